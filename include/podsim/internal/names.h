@@ -1,0 +1,38 @@
+/* Looking up a name in a registry. Not installed. */
+#pragma once
+
+#include <stddef.h>
+#include <string.h>
+
+#include <podsim/internal/fail.h>
+#include <podsim/internal/integer.h>
+
+/* Names that lie `stride_bytes` apart: an array of strings, or one field of a table's rows. */
+typedef struct {
+    const char *const *first;
+    size_t count, stride_bytes;
+} podsim_names;
+
+#define PODSIM_NAMES(array) ((podsim_names){(array), PODSIM_COUNT_OF(array), sizeof *(array)})
+#define PODSIM_ROW_NAMES(rows, count) ((podsim_names){&(rows)->name, (count), sizeof *(rows)})
+
+static inline const char *podsim_names_at(podsim_names names, size_t index) {
+    return *(const char *const *)((const char *)names.first + index * names.stride_bytes);
+}
+
+/* Sets *index, or refuses with the valid names. `what` reads as in "unknown device policy". */
+static inline podsim_status podsim_names_find(podsim_names names, const char *what,
+                                              const char *name, int *index, podsim_error *err) {
+    char valid[sizeof err->message / 2] = "";
+    for (size_t i = 0; i < names.count; i++) {
+        if (strcmp(podsim_names_at(names, i), name) == 0) {
+            *index = (int)i;
+            return PODSIM_OK;
+        }
+        size_t used = strlen(valid);
+        snprintf(valid + used, sizeof valid - used, "%s%s", i ? ", " : "",
+                 podsim_names_at(names, i));
+    }
+    return PODSIM_FAIL(err, PODSIM_EINPUT, "unknown %s '%.100s'; use one of: %s", what, name,
+                       valid);
+}

@@ -1,0 +1,2 @@
+podsim_add_layer(podsim_kernels)
+target_link_libraries(podsim_kernels PUBLIC m)

@@ -1,0 +1,86 @@
+#include "replica/comm_mpi.h"
+
+#include <stdlib.h>
+
+#include <podsim/internal/integer.h>
+
+podsim_comm podsim_comm_wrap(MPI_Comm mpi) {
+    podsim_comm comm;
+    MPI_Comm host;
+    MPI_Comm_dup(mpi, &comm.mpi);
+    MPI_Comm_rank(comm.mpi, &comm.rank);
+    MPI_Comm_size(comm.mpi, &comm.size);
+    MPI_Comm_split_type(comm.mpi, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+    MPI_Comm_size(host, &comm.ranks_on_host);
+    MPI_Comm_free(&host);
+    return comm;
+}
+
+void podsim_comm_unwrap(podsim_comm *comm) {
+    MPI_Comm_free(&comm->mpi);
+}
+
+podsim_comm *podsim_comm_alone(void) {
+    static podsim_comm alone = {.mpi = MPI_COMM_NULL, .size = 1, .ranks_on_host = 1};
+    return &alone;
+}
+
+podsim_comm *podsim_comm_start(void) {
+    /* mpirun and `srun --mpi=pmix` set the first; `srun --mpi=pmi2` and Hydra the second. */
+    if (!getenv("PMIX_RANK") && !getenv("PMI_RANK")) return podsim_comm_alone();
+    static podsim_comm world;
+    MPI_Init(NULL, NULL);
+    world = podsim_comm_wrap(MPI_COMM_WORLD);
+    return &world;
+}
+
+void podsim_comm_finish(podsim_comm *comm) {
+    if (comm->mpi == MPI_COMM_NULL) return;
+    podsim_comm_unwrap(comm);
+    MPI_Finalize();
+}
+
+int podsim_comm_rank(const podsim_comm *comm) {
+    return comm->rank;
+}
+
+int podsim_comm_size(const podsim_comm *comm) {
+    return comm->size;
+}
+
+int podsim_comm_ranks_on_host(const podsim_comm *comm) {
+    return comm->ranks_on_host;
+}
+
+podsim_status podsim_comm_agree(podsim_comm *comm, podsim_status status, podsim_error *err) {
+    int64_t from_last = status ? comm->size - comm->rank : 0;
+    podsim_comm_max(comm, &from_last, 1);
+    if (from_last == 0) return PODSIM_OK;
+    podsim_comm_broadcast(comm, comm->size - (int)from_last, err, sizeof *err);
+    return err->status;
+}
+
+void podsim_comm_max(podsim_comm *comm, int64_t *values, int count) {
+    if (comm->size > 1) MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_INT64_T, MPI_MAX, comm->mpi);
+}
+
+static int piece(int64_t bytes, int64_t at) {
+    return (int)PODSIM_MIN(bytes - at, PODSIM_MESSAGE_BYTES);
+}
+
+void podsim_comm_broadcast(podsim_comm *comm, int root, void *data, int64_t bytes) {
+    for (int64_t at = 0; comm->size > 1 && at < bytes; at += PODSIM_MESSAGE_BYTES)
+        MPI_Bcast((char *)data + at, piece(bytes, at), MPI_BYTE, root, comm->mpi);
+}
+
+void podsim_comm_send(podsim_comm *comm, int to, const void *data, int64_t bytes) {
+    for (int64_t at = 0; at < bytes; at += PODSIM_MESSAGE_BYTES)
+        MPI_Send((const char *)data + at, piece(bytes, at), MPI_BYTE, to, PODSIM_TAG_HOST,
+                 comm->mpi);
+}
+
+void podsim_comm_receive(podsim_comm *comm, int from, void *data, int64_t bytes) {
+    for (int64_t at = 0; at < bytes; at += PODSIM_MESSAGE_BYTES)
+        MPI_Recv((char *)data + at, piece(bytes, at), MPI_BYTE, from, PODSIM_TAG_HOST, comm->mpi,
+                 MPI_STATUS_IGNORE);
+}

@@ -1,0 +1,33 @@
+/* The ranks of a job, or one process with no MPI at all. These calls carry control and host data;
+ * simulated values travel by plans. An MPI failure ends the job, by MPI's default handler. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include <podsim/error.h>
+
+typedef struct podsim_comm podsim_comm;
+
+/* For a program's main. Starts MPI if a launcher started the process, and returns all its ranks. */
+podsim_comm *podsim_comm_start(void);
+/* Collective. Finalizes MPI if podsim_comm_start began it. */
+void podsim_comm_finish(podsim_comm *comm);
+/* This process alone. Static: it needs no release. */
+podsim_comm *podsim_comm_alone(void);
+
+int podsim_comm_rank(const podsim_comm *comm);
+int podsim_comm_size(const podsim_comm *comm);
+/* How many ranks share this host's memory. */
+int podsim_comm_ranks_on_host(const podsim_comm *comm);
+
+/* Collective. Given each rank's own status, gives all the error of the lowest rank that failed. */
+podsim_status podsim_comm_agree(podsim_comm *comm, podsim_status status, podsim_error *err);
+/* Collective. Replaces each value by its maximum over the ranks. */
+void podsim_comm_max(podsim_comm *comm, int64_t *values, int count);
+/* Collective. Every rank gets the data of `root`. */
+void podsim_comm_broadcast(podsim_comm *comm, int root, void *data, int64_t bytes);
+
+/* A blocking message between two different ranks. Both give the same size. */
+void podsim_comm_send(podsim_comm *comm, int to, const void *data, int64_t bytes);
+void podsim_comm_receive(podsim_comm *comm, int from, void *data, int64_t bytes);

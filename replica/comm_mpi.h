@@ -1,0 +1,20 @@
+/* The MPI side of a podsim_comm, for replica's own sources. */
+#pragma once
+
+#include <mpi.h>
+
+#include "replica/comm.h"
+
+struct podsim_comm {
+    MPI_Comm mpi; /* MPI_COMM_NULL when alone. */
+    int rank, size, ranks_on_host;
+};
+
+/* MPI counts are ints, so longer data goes in pieces of this many bytes. */
+enum { PODSIM_MESSAGE_BYTES = 1 << 30 };
+enum { PODSIM_TAG_HOST, PODSIM_TAG_PLAN };
+
+/* Collective. Works on a duplicate of `mpi`, so podsim's messages never meet the caller's. */
+podsim_comm podsim_comm_wrap(MPI_Comm mpi);
+/* Collective. */
+void podsim_comm_unwrap(podsim_comm *comm);

@@ -1,0 +1,11 @@
+find_package(HDF5 REQUIRED COMPONENTS C)
+find_package(ZLIB REQUIRED)
+pkg_check_modules(SIM_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL yaml-0.1 jansson libxxhash)
+
+podsim_add_layer(podsim_sim EXCLUDE "^cli/main.c$")
+target_link_libraries(podsim_sim PUBLIC podsim_replica HDF5::HDF5 ZLIB::ZLIB
+                                        PkgConfig::SIM_LIBRARIES)
+
+add_executable(podsim cli/main.c)
+target_link_libraries(podsim PRIVATE podsim_sim)
+set_target_properties(podsim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,1 @@
+#include "sim/timing/workload.h"

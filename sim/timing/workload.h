@@ -1,0 +1,65 @@
+/* One step as a list of things that take simulated time. A model describes its step so, and so
+ * does the `workload` section of a configuration; the timeline prices either. */
+#pragma once
+
+#include <stdbool.h>
+
+#include <podsim/collective.h>
+#include <podsim/dtype.h>
+#include <podsim/internal/list.h>
+
+/* Which cores form the groups of a collective. */
+typedef enum {
+    PODSIM_OVER_REPLICAS, /* The same logical core of every replica. */
+    PODSIM_OVER_GROUP,    /* The same logical core of `group_size` consecutive replicas. */
+    PODSIM_OVER_CORES     /* The logical cores of one replica. */
+} podsim_scope;
+
+/* What the busiest core of a replica does. Its time is a roofline on these. */
+typedef struct {
+    double flops;       /* Besides those of the product. */
+    double bytes;       /* Read from and written to HBM. */
+    int64_t product[3]; /* m, n and k of a matrix product, before padding to the MXU; or zeros. */
+    podsim_dtype dtype; /* Of the operands. */
+} podsim_compute_work;
+
+typedef struct {
+    podsim_collective_op op;
+    podsim_scope scope;
+    int32_t group_size; /* For PODSIM_OVER_GROUP. */
+    double bytes;       /* One core's whole buffer, on the wire. */
+    /* NULL for the configured one. Borrowed. */
+    const char *algorithm;
+} podsim_collective_work;
+
+/* One core sends each replica's first core its share of a batch, all at once. */
+typedef struct {
+    int32_t source_core;
+    int64_t rows; /* Dealt to the replicas by podsim_share. */
+    double row_bytes;
+} podsim_copy_work;
+
+typedef enum { PODSIM_WORK_COMPUTE, PODSIM_WORK_COLLECTIVE, PODSIM_WORK_COPY } podsim_work_kind;
+
+typedef struct {
+    char name[96];
+    podsim_work_kind kind;
+    union {
+        podsim_compute_work compute;
+        podsim_collective_work collective;
+        podsim_copy_work copy;
+    };
+    int64_t repeat; /* At least 1. */
+    bool overlap;   /* Runs beside the entry before it, not after. */
+} podsim_work;
+
+/* One core's HBM, in bytes. */
+typedef struct {
+    double variables, gradients, optimizer, activations;
+} podsim_memory_use;
+
+typedef struct {
+    PODSIM_LIST(podsim_work) entries;
+    podsim_memory_use memory;
+    int64_t examples; /* The global batch. */
+} podsim_workload;

@@ -1,0 +1,2 @@
+podsim_add_layer(podsim_topology)
+target_link_libraries(podsim_topology PUBLIC m)

@@ -1,0 +1,1 @@
+#include "topology/collective/plan.h"

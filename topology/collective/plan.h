@@ -1,0 +1,80 @@
+/* A collective as data. An algorithm emits a plan; topology prices it and replica runs it.
+ *
+ * The buffer is cut into lanes, which travel at the same time. A lane lays each group out as a
+ * grid, one axis for each of its levels: position = d0 + size0 * (d1 + size1 * (d2 + ...)). A team
+ * of level l is the positions that differ in digit l alone, in the order of that digit.
+ *
+ * Reducing goes through the levels from first to last. At each, a team cuts the range that its
+ * members hold into one shard for each; a shard flows to its owner along two arms, gathering each
+ * member's part on the way, and the owner carries only that shard to the next level. Gathering
+ * retraces those transfers backwards, as copies. All-reduce does both.
+ *
+ * A plan takes memory in proportion to cores times lanes, whatever the number of transfers. */
+#pragma once
+
+#include <math.h>
+
+#include <podsim/collective.h>
+#include <podsim/internal/arena.h>
+
+typedef enum {
+    PODSIM_PATTERN_RING,    /* One arm, all the way round in rising order. */
+    PODSIM_PATTERN_HALFWAY, /* Two arms round a ring; the rising one is the longer. */
+    PODSIM_PATTERN_LINE,    /* Two arms from the ends; nothing passes between last and first. */
+    /* All-reduce only. Nothing is cut: every member gets every part, each rounded for the wire, and
+     * folds them in team order. Gathering has nothing to retrace. */
+    PODSIM_PATTERN_EXCHANGE
+} podsim_pattern;
+
+typedef struct {
+    int32_t size; /* At least 2. The sizes of a lane's levels multiply to the group size. */
+    podsim_pattern pattern;
+} podsim_level;
+
+enum { PODSIM_MAX_LEVELS = 24, PODSIM_MAX_LANES = 12 };
+
+typedef struct {
+    double share; /* Of the buffer. The shares of a plan's lanes sum to 1. */
+    int32_t level_count;
+    podsim_level levels[PODSIM_MAX_LEVELS];
+    int32_t *order; /* [group][position]: the member there. */
+} podsim_lane;
+
+typedef struct podsim_plan {
+    podsim_collective_op op;
+    const char *algorithm;
+    podsim_groups groups;
+    int32_t shift;      /* Of a permute. */
+    int32_t lane_count; /* 0 for all-to-all and permute, whose blocks go straight to their ends. */
+    podsim_lane lanes[PODSIM_MAX_LANES];
+    podsim_arena arena; /* Holds the plan and its arrays. */
+} podsim_plan;
+
+/* How many members lie on the rising arm of a shard: owner - length, ..., owner - 1, modulo the
+ * size. The rest lie on the falling arm, which ends at owner + 1. Each member computes
+ * combine(received, own); the owner does so with the rising arm first. */
+static inline int32_t podsim_level_rising_arm(podsim_level level, int32_t owner) {
+    switch (level.pattern) {
+    case PODSIM_PATTERN_HALFWAY: return level.size / 2;
+    case PODSIM_PATTERN_LINE: return owner;
+    default: return level.size - 1;
+    }
+}
+
+/* The part of a range that a team's member `owner` carries out of a level. */
+static inline podsim_range podsim_level_shard(podsim_level level, podsim_range range,
+                                              int32_t owner) {
+    if (level.pattern == PODSIM_PATTERN_EXCHANGE) return range;
+    podsim_range shard = podsim_share(podsim_range_length(range), level.size, owner);
+    return (podsim_range){range.begin + shard.begin, range.begin + shard.end};
+}
+
+/* A lane's part of `count` elements. All-reduce and broadcast cut the whole buffer so;
+ * reduce-scatter and all-gather cut every member's block. */
+static inline podsim_range podsim_plan_lane_range(const podsim_plan *plan, int32_t lane,
+                                                  int64_t count) {
+    double before = 0;
+    for (int32_t i = 0; i < lane; i++) before += plan->lanes[i].share;
+    double through = lane + 1 == plan->lane_count ? 1 : before + plan->lanes[lane].share;
+    return (podsim_range){llround(before * (double)count), llround(through * (double)count)};
+}
