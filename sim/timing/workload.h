@@ -6,9 +6,11 @@
 
 #include <podsim/collective.h>
 #include <podsim/dtype.h>
+#include <podsim/internal/fail.h>
 #include <podsim/internal/list.h>
 
-/* Which cores form the groups of a collective. */
+/* Which cores form the groups of a collective. Members are in order of replica, or of logical
+ * core. */
 typedef enum {
     PODSIM_OVER_REPLICAS, /* The same logical core of every replica. */
     PODSIM_OVER_GROUP,    /* The same logical core of `group_size` consecutive replicas. */
@@ -58,8 +60,22 @@ typedef struct {
     double variables, gradients, optimizer, activations;
 } podsim_memory_use;
 
+static inline double podsim_memory_total(podsim_memory_use use) {
+    return use.variables + use.gradients + use.optimizer + use.activations;
+}
+
+/* Starts zeroed. */
 typedef struct {
     PODSIM_LIST(podsim_work) entries;
     podsim_memory_use memory;
     int64_t examples; /* The global batch. */
 } podsim_workload;
+
+/* Appends `work` under a formatted name, and returns its index. A repeat of 0 becomes 1. If memory
+ * runs out, podsim_timeline_create says so. */
+PODSIM_PRINTF(3, 4)
+int64_t podsim_workload_add(podsim_workload *workload, podsim_work work, const char *format, ...);
+void podsim_workload_release(podsim_workload *workload);
+
+/* "compute", "collective" or "copy". */
+const char *podsim_work_kind_name(podsim_work_kind kind);
