@@ -20,6 +20,7 @@ add_compile_definitions(_GNU_SOURCE)
 include_directories(include .)
 
 find_package(PkgConfig REQUIRED)
+include(.cmake/embed.cmake)
 
 # One layer of the architecture: every source under the calling folder, less those that match
 # EXCLUDE. A new file needs no mention here.

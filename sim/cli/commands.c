@@ -1,0 +1,25 @@
+#include "sim/cli/commands.h"
+
+/* X(name) stands for podsim_name_command, defined in name.c. */
+/* clang-format off */
+#define COMMANDS(X) \
+    /* run */ \
+    \
+    /* op */ \
+    \
+    /* assign */ \
+    \
+    /* collective */ \
+    \
+    /* predict, sweep */ \
+    \
+    /* inspect, diff, report */ \
+    \
+    /* replay */
+/* clang-format on */
+
+#define DECLARE(name) extern const podsim_command podsim_##name##_command;
+#define ROW(name) &podsim_##name##_command,
+
+COMMANDS(DECLARE)
+const podsim_command *const podsim_commands[] = {COMMANDS(ROW) NULL};

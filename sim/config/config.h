@@ -1,0 +1,182 @@
+/* Every setting, as a plain struct. A field's path is its key, and its row in sim/config/sections/
+ * gives its meaning, default and range. Every value has passed those checks.
+ *
+ * A field whose row has no default is PODSIM_UNSET, NaN or NULL until given. Code that works out
+ * such a value stores it in the field, so that the copy kept in a result has it. Strings and arrays
+ * are never changed in place: point the field at a new one from podsim_config_arena. */
+#pragma once
+
+#include "sim/config/setting.h"
+
+typedef struct {
+    const char *slice;
+    const char *wrap; /* "x,y", "all" or "none" */
+    bool twisted;
+    podsim_ints mesh_shape;
+    const char *topology_proto;
+    podsim_ints missing_cores, failed_chips; /* [count][inner[0]] coordinates */
+    podsim_texts failed_links, slow_links, slow_cores;
+} podsim_pod_config;
+
+typedef struct {
+    const char *file;
+    double link_bandwidth, link_efficiency, hop_latency, launch_overhead;
+} podsim_chip_config;
+
+typedef struct {
+    int32_t replicas;
+    podsim_ints computation_shape, computation_stride;
+    const char *order, *packer;
+    podsim_ints core_assignment; /* [count][inner[0] logical cores][inner[1] axes] */
+    const char *file;
+} podsim_assignment_config;
+
+typedef struct {
+    const char *algorithm;
+    const char *wire_type, *sum_type;
+} podsim_collectives_config;
+
+enum { PODSIM_LOSS_SCALE_DYNAMIC = -1 };
+
+typedef struct {
+    const char *policy, *floatx;
+    double loss_scale; /* Or PODSIM_LOSS_SCALE_DYNAMIC. "none" is 1. */
+} podsim_precision_config;
+
+/* An HDF5 file and its two datasets, or two IDX files. */
+typedef struct {
+    const char *file, *x, *y;
+    const char *images, *labels;
+} podsim_data_files;
+
+typedef struct {
+    podsim_data_files train; /* Its keys are data.file, data.x and so on. */
+    podsim_data_files eval;
+    struct {
+        int64_t examples;
+        podsim_ints shape;
+        int32_t classes;
+    } synthetic;
+    podsim_ints shape;
+    double scale, offset;
+    int64_t per_replica_batch, global_batch; /* At most one is set. */
+    bool shuffle;
+    podsim_ints on_core;
+} podsim_data_config;
+
+typedef struct {
+    PODSIM_ARRAY(struct podsim_layer_spec) layers;
+    const char *loss;
+    podsim_reals pos_weight; /* One value, or one for each class. */
+    double weight_decay;
+    int32_t group_size; /* 0 for all replicas. */
+    struct {
+        const char *file, *group;
+    } init;
+} podsim_model_config;
+
+typedef enum {
+    PODSIM_DECAY_NONE,
+    PODSIM_DECAY_COSINE,
+    PODSIM_DECAY_LINEAR,
+    PODSIM_DECAY_EXPONENTIAL
+} podsim_decay;
+
+typedef struct {
+    const char *name;
+    double learning_rate, momentum, beta_1, beta_2, epsilon;
+    int64_t warmup_steps;
+    podsim_decay decay;
+    int64_t decay_steps;
+    double decay_rate;
+} podsim_optimizer_config;
+
+typedef struct {
+    bool training;
+    double momentum, epsilon;
+    int32_t axis;
+    bool center, scale, bessel;
+} podsim_op_config;
+
+typedef struct {
+    podsim_pod_config pod;
+    podsim_chip_config chip;
+    podsim_assignment_config assignment;
+    podsim_collectives_config collectives;
+    podsim_precision_config precision;
+    podsim_data_config data;
+    podsim_model_config model;
+    podsim_optimizer_config optimizer;
+
+    int64_t steps, seed;
+    const char *device_policy, *instruction_set;
+    struct {
+        bool batch_statistics;
+    } eval;
+    struct {
+        double max_time, commit_interval;
+    } output;
+
+    podsim_op_config op;
+
+    struct {
+        const podsim_node *vary; /* A map from keys to lists of values. */
+    } sweep;
+
+    struct podsim_config_store *store; /* Private. */
+} podsim_config;
+
+/* The built-in example, as YAML. */
+const char *podsim_config_example(void);
+
+/* Every call here is local. After a failed change a config is fit only to be destroyed. */
+
+/* All defaults. The caller owns *out, which is NULL on failure. */
+podsim_status podsim_config_create(podsim_config **out, podsim_error *err);
+/* An independent config, in constant time: the two share their immutable strings and arrays, and
+ * may be changed and destroyed in any order. */
+podsim_status podsim_config_copy(const podsim_config *config, podsim_config **out,
+                                 podsim_error *err);
+void podsim_config_destroy(podsim_config *config); /* Accepts NULL. */
+/* Memory that lasts as long as the config and its copies. */
+podsim_arena *podsim_config_arena(podsim_config *config);
+
+/* Applies a YAML document. Errors cite `path`, and relative paths start at its folder. */
+podsim_status podsim_config_read(podsim_config *config, const char *path, const char *bytes,
+                                 size_t length, podsim_error *err);
+podsim_status podsim_config_read_file(podsim_config *config, const char *path, podsim_error *err);
+/* Applies a file that holds the keys of one section, such as "chip", bare. Keys that were already
+ * given keep their values. */
+podsim_status podsim_config_include(podsim_config *config, const char *section, const char *path,
+                                    podsim_error *err);
+
+/* Overrides a key, a section, or a place in a list: "model.layers.0.units", "model.layers.bn1".
+ * A null restores the default. The value is read by podsim_node_parse_value; errors cite `place`,
+ * such as "--set". */
+podsim_status podsim_config_set(podsim_config *config, const char *key, const char *value,
+                                const char *place, podsim_error *err);
+/* The same for a value that is already parsed. It is borrowed, and must outlive the config. */
+podsim_status podsim_config_set_node(podsim_config *config, const char *key,
+                                     const podsim_node *value, podsim_error *err);
+
+/* What the user wrote for a key, a place in a list, or some key of a section; NULL if nothing. */
+const podsim_node *podsim_config_given(const podsim_config *config, const char *key);
+/* Puts "run.yaml:12: KEY: " before the message of an error that names a setting, and then clears
+ * err->setting. Returns the status. */
+podsim_status podsim_config_blame(const podsim_config *config, podsim_error *err);
+
+/* Every value that is set, as YAML that reads back to the same values. The caller frees *out. */
+podsim_status podsim_config_write(const podsim_config *config, char **out, podsim_error *err);
+
+typedef struct {
+    const char *key;            /* Down to a record's key, as in "model.layers.0.units". */
+    const char *before, *after; /* As YAML; "null" if unset. */
+    bool is_inert;
+} podsim_config_change;
+
+typedef PODSIM_ARRAY(podsim_config_change) podsim_config_changes;
+
+/* The settings that differ, in the table's order. The list lives in the arena. */
+podsim_status podsim_config_compare(const podsim_config *before, const podsim_config *after,
+                                    podsim_arena *arena, podsim_config_changes *out,
+                                    podsim_error *err);

@@ -1,0 +1,21 @@
+/* JSON output, on top of Jansson. */
+#pragma once
+
+#include <stdint.h>
+#include <stdio.h>
+
+#include <jansson.h>
+
+#include <podsim/error.h>
+
+/* These return a new reference, as Jansson's constructors do, but take what those refuse. */
+
+/* JSON has no NaN or infinity, so those become null. */
+json_t *podsim_json_number(double value);
+/* Bytes that are not UTF-8, as a path may hold, become U+FFFD. NULL becomes null. */
+json_t *podsim_json_text(const char *text);
+json_t *podsim_json_integers(const int32_t *values, int64_t count);
+json_t *podsim_json_numbers(const double *values, int64_t count);
+
+/* Prints one document with exact numbers, and releases it. NULL stands for a failed allocation. */
+podsim_status podsim_json_print(json_t *document, FILE *out, podsim_error *err);

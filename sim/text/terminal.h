@@ -1,0 +1,22 @@
+/* Text on a terminal. Names and paths from a user's files may hold anything. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include <podsim/internal/fail.h>
+
+/* Prints text on one line, with control characters and bytes that are not UTF-8 shown as \xNN. */
+void podsim_terminal_print(FILE *out, const char *text);
+/* The columns that podsim_terminal_print takes for the text. */
+int podsim_terminal_text_width(const char *text);
+/* Prints words from column `indent`, where the cursor must be, in lines of at most `width`. */
+void podsim_terminal_wrap(FILE *out, const char *text, int indent, int width);
+
+/* The terminal's width; 100 for a file or a pipe. */
+int podsim_terminal_columns(FILE *out);
+/* Whether this is a terminal that takes colour and cursor codes, and NO_COLOR is not set. */
+bool podsim_terminal_has_color(FILE *out);
+
+/* Prints "podsim: warning: ..." on standard error. The caller decides which rank speaks. */
+PODSIM_PRINTF(1, 2) void podsim_warn(const char *format, ...);
