@@ -1,0 +1,56 @@
+/* What a pod holds, for the library's own use. */
+#pragma once
+
+#include <podsim/internal/arena.h>
+#include <podsim/pod.h>
+
+/* A chip's place and wiring. */
+typedef struct {
+    int32_t at[PODSIM_AXES];
+    int32_t links[PODSIM_PORTS];     /* The link that leaves by each port, even if failed; or -1. */
+    int32_t neighbors[PODSIM_PORTS]; /* The chip behind each port; -1 without a working link. */
+} podsim_site;
+
+typedef struct {
+    int32_t task, ordinal; /* Both -1 if the core is missing. */
+    double speed;          /* 1 if healthy, 0 if missing. */
+} podsim_core;
+
+struct podsim_pod {
+    podsim_pod_spec spec; /* Here `wrap` is false on every axis shorter than 3. */
+    int32_t chip_count, core_count, link_count, task_count;
+    int32_t missing_core_count; /* Those of failed chips included. */
+    int32_t failed_link_count;  /* Directed links, those of failed chips included. */
+    bool has_slow_links;
+    podsim_site *sites; /* [chip_count] */
+    podsim_core *cores; /* [core_count] */
+    podsim_link *links; /* [link_count] */
+    /* Twisted pods only, which look the same from every chip: the way from chip 0 to each chip,
+     * were no link down. */
+    struct podsim_bearing {
+        int16_t hops;
+        uint8_t ports; /* A bit for each port that starts a shortest route. */
+    } * bearings;
+    podsim_arena arena; /* Holds the pod and its arrays. */
+};
+
+static inline int32_t podsim_port(int32_t axis, bool falling) {
+    return 2 * axis + falling;
+}
+
+static inline int32_t podsim_pod_chip_at(const podsim_pod *pod, const int32_t at[PODSIM_AXES]) {
+    return at[0] + pod->spec.extent[0] * (at[1] + pod->spec.extent[1] * at[2]);
+}
+
+static inline int32_t podsim_pod_chip_of(const podsim_pod *pod, int32_t core) {
+    return core / pod->spec.chip.cores;
+}
+
+static inline bool podsim_pod_has_core(const podsim_pod *pod, int32_t core) {
+    return pod->cores[core].task >= 0;
+}
+
+/* The payload that a link carries in a second, efficiency and faults included. */
+static inline double podsim_pod_link_bytes_per_s(const podsim_pod *pod, int32_t link) {
+    return pod->spec.chip.link_bandwidth * pod->spec.chip.link_efficiency * pod->links[link].speed;
+}

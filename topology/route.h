@@ -1,0 +1,46 @@
+/* Routes between chips, and the bytes that they put on links.
+ *
+ * Every route is a shortest one over working links. On a plain pod it goes along x, then y, then z,
+ * and half of the bytes go each way where both ways round a ring are equally long. On a twisted
+ * pod, and wherever a failed link is in the way, each chip deals the bytes evenly to all of its
+ * links that lead one hop closer. So a route is a set of links, each with a share of the bytes.
+ *
+ * Chips that are passed in must have a core, or at least not be cut off by faults. */
+#pragma once
+
+#include "topology/pod.h"
+
+typedef struct {
+    int32_t link;
+    double share; /* Of the bytes sent. The shares of a route sum to its hops. */
+} podsim_route_step;
+
+typedef struct {
+    int32_t hops, step_count;
+    const podsim_route_step *steps; /* No link comes twice. Valid until the router's next call. */
+} podsim_route;
+
+/* Scratch space for routing on one pod, which it borrows. One thread at a time may use it. */
+typedef struct podsim_router podsim_router;
+
+podsim_status podsim_router_create(const podsim_pod *pod, podsim_router **out, podsim_error *err);
+void podsim_router_destroy(podsim_router *router); /* Accepts NULL. */
+
+/* Takes time in proportion to the steps, unless a failed link forces a search. */
+podsim_route podsim_router_route(podsim_router *router, int32_t from_chip, int32_t to_chip);
+
+/* Adds one transfer to link_bytes[pod->link_count]. Returns its hops. */
+int32_t podsim_router_add_flow(podsim_router *router, int32_t from_chip, int32_t to_chip,
+                               double bytes, double *link_bytes);
+
+/* As podsim_router_add_flow for every ordered pair of entries of chips[count], in which a chip may
+ * come more than once. Returns the most hops. Near linear in the pod's size on a plain pod and on
+ * the whole of a twisted one, if no link has failed; otherwise one search for each chip. */
+int32_t podsim_router_add_all_pairs(podsim_router *router, const int32_t *chips, int32_t count,
+                                    double bytes, double *link_bytes);
+
+/* Hops as the pod is wired. Failed links are ignored, so no route is shorter. Constant time. */
+int32_t podsim_pod_distance(const podsim_pod *pod, int32_t from_chip, int32_t to_chip);
+
+/* The greatest podsim_pod_distance among chips[count]. */
+int32_t podsim_router_diameter(podsim_router *router, const int32_t *chips, int32_t count);
