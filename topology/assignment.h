@@ -7,6 +7,7 @@
 
 struct podsim_assignment {
     const podsim_pod *pod;
+    const char *packer; /* Its name, which is static; "given" for the caller's own. */
     int32_t replica_count, cores_per_replica;
     int32_t rank;       /* Of its coordinates: 3 or 4. */
     int32_t *cores;     /* [replica][logical core] core ids, all distinct and present. */

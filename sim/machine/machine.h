@@ -1,0 +1,57 @@
+/* The simulated machine of a command: a pod, and replicas placed on it. Every call is local, and
+ * gives the same answer on every rank that sees the same files. */
+#pragma once
+
+#include <jansson.h>
+
+#include "sim/config/config.h"
+#include "sim/h5/reader.h"
+#include "sim/h5/writer.h"
+#include "topology/assignment.h"
+
+typedef struct {
+    podsim_pod *pod;
+    podsim_assignment *assignment;
+} podsim_machine;
+
+/* Builds what the pod, chip and assignment settings describe, with model.group_size and seed for
+ * the packer. Without assignment.replicas it places as many as fit, and without a slice it takes
+ * the smallest v3 slice that holds them; it stores both in the config. A chip file's figures take
+ * its place there. *out is NULL on failure. */
+podsim_status podsim_machine_create(podsim_config *config, podsim_machine **out, podsim_error *err);
+void podsim_machine_destroy(podsim_machine *machine); /* Accepts NULL. */
+
+/* /pod and /assignment of a result, from which the same machine comes back with no other file. */
+void podsim_machine_write(const podsim_machine *machine, podsim_h5_writer *writer);
+podsim_status podsim_machine_read(podsim_h5_file *file, podsim_machine **out, podsim_error *err);
+
+/* The id of a core that is present, from a setting such as data.on_core. It is x,y,z,core; or
+ * x,y,core on a flat pod. */
+podsim_status podsim_machine_find_core(const podsim_machine *machine, const char *setting,
+                                       const int32_t *coordinates, int32_t count, int32_t *core,
+                                       podsim_error *err);
+
+/* Names for people, spelled as the flags take them. */
+typedef struct {
+    char text[160];
+} podsim_machine_text;
+
+/* "v4-128", or "v4:4x4x16" for a shape that has no name. */
+podsim_machine_text podsim_machine_slice_name(const podsim_machine *machine);
+/* "v4-256: 4x4x8 twisted torus, 128 chips, 128 cores, 1 failed link" */
+podsim_machine_text podsim_machine_describe_pod(const podsim_machine *machine);
+/* "16 replicas of 2 cores, tensorflow packer" */
+podsim_machine_text podsim_machine_describe_assignment(const podsim_machine *machine);
+podsim_machine_text podsim_machine_chip_name(const podsim_machine *machine,
+                                             int32_t chip); /* 1,0,0 */
+podsim_machine_text podsim_machine_core_name(const podsim_machine *machine,
+                                             int32_t core); /* 1,0,0,1 */
+podsim_machine_text podsim_machine_link_name(const podsim_machine *machine,
+                                             int32_t link); /* 1,0,0:+x */
+
+/* Draws which replica sits where, in colour on a terminal. A group size of 0 means all. */
+podsim_status podsim_machine_draw(const podsim_machine *machine, int32_t group_size, FILE *out,
+                                  podsim_error *err);
+
+/* A new JSON object, or NULL without memory: the slice's name, shape, wiring, counts and faults. */
+json_t *podsim_machine_pod_json(const podsim_machine *machine);
