@@ -1,0 +1,85 @@
+#include "sim/text/terminal.h"
+
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "sim/text/utf8.h"
+
+enum { ESCAPE_COLUMNS = sizeof "\\x1b" - 1, FILE_COLUMNS = 100 };
+
+static bool is_between(int32_t code, int32_t first, int32_t last) {
+    return code >= first && code <= last;
+}
+
+/* Controls can move the cursor, and the bidirectional marks can reorder what follows them. */
+static bool needs_escape(int32_t code) {
+    return code < 0x20 || is_between(code, 0x7f, 0x9f) || is_between(code, 0x2028, 0x202e) ||
+           is_between(code, 0x2066, 0x2069);
+}
+
+/* Combining accents take no column; East Asian scripts and emoji take two. wcwidth knows more, but
+ * needs a locale, which would also change how numbers are read. */
+static int columns_of(podsim_character character) {
+    int32_t code = character.code;
+    if (needs_escape(code)) return ESCAPE_COLUMNS * character.bytes;
+    if (is_between(code, 0x300, 0x36f)) return 0;
+    return 1 + (is_between(code, 0x2e80, 0xa4cf) || is_between(code, 0xac00, 0xd7a3) ||
+                is_between(code, 0xff01, 0xff60) || is_between(code, 0x1f300, 0x1faff));
+}
+
+void podsim_terminal_print(FILE *out, const char *text) {
+    while (*text) {
+        podsim_character character = podsim_utf8_decode(text);
+        for (int i = 0; i < character.bytes; i++, text++) {
+            if (needs_escape(character.code))
+                fprintf(out, "\\x%02x", (unsigned char)*text);
+            else
+                fputc(*text, out);
+        }
+    }
+}
+
+int podsim_terminal_text_width(const char *text) {
+    int columns = 0;
+    while (*text) {
+        podsim_character character = podsim_utf8_decode(text);
+        columns += columns_of(character);
+        text += character.bytes;
+    }
+    return columns;
+}
+
+void podsim_terminal_wrap(FILE *out, const char *text, int indent, int width) {
+    for (int column = indent; *(text += strspn(text, " "));) {
+        int length = (int)strcspn(text, " ");
+        if (column > indent && column + 1 + length > width) {
+            fprintf(out, "\n%*s", indent, "");
+            column = indent;
+        }
+        column += fprintf(out, "%s%.*s", column > indent ? " " : "", length, text);
+        text += length;
+    }
+    fputc('\n', out);
+}
+
+int podsim_terminal_columns(FILE *out) {
+    struct winsize size;
+    return ioctl(fileno(out), TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : FILE_COLUMNS;
+}
+
+bool podsim_terminal_has_color(FILE *out) {
+    const char *kind = getenv("TERM"), *refusal = getenv("NO_COLOR");
+    return isatty(fileno(out)) && kind && strcmp(kind, "dumb") != 0 && !(refusal && *refusal);
+}
+
+void podsim_warn(const char *format, ...) {
+    char message[sizeof(podsim_error)];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(message, sizeof message, format, args);
+    va_end(args);
+    fputs("podsim: warning: ", stderr);
+    podsim_terminal_print(stderr, message);
+    fputc('\n', stderr);
+}
