@@ -1,6 +1,7 @@
 #include "sim/text/nearest.h"
 
 #include <ctype.h>
+#include <stdbool.h>
 
 enum { MAX_WORD_BYTES = sizeof((podsim_nearest *)0)->best };
 
