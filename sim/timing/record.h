@@ -10,5 +10,5 @@ void podsim_timeline_write(const podsim_timeline *timeline, podsim_h5_writer *wr
 
 /* Local. Gives each collective of the workload the algorithm that the result chose for it, so that
  * its timeline has the same plans. Refuses a result whose collectives are other ones. */
-podsim_status podsim_workload_restore_algorithms(podsim_workload *workload,
-                                                 podsim_h5_reader *reader, podsim_error *err);
+podsim_status podsim_workload_restore_algorithms(podsim_workload *workload, podsim_h5_file *file,
+                                                 podsim_error *err);

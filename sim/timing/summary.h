@@ -26,7 +26,7 @@ typedef struct {
 
 podsim_step_summary podsim_timeline_summarize(const podsim_timeline *timeline);
 /* Local. The summary of a stored timeline; `machine` is the one restored from the same file. */
-podsim_status podsim_step_summary_read(podsim_h5_reader *reader, const podsim_machine *machine,
+podsim_status podsim_step_summary_read(podsim_h5_file *file, const podsim_machine *machine,
                                        podsim_step_summary *out, podsim_error *err);
 
 /* Lines for the step's time and its parts, its limit, HBM, and up to `links` busiest links. */
