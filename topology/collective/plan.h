@@ -7,7 +7,12 @@
  * Reducing goes through the levels from first to last. At each, a team cuts the range that its
  * members hold into one shard for each; a shard flows to its owner along two arms, gathering each
  * member's part on the way, and the owner carries only that shard to the next level. Gathering
- * retraces those transfers backwards, as copies. All-reduce does both.
+ * goes through the levels from last to first, and copies each shard onward from its owner: round a
+ * ring in the directions that reducing took, along a line to both ends. All-reduce does both.
+ *
+ * Reduce-scatter and all-gather cut by blocks: a shard is the blocks of the members whose digit is
+ * its owner's. Broadcast scatters in place of reducing: in each team that has the data, its holder
+ * sends every shard to its owner, by the way that its own shard will take in gathering.
  *
  * A plan takes memory in proportion to cores times lanes, whatever the number of transfers. */
 #pragma once
@@ -15,14 +20,15 @@
 #include <math.h>
 
 #include <podsim/collective.h>
-#include <podsim/internal/arena.h>
+#include <podsim/internal/integer.h>
 
 typedef enum {
     PODSIM_PATTERN_RING,    /* One arm, all the way round in rising order. */
     PODSIM_PATTERN_HALFWAY, /* Two arms round a ring; the rising one is the longer. */
     PODSIM_PATTERN_LINE,    /* Two arms from the ends; nothing passes between last and first. */
-    /* All-reduce only. Nothing is cut: every member gets every part, each rounded for the wire, and
-     * folds them in team order. Gathering has nothing to retrace. */
+    /* All-reduce and broadcast only. Nothing is cut: every member gets every part straight from its
+     * holder, each rounded for the wire, and folds them in team order. Nothing is left to gather.
+     */
     PODSIM_PATTERN_EXCHANGE
 } podsim_pattern;
 
@@ -40,15 +46,19 @@ typedef struct {
     int32_t *order; /* [group][position]: the member there. */
 } podsim_lane;
 
-typedef struct podsim_plan {
+struct podsim_plan {
     podsim_collective_op op;
     const char *algorithm;
     podsim_groups groups;
-    int32_t shift;      /* Of a permute. */
+    int32_t shift;      /* Of a permute: from 0 to the group size - 1. */
     int32_t lane_count; /* 0 for all-to-all and permute, whose blocks go straight to their ends. */
     podsim_lane lanes[PODSIM_MAX_LANES];
-    podsim_arena arena; /* Holds the plan and its arrays. */
-} podsim_plan;
+
+    /* The price of a buffer of one byte. */
+    podsim_cost unit_cost;
+    int32_t link_count;
+    double *unit_link_bytes; /* [link id]; NULL for groups of one core. */
+};
 
 /* How many members lie on the rising arm of a shard: owner - length, ..., owner - 1, modulo the
  * size. The rest lie on the falling arm, which ends at owner + 1. Each member computes
