@@ -1,6 +1,7 @@
 /* Element types. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include <podsim/api.h>
@@ -27,6 +28,11 @@ typedef enum {
 
 PODSIM_API const char *podsim_dtype_name(podsim_dtype dtype);
 PODSIM_API size_t podsim_dtype_bytes(podsim_dtype dtype);
+/* True of float16, bfloat16, float32 and float64. */
+PODSIM_API bool podsim_dtype_is_floating(podsim_dtype dtype);
+/* Accepts the names of those four. */
+PODSIM_API podsim_status podsim_dtype_parse_floating(const char *name, podsim_dtype *dtype,
+                                                     podsim_error *err);
 
 /* The type in which podsim holds floating values while it computes: double for float64, and float
  * for the rest. A 16-bit tensor is an array of floats that the 16-bit type holds exactly. */

@@ -1,0 +1,42 @@
+/* Optimizers, with Keras's update rules. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <podsim/dtype.h>
+#include <podsim/error.h>
+
+enum { PODSIM_MAX_SLOTS = 2 };
+
+/* One step for `count` values of a variable. Arrays hold the carrier; each new one may be the old
+ * one. The rule sees gradient * gradient_scale + weight_decay * value. */
+typedef struct {
+    double learning_rate, momentum, beta_1, beta_2, epsilon; /* A rule reads those that it has. */
+    int64_t step;                                            /* 1 for the first update. */
+    double gradient_scale, weight_decay;
+    podsim_dtype dtype; /* New values are rounded to this type; slots keep the carrier's. */
+    int64_t count;
+    const void *gradient, *values, *slots[PODSIM_MAX_SLOTS];
+    void *new_values, *new_slots[PODSIM_MAX_SLOTS];
+} podsim_update;
+
+typedef struct {
+    bool finite;        /* Every new value and slot is. */
+    double sum_squares; /* The bits of podsim_sum_squares on the new values. */
+} podsim_update_result;
+
+typedef podsim_update_result podsim_optimizer_fn(podsim_dtype carrier, const podsim_update *update);
+
+typedef struct {
+    const char *name;
+    podsim_optimizer_fn *update;
+    int slot_count; /* Slots have the shape of their variable, and start at zero. */
+    const char *slot_names[PODSIM_MAX_SLOTS];
+} podsim_optimizer;
+
+extern const podsim_optimizer podsim_optimizers[];
+extern const size_t podsim_optimizer_count;
+podsim_status podsim_optimizer_find(const char *name, const podsim_optimizer **optimizer,
+                                    podsim_error *err);
