@@ -1,24 +1,17 @@
 /* What every command says about a step, whether it has just been priced or is read from a file. */
 #pragma once
 
-#include <jansson.h>
-#include <stdio.h>
-
-#include "sim/h5/reader.h"
-#include "sim/timing/timeline.h"
+#include "sim/text/json.h"
+#include "sim/text/table.h"
+#include "sim/timing/limit.h"
 
 enum { PODSIM_BUSIEST_LINKS = 5 };
-
-typedef struct {
-    int32_t link;
-    double bytes, busy_seconds;
-} podsim_link_load;
 
 /* It needs no release. */
 typedef struct {
     const podsim_machine *machine; /* Borrowed. */
     podsim_step_totals totals;
-    char limit[256];   /* What limits the step, in words. */
+    podsim_limit limit;
     double link_bytes; /* Over all links. */
     int32_t busiest_count;
     podsim_link_load busiest[PODSIM_BUSIEST_LINKS]; /* Longest busy first; none is idle. */
@@ -29,8 +22,12 @@ podsim_step_summary podsim_timeline_summarize(const podsim_timeline *timeline);
 podsim_status podsim_step_summary_read(podsim_h5_file *file, const podsim_machine *machine,
                                        podsim_step_summary *out, podsim_error *err);
 
-/* Lines for the step's time and its parts, its limit, HBM, and up to `links` busiest links. */
-void podsim_step_summary_print(const podsim_step_summary *summary, int32_t links, FILE *stream);
+/* Adds facts for the step's time and its parts, its limit, HBM, and up to `links` busiest links. */
+void podsim_step_summary_add_facts(const podsim_step_summary *summary, int32_t links,
+                                   podsim_table *table);
 /* Adds step_seconds, compute_seconds, communication_seconds, waiting_seconds, limit, memory,
  * busiest_links and the rest to a JSON object. */
 void podsim_step_summary_add_json(const podsim_step_summary *summary, json_t *object);
+
+/* "1.20 GiB of 16.0 GiB a core", or "does not fit: needs 20.0 GiB a core, has 16.0 GiB". */
+podsim_machine_text podsim_step_describe_memory(const podsim_step_totals *totals);

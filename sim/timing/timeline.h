@@ -6,16 +6,19 @@
 #pragma once
 
 #include "sim/machine/machine.h"
+#include "sim/timing/traffic.h"
 #include "sim/timing/workload.h"
 #include "topology/collective/plan.h"
 
-/* One entry of the workload, placed in time. */
+/* One entry of the workload, placed in time. Each figure covers all its repeats. */
 typedef struct {
     podsim_work work;
-    const podsim_plan *plan;       /* Of a collective, even over groups of one core; else NULL. */
-    double start_seconds, seconds; /* All its repeats, back to back. */
-    double waiting_seconds;        /* The part of `seconds` that a slow core adds. */
-    double bandwidth_seconds;      /* The part that moving bytes takes: over HBM, or over links. */
+    const podsim_plan *plan; /* Of a collective, even over groups of one core; else NULL. */
+    double start_seconds, seconds;
+    double waiting_seconds;   /* The part of `seconds` that a slow core adds. */
+    double bandwidth_seconds; /* The part that is set by the rate of HBM, or of the links. */
+    double exposed_seconds;   /* What it adds to the step, waiting aside. */
+    podsim_traffic traffic;
 } podsim_span;
 
 /* The figures of a step. They need no release. */
@@ -27,7 +30,7 @@ typedef struct {
     double hidden_seconds;        /* Communication that overlaps compute. */
     int32_t slowest_core;         /* Of those that hold a replica; -1 if none is slow. */
     int64_t examples;
-    double flops; /* Useful ones, on one core. */
+    double utilization; /* A busy core's useful FLOPs, as a part of its peak in bfloat16. */
     podsim_memory_use memory;
     double hbm_bytes; /* What one core has. */
 } podsim_step_totals;
@@ -39,12 +42,12 @@ typedef struct {
     podsim_span *spans; /* One for each entry of the workload, in its order. */
     double *link_bytes; /* [link id] in one step. */
     podsim_step_totals totals;
-    struct podsim_planner *planner; /* Owns the plans. */
+    podsim_planner *planner; /* Owns the plans. */
     podsim_arena arena;
 } podsim_timeline;
 
 /* Local. Copies the workload. `algorithm` is a name or "auto", for the collectives that name none
- * of their own. The caller owns *out, which is NULL on failure. */
+ * of their own and whose op it does. The caller owns *out, which is NULL on failure. */
 podsim_status podsim_timeline_create(const podsim_machine *machine, const podsim_workload *workload,
                                      const char *algorithm, podsim_timeline **out,
                                      podsim_error *err);

@@ -23,12 +23,14 @@ typedef struct {
     double bytes;       /* Read from and written to HBM. */
     int64_t product[3]; /* m, n and k of a matrix product, before padding to the MXU; or zeros. */
     podsim_dtype dtype; /* Of the operands. */
+    double efficiency;  /* The part of the peak arithmetic rate that it reaches; 0 stands for 1. */
 } podsim_compute_work;
 
 typedef struct {
     podsim_collective_op op;
     podsim_scope scope;
     int32_t group_size; /* For PODSIM_OVER_GROUP. */
+    int32_t shift;      /* Of a permute. */
     double bytes;       /* One core's whole buffer, on the wire. */
     /* NULL for the configured one. Borrowed. */
     const char *algorithm;

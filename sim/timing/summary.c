@@ -1,0 +1,137 @@
+#include "sim/timing/summary.h"
+
+#include "sim/timing/record.h"
+
+static void summarize_links(podsim_step_summary *summary, const double *link_bytes) {
+    const podsim_pod *pod = summary->machine->pod;
+    for (int32_t link = 0; link < pod->link_count; link++) summary->link_bytes += link_bytes[link];
+    summary->busiest_count = podsim_traffic_busiest(pod, (podsim_traffic){link_bytes, 1},
+                                                    summary->busiest, PODSIM_BUSIEST_LINKS);
+}
+
+podsim_step_summary podsim_timeline_summarize(const podsim_timeline *timeline) {
+    podsim_step_summary summary = {.machine = timeline->machine,
+                                   .totals = timeline->totals,
+                                   .limit = podsim_timeline_limit(timeline)};
+    summarize_links(&summary, timeline->link_bytes);
+    return summary;
+}
+
+podsim_status podsim_step_summary_read(podsim_h5_file *file, const podsim_machine *machine,
+                                       podsim_step_summary *out, podsim_error *err) {
+    podsim_status status = PODSIM_OK;
+    podsim_arena arena = {0};
+    const char *limit = NULL;
+    double *link_bytes = PODSIM_NEW(&arena, double, machine->pod->link_count);
+    if (!link_bytes) return PODSIM_OUT_OF_MEMORY(err);
+
+    *out = (podsim_step_summary){.machine = machine};
+    PODSIM_CHECK(podsim_step_totals_read(file, machine->pod, &out->totals, err));
+    PODSIM_CHECK(podsim_h5_load_string(file, "/step/limit", &arena, &limit, err));
+    PODSIM_CHECK(podsim_h5_read(file, "/links/bytes", PODSIM_FLOAT64,
+                                PODSIM_H5_SHAPE(machine->pod->link_count), link_bytes, err));
+    snprintf(out->limit.text, sizeof out->limit.text, "%s", limit);
+    summarize_links(out, link_bytes);
+done:
+    podsim_arena_release(arena);
+    return status;
+}
+
+podsim_machine_text podsim_step_describe_memory(const podsim_step_totals *totals) {
+    podsim_machine_text out;
+    snprintf(out.text, sizeof out.text,
+             podsim_step_fits(totals) ? "%.30s of %.30s a core"
+                                      : "does not fit: needs %.30s a core, has %.30s",
+             podsim_format_bytes(podsim_memory_total(totals->memory)).text,
+             podsim_format_bytes(totals->hbm_bytes).text);
+    return out;
+}
+
+static void add_time_facts(const podsim_step_summary *summary, podsim_table *table) {
+    const podsim_step_totals *totals = &summary->totals;
+    char waiting[256] = "";
+    if (totals->waiting_seconds > 0 && totals->slowest_core >= 0)
+        snprintf(waiting, sizeof waiting, " + %s waiting for core %s",
+                 podsim_format_seconds(totals->waiting_seconds).text,
+                 podsim_machine_core_name(summary->machine, totals->slowest_core).text);
+    podsim_table_fact(table, "step time", "%s = %s compute + %s exposed communication%s",
+                      podsim_format_seconds(totals->seconds).text,
+                      podsim_format_seconds(totals->compute_seconds).text,
+                      podsim_format_seconds(totals->communication_seconds).text, waiting);
+    if (totals->hidden_seconds > 0)
+        podsim_table_fact(table, "overlap", "compute hides another %s of communication",
+                          podsim_format_seconds(totals->hidden_seconds).text);
+    podsim_table_fact(table, "limited by", "%s", summary->limit.text);
+}
+
+static void add_link_fact(const podsim_step_summary *summary, const char *label,
+                          podsim_link_load load, podsim_table *table) {
+    double speed = summary->machine->pod->links[load.link].speed;
+    char slow[64] = "";
+    if (speed != 1) snprintf(slow, sizeof slow, " at %g times its speed", speed);
+    podsim_table_fact(table, label, "%s carries %s%s, busy for %s of the step",
+                      podsim_machine_link_name(summary->machine, load.link).text,
+                      podsim_format_bytes(load.bytes).text, slow,
+                      podsim_format_percent(load.busy_seconds / summary->totals.seconds).text);
+}
+
+void podsim_step_summary_add_facts(const podsim_step_summary *summary, int32_t links,
+                                   podsim_table *table) {
+    add_time_facts(summary, table);
+    if (podsim_memory_total(summary->totals.memory) > 0)
+        podsim_table_fact(table, "HBM", "%s", podsim_step_describe_memory(&summary->totals).text);
+
+    const char *label = links > 1 ? "busiest links" : "busiest link";
+    if (links > 0 && summary->busiest_count == 0)
+        podsim_table_fact(table, label, "none: no data leaves a chip");
+    for (int32_t i = 0; i < PODSIM_MIN(links, summary->busiest_count); i++)
+        add_link_fact(summary, i == 0 ? label : "", summary->busiest[i], table);
+}
+
+static json_t *memory_json(const podsim_step_totals *totals) {
+    podsim_memory_use use = totals->memory;
+    return json_pack("{sf sf sf sf sf sf sb}", "variables", use.variables, "gradients",
+                     use.gradients, "optimizer", use.optimizer, "activations", use.activations,
+                     "total", podsim_memory_total(use), "capacity", totals->hbm_bytes, "fits",
+                     podsim_step_fits(totals));
+}
+
+static json_t *busiest_json(const podsim_step_summary *summary) {
+    json_t *links = json_array();
+    for (int32_t i = 0; i < summary->busiest_count; i++) {
+        podsim_link_load load = summary->busiest[i];
+        json_array_append_new(links,
+                              json_pack("{ss sf sf sf}", "link",
+                                        podsim_machine_link_name(summary->machine, load.link).text,
+                                        "bytes", load.bytes, "busy_seconds", load.busy_seconds,
+                                        "speed", summary->machine->pod->links[load.link].speed));
+    }
+    return links;
+}
+
+void podsim_step_summary_add_json(const podsim_step_summary *summary, json_t *object) {
+    const podsim_step_totals *totals = &summary->totals;
+    const struct {
+        const char *key;
+        double value;
+    } numbers[] = {
+        {"step_seconds", totals->seconds},
+        {"compute_seconds", totals->compute_seconds},
+        {"communication_seconds", totals->communication_seconds},
+        {"waiting_seconds", totals->waiting_seconds},
+        {"hidden_seconds", totals->hidden_seconds},
+        {"utilization", totals->utilization},
+        {"total_link_bytes", summary->link_bytes},
+    };
+    for (size_t i = 0; i < PODSIM_COUNT_OF(numbers); i++)
+        json_object_set_new(object, numbers[i].key, podsim_json_number(numbers[i].value));
+
+    json_t *slowest = json_null();
+    if (totals->slowest_core >= 0)
+        slowest =
+            json_string(podsim_machine_core_name(summary->machine, totals->slowest_core).text);
+    json_object_set_new(object, "slowest_core", slowest);
+    json_object_set_new(object, "limit", podsim_json_text(summary->limit.text));
+    json_object_set_new(object, "memory", memory_json(totals));
+    json_object_set_new(object, "busiest_links", busiest_json(summary));
+}
