@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include <podsim/internal/integer.h>
-
 podsim_comm podsim_comm_wrap(MPI_Comm mpi) {
     podsim_comm comm;
     MPI_Comm host;
@@ -64,23 +62,19 @@ void podsim_comm_max(podsim_comm *comm, int64_t *values, int count) {
     if (comm->size > 1) MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_INT64_T, MPI_MAX, comm->mpi);
 }
 
-static int piece(int64_t bytes, int64_t at) {
-    return (int)PODSIM_MIN(bytes - at, PODSIM_MESSAGE_BYTES);
-}
-
 void podsim_comm_broadcast(podsim_comm *comm, int root, void *data, int64_t bytes) {
     for (int64_t at = 0; comm->size > 1 && at < bytes; at += PODSIM_MESSAGE_BYTES)
-        MPI_Bcast((char *)data + at, piece(bytes, at), MPI_BYTE, root, comm->mpi);
+        MPI_Bcast((char *)data + at, podsim_message_piece(bytes, at), MPI_BYTE, root, comm->mpi);
 }
 
 void podsim_comm_send(podsim_comm *comm, int to, const void *data, int64_t bytes) {
     for (int64_t at = 0; at < bytes; at += PODSIM_MESSAGE_BYTES)
-        MPI_Send((const char *)data + at, piece(bytes, at), MPI_BYTE, to, PODSIM_TAG_HOST,
-                 comm->mpi);
+        MPI_Send((const char *)data + at, podsim_message_piece(bytes, at), MPI_BYTE, to,
+                 PODSIM_TAG_HOST, comm->mpi);
 }
 
 void podsim_comm_receive(podsim_comm *comm, int from, void *data, int64_t bytes) {
     for (int64_t at = 0; at < bytes; at += PODSIM_MESSAGE_BYTES)
-        MPI_Recv((char *)data + at, piece(bytes, at), MPI_BYTE, from, PODSIM_TAG_HOST, comm->mpi,
-                 MPI_STATUS_IGNORE);
+        MPI_Recv((char *)data + at, podsim_message_piece(bytes, at), MPI_BYTE, from,
+                 PODSIM_TAG_HOST, comm->mpi, MPI_STATUS_IGNORE);
 }

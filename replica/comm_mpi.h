@@ -3,6 +3,8 @@
 
 #include <mpi.h>
 
+#include <podsim/internal/integer.h>
+
 #include "replica/comm.h"
 
 struct podsim_comm {
@@ -12,6 +14,11 @@ struct podsim_comm {
 
 /* MPI counts are ints, so longer data goes in pieces of this many bytes. */
 enum { PODSIM_MESSAGE_BYTES = 1 << 30 };
+
+static inline int podsim_message_piece(int64_t bytes, int64_t at) {
+    return (int)PODSIM_MIN(bytes - at, PODSIM_MESSAGE_BYTES);
+}
+
 enum { PODSIM_TAG_HOST, PODSIM_TAG_PLAN };
 
 /* Collective. Works on a duplicate of `mpi`, so podsim's messages never meet the caller's. */

@@ -1,0 +1,57 @@
+/* Runs a plan with real data on the hosted cores. The plan alone fixes the order of additions and
+ * where values are rounded, so the bits are the same on any number of ranks.
+ *
+ * An input is first rounded to the sum type. A partial sum is rounded to the wire type on each hop,
+ * and to the sum type after each addition. A value that other cores receive as a copy is rounded to
+ * the wire type at its source too, so that all agree. A group of one keeps its input. */
+#pragma once
+
+#include <podsim/dtype.h>
+
+#include "replica/hosting.h"
+#include "topology/collective/plan.h"
+
+typedef enum {
+    PODSIM_REDUCE_SUM,
+    PODSIM_REDUCE_MAXIMUM,
+    PODSIM_REDUCE_CHECKED_SUM, /* Of int64_t; see PODSIM_INT64_OVERFLOW. */
+    PODSIM_REDUCE_MOMENTS      /* Of podsim_moments. */
+} podsim_reduction;
+
+typedef struct {
+    podsim_reduction reduction;
+    /* Floating types, for a sum, a maximum or a collective that only copies. */
+    podsim_dtype carrier, wire_type, sum_type;
+    /* Elements of one core's whole buffer: the result of an all-gather, the input of the others.
+     * Where that is made of blocks, it is a multiple of the group size. */
+    int64_t count;
+} podsim_payload;
+
+/* A sum of float64 that nothing rounds. */
+static inline podsim_payload podsim_payload_exact(int64_t count) {
+    return (podsim_payload){PODSIM_REDUCE_SUM, PODSIM_FLOAT64, PODSIM_FLOAT64, PODSIM_FLOAT64,
+                            count};
+}
+
+typedef struct podsim_executor podsim_executor;
+
+/* Local: agree on the status before running. The plan's groups must cover the hosted cores. Borrows
+ * the hosting; the plan is not needed afterwards. *out is NULL on failure. */
+podsim_status podsim_executor_create(const podsim_hosting *hosting, const podsim_plan *plan,
+                                     podsim_payload payload, podsim_executor **out,
+                                     podsim_error *err);
+void podsim_executor_destroy(podsim_executor *executor); /* Accepts NULL. */
+
+/* Collective. Hosted core i's input lies at inputs + i * stride_bytes, and is left as it is. */
+void podsim_executor_run(podsim_executor *executor, const void *inputs, size_t stride_bytes);
+
+/* Stores elements `range` of a hosted core's input in out[], each added to addend[] unless that is
+ * NULL. The addend may be `out`. */
+typedef void podsim_input_fn(void *context, int32_t hosted, podsim_range range, const void *addend,
+                             void *out);
+/* Collective. For floating inputs that are cheaper to compute piece by piece than to store. */
+void podsim_executor_run_on_demand(podsim_executor *executor, podsim_input_fn *input,
+                                   void *context);
+
+/* Valid until the next run. Cores that end with the same values share one buffer. */
+const void *podsim_executor_result(const podsim_executor *executor, int32_t hosted);

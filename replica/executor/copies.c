@@ -1,0 +1,48 @@
+/* All-gather, broadcast, all-to-all and permute. No value depends on the way that a copy takes, so
+ * each block goes straight to the ranks that want it, once for each result. */
+#include "replica/executor/program.h"
+
+/* Every block is rounded for the wire, the one that stays at home too, so that all agree. */
+static void copy_block(podsim_program *program, int32_t from_slot, int64_t from_offset,
+                       int32_t to_slot, int64_t to_offset, int64_t count) {
+    const podsim_hosting *hosting = program->hosting;
+    int32_t source = podsim_program_hosted(program, from_slot);
+    int32_t target = podsim_program_hosted(program, to_slot);
+    if (source < 0 && target < 0) return;
+    podsim_place out = {PODSIM_IN_RESULT, target < 0 ? 0 : program->result_of_core[target],
+                        to_offset};
+    podsim_program_copy(program, 0, podsim_hosting_rank(hosting, from_slot),
+                        (podsim_place){PODSIM_IN_INPUT, source, from_offset},
+                        podsim_hosting_rank(hosting, to_slot),
+                        (podsim_move){.out = out, .count = count, .on_wire = PODSIM_WIRE_OWN});
+}
+
+static void fill_result(podsim_program *program, int32_t group, int32_t member) {
+    const podsim_plan *plan = program->plan;
+    int32_t size = plan->groups.size, slot = podsim_program_slot(program, group, member);
+    if (plan->op == PODSIM_BROADCAST || plan->op == PODSIM_PERMUTE) {
+        int32_t from = plan->op == PODSIM_PERMUTE ? (member - plan->shift % size + size) % size : 0;
+        copy_block(program, podsim_program_slot(program, group, from), 0, slot, 0, program->count);
+        return;
+    }
+    int64_t block = program->count / size;
+    for (int32_t from = 0; from < size; from++)
+        copy_block(program, podsim_program_slot(program, group, from),
+                   plan->op == PODSIM_ALL_TO_ALL ? member * block : 0, slot, from * block, block);
+}
+
+void podsim_program_compile_copies(podsim_program *program) {
+    const podsim_plan *plan = program->plan;
+    bool shared = plan->op == PODSIM_ALL_GATHER || plan->op == PODSIM_BROADCAST;
+    /* By rank: one more than the last group whose result it was given. */
+    int32_t *served =
+        PODSIM_NEW(&program->arena, int32_t, podsim_comm_size(program->hosting->comm));
+    if (!served) return;
+    for (int32_t group = 0; group < plan->groups.count; group++)
+        for (int32_t member = 0; member < plan->groups.size; member++) {
+            int rank =
+                podsim_hosting_rank(program->hosting, podsim_program_slot(program, group, member));
+            if (!shared || served[rank] <= group) fill_result(program, group, member);
+            served[rank] = group + 1;
+        }
+}

@@ -1,0 +1,94 @@
+/* One rank's part of a plan, as a list of steps. A step waits for at most one message from each
+ * peer, works through its moves, and sends at most one message to each peer. */
+#pragma once
+
+#include <podsim/internal/arena.h>
+#include <podsim/internal/list.h>
+
+#include "replica/hosting.h"
+#include "topology/collective/plan.h"
+
+typedef enum {
+    PODSIM_NOWHERE,
+    PODSIM_IN_INPUT,  /* Of hosted core `index`. */
+    PODSIM_IN_RESULT, /* Number `index` of this rank's results. */
+    PODSIM_IN_WORK,
+    PODSIM_IN_INBOX, /* Message `index` of the step. */
+    PODSIM_IN_OUTBOX
+} podsim_space;
+
+typedef struct {
+    podsim_space space;
+    int32_t index;
+    int64_t offset; /* In elements, as are all sizes here. */
+} podsim_place;
+
+static inline podsim_place podsim_place_after(podsim_place place, int64_t elements) {
+    place.offset += elements;
+    return place;
+}
+
+/* out = combine(received, own), or the one of the two that is somewhere. */
+typedef struct {
+    podsim_place out, received, own;
+    int64_t count;
+    enum { PODSIM_WIRE_RECEIVED, PODSIM_WIRE_OWN } on_wire; /* Which is rounded for the wire. */
+} podsim_move;
+
+typedef struct {
+    int peer;
+    int64_t count, offset; /* The offset is into the inbox or outbox. */
+} podsim_message;
+
+typedef PODSIM_LIST(podsim_move) podsim_moves;
+typedef PODSIM_LIST(podsim_message) podsim_messages;
+
+typedef struct {
+    podsim_messages receives, sends;
+    podsim_moves moves;
+} podsim_step;
+
+typedef struct {
+    const podsim_hosting *hosting;
+    const podsim_plan *plan;
+    int64_t count; /* Of one core's whole buffer. */
+    PODSIM_LIST(podsim_step) steps;
+    int32_t *result_of_core; /* [hosted]. Cores that end with equal values share a result. */
+    int32_t result_count;
+    int64_t input_length, result_length; /* Of one input and of one result. */
+    int64_t work_length, inbox_length, outbox_length;
+    int most_messages; /* Of one kind in one step. */
+    podsim_arena arena;
+} podsim_program;
+
+/* Local. Release the program even if this fails. */
+podsim_status podsim_program_compile(podsim_program *program, const podsim_hosting *hosting,
+                                     const podsim_plan *plan, int64_t count, podsim_error *err);
+void podsim_program_release(podsim_program *program);
+
+/* For the compilers below. Steps come into being when first named. Two ranks must reserve the parts
+ * of a message between them in the same order. A failed allocation is noticed at the end. */
+void podsim_program_move(podsim_program *program, int64_t step, podsim_move move);
+podsim_place podsim_program_send(podsim_program *program, int64_t step, int peer, int64_t count);
+podsim_place podsim_program_receive(podsim_program *program, int64_t step, int peer, int64_t count);
+podsim_place podsim_program_work(podsim_program *program, int64_t count);
+/* Copies between any two ranks, or within one; other ranks do nothing. It takes two steps. */
+void podsim_program_copy(podsim_program *program, int64_t step, int from_rank, podsim_place from,
+                         int to_rank, podsim_move arrival);
+
+static inline int32_t podsim_program_slot(const podsim_program *program, int32_t group,
+                                          int32_t member) {
+    const podsim_groups *groups = &program->plan->groups;
+    return program->hosting->slot_of_core[groups->cores[(int64_t)group * groups->size + member]];
+}
+
+/* The hosted core at a slot, or -1 if another rank has it. */
+static inline int32_t podsim_program_hosted(const podsim_program *program, int32_t slot) {
+    int32_t hosted = slot - program->hosting->first;
+    return hosted >= 0 && hosted < program->hosting->count ? hosted : -1;
+}
+
+/* All-reduce and reduce-scatter. */
+void podsim_program_compile_reduction(podsim_program *program);
+/* The collectives that only copy. */
+void podsim_program_compile_copies(podsim_program *program);
