@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/h5/reader.h"
+#include "sim/h5/writer.h"
 
 enum { PODSIM_RESULT_FORMAT_VERSION = 1 };
 
@@ -13,6 +14,7 @@ typedef enum {
 } podsim_result_kind;
 
 const char *podsim_result_kind_name(podsim_result_kind kind);
+const char *podsim_result_status_name(bool complete);
 
 typedef struct {
     const char *path;
@@ -28,5 +30,6 @@ typedef struct {
 podsim_status podsim_result_open(const char *path, podsim_result *result, podsim_error *err);
 void podsim_result_close(podsim_result *result); /* Accepts a zeroed one. */
 
-/* The value of the root attribute `config_checksum`. HDF5 keeps no checksum of such text. */
-int64_t podsim_result_config_checksum(const char *config);
+/* The root attributes that podsim_result_open reads. Every commit writes them. */
+void podsim_result_write_attributes(podsim_h5_writer *writer, podsim_result_kind kind,
+                                    bool complete, const char *config);

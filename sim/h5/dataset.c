@@ -1,0 +1,257 @@
+/* Opening a dataset, and reading its numbers. */
+#include <inttypes.h>
+
+#include <podsim/internal/fail.h>
+
+#include "sim/h5/file.h"
+
+enum {
+    DEFAULT_CACHE_BYTES = 1 << 20,
+    MAX_CACHE_BYTES = 256 << 20,
+    CACHE_SLOTS = 10007, /* A prime, as HDF5 advises. */
+    VERIFY_BYTES = 1 << 20,
+    NAMES_IN_A_HINT = 8
+};
+
+static podsim_status refuse_missing(podsim_h5_file *file, const char *name, podsim_error *err) {
+    podsim_arena arena = {0};
+    podsim_h5_strings present;
+    podsim_status status = podsim_h5_list(file, "/", &arena, &present, err);
+    char hint[400] = "";
+    for (int64_t i = 0; i < present.count && present.count <= NAMES_IN_A_HINT; i++) {
+        size_t used = strlen(hint);
+        snprintf(hint + used, sizeof hint - used, "%s%s", i ? ", " : "; it has ", present.items[i]);
+    }
+    podsim_arena_release(arena);
+    if (status) return status;
+    return PODSIM_FAIL(err, PODSIM_EINPUT, "%s: no dataset '%s'%s", file->path, name, hint);
+}
+
+/* A null dataspace, h5py's Empty, counts as an empty list. */
+static podsim_h5_shape read_shape(hid_t dataset) {
+    hid_t space = H5Dget_space(dataset);
+    hsize_t dims[PODSIM_H5_MAX_RANK] = {0};
+    podsim_h5_shape shape = {.rank = H5Sget_simple_extent_dims(space, dims, NULL)};
+    if (shape.rank < 0 || H5Sget_simple_extent_type(space) == H5S_NULL) shape.rank = 1;
+    for (int axis = 0; axis < shape.rank; axis++)
+        shape.dims[axis] = (int64_t)PODSIM_MIN(dims[axis], INT64_MAX);
+    podsim_h5_drop(space);
+    return shape;
+}
+
+static podsim_status read_info(const podsim_h5_file *file, const char *name,
+                               podsim_h5_dataset *dataset, podsim_error *err) {
+    podsim_h5_info *info = &dataset->info;
+    hid_t type = H5Dget_type(dataset->id);
+    info->shape = read_shape(dataset->id);
+    info->is_text = H5Tget_class(type) == H5T_STRING;
+    dataset->value_bytes = (int64_t)H5Tget_size(type);
+    bool known = info->is_text || podsim_h5_type_to_dtype(type, &info->dtype);
+    podsim_h5_drop(type);
+    if (!known)
+        return PODSIM_FAIL(err, PODSIM_EINPUT,
+                           "%s: '%s' holds records, ragged arrays or references; expected numbers",
+                           file->path, name);
+    int64_t widest_bytes = (int64_t)podsim_dtype_bytes(PODSIM_COMPLEX128);
+    int64_t values =
+        PODSIM_MAX(podsim_h5_shape_count(&info->shape), podsim_h5_shape_row_count(&info->shape));
+    if (podsim_size_mul(values, PODSIM_MAX(dataset->value_bytes, widest_bytes)) == INT64_MAX)
+        return PODSIM_FAIL(err, PODSIM_EINPUT, "%s: '%s' has shape %s, which is too large",
+                           file->path, name, podsim_h5_shape_format(&info->shape).text);
+    return PODSIM_OK;
+}
+
+/* Reading a few rows at a time decodes each chunk once only if the cache holds all the chunks that
+ * a row crosses. HDF5 sizes the cache when it opens a dataset. */
+static void fit_chunk_cache(const podsim_h5_file *file, const char *name,
+                            podsim_h5_dataset *dataset) {
+    const podsim_h5_shape *shape = &dataset->info.shape;
+    hsize_t chunk[PODSIM_H5_MAX_RANK];
+    hid_t creation = H5Dget_create_plist(dataset->id);
+    bool chunked = H5Pget_chunk(creation, PODSIM_H5_MAX_RANK, chunk) > 0;
+    podsim_h5_drop(creation);
+    dataset->chunk_rows = chunked ? (int64_t)chunk[0] : 1;
+    if (dataset->chunk_rows == 1) return;
+    int64_t bytes = podsim_size_mul(dataset->chunk_rows, dataset->value_bytes);
+    for (int axis = 1; axis < shape->rank; axis++) {
+        int64_t side = (int64_t)chunk[axis];
+        bytes = podsim_size_mul(bytes, podsim_ceil_div(shape->dims[axis], side) * side);
+    }
+    if (bytes <= DEFAULT_CACHE_BYTES || bytes > MAX_CACHE_BYTES) return;
+    hid_t access = H5Pcreate(H5P_DATASET_ACCESS);
+    H5Pset_chunk_cache(access, CACHE_SLOTS, (size_t)bytes, H5D_CHUNK_CACHE_W0_DEFAULT);
+    podsim_h5_drop(dataset->id);
+    dataset->id = H5Dopen2(file->id, name, access);
+    podsim_h5_drop(access);
+}
+
+static podsim_status open_dataset(podsim_h5_file *file, const char *name,
+                                  podsim_h5_dataset *dataset, podsim_error *err) {
+    dataset->id = H5Oopen(file->id, name, H5P_DEFAULT);
+    if (dataset->id < 0)
+        return !*name || podsim_h5_last_cause().missing ? refuse_missing(file, name, err)
+                                                        : podsim_h5_fail_damaged(file, name, err);
+    if (H5Iget_type(dataset->id) != H5I_DATASET)
+        return PODSIM_FAIL(err, PODSIM_EINPUT, "%s: '%s' is a group; name a dataset inside it",
+                           file->path, name);
+    PODSIM_TRY(read_info(file, name, dataset, err));
+    fit_chunk_cache(file, name, dataset);
+    dataset->name = strdup(name);
+    return dataset->name ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err);
+}
+
+podsim_status podsim_h5_dataset_find(podsim_h5_file *file, const char *name,
+                                     const podsim_h5_dataset **out, podsim_error *err) {
+    for (size_t i = 0; i < PODSIM_COUNT_OF(file->recent); i++) {
+        *out = &file->recent[i];
+        if ((*out)->name && strcmp((*out)->name, name) == 0) return PODSIM_OK;
+    }
+    podsim_h5_dataset opened = {0};
+    podsim_status status = open_dataset(file, name, &opened, err);
+    if (status) {
+        podsim_h5_drop(opened.id);
+        return status;
+    }
+    podsim_h5_dataset *slot = &file->recent[file->oldest++ % PODSIM_COUNT_OF(file->recent)];
+    if (slot->name) podsim_h5_drop(slot->id);
+    free(slot->name);
+    *slot = opened;
+    *out = slot;
+    return PODSIM_OK;
+}
+
+static podsim_status require_filters(const podsim_h5_file *file, const podsim_h5_dataset *dataset,
+                                     podsim_error *err) {
+    hid_t creation = H5Dget_create_plist(dataset->id);
+    podsim_status status = PODSIM_OK;
+    for (int i = 0; i < H5Pget_nfilters(creation) && !status; i++) {
+        char name[40] = "";
+        H5Z_filter_t filter =
+            H5Pget_filter2(creation, (unsigned)i, NULL, NULL, NULL, sizeof name, name, NULL);
+        if (H5Zfilter_avail(filter) <= 0)
+            status = PODSIM_FAIL(err, PODSIM_EINPUT,
+                                 "%s: '%s' is compressed by filter %d (%s), which HDF5 here lacks; "
+                                 "set HDF5_PLUGIN_PATH, or store it with gzip",
+                                 file->path, dataset->name, filter, name);
+    }
+    podsim_h5_drop(creation);
+    return status;
+}
+
+podsim_status podsim_h5_dataset_read(podsim_h5_file *file, const podsim_h5_dataset *dataset,
+                                     podsim_range rows, hid_t type, void *values,
+                                     podsim_error *err) {
+    if (podsim_h5_rows_read(dataset->id, &dataset->info.shape, rows, type, values) >= 0)
+        return PODSIM_OK;
+    podsim_status damaged = podsim_h5_fail_damaged(file, dataset->name, err);
+    PODSIM_TRY(require_filters(file, dataset, err));
+    return damaged;
+}
+
+podsim_status podsim_h5_describe(podsim_h5_file *file, const char *name, podsim_h5_info *info,
+                                 podsim_error *err) {
+    const podsim_h5_dataset *dataset;
+    PODSIM_TRY(podsim_h5_dataset_find(file, name, &dataset, err));
+    *info = dataset->info;
+    return PODSIM_OK;
+}
+
+static const char *kind_of_dtype(podsim_dtype dtype) {
+    bool is_complex = dtype == PODSIM_COMPLEX64 || dtype == PODSIM_COMPLEX128;
+    return is_complex ? "complex numbers" : "real numbers";
+}
+
+podsim_status podsim_h5_read_rows(podsim_h5_file *file, const char *name, podsim_range rows,
+                                  podsim_dtype dtype, void *values, podsim_error *err) {
+    const podsim_h5_dataset *dataset;
+    PODSIM_TRY(podsim_h5_dataset_find(file, name, &dataset, err));
+    const podsim_h5_info *info = &dataset->info;
+    const char *held = info->is_text ? "text" : kind_of_dtype(info->dtype);
+    if (strcmp(held, kind_of_dtype(dtype)) != 0)
+        return PODSIM_FAIL(err, PODSIM_EINPUT, "%s: '%s' holds %s; expected %s", file->path, name,
+                           held, kind_of_dtype(dtype));
+    if (rows.end > podsim_h5_shape_rows(&info->shape))
+        return PODSIM_FAIL(err, PODSIM_EINPUT,
+                           "%s: '%s' has shape %s; expected at least %" PRId64 " rows", file->path,
+                           name, podsim_h5_shape_format(&info->shape).text, rows.end);
+    hid_t type = podsim_h5_type_create(dtype);
+    podsim_status status = podsim_h5_dataset_read(file, dataset, rows, type, values, err);
+    podsim_h5_drop(type);
+    return status;
+}
+
+podsim_status podsim_h5_read(podsim_h5_file *file, const char *name, podsim_dtype dtype,
+                             podsim_h5_shape shape, void *values, podsim_error *err) {
+    podsim_h5_info info;
+    PODSIM_TRY(podsim_h5_describe(file, name, &info, err));
+    if (!podsim_h5_shape_equal(&info.shape, &shape))
+        return PODSIM_FAIL(err, PODSIM_EINPUT, "%s: '%s' has shape %s; expected %s", file->path,
+                           name, podsim_h5_shape_format(&info.shape).text,
+                           podsim_h5_shape_format(&shape).text);
+    podsim_range rows = {0, podsim_h5_shape_rows(&shape)};
+    return podsim_h5_read_rows(file, name, rows, dtype, values, err);
+}
+
+static podsim_status read_one(podsim_h5_file *file, const char *name, podsim_dtype dtype,
+                              void *value, podsim_error *err) {
+    podsim_h5_info info;
+    PODSIM_TRY(podsim_h5_describe(file, name, &info, err));
+    bool single = podsim_h5_shape_count(&info.shape) == 1;
+    return podsim_h5_read(file, name, dtype, single ? info.shape : PODSIM_H5_SCALAR, value, err);
+}
+
+podsim_status podsim_h5_read_int(podsim_h5_file *file, const char *name, int64_t *value,
+                                 podsim_error *err) {
+    return read_one(file, name, PODSIM_INT64, value, err);
+}
+
+podsim_status podsim_h5_read_real(podsim_h5_file *file, const char *name, double *value,
+                                  podsim_error *err) {
+    return read_one(file, name, PODSIM_FLOAT64, value, err);
+}
+
+podsim_status podsim_h5_load(podsim_h5_file *file, const char *name, podsim_dtype dtype, int rank,
+                             podsim_arena *arena, podsim_h5_array *out, podsim_error *err) {
+    podsim_h5_info info;
+    PODSIM_TRY(podsim_h5_describe(file, name, &info, err));
+    if (rank != PODSIM_H5_ANY_RANK && rank != info.shape.rank)
+        return PODSIM_FAIL(err, PODSIM_EINPUT, "%s: '%s' has shape %s; expected rank %d",
+                           file->path, name, podsim_h5_shape_format(&info.shape).text, rank);
+    *out = (podsim_h5_array){info.shape, podsim_h5_shape_count(&info.shape), NULL};
+    PODSIM_TRY(podsim_h5_alloc(file, name, out->count, podsim_dtype_bytes(dtype), arena,
+                               &out->values, err));
+    return podsim_h5_read(file, name, dtype, info.shape, out->values, err);
+}
+
+/* Reads in the file's own type, so that nothing is converted. */
+static podsim_status verify_dataset(podsim_h5_file *file, const char *name, podsim_error *err) {
+    const podsim_h5_dataset *dataset;
+    PODSIM_TRY(podsim_h5_dataset_find(file, name, &dataset, err));
+    int64_t rows = podsim_h5_shape_rows(&dataset->info.shape);
+    int64_t row_bytes = podsim_h5_shape_row_count(&dataset->info.shape) * dataset->value_bytes;
+    if (row_bytes == 0 || H5Dget_storage_size(dataset->id) == 0) return PODSIM_OK;
+    int64_t stride = PODSIM_MIN(rows, PODSIM_MAX(VERIFY_BYTES / row_bytes, dataset->chunk_rows));
+    podsim_arena arena = {0};
+    void *scratch = NULL;
+    hid_t type = H5Dget_type(dataset->id);
+    podsim_status status =
+        podsim_h5_alloc(file, name, stride, (size_t)row_bytes, &arena, &scratch, err);
+    bool has_checksum = H5Tis_variable_str(type) <= 0;
+    for (int64_t row = 0; row < rows && has_checksum && !status; row += stride) {
+        podsim_range piece = {row, PODSIM_MIN(rows, row + stride)};
+        status = podsim_h5_dataset_read(file, dataset, piece, type, scratch, err);
+    }
+    podsim_h5_drop(type);
+    podsim_arena_release(arena);
+    return status;
+}
+
+podsim_status podsim_h5_verify(podsim_h5_file *file, podsim_error *err) {
+    podsim_arena arena = {0};
+    podsim_h5_strings names;
+    podsim_status status = podsim_h5_list(file, "/", &arena, &names, err);
+    for (int64_t i = 0; i < names.count && !status; i++)
+        status = verify_dataset(file, names.items[i], err);
+    podsim_arena_release(arena);
+    return status;
+}

@@ -1,0 +1,159 @@
+/* Opening a file, and finding one's way in it. */
+#include "sim/h5/file.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <podsim/internal/fail.h>
+#include <podsim/internal/list.h>
+
+static hid_t open_without_lock(const char *path) {
+    podsim_h5_start();
+    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_file_locking(access, false, true);
+    hid_t id = H5Fopen(path, H5F_ACC_RDONLY, access);
+    podsim_h5_drop(access);
+    return id;
+}
+
+bool podsim_h5_is_hdf5(const char *path) {
+    podsim_h5_start();
+    struct stat facts;
+    return stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && H5Fis_hdf5(path) > 0;
+}
+
+static podsim_status require_regular_file(const char *path, podsim_error *err) {
+    struct stat facts;
+    if (stat(path, &facts) || access(path, R_OK))
+        return PODSIM_FAIL(err, PODSIM_EINPUT, "%s: cannot read: %s", path, strerror(errno));
+    if (!S_ISREG(facts.st_mode))
+        return PODSIM_FAIL(err, PODSIM_EINPUT, "%s is %s; expected an HDF5 file", path,
+                           S_ISDIR(facts.st_mode) ? "a folder" : "a pipe or a device");
+    return PODSIM_OK;
+}
+
+static podsim_status explain_failed_open(const char *path, podsim_error *err) {
+    podsim_h5_cause cause = podsim_h5_last_cause();
+    if (cause.truncated)
+        return PODSIM_FAIL(err, PODSIM_EIO, "%s is cut short; copy it again from its source", path);
+    if (!podsim_h5_is_hdf5(path))
+        return PODSIM_FAIL(err, PODSIM_EINPUT, "%s is not an HDF5 file", path);
+    return PODSIM_FAIL(err, PODSIM_EIO, "%s is damaged or still being written (%s)", path,
+                       cause.text);
+}
+
+podsim_status podsim_h5_open(const char *path, podsim_h5_file **out, podsim_error *err) {
+    *out = NULL;
+    PODSIM_TRY(require_regular_file(path, err));
+    hid_t id = open_without_lock(path);
+    if (id < 0) return explain_failed_open(path, err);
+    size_t path_bytes = strlen(path) + 1;
+    podsim_h5_file *file = calloc(1, sizeof *file + path_bytes);
+    if (!file) {
+        podsim_h5_drop(id);
+        return PODSIM_OUT_OF_MEMORY(err);
+    }
+    file->id = id;
+    memcpy(file->path, path, path_bytes);
+    *out = file;
+    return PODSIM_OK;
+}
+
+void podsim_h5_close(podsim_h5_file *file) {
+    if (!file) return;
+    for (size_t i = 0; i < PODSIM_COUNT_OF(file->recent); i++) {
+        if (file->recent[i].name) podsim_h5_drop(file->recent[i].id);
+        free(file->recent[i].name);
+    }
+    podsim_h5_drop(file->id);
+    free(file);
+}
+
+const char *podsim_h5_path(const podsim_h5_file *file) {
+    return file->path;
+}
+
+podsim_status podsim_h5_fail_damaged(const podsim_h5_file *file, const char *name,
+                                     podsim_error *err) {
+    return PODSIM_FAIL(err, PODSIM_EIO, "%s: '%s' is damaged (%s)", file->path, name,
+                       podsim_h5_last_cause().text);
+}
+
+podsim_status podsim_h5_alloc(const podsim_h5_file *file, const char *name, int64_t count,
+                              size_t value_bytes, podsim_arena *arena, void **out,
+                              podsim_error *err) {
+    int64_t bytes = podsim_size_mul(count, (int64_t)value_bytes);
+    int64_t memory_bytes = podsim_size_mul(sysconf(_SC_PHYS_PAGES), sysconf(_SC_PAGESIZE));
+    if (bytes > memory_bytes)
+        return PODSIM_FAIL(err, PODSIM_EINPUT,
+                           "%s: '%s' needs %" PRId64 " bytes of memory, and this host has %" PRId64,
+                           file->path, name, bytes, memory_bytes);
+    *out = podsim_arena_alloc(arena, count, value_bytes);
+    return *out ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err);
+}
+
+/* What is damaged counts as present, so that reading it reports the damage. */
+bool podsim_h5_has(podsim_h5_file *file, const char *name) {
+    hid_t object = H5Oopen(file->id, name, H5P_DEFAULT);
+    podsim_h5_drop(object);
+    return object >= 0 || !podsim_h5_last_cause().missing;
+}
+
+bool podsim_h5_has_attribute(podsim_h5_file *file, const char *object, const char *key) {
+    return podsim_h5_has(file, object) &&
+           H5Aexists_by_name(file->id, object, key, H5P_DEFAULT) != 0;
+}
+
+typedef struct {
+    podsim_h5_file *file;
+    podsim_arena *arena;
+    const char *prefix; /* The group's path, less its outer slashes. */
+    int prefix_length;
+    PODSIM_LIST(const char *) paths;
+    podsim_status status;
+    podsim_error *err;
+} listing;
+
+static herr_t list_link(hid_t group, const char *name, const H5L_info_t *link, void *context) {
+    listing *list = context;
+    if (link->type != H5L_TYPE_HARD) return 0;
+    size_t bytes = (size_t)list->prefix_length + strlen(name) + sizeof "//";
+    char *path = PODSIM_NEW(list->arena, char, (int64_t)bytes);
+    if (!path) return -1;
+    snprintf(path, bytes, "/%.*s%s%s", list->prefix_length, list->prefix,
+             list->prefix_length ? "/" : "", name);
+    hid_t object = H5Oopen(group, name, H5P_DEFAULT);
+    if (object < 0) {
+        list->status = podsim_h5_fail_damaged(list->file, path, list->err);
+        return -1;
+    }
+    if (H5Iget_type(object) == H5I_DATASET) PODSIM_APPEND(&list->paths, path);
+    podsim_h5_drop(object);
+    return 0;
+}
+
+static int compare_paths(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+podsim_status podsim_h5_list(podsim_h5_file *file, const char *group, podsim_arena *arena,
+                             podsim_h5_strings *out, podsim_error *err) {
+    *out = (podsim_h5_strings){0};
+    if (!podsim_h5_has(file, group)) return PODSIM_OK;
+    listing list = {.file = file, .arena = arena, .prefix = group + strspn(group, "/"), .err = err};
+    list.prefix_length = (int)strlen(list.prefix);
+    while (list.prefix_length && list.prefix[list.prefix_length - 1] == '/') list.prefix_length--;
+    herr_t outcome = H5Lvisit_by_name(file->id, group, H5_INDEX_NAME, H5_ITER_NATIVE, list_link,
+                                      &list, H5P_DEFAULT);
+    if (outcome < 0 && !list.status) list.status = podsim_h5_fail_damaged(file, group, err);
+    const char **paths =
+        podsim_arena_copy(arena, list.paths.items, list.paths.count, sizeof *paths);
+    free(list.paths.items);
+    if (arena->failed || list.paths.failed) return PODSIM_OUT_OF_MEMORY(err);
+    if (list.status) return list.status;
+    qsort(paths, (size_t)list.paths.count, sizeof *paths, compare_paths);
+    *out = (podsim_h5_strings){paths, list.paths.count};
+    return PODSIM_OK;
+}

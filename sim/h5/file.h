@@ -1,0 +1,37 @@
+/* The inside of a file that is open for reading. For this folder only. */
+#pragma once
+
+#include "sim/h5/library.h"
+#include "sim/h5/reader.h"
+
+typedef struct {
+    char *name; /* NULL while the slot is free. */
+    hid_t id;
+    podsim_h5_info info;
+    int64_t value_bytes; /* In the file. */
+    int64_t chunk_rows;  /* 1 if it has no chunks. */
+} podsim_h5_dataset;
+
+struct podsim_h5_file {
+    hid_t id;
+    /* The latest datasets stay open, and so keep their decoded chunks. */
+    podsim_h5_dataset recent[4];
+    size_t oldest;
+    char path[];
+};
+
+/* The file owns *out, which is valid until the next call. */
+podsim_status podsim_h5_dataset_find(podsim_h5_file *file, const char *name,
+                                     const podsim_h5_dataset **out, podsim_error *err);
+/* Reads rows as values of `type`, and explains a failure. */
+podsim_status podsim_h5_dataset_read(podsim_h5_file *file, const podsim_h5_dataset *dataset,
+                                     podsim_range rows, hid_t type, void *values,
+                                     podsim_error *err);
+
+/* Blames the last failed HDF5 call on damage to `name`. Returns PODSIM_EIO. */
+podsim_status podsim_h5_fail_damaged(const podsim_h5_file *file, const char *name,
+                                     podsim_error *err);
+/* Room in the arena for what `name` holds, if this host's memory could hold it. */
+podsim_status podsim_h5_alloc(const podsim_h5_file *file, const char *name, int64_t count,
+                              size_t value_bytes, podsim_arena *arena, void **out,
+                              podsim_error *err);
