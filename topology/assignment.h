@@ -5,9 +5,12 @@
 
 #include "topology/pod.h"
 
+/* Stands for the packer of an assignment that the caller gave. */
+#define PODSIM_GIVEN_ASSIGNMENT "given"
+
 struct podsim_assignment {
     const podsim_pod *pod;
-    const char *packer; /* Its name, which is static; "given" for the caller's own. */
+    const char *packer; /* Its name, which outlives the assignment. */
     int32_t replica_count, cores_per_replica;
     int32_t rank;       /* Of its coordinates: 3 or 4. */
     int32_t *cores;     /* [replica][logical core] core ids, all distinct and present. */

@@ -38,9 +38,27 @@ static inline int32_t podsim_port(int32_t axis, bool falling) {
     return 2 * axis + falling;
 }
 
+static inline int32_t podsim_port_opposite(int32_t port) {
+    return port ^ 1;
+}
+
 static inline int32_t podsim_pod_chip_at(const podsim_pod *pod, const int32_t at[PODSIM_AXES]) {
     return at[0] + pod->spec.extent[0] * (at[1] + pod->spec.extent[1] * at[2]);
 }
+
+/* Unchecked, and linear: an offset between two cores gives the difference of their ids. */
+static inline int32_t podsim_pod_core_id(const podsim_pod *pod,
+                                         const int32_t at[PODSIM_MESH_AXES]) {
+    return podsim_pod_chip_at(pod, at) * pod->spec.chip.cores + at[PODSIM_CORE_AXIS];
+}
+
+/* Whether coordinates of this rank can name the pod's cores. */
+static inline bool podsim_pod_takes_rank(const podsim_pod *pod, int32_t rank) {
+    return rank == PODSIM_MESH_AXES || (rank == 3 && pod->spec.extent[2] == 1);
+}
+
+/* As podsim_pod_core_at, for coordinates of rank 3 or 4. */
+int32_t podsim_pod_core_at_rank(const podsim_pod *pod, const int32_t *coordinates, int32_t rank);
 
 static inline int32_t podsim_pod_chip_of(const podsim_pod *pod, int32_t core) {
     return core / pod->spec.chip.cores;

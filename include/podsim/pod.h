@@ -17,7 +17,7 @@ enum {
     PODSIM_AXES = 3,      /* x, y, z. A flat pod is one chip deep in z. */
     PODSIM_CORE_AXIS = 3, /* Follows them in a core's coordinates. */
     PODSIM_MESH_AXES = 4,
-    PODSIM_PORTS = 6, /* +x, -x, +y, -y, +z, -z: twice the axis, plus one if falling. */
+    PODSIM_PORTS = 6,          /* +x, -x, +y, -y, +z, -z: twice the axis, plus one if falling. */
     PODSIM_MAX_SIDE = 1 << 14, /* Chips along one axis. */
     PODSIM_MAX_CORES_PER_CHIP = 64,
     PODSIM_MAX_CORES = 1 << 20

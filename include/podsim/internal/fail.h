@@ -35,6 +35,12 @@ static inline podsim_status podsim_error_prefix(podsim_error *err, const char *f
     return err->status;
 }
 
+/* Lays an error at one setting's door. Returns the error's status. */
+static inline podsim_status podsim_error_blame(podsim_error *err, const char *setting) {
+    snprintf(err->setting, sizeof err->setting, "%s", setting);
+    return err->status;
+}
+
 /* Each of these fills *err and is an expression whose value is the status. They are macros so that
  * the compiler and the analyser see that the value is never PODSIM_OK. */
 #define PODSIM_FAIL(err, code, ...) (podsim_error_set(err, code, "", __VA_ARGS__), (code))

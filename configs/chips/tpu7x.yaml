@@ -1,0 +1,22 @@
+# TPU7x (Ironwood). Its two dies are two devices that share the chip's links.
+name: tpu7x
+alias: v7x
+cores: 2
+tensor_cores: 2
+torus_rank: 3
+pod_shape: [16, 24, 24] # assumed: only the count, 144 cubes, is public
+host_shape: [2, 2, 1]
+wrap_rule: whole_cubes # assumed to be as v5p
+slices: 2x2x1 2x2x2 2x2x4 2x4x4 4x4x4 4x4x8 4x8x8 8x8x8 8x8x16 8x16x16
+
+peak_flops: 2307e12
+hbm_bytes: 192GiB
+hbm_bandwidth: 7380GB/s
+mxu_side: 256
+
+link_bandwidth: 100GB/s
+link_efficiency: 0.87
+core_bandwidth: 600GB/s # die to die: six links' worth
+hop_latency: 1us
+launch_overhead: 4us
+measured: true

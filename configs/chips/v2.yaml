@@ -1,0 +1,21 @@
+# TPU v2.
+name: v2
+cores: 2
+tensor_cores: 2
+torus_rank: 2
+pod_shape: [16, 16, 1]
+host_shape: [2, 2, 1]
+wrap_rule: pod_axes # assumed for slices between 4x4 and the full pod
+slices: 2x2 4x4 8x8 8x16 16x16
+
+peak_flops: 46e12
+hbm_bytes: 16GiB
+hbm_bandwidth: 700GB/s
+mxu_side: 128
+
+link_bandwidth: 62GB/s
+link_efficiency: 0.86 # assumed to be as in later generations
+core_bandwidth: 350GB/s # assumed: half of the HBM rate
+hop_latency: 1us
+launch_overhead: 4us
+measured: false

@@ -1,0 +1,21 @@
+# TPU v3.
+name: v3
+cores: 2
+tensor_cores: 2
+torus_rank: 2
+pod_shape: [32, 32, 1]
+host_shape: [2, 2, 1]
+wrap_rule: pod_axes # assumed for slices between 4x4 and the full pod
+slices: 2x2 4x4 4x8 8x8 8x16 16x16 16x32 32x32
+
+peak_flops: 123e12
+hbm_bytes: 32GiB
+hbm_bandwidth: 900GB/s
+mxu_side: 128
+
+link_bandwidth: 82GB/s
+link_efficiency: 0.86 # assumed to be as in later generations
+core_bandwidth: 450GB/s # assumed: half of the HBM rate
+hop_latency: 1us
+launch_overhead: 4us
+measured: false

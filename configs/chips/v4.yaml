@@ -1,0 +1,21 @@
+# TPU v4. Its two TensorCores act as one device (megacore).
+name: v4
+cores: 1
+tensor_cores: 2
+torus_rank: 3
+pod_shape: [16, 16, 16]
+host_shape: [2, 2, 1]
+wrap_rule: whole_cubes
+slices: 2x2x1 2x2x2 2x2x4 2x4x4 4x4x4 4x4x8 4x8x8 8x8x8 8x8x16 8x16x16
+
+peak_flops: 275e12
+hbm_bytes: 32GiB
+hbm_bandwidth: 1200GB/s
+mxu_side: 128
+
+link_bandwidth: 50GB/s
+link_efficiency: 0.86 # assumed to be as in later generations
+core_bandwidth: 600GB/s # assumed: half of the HBM rate
+hop_latency: 1us
+launch_overhead: 4us
+measured: false

@@ -1,0 +1,22 @@
+# TPU v5e.
+name: v5e
+alias: v5litepod
+cores: 1
+tensor_cores: 1
+torus_rank: 2
+pod_shape: [16, 16, 1]
+host_shape: [2, 2, 1]
+wrap_rule: pod_axes
+slices: 1x1 2x2 2x4 4x4 4x8 8x8 8x16 16x16
+
+peak_flops: 197e12
+hbm_bytes: 16GiB
+hbm_bandwidth: 820GB/s
+mxu_side: 128
+
+link_bandwidth: 50GB/s
+link_efficiency: 0.85
+core_bandwidth: 410GB/s # assumed: half of the HBM rate
+hop_latency: 1us
+launch_overhead: 4us
+measured: true

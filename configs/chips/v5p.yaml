@@ -1,0 +1,21 @@
+# TPU v5p. Its two TensorCores act as one device (megacore).
+name: v5p
+cores: 1
+tensor_cores: 2
+torus_rank: 3
+pod_shape: [16, 20, 28]
+host_shape: [2, 2, 1]
+wrap_rule: whole_cubes
+slices: 2x2x1 2x2x2 2x2x4 2x4x4 4x4x4 4x4x8 4x8x8 8x8x8 8x8x16 8x16x16
+
+peak_flops: 459e12
+hbm_bytes: 95GiB
+hbm_bandwidth: 2765GB/s
+mxu_side: 128
+
+link_bandwidth: 100GB/s
+link_efficiency: 0.86
+core_bandwidth: 1382GB/s # assumed: half of the HBM rate
+hop_latency: 1us
+launch_overhead: 4us
+measured: true

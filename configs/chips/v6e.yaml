@@ -1,0 +1,21 @@
+# TPU v6e (Trillium).
+name: v6e
+cores: 1
+tensor_cores: 1
+torus_rank: 2
+pod_shape: [16, 16, 1]
+host_shape: [2, 2, 1]
+wrap_rule: pod_axes
+slices: 1x1 2x2 2x4 4x4 4x8 8x8 8x16 16x16
+
+peak_flops: 918e12
+hbm_bytes: 32GiB
+hbm_bandwidth: 1638GB/s
+mxu_side: 256
+
+link_bandwidth: 100GB/s
+link_efficiency: 0.87
+core_bandwidth: 819GB/s # assumed: half of the HBM rate
+hop_latency: 1us
+launch_overhead: 4us
+measured: true

@@ -1,0 +1,186 @@
+#include "topology/assignment.h"
+
+#include "topology/mesh.h"
+#include "topology/packer/packer.h"
+#include "topology/spelling.h"
+
+static podsim_status widen_vector(const podsim_mesh_vector *vector, const char *setting,
+                                  int32_t full[PODSIM_MESH_AXES], podsim_error *err) {
+    for (int axis = 0; axis < PODSIM_MESH_AXES; axis++) full[axis] = 1;
+    if (vector->rank) podsim_mesh_widen(vector->along, vector->rank, 1, full);
+    for (int axis = 0; axis < PODSIM_MESH_AXES; axis++)
+        if (full[axis] < 1)
+            return PODSIM_REFUSE(err, setting, "every entry of %s must be at least 1",
+                                 podsim_spell_coordinates(vector->along, vector->rank).text);
+    return PODSIM_OK;
+}
+
+static podsim_status check_rank(const podsim_mesh_vector *vector, int32_t rank, const char *setting,
+                                podsim_error *err) {
+    if (vector->rank == 0 || vector->rank == rank) return PODSIM_OK;
+    return PODSIM_REFUSE(err, setting, "%s needs %d entries on this mesh (%s), not %d",
+                         strchr(setting, '.') + 1, rank, rank == 3 ? "x,y,core" : "x,y,z,core",
+                         vector->rank);
+}
+
+/* A topology has its own rank. On a flat slice the first vector given may choose 3. */
+static int32_t choose_rank(const podsim_pod *pod, const podsim_placement *placement) {
+    if (pod->spec.topology.rank) return pod->spec.topology.rank;
+    int32_t given = placement->computation_shape.rank ? placement->computation_shape.rank
+                                                      : placement->computation_stride.rank;
+    return podsim_pod_takes_rank(pod, given) ? given : PODSIM_MESH_AXES;
+}
+
+static podsim_status make_request(const podsim_pod *pod, const podsim_placement *placement,
+                                  podsim_request *request, podsim_error *err) {
+    const char *shape = "assignment.computation_shape", *stride = "assignment.computation_stride";
+    *request = (podsim_request){pod, placement, .rank = choose_rank(pod, placement)};
+    podsim_mesh_shape(&pod->spec, request->mesh);
+    PODSIM_TRY(check_rank(&placement->computation_shape, request->rank, shape, err));
+    PODSIM_TRY(check_rank(&placement->computation_stride, request->rank, stride, err));
+    PODSIM_TRY(widen_vector(&placement->computation_shape, shape, request->block.shape, err));
+    PODSIM_TRY(widen_vector(&placement->computation_stride, stride, request->block.stride, err));
+    if ((unsigned)placement->order > PODSIM_ORDER_MESH)
+        return PODSIM_REFUSE(err, "assignment.order", "%d is not a device order",
+                             (int)placement->order);
+    if (placement->group_size < 0)
+        return PODSIM_REFUSE(err, "model.group_size", "the group size cannot be negative: %d",
+                             placement->group_size);
+    return PODSIM_OK;
+}
+
+podsim_status podsim_assignment_reserve(podsim_assignment *assignment, int32_t replicas,
+                                        int32_t cores_per_replica, podsim_error *err) {
+    assignment->replica_count = replicas;
+    assignment->cores_per_replica = cores_per_replica;
+    assignment->cores =
+        PODSIM_NEW(&assignment->arena, int32_t, (int64_t)replicas * cores_per_replica);
+    return assignment->cores ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err);
+}
+
+/* Moves a draft into its own arena if it was filled, and releases it if not. */
+static podsim_status finish(podsim_assignment *draft, podsim_status status, podsim_assignment **out,
+                            podsim_error *err) {
+    *out = status ? NULL : PODSIM_NEW(&draft->arena, podsim_assignment, 1);
+    if (*out) {
+        **out = *draft;
+        return PODSIM_OK;
+    }
+    podsim_arena_release(draft->arena);
+    if (status) return status;
+    return PODSIM_OUT_OF_MEMORY(err);
+}
+
+podsim_status podsim_assignment_create(const podsim_pod *pod, const podsim_placement *placement,
+                                       podsim_assignment **out, podsim_error *err) {
+    const podsim_packer *packer;
+    podsim_request request;
+    *out = NULL;
+    PODSIM_TRY(podsim_packer_find(placement->packer, &packer, err));
+    PODSIM_TRY(make_request(pod, placement, &request, err));
+    podsim_assignment draft = {.pod = pod, .packer = packer->name, .rank = request.rank};
+    return finish(&draft, packer->place(&request, &draft, err), out, err);
+}
+
+/* `holders` is zeroed, and gets one more than the replica that has each core. */
+static podsim_status adopt_cores(podsim_assignment *draft, const int32_t *coordinates,
+                                 int32_t *holders, podsim_error *err) {
+    const char *setting = "assignment.core_assignment";
+    for (int32_t i = 0; i < draft->replica_count * draft->cores_per_replica; i++) {
+        const int32_t *at = &coordinates[(ptrdiff_t)i * draft->rank];
+        int32_t replica = i / draft->cores_per_replica;
+        int32_t core = podsim_pod_core_at_rank(draft->pod, at, draft->rank);
+        if (core < 0 || !podsim_pod_has_core(draft->pod, core))
+            return PODSIM_REFUSE(err, setting, "replica %d is given the core %s, which %s the pod",
+                                 replica, podsim_spell_coordinates(at, draft->rank).text,
+                                 core < 0 ? "lies outside" : "is missing from");
+        if (holders[core])
+            return PODSIM_REFUSE(
+                err, setting, "the core %s is given twice, to replica %d and to replica %d",
+                podsim_spell_coordinates(at, draft->rank).text, holders[core] - 1, replica);
+        holders[core] = replica + 1;
+        draft->cores[i] = core;
+    }
+    return PODSIM_OK;
+}
+
+podsim_status podsim_assignment_create_from(const podsim_pod *pod, const int32_t *core_assignment,
+                                            int32_t replicas, int32_t cores_per_replica,
+                                            int32_t rank, podsim_assignment **out,
+                                            podsim_error *err) {
+    const char *setting = "assignment.core_assignment";
+    *out = NULL;
+    if (!podsim_pod_takes_rank(pod, rank))
+        return PODSIM_REFUSE(err, setting,
+                             "a core has 4 coordinates (x,y,z,core), or on a flat pod 3 "
+                             "(x,y,core), not %d",
+                             rank);
+    if (replicas < 0 || cores_per_replica < 1 ||
+        (int64_t)replicas * cores_per_replica > pod->core_count)
+        return PODSIM_REFUSE(err, setting, "%d replicas of %d core%s do not fit a pod of %d",
+                             replicas, cores_per_replica, podsim_plural(cores_per_replica),
+                             pod->core_count);
+    int32_t *holders = calloc((size_t)pod->core_count, sizeof *holders);
+    if (!holders) return PODSIM_OUT_OF_MEMORY(err);
+    podsim_assignment draft = {.pod = pod, .packer = PODSIM_GIVEN_ASSIGNMENT, .rank = rank};
+    podsim_status status = podsim_assignment_reserve(&draft, replicas, cores_per_replica, err);
+    if (!status) status = adopt_cores(&draft, core_assignment, holders, err);
+    free(holders);
+    return finish(&draft, status, out, err);
+}
+
+void podsim_assignment_destroy(podsim_assignment *assignment) {
+    if (assignment) podsim_arena_release(assignment->arena);
+}
+
+int32_t podsim_assignment_replica_count(const podsim_assignment *assignment) {
+    return assignment->replica_count;
+}
+
+int32_t podsim_assignment_cores_per_replica(const podsim_assignment *assignment) {
+    return assignment->cores_per_replica;
+}
+
+int32_t podsim_assignment_core(const podsim_assignment *assignment, int32_t replica,
+                               int32_t logical_core) {
+    if (replica < 0 || replica >= assignment->replica_count || logical_core < 0 ||
+        logical_core >= assignment->cores_per_replica)
+        return -1;
+    return assignment->cores[replica * assignment->cores_per_replica + logical_core];
+}
+
+int32_t podsim_assignment_coordinates(const podsim_assignment *assignment, int32_t replica,
+                                      int32_t logical_core, int32_t coordinates[PODSIM_MESH_AXES]) {
+    int32_t core = podsim_assignment_core(assignment, replica, logical_core);
+    if (core < 0) return -1;
+    podsim_pod_core_coordinates(assignment->pod, core, coordinates);
+    podsim_mesh_narrow(coordinates, assignment->rank);
+    return assignment->rank;
+}
+
+int32_t podsim_assignment_host_task(const podsim_assignment *assignment, int32_t replica,
+                                    int32_t logical_core) {
+    int32_t core = podsim_assignment_core(assignment, replica, logical_core);
+    return core < 0 ? -1 : assignment->pod->cores[core].task;
+}
+
+int32_t podsim_assignment_tpu_ordinal(const podsim_assignment *assignment, int32_t replica,
+                                      int32_t logical_core) {
+    int32_t core = podsim_assignment_core(assignment, replica, logical_core);
+    return core < 0 ? -1 : assignment->pod->cores[core].ordinal;
+}
+
+int32_t podsim_assignment_lookup_replicas(const podsim_assignment *assignment, int32_t task,
+                                          int32_t logical_core, int32_t *replicas,
+                                          int32_t capacity) {
+    if (task < 0 || task >= assignment->pod->task_count || logical_core < 0 ||
+        logical_core >= assignment->cores_per_replica)
+        return -1;
+    int32_t count = 0;
+    for (int32_t replica = 0; replica < assignment->replica_count; replica++) {
+        if (podsim_assignment_host_task(assignment, replica, logical_core) != task) continue;
+        if (count < capacity) replicas[count] = replica;
+        count++;
+    }
+    return count;
+}

@@ -1,0 +1,20 @@
+/* The stages of podsim_pod_create, in order. Each fills part of a pod whose spec has been checked
+ * and whose arrays exist. */
+#pragma once
+
+#include "topology/pod.h"
+
+/* Sites and links, all healthy. */
+void podsim_pod_wire(podsim_pod *pod);
+/* The bearings of a twisted pod. */
+podsim_status podsim_pod_survey(podsim_pod *pod, podsim_error *err);
+/* Speeds, neighbours and the counts of faults. */
+podsim_status podsim_pod_apply_faults(podsim_pod *pod, podsim_error *err);
+/* Tasks and ordinals, which only cores with a speed get. */
+podsim_status podsim_pod_number_cores(podsim_pod *pod, podsim_error *err);
+/* Refuses a pod with no core, or with two that no route joins. */
+podsim_status podsim_pod_check_connected(const podsim_pod *pod, podsim_error *err);
+
+/* Breadth first over working links. Sets hops[chip_count], which is -1 for a chip out of reach. */
+podsim_status podsim_pod_flood(const podsim_pod *pod, int32_t start, int32_t *hops,
+                               podsim_error *err);

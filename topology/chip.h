@@ -1,0 +1,46 @@
+/* Checks on a chip's figures, and the shapes that slices of it take. */
+#pragma once
+
+#include <podsim/internal/names.h>
+#include <podsim/pod.h>
+
+#include "topology/spelling.h"
+
+enum { PODSIM_CUBE_SIDE = 4 }; /* Pods of three axes are cabled from cubes of this many chips. */
+
+/* As a chip file spells them, in the order of podsim_wrap_rule. */
+podsim_names podsim_wrap_rule_names(void);
+
+/* Refuses a figure that is out of range, blaming its setting. */
+podsim_status podsim_chip_check(const podsim_chip *chip, podsim_error *err);
+
+/* Whether this is the chip's name or alias, in any letter case. */
+bool podsim_chip_is_called(const podsim_chip *chip, const char *name);
+
+/* Reads the shape at *cursor, such as "4 x 4 x 8", and moves past it. Omitted axes are 1. */
+bool podsim_extent_read(const char **cursor, int32_t extent[PODSIM_AXES]);
+
+/* The chips in a shape. It sticks at INT64_MAX. */
+static inline int64_t podsim_extent_volume(const int32_t extent[PODSIM_AXES]) {
+    return podsim_size_mul((int64_t)extent[0] * extent[1], extent[2]);
+}
+
+static inline int32_t podsim_extent_least(const int32_t extent[PODSIM_AXES]) {
+    return PODSIM_MIN(extent[0], PODSIM_MIN(extent[1], extent[2]));
+}
+
+static inline int32_t podsim_extent_most(const int32_t extent[PODSIM_AXES]) {
+    return PODSIM_MAX(extent[0], PODSIM_MAX(extent[1], extent[2]));
+}
+
+/* Entry `index` of the chip's `slices`, which its full pod follows. False past that. */
+bool podsim_chip_slice(const podsim_chip *chip, int32_t index, int32_t extent[PODSIM_AXES]);
+
+/* The generation that a slice's name starts with. */
+podsim_spelling podsim_slice_generation(const char *slice);
+
+/* "v4-128" if that means this shape; otherwise "v4:4x4x16". */
+podsim_spelling podsim_slice_name(const podsim_chip *chip, const int32_t extent[PODSIM_AXES]);
+
+/* A healthy pod of this shape, wrapped by the chip's rule. */
+podsim_pod_spec podsim_slice_spec(const podsim_chip *chip, const int32_t extent[PODSIM_AXES]);

@@ -1,0 +1,68 @@
+/* What a packer is given and must fill. A new packer is one file and one row in registry.c. */
+#pragma once
+
+#include <podsim/internal/names.h>
+
+#include "topology/assignment.h"
+
+/* The cores that one replica spans: `shape` of them along each axis, `stride` apart. */
+typedef struct {
+    int32_t shape[PODSIM_MESH_AXES], stride[PODSIM_MESH_AXES];
+} podsim_block;
+
+/* A placement whose vectors are positive, of the right rank, and widened to four axes. Whether the
+ * block fits and whether the count is sane is for the packer to say. */
+typedef struct {
+    const podsim_pod *pod;
+    const podsim_placement *placement;
+    int32_t rank; /* As the user wrote the vectors. */
+    int32_t mesh[PODSIM_MESH_AXES];
+    podsim_block block;
+} podsim_request;
+
+/* Calls podsim_assignment_reserve, then fills the cores. */
+typedef podsim_status podsim_packer_fn(const podsim_request *request, podsim_assignment *assignment,
+                                       podsim_error *err);
+
+typedef struct {
+    const char *name;
+    podsim_packer_fn *place;
+} podsim_packer;
+
+podsim_packer_fn podsim_pack_tensorflow;
+
+podsim_names podsim_packer_names(void);
+podsim_names podsim_device_order_names(void); /* In the order of podsim_device_order. */
+/* NULL names the default. */
+podsim_status podsim_packer_find(const char *name, const podsim_packer **out, podsim_error *err);
+
+podsim_status podsim_assignment_reserve(podsim_assignment *assignment, int32_t replicas,
+                                        int32_t cores_per_replica, podsim_error *err);
+
+/* A footprint is shape times stride. It holds `stride` interleaved slots, and whole footprints are
+ * laid side by side from the origin. Returns the slots in all; 0 if the block does not fit. */
+int64_t podsim_block_slots(const podsim_block *block, const int32_t mesh[PODSIM_MESH_AXES],
+                           int32_t slots[PODSIM_MESH_AXES]);
+
+/* The coordinate at which a slot starts. */
+static inline int32_t podsim_block_slot_start(const podsim_block *block, int axis, int32_t slot) {
+    int32_t stride = block->stride[axis];
+    if (stride == 1) return slot * block->shape[axis];
+    return slot / stride * stride * block->shape[axis] + slot % stride;
+}
+
+static inline bool podsim_block_is_strided(const podsim_block *block) {
+    return (block->stride[0] | block->stride[1] | block->stride[2] |
+            block->stride[PODSIM_CORE_AXIS]) > 1;
+}
+
+/* For a block that fits some pod. */
+static inline int32_t podsim_block_cores(const podsim_block *block) {
+    return block->shape[0] * block->shape[1] * block->shape[2] * block->shape[PODSIM_CORE_AXIS];
+}
+
+/* Refuses a block that overflows the mesh. Both of these name a slice that would do. */
+podsim_status podsim_request_refuse_block(const podsim_request *request, podsim_error *err);
+/* Sets how many replicas to place where `capacity` fit, or refuses the number asked for. */
+podsim_status podsim_request_count(const podsim_request *request, int64_t capacity,
+                                   int32_t *replicas, podsim_error *err);

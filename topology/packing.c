@@ -1,0 +1,52 @@
+/* How well an assignment is packed. */
+#include <podsim/internal/fail.h>
+
+#include "topology/assignment.h"
+#include "topology/route.h"
+
+/* The widest of the runs of `length` entries that chips[count] is cut into. */
+static int32_t widest_run(podsim_router *router, const int32_t *chips, int32_t count,
+                          int32_t length) {
+    int32_t widest = 0;
+    for (int32_t first = 0; first < count && length > 1; first += length) {
+        int32_t hops =
+            podsim_router_diameter(router, &chips[first], PODSIM_MIN(length, count - first));
+        widest = PODSIM_MAX(widest, hops);
+    }
+    return widest;
+}
+
+static void measure(const podsim_assignment *assignment, podsim_router *router, int32_t *chips,
+                    int32_t group_size, podsim_packing *packing) {
+    int32_t cores = assignment->cores_per_replica, count = assignment->replica_count * cores;
+    for (int32_t i = 0; i < count; i++)
+        chips[i] = podsim_pod_chip_of(assignment->pod, assignment->cores[i]);
+    double total = 0;
+    for (int32_t i = 0; i < count; i += cores) {
+        int32_t hops = podsim_router_route(router, chips[i], chips[(i + cores) % count]).hops;
+        packing->ring_hops_max = PODSIM_MAX(packing->ring_hops_max, hops);
+        total += hops;
+    }
+    packing->ring_hops_mean = total / assignment->replica_count;
+    packing->replica_diameter = widest_run(router, chips, count, cores);
+    packing->group_diameter = widest_run(router, chips, count, group_size * cores);
+}
+
+podsim_status podsim_assignment_measure(const podsim_assignment *assignment, int32_t group_size,
+                                        podsim_packing *packing, podsim_error *err) {
+    const podsim_pod *pod = assignment->pod;
+    int32_t used = assignment->replica_count * assignment->cores_per_replica;
+    *packing = (podsim_packing){.unused_cores = pod->core_count - pod->missing_core_count - used};
+    if (used == 0) return PODSIM_OK;
+    if (group_size < 1 || group_size > assignment->replica_count)
+        group_size = assignment->replica_count;
+
+    podsim_router *router;
+    PODSIM_TRY(podsim_router_create(pod, &router, err));
+    int32_t *chips = calloc((size_t)used, sizeof *chips);
+    podsim_status status = chips ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err);
+    if (chips) measure(assignment, router, chips, group_size, packing);
+    free(chips);
+    podsim_router_destroy(router);
+    return status;
+}

@@ -1,0 +1,193 @@
+#include "topology/route.h"
+
+#include "topology/chip.h"
+#include "topology/router.h"
+
+podsim_status podsim_router_create(const podsim_pod *pod, podsim_router **out, podsim_error *err) {
+    podsim_arena arena = {0};
+    podsim_router *router = PODSIM_NEW(&arena, podsim_router, 1);
+    podsim_router arrays = {
+        .pod = pod,
+        .waiting = PODSIM_NEW(&arena, double, pod->chip_count),
+        .levels = PODSIM_NEW(&arena, int32_t, pod->chip_count),
+        .queue = PODSIM_NEW(&arena, int32_t, pod->chip_count),
+        .steps = PODSIM_NEW(&arena, podsim_route_step, pod->link_count),
+        .senders = PODSIM_NEW(&arena, double, pod->chip_count),
+        .receivers = PODSIM_NEW(&arena, double, pod->chip_count),
+        .changes = PODSIM_NEW(&arena, double, 2 * (int64_t)podsim_extent_most(pod->spec.extent)),
+    };
+    *out = NULL;
+    if (arena.failed) {
+        podsim_arena_release(arena);
+        return PODSIM_OUT_OF_MEMORY(err);
+    }
+    *router = arrays;
+    router->arena = arena;
+    *out = router;
+    return PODSIM_OK;
+}
+
+void podsim_router_destroy(podsim_router *router) {
+    if (router) podsim_arena_release(router->arena);
+}
+
+/* On a twisted pod: the way between two chips, which is the way from chip 0 to their difference. */
+static struct podsim_bearing bearing(const podsim_pod *pod, int32_t from, int32_t to) {
+    const int32_t *extent = pod->spec.extent;
+    int32_t k = podsim_extent_least(extent), shift = 0, apart[PODSIM_AXES];
+    for (int axis = 0; axis < PODSIM_AXES; axis++) {
+        apart[axis] = pod->sites[to].at[axis] - pod->sites[from].at[axis];
+        if (apart[axis] >= 0) continue;
+        apart[axis] += extent[axis];
+        if (extent[axis] == k) shift = k - shift;
+    }
+    for (int axis = 0; axis < PODSIM_AXES; axis++)
+        if (extent[axis] > k) apart[axis] += apart[axis] < k ? shift : -shift;
+    return pod->bearings[podsim_pod_chip_at(pod, apart)];
+}
+
+int32_t podsim_pod_distance(const podsim_pod *pod, int32_t from_chip, int32_t to_chip) {
+    if (pod->spec.twisted) return bearing(pod, from_chip, to_chip).hops;
+    int32_t hops = 0;
+    for (int axis = 0; axis < PODSIM_AXES; axis++) {
+        int32_t apart = abs(pod->sites[to_chip].at[axis] - pod->sites[from_chip].at[axis]);
+        hops += pod->spec.wrap[axis] ? PODSIM_MIN(apart, pod->spec.extent[axis] - apart) : apart;
+    }
+    return hops;
+}
+
+/* A bit for each port by which traffic leaves a chip when no link is down. */
+static inline unsigned usual_ports(const podsim_pod *pod, int32_t chip, int32_t to) {
+    if (pod->spec.twisted) return bearing(pod, chip, to).ports;
+    for (int32_t axis = 0; axis < PODSIM_AXES; axis++) {
+        int32_t apart = pod->sites[to].at[axis] - pod->sites[chip].at[axis];
+        if (apart == 0) continue;
+        int32_t excess = pod->spec.wrap[axis] ? 2 * abs(apart) - pod->spec.extent[axis] : -1;
+        if (excess == 0) return 3U << podsim_port(axis, false);
+        return 1U << podsim_port(axis, (apart < 0) != (excess > 0));
+    }
+    return 0;
+}
+
+/* Takes what waits at a chip, and returns each port's share of it. */
+static inline double take_share(podsim_router *router, int32_t chip, unsigned ports) {
+    double amount = router->waiting[chip];
+    router->waiting[chip] = 0;
+    return ports & (ports - 1) ? amount / __builtin_popcount(ports) : amount;
+}
+
+/* The route as it would be with no link down. Its hops are -1 if it meets one that is. */
+static podsim_route follow_usual(podsim_router *router, int32_t from, int32_t to) {
+    const podsim_pod *pod = router->pod;
+    podsim_route route = {podsim_pod_distance(pod, from, to), 0, router->steps};
+    int32_t *queue = router->queue, tail = 0;
+    queue[tail++] = from;
+    router->waiting[from] = 1;
+    for (int32_t head = 0; head < tail; head++) {
+        const podsim_site *site = &pod->sites[queue[head]];
+        unsigned ports = usual_ports(pod, queue[head], to);
+        for (double share = take_share(router, queue[head], ports); ports; ports &= ports - 1) {
+            int port = __builtin_ctz(ports);
+            int32_t next = site->neighbors[port];
+            if (next < 0) {
+                route.hops = -1;
+                continue;
+            }
+            router->steps[route.step_count++] = (podsim_route_step){site->links[port], share};
+            if (router->waiting[next] == 0) queue[tail++] = next;
+            router->waiting[next] += share;
+        }
+    }
+    return route;
+}
+
+/* Breadth first from a chip, until it has met every source. Returns the length of the queue, and
+ * leaves in *unmet the sources that it did not meet. */
+static int32_t search(podsim_router *router, int32_t start, int32_t *unmet) {
+    int32_t *queue = router->queue, *levels = router->levels, tail = 0;
+    int32_t left = *unmet - (router->waiting[start] > 0);
+    queue[tail++] = start;
+    levels[start] = 1;
+    for (int32_t head = 0; head < tail && left > 0; head++) {
+        const int32_t *neighbors = router->pod->sites[queue[head]].neighbors;
+        int32_t level = levels[queue[head]] + 1;
+        for (int port = 0; port < PODSIM_PORTS; port++) {
+            int32_t next = neighbors[port];
+            if (next < 0 || levels[next]) continue;
+            levels[next] = level;
+            queue[tail++] = next;
+            left -= router->waiting[next] > 0;
+        }
+    }
+    *unmet = left;
+    return tail;
+}
+
+/* The usual ports that still lead closer after a search from `to`; if none, all that do. */
+static unsigned closer_ports(const podsim_router *router, int32_t chip, int32_t to) {
+    const int32_t *neighbors = router->pod->sites[chip].neighbors;
+    unsigned closer = 0, usual = usual_ports(router->pod, chip, to);
+    for (int port = 0; port < PODSIM_PORTS; port++)
+        if (neighbors[port] >= 0 && router->levels[neighbors[port]] == router->levels[chip] - 1)
+            closer |= 1U << port;
+    return closer & usual ? closer & usual : closer;
+}
+
+podsim_route podsim_router_converge(podsim_router *router, int32_t source_count, int32_t to_chip) {
+    int32_t searched = search(router, to_chip, &source_count);
+    int32_t hops = source_count ? -1 : router->levels[router->queue[searched - 1]] - 1;
+    podsim_route route = {hops, 0, router->steps};
+    for (int32_t i = searched - 1; i > 0; i--) {
+        int32_t chip = router->queue[i];
+        const podsim_site *site = &router->pod->sites[chip];
+        unsigned ports = router->waiting[chip] > 0 ? closer_ports(router, chip, to_chip) : 0;
+        for (double share = take_share(router, chip, ports); ports; ports &= ports - 1) {
+            int port = __builtin_ctz(ports);
+            router->steps[route.step_count++] = (podsim_route_step){site->links[port], share};
+            router->waiting[site->neighbors[port]] += share;
+        }
+        router->levels[chip] = 0;
+    }
+    router->levels[to_chip] = 0;
+    router->waiting[to_chip] = 0;
+    return route;
+}
+
+podsim_route podsim_router_route(podsim_router *router, int32_t from_chip, int32_t to_chip) {
+    if (from_chip == to_chip) return (podsim_route){0, 0, router->steps};
+    const podsim_site *site = &router->pod->sites[from_chip];
+    for (int port = 0; port < PODSIM_PORTS; port++)
+        if (site->neighbors[port] == to_chip) { /* Most transfers are of this kind. */
+            router->steps[0] = (podsim_route_step){site->links[port], 1};
+            return (podsim_route){1, 1, router->steps};
+        }
+    podsim_route route = follow_usual(router, from_chip, to_chip);
+    if (route.hops >= 0) return route;
+    router->waiting[from_chip] = 1;
+    route = podsim_router_converge(router, 1, to_chip);
+    router->waiting[from_chip] = 0;
+    return route;
+}
+
+int32_t podsim_router_add_flow(podsim_router *router, int32_t from_chip, int32_t to_chip,
+                               double bytes, double *link_bytes) {
+    podsim_route route = podsim_router_route(router, from_chip, to_chip);
+    podsim_route_add(route, bytes, link_bytes);
+    return route.hops;
+}
+
+podsim_status podsim_pod_hops(const podsim_pod *pod, int32_t from_chip, int32_t to_chip,
+                              int32_t *hops, podsim_error *err) {
+    if (PODSIM_MIN(from_chip, to_chip) < 0 || PODSIM_MAX(from_chip, to_chip) >= pod->chip_count)
+        return PODSIM_FAIL(err, PODSIM_EINPUT, "chip ids run from 0 to %d; got %d and %d",
+                           pod->chip_count - 1, from_chip, to_chip);
+    *hops = podsim_pod_distance(pod, from_chip, to_chip);
+    if (pod->failed_link_count == 0) return PODSIM_OK;
+    podsim_router *router;
+    PODSIM_TRY(podsim_router_create(pod, &router, err));
+    *hops = podsim_router_route(router, from_chip, to_chip).hops;
+    podsim_router_destroy(router);
+    if (*hops >= 0) return PODSIM_OK;
+    return PODSIM_FAIL(err, PODSIM_EINPUT, "no working route joins chips %d and %d", from_chip,
+                       to_chip);
+}

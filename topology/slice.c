@@ -1,0 +1,120 @@
+/* Names of slices, such as v4-128 and v4:4x4x8. */
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "topology/chip.h"
+
+static bool is_whole_cubes(const int32_t extent[PODSIM_AXES]) {
+    for (int axis = 0; axis < PODSIM_AXES; axis++)
+        if (extent[axis] % PODSIM_CUBE_SIDE) return false;
+    return true;
+}
+
+static bool wraps(const podsim_chip *chip, const int32_t extent[PODSIM_AXES], int axis) {
+    switch (chip->wrap_rule) {
+    case PODSIM_WRAP_POD_AXES:
+        return chip->pod_shape[axis] > 1 && extent[axis] >= chip->pod_shape[axis];
+    case PODSIM_WRAP_WHOLE_CUBES: return is_whole_cubes(extent);
+    default: return chip->wrap_rule == PODSIM_WRAP_ALWAYS;
+    }
+}
+
+podsim_pod_spec podsim_slice_spec(const podsim_chip *chip, const int32_t extent[PODSIM_AXES]) {
+    podsim_pod_spec spec = {.chip = *chip};
+    for (int axis = 0; axis < PODSIM_AXES; axis++) {
+        spec.extent[axis] = extent[axis];
+        spec.wrap[axis] = wraps(chip, extent, axis);
+    }
+    return spec;
+}
+
+/* Of the shapes of whole cubes with rising sides that fit the pod, the one nearest to a cube. */
+static bool find_cubes(const podsim_chip *chip, int64_t chips, int32_t extent[PODSIM_AXES]) {
+    const int32_t *pod = chip->pod_shape;
+    int64_t least_sum = INT64_MAX;
+    for (int64_t x = PODSIM_CUBE_SIDE; x <= pod[0] && x * x * x <= chips; x += PODSIM_CUBE_SIDE)
+        for (int64_t y = x; y <= pod[1] && x * y * y <= chips; y += PODSIM_CUBE_SIDE) {
+            int64_t z = chips / (x * y);
+            if (x * y * z != chips || z % PODSIM_CUBE_SIDE || z > pod[2]) continue;
+            if (x + y + z >= least_sum) continue;
+            least_sum = x + y + z;
+            memcpy(extent, (int32_t[]){(int32_t)x, (int32_t)y, (int32_t)z}, sizeof chip->pod_shape);
+        }
+    return least_sum != INT64_MAX;
+}
+
+static int64_t tensor_cores_of(const podsim_chip *chip, const int32_t extent[PODSIM_AXES]) {
+    return podsim_size_mul(podsim_extent_volume(extent), chip->tensor_cores);
+}
+
+/* The shape that the number in a cloud name stands for. */
+static bool find_named(const podsim_chip *chip, int64_t tensor_cores, int32_t extent[PODSIM_AXES]) {
+    for (int32_t i = 0; podsim_chip_slice(chip, i, extent); i++)
+        if (tensor_cores_of(chip, extent) == tensor_cores) return true;
+    return chip->wrap_rule == PODSIM_WRAP_WHOLE_CUBES && tensor_cores % chip->tensor_cores == 0 &&
+           tensor_cores / chip->tensor_cores <= PODSIM_MAX_CORES &&
+           find_cubes(chip, tensor_cores / chip->tensor_cores, extent);
+}
+
+podsim_spelling podsim_slice_name(const podsim_chip *chip, const int32_t extent[PODSIM_AXES]) {
+    podsim_spelling name;
+    int32_t named[PODSIM_AXES];
+    int64_t number = tensor_cores_of(chip, extent);
+    if (find_named(chip, number, named) && memcmp(named, extent, sizeof named) == 0)
+        snprintf(name.text, sizeof name.text, "%s-%" PRId64, chip->name, number);
+    else
+        snprintf(name.text, sizeof name.text, "%s:%.40s", chip->name,
+                 podsim_spell_extent(chip, extent).text);
+    return name;
+}
+
+/* The colon, or else the last hyphen, since a user's chip may have hyphens in its name. */
+static const char *find_separator(const char *slice) {
+    const char *colon = strchr(slice, ':'), *hyphen = strrchr(slice, '-');
+    if (colon) return colon;
+    return hyphen ? hyphen : slice + strlen(slice);
+}
+
+podsim_spelling podsim_slice_generation(const char *slice) {
+    while (isspace((unsigned char)*slice)) slice++;
+    const char *end = find_separator(slice);
+    while (end > slice && isspace((unsigned char)end[-1])) end--;
+    podsim_spelling generation;
+    snprintf(generation.text, sizeof generation.text, "%.*s", (int)(end - slice), slice);
+    return generation;
+}
+
+static podsim_status refuse_number(const char *slice, const podsim_chip *chip, podsim_error *err) {
+    char numbers[sizeof chip->slices] = "";
+    int32_t extent[PODSIM_AXES];
+    int64_t last = 0;
+    for (int32_t i = 0; podsim_chip_slice(chip, i, extent); i++) {
+        if (tensor_cores_of(chip, extent) == last) continue;
+        last = tensor_cores_of(chip, extent);
+        size_t used = strlen(numbers);
+        snprintf(numbers + used, sizeof numbers - used, "%s%s-%" PRId64, i ? ", " : "", chip->name,
+                 last);
+    }
+    return PODSIM_REFUSE(err, "pod.slice",
+                         "no slice is named '%.100s'; use one of %s, or any shape in chips, as in "
+                         "%s:%s",
+                         slice, numbers, chip->name, chip->torus_rank == 2 ? "4x6" : "4x4x6");
+}
+
+podsim_status podsim_pod_spec_from_slice(const char *slice, const podsim_chip *chip,
+                                         podsim_pod_spec *spec, podsim_error *err) {
+    const char *separator = find_separator(slice), *cursor = separator + (*separator != '\0');
+    int32_t extent[PODSIM_AXES];
+    if (!podsim_extent_read(&cursor, extent) || *cursor)
+        return PODSIM_REFUSE(err, "pod.slice",
+                             "'%.100s' is not a slice; give a cloud name such as v4-128, or a "
+                             "generation and up to three sides in chips such as v4:4x4x8",
+                             slice);
+    if (!chip && podsim_chip_find(podsim_slice_generation(slice).text, &chip, err))
+        return podsim_error_blame(err, "pod.slice");
+    PODSIM_TRY(podsim_chip_check(chip, err));
+    bool is_number = *separator == '-' && !strpbrk(separator, "xX");
+    if (is_number && !find_named(chip, extent[0], extent)) return refuse_number(slice, chip, err);
+    *spec = podsim_slice_spec(chip, extent);
+    return PODSIM_OK;
+}
