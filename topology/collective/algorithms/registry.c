@@ -1,0 +1,55 @@
+#include "topology/collective/algorithms/registry.h"
+
+#include <podsim/internal/names.h>
+
+#define NAME(name, ops) #name,
+#define ROW(name, ops) {podsim_draft_##name, ops},
+
+static const char *const choices[] = {"auto", PODSIM_ALGORITHMS(NAME)};
+static const struct {
+    podsim_draft_fn *draft;
+    unsigned ops;
+} algorithms[] = {PODSIM_ALGORITHMS(ROW)};
+
+const char *podsim_algorithm_name(size_t index) {
+    return index < PODSIM_ALGORITHM_COUNT ? choices[index + 1] : NULL;
+}
+
+bool podsim_algorithm_does(size_t index, podsim_collective_op op) {
+    return index < PODSIM_ALGORITHM_COUNT && podsim_collective_op_name(op) &&
+           algorithms[index].ops >> op & 1;
+}
+
+void podsim_algorithm_draft(size_t index, podsim_draft *draft) {
+    algorithms[index].draft(draft);
+}
+
+static podsim_status refuse_op(const podsim_collective *collective, podsim_error *err) {
+    char able[256] = "auto";
+    for (size_t i = 0; i < PODSIM_ALGORITHM_COUNT; i++) {
+        size_t used = strlen(able);
+        if (podsim_algorithm_does(i, collective->op))
+            snprintf(able + used, sizeof able - used, ", %s", podsim_algorithm_name(i));
+    }
+    return PODSIM_REFUSE(err, "collectives.algorithm", "'%s' does not do %s; use one of: %s",
+                         collective->algorithm, podsim_collective_op_name(collective->op), able);
+}
+
+podsim_status podsim_algorithms_allowed(const podsim_collective *collective, uint32_t *allowed,
+                                        podsim_error *err) {
+    int choice = 0;
+    if (collective->algorithm)
+        PODSIM_TRY(podsim_names_find(PODSIM_NAMES(choices), "algorithm", collective->algorithm,
+                                     &choice, err));
+    *allowed = 0;
+    for (size_t i = 0; i < PODSIM_ALGORITHM_COUNT; i++)
+        *allowed |= (uint32_t)podsim_algorithm_does(i, collective->op) << i;
+    if (choice == 0) return PODSIM_OK;
+
+    uint32_t named = 1U << (choice - 1);
+    if (*allowed & named)
+        *allowed = named;
+    else if (!collective->or_fastest)
+        return refuse_op(collective, err);
+    return PODSIM_OK;
+}

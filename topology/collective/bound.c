@@ -1,0 +1,202 @@
+/* The latency bound is the distance that data must cover. The bandwidth bound is the tightest of
+ * three: what a chip must send or receive, over its links; what all must send, over all links; and
+ * for an all-to-all what must cross a plane, over the links that cross it. */
+#include "topology/collective/bound.h"
+
+#include <podsim/internal/fail.h>
+
+#include "topology/collective/groups.h"
+#include "topology/collective/price.h"
+
+typedef struct {
+    podsim_traffic *traffic;
+    const podsim_pod *pod;
+    const podsim_groups *groups;
+    podsim_collective_op op;
+    int32_t shift;
+    int32_t *present;        /* [chip]: members of the group in hand. */
+    double *rates;           /* [link] in bytes a second; 0 if the link does not count. */
+    double *sent, *received; /* [chip]: the least that it must. */
+    double *direct_bytes;    /* [link] */
+} problem;
+
+/* Counts a group into `present` (+1) or out of it (-1). Returns its members' chips. */
+static const int32_t *count_members(const problem *p, int32_t group, int32_t change) {
+    const int32_t *chips =
+        podsim_traffic_chips(p->traffic, podsim_groups_members(p->groups, group), p->groups->size);
+    for (int32_t m = 0; m < p->groups->size; m++) p->present[chips[m]] += change;
+    return chips;
+}
+
+/* Gives the links within the group in hand their rates. Returns the bytes on those that leave it,
+ * and clears them; or -1 if there are no such links. */
+static double survey_links(const problem *p, const int32_t *chips) {
+    double leaving = -1;
+    for (int32_t m = 0; m < p->groups->size; m++)
+        for (int port = 0; port < PODSIM_PORTS; port++) {
+            const podsim_site *site = &p->pod->sites[chips[m]];
+            int32_t link = site->links[port];
+            if (site->neighbors[port] < 0) continue;
+            if (p->present[site->neighbors[port]]) {
+                p->rates[link] = podsim_pod_link_bytes_per_s(p->pod, link);
+            } else {
+                leaving = fmax(leaving, 0) + p->traffic->link_bytes[link];
+                p->traffic->link_bytes[link] = 0;
+            }
+        }
+    return leaving;
+}
+
+/* The links within each group count, and all others too if some route strays from its group. */
+static void find_rates(const problem *p) {
+    bool strays = false;
+    for (int32_t g = 0; g < p->groups->count && !strays; g++) {
+        const int32_t *chips = count_members(p, g, +1);
+        if (survey_links(p, chips) >= 0) {
+            podsim_router_add_all_pairs(p->traffic->router, chips, p->groups->size, 1,
+                                        p->traffic->link_bytes);
+            strays = survey_links(p, chips) > 0.5 / p->pod->link_count;
+        }
+        count_members(p, g, -1);
+    }
+    podsim_traffic_drain(p->traffic, NULL);
+    for (int32_t link = 0; strays && link < p->pod->link_count; link++)
+        p->rates[link] = podsim_pod_link_bytes_per_s(p->pod, link);
+}
+
+/* What `here` members of a group of `size` must exchange with the rest. */
+static double must_cross(podsim_collective_op op, int32_t size, int32_t here) {
+    double others = (double)(size - here) / size;
+    switch (op) {
+    case PODSIM_REDUCE_SCATTER:
+    case PODSIM_ALL_GATHER: return others;
+    case PODSIM_ALL_TO_ALL: return here * others;
+    default: return here < size;
+    }
+}
+
+/* Adds a group's needs to those of its chips. Returns how many chips it has. */
+static int32_t add_needs(const problem *p, int32_t group) {
+    int32_t size = p->groups->size, chip_count = 0;
+    const int32_t *chips = count_members(p, group, +1);
+    for (int32_t m = 0; m < size; m++) {
+        int32_t chip = chips[m];
+        if (p->op == PODSIM_PERMUTE) p->sent[chip] += chip != chips[(m + p->shift) % size];
+        if (!p->present[chip]) continue;
+        double *need = p->op == PODSIM_BROADCAST && m == 0 ? p->sent : p->received;
+        if (p->op != PODSIM_PERMUTE) need[chip] += must_cross(p->op, size, p->present[chip]);
+        p->present[chip] = 0;
+        chip_count++;
+    }
+    return chip_count;
+}
+
+static double time_for(double bytes, double bytes_per_s) {
+    return bytes > 0 ? bytes / bytes_per_s : 0;
+}
+
+/* A link's two directions are equally fast, so one sum serves for sending and for receiving. */
+static double busiest_chip_seconds(const problem *p) {
+    double seconds = 0;
+    for (int32_t chip = 0; chip < p->pod->chip_count; chip++) {
+        double rate = 0;
+        for (int port = 0; port < PODSIM_PORTS; port++) {
+            int32_t link = p->pod->sites[chip].links[port];
+            if (link >= 0) rate += p->rates[link];
+        }
+        seconds = fmax(seconds, time_for(fmax(p->sent[chip], p->received[chip]), rate));
+    }
+    return seconds;
+}
+
+/* Of an all-to-all, across the plane that halves group 0 along an axis. */
+static double bisection_seconds(const problem *p, int axis) {
+    const podsim_site *sites = p->pod->sites;
+    int32_t size = p->groups->size, low = INT32_MAX, high = 0;
+    const int32_t *chips =
+        podsim_traffic_chips(p->traffic, p->groups->cores, podsim_groups_core_count(p->groups));
+    for (int32_t m = 0; m < size; m++) {
+        low = PODSIM_MIN(low, sites[chips[m]].at[axis]);
+        high = PODSIM_MAX(high, sites[chips[m]].at[axis]);
+    }
+    int32_t cut = (low + high + 1) / 2;
+    double bytes = 0, rate = 0;
+    for (int32_t g = 0; g < p->groups->count; g++, chips += size) {
+        int32_t below = 0;
+        for (int32_t m = 0; m < size; m++) below += sites[chips[m]].at[axis] < cut;
+        bytes += must_cross(PODSIM_ALL_TO_ALL, size, below);
+    }
+    for (int32_t link = 0; link < p->pod->link_count; link++) {
+        const podsim_link *ends = &p->pod->links[link];
+        if (sites[ends->source].at[axis] < cut && sites[ends->target].at[axis] >= cut)
+            rate += p->rates[link];
+    }
+    return time_for(bytes, rate);
+}
+
+static int32_t farthest_hops(const problem *p) {
+    int32_t size = p->groups->size, hops = 0;
+    for (int32_t g = 0; g < p->groups->count; g++) {
+        const int32_t *chips =
+            podsim_traffic_chips(p->traffic, podsim_groups_members(p->groups, g), size);
+        int32_t far =
+            p->op == PODSIM_BROADCAST ? 0 : podsim_router_diameter(p->traffic->router, chips, size);
+        for (int32_t m = 0; p->op == PODSIM_BROADCAST && m < size; m++)
+            far = PODSIM_MAX(far, podsim_pod_distance(p->pod, chips[0], chips[m]));
+        hops = PODSIM_MAX(hops, far);
+    }
+    return hops;
+}
+
+static double sum(const double *values, int32_t count) {
+    double total = 0;
+    for (int32_t i = 0; i < count; i++) total += values[i];
+    return total;
+}
+
+static podsim_cost solve(const problem *p) {
+    double seconds = 0, all_bytes = 0;
+    find_rates(p);
+    for (int32_t g = 0; g < p->groups->count; g++) {
+        int32_t chips = add_needs(p, g);
+        if (p->op == PODSIM_ALL_REDUCE) all_bytes += 2 * (chips - 1);
+        if (chips == 1 && (p->op != PODSIM_PERMUTE || p->shift))
+            seconds = must_cross(p->op, p->groups->size, 1) / p->pod->spec.chip.core_bandwidth;
+    }
+    podsim_cost bound = {0};
+    if (p->op == PODSIM_ALL_TO_ALL || p->op == PODSIM_PERMUTE) {
+        /* Routes are shortest, so no plan has fewer hops or moves fewer bytes than the direct one.
+         */
+        const podsim_plan direct = {.op = p->op, .groups = *p->groups, .shift = p->shift};
+        bound.latency_seconds =
+            podsim_plan_price(&direct, p->traffic, p->direct_bytes).latency_seconds;
+        all_bytes = sum(p->direct_bytes, p->pod->link_count);
+    } else {
+        bound.latency_seconds = farthest_hops(p) * p->pod->spec.chip.hop_latency;
+    }
+    for (int axis = 0; p->op == PODSIM_ALL_TO_ALL && axis < PODSIM_AXES; axis++)
+        seconds = fmax(seconds, bisection_seconds(p, axis));
+    seconds = fmax(seconds, busiest_chip_seconds(p));
+    bound.bandwidth_seconds = fmax(seconds, time_for(all_bytes, sum(p->rates, p->pod->link_count)));
+    return bound;
+}
+
+podsim_status podsim_bound_find(podsim_traffic *traffic, const podsim_groups *groups,
+                                podsim_collective_op op, int32_t shift, podsim_cost *bound,
+                                podsim_error *err) {
+    const podsim_pod *pod = traffic->pod;
+    podsim_arena scratch = {0};
+    const problem p = {.traffic = traffic,
+                       .pod = pod,
+                       .groups = groups,
+                       .op = op,
+                       .shift = shift,
+                       .present = PODSIM_NEW(&scratch, int32_t, pod->chip_count),
+                       .rates = PODSIM_NEW(&scratch, double, pod->link_count),
+                       .sent = PODSIM_NEW(&scratch, double, pod->chip_count),
+                       .received = PODSIM_NEW(&scratch, double, pod->chip_count),
+                       .direct_bytes = PODSIM_NEW(&scratch, double, pod->link_count)};
+    if (!scratch.failed) *bound = solve(&p);
+    podsim_arena_release(scratch);
+    return scratch.failed ? PODSIM_OUT_OF_MEMORY(err) : PODSIM_OK;
+}

@@ -1,0 +1,201 @@
+#include "topology/collective/grid.h"
+
+#include "topology/collective/groups.h"
+
+typedef struct {
+    const podsim_groups *groups;
+    podsim_traffic *traffic;
+    const podsim_pod *pod;
+    podsim_arena *arena;
+} context;
+
+static const int32_t *place_of(const context *c, int32_t core) {
+    return c->pod->sites[c->traffic->chip_of[core]].at;
+}
+
+/* The pod's axes, from the one along which a group is shortest to the longest. */
+static void rank_axes(const context *c, int32_t group, int32_t ranked[PODSIM_AXES]) {
+    const int32_t *cores = podsim_groups_members(c->groups, group);
+    int32_t low[PODSIM_AXES] = {INT32_MAX, INT32_MAX, INT32_MAX}, high[PODSIM_AXES] = {0};
+    for (int32_t m = 0; m < c->groups->size; m++)
+        for (int a = 0; a < PODSIM_AXES; a++) {
+            low[a] = PODSIM_MIN(low[a], place_of(c, cores[m])[a]);
+            high[a] = PODSIM_MAX(high[a], place_of(c, cores[m])[a]);
+        }
+    for (int a = 0; a < PODSIM_AXES; a++) {
+        int at = a;
+        for (; at > 0 && high[ranked[at - 1]] - low[ranked[at - 1]] > high[a] - low[a]; at--)
+            ranked[at] = ranked[at - 1];
+        ranked[at] = a;
+    }
+}
+
+/* Numbers the cores of each group as ids do, but with the axes of a group that a packer has turned
+ * swapped to match those of group 0. */
+static void make_keys(const context *c, int32_t *keys) {
+    int32_t wanted[PODSIM_AXES], own[PODSIM_AXES], axis_at[PODSIM_AXES], stride[PODSIM_AXES];
+    int32_t per_chip = c->pod->spec.chip.cores;
+    rank_axes(c, 0, wanted);
+    for (int32_t g = 0; g < c->groups->count; g++) {
+        rank_axes(c, g, own);
+        for (int i = 0; i < PODSIM_AXES; i++) axis_at[wanted[i]] = own[i];
+        for (int32_t i = 0, step = per_chip; i < PODSIM_AXES; i++) {
+            stride[axis_at[i]] = step;
+            step *= c->pod->spec.extent[axis_at[i]];
+        }
+        for (int32_t i = g * c->groups->size; i < (g + 1) * c->groups->size; i++) {
+            int32_t core = c->groups->cores[i];
+            keys[i] = core - c->traffic->chip_of[core] * per_chip;
+            for (int a = 0; a < PODSIM_AXES; a++) keys[i] += place_of(c, core)[a] * stride[a];
+        }
+    }
+}
+
+/* Sorts each group's members by key: one counting sort of all cores, then dealt back to groups. */
+static bool sort_members(const context *c, int32_t *order) {
+    int32_t total = podsim_groups_core_count(c->groups), size = c->groups->size;
+    podsim_arena scratch = {0};
+    int32_t *keys = PODSIM_NEW(&scratch, int32_t, total);
+    int32_t *sorted = PODSIM_NEW(&scratch, int32_t, total);
+    int32_t *starts = PODSIM_NEW(&scratch, int32_t, c->pod->core_count + 1);
+    int32_t *filled = PODSIM_NEW(&scratch, int32_t, c->groups->count);
+    if (!scratch.failed) {
+        make_keys(c, keys);
+        for (int32_t i = 0; i < total; i++) starts[keys[i] + 1]++;
+        for (int32_t key = 0; key < c->pod->core_count; key++) starts[key + 1] += starts[key];
+        for (int32_t i = 0; i < total; i++) sorted[starts[keys[i]]++] = i;
+        for (int32_t i = 0; i < total; i++) {
+            int32_t group = sorted[i] / size;
+            order[group * size + filled[group]++] = sorted[i] % size;
+        }
+    }
+    podsim_arena_release(scratch);
+    return !scratch.failed;
+}
+
+/* The divisor of n that is nearest to the target, by ratio. */
+static int32_t nearest_divisor(int32_t n, double target) {
+    int32_t best = 1;
+    for (int32_t d = 1; d <= n / d; d++) {
+        if (n % d) continue;
+        if (fabs(log(d / target)) < fabs(log(best / target))) best = d;
+        if (fabs(log(n / target / d)) < fabs(log(best / target))) best = n / d;
+    }
+    return best;
+}
+
+static void set_strides(podsim_grid *grid) {
+    for (int32_t a = 0, stride = 1; a < PODSIM_GRID_AXES; stride *= grid->axes[a++].size)
+        grid->axes[a].stride = stride;
+}
+
+/* Sizes the axes after the chips, rows and planes that the sorted members of group 0 fill. */
+static void choose_sizes(const context *c, podsim_grid *grid) {
+    int32_t size = c->groups->size, runs[PODSIM_GRID_AXES] = {1, 1, 1, 1};
+    for (int32_t p = 1; p < size; p++) {
+        const int32_t *before = place_of(c, c->groups->cores[grid->order[p - 1]]);
+        const int32_t *here = place_of(c, c->groups->cores[grid->order[p]]);
+        bool moved = false;
+        for (int a = PODSIM_AXES - 1; a >= 0; a--) {
+            moved |= before[a] != here[a];
+            runs[a] += moved;
+        }
+    }
+    for (int32_t a = 0, left = size; a < PODSIM_GRID_AXES; left /= grid->axes[a++].size)
+        grid->axes[a].size = nearest_divisor(left, (double)left / runs[a]);
+    set_strides(grid);
+}
+
+/* Sends one byte between each two neighbours along an axis: those inside its lines, or else from
+ * the last of each line to the first. Returns the sum of their hops. */
+static int64_t probe(const context *c, const int32_t *order, podsim_grid_axis *axis, bool closing) {
+    int32_t size = c->groups->size, span = axis->stride * axis->size, last = span - axis->stride;
+    int32_t begin = closing ? last : 0, end = closing ? span : last;
+    int32_t onward = closing ? -last : axis->stride;
+    int64_t sum = 0;
+    for (int32_t g = 0; g < c->groups->count; g++, order += size) {
+        const int32_t *cores = podsim_groups_members(c->groups, g);
+        for (int32_t run = 0; run < size; run += span)
+            for (int32_t p = run + begin; p < run + end; p++) {
+                int32_t hops =
+                    podsim_traffic_add(c->traffic, cores[order[p]], cores[order[p + onward]], 1);
+                sum += hops;
+                if (!closing) axis->hops = PODSIM_MAX(axis->hops, hops);
+            }
+    }
+    return sum;
+}
+
+static void measure_axes(const context *c, podsim_grid *grid) {
+    for (int a = 0; a < PODSIM_GRID_AXES; a++) {
+        podsim_grid_axis *axis = &grid->axes[a];
+        *axis = (podsim_grid_axis){.size = axis->size, .stride = axis->stride, .sharing = 1};
+        if (axis->size == 1) continue;
+        int64_t along = probe(c, grid->order, axis, false);
+        axis->sharing = fmax(1, podsim_traffic_busiest_link_bytes(c->traffic));
+        axis->closed = probe(c, grid->order, axis, true) < along || along == 0;
+        podsim_traffic_drain(c->traffic, NULL);
+    }
+}
+
+static bool is_long(const podsim_pod *pod, int axis) {
+    const int32_t *extent = pod->spec.extent;
+    return axis > 0 && extent[axis - 1] > PODSIM_MIN(extent[0], PODSIM_MIN(extent[1], extent[2]));
+}
+
+/* The position in the plain grid of position p in one that is doubled along a short axis: the
+ * second half of its lines lies half-way round every long axis. */
+static int32_t untwist(const podsim_pod *pod, const podsim_grid *plain, const podsim_grid *joined,
+                       int short_axis, int32_t p) {
+    int32_t digits[PODSIM_GRID_AXES], position = 0;
+    for (int a = 0; a < PODSIM_GRID_AXES; p /= joined->axes[a++].size)
+        digits[a] = p % joined->axes[a].size;
+    bool crossed = digits[short_axis] >= plain->axes[short_axis].size;
+    for (int a = 0; a < PODSIM_GRID_AXES; a++) {
+        int32_t size = plain->axes[a].size;
+        int32_t digit = digits[a] + (crossed && is_long(pod, a) ? size / 2 : 0);
+        position += digit % size * plain->axes[a].stride;
+    }
+    return position;
+}
+
+/* Joins the lines of a short axis in pairs, where that makes rings with no longer edges. */
+static podsim_grid join_lines(const context *c, const podsim_grid *plain, int short_axis) {
+    int halved = 0;
+    for (int a = 1; a < PODSIM_GRID_AXES; a++) {
+        if (!is_long(c->pod, a)) continue;
+        if (plain->axes[a].size % 2) return *plain;
+        halved = a;
+    }
+    podsim_grid joined = *plain;
+    joined.axes[short_axis].size *= 2;
+    joined.axes[halved].size /= 2;
+    set_strides(&joined);
+    joined.order = PODSIM_NEW(c->arena, int32_t, podsim_groups_core_count(c->groups));
+    if (!joined.order) return *plain;
+
+    int32_t size = c->groups->size;
+    for (int32_t p = 0; p < size; p++) {
+        int32_t source = untwist(c->pod, plain, &joined, short_axis, p);
+        for (int32_t g = 0; g < c->groups->count; g++)
+            joined.order[g * size + p] = plain->order[g * size + source];
+    }
+    measure_axes(c, &joined);
+    podsim_grid_axis ring = joined.axes[short_axis];
+    return ring.closed && ring.hops <= plain->axes[short_axis].hops ? joined : *plain;
+}
+
+bool podsim_grids_lay_out(podsim_grids *grids, const podsim_groups *groups, podsim_traffic *traffic,
+                          podsim_arena *arena) {
+    const context c = {groups, traffic, traffic->pod, arena};
+    podsim_grid *plain = &grids->plain;
+    plain->order = PODSIM_NEW(arena, int32_t, podsim_groups_core_count(groups));
+    if (!plain->order || !sort_members(&c, plain->order)) return false;
+    choose_sizes(&c, plain);
+    measure_axes(&c, plain);
+    for (int a = 0; a < PODSIM_GRID_AXES; a++) {
+        bool twisted = c.pod->spec.twisted && a > 0 && !is_long(c.pod, a);
+        grids->starting[a] = twisted && plain->axes[a].size > 1 ? join_lines(&c, plain, a) : *plain;
+    }
+    return !arena->failed;
+}

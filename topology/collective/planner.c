@@ -1,0 +1,201 @@
+/* Keeps plans, and finds the fastest by branch and bound: every candidate gets a quick floor on its
+ * cost, and only one whose floor leads the field is priced in full. */
+#include <podsim/internal/fail.h>
+
+#include "topology/collective/algorithms/registry.h"
+#include "topology/collective/bound.h"
+#include "topology/collective/groups.h"
+#include "topology/collective/price.h"
+
+/* Times that are this close, as a ratio, differ only by rounding and count as a tie. */
+static const double TIE = 1e-9;
+
+/* What is known about one op on some groups. */
+typedef struct task {
+    struct task *next;
+    podsim_collective_op op;
+    int32_t shift;
+    /* Made on demand. Until it has its link bytes, a plan's cost is only a floor. */
+    podsim_plan *plans[PODSIM_ALGORITHM_COUNT];
+    bool has_bound;
+    podsim_cost unit_bound;
+} task;
+
+typedef struct grouping {
+    struct grouping *next;
+    podsim_groups groups;
+    podsim_grids grids;
+    task *tasks;
+} grouping;
+
+struct podsim_planner {
+    podsim_traffic traffic;
+    grouping *groupings;
+    podsim_arena arena; /* Holds the planner and all that it has made. */
+};
+
+podsim_status podsim_planner_create(const podsim_pod *pod, podsim_planner **out,
+                                    podsim_error *err) {
+    podsim_arena arena = {0};
+    *out = NULL;
+    podsim_planner *planner = PODSIM_NEW(&arena, podsim_planner, 1);
+    if (!planner) return PODSIM_OUT_OF_MEMORY(err);
+    planner->arena = arena;
+    podsim_status status = podsim_traffic_init(&planner->traffic, pod, &planner->arena, err);
+    if (status)
+        podsim_planner_destroy(planner);
+    else
+        *out = planner;
+    return status;
+}
+
+void podsim_planner_destroy(podsim_planner *planner) {
+    if (!planner) return;
+    podsim_traffic_release(&planner->traffic);
+    podsim_arena_release(planner->arena);
+}
+
+static podsim_status find_grouping(podsim_planner *planner, const podsim_groups *groups,
+                                   grouping **out, podsim_error *err) {
+    for (*out = planner->groupings; *out; *out = (*out)->next)
+        if (podsim_groups_equal(&(*out)->groups, groups)) return PODSIM_OK;
+
+    PODSIM_TRY(podsim_groups_check(planner->traffic.pod, groups, err));
+    podsim_arena *arena = &planner->arena;
+    grouping *made = PODSIM_NEW(arena, grouping, 1);
+    int32_t *cores =
+        podsim_arena_copy(arena, groups->cores, podsim_groups_core_count(groups), sizeof *cores);
+    if (!made || !cores) return PODSIM_OUT_OF_MEMORY(err);
+    *made = (grouping){.next = planner->groupings, .groups = {groups->count, groups->size, cores}};
+    if (!podsim_grids_lay_out(&made->grids, &made->groups, &planner->traffic, arena))
+        return PODSIM_OUT_OF_MEMORY(err);
+    *out = planner->groupings = made;
+    return PODSIM_OK;
+}
+
+static podsim_status check_bytes(double bytes, podsim_error *err) {
+    if (isfinite(bytes) && bytes >= 0) return PODSIM_OK;
+    return PODSIM_FAIL(err, PODSIM_EINPUT, "a size of %g bytes; it must be finite and at least 0",
+                       bytes);
+}
+
+static podsim_status find_task(podsim_planner *planner, const podsim_groups *groups,
+                               const podsim_collective *collective, grouping **on, task **out,
+                               podsim_error *err) {
+    podsim_collective_op op = collective->op;
+    if (!podsim_collective_op_name(op))
+        return PODSIM_FAIL(err, PODSIM_EINPUT, "%d is not a podsim_collective_op", (int)op);
+    PODSIM_TRY(check_bytes(collective->bytes, err));
+    PODSIM_TRY(find_grouping(planner, groups, on, err));
+
+    int32_t size = groups->size;
+    int32_t shift = op == PODSIM_PERMUTE ? (collective->shift % size + size) % size : 0;
+    for (*out = (*on)->tasks; *out; *out = (*out)->next)
+        if ((*out)->op == op && (*out)->shift == shift) return PODSIM_OK;
+    *out = PODSIM_NEW(&planner->arena, task, 1);
+    if (!*out) return PODSIM_OUT_OF_MEMORY(err);
+    **out = (task){.next = (*on)->tasks, .op = op, .shift = shift};
+    (*on)->tasks = *out;
+    return PODSIM_OK;
+}
+
+static podsim_status draft_plan(podsim_planner *planner, const grouping *on, task *asked,
+                                size_t algorithm, podsim_error *err) {
+    podsim_plan *plan = PODSIM_NEW(&planner->arena, podsim_plan, 1);
+    if (!plan) return PODSIM_OUT_OF_MEMORY(err);
+    plan->op = asked->op;
+    plan->algorithm = podsim_algorithm_name(algorithm);
+    plan->groups = on->groups;
+    plan->shift = asked->shift;
+    if (on->groups.size > 1) {
+        podsim_algorithm_draft(algorithm, &(podsim_draft){plan, &on->grids, &planner->arena});
+        if (planner->arena.failed) return PODSIM_OUT_OF_MEMORY(err);
+        plan->unit_cost = podsim_plan_price_floor(plan, &planner->traffic);
+    }
+    asked->plans[algorithm] = plan;
+    return PODSIM_OK;
+}
+
+static bool is_priced(const podsim_plan *plan) {
+    return plan->unit_link_bytes || plan->groups.size == 1;
+}
+
+static podsim_status price_plan(podsim_planner *planner, podsim_plan *plan, podsim_error *err) {
+    int32_t links = planner->traffic.pod->link_count;
+    plan->unit_link_bytes = PODSIM_NEW(&planner->arena, double, links);
+    if (!plan->unit_link_bytes) return PODSIM_OUT_OF_MEMORY(err);
+    plan->link_count = links;
+    plan->unit_cost = podsim_plan_price(plan, &planner->traffic, plan->unit_link_bytes);
+    return PODSIM_OK;
+}
+
+/* The first of the allowed plans that seem fastest. */
+static podsim_plan *leader(const task *asked, uint32_t allowed, double bytes) {
+    podsim_plan *best = NULL;
+    for (size_t i = 0; i < PODSIM_ALGORITHM_COUNT; i++) {
+        if (!(allowed >> i & 1)) continue;
+        podsim_plan *plan = asked->plans[i];
+        if (!best ||
+            podsim_plan_seconds(plan, bytes) < (1 - TIE) * podsim_plan_seconds(best, bytes))
+            best = plan;
+    }
+    return best;
+}
+
+podsim_status podsim_planner_plan(podsim_planner *planner, const podsim_groups *groups,
+                                  const podsim_collective *collective, const podsim_plan **plan,
+                                  podsim_error *err) {
+    grouping *on;
+    task *asked;
+    uint32_t allowed;
+    *plan = NULL;
+    PODSIM_TRY(find_task(planner, groups, collective, &on, &asked, err));
+    PODSIM_TRY(podsim_algorithms_allowed(collective, &allowed, err));
+    for (size_t i = 0; i < PODSIM_ALGORITHM_COUNT; i++)
+        if (allowed >> i & 1 && !asked->plans[i])
+            PODSIM_TRY(draft_plan(planner, on, asked, i, err));
+
+    podsim_plan *best;
+    while (!is_priced(best = leader(asked, allowed, collective->bytes)))
+        PODSIM_TRY(price_plan(planner, best, err));
+    *plan = best;
+    return PODSIM_OK;
+}
+
+podsim_status podsim_planner_lower_bound(podsim_planner *planner, const podsim_groups *groups,
+                                         const podsim_collective *collective, double *seconds,
+                                         podsim_error *err) {
+    grouping *on;
+    task *asked;
+    PODSIM_TRY(find_task(planner, groups, collective, &on, &asked, err));
+    if (!asked->has_bound) {
+        PODSIM_TRY(podsim_bound_find(&planner->traffic, &on->groups, asked->op, asked->shift,
+                                     &asked->unit_bound, err));
+        asked->has_bound = true;
+    }
+    *seconds = fmax(asked->unit_bound.latency_seconds,
+                    asked->unit_bound.bandwidth_seconds * collective->bytes);
+    return PODSIM_OK;
+}
+
+podsim_status podsim_planner_price_copies(podsim_planner *planner, const podsim_copy *copies,
+                                          int64_t count, podsim_cost *cost, double *link_bytes,
+                                          podsim_error *err) {
+    podsim_traffic *traffic = &planner->traffic;
+    for (int64_t i = 0; i < count; i++) {
+        PODSIM_TRY(podsim_core_check(traffic->pod, copies[i].from_core, err));
+        PODSIM_TRY(podsim_core_check(traffic->pod, copies[i].to_core, err));
+        PODSIM_TRY(check_bytes(copies[i].bytes, err));
+    }
+    int32_t most_hops = -1;
+    for (int64_t i = 0; i < count; i++) {
+        podsim_copy copy = copies[i];
+        if (copy.from_core == copy.to_core || copy.bytes == 0) continue;
+        int32_t hops = podsim_traffic_add(traffic, copy.from_core, copy.to_core, copy.bytes);
+        most_hops = PODSIM_MAX(most_hops, hops);
+    }
+    *cost = (podsim_cost){0};
+    if (most_hops >= 0)
+        *cost = podsim_cost_on(traffic->pod, most_hops, podsim_traffic_drain(traffic, link_bytes));
+    return PODSIM_OK;
+}
