@@ -1,0 +1,166 @@
+#include "sim/sweep/grid.h"
+
+#include "sim/sweep/shapes.h"
+
+static const podsim_source option_source = {.name = "--vary"};
+
+static podsim_status blame_axis(const podsim_node *axis, podsim_error *err) {
+    podsim_error_prefix(err, "%s: ", axis->key);
+    return podsim_node_blame(axis, err);
+}
+
+static podsim_status put_axis(podsim_grid *grid, podsim_node axis, podsim_error *err) {
+    int32_t at = 0;
+    while (at < grid->axis_count && strcmp(grid->axes[at].key, axis.key) != 0) at++;
+    if (at == PODSIM_MAX_SWEEP_AXES)
+        return PODSIM_FAIL(err, PODSIM_EINPUT, "a sweep can vary at most %d settings",
+                           PODSIM_MAX_SWEEP_AXES);
+    if (at < grid->axis_count && grid->axes[at].source == axis.source)
+        return PODSIM_FAIL(err, PODSIM_EINPUT, "%s: %s is varied twice; give its values together",
+                           axis.source->name, axis.key);
+    grid->axes[at] = axis;
+    grid->axis_count = PODSIM_MAX(grid->axis_count, at + 1);
+    return PODSIM_OK;
+}
+
+/* Keys may be dotted, or nested as in the rest of the file. */
+static podsim_status put_written_axes(podsim_grid *grid, const podsim_node *map, const char *prefix,
+                                      podsim_error *err) {
+    for (int32_t i = 0; i < map->count; i++) {
+        podsim_node axis = map->items[i];
+        size_t bytes = strlen(prefix) + strlen(axis.key) + 2;
+        char *key = PODSIM_NEW(podsim_config_arena(grid->base), char, (int64_t)bytes);
+        if (!key) return PODSIM_OUT_OF_MEMORY(err);
+        snprintf(key, bytes, "%s%s%s", prefix, *prefix ? "." : "", axis.key);
+        axis.key = key;
+
+        const podsim_node *given = podsim_config_given(grid->base, key);
+        bool is_fixed = given && !given->source->has_lines && axis.source->has_lines;
+        if (axis.kind == PODSIM_NODE_MAP)
+            PODSIM_TRY(put_written_axes(grid, &axis, key, err));
+        else if (!is_fixed)
+            PODSIM_TRY(put_axis(grid, axis, err));
+    }
+    return PODSIM_OK;
+}
+
+podsim_status podsim_grid_start(podsim_config *base, podsim_grid **out, podsim_error *err) {
+    *out = PODSIM_NEW(podsim_config_arena(base), podsim_grid, 1);
+    if (!*out) return PODSIM_OUT_OF_MEMORY(err);
+    (*out)->base = base;
+    if (!base->sweep.vary) return PODSIM_OK;
+    if (base->sweep.vary->kind != PODSIM_NODE_MAP)
+        return PODSIM_REFUSE(err, "sweep.vary",
+                             "expected settings and their values, as in {seed: [1, 2]}");
+    return put_written_axes(*out, base->sweep.vary, "", err);
+}
+
+podsim_status podsim_grid_vary(podsim_grid *grid, const char *option, podsim_error *err) {
+    size_t key_length = strcspn(option, "=");
+    if (key_length == 0 || !option[key_length] || !option[key_length + 1])
+        return PODSIM_FAIL(err, PODSIM_EINPUT,
+                           "--vary: expected KEY=A,B, as in model.group_size=2,4, but got '%.100s'",
+                           option);
+    char *key =
+        podsim_arena_copy(podsim_config_arena(grid->base), option, (int64_t)strlen(option) + 1, 1);
+    if (!key) return PODSIM_OUT_OF_MEMORY(err);
+    key[key_length] = '\0';
+    return put_axis(grid,
+                    (podsim_node){.kind = PODSIM_NODE_SCALAR,
+                                  .key = key,
+                                  .text = key + key_length + 1,
+                                  .source = &option_source},
+                    err);
+}
+
+static podsim_status try_value(const podsim_config *base, const char *key, const podsim_node *value,
+                               podsim_error *err) {
+    podsim_config *config = NULL;
+    podsim_status status = podsim_config_copy(base, &config, err);
+    if (!status) status = podsim_config_set_node(config, key, value, err);
+    podsim_config_destroy(config);
+    return status;
+}
+
+/* KEY=[A, B] is one value if the setting can hold that list, and otherwise two. */
+static bool is_list_of_values(const podsim_grid *grid, const podsim_node *axis,
+                              const podsim_values *values) {
+    podsim_error ignored;
+    return axis->kind == PODSIM_NODE_SCALAR && values->count == 1 &&
+           values->items[0].kind == PODSIM_NODE_LIST &&
+           try_value(grid->base, axis->key, &values->items[0], &ignored) != PODSIM_OK;
+}
+
+/* Turns the axis as it was written into a plain list. */
+static podsim_status spell_out(podsim_grid *grid, podsim_node *axis, podsim_error *err) {
+    podsim_status status = PODSIM_OK;
+    podsim_arena *arena = podsim_config_arena(grid->base);
+    const podsim_sweep_pods pods = {grid->base, grid->axes, grid->axis_count};
+    podsim_values listed = {0}, values = {0};
+    PODSIM_CHECK(podsim_values_expand(&listed, axis, arena, err));
+    if (is_list_of_values(grid, axis, &listed)) {
+        const podsim_node list = listed.items[--listed.count];
+        PODSIM_CHECK(podsim_values_expand(&listed, &list, arena, err));
+    }
+    for (int64_t i = 0; i < listed.count; i++)
+        PODSIM_CHECK(podsim_values_add_shapes(&values, axis->key, &listed.items[i], &pods, err));
+
+    axis->kind = PODSIM_NODE_LIST;
+    axis->count = (int32_t)values.count;
+    axis->items = podsim_arena_copy(arena, values.items, values.count, sizeof *values.items);
+    if (!axis->items || values.failed) status = PODSIM_OUT_OF_MEMORY(err);
+done:
+    free(listed.items);
+    free(values.items);
+    return status ? blame_axis(axis, err) : PODSIM_OK;
+}
+
+static podsim_status finish_axis(podsim_grid *grid, podsim_node *axis, podsim_error *err) {
+    PODSIM_TRY(spell_out(grid, axis, err));
+    grid->point_count = podsim_size_mul(grid->point_count, axis->count);
+    if (grid->point_count > PODSIM_MAX_SWEEP_POINTS) {
+        podsim_error_set(err, PODSIM_EINPUT, "",
+                         "this makes %s points, but the limit is %s; vary fewer values",
+                         podsim_format_count(grid->point_count).text,
+                         podsim_format_count(PODSIM_MAX_SWEEP_POINTS).text);
+        return blame_axis(axis, err);
+    }
+    for (int32_t i = 0; i < axis->count; i++)
+        PODSIM_TRY(try_value(grid->base, axis->key, &axis->items[i], err));
+    return PODSIM_OK;
+}
+
+podsim_status podsim_grid_finish(podsim_grid *grid, podsim_error *err) {
+    if (grid->axis_count == 0)
+        return PODSIM_FAIL(err, PODSIM_EINPUT,
+                           "nothing to vary; give --vary KEY=A,B or a sweep.vary section");
+    /* The pods come first, since "every computation shape" depends on them. */
+    grid->point_count = 1;
+    for (podsim_node *axis = grid->axes; axis < grid->axes + grid->axis_count; axis++)
+        if (podsim_key_describes_pod(axis->key)) PODSIM_TRY(finish_axis(grid, axis, err));
+    for (podsim_node *axis = grid->axes; axis < grid->axes + grid->axis_count; axis++)
+        if (!podsim_key_describes_pod(axis->key)) PODSIM_TRY(finish_axis(grid, axis, err));
+
+    const podsim_node vary = {.kind = PODSIM_NODE_MAP,
+                              .items = grid->axes,
+                              .count = grid->axis_count,
+                              .source = &option_source};
+    grid->base->sweep.vary =
+        podsim_arena_copy(podsim_config_arena(grid->base), &vary, 1, sizeof vary);
+    return grid->base->sweep.vary ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err);
+}
+
+const podsim_node *podsim_grid_value(const podsim_grid *grid, int64_t point, int32_t axis) {
+    for (int32_t faster = grid->axis_count - 1; faster > axis; faster--)
+        point /= grid->axes[faster].count;
+    return &grid->axes[axis].items[point % grid->axes[axis].count];
+}
+
+podsim_status podsim_grid_configure(const podsim_grid *grid, int64_t point, podsim_config **out,
+                                    podsim_error *err) {
+    PODSIM_TRY(podsim_config_copy(grid->base, out, err));
+    for (int32_t axis = 0; axis < grid->axis_count; axis++)
+        PODSIM_TRY(podsim_config_set_node(*out, grid->axes[axis].key,
+                                          podsim_grid_value(grid, point, axis), err));
+    return PODSIM_OK;
+}

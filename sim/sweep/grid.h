@@ -1,0 +1,29 @@
+/* The points of a sweep: every combination of the values of some settings. All calls are local. */
+#pragma once
+
+#include "sim/config/config.h"
+
+enum { PODSIM_MAX_SWEEP_AXES = 16 };
+
+/* It lives in its config's arena, so it needs no release. */
+typedef struct {
+    podsim_config *base; /* Borrowed. */
+    /* A list of values for each setting, under its key. The last varies fastest. */
+    podsim_node axes[PODSIM_MAX_SWEEP_AXES];
+    int32_t axis_count;
+    int64_t point_count;
+} podsim_grid;
+
+/* Starts a grid with the axes of `sweep.vary`, less those whose setting the command line fixes. */
+podsim_status podsim_grid_start(podsim_config *base, podsim_grid **out, podsim_error *err);
+/* Adds the axis of `--vary KEY=VALUES`. It takes the place of the file's axis for that key. */
+podsim_status podsim_grid_vary(podsim_grid *grid, const char *option, podsim_error *err);
+/* Spells out the values, refuses any that its setting cannot hold, and stores the axes as the
+ * base's `sweep.vary`. Besides the forms of values.h, `cores:K` is every computation shape of K
+ * cores, and `chips:N` or `v4:chips:N` every slice of N chips. */
+podsim_status podsim_grid_finish(podsim_grid *grid, podsim_error *err);
+
+const podsim_node *podsim_grid_value(const podsim_grid *grid, int64_t point, int32_t axis);
+/* The base with the point's values. The caller destroys *out, even after a failure. */
+podsim_status podsim_grid_configure(const podsim_grid *grid, int64_t point, podsim_config **out,
+                                    podsim_error *err);

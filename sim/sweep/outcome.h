@@ -1,0 +1,35 @@
+/* What one point of a sweep comes to. It holds no pointer, so it can go from rank to rank. */
+#pragma once
+
+#include "sim/config/config.h"
+#include "sim/timing/limit.h"
+
+/* One part of the step, and its largest entry if that is a transfer. */
+typedef struct {
+    double seconds, bandwidth_seconds;
+    char algorithm[32];
+    int32_t group_size; /* Cores. */
+    int32_t hops;       /* Across a replica or a group; or between consecutive replicas. */
+    double busiest_link_bytes;
+} podsim_outcome_part;
+
+typedef struct {
+    bool is_feasible;
+    char text[400]; /* What limits the step; or why the point is infeasible. */
+    podsim_step_totals totals;
+    podsim_outcome_part parts[PODSIM_PARTS];
+    int32_t chips, replicas;
+    double loss, accuracy; /* If it was trained. */
+} podsim_outcome;
+
+/* Local. Prices the config, which it resolves; and trains it too, in this process, if asked. */
+podsim_outcome podsim_outcome_evaluate(podsim_config *config, bool train);
+podsim_outcome podsim_outcome_of_error(const podsim_error *err);
+
+typedef struct {
+    char text[512];
+} podsim_reason;
+
+/* Why a feasible point lies behind the best one, which may be itself: the part of the step in which
+ * it loses most for each example, and what differs there. */
+podsim_reason podsim_outcome_explain(const podsim_outcome *outcome, const podsim_outcome *best);

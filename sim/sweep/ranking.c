@@ -1,0 +1,212 @@
+#include "sim/sweep/ranking.h"
+
+#include <math.h>
+
+#include "sim/config/node.h"
+#include "sim/sweep/columns.h"
+
+void podsim_ranking_release(podsim_ranking *ranking) {
+    podsim_arena_release(ranking->arena);
+    *ranking = (podsim_ranking){0};
+}
+
+static void add_texts(podsim_table *table, const char *const *texts, int64_t count) {
+    for (int64_t i = 0; i < count; i++) podsim_table_text(table, "%s", texts[i]);
+}
+
+/* A key's last word, such as "packer", unless another key ends in it too. */
+static const char *short_key(const podsim_ranking *ranking, int64_t index) {
+    const char *key = ranking->keys[index], *last = strrchr(key, '.');
+    for (int64_t i = 0; last && i < ranking->key_count; i++) {
+        const char *other = strrchr(ranking->keys[i], '.');
+        if (i != index && other && strcmp(other, last) == 0) return key;
+    }
+    return last ? last + 1 : key;
+}
+
+static void add_short_keys(podsim_table *table, const podsim_ranking *ranking) {
+    for (int64_t i = 0; i < ranking->key_count; i++)
+        podsim_table_text(table, "%s", short_key(ranking, i));
+}
+
+static void add_rate(podsim_table *table, double rate) {
+    podsim_label shown = podsim_format_quantity(rate, PODSIM_UNIT_NONE);
+    if (rate >= 100 && rate < 1e15) shown = podsim_format_count(llround(rate));
+    podsim_table_number(table, rate, shown.text);
+}
+
+static void add_headings(podsim_table *table, const podsim_ranking *ranking) {
+    podsim_table_text(table, "#");
+    add_short_keys(table, ranking);
+    podsim_table_text(table, "step");
+    if (ranking->by_rate) podsim_table_text(table, "batch");
+    add_texts(table, (const char *[]){"examples/s", "a chip"}, 2);
+    if (ranking->is_trained) add_texts(table, (const char *[]){"loss", "accuracy"}, 2);
+    podsim_table_text(table, "why");
+    podsim_table_end_row(table);
+}
+
+static void add_row(podsim_table *table, const podsim_ranking *ranking, int64_t index) {
+    const podsim_sweep_row *row = &ranking->rows[index];
+    podsim_table_integer(table, index + 1);
+    add_texts(table, row->settings, ranking->key_count);
+    podsim_table_quantity(table, row->step_seconds, PODSIM_UNIT_SECONDS);
+    if (ranking->by_rate) podsim_table_integer(table, llround(row->global_batch));
+    add_rate(table, row->examples_per_second);
+    add_rate(table, row->examples_per_chip_second);
+    if (ranking->is_trained) {
+        podsim_table_quantity(table, row->loss, PODSIM_UNIT_NONE);
+        podsim_table_number(table, row->accuracy, podsim_format_percent(row->accuracy).text);
+    }
+    podsim_table_text(table, "%s", row->reason);
+    podsim_table_end_row(table);
+}
+
+static podsim_status print_some(podsim_table *table, int64_t count, int64_t top, FILE *out,
+                                podsim_error *err) {
+    PODSIM_TRY(podsim_table_print(table, out, err));
+    if (count > top) fprintf(out, "... and %s more\n", podsim_format_count(count - top).text);
+    return PODSIM_OK;
+}
+
+static podsim_status print_feasible(const podsim_ranking *ranking, int64_t top, FILE *out,
+                                    podsim_error *err) {
+    fprintf(out, "%s %s, ranked by %s\n\n", podsim_format_count(ranking->feasible_count).text,
+            ranking->feasible_count == 1 ? "point" : "points",
+            ranking->by_rate ? "examples a second, since the global batch differs between them"
+                             : "step time");
+    podsim_table table = {0};
+    add_headings(&table, ranking);
+    for (int64_t i = 0; i < PODSIM_MIN(top, ranking->feasible_count); i++)
+        add_row(&table, ranking, i);
+    return print_some(&table, ranking->feasible_count, top, out, err);
+}
+
+static podsim_status print_infeasible(const podsim_ranking *ranking, int64_t top, FILE *out,
+                                      podsim_error *err) {
+    fprintf(out, "%s%s infeasible\n\n", ranking->feasible_count ? "\n" : "",
+            podsim_format_count(ranking->infeasible_count).text);
+    podsim_table table = {0};
+    add_short_keys(&table, ranking);
+    podsim_table_text(&table, "cause");
+    podsim_table_end_row(&table);
+    for (int64_t i = 0; i < PODSIM_MIN(top, ranking->infeasible_count); i++) {
+        const podsim_sweep_row *row = &ranking->rows[ranking->feasible_count + i];
+        add_texts(&table, row->settings, ranking->key_count);
+        podsim_table_text(&table, "%s", row->reason);
+        podsim_table_end_row(&table);
+    }
+    return print_some(&table, ranking->infeasible_count, top, out, err);
+}
+
+podsim_status podsim_ranking_print(const podsim_ranking *ranking, int64_t top, FILE *out,
+                                   podsim_error *err) {
+    if (ranking->feasible_count) PODSIM_TRY(print_feasible(ranking, top, out, err));
+    return ranking->infeasible_count ? print_infeasible(ranking, top, out, err) : PODSIM_OK;
+}
+
+static void add_csv_row(podsim_table *table, const podsim_ranking *ranking, int64_t index) {
+    size_t count = 0;
+    const podsim_sweep_column *columns = podsim_ranking_columns(ranking, &count);
+    podsim_sweep_row *row = &ranking->rows[index];
+    bool is_feasible = index < ranking->feasible_count;
+    if (is_feasible)
+        podsim_table_integer(table, index + 1);
+    else
+        podsim_table_text(table, "%s", "");
+    add_texts(table, row->settings, ranking->key_count);
+    for (size_t i = 0; i < count; i++) {
+        double figure = *podsim_sweep_figure(row, &columns[i]);
+        if (!is_feasible)
+            podsim_table_text(table, "%s", "");
+        else if (columns[i].is_count)
+            podsim_table_integer(table, llround(figure));
+        else
+            podsim_table_quantity(table, figure, PODSIM_UNIT_NONE);
+    }
+    podsim_table_text(table, "%s", is_feasible ? podsim_ranking_order(ranking) : "");
+    podsim_table_text(table, "%s", row->reason);
+    podsim_table_end_row(table);
+}
+
+podsim_status podsim_ranking_print_csv(const podsim_ranking *ranking, FILE *out,
+                                       podsim_error *err) {
+    size_t count = 0;
+    const podsim_sweep_column *columns = podsim_ranking_columns(ranking, &count);
+    podsim_table table = {.style = PODSIM_TABLE_CSV};
+    podsim_table_text(&table, "rank");
+    add_texts(&table, ranking->keys, ranking->key_count);
+    for (size_t i = 0; i < count; i++) podsim_table_text(&table, "%s", columns[i].name);
+    add_texts(&table, (const char *[]){"ranked_by", "reason"}, 2);
+    podsim_table_end_row(&table);
+    for (int64_t i = 0; i < ranking->feasible_count + ranking->infeasible_count; i++)
+        add_csv_row(&table, ranking, i);
+    return podsim_table_print(&table, out, err);
+}
+
+/* A number, a truth value or a shape becomes one in JSON too. */
+static json_t *scalar_json(const char *text) {
+    int32_t sides[8], count = 0;
+    double number = 0;
+    podsim_error ignored;
+    if (!podsim_parse_integers(text, sides, PODSIM_COUNT_OF(sides), &count, &ignored) && count > 1)
+        return podsim_json_integers(sides, count);
+    json_t *value = json_loads(text, JSON_DECODE_ANY, NULL);
+    if (value) return value;
+    if (!podsim_parse_quantity(text, PODSIM_UNIT_NONE, &number, &ignored)) return json_real(number);
+    return podsim_json_text(text);
+}
+
+static json_t *node_json(const podsim_node *node) {
+    if (node->kind == PODSIM_NODE_NULL) return json_null();
+    if (node->kind == PODSIM_NODE_SCALAR) return scalar_json(node->text);
+    json_t *items = node->kind == PODSIM_NODE_LIST ? json_array() : json_object();
+    for (const podsim_node *item = node->items; item < node->items + node->count; item++) {
+        if (node->kind == PODSIM_NODE_LIST)
+            json_array_append_new(items, node_json(item));
+        else
+            json_object_set_new(items, item->key, node_json(item));
+    }
+    return items;
+}
+
+static json_t *settings_json(const podsim_ranking *ranking, const podsim_sweep_row *row) {
+    static const podsim_source source = {.name = "sweep"};
+    json_t *settings = json_object();
+    podsim_arena arena = {0};
+    for (int64_t i = 0; i < ranking->key_count; i++) {
+        podsim_node node;
+        podsim_error ignored;
+        bool parses = !podsim_node_parse_value(row->settings[i], &source, &arena, &node, &ignored);
+        json_object_set_new(settings, ranking->keys[i],
+                            parses ? node_json(&node) : podsim_json_text(row->settings[i]));
+    }
+    podsim_arena_release(arena);
+    return settings;
+}
+
+static json_t *row_json(const podsim_ranking *ranking, int64_t index) {
+    size_t count = 0;
+    const podsim_sweep_column *columns = podsim_ranking_columns(ranking, &count);
+    podsim_sweep_row *row = &ranking->rows[index];
+    bool is_feasible = index < ranking->feasible_count;
+    json_t *object = json_pack("{so}", "settings", settings_json(ranking, row));
+    for (size_t i = 0; is_feasible && i < count; i++) {
+        double figure = *podsim_sweep_figure(row, &columns[i]);
+        json_object_set_new(object, columns[i].name,
+                            columns[i].is_count ? json_integer(llround(figure))
+                                                : podsim_json_number(figure));
+    }
+    json_object_set_new(object, is_feasible ? "reason" : "cause", podsim_json_text(row->reason));
+    return object;
+}
+
+void podsim_ranking_add_json(const podsim_ranking *ranking, json_t *object) {
+    json_t *rows = json_array(), *infeasible = json_array();
+    for (int64_t i = 0; i < ranking->feasible_count + ranking->infeasible_count; i++)
+        json_array_append_new(i < ranking->feasible_count ? rows : infeasible,
+                              row_json(ranking, i));
+    json_object_set_new(object, "ranked_by", json_string(podsim_ranking_order(ranking)));
+    json_object_set_new(object, "rows", rows);
+    json_object_set_new(object, "infeasible", infeasible);
+}

@@ -1,0 +1,41 @@
+/* The result of a sweep, fresh or from a file, and the forms that it takes. All calls are local. */
+#pragma once
+
+#include "sim/h5/reader.h"
+#include "sim/h5/writer.h"
+#include "sim/text/json.h"
+#include "sim/text/table.h"
+
+/* Its figures are all doubles, so that one table of columns serves every form. */
+typedef struct {
+    const char **settings; /* The value of each key, as --set reads it. */
+    const char *reason;    /* For its place; or the cause, if it is infeasible. */
+    double step_seconds, compute_seconds, communication_seconds, waiting_seconds;
+    double examples_per_second, examples_per_chip_second;
+    double chips, replicas, global_batch, hbm_bytes;
+    double loss, accuracy;
+} podsim_sweep_row;
+
+typedef struct {
+    const char **keys;
+    int64_t key_count;
+    podsim_sweep_row *rows; /* The feasible ones, best first; then the rest, with no figures. */
+    int64_t feasible_count, infeasible_count;
+    bool by_rate;    /* The global batch differs between rows, so examples a second rank them. */
+    bool is_trained; /* The rows have a loss and an accuracy. */
+    podsim_arena arena;
+} podsim_ranking;
+
+void podsim_ranking_release(podsim_ranking *ranking); /* Accepts a zeroed one. */
+
+/* For people: the rule, then at most `top` rows, then at most `top` infeasible points. */
+podsim_status podsim_ranking_print(const podsim_ranking *ranking, int64_t top, FILE *out,
+                                   podsim_error *err);
+/* One table of all points. Infeasible ones come last, with no rank and no figures. */
+podsim_status podsim_ranking_print_csv(const podsim_ranking *ranking, FILE *out, podsim_error *err);
+/* Adds `ranked_by`, `rows` and `infeasible` to a JSON object. */
+void podsim_ranking_add_json(const podsim_ranking *ranking, json_t *object);
+
+/* /sweep of a result. Release *out whatever the reader returns. */
+void podsim_ranking_write(const podsim_ranking *ranking, podsim_h5_writer *writer);
+podsim_status podsim_ranking_read(podsim_h5_file *file, podsim_ranking *out, podsim_error *err);

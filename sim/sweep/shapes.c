@@ -1,0 +1,151 @@
+#include "sim/sweep/shapes.h"
+
+#include "sim/machine/machine.h"
+
+bool podsim_key_describes_pod(const char *key) {
+    size_t length = strcspn(key, ".");
+    return (length == 3 && strncmp(key, "pod", length) == 0) ||
+           (length == 4 && strncmp(key, "chip", length) == 0);
+}
+
+/* What the pods that were looked at have between them. */
+typedef struct {
+    podsim_chip chip;       /* Of the last. */
+    int32_t cores_per_chip; /* The most; 0 until a pod could be built. */
+    bool has_z, has_rank_4;
+} survey;
+
+/* Adds the pod of the base, or of the base with one more setting. */
+static podsim_status survey_pod(const podsim_config *base, const char *key,
+                                const podsim_node *value, survey *seen, podsim_error *err) {
+    podsim_status status = PODSIM_OK;
+    podsim_config *config = NULL;
+    podsim_machine *machine = NULL;
+    PODSIM_CHECK(podsim_config_copy(base, &config, err));
+    if (key) PODSIM_CHECK(podsim_config_set_node(config, key, value, err));
+    PODSIM_CHECK(podsim_config_set(config, "assignment", "null", "sweep", err));
+    config->assignment.replicas = 1;
+    config->model.group_size = 0;
+    PODSIM_CHECK(podsim_machine_create(config, &machine, err));
+
+    const podsim_pod_spec *spec = &machine->pod->spec;
+    seen->chip = spec->chip;
+    seen->cores_per_chip = PODSIM_MAX(seen->cores_per_chip, spec->chip.cores);
+    seen->has_z |= spec->extent[2] > 1;
+    seen->has_rank_4 |= spec->topology.rank != 3;
+done:
+    podsim_machine_destroy(machine);
+    podsim_config_destroy(config);
+    return status;
+}
+
+/* A pod that cannot be built is passed over here, and listed as infeasible later. */
+static podsim_status survey_pods(const podsim_sweep_pods *pods, survey *seen, podsim_error *err) {
+    for (const podsim_node *axis = pods->axes; axis < pods->axes + pods->axis_count; axis++) {
+        if (!podsim_key_describes_pod(axis->key)) continue;
+        for (int32_t i = 0; i < axis->count; i++)
+            survey_pod(pods->base, axis->key, &axis->items[i], seen, err);
+    }
+    return seen->cores_per_chip ? PODSIM_OK : survey_pod(pods->base, NULL, NULL, seen, err);
+}
+
+/* Steps through every x, y, z with this product, from box = {0}. Returns false after the last. */
+static bool next_box(int32_t volume, int32_t box[PODSIM_AXES]) {
+    for (box[0] = PODSIM_MAX(box[0], 1); box[0] <= volume; box[0]++, box[1] = 0) {
+        if (volume % box[0]) continue;
+        int32_t area = volume / box[0];
+        while (++box[1] <= area) {
+            box[2] = area / box[1];
+            if (area % box[1] == 0) return true;
+        }
+    }
+    return false;
+}
+
+static podsim_status parse_volume(const char *text, int32_t *volume, podsim_error *err) {
+    int64_t value = 0;
+    PODSIM_TRY(podsim_parse_integer(text, PODSIM_UNIT_NONE, &value, err));
+    if (value < 1 || value > PODSIM_MAX_CORES)
+        return PODSIM_FAIL(err, PODSIM_EINPUT, "expected a count from 1 to %d, but got %.100s",
+                           PODSIM_MAX_CORES, text);
+    *volume = (int32_t)value;
+    return PODSIM_OK;
+}
+
+static podsim_status add_computation_shapes(podsim_values *values, const podsim_node *value,
+                                            const char *count, const podsim_sweep_pods *pods,
+                                            podsim_error *err) {
+    int32_t cores = 0;
+    survey seen = {0};
+    PODSIM_TRY(parse_volume(count, &cores, err));
+    PODSIM_TRY(survey_pods(pods, &seen, err));
+    for (int32_t on_chip = seen.cores_per_chip; on_chip >= 1; on_chip--) {
+        if (cores % on_chip) continue;
+        for (int32_t box[PODSIM_AXES] = {0}; next_box(cores / on_chip, box);) {
+            if (box[2] > 1 && !seen.has_z) continue;
+            podsim_values_add(values, value, podsim_config_arena(pods->base), "%sx%d",
+                              podsim_format_integers(box, seen.has_rank_4 ? 3 : 2, "x").text,
+                              on_chip);
+        }
+    }
+    return PODSIM_OK;
+}
+
+/* The generation that stands before ":chips:", or else the base's. */
+static podsim_status find_generation(const char *text, const podsim_config *base, podsim_chip *chip,
+                                     podsim_error *err) {
+    const char *end = strstr(text, ":chips:");
+    if (!end) {
+        survey seen = {0};
+        PODSIM_TRY(survey_pod(base, NULL, NULL, &seen, err));
+        *chip = seen.chip;
+        return PODSIM_OK;
+    }
+    char name[sizeof chip->name];
+    const podsim_chip *found = NULL;
+    snprintf(name, sizeof name, "%.*s", (int)(end - text), text);
+    PODSIM_TRY(podsim_chip_find(name, &found, err));
+    *chip = *found;
+    return PODSIM_OK;
+}
+
+static podsim_status add_slices(podsim_values *values, const podsim_node *value, const char *count,
+                                const podsim_sweep_pods *pods, podsim_error *err) {
+    int32_t chips = 0;
+    podsim_chip chip;
+    PODSIM_TRY(parse_volume(count, &chips, err));
+    PODSIM_TRY(find_generation(value->text, pods->base, &chip, err));
+    for (int32_t box[PODSIM_AXES] = {0}; next_box(chips, box);) {
+        bool rises = box[0] <= box[1] && (chip.torus_rank == 2 ? box[2] == 1 : box[1] <= box[2]);
+        if (rises)
+            podsim_values_add(values, value, podsim_config_arena(pods->base), "%s:%s", chip.name,
+                              podsim_format_integers(box, chip.torus_rank, "x").text);
+    }
+    return PODSIM_OK;
+}
+
+/* What follows the marker in a scalar; or NULL. */
+static const char *text_after(const podsim_node *value, const char *marker) {
+    const char *found = value->kind == PODSIM_NODE_SCALAR ? strstr(value->text, marker) : NULL;
+    return found ? found + strlen(marker) : NULL;
+}
+
+static bool is_one_number(const podsim_node *value) {
+    return value->kind == PODSIM_NODE_SCALAR && !value->text[strspn(value->text, "0123456789")];
+}
+
+podsim_status podsim_values_add_shapes(podsim_values *values, const char *key,
+                                       const podsim_node *value, const podsim_sweep_pods *pods,
+                                       podsim_error *err) {
+    const char *cores = text_after(value, "cores:"), *chips = text_after(value, "chips:");
+    bool is_shape = strcmp(key, "assignment.computation_shape") == 0;
+    if (is_shape && cores) return add_computation_shapes(values, value, cores, pods, err);
+    if (is_shape && is_one_number(value))
+        return PODSIM_FAIL(err, PODSIM_EINPUT,
+                           "'%.20s' is not a shape; write shapes as 2x2x1x1,1x4x1x1, or cores:4 "
+                           "for every shape of 4 cores",
+                           value->text);
+    if (chips && strcmp(key, "pod.slice") == 0) return add_slices(values, value, chips, pods, err);
+    PODSIM_APPEND(values, *value);
+    return PODSIM_OK;
+}
