@@ -17,3 +17,11 @@ podsim_character podsim_utf8_decode(const char *text) {
         return invalid;
     return (podsim_character){code, bytes};
 }
+
+bool podsim_utf8_is_valid(const char *text) {
+    for (podsim_character character; *text; text += character.bytes) {
+        character = podsim_utf8_decode(text);
+        if (character.code < 0) return false;
+    }
+    return true;
+}

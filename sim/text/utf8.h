@@ -1,6 +1,7 @@
 /* Walking over text that should be UTF-8, but need not be. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct {
@@ -10,3 +11,4 @@ typedef struct {
 
 /* The first character of a string that is not empty. */
 podsim_character podsim_utf8_decode(const char *text);
+bool podsim_utf8_is_valid(const char *text);

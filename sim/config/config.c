@@ -1,0 +1,268 @@
+#include "sim/config/config.h"
+
+#include <podsim/internal/embedded.h>
+
+#include "sim/config/field.h"
+#include "sim/config/table.h"
+#include "sim/text/file.h"
+
+PODSIM_EMBEDDED(podsim_example_files);
+
+enum { MAX_KEY_BYTES = 256 };
+
+/* A config's memory, itself included. It lasts until the config and all its copies are gone. */
+typedef struct podsim_config_store {
+    podsim_arena arena;
+    struct podsim_config_store *original; /* Of a copy. */
+    int64_t users;
+    podsim_node *given; /* For each row of the table, what the user wrote; or a null. */
+} store;
+
+const char *podsim_config_example(void) {
+    return podsim_example_files->text;
+}
+
+static int64_t row_count(void) {
+    size_t count = 0;
+    while (podsim_setting_at(count)) count++;
+    return (int64_t)count;
+}
+
+static podsim_status allocate(podsim_config **out, podsim_error *err) {
+    podsim_arena arena = {0};
+    store *memory = PODSIM_NEW(&arena, store, 1);
+    podsim_node *given = PODSIM_NEW(&arena, podsim_node, row_count());
+    *out = PODSIM_NEW(&arena, podsim_config, 1);
+    if (!memory || !given || !*out) {
+        podsim_arena_release(arena);
+        *out = NULL;
+        return PODSIM_OUT_OF_MEMORY(err);
+    }
+    *memory = (store){.arena = arena, .users = 1, .given = given};
+    (*out)->store = memory;
+    return PODSIM_OK;
+}
+
+podsim_arena *podsim_config_arena(podsim_config *config) {
+    return &config->store->arena;
+}
+
+/* Gives row `index` a value, or for NULL its default. */
+static podsim_status store_row(podsim_config *config, size_t index, const podsim_node *value,
+                               podsim_error *err) {
+    const podsim_setting *row = podsim_setting_at(index);
+    config->store->given[index] = value ? *value : (podsim_node){.kind = PODSIM_NODE_NULL};
+    return podsim_field_decode(row, row->key, value, config, podsim_config_arena(config), err);
+}
+
+podsim_status podsim_config_create(podsim_config **out, podsim_error *err) {
+    PODSIM_TRY(allocate(out, err));
+    podsim_status status = PODSIM_OK;
+    for (size_t i = 0; !status && podsim_setting_at(i); i++) status = store_row(*out, i, NULL, err);
+    if (status) {
+        podsim_config_destroy(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
+podsim_status podsim_config_copy(const podsim_config *config, podsim_config **out,
+                                 podsim_error *err) {
+    PODSIM_TRY(allocate(out, err));
+    store *memory = (*out)->store;
+    **out = *config;
+    (*out)->store = memory;
+    memcpy(memory->given, config->store->given, (size_t)row_count() * sizeof *memory->given);
+    memory->original = config->store;
+    memory->original->users++;
+    return PODSIM_OK;
+}
+
+void podsim_config_destroy(podsim_config *config) {
+    for (store *memory = config ? config->store : NULL; memory && --memory->users == 0;) {
+        store *original = memory->original;
+        podsim_arena_release(memory->arena);
+        memory = original;
+    }
+}
+
+static const podsim_node *given_row(const podsim_config *config, size_t index) {
+    const podsim_node *node = &config->store->given[index];
+    return node->kind == PODSIM_NODE_NULL ? NULL : node;
+}
+
+/* What one source says twice is a mistake. What a later source says again replaces the earlier. */
+static podsim_status assign_row(podsim_config *config, size_t index, const podsim_node *value,
+                                podsim_error *err) {
+    const podsim_setting *row = podsim_setting_at(index), *other;
+    for (size_t i = 0; value->kind != PODSIM_NODE_NULL && (other = podsim_setting_at(i)); i++) {
+        bool is_rival = podsim_key_is_among(other->key, row->rivals) ||
+                        podsim_key_is_among(row->key, other->rivals);
+        const podsim_node *earlier = given_row(config, i);
+        bool is_same_source = earlier && earlier->source == value->source;
+        if (is_same_source && i == index && value->source && value->source->has_lines &&
+            earlier->line != value->line)
+            return PODSIM_REFUSE_AT(err, value, "", "duplicate key '%s', first given on line %d",
+                                    row->key, earlier->line);
+        if (is_same_source && is_rival)
+            return PODSIM_REFUSE_AT(err, value, row->key, "give either this or %s, not both",
+                                    other->key);
+        if (is_rival) PODSIM_TRY(store_row(config, i, NULL, err));
+    }
+    return store_row(config, index, value, err);
+}
+
+/* Changes a part of a list or a map, which is then checked again as a whole. */
+static podsim_status edit_row(podsim_config *config, size_t index, const char *key,
+                              const podsim_node *value, podsim_error *err) {
+    const podsim_setting *row = podsim_setting_at(index);
+    podsim_arena *arena = podsim_config_arena(config);
+    podsim_node whole = config->store->given[index], *edited = PODSIM_NEW(arena, podsim_node, 1);
+    if (!edited) return PODSIM_OUT_OF_MEMORY(err);
+    if (whole.kind == PODSIM_NODE_NULL)
+        whole = (podsim_node){.kind = row->kind == PODSIM_SETTING_TREE ? PODSIM_NODE_MAP
+                                                                       : PODSIM_NODE_LIST,
+                              .line = value->line,
+                              .source = value->source};
+    if (podsim_node_edit(&whole, podsim_key_within(key, row->key), value, arena, edited, err))
+        return podsim_node_blame_key(value, key, err);
+    return store_row(config, index, edited, err);
+}
+
+/* How a document or a value is applied. */
+typedef struct {
+    podsim_config *config;
+    bool keeps_given;
+} change;
+
+static podsim_status apply(change how, const char *key, const podsim_node *value,
+                           podsim_error *err);
+
+static podsim_status apply_section(change how, const char *section, const podsim_setting *first,
+                                   const podsim_node *value, podsim_error *err) {
+    if (value->kind != PODSIM_NODE_MAP)
+        return PODSIM_REFUSE_AT(err, value, section, "expected a map of settings, such as {%s: ...}",
+                                *section ? podsim_key_within(first->key, section) : "steps");
+    for (int32_t i = 0; i < value->count; i++) {
+        const podsim_node *entry = &value->items[i];
+        char key[MAX_KEY_BYTES];
+        if (!*entry->key) return PODSIM_REFUSE_AT(err, entry, section, "a key is empty");
+        snprintf(key, sizeof key, "%s%s%s", section, *section ? "." : "", entry->key);
+        PODSIM_TRY(apply(how, key, entry, err));
+    }
+    return PODSIM_OK;
+}
+
+static bool has_parts(const podsim_setting *row) {
+    return row->kind >= PODSIM_SETTING_INTS;
+}
+
+static podsim_status apply(change how, const char *key, const podsim_node *value,
+                           podsim_error *err) {
+    bool is_known = false;
+    const podsim_setting *row;
+    for (size_t i = 0; (row = podsim_setting_at(i)); i++) {
+        const char *part = podsim_key_within(key, row->key);
+        if (part && *part && has_parts(row)) return edit_row(how.config, i, key, value, err);
+        if (!podsim_key_within(row->key, key)) continue;
+        if (!part && value->kind != PODSIM_NODE_NULL) return apply_section(how, key, row, value, err);
+        /* This is the key's own row, or one of those that a null for a whole section resets. */
+        is_known = true;
+        if (!how.keeps_given || !given_row(how.config, i))
+            PODSIM_TRY(assign_row(how.config, i, value, err));
+    }
+    if (is_known) return PODSIM_OK;
+    podsim_key_refuse(key, err);
+    return podsim_node_blame(value, err);
+}
+
+/* Standard input and a shell's <(...) lie in no folder that the user means. */
+static size_t folder_length(const char *path) {
+    const char *slash = strrchr(path, '/');
+    bool is_stream = strcmp(path, "/dev/stdin") == 0 || strncmp(path, "/dev/fd/", 8) == 0;
+    return slash && !is_stream ? (size_t)PODSIM_MAX(slash - path, 1) : 0;
+}
+
+static const podsim_source *new_source(podsim_arena *arena, const char *name, bool is_file) {
+    size_t length = is_file ? folder_length(name) : 0;
+    char *folder = length ? PODSIM_NEW(arena, char, (int64_t)length + 1) : NULL;
+    if (folder) memcpy(folder, name, length);
+    podsim_source source = {podsim_arena_copy(arena, name, (int64_t)strlen(name) + 1, 1), folder,
+                            is_file};
+    const podsim_source *kept = podsim_arena_copy(arena, &source, 1, sizeof source);
+    return arena->failed ? NULL : kept;
+}
+
+static podsim_status apply_document(change how, const char *section, const char *path,
+                                    const char *bytes, size_t length, podsim_error *err) {
+    podsim_arena *arena = podsim_config_arena(how.config);
+    const podsim_source *source = new_source(arena, path, true);
+    if (!source) return PODSIM_OUT_OF_MEMORY(err);
+    podsim_node root;
+    PODSIM_TRY(podsim_node_parse(bytes, length, source, arena, &root, err));
+    if (root.kind == PODSIM_NODE_NULL)
+        return PODSIM_FAIL(err, PODSIM_EINPUT, "%s: the file has no settings", path);
+    return apply(how, section, &root, err);
+}
+
+static podsim_status apply_file(change how, const char *section, const char *path,
+                                podsim_error *err) {
+    podsim_file_content file;
+    PODSIM_TRY(
+        podsim_file_read(path, PODSIM_MAX_YAML_BYTES, podsim_config_arena(how.config), &file, err));
+    return apply_document(how, section, path, file.bytes, file.length, err);
+}
+
+podsim_status podsim_config_read(podsim_config *config, const char *path, const char *bytes,
+                                 size_t length, podsim_error *err) {
+    return apply_document((change){config, false}, "", path, bytes, length, err);
+}
+
+podsim_status podsim_config_read_file(podsim_config *config, const char *path, podsim_error *err) {
+    return apply_file((change){config, false}, "", path, err);
+}
+
+podsim_status podsim_config_include(podsim_config *config, const char *section, const char *path,
+                                    podsim_error *err) {
+    return apply_file((change){config, true}, section, path, err);
+}
+
+podsim_status podsim_config_set_node(podsim_config *config, const char *key,
+                                     const podsim_node *value, podsim_error *err) {
+    if (!*key) return PODSIM_REFUSE_AT(err, value, "", "the key is empty; write KEY=VALUE");
+    return apply((change){config, false}, key, value, err);
+}
+
+podsim_status podsim_config_set(podsim_config *config, const char *key, const char *value,
+                                const char *place, podsim_error *err) {
+    podsim_arena *arena = podsim_config_arena(config);
+    const podsim_source *source = new_source(arena, place, false);
+    podsim_node *node = PODSIM_NEW(arena, podsim_node, 1);
+    if (!source || !node) return PODSIM_OUT_OF_MEMORY(err);
+    PODSIM_TRY(podsim_node_parse_value(value, source, arena, node, err));
+    return podsim_config_set_node(config, key, node, err);
+}
+
+/* The given node nearest to a key. *rest is the part of the key that was not given. */
+static const podsim_node *trace(const podsim_config *config, const char *key, const char **rest) {
+    const podsim_setting *row;
+    *rest = "";
+    for (size_t i = 0; (row = podsim_setting_at(i)); i++) {
+        const podsim_node *node = given_row(config, i);
+        const char *part = podsim_key_within(key, row->key);
+        if (node && part) return podsim_node_follow(node, part, rest);
+        if (node && podsim_key_within(row->key, key)) return node;
+    }
+    return NULL;
+}
+
+const podsim_node *podsim_config_given(const podsim_config *config, const char *key) {
+    const char *rest;
+    const podsim_node *node = trace(config, key, &rest);
+    return *rest ? NULL : node;
+}
+
+podsim_status podsim_config_blame(const podsim_config *config, podsim_error *err) {
+    const char *rest;
+    return *err->setting ? podsim_node_blame(trace(config, err->setting, &rest), err) : err->status;
+}

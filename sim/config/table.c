@@ -1,0 +1,89 @@
+#include "sim/config/table.h"
+
+#include "sim/config/unknown.h"
+
+/* X(name) stands for podsim_name_section, defined in sections/name.c. */
+#define SECTIONS(X)                                                                                \
+    X(pod)                                                                                         \
+    X(chip)                                                                                        \
+    X(assignment)                                                                                  \
+    X(collectives)                                                                                 \
+    X(precision)                                                                                   \
+    X(data)                                                                                        \
+    X(model)                                                                                       \
+    X(optimizer)                                                                                   \
+    X(run)                                                                                         \
+    X(op)                                                                                          \
+    X(sweep)
+
+#define DECLARE(name) extern const podsim_section podsim_##name##_section;
+#define ROW(name) &podsim_##name##_section,
+
+SECTIONS(DECLARE)
+const podsim_section *const podsim_sections[] = {SECTIONS(ROW) NULL};
+
+const podsim_setting *podsim_setting_at(size_t index) {
+    for (const podsim_section *const *section = podsim_sections; *section; section++) {
+        if (index < (*section)->settings.count) return &(*section)->settings.rows[index];
+        index -= (*section)->settings.count;
+    }
+    return NULL;
+}
+
+static const char *key_after(const char *key, const char *outer, size_t length) {
+    if (length == 0) return key;
+    if (strncmp(key, outer, length) != 0) return NULL;
+    if (key[length] == '\0') return key + length;
+    return key[length] == '.' && key[length + 1] ? key + length + 1 : NULL;
+}
+
+const char *podsim_key_within(const char *key, const char *outer) {
+    return key_after(key, outer, strlen(outer));
+}
+
+bool podsim_key_is_among(const char *key, const char *outers) {
+    while (outers && *(outers += strspn(outers, " "))) {
+        size_t length = strcspn(outers, " ");
+        if (key_after(key, outers, length)) return true;
+        outers += length;
+    }
+    return false;
+}
+
+static const char *last_word(const char *key) {
+    return strrchr(key, '.') ? strrchr(key, '.') + 1 : key;
+}
+
+/* The length of the longest section, with its dot, that the key starts with. */
+static size_t known_prefix(const char *key) {
+    size_t known = 0;
+    const podsim_setting *row;
+    for (size_t i = 0; (row = podsim_setting_at(i)); i++)
+        for (size_t at = 0; key[at] && key[at] == row->key[at]; at++)
+            if (key[at] == '.') known = PODSIM_MAX(known, at + 1);
+    return known;
+}
+
+/* A key is either misspelt, and so near another of its section, or in the wrong section. */
+void podsim_key_refuse(const char *key, podsim_error *err) {
+    size_t known = known_prefix(key);
+    podsim_unknown_key unknown = {.nearest.word = key};
+    podsim_nearest sibling = {.word = key + known};
+    const podsim_setting *row, *elsewhere = NULL;
+    for (size_t i = 0; (row = podsim_setting_at(i)); i++) {
+        if (!elsewhere && strcmp(last_word(row->key), last_word(key)) == 0) elsewhere = row;
+        if (strncmp(row->key, key, known) != 0) continue;
+        char child[sizeof sibling.best];
+        const char *rest = row->key + known;
+        snprintf(child, sizeof child, "%.*s", (int)strcspn(rest, "."), rest);
+        podsim_unknown_key_list(&unknown, child, strlen(child));
+        podsim_nearest_offer(&sibling, strchr(sibling.word, '.') ? rest : child);
+    }
+    char *best = unknown.nearest.best, holder[sizeof sibling.best] = "the top level";
+    if (*sibling.best && (!elsewhere || sibling.distance <= 2))
+        snprintf(best, sizeof sibling.best, "%.*s%.80s", (int)known, key, sibling.best);
+    else if (elsewhere)
+        snprintf(best, sizeof sibling.best, "%s", elsewhere->key);
+    if (known) snprintf(holder, sizeof holder, "%.*s", (int)known - 1, key);
+    podsim_unknown_key_refuse(&unknown, holder, err);
+}

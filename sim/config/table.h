@@ -1,0 +1,27 @@
+/* The table of settings, which is the rows of each file in sections/. */
+#pragma once
+
+#include "sim/config/config.h"
+
+typedef struct {
+    const char *title; /* A heading of the reference page. */
+    podsim_settings settings;
+} podsim_section;
+
+/* Starts a row of a section, whose key is a field's path in podsim_config. */
+#define PODSIM_KEY(field) PODSIM_FIELD(podsim_config, field)
+
+/* In the order of the reference page. Ends with NULL. */
+extern const podsim_section *const podsim_sections[];
+
+/* The rows of all sections, numbered from 0. NULL after the last. */
+const podsim_setting *podsim_setting_at(size_t index);
+
+/* What follows `outer` and its dot in `key`: "" if the two are equal, NULL if `key` lies elsewhere.
+ * Every key lies in "". */
+const char *podsim_key_within(const char *key, const char *outer);
+/* Whether a key lies in one of these keys and sections, which are separated by spaces. */
+bool podsim_key_is_among(const char *key, const char *outers);
+
+/* Fills *err for a key that no row has, with the nearest that one has. */
+void podsim_key_refuse(const char *key, podsim_error *err);
