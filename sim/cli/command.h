@@ -38,9 +38,9 @@ typedef struct {
 
 /* One option as it was typed. */
 typedef struct {
-    const podsim_option *option;   /* Or NULL for a flag, */
-    const podsim_setting *setting; /* which this setting has. */
-    const char *value;             /* NULL for a switch. */
+    podsim_option option;
+    const podsim_setting *setting; /* If the option is short for one. */
+    const char *value;             /* "" for a switch. */
 } podsim_argument;
 
 struct podsim_call {

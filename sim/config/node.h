@@ -28,9 +28,9 @@ typedef enum {
 typedef struct podsim_node podsim_node;
 struct podsim_node {
     podsim_node_kind kind;
+    bool is_quoted; /* Such a scalar is text to other readers, whatever it looks like. */
     const char *key;  /* In the map that holds it, where it is unique; else NULL. */
     const char *text; /* Of a scalar. */
-    bool is_quoted; /* Such a scalar is text to other readers, whatever it looks like. */
     const podsim_node *items;
     int32_t count; /* Of a list's or a map's items. */
     int32_t line;  /* From 1. */

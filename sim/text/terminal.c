@@ -73,13 +73,17 @@ bool podsim_terminal_has_color(FILE *out) {
     return isatty(fileno(out)) && kind && strcmp(kind, "dumb") != 0 && !(refusal && *refusal);
 }
 
+void podsim_terminal_report(const char *severity, const char *message) {
+    fprintf(stderr, "podsim: %s: ", severity);
+    podsim_terminal_print(stderr, message);
+    fputc('\n', stderr);
+}
+
 void podsim_warn(const char *format, ...) {
     char message[sizeof(podsim_error)];
     va_list args;
     va_start(args, format);
     vsnprintf(message, sizeof message, format, args);
     va_end(args);
-    fputs("podsim: warning: ", stderr);
-    podsim_terminal_print(stderr, message);
-    fputc('\n', stderr);
+    podsim_terminal_report("warning", message);
 }

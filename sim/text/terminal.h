@@ -18,5 +18,6 @@ int podsim_terminal_columns(FILE *out);
 /* Whether this is a terminal that takes colour and cursor codes, and NO_COLOR is not set. */
 bool podsim_terminal_has_color(FILE *out);
 
-/* Prints "podsim: warning: ..." on standard error. The caller decides which rank speaks. */
+/* These print "podsim: SEVERITY: ..." on standard error. The caller decides which rank speaks. */
+void podsim_terminal_report(const char *severity, const char *message);
 PODSIM_PRINTF(1, 2) void podsim_warn(const char *format, ...);

@@ -1,0 +1,27 @@
+/* What --help prints, and the parts of it that the reference pages share. */
+#pragma once
+
+#include "sim/cli/flags.h"
+
+/* What podsim is, in a paragraph. */
+extern const char podsim_program_description[];
+/* What each exit status means, in a paragraph. */
+extern const char podsim_exit_description[];
+
+typedef struct {
+    char text[1024];
+} podsim_paragraph;
+
+/* "podsim op NAME --input FILE --output FILE [OPTION...]" */
+podsim_paragraph podsim_help_usage(const podsim_command *command);
+/* "NAME is one of: ..."; or empty. */
+podsim_paragraph podsim_help_subjects(const podsim_command *command);
+/* A flag's help, then its choices, its default and the key that it is short for. */
+podsim_paragraph podsim_help_flag(const podsim_flag *flag);
+
+PODSIM_PRINTF(2, 3) void podsim_paragraph_add(podsim_paragraph *paragraph, const char *format, ...);
+void podsim_paragraph_add_names(podsim_paragraph *paragraph, podsim_names names,
+                                const char *separator);
+
+void podsim_help_print_program(FILE *out);
+void podsim_help_print_command(const podsim_command *command, FILE *out);

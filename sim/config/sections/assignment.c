@@ -1,0 +1,23 @@
+#include "sim/config/table.h"
+
+static const podsim_setting rows[] = {
+    {PODSIM_KEY(assignment.replicas), PODSIM_AT_LEAST(0), .flag = "replicas",
+     .help = "How many replicas to place. By default as many as fit; in assign, one."},
+    {PODSIM_KEY(assignment.computation_shape), .flag = "computation-shape",
+     .metavar = "X,Y,Z,CORES",
+     .help = "The block of cores that one replica spans; by default one core. On a flat slice, "
+             "three entries select TensorFlow's rank-3 rules."},
+    {PODSIM_KEY(assignment.computation_stride), .flag = "computation-stride",
+     .metavar = "X,Y,Z,CORES",
+     .help = "The distance between a replica's cores along each axis; by default 1."},
+    {PODSIM_KEY(assignment.order), .initial = "auto", .flag = "order", .metavar = "ORDER",
+     .help = "TensorFlow's device order mode."},
+    {PODSIM_KEY(assignment.packer), .initial = "tensorflow", .flag = "packer", .metavar = "PACKER",
+     .help = "How replicas are placed."},
+    {PODSIM_KEY(assignment.core_assignment), .rank = 3, .rivals = "assignment.file",
+     .help = "Your own placement, as coordinates by replica and logical core."},
+    {PODSIM_KEY(assignment.file), .is_path = true, .flag = "core-assignment",
+     .help = "A file that holds your own core_assignment."},
+};
+
+const podsim_section podsim_assignment_section = {"Assignment", PODSIM_SETTINGS(rows)};

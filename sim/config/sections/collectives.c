@@ -1,0 +1,13 @@
+#include "sim/config/table.h"
+
+static const podsim_setting rows[] = {
+    {PODSIM_KEY(collectives.algorithm), .initial = "auto", .flag = "algorithm", .metavar = "NAME",
+     .help = "The algorithm of the collectives; auto takes the fastest for each."},
+    {PODSIM_KEY(collectives.wire_type), .flag = "wire-type", .metavar = "TYPE",
+     .help = "The type to which a partial sum is rounded at every hop. By default float32, or "
+             "float64 for float64 data."},
+    {PODSIM_KEY(collectives.sum_type), .flag = "sum-type", .metavar = "TYPE",
+     .help = "The type in which a core adds. By default float32, or float64 for float64 data."},
+};
+
+const podsim_section podsim_collectives_section = {"Collectives", PODSIM_SETTINGS(rows)};

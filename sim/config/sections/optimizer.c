@@ -1,0 +1,33 @@
+#include "sim/config/table.h"
+
+static podsim_names decays(void) {
+    static const char *const names[] = {[PODSIM_DECAY_NONE] = "none",
+                                        [PODSIM_DECAY_COSINE] = "cosine",
+                                        [PODSIM_DECAY_LINEAR] = "linear",
+                                        [PODSIM_DECAY_EXPONENTIAL] = "exponential"};
+    return PODSIM_NAMES(names);
+}
+
+static const podsim_setting rows[] = {
+    {PODSIM_KEY(optimizer.name), .initial = "sgd", .help = "The update rule, as in Keras."},
+    {PODSIM_KEY(optimizer.learning_rate), PODSIM_AT_LEAST(0),
+     .help = "The peak rate. By default 0.01, or 0.001 for adam."},
+    {PODSIM_KEY(optimizer.momentum), .initial = "0.9", PODSIM_BETWEEN(0, 1),
+     .help = "For momentum: the part of the velocity that a step keeps."},
+    {PODSIM_KEY(optimizer.beta_1), .initial = "0.9", PODSIM_BELOW_ONE,
+     .help = "For adam: the decay of the gradient's mean."},
+    {PODSIM_KEY(optimizer.beta_2), .initial = "0.999", PODSIM_BELOW_ONE,
+     .help = "For adam: the decay of its mean square."},
+    {PODSIM_KEY(optimizer.epsilon), .initial = "1e-7", PODSIM_POSITIVE,
+     .help = "For adam: is added to the root of the uncorrected mean square."},
+    {PODSIM_KEY(optimizer.warmup_steps), .initial = "0", PODSIM_AT_LEAST(0),
+     .help = "The rate rises linearly to its peak over this many steps."},
+    {PODSIM_KEY(optimizer.decay), .initial = "none", .choices = decays,
+     .help = "How the rate falls after that."},
+    {PODSIM_KEY(optimizer.decay_steps), PODSIM_AT_LEAST(1),
+     .help = "The length of the decay. By default the steps that follow the warm-up."},
+    {PODSIM_KEY(optimizer.decay_rate), .initial = "0.1", PODSIM_FRACTION,
+     .help = "For exponential decay: what multiplies the rate over decay_steps."},
+};
+
+const podsim_section podsim_optimizer_section = {"Optimizer", PODSIM_SETTINGS(rows)};
