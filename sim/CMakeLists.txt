@@ -6,7 +6,8 @@ podsim_add_layer(podsim_sim EXCLUDE "^cli/main.c$")
 target_link_libraries(podsim_sim PUBLIC podsim_replica HDF5::HDF5 ZLIB::ZLIB
                                         PkgConfig::SIM_LIBRARIES)
 
-target_compile_definitions(podsim_sim PRIVATE PODSIM_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(podsim_sim PUBLIC PODSIM_VERSION="${PROJECT_VERSION}")
+podsim_embed(podsim_sim podsim_example_files ../configs/example.yaml)
 
 add_executable(podsim cli/main.c)
 target_link_libraries(podsim PRIVATE podsim_sim)

@@ -26,9 +26,8 @@ podsim_status podsim_call_integer(const podsim_call *call, const char *name, int
     if (podsim_parse_integer(text, PODSIM_UNIT_NONE, value, err))
         return podsim_error_prefix(err, "--%s: ", name);
     if (*value >= low && *value <= high) return PODSIM_OK;
-    return PODSIM_FAIL(err, PODSIM_EINPUT,
-                       "--%s: %s is out of range; it must be at %s %" PRId64, name, text,
-                       *value < low ? "least" : "most", *value < low ? low : high);
+    return PODSIM_FAIL(err, PODSIM_EINPUT, "--%s: %s is out of range; it must be at %s %" PRId64,
+                       name, text, *value < low ? "least" : "most", *value < low ? low : high);
 }
 
 /* A command's flags as getopt_long wants them. */

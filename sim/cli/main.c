@@ -53,7 +53,8 @@ static podsim_status dispatch(podsim_call *call, podsim_comm *world, int count, 
         return PODSIM_OK;
     }
     PODSIM_TRY(find_command(words[0], &call->command, err));
-    PODSIM_TRY(podsim_comm_agree(world, podsim_arguments_parse(call, count, words, arena, err), err));
+    PODSIM_TRY(
+        podsim_comm_agree(world, podsim_arguments_parse(call, count, words, arena, err), err));
     if (podsim_call_option(call, "help")) return speaks ? print_help(words[0], err) : PODSIM_OK;
     call->comm = call->command->is_distributed ? world : podsim_comm_alone();
     return speaks || call->command->is_distributed ? call->command->run(call, err) : PODSIM_OK;

@@ -141,7 +141,8 @@ static podsim_status apply(change how, const char *key, const podsim_node *value
 static podsim_status apply_section(change how, const char *section, const podsim_setting *first,
                                    const podsim_node *value, podsim_error *err) {
     if (value->kind != PODSIM_NODE_MAP)
-        return PODSIM_REFUSE_AT(err, value, section, "expected a map of settings, such as {%s: ...}",
+        return PODSIM_REFUSE_AT(err, value, section,
+                                "expected a map of settings, such as {%s: ...}",
                                 *section ? podsim_key_within(first->key, section) : "steps");
     for (int32_t i = 0; i < value->count; i++) {
         const podsim_node *entry = &value->items[i];
@@ -165,7 +166,8 @@ static podsim_status apply(change how, const char *key, const podsim_node *value
         const char *part = podsim_key_within(key, row->key);
         if (part && *part && has_parts(row)) return edit_row(how.config, i, key, value, err);
         if (!podsim_key_within(row->key, key)) continue;
-        if (!part && value->kind != PODSIM_NODE_NULL) return apply_section(how, key, row, value, err);
+        if (!part && value->kind != PODSIM_NODE_NULL)
+            return apply_section(how, key, row, value, err);
         /* This is the key's own row, or one of those that a null for a whole section resets. */
         is_known = true;
         if (!how.keeps_given || !given_row(how.config, i))

@@ -3,7 +3,7 @@
 
 #include <podsim/internal/list.h>
 
-enum { MAX_INTEGERS_IN_TEXT = 16 };
+enum { MAX_RANK = 3, MAX_INTEGERS_IN_TEXT = 16 };
 
 static void unset(const podsim_setting *row, void *field) {
     switch (row->kind) {
@@ -65,7 +65,7 @@ typedef struct {
     const podsim_setting *row;
     const char *key;
     int rank;
-    int32_t extent[3]; /* PODSIM_UNSET until a list of that level has been seen. */
+    int32_t extent[MAX_RANK]; /* PODSIM_UNSET until a list of that level has been seen. */
     PODSIM_LIST(int32_t) values;
 } flattening;
 
@@ -100,7 +100,7 @@ static podsim_status flatten_text(flattening *f, const podsim_node *node, podsim
 }
 
 static podsim_status flatten(flattening *f, const podsim_node *node, int level, podsim_error *err) {
-    if (level == f->rank) return flatten_number(f, node, err);
+    if (level == f->rank || level == MAX_RANK) return flatten_number(f, node, err);
     if (level == f->rank - 1 && node->kind == PODSIM_NODE_SCALAR) return flatten_text(f, node, err);
     if (node->kind != PODSIM_NODE_LIST)
         return PODSIM_REFUSE_AT(err, node, f->key, "expected a list such as %.*s1, 0, 0, 1%.*s",
@@ -131,7 +131,8 @@ static podsim_status decode_ints(const podsim_setting *row, const char *key,
         .count = f.extent[0],
         .inner = {PODSIM_MAX(f.extent[1], 0), PODSIM_MAX(f.extent[2], 0)}};
     free(f.values.items);
-    return !status && (f.values.failed || !out->items) ? PODSIM_OUT_OF_MEMORY(err) : status;
+    if (f.values.failed || !out->items) return PODSIM_OUT_OF_MEMORY(err);
+    return status;
 }
 
 podsim_status podsim_field_decode(const podsim_setting *row, const char *key,

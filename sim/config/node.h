@@ -7,7 +7,7 @@
 enum {
     PODSIM_MAX_YAML_BYTES = 16 << 20,
     PODSIM_MAX_YAML_DEPTH = 32,
-    PODSIM_MAX_YAML_KEYS = 256, /* Of one map. */
+    PODSIM_MAX_YAML_KEYS = 256,     /* Of one map. */
     PODSIM_MAX_YAML_NODES = 1000000 /* An alias counts as all that it stands for. */
 };
 
@@ -28,7 +28,7 @@ typedef enum {
 typedef struct podsim_node podsim_node;
 struct podsim_node {
     podsim_node_kind kind;
-    bool is_quoted; /* Such a scalar is text to other readers, whatever it looks like. */
+    bool is_quoted;   /* Such a scalar is text to other readers, whatever it looks like. */
     const char *key;  /* In the map that holds it, where it is unique; else NULL. */
     const char *text; /* Of a scalar. */
     const podsim_node *items;

@@ -13,9 +13,9 @@ static bool emit_scalar(yaml_emitter_t *emitter, const char *text, bool is_quote
 
 static bool emit_start(yaml_emitter_t *emitter, bool is_map, bool on_one_line) {
     yaml_event_t event;
-    int made = is_map ? yaml_mapping_start_event_initialize(
-                            &event, NULL, NULL, true,
-                            on_one_line ? YAML_FLOW_MAPPING_STYLE : YAML_BLOCK_MAPPING_STYLE)
+    int made = is_map ? yaml_mapping_start_event_initialize(&event, NULL, NULL, true,
+                                                            on_one_line ? YAML_FLOW_MAPPING_STYLE
+                                                                        : YAML_BLOCK_MAPPING_STYLE)
                       : yaml_sequence_start_event_initialize(
                             &event, NULL, NULL, true,
                             on_one_line ? YAML_FLOW_SEQUENCE_STYLE : YAML_BLOCK_SEQUENCE_STYLE);

@@ -1,4 +1,5 @@
 #include "sim/config/table.h"
+#include "topology/packer/packer.h"
 
 static const podsim_setting rows[] = {
     {PODSIM_KEY(assignment.replicas), PODSIM_AT_LEAST(0), .flag = "replicas",
@@ -10,10 +11,10 @@ static const podsim_setting rows[] = {
     {PODSIM_KEY(assignment.computation_stride), .flag = "computation-stride",
      .metavar = "X,Y,Z,CORES",
      .help = "The distance between a replica's cores along each axis; by default 1."},
-    {PODSIM_KEY(assignment.order), .initial = "auto", .flag = "order", .metavar = "ORDER",
-     .help = "TensorFlow's device order mode."},
-    {PODSIM_KEY(assignment.packer), .initial = "tensorflow", .flag = "packer", .metavar = "PACKER",
-     .help = "How replicas are placed."},
+    {PODSIM_KEY(assignment.order), .initial = "auto", .choices = podsim_device_order_names,
+     .flag = "order", .metavar = "ORDER", .help = "TensorFlow's device order mode."},
+    {PODSIM_KEY(assignment.packer), .initial = "tensorflow", .choices = podsim_packer_names,
+     .flag = "packer", .metavar = "PACKER", .help = "How replicas are placed."},
     {PODSIM_KEY(assignment.core_assignment), .rank = 3, .rivals = "assignment.file",
      .help = "Your own placement, as coordinates by replica and logical core."},
     {PODSIM_KEY(assignment.file), .is_path = true, .flag = "core-assignment",
