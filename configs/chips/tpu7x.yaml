@@ -15,8 +15,8 @@ hbm_bandwidth: 7380GB/s
 mxu_side: 256
 
 link_bandwidth: 100GB/s
-link_efficiency: 0.87
+link_efficiency: 0.9
 core_bandwidth: 600GB/s # die to die: six links' worth
 hop_latency: 1us
-launch_overhead: 4us
+launch_overhead: 12us
 measured: true

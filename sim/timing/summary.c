@@ -64,15 +64,17 @@ static void add_time_facts(const podsim_step_summary *summary, podsim_table *tab
     podsim_table_fact(table, "limited by", "%s", summary->limit.text);
 }
 
-static void add_link_fact(const podsim_step_summary *summary, const char *label,
-                          podsim_link_load load, podsim_table *table) {
-    double speed = summary->machine->pod->links[load.link].speed;
-    char slow[64] = "";
+podsim_machine_text podsim_link_load_describe(const podsim_machine *machine, podsim_link_load load,
+                                              double seconds) {
+    double speed = machine->pod->links[load.link].speed;
+    char slow[40] = "";
     if (speed != 1) snprintf(slow, sizeof slow, " at %g times its speed", speed);
-    podsim_table_fact(table, label, "%s carries %s%s, busy for %s of the step",
-                      podsim_machine_link_name(summary->machine, load.link).text,
-                      podsim_format_bytes(load.bytes).text, slow,
-                      podsim_format_percent(load.busy_seconds / summary->totals.seconds).text);
+    podsim_machine_text out;
+    snprintf(out.text, sizeof out.text, "%.40s carries %.30s%s, busy for %.20s",
+             podsim_machine_link_name(machine, load.link).text,
+             podsim_format_bytes(load.bytes).text, slow,
+             podsim_format_percent(load.busy_seconds / seconds).text);
+    return out;
 }
 
 void podsim_step_summary_add_facts(const podsim_step_summary *summary, int32_t links,
@@ -85,7 +87,10 @@ void podsim_step_summary_add_facts(const podsim_step_summary *summary, int32_t l
     if (links > 0 && summary->busiest_count == 0)
         podsim_table_fact(table, label, "none: no data leaves a chip");
     for (int32_t i = 0; i < PODSIM_MIN(links, summary->busiest_count); i++)
-        add_link_fact(summary, i == 0 ? label : "", summary->busiest[i], table);
+        podsim_table_fact(table, i == 0 ? label : "", "%s of the step",
+                          podsim_link_load_describe(summary->machine, summary->busiest[i],
+                                                    summary->totals.seconds)
+                              .text);
 }
 
 static json_t *memory_json(const podsim_step_totals *totals) {
@@ -96,15 +101,16 @@ static json_t *memory_json(const podsim_step_totals *totals) {
                      podsim_step_fits(totals));
 }
 
-static json_t *busiest_json(const podsim_step_summary *summary) {
+json_t *podsim_link_loads_json(const podsim_machine *machine, const podsim_link_load *loads,
+                               int32_t count) {
     json_t *links = json_array();
-    for (int32_t i = 0; i < summary->busiest_count; i++) {
-        podsim_link_load load = summary->busiest[i];
+    for (int32_t i = 0; i < count; i++) {
+        podsim_link_load load = loads[i];
         json_array_append_new(links,
                               json_pack("{ss sf sf sf}", "link",
-                                        podsim_machine_link_name(summary->machine, load.link).text,
-                                        "bytes", load.bytes, "busy_seconds", load.busy_seconds,
-                                        "speed", summary->machine->pod->links[load.link].speed));
+                                        podsim_machine_link_name(machine, load.link).text, "bytes",
+                                        load.bytes, "busy_seconds", load.busy_seconds, "speed",
+                                        machine->pod->links[load.link].speed));
     }
     return links;
 }
@@ -133,5 +139,7 @@ void podsim_step_summary_add_json(const podsim_step_summary *summary, json_t *ob
     json_object_set_new(object, "slowest_core", slowest);
     json_object_set_new(object, "limit", podsim_json_text(summary->limit.text));
     json_object_set_new(object, "memory", memory_json(totals));
-    json_object_set_new(object, "busiest_links", busiest_json(summary));
+    json_object_set_new(
+        object, "busiest_links",
+        podsim_link_loads_json(summary->machine, summary->busiest, summary->busiest_count));
 }

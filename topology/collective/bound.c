@@ -9,7 +9,7 @@
 #include "topology/collective/price.h"
 
 typedef struct {
-    podsim_traffic *traffic;
+    podsim_meter *meter;
     const podsim_pod *pod;
     const podsim_groups *groups;
     podsim_collective_op op;
@@ -23,7 +23,7 @@ typedef struct {
 /* Counts a group into `present` (+1) or out of it (-1). Returns its members' chips. */
 static const int32_t *count_members(const problem *p, int32_t group, int32_t change) {
     const int32_t *chips =
-        podsim_traffic_chips(p->traffic, podsim_groups_members(p->groups, group), p->groups->size);
+        podsim_meter_chips(p->meter, podsim_groups_members(p->groups, group), p->groups->size);
     for (int32_t m = 0; m < p->groups->size; m++) p->present[chips[m]] += change;
     return chips;
 }
@@ -40,8 +40,8 @@ static double survey_links(const problem *p, const int32_t *chips) {
             if (p->present[site->neighbors[port]]) {
                 p->rates[link] = podsim_pod_link_bytes_per_s(p->pod, link);
             } else {
-                leaving = fmax(leaving, 0) + p->traffic->link_bytes[link];
-                p->traffic->link_bytes[link] = 0;
+                leaving = fmax(leaving, 0) + p->meter->link_bytes[link];
+                p->meter->link_bytes[link] = 0;
             }
         }
     return leaving;
@@ -53,13 +53,13 @@ static void find_rates(const problem *p) {
     for (int32_t g = 0; g < p->groups->count && !strays; g++) {
         const int32_t *chips = count_members(p, g, +1);
         if (survey_links(p, chips) >= 0) {
-            podsim_router_add_all_pairs(p->traffic->router, chips, p->groups->size, 1,
-                                        p->traffic->link_bytes);
-            strays = survey_links(p, chips) > 0.5 / p->pod->link_count;
+            podsim_router_add_all_pairs(p->meter->router, chips, p->groups->size, 1,
+                                        p->meter->link_bytes);
+            strays = survey_links(p, chips) > 0;
         }
         count_members(p, g, -1);
     }
-    podsim_traffic_drain(p->traffic, NULL);
+    podsim_meter_drain(p->meter, NULL);
     for (int32_t link = 0; strays && link < p->pod->link_count; link++)
         p->rates[link] = podsim_pod_link_bytes_per_s(p->pod, link);
 }
@@ -114,7 +114,7 @@ static double bisection_seconds(const problem *p, int axis) {
     const podsim_site *sites = p->pod->sites;
     int32_t size = p->groups->size, low = INT32_MAX, high = 0;
     const int32_t *chips =
-        podsim_traffic_chips(p->traffic, p->groups->cores, podsim_groups_core_count(p->groups));
+        podsim_meter_chips(p->meter, p->groups->cores, podsim_groups_core_count(p->groups));
     for (int32_t m = 0; m < size; m++) {
         low = PODSIM_MIN(low, sites[chips[m]].at[axis]);
         high = PODSIM_MAX(high, sites[chips[m]].at[axis]);
@@ -138,9 +138,9 @@ static int32_t farthest_hops(const problem *p) {
     int32_t size = p->groups->size, hops = 0;
     for (int32_t g = 0; g < p->groups->count; g++) {
         const int32_t *chips =
-            podsim_traffic_chips(p->traffic, podsim_groups_members(p->groups, g), size);
+            podsim_meter_chips(p->meter, podsim_groups_members(p->groups, g), size);
         int32_t far =
-            p->op == PODSIM_BROADCAST ? 0 : podsim_router_diameter(p->traffic->router, chips, size);
+            p->op == PODSIM_BROADCAST ? 0 : podsim_router_diameter(p->meter->router, chips, size);
         for (int32_t m = 0; p->op == PODSIM_BROADCAST && m < size; m++)
             far = PODSIM_MAX(far, podsim_pod_distance(p->pod, chips[0], chips[m]));
         hops = PODSIM_MAX(hops, far);
@@ -169,7 +169,7 @@ static podsim_cost solve(const problem *p) {
          */
         const podsim_plan direct = {.op = p->op, .groups = *p->groups, .shift = p->shift};
         bound.latency_seconds =
-            podsim_plan_price(&direct, p->traffic, p->direct_bytes).latency_seconds;
+            podsim_plan_price(&direct, p->meter, p->direct_bytes).latency_seconds;
         all_bytes = sum(p->direct_bytes, p->pod->link_count);
     } else {
         bound.latency_seconds = farthest_hops(p) * p->pod->spec.chip.hop_latency;
@@ -181,12 +181,12 @@ static podsim_cost solve(const problem *p) {
     return bound;
 }
 
-podsim_status podsim_bound_find(podsim_traffic *traffic, const podsim_groups *groups,
+podsim_status podsim_bound_find(podsim_meter *meter, const podsim_groups *groups,
                                 podsim_collective_op op, int32_t shift, podsim_cost *bound,
                                 podsim_error *err) {
-    const podsim_pod *pod = traffic->pod;
+    const podsim_pod *pod = meter->pod;
     podsim_arena scratch = {0};
-    const problem p = {.traffic = traffic,
+    const problem p = {.meter = meter,
                        .pod = pod,
                        .groups = groups,
                        .op = op,

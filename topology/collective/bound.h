@@ -3,9 +3,9 @@
 
 #include <podsim/collective.h>
 
-#include "topology/collective/traffic.h"
+#include "topology/collective/meter.h"
 
 /* For a buffer of one byte. Latency and bandwidth each bound the time; their sum does not. */
-podsim_status podsim_bound_find(podsim_traffic *traffic, const podsim_groups *groups,
+podsim_status podsim_bound_find(podsim_meter *meter, const podsim_groups *groups,
                                 podsim_collective_op op, int32_t shift, podsim_cost *bound,
                                 podsim_error *err);

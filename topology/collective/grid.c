@@ -4,13 +4,13 @@
 
 typedef struct {
     const podsim_groups *groups;
-    podsim_traffic *traffic;
+    podsim_meter *meter;
     const podsim_pod *pod;
     podsim_arena *arena;
 } context;
 
 static const int32_t *place_of(const context *c, int32_t core) {
-    return c->pod->sites[c->traffic->chip_of[core]].at;
+    return c->pod->sites[c->meter->chip_of[core]].at;
 }
 
 /* The pod's axes, from the one along which a group is shortest to the longest. */
@@ -45,7 +45,7 @@ static void make_keys(const context *c, int32_t *keys) {
         }
         for (int32_t i = g * c->groups->size; i < (g + 1) * c->groups->size; i++) {
             int32_t core = c->groups->cores[i];
-            keys[i] = core - c->traffic->chip_of[core] * per_chip;
+            keys[i] = core - c->meter->chip_of[core] * per_chip;
             for (int a = 0; a < PODSIM_AXES; a++) keys[i] += place_of(c, core)[a] * stride[a];
         }
     }
@@ -118,7 +118,7 @@ static int64_t probe(const context *c, const int32_t *order, podsim_grid_axis *a
         for (int32_t run = 0; run < size; run += span)
             for (int32_t p = run + begin; p < run + end; p++) {
                 int32_t hops =
-                    podsim_traffic_add(c->traffic, cores[order[p]], cores[order[p + onward]], 1);
+                    podsim_meter_add(c->meter, cores[order[p]], cores[order[p + onward]], 1);
                 sum += hops;
                 if (!closing) axis->hops = PODSIM_MAX(axis->hops, hops);
             }
@@ -132,9 +132,9 @@ static void measure_axes(const context *c, podsim_grid *grid) {
         *axis = (podsim_grid_axis){.size = axis->size, .stride = axis->stride, .sharing = 1};
         if (axis->size == 1) continue;
         int64_t along = probe(c, grid->order, axis, false);
-        axis->sharing = fmax(1, podsim_traffic_busiest_link_bytes(c->traffic));
+        axis->sharing = fmax(1, podsim_meter_busiest_link_bytes(c->meter));
         axis->closed = probe(c, grid->order, axis, true) < along || along == 0;
-        podsim_traffic_drain(c->traffic, NULL);
+        podsim_meter_drain(c->meter, NULL);
     }
 }
 
@@ -185,9 +185,9 @@ static podsim_grid join_lines(const context *c, const podsim_grid *plain, int sh
     return ring.closed && ring.hops <= plain->axes[short_axis].hops ? joined : *plain;
 }
 
-bool podsim_grids_lay_out(podsim_grids *grids, const podsim_groups *groups, podsim_traffic *traffic,
+bool podsim_grids_lay_out(podsim_grids *grids, const podsim_groups *groups, podsim_meter *meter,
                           podsim_arena *arena) {
-    const context c = {groups, traffic, traffic->pod, arena};
+    const context c = {groups, meter, meter->pod, arena};
     podsim_grid *plain = &grids->plain;
     plain->order = PODSIM_NEW(arena, int32_t, podsim_groups_core_count(groups));
     if (!plain->order || !sort_members(&c, plain->order)) return false;

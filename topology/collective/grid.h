@@ -5,8 +5,8 @@
  * are mostly near in the pod. */
 #pragma once
 
+#include "topology/collective/meter.h"
 #include "topology/collective/plan.h"
-#include "topology/collective/traffic.h"
 
 /* Axis 0 runs over the cores of a chip. Axis 1 + a runs along axis a of the pod. */
 enum { PODSIM_GRID_AXES = 1 + PODSIM_AXES };
@@ -32,5 +32,5 @@ typedef struct {
 } podsim_grids;
 
 /* The orders come from the arena. Returns false if memory ran out. */
-bool podsim_grids_lay_out(podsim_grids *grids, const podsim_groups *groups, podsim_traffic *traffic,
+bool podsim_grids_lay_out(podsim_grids *grids, const podsim_groups *groups, podsim_meter *meter,
                           podsim_arena *arena);

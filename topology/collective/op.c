@@ -1,12 +1,15 @@
-#include <ctype.h>
+#include "topology/collective/op.h"
 
-#include <podsim/collective.h>
-#include <podsim/internal/names.h>
+#include <ctype.h>
 
 static const char *const op_names[PODSIM_COLLECTIVE_OPS] = {
     [PODSIM_ALL_REDUCE] = "all-reduce", [PODSIM_REDUCE_SCATTER] = "reduce-scatter",
     [PODSIM_ALL_GATHER] = "all-gather", [PODSIM_ALL_TO_ALL] = "all-to-all",
     [PODSIM_BROADCAST] = "broadcast",   [PODSIM_PERMUTE] = "permute"};
+
+podsim_names podsim_collective_op_names(void) {
+    return PODSIM_NAMES(op_names);
+}
 
 const char *podsim_collective_op_name(podsim_collective_op op) {
     return (unsigned)op < PODSIM_COLLECTIVE_OPS ? op_names[op] : NULL;

@@ -29,7 +29,7 @@ typedef struct grouping {
 } grouping;
 
 struct podsim_planner {
-    podsim_traffic traffic;
+    podsim_meter meter;
     grouping *groupings;
     podsim_arena arena; /* Holds the planner and all that it has made. */
 };
@@ -41,7 +41,7 @@ podsim_status podsim_planner_create(const podsim_pod *pod, podsim_planner **out,
     podsim_planner *planner = PODSIM_NEW(&arena, podsim_planner, 1);
     if (!planner) return PODSIM_OUT_OF_MEMORY(err);
     planner->arena = arena;
-    podsim_status status = podsim_traffic_init(&planner->traffic, pod, &planner->arena, err);
+    podsim_status status = podsim_meter_init(&planner->meter, pod, &planner->arena, err);
     if (status)
         podsim_planner_destroy(planner);
     else
@@ -51,7 +51,7 @@ podsim_status podsim_planner_create(const podsim_pod *pod, podsim_planner **out,
 
 void podsim_planner_destroy(podsim_planner *planner) {
     if (!planner) return;
-    podsim_traffic_release(&planner->traffic);
+    podsim_meter_release(&planner->meter);
     podsim_arena_release(planner->arena);
 }
 
@@ -60,14 +60,14 @@ static podsim_status find_grouping(podsim_planner *planner, const podsim_groups 
     for (*out = planner->groupings; *out; *out = (*out)->next)
         if (podsim_groups_equal(&(*out)->groups, groups)) return PODSIM_OK;
 
-    PODSIM_TRY(podsim_groups_check(planner->traffic.pod, groups, err));
+    PODSIM_TRY(podsim_groups_check(planner->meter.pod, groups, err));
     podsim_arena *arena = &planner->arena;
     grouping *made = PODSIM_NEW(arena, grouping, 1);
     int32_t *cores =
         podsim_arena_copy(arena, groups->cores, podsim_groups_core_count(groups), sizeof *cores);
     if (!made || !cores) return PODSIM_OUT_OF_MEMORY(err);
     *made = (grouping){.next = planner->groupings, .groups = {groups->count, groups->size, cores}};
-    if (!podsim_grids_lay_out(&made->grids, &made->groups, &planner->traffic, arena))
+    if (!podsim_grids_lay_out(&made->grids, &made->groups, &planner->meter, arena))
         return PODSIM_OUT_OF_MEMORY(err);
     *out = planner->groupings = made;
     return PODSIM_OK;
@@ -110,7 +110,7 @@ static podsim_status draft_plan(podsim_planner *planner, const grouping *on, tas
     if (on->groups.size > 1) {
         podsim_algorithm_draft(algorithm, &(podsim_draft){plan, &on->grids, &planner->arena});
         if (planner->arena.failed) return PODSIM_OUT_OF_MEMORY(err);
-        plan->unit_cost = podsim_plan_price_floor(plan, &planner->traffic);
+        plan->unit_cost = podsim_plan_price_floor(plan, &planner->meter);
     }
     asked->plans[algorithm] = plan;
     return PODSIM_OK;
@@ -121,11 +121,11 @@ static bool is_priced(const podsim_plan *plan) {
 }
 
 static podsim_status price_plan(podsim_planner *planner, podsim_plan *plan, podsim_error *err) {
-    int32_t links = planner->traffic.pod->link_count;
+    int32_t links = planner->meter.pod->link_count;
     plan->unit_link_bytes = PODSIM_NEW(&planner->arena, double, links);
     if (!plan->unit_link_bytes) return PODSIM_OUT_OF_MEMORY(err);
     plan->link_count = links;
-    plan->unit_cost = podsim_plan_price(plan, &planner->traffic, plan->unit_link_bytes);
+    plan->unit_cost = podsim_plan_price(plan, &planner->meter, plan->unit_link_bytes);
     return PODSIM_OK;
 }
 
@@ -169,7 +169,7 @@ podsim_status podsim_planner_lower_bound(podsim_planner *planner, const podsim_g
     task *asked;
     PODSIM_TRY(find_task(planner, groups, collective, &on, &asked, err));
     if (!asked->has_bound) {
-        PODSIM_TRY(podsim_bound_find(&planner->traffic, &on->groups, asked->op, asked->shift,
+        PODSIM_TRY(podsim_bound_find(&planner->meter, &on->groups, asked->op, asked->shift,
                                      &asked->unit_bound, err));
         asked->has_bound = true;
     }
@@ -181,21 +181,21 @@ podsim_status podsim_planner_lower_bound(podsim_planner *planner, const podsim_g
 podsim_status podsim_planner_price_copies(podsim_planner *planner, const podsim_copy *copies,
                                           int64_t count, podsim_cost *cost, double *link_bytes,
                                           podsim_error *err) {
-    podsim_traffic *traffic = &planner->traffic;
+    podsim_meter *meter = &planner->meter;
     for (int64_t i = 0; i < count; i++) {
-        PODSIM_TRY(podsim_core_check(traffic->pod, copies[i].from_core, err));
-        PODSIM_TRY(podsim_core_check(traffic->pod, copies[i].to_core, err));
+        PODSIM_TRY(podsim_core_check(meter->pod, copies[i].from_core, err));
+        PODSIM_TRY(podsim_core_check(meter->pod, copies[i].to_core, err));
         PODSIM_TRY(check_bytes(copies[i].bytes, err));
     }
     int32_t most_hops = -1;
     for (int64_t i = 0; i < count; i++) {
         podsim_copy copy = copies[i];
         if (copy.from_core == copy.to_core || copy.bytes == 0) continue;
-        int32_t hops = podsim_traffic_add(traffic, copy.from_core, copy.to_core, copy.bytes);
+        int32_t hops = podsim_meter_add(meter, copy.from_core, copy.to_core, copy.bytes);
         most_hops = PODSIM_MAX(most_hops, hops);
     }
     *cost = (podsim_cost){0};
     if (most_hops >= 0)
-        *cost = podsim_cost_on(traffic->pod, most_hops, podsim_traffic_drain(traffic, link_bytes));
+        *cost = podsim_cost_on(meter->pod, most_hops, podsim_meter_drain(meter, link_bytes));
     return PODSIM_OK;
 }

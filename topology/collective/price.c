@@ -6,7 +6,7 @@ typedef enum { REDUCING, GATHERING, SCATTERING } stage;
 
 typedef struct {
     const podsim_plan *plan;
-    podsim_traffic *traffic;
+    podsim_meter *meter;
     bool first_team_only;
     double *link_totals;
     int64_t hops;   /* On the critical path, so far. */
@@ -27,37 +27,36 @@ static int32_t longest_arm(podsim_level level) {
 
 /* Each of the next three adds one team's transfers, and returns the hops of the longest. */
 
-static int32_t add_ring(podsim_traffic *traffic, const int32_t *cores, lane_level at) {
+static int32_t add_ring(podsim_meter *meter, const int32_t *cores, lane_level at) {
     int32_t size = at.level.size, hops = 0;
     int32_t rising = podsim_level_rising_arm(at.level, 0), falling = size - 1 - rising;
     for (int32_t d = 0, before = size - 1; d < size; before = d++) {
-        int32_t edge =
-            podsim_traffic_add(traffic, cores[before], cores[d], rising * at.shard_bytes);
-        if (falling) podsim_traffic_add(traffic, cores[d], cores[before], falling * at.shard_bytes);
+        int32_t edge = podsim_meter_add(meter, cores[before], cores[d], rising * at.shard_bytes);
+        if (falling) podsim_meter_add(meter, cores[d], cores[before], falling * at.shard_bytes);
         hops = PODSIM_MAX(hops, edge);
     }
     return hops;
 }
 
 /* In reducing, an edge carries the shards of the members ahead of it; in gathering, behind it. */
-static int32_t add_line(podsim_traffic *traffic, const int32_t *cores, lane_level at, stage now) {
+static int32_t add_line(podsim_meter *meter, const int32_t *cores, lane_level at, stage now) {
     int32_t size = at.level.size, hops = 0;
     for (int32_t d = 1; d < size; d++) {
         int32_t rising = now == REDUCING ? size - d : d;
-        int32_t edge = podsim_traffic_add(traffic, cores[d - 1], cores[d], rising * at.shard_bytes);
-        podsim_traffic_add(traffic, cores[d], cores[d - 1], (size - rising) * at.shard_bytes);
+        int32_t edge = podsim_meter_add(meter, cores[d - 1], cores[d], rising * at.shard_bytes);
+        podsim_meter_add(meter, cores[d], cores[d - 1], (size - rising) * at.shard_bytes);
         hops = PODSIM_MAX(hops, edge);
     }
     return hops;
 }
 
 /* One arm of a scatter: its edges carry `length` shards, then one less, and so on. */
-static int32_t add_arm(podsim_traffic *traffic, const int32_t *cores, lane_level at, int32_t holder,
+static int32_t add_arm(podsim_meter *meter, const int32_t *cores, lane_level at, int32_t holder,
                        int32_t direction, int32_t length) {
     int32_t size = at.level.size, hops = 0;
     for (int32_t from = holder; length > 0; length--) {
         int32_t to = (from + direction + size) % size;
-        int32_t edge = podsim_traffic_add(traffic, cores[from], cores[to], length * at.shard_bytes);
+        int32_t edge = podsim_meter_add(meter, cores[from], cores[to], length * at.shard_bytes);
         hops = PODSIM_MAX(hops, edge);
         from = to;
     }
@@ -69,32 +68,29 @@ typedef struct {
     int32_t steps, hops;
 } pace;
 
-static pace add_scatter(podsim_traffic *traffic, const int32_t *cores, lane_level at,
-                        int32_t holder) {
+static pace add_scatter(podsim_meter *meter, const int32_t *cores, lane_level at, int32_t holder) {
     int32_t size = at.level.size, hops = 0;
     if (at.level.pattern == PODSIM_PATTERN_EXCHANGE) {
         for (int32_t d = 0; d < size; d++) {
-            int32_t edge = podsim_traffic_add(traffic, cores[holder], cores[d], at.shard_bytes);
+            int32_t edge = podsim_meter_add(meter, cores[holder], cores[d], at.shard_bytes);
             hops = PODSIM_MAX(hops, edge);
         }
         return (pace){1, hops};
     }
     int32_t rising =
         at.level.pattern == PODSIM_PATTERN_LINE ? size - 1 - holder : longest_arm(at.level);
-    int32_t up = add_arm(traffic, cores, at, holder, +1, rising);
-    int32_t down = add_arm(traffic, cores, at, holder, -1, size - 1 - rising);
+    int32_t up = add_arm(meter, cores, at, holder, +1, rising);
+    int32_t down = add_arm(meter, cores, at, holder, -1, size - 1 - rising);
     return (pace){PODSIM_MAX(rising, size - 1 - rising), PODSIM_MAX(up, down)};
 }
 
-static pace add_team(podsim_traffic *traffic, const int32_t *cores, lane_level at, stage now) {
+static pace add_team(podsim_meter *meter, const int32_t *cores, lane_level at, stage now) {
     switch (at.level.pattern) {
     case PODSIM_PATTERN_EXCHANGE:
         if (now == GATHERING) return (pace){0, 0};
-        return (pace){1,
-                      podsim_traffic_add_all_pairs(traffic, cores, at.level.size, at.shard_bytes)};
-    case PODSIM_PATTERN_LINE:
-        return (pace){longest_arm(at.level), add_line(traffic, cores, at, now)};
-    default: return (pace){longest_arm(at.level), add_ring(traffic, cores, at)};
+        return (pace){1, podsim_meter_add_all_pairs(meter, cores, at.level.size, at.shard_bytes)};
+    case PODSIM_PATTERN_LINE: return (pace){longest_arm(at.level), add_line(meter, cores, at, now)};
+    default: return (pace){longest_arm(at.level), add_ring(meter, cores, at)};
     }
 }
 
@@ -117,7 +113,7 @@ static int32_t root_position(const int32_t *order) {
 /* Adds one group's teams. They come in runs of `stride`, each of which fills `span` positions. */
 static void add_teams(const pricing *p, const int32_t *members, const int32_t *order, lane_level at,
                       stage now, pace *slowest) {
-    int32_t *cores = p->traffic->team;
+    int32_t *cores = p->meter->team;
     int32_t span = at.stride * at.level.size;
     int32_t root = now == SCATTERING ? root_position(order) : 0;
     int32_t begin = root - root % span;
@@ -127,8 +123,8 @@ static void add_teams(const pricing *p, const int32_t *members, const int32_t *o
             for (int32_t d = 0; d < at.level.size; d++)
                 cores[d] = members[order[first + d * at.stride]];
             pace team = now == SCATTERING
-                            ? add_scatter(p->traffic, cores, at, root % span / at.stride)
-                            : add_team(p->traffic, cores, at, now);
+                            ? add_scatter(p->meter, cores, at, root % span / at.stride)
+                            : add_team(p->meter, cores, at, now);
             slowest->steps = PODSIM_MAX(slowest->steps, team.steps);
             slowest->hops = PODSIM_MAX(slowest->hops, team.hops);
             if (p->first_team_only) return;
@@ -151,7 +147,7 @@ static void charge_phase(pricing *p, int32_t level, stage now, int32_t times) {
         hops = PODSIM_MAX(hops, (int64_t)slowest.steps * slowest.hops);
     }
     p->hops += times * hops;
-    p->seconds += podsim_traffic_drain(p->traffic, p->link_totals);
+    p->seconds += podsim_meter_drain(p->meter, p->link_totals);
 }
 
 static int32_t count_lanes_with(const podsim_plan *plan, int32_t level, podsim_pattern pattern) {
@@ -176,11 +172,10 @@ static void charge_level(pricing *p, int32_t level) {
         charge_phase(p, level, GATHERING, 1);
 }
 
-static int32_t add_permute(podsim_traffic *traffic, const int32_t *cores, int32_t size,
-                           int32_t shift) {
+static int32_t add_permute(podsim_meter *meter, const int32_t *cores, int32_t size, int32_t shift) {
     int32_t hops = 0;
     for (int32_t m = 0; m < size; m++) {
-        int32_t edge = podsim_traffic_add(traffic, cores[m], cores[(m + shift) % size], 1);
+        int32_t edge = podsim_meter_add(meter, cores[m], cores[(m + shift) % size], 1);
         hops = PODSIM_MAX(hops, edge);
     }
     return hops;
@@ -193,11 +188,11 @@ static void charge_direct(pricing *p) {
         const int32_t *cores = podsim_groups_members(groups, g);
         int32_t hops =
             p->plan->op == PODSIM_PERMUTE
-                ? add_permute(p->traffic, cores, groups->size, p->plan->shift)
-                : podsim_traffic_add_all_pairs(p->traffic, cores, groups->size, 1.0 / groups->size);
+                ? add_permute(p->meter, cores, groups->size, p->plan->shift)
+                : podsim_meter_add_all_pairs(p->meter, cores, groups->size, 1.0 / groups->size);
         p->hops = PODSIM_MAX(p->hops, hops);
     }
-    p->seconds = podsim_traffic_drain(p->traffic, p->link_totals);
+    p->seconds = podsim_meter_drain(p->meter, p->link_totals);
 }
 
 static podsim_cost charge(pricing p) {
@@ -206,14 +201,13 @@ static podsim_cost charge(pricing p) {
         levels = PODSIM_MAX(levels, p.plan->lanes[i].level_count);
     for (int32_t level = 0; level < levels; level++) charge_level(&p, level);
     if (!p.plan->lane_count && !p.first_team_only) charge_direct(&p);
-    return podsim_cost_on(p.traffic->pod, p.hops, p.seconds);
+    return podsim_cost_on(p.meter->pod, p.hops, p.seconds);
 }
 
-podsim_cost podsim_plan_price(const podsim_plan *plan, podsim_traffic *traffic,
-                              double *link_bytes) {
-    return charge((pricing){.plan = plan, .traffic = traffic, .link_totals = link_bytes});
+podsim_cost podsim_plan_price(const podsim_plan *plan, podsim_meter *meter, double *link_bytes) {
+    return charge((pricing){.plan = plan, .meter = meter, .link_totals = link_bytes});
 }
 
-podsim_cost podsim_plan_price_floor(const podsim_plan *plan, podsim_traffic *traffic) {
-    return charge((pricing){.plan = plan, .traffic = traffic, .first_team_only = true});
+podsim_cost podsim_plan_price_floor(const podsim_plan *plan, podsim_meter *meter) {
+    return charge((pricing){.plan = plan, .meter = meter, .first_team_only = true});
 }

@@ -6,15 +6,15 @@
  * is routed once, for all the steps together. */
 #pragma once
 
+#include "topology/collective/meter.h"
 #include "topology/collective/plan.h"
-#include "topology/collective/traffic.h"
 
 /* The cost of a buffer of one byte. Adds what it puts on each link to link_bytes. */
-podsim_cost podsim_plan_price(const podsim_plan *plan, podsim_traffic *traffic, double *link_bytes);
+podsim_cost podsim_plan_price(const podsim_plan *plan, podsim_meter *meter, double *link_bytes);
 
 /* The same as if each level had only its first team. That is far quicker, never more in any part,
  * and for most plans on a regular layout just as much. */
-podsim_cost podsim_plan_price_floor(const podsim_plan *plan, podsim_traffic *traffic);
+podsim_cost podsim_plan_price_floor(const podsim_plan *plan, podsim_meter *meter);
 
 /* The cost of one launch, these hops, and this time on the busiest links. */
 static inline podsim_cost podsim_cost_on(const podsim_pod *pod, int64_t hops,

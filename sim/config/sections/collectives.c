@@ -1,8 +1,11 @@
 #include "sim/config/table.h"
+#include "topology/collective/algorithms/registry.h"
 
 static const podsim_setting rows[] = {
     {PODSIM_KEY(collectives.algorithm), .initial = "auto", .flag = "algorithm", .metavar = "NAME",
-     .help = "The algorithm of the collectives; auto takes the fastest for each."},
+     .choices = podsim_algorithm_choices,
+     .help = "The algorithm of the collectives; auto takes the fastest for each. In a step, a "
+             "collective that the algorithm does not do takes the fastest too."},
     {PODSIM_KEY(collectives.wire_type), .flag = "wire-type", .metavar = "TYPE",
      .help = "The type to which a partial sum is rounded at every hop. By default float32, or "
              "float64 for float64 data."},

@@ -1,7 +1,5 @@
 #include "topology/collective/algorithms/registry.h"
 
-#include <podsim/internal/names.h>
-
 #define NAME(name, ops) #name,
 #define ROW(name, ops) {podsim_draft_##name, ops},
 
@@ -10,6 +8,10 @@ static const struct {
     podsim_draft_fn *draft;
     unsigned ops;
 } algorithms[] = {PODSIM_ALGORITHMS(ROW)};
+
+podsim_names podsim_algorithm_choices(void) {
+    return PODSIM_NAMES(choices);
+}
 
 const char *podsim_algorithm_name(size_t index) {
     return index < PODSIM_ALGORITHM_COUNT ? choices[index + 1] : NULL;

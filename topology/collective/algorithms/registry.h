@@ -1,6 +1,8 @@
 /* The table of algorithms. A new one is a file in this folder and a row here. */
 #pragma once
 
+#include <podsim/internal/names.h>
+
 #include "topology/collective/draft.h"
 
 /* Sets of ops, a bit for each. */
@@ -31,6 +33,9 @@ PODSIM_ALGORITHMS(PODSIM_DECLARE)
 #define PODSIM_NUMBER(name, ops) PODSIM_ALGORITHM_##name,
 enum { PODSIM_ALGORITHMS(PODSIM_NUMBER) PODSIM_ALGORITHM_COUNT };
 #undef PODSIM_NUMBER
+
+/* "auto", and then the algorithms. */
+podsim_names podsim_algorithm_choices(void);
 
 /* Adds the lanes of one algorithm. */
 void podsim_algorithm_draft(size_t index, podsim_draft *draft);

@@ -1,0 +1,123 @@
+#include "sim/cli/command.h"
+#include "sim/quote/print.h"
+#include "sim/text/axes.h"
+#include "sim/text/terminal.h"
+#include "topology/collective/op.h"
+#include "topology/spelling.h"
+
+static podsim_status read_sizes(const podsim_call *call, podsim_sizes *sizes, podsim_error *err) {
+    const char *text;
+    for (int i = 0; (text = podsim_call_option_at(call, "bytes", i)); i++)
+        if (podsim_sizes_parse(text, sizes, err)) return podsim_error_prefix(err, "--bytes: ");
+    return PODSIM_OK;
+}
+
+static podsim_status read_collective(const podsim_call *call, podsim_collective *collective,
+                                     podsim_error *err) {
+    int64_t shift = 1;
+    PODSIM_TRY(podsim_collective_op_find(call->operands[0], &collective->op, err));
+    PODSIM_TRY(podsim_call_integer(call, "shift", -INT32_MAX, INT32_MAX, &shift, err));
+    if (collective->op != PODSIM_PERMUTE && podsim_call_option(call, "shift"))
+        return PODSIM_FAIL(err, PODSIM_EINPUT, "--shift is for permute alone; leave it out");
+    collective->shift = (int32_t)shift;
+    collective->algorithm = call->config->collectives.algorithm;
+    return PODSIM_OK;
+}
+
+static podsim_status group_by_axes(const podsim_call *call, podsim_quote *quote,
+                                   podsim_error *err) {
+    const char *axes = podsim_call_option(call, "axes");
+    bool spans[PODSIM_MESH_AXES];
+    if (podsim_axes_parse(axes, PODSIM_MESH_AXES, spans, err) ||
+        podsim_groups_over_axes(quote->machine->pod, spans, &quote->groups, err))
+        return podsim_error_prefix(err, "--axes: ");
+    if (podsim_config_given(call->config, "assignment"))
+        podsim_warn("--axes takes the groups from the pod, so the assignment plays no part");
+
+    char *text = quote->groups_origin.text;
+    for (int axis = 0; axis < PODSIM_MESH_AXES; axis++)
+        if (spans[axis])
+            text = stpcpy(stpcpy(text, text == quote->groups_origin.text ? "along " : ","),
+                          podsim_axis_names[axis]);
+    return PODSIM_OK;
+}
+
+static podsim_status group_by_assignment(const podsim_call *call, podsim_quote *quote,
+                                         podsim_error *err) {
+    const podsim_assignment *assignment = quote->machine->assignment;
+    bool within = podsim_call_option(call, "within-replica");
+    snprintf(quote->groups_origin.text, sizeof quote->groups_origin.text, "%s %.120s",
+             within ? "within" : "across", podsim_machine_describe_assignment(quote->machine).text);
+    if (within) return podsim_groups_over_cores(assignment, &quote->groups, err);
+    return podsim_groups_over_replicas(assignment, call->config->model.group_size, &quote->groups,
+                                       err);
+}
+
+static podsim_status make_groups(const podsim_call *call, podsim_quote *quote, podsim_error *err) {
+    bool by_axes = podsim_call_option(call, "axes");
+    bool within = podsim_call_option(call, "within-replica");
+    if (by_axes + within + (call->config->model.group_size > 0) > 1)
+        return PODSIM_FAIL(err, PODSIM_EINPUT,
+                           "--axes, --within-replica and --group-size each say what a group is; "
+                           "give only one");
+    return by_axes ? group_by_axes(call, quote, err) : group_by_assignment(call, quote, err);
+}
+
+static podsim_status run(podsim_call *call, podsim_error *err) {
+    podsim_status status;
+    podsim_machine *machine = NULL;
+    podsim_sizes sizes = {0};
+    podsim_quote quote = {.compares = podsim_call_option(call, "compare")};
+    bool csv = podsim_call_option(call, "csv");
+
+    PODSIM_REQUIRE(!csv || !call->json, err, PODSIM_EINPUT, "give --csv or --json, not both");
+    PODSIM_CHECK(podsim_call_configure(call, NULL, err));
+    PODSIM_CHECK(read_collective(call, &quote.collective, err));
+    PODSIM_CHECK(read_sizes(call, &sizes, err));
+    PODSIM_CHECK(podsim_machine_create(call->config, &machine, err));
+    quote.machine = machine;
+    PODSIM_CHECK(make_groups(call, &quote, err));
+    PODSIM_CHECK(podsim_quote_answer(&quote, &sizes, err));
+    status = call->json ? podsim_quote_print_json(&quote, stdout, err)
+             : csv      ? podsim_quote_print_csv(&quote, stdout, err)
+                        : podsim_quote_print(&quote, stdout, err);
+done:
+    podsim_arena_release(quote.arena);
+    podsim_groups_release(&quote.groups);
+    podsim_machine_destroy(machine);
+    free(sizes.items);
+    return status;
+}
+
+static const podsim_option options[] = {
+    {.name = "bytes",
+     .metavar = "SIZES",
+     .is_required = true,
+     .repeats = true,
+     .help = "One core's whole buffer: the output of all-gather, the input of the others. Also a "
+             "list (1MiB,1GiB), or a range that doubles (1KiB..1GiB) or steps by a factor "
+             "(1KiB..1GiB:4)."},
+    {.name = "axes",
+     .metavar = "AXES",
+     .help = "A group spans these of x,y,z,core. Without it the groups come from the assignment."},
+    {.name = "within-replica", .help = "A group is the cores of one replica."},
+    {.name = "shift", .metavar = "N", .help = "How far permute moves each buffer. By default 1."},
+    {.name = "compare", .help = "Price every algorithm, side by side."},
+    {.name = "csv", .help = "Print the table as CSV."},
+    {0}};
+
+const podsim_command podsim_collective_command = {
+    .name = "collective",
+    .summary = "Price a collective on the pod's links",
+    .operands = "OP",
+    .description = "Says how long a collective takes when all groups run it at once on shared "
+                   "links, how long any algorithm must take, and which links are busiest. By "
+                   "default a group is the same core of every replica, or of --group-size "
+                   "consecutive replicas.",
+    .example = "podsim collective all-reduce --slice v4-128 --bytes 64MiB\n"
+               "podsim collective all-gather --slice v5e-128 --axes y --bytes 1KiB..1GiB --csv\n"
+               "podsim collective all-reduce --slice v5p:4x4x8 --bytes 1MiB --compare",
+    .options = options,
+    .settings = "pod chip assignment collectives.algorithm model.group_size seed",
+    .subjects = podsim_collective_op_names,
+    .run = run};

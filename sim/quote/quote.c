@@ -1,0 +1,97 @@
+#include "sim/quote/quote.h"
+
+#include "topology/collective/plan.h"
+
+/* Below this, fixed costs matter, and those of an all-reduce have not been measured. */
+static const double SMALL_BYTES = 16 << 20;
+
+static bool has_changed_links(const podsim_chip *chip) {
+    const podsim_chip *stock;
+    podsim_error unknown;
+    if (podsim_chip_find(chip->name, &stock, &unknown)) return false;
+    return chip->link_bandwidth != stock->link_bandwidth ||
+           chip->link_efficiency != stock->link_efficiency ||
+           chip->hop_latency != stock->hop_latency ||
+           chip->launch_overhead != stock->launch_overhead;
+}
+
+static const char *find_doubt(const podsim_pod *pod, const podsim_collective *collective) {
+    if (has_changed_links(&pod->spec.chip)) return "the link figures are not the built-in ones";
+    if (!pod->spec.chip.measured) return "no timing of this chip backs its link figures";
+    if (pod->failed_link_count || pod->has_slow_links) return "no timing of faulty links exists";
+    if (collective->op == PODSIM_ALL_TO_ALL) return "no timing of an all-to-all exists";
+    if (collective->op == PODSIM_BROADCAST) return "no timing of a broadcast exists";
+    if (collective->op == PODSIM_ALL_REDUCE && collective->bytes < SMALL_BYTES)
+        return "no sound timing of a small all-reduce exists";
+    return NULL;
+}
+
+static podsim_status make_offer(const podsim_quote *quote, podsim_planner *planner,
+                                const podsim_collective *collective, podsim_offer *offer,
+                                podsim_error *err) {
+    const podsim_plan *plan;
+    PODSIM_TRY(podsim_planner_plan(planner, &quote->groups, collective, &plan, err));
+    offer->algorithm = podsim_plan_algorithm(plan);
+    offer->cost = podsim_plan_cost(plan, collective->bytes);
+    offer->seconds = podsim_cost_seconds(offer->cost);
+
+    const podsim_traffic traffic = {plan->unit_link_bytes, collective->bytes};
+    for (int32_t link = 0; link < plan->link_count; link++) {
+        double bytes = podsim_traffic_bytes(traffic, link);
+        offer->busiest_link_bytes = PODSIM_MAX(offer->busiest_link_bytes, bytes);
+        offer->total_link_bytes += bytes;
+    }
+    offer->busiest_count =
+        podsim_traffic_busiest(quote->machine->pod, traffic, offer->busiest, PODSIM_BUSIEST_LINKS);
+    return PODSIM_OK;
+}
+
+static podsim_status fill_row(podsim_quote *quote, podsim_planner *planner, podsim_quote_row *row,
+                              podsim_error *err) {
+    podsim_collective collective = quote->collective;
+    collective.bytes = (double)row->bytes;
+    row->doubt = find_doubt(quote->machine->pod, &collective);
+    PODSIM_TRY(make_offer(quote, planner, &collective, &row->chosen, err));
+    PODSIM_TRY(podsim_planner_lower_bound(planner, &quote->groups, &collective,
+                                          &row->lower_bound_seconds, err));
+    if (!quote->compares) return PODSIM_OK;
+
+    podsim_offer *rival = row->rivals = PODSIM_NEW(&quote->arena, podsim_offer, quote->rival_count);
+    if (!rival) return PODSIM_OUT_OF_MEMORY(err);
+    for (size_t i = 0; (collective.algorithm = podsim_algorithm_name(i)); i++)
+        if (podsim_algorithm_does(i, collective.op))
+            PODSIM_TRY(make_offer(quote, planner, &collective, rival++, err));
+    return PODSIM_OK;
+}
+
+podsim_status podsim_quote_answer(podsim_quote *quote, const podsim_sizes *sizes,
+                                  podsim_error *err) {
+    for (size_t i = 0; quote->compares && podsim_algorithm_name(i); i++)
+        quote->rival_count += podsim_algorithm_does(i, quote->collective.op);
+    quote->row_count = sizes->count;
+    quote->rows = PODSIM_NEW(&quote->arena, podsim_quote_row, sizes->count);
+    if (!quote->rows) return PODSIM_OUT_OF_MEMORY(err);
+
+    podsim_planner *planner;
+    podsim_status status = podsim_planner_create(quote->machine->pod, &planner, err);
+    for (int64_t i = 0; i < sizes->count && !status; i++) {
+        quote->rows[i].bytes = sizes->items[i];
+        status = fill_row(quote, planner, &quote->rows[i], err);
+    }
+    podsim_planner_destroy(planner);
+    return status;
+}
+
+double podsim_quote_bytes_per_s(const podsim_quote_row *row, const podsim_offer *offer) {
+    return offer->seconds > 0 ? (double)row->bytes / offer->seconds : 0;
+}
+
+double podsim_quote_bus_factor(const podsim_quote *quote) {
+    double others = (quote->groups.size - 1.0) / quote->groups.size;
+    switch (quote->collective.op) {
+    case PODSIM_ALL_REDUCE: return 2 * others;
+    case PODSIM_BROADCAST:
+    case PODSIM_PERMUTE: return 1;
+    default: return others;
+    }
+}

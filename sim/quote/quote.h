@@ -1,0 +1,54 @@
+/* What `podsim collective` finds out: the price of one op on some groups, at each of some sizes. */
+#pragma once
+
+#include <podsim/collective.h>
+
+#include "sim/quote/sizes.h"
+#include "sim/timing/summary.h"
+
+/* One algorithm at one size. */
+typedef struct {
+    const char *algorithm;
+    podsim_cost cost;
+    double seconds;
+    double busiest_link_bytes; /* The most on any link. */
+    double total_link_bytes;
+    int32_t busiest_count;
+    podsim_link_load busiest[PODSIM_BUSIEST_LINKS]; /* Longest busy first; none is idle. */
+} podsim_offer;
+
+typedef struct {
+    int64_t bytes;
+    double lower_bound_seconds;
+    const char *doubt; /* Why no measurement backs the time; or NULL if some does. */
+    podsim_offer chosen;
+    podsim_offer *rivals; /* [rival_count], in the order of the table of algorithms. */
+} podsim_quote_row;
+
+typedef struct {
+    /* The question. */
+    const podsim_machine *machine;
+    podsim_groups groups;
+    podsim_machine_text groups_origin; /* "along x,y" */
+    podsim_collective collective;      /* Its size is each row's. */
+    bool compares;                     /* Price every algorithm that does the op, besides. */
+
+    /* The answer. */
+    int32_t rival_count;
+    int64_t row_count;
+    podsim_quote_row *rows;
+    podsim_arena arena;
+} podsim_quote;
+
+/* Local. Answers the question. Release the arena afterwards, even on failure. */
+podsim_status podsim_quote_answer(podsim_quote *quote, const podsim_sizes *sizes,
+                                  podsim_error *err);
+
+/* The buffer over the time; 0 if it takes none. */
+double podsim_quote_bytes_per_s(const podsim_quote_row *row, const podsim_offer *offer);
+/* Turns that into bus bandwidth as NCCL defines it, which does not depend on the group's size. */
+double podsim_quote_bus_factor(const podsim_quote *quote);
+
+static inline const char *podsim_quote_evidence(const podsim_quote_row *row) {
+    return row->doubt ? "unmeasured" : "calibrated";
+}

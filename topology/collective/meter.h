@@ -1,0 +1,46 @@
+/* Adds up transfers that run at the same time, and says how long the busiest link takes over them.
+ *
+ * Bytes between chips load the links of their route, which the cores of a chip share. Bytes within
+ * a chip load only their sender, which passes them on at the chip's core_bandwidth. */
+#pragma once
+
+#include "topology/route.h"
+
+typedef struct {
+    const podsim_pod *pod;
+    podsim_router *router;
+    double *link_bytes; /* [link] */
+    double *core_bytes; /* [core]: sent within its chip. */
+    int32_t *chip_of;   /* [core]: spares a division for each transfer. */
+    int32_t *chips;     /* [core count]: scratch. */
+    int32_t *team;      /* [core count]: scratch for the caller. */
+    int32_t *tally;     /* [chip]: scratch, left zeroed. */
+} podsim_meter;
+
+/* The arrays come from the arena. Release it even on failure. */
+podsim_status podsim_meter_init(podsim_meter *meter, const podsim_pod *pod, podsim_arena *arena,
+                                podsim_error *err);
+void podsim_meter_release(podsim_meter *meter);
+
+/* Adds one transfer. Returns its hops. */
+static inline int32_t podsim_meter_add(podsim_meter *meter, int32_t from_core, int32_t to_core,
+                                       double bytes) {
+    int32_t from = meter->chip_of[from_core], to = meter->chip_of[to_core];
+    if (from != to)
+        return podsim_router_add_flow(meter->router, from, to, bytes, meter->link_bytes);
+    if (from_core != to_core) meter->core_bytes[from_core] += bytes;
+    return 0;
+}
+
+/* Adds a transfer from each of these distinct cores to each other. Returns the most hops. */
+int32_t podsim_meter_add_all_pairs(podsim_meter *meter, const int32_t *cores, int32_t count,
+                                   double bytes);
+
+/* The chip of each core, valid until the next call. */
+const int32_t *podsim_meter_chips(podsim_meter *meter, const int32_t *cores, int32_t count);
+
+double podsim_meter_busiest_link_bytes(const podsim_meter *meter);
+
+/* Returns the seconds that the busiest link or core needs, and clears the meter. Adds each link's
+ * bytes to link_totals, unless that is NULL. */
+double podsim_meter_drain(podsim_meter *meter, double *link_totals);
