@@ -1,8 +1,6 @@
 /* Traffic and distances between all pairs of a set of chips, without visiting every pair. */
-#include "topology/chip.h"
+#include "topology/extent.h"
 #include "topology/router.h"
-
-enum { FEW_CHIPS = 8 }; /* Up to here, routing every pair is the quickest way. */
 
 typedef struct {
     podsim_router *router;
@@ -64,35 +62,56 @@ static bool any(const double *values, int32_t count) {
     return false;
 }
 
+/* The rows along one axis: chip = low + earlier * (coordinate + length * high). */
+typedef struct {
+    int32_t axis, earlier, length;
+    int32_t first_low, last_low, first_high, last_high; /* No entry lies outside these. */
+} bundle;
+
+/* Adds `weight` for each entry to the senders of its `high` and the receivers of its `low`. */
+static void count_ends(const traffic *all, bundle *rows, double weight) {
+    for (int32_t i = 0; i < all->count; i++) {
+        int32_t chip = all->chips[i], at = all->router->pod->sites[chip].at[rows->axis];
+        int32_t low = chip % rows->earlier, high = chip / rows->earlier / rows->length;
+        all->router->senders[high * rows->length + at] += weight;
+        all->router->receivers[low * rows->length + at] += weight;
+        rows->first_low = PODSIM_MIN(rows->first_low, low);
+        rows->last_low = PODSIM_MAX(rows->last_low, low);
+        rows->first_high = PODSIM_MIN(rows->first_high, high);
+        rows->last_high = PODSIM_MAX(rows->last_high, high);
+    }
+}
+
 /* In dimension order, a flow crosses an axis with its receiver's coordinates on the earlier axes
  * and its sender's on the later ones. So a row's traffic is a product of two counts. */
 static void add_axis(const traffic *all, int32_t axis, int32_t earlier) {
-    podsim_router *router = all->router;
-    int32_t length = router->pod->spec.extent[axis];
-    int32_t later = router->pod->chip_count / (earlier * length);
-    memset(router->senders, 0, (size_t)later * (size_t)length * sizeof(double));
-    memset(router->receivers, 0, (size_t)earlier * (size_t)length * sizeof(double));
-    for (int32_t i = 0; i < all->count; i++) {
-        int32_t chip = all->chips[i];
-        router->senders[chip / earlier]++;
-        router->receivers[chip % earlier * length + router->pod->sites[chip].at[axis]]++;
-    }
-    for (int32_t high = 0; high < later; high++) {
-        const double *senders = &router->senders[(ptrdiff_t)high * length];
+    int32_t length = all->router->pod->spec.extent[axis];
+    bundle rows = {axis, earlier, length, .first_low = INT32_MAX, .first_high = INT32_MAX};
+    count_ends(all, &rows, 1);
+    for (int32_t high = rows.first_high; high <= rows.last_high; high++) {
+        const double *senders = &all->router->senders[(ptrdiff_t)high * length];
         if (!any(senders, length)) continue;
-        for (int32_t low = 0; low < earlier; low++) {
+        for (int32_t low = rows.first_low; low <= rows.last_low; low++) {
             row line = {axis, low + high * earlier * length, earlier, senders,
-                        &router->receivers[(ptrdiff_t)low * length]};
+                        &all->router->receivers[(ptrdiff_t)low * length]};
             if (!any(line.receivers, length)) continue;
             add_row(all, &line, false);
             add_row(all, &line, true);
         }
     }
+    count_ends(all, &rows, -1);
+}
+
+static bool spans_axis(const traffic *all, int32_t axis) {
+    const podsim_site *sites = all->router->pod->sites;
+    for (int32_t i = 1; i < all->count; i++)
+        if (sites[all->chips[i]].at[axis] != sites[all->chips[0]].at[axis]) return true;
+    return false;
 }
 
 static int32_t add_by_axes(const traffic *all) {
     for (int32_t axis = 0, earlier = 1; axis < PODSIM_AXES; axis++) {
-        add_axis(all, axis, earlier);
+        if (spans_axis(all, axis)) add_axis(all, axis, earlier);
         earlier *= all->router->pod->spec.extent[axis];
     }
     return podsim_router_diameter(all->router, all->chips, all->count);
@@ -120,7 +139,7 @@ static int32_t add_by_symmetry(const traffic *all, double entries_per_chip) {
 
 static int32_t add_by_receivers(const traffic *all) {
     const podsim_pod *pod = all->router->pod;
-    double *entries = memset(all->router->receivers, 0, (size_t)pod->chip_count * sizeof *entries);
+    double *entries = memset(all->router->entries, 0, (size_t)pod->chip_count * sizeof *entries);
     for (int32_t i = 0; i < all->count; i++) entries[all->chips[i]]++;
     bool is_symmetric = pod->failed_link_count == 0;
     for (int32_t chip = 0; is_symmetric && chip < pod->chip_count; chip++)
@@ -141,9 +160,10 @@ int32_t podsim_router_add_all_pairs(podsim_router *router, const int32_t *chips,
                                     double bytes, double *link_bytes) {
     traffic all = {router, chips, count, bytes, NULL};
     all.link_bytes = link_bytes;
-    if (count <= FEW_CHIPS) return add_each_pair(&all);
-    if (router->pod->spec.twisted || router->pod->failed_link_count) return add_by_receivers(&all);
-    return add_by_axes(&all);
+    const podsim_pod *pod = router->pod;
+    if (!pod->spec.twisted && pod->failed_link_count == 0) return add_by_axes(&all);
+    /* A search may visit the whole pod, so a few chips are better served pair by pair. */
+    return (int64_t)count * count <= pod->chip_count ? add_each_pair(&all) : add_by_receivers(&all);
 }
 
 /* No chip inside the box from `low` to `high` is farther than this from the chip at `at`. */

@@ -4,6 +4,7 @@
 #include <podsim/internal/names.h>
 #include <podsim/pod.h>
 
+#include "topology/extent.h"
 #include "topology/spelling.h"
 
 enum { PODSIM_CUBE_SIDE = 4 }; /* Pods of three axes are cabled from cubes of this many chips. */
@@ -19,19 +20,6 @@ bool podsim_chip_is_called(const podsim_chip *chip, const char *name);
 
 /* Reads the shape at *cursor, such as "4 x 4 x 8", and moves past it. Omitted axes are 1. */
 bool podsim_extent_read(const char **cursor, int32_t extent[PODSIM_AXES]);
-
-/* The chips in a shape. It sticks at INT64_MAX. */
-static inline int64_t podsim_extent_volume(const int32_t extent[PODSIM_AXES]) {
-    return podsim_size_mul((int64_t)extent[0] * extent[1], extent[2]);
-}
-
-static inline int32_t podsim_extent_least(const int32_t extent[PODSIM_AXES]) {
-    return PODSIM_MIN(extent[0], PODSIM_MIN(extent[1], extent[2]));
-}
-
-static inline int32_t podsim_extent_most(const int32_t extent[PODSIM_AXES]) {
-    return PODSIM_MAX(extent[0], PODSIM_MAX(extent[1], extent[2]));
-}
 
 /* Entry `index` of the chip's `slices`, which its full pod follows. False past that. */
 bool podsim_chip_slice(const podsim_chip *chip, int32_t index, int32_t extent[PODSIM_AXES]);

@@ -1,11 +1,20 @@
 /* How well an assignment is packed. */
+#include "topology/packing.h"
+
 #include <podsim/internal/fail.h>
 
 #include "topology/assignment.h"
-#include "topology/route.h"
+#include "topology/spelling.h"
 
-/* The widest of the runs of `length` entries that chips[count] is cut into. */
-static int32_t widest_run(podsim_router *router, const int32_t *chips, int32_t count,
+podsim_status podsim_group_size_check(int32_t group_size, int32_t replicas, podsim_error *err) {
+    if (group_size == 0 || replicas % group_size == 0) return PODSIM_OK;
+    return PODSIM_REFUSE(
+        err, "model.group_size",
+        "groups of %d do not divide %d replica%s; change --group-size or --replicas", group_size,
+        replicas, podsim_plural(replicas));
+}
+
+int32_t podsim_widest_run(podsim_router *router, const int32_t *chips, int32_t count,
                           int32_t length) {
     int32_t widest = 0;
     for (int32_t first = 0; first < count && length > 1; first += length) {
@@ -28,8 +37,8 @@ static void measure(const podsim_assignment *assignment, podsim_router *router, 
         total += hops;
     }
     packing->ring_hops_mean = total / assignment->replica_count;
-    packing->replica_diameter = widest_run(router, chips, count, cores);
-    packing->group_diameter = widest_run(router, chips, count, group_size * cores);
+    packing->replica_diameter = podsim_widest_run(router, chips, count, cores);
+    packing->group_diameter = podsim_widest_run(router, chips, count, group_size * cores);
 }
 
 podsim_status podsim_assignment_measure(const podsim_assignment *assignment, int32_t group_size,

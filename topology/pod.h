@@ -68,6 +68,14 @@ static inline bool podsim_pod_has_core(const podsim_pod *pod, int32_t core) {
     return pod->cores[core].task >= 0;
 }
 
+/* Whether a straight walk of this many chips along an axis comes back to its start. */
+static inline bool podsim_pod_is_ring(const podsim_pod *pod, int32_t axis, int32_t chips) {
+    const int32_t *extent = pod->spec.extent;
+    bool is_twisted =
+        pod->spec.twisted && (extent[0] > chips || extent[1] > chips || extent[2] > chips);
+    return pod->spec.wrap[axis] && chips == extent[axis] && !is_twisted;
+}
+
 /* The payload that a link carries in a second, efficiency and faults included. */
 static inline double podsim_pod_link_bytes_per_s(const podsim_pod *pod, int32_t link) {
     return pod->spec.chip.link_bandwidth * pod->spec.chip.link_efficiency * pod->links[link].speed;

@@ -1,6 +1,8 @@
 #include "topology/route.h"
 
-#include "topology/chip.h"
+#include <podsim/internal/fail.h>
+
+#include "topology/extent.h"
 #include "topology/router.h"
 
 podsim_status podsim_router_create(const podsim_pod *pod, podsim_router **out, podsim_error *err) {
@@ -14,6 +16,7 @@ podsim_status podsim_router_create(const podsim_pod *pod, podsim_router **out, p
         .steps = PODSIM_NEW(&arena, podsim_route_step, pod->link_count),
         .senders = PODSIM_NEW(&arena, double, pod->chip_count),
         .receivers = PODSIM_NEW(&arena, double, pod->chip_count),
+        .entries = PODSIM_NEW(&arena, double, pod->chip_count),
         .changes = PODSIM_NEW(&arena, double, 2 * (int64_t)podsim_extent_most(pod->spec.extent)),
     };
     *out = NULL;
@@ -153,25 +156,34 @@ podsim_route podsim_router_converge(podsim_router *router, int32_t source_count,
     return route;
 }
 
-podsim_route podsim_router_route(podsim_router *router, int32_t from_chip, int32_t to_chip) {
-    if (from_chip == to_chip) return (podsim_route){0, 0, router->steps};
-    const podsim_site *site = &router->pod->sites[from_chip];
+static podsim_route route_far(podsim_router *router, int32_t from, int32_t to) {
+    podsim_route route = follow_usual(router, from, to);
+    if (route.hops >= 0) return route;
+    router->waiting[from] = 1;
+    route = podsim_router_converge(router, 1, to);
+    router->waiting[from] = 0;
+    return route;
+}
+
+/* Most transfers stay on a chip or cross one link, so this part is small enough to inline. */
+static inline podsim_route route_between(podsim_router *router, int32_t from, int32_t to) {
+    if (from == to) return (podsim_route){0, 0, router->steps};
+    const podsim_site *site = &router->pod->sites[from];
     for (int port = 0; port < PODSIM_PORTS; port++)
-        if (site->neighbors[port] == to_chip) { /* Most transfers are of this kind. */
+        if (site->neighbors[port] == to) {
             router->steps[0] = (podsim_route_step){site->links[port], 1};
             return (podsim_route){1, 1, router->steps};
         }
-    podsim_route route = follow_usual(router, from_chip, to_chip);
-    if (route.hops >= 0) return route;
-    router->waiting[from_chip] = 1;
-    route = podsim_router_converge(router, 1, to_chip);
-    router->waiting[from_chip] = 0;
-    return route;
+    return route_far(router, from, to);
+}
+
+podsim_route podsim_router_route(podsim_router *router, int32_t from_chip, int32_t to_chip) {
+    return route_between(router, from_chip, to_chip);
 }
 
 int32_t podsim_router_add_flow(podsim_router *router, int32_t from_chip, int32_t to_chip,
                                double bytes, double *link_bytes) {
-    podsim_route route = podsim_router_route(router, from_chip, to_chip);
+    podsim_route route = route_between(router, from_chip, to_chip);
     podsim_route_add(route, bytes, link_bytes);
     return route.hops;
 }

@@ -8,9 +8,11 @@ struct podsim_router {
     double *waiting; /* [chip] What each has yet to send on. All zero between calls. */
     int32_t *levels; /* [chip] One more than the hops that a search found. Zero between calls. */
     int32_t *queue;  /* [chip] */
-    podsim_route_step *steps;              /* [link] */
-    double *senders, *receivers, *changes; /* For all-pairs traffic along one axis. */
-    podsim_arena arena;                    /* Holds the router and its arrays. */
+    podsim_route_step *steps; /* [link] */
+    double *senders, *receivers,
+        *changes;       /* Along one axis. The first two are zero between calls. */
+    double *entries;    /* [chip] */
+    podsim_arena arena; /* Holds the router and its arrays. */
 };
 
 /* Sends what waits at `source_count` chips to one, over working links, and leaves nothing waiting

@@ -1,7 +1,7 @@
 #include "topology/packer/packer.h"
 
 /* X(name) stands for podsim_pack_name, defined in name.c. The first is the default. */
-#define PACKERS(X) X(tensorflow)
+#define PACKERS(X) X(tensorflow) X(locality) X(random)
 
 #define DECLARE(name) podsim_packer_fn podsim_pack_##name;
 #define ROW(name) {#name, podsim_pack_##name},

@@ -1,7 +1,7 @@
 /* The placements of TensorFlow's device_assignment: version 2.19 at rank 4 and 1.15 at rank 3.
  * Where TensorFlow crashes or hands out a missing core, this refuses or gives a valid grid. */
-#include "topology/chip.h"
 #include "topology/packer/packer.h"
+#include "topology/spelling.h"
 
 enum { X, Y, Z, CORE };
 

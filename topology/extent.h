@@ -1,0 +1,26 @@
+/* Boxes of chips, or of blocks of them: a length along each of x, y and z. */
+#pragma once
+
+#include <podsim/internal/integer.h>
+#include <podsim/pod.h>
+
+/* Sticks at INT64_MAX. */
+static inline int64_t podsim_extent_volume(const int32_t extent[PODSIM_AXES]) {
+    return podsim_size_mul((int64_t)extent[0] * extent[1], extent[2]);
+}
+
+static inline int32_t podsim_extent_least(const int32_t extent[PODSIM_AXES]) {
+    return PODSIM_MIN(extent[0], PODSIM_MIN(extent[1], extent[2]));
+}
+
+static inline int32_t podsim_extent_most(const int32_t extent[PODSIM_AXES]) {
+    return PODSIM_MAX(extent[0], PODSIM_MAX(extent[1], extent[2]));
+}
+
+/* The coordinates of cell x + X * (y + Y * z) of a box. */
+static inline void podsim_extent_split(const int32_t extent[PODSIM_AXES], int32_t cell,
+                                       int32_t at[PODSIM_AXES]) {
+    at[0] = cell % extent[0];
+    at[1] = cell / extent[0] % extent[1];
+    at[2] = cell / extent[0] / extent[1];
+}

@@ -1,0 +1,284 @@
+#include "topology/packer/tiling.h"
+
+#include <math.h>
+
+#include "topology/extent.h"
+#include "topology/route.h"
+#include "topology/tour.h"
+
+/* A box of exactly the wanted volume wins unless it is this much wider than one with cells to
+ * spare, since only a full box lets a collective work axis by axis. */
+static const double ragged_penalty = 1.25;
+
+/* A tour of a box of cells or tiles, and how many replicas each of its stops gets. */
+typedef struct {
+    int32_t extent[PODSIM_AXES], count;
+    int32_t *stops, *growth, *replicas;
+} circuit;
+
+/* The lattice, rotated and reflected. */
+typedef struct {
+    int32_t extent[PODSIM_AXES];
+    int32_t pitch[PODSIM_AXES]; /* Chips from one cell to the next. */
+    bool is_ring[PODSIM_AXES];
+    int32_t first_cell, steps[PODSIM_AXES];
+} view;
+
+struct podsim_lattice {
+    const podsim_pod *pod;
+    const podsim_blocks *blocks;
+    const podsim_turn *turn;
+    int32_t *starts;    /* [cell + 1] Where each cell's spots begin. */
+    podsim_spot *spots; /* By cell. */
+    view seen;
+    circuit tiles, cells;
+    int32_t *tile_cells; /* [stop of `cells`] The lattice's cell there, or -1 past its edge. */
+};
+
+/* The cell in which a block starts, or the nearest. */
+static int32_t cell_of(const podsim_lattice *lattice, podsim_spot spot) {
+    const podsim_turn *turn = lattice->turn;
+    const int32_t *at = lattice->pod->sites[podsim_pod_chip_of(lattice->pod, spot.origin)].at;
+    int32_t cell = 0;
+    for (int axis = PODSIM_AXES - 1; axis >= 0; axis--) {
+        int32_t stride = turn->block.stride[axis], footprint = stride * turn->block.shape[axis];
+        int32_t slot = at[axis] / footprint * stride + PODSIM_MIN(at[axis] % footprint, stride - 1);
+        cell = cell * turn->slots[axis] + PODSIM_MIN(slot, turn->slots[axis] - 1);
+    }
+    return cell;
+}
+
+/* A counting sort. `cells` is scratch, one for each spot. */
+static void sort_spots(podsim_lattice *lattice, int32_t cell_count, int32_t *cells) {
+    const podsim_blocks *blocks = lattice->blocks;
+    for (int32_t i = 0; i < blocks->spot_count; i++) {
+        cells[i] = cell_of(lattice, blocks->spots[i]);
+        lattice->starts[cells[i]]++;
+    }
+    for (int32_t cell = 1; cell <= cell_count; cell++)
+        lattice->starts[cell] += lattice->starts[cell - 1];
+    for (int32_t i = blocks->spot_count - 1; i >= 0; i--)
+        lattice->spots[--lattice->starts[cells[i]]] = blocks->spots[i];
+}
+
+static circuit allocate_circuit(podsim_arena *arena, int32_t most_stops) {
+    return (circuit){.stops = PODSIM_NEW(arena, int32_t, most_stops),
+                     .growth = PODSIM_NEW(arena, int32_t, most_stops),
+                     .replicas = PODSIM_NEW(arena, int32_t, most_stops)};
+}
+
+podsim_lattice *podsim_lattice_create(const podsim_pod *pod, const podsim_blocks *blocks,
+                                      podsim_arena *arena) {
+    const podsim_turn *turn = &blocks->turns[blocks->main_turn];
+    int32_t cell_count = (int32_t)podsim_extent_volume(turn->slots);
+    podsim_lattice lattice = {.pod = pod,
+                              .blocks = blocks,
+                              .turn = turn,
+                              .starts = PODSIM_NEW(arena, int32_t, cell_count + 1),
+                              .spots = PODSIM_NEW(arena, podsim_spot, blocks->spot_count),
+                              .tiles = allocate_circuit(arena, cell_count),
+                              .cells = allocate_circuit(arena, cell_count),
+                              .tile_cells = PODSIM_NEW(arena, int32_t, cell_count)};
+    int32_t *cells = PODSIM_NEW(arena, int32_t, blocks->spot_count);
+    if (arena->failed) return NULL;
+    sort_spots(&lattice, cell_count, cells);
+    return podsim_arena_copy(arena, &lattice, 1, sizeof lattice);
+}
+
+static view look(const podsim_lattice *lattice, int32_t index) {
+    const int32_t *slots = lattice->turn->slots, steps[] = {1, slots[0], slots[0] * slots[1]};
+    view seen = {0};
+    for (int32_t axis = 0; axis < PODSIM_AXES; axis++) {
+        int32_t own = (axis + index) % PODSIM_AXES, pitch = lattice->turn->block.shape[own];
+        bool is_reflected = index / PODSIM_AXES >> axis & 1;
+        seen.extent[axis] = slots[own];
+        seen.pitch[axis] = pitch;
+        seen.is_ring[axis] = podsim_pod_is_ring(lattice->pod, own, slots[own] * pitch);
+        seen.steps[axis] = is_reflected ? -steps[own] : steps[own];
+        if (is_reflected) seen.first_cell += (slots[own] - 1) * steps[own];
+    }
+    return seen;
+}
+
+/* What is asked of a box, in cells or tiles. */
+typedef struct {
+    int32_t limit[PODSIM_AXES]; /* Its greatest extent. */
+    int32_t pitch[PODSIM_AXES]; /* Chips along each of its units. */
+    int32_t volume;             /* At least. */
+    /* If not 0: copies of it, laid side by side within the limit, must hold this many groups, with
+     * `unit_spots` in each unit. */
+    int32_t groups, group_size, unit_spots;
+} box_wish;
+
+static bool holds_groups(const box_wish *wish, const int32_t box[PODSIM_AXES]) {
+    if (wish->groups == 0) return true;
+    int64_t groups = podsim_extent_volume(box) * wish->unit_spots / wish->group_size;
+    for (int axis = 0; axis < PODSIM_AXES; axis++) groups *= wish->limit[axis] / box[axis];
+    return groups >= wish->groups;
+}
+
+/* Finds the box of least diameter, and of those the smallest. */
+static bool choose_box(const box_wish *wish, int32_t best[PODSIM_AXES]) {
+    double least = INFINITY;
+    for (int32_t z = 1; z <= PODSIM_MIN(wish->limit[2], wish->volume); z++)
+        for (int32_t y = 1; y <= wish->limit[1] && (y - 1) * z < wish->volume; y++) {
+            int32_t box[] = {(int32_t)podsim_ceil_div(wish->volume, (int64_t)y * z), y, z};
+            if (box[0] > wish->limit[0] || !holds_groups(wish, box)) continue;
+            double width = box[0] * wish->pitch[0] + y * wish->pitch[1] + z * wish->pitch[2];
+            int64_t volume = podsim_extent_volume(box);
+            if (volume > wish->volume) width *= ragged_penalty;
+            if (width > least || (width == least && volume >= podsim_extent_volume(best))) continue;
+            least = width;
+            memcpy(best, box, sizeof box);
+        }
+    return isfinite(least);
+}
+
+/* Tours a box whose units are `unit` cells long. */
+static void plan_circuit(const view *seen, const int32_t extent[PODSIM_AXES],
+                         const int32_t unit[PODSIM_AXES], circuit *tour) {
+    bool wraps = false;
+    for (int axis = 0; axis < PODSIM_AXES; axis++) {
+        tour->extent[axis] = extent[axis];
+        wraps |= seen->is_ring[axis] && extent[axis] > 1 &&
+                 extent[axis] * unit[axis] == seen->extent[axis];
+    }
+    tour->count = (int32_t)podsim_extent_volume(extent);
+    podsim_tour(extent, wraps, tour->stops, tour->growth);
+}
+
+/* Cuts what the stops could take down to `wanted` in all, keeping those that the tour grows first.
+ * False if they cannot take that many. */
+static bool ration(circuit *tour, int32_t wanted) {
+    for (int32_t i = 0; i < tour->count; i++) {
+        int32_t *replicas = &tour->replicas[tour->growth[i]];
+        *replicas = PODSIM_MIN(*replicas, wanted);
+        wanted -= *replicas;
+    }
+    return wanted == 0;
+}
+
+/* Points the tour of cells at one tile, with each stop taking all its spots. Returns their sum. */
+static int32_t enter_tile(podsim_lattice *lattice, int32_t tile) {
+    const view *seen = &lattice->seen;
+    circuit *cells = &lattice->cells;
+    int32_t corner[PODSIM_AXES], total = 0;
+    podsim_extent_split(lattice->tiles.extent, tile, corner);
+    for (int32_t i = 0; i < cells->count; i++) {
+        int32_t at[PODSIM_AXES], cell = seen->first_cell;
+        bool is_inside = true;
+        podsim_extent_split(cells->extent, cells->stops[i], at);
+        for (int axis = 0; axis < PODSIM_AXES; axis++) {
+            at[axis] += corner[axis] * cells->extent[axis];
+            is_inside &= at[axis] < seen->extent[axis];
+            cell += at[axis] * seen->steps[axis];
+        }
+        lattice->tile_cells[i] = is_inside ? cell : -1;
+        cells->replicas[i] = is_inside ? lattice->starts[cell + 1] - lattice->starts[cell] : 0;
+        total += cells->replicas[i];
+    }
+    return total;
+}
+
+/* Tours this box of tiles. False if they hold too few whole groups. */
+static bool fill_tiles(podsim_lattice *lattice, const int32_t extent[PODSIM_AXES],
+                       int32_t group_size, podsim_spot *spots) {
+    circuit *tiles = &lattice->tiles, *cells = &lattice->cells;
+    plan_circuit(&lattice->seen, extent, cells->extent, tiles);
+    for (int32_t i = 0; i < tiles->count; i++)
+        tiles->replicas[i] = enter_tile(lattice, tiles->stops[i]) / group_size * group_size;
+    if (!ration(tiles, lattice->blocks->replicas)) return false;
+    for (int32_t i = 0; i < tiles->count; i++) {
+        if (tiles->replicas[i] == 0) continue;
+        enter_tile(lattice, tiles->stops[i]);
+        ration(cells, tiles->replicas[i]);
+        for (int32_t stop = 0; stop < cells->count; stop++)
+            for (int32_t taken = 0; taken < cells->replicas[stop]; taken++)
+                *spots++ = lattice->spots[lattice->starts[lattice->tile_cells[stop]] + taken];
+    }
+    return true;
+}
+
+/* Tries the fewest tiles that a healthy pod would need, then all, those cut by an edge included. */
+static bool try_tile(podsim_lattice *lattice, const int32_t tile[PODSIM_AXES], int32_t group_size,
+                     podsim_spot *spots) {
+    const view *seen = &lattice->seen;
+    plan_circuit(seen, tile, (int32_t[]){1, 1, 1}, &lattice->cells);
+    int32_t tile_spots = lattice->cells.count * lattice->turn->slots[PODSIM_CORE_AXIS];
+    int32_t groups_in_tile = PODSIM_MAX(tile_spots / group_size, 1);
+    box_wish wish = {
+        .volume = (int32_t)podsim_ceil_div(lattice->blocks->replicas / group_size, groups_in_tile)};
+    int32_t few[PODSIM_AXES] = {0}, all[PODSIM_AXES];
+    for (int axis = 0; axis < PODSIM_AXES; axis++) {
+        wish.limit[axis] = seen->extent[axis] / tile[axis];
+        wish.pitch[axis] = seen->pitch[axis] * tile[axis];
+        all[axis] = (int32_t)podsim_ceil_div(seen->extent[axis], tile[axis]);
+    }
+    return (choose_box(&wish, few) && fill_tiles(lattice, few, group_size, spots)) ||
+           fill_tiles(lattice, all, group_size, spots);
+}
+
+/* Tiles grow until they hold enough groups, as they must round missing chips or at a full fill. */
+static bool try_tiles(podsim_lattice *lattice, podsim_tiling tiling, podsim_spot *spots) {
+    const view *seen = &lattice->seen;
+    box_wish wish = {.group_size = tiling.group_size,
+                     .unit_spots = lattice->turn->slots[PODSIM_CORE_AXIS]};
+    if (tiling.group_size < lattice->blocks->replicas)
+        wish.groups = lattice->blocks->replicas / tiling.group_size;
+    for (int axis = 0; axis < PODSIM_AXES; axis++) {
+        wish.limit[axis] = tiling.axes >> axis & 1 ? seen->extent[axis] : 1;
+        wish.pitch[axis] = seen->pitch[axis];
+    }
+    int32_t tile[PODSIM_AXES] = {0};
+    wish.volume = (int32_t)podsim_ceil_div(tiling.group_size, wish.unit_spots);
+    for (; wish.volume < podsim_extent_volume(wish.limit); wish.volume += wish.volume / 8 + 1)
+        if (choose_box(&wish, tile) && try_tile(lattice, tile, tiling.group_size, spots))
+            return true;
+    return try_tile(lattice, wish.limit, tiling.group_size, spots);
+}
+
+static int64_t squared_hops(const podsim_pod *pod, podsim_spot from, podsim_spot to) {
+    int64_t hops = podsim_pod_distance(pod, podsim_pod_chip_of(pod, from.origin),
+                                       podsim_pod_chip_of(pod, to.origin));
+    return hops * hops;
+}
+
+static void reverse(podsim_spot *spots, int32_t count) {
+    for (int32_t i = 0, j = count - 1; i < j; i++, j--) {
+        podsim_spot kept = spots[i];
+        spots[i] = spots[j];
+        spots[j] = kept;
+    }
+}
+
+/* Opens a group's own ring where, and in the direction that, best joins its neighbours. */
+static void open_ring(const podsim_pod *pod, podsim_spot *group, int32_t size, podsim_spot before,
+                      podsim_spot after) {
+    int64_t least = INT64_MAX;
+    int32_t cut = 0;
+    bool is_reversed = false;
+    for (int32_t i = 0; i < size; i++)
+        for (int reversed = 0; reversed < 2; reversed++) {
+            podsim_spot ends[] = {group[i], group[(i + size - 1) % size]};
+            int64_t cost = squared_hops(pod, before, ends[reversed]) +
+                           squared_hops(pod, ends[!reversed], after);
+            if (cost >= least) continue;
+            least = cost;
+            cut = i;
+            is_reversed = reversed;
+        }
+    reverse(group, cut);
+    reverse(group + cut, size - cut);
+    if (!is_reversed) reverse(group, size);
+}
+
+bool podsim_lattice_arrange(podsim_lattice *lattice, podsim_tiling tiling, podsim_spot *spots) {
+    lattice->seen = look(lattice, tiling.view);
+    if (!try_tiles(lattice, tiling, spots)) return false;
+    int32_t count = lattice->blocks->replicas, size = tiling.group_size;
+    /* The second lap lets each group see where the next one really starts. */
+    for (int32_t first = 0; size < count && first < 2 * count; first += size)
+        open_ring(lattice->pod, &spots[first % count], size, spots[(first + count - 1) % count],
+                  spots[(first + size) % count]);
+    return true;
+}
