@@ -1,0 +1,54 @@
+#include "replica/training/state.h"
+
+#include "kernels/array.h"
+#include "kernels/random.h"
+
+/* Layer i draws from this stream plus i, far from those of the data. */
+#define FIRST_LAYER_STREAM (UINT64_C(1) << 48)
+
+static size_t share_bytes(const podsim_model *model) {
+    int64_t bytes = model->value_count * (int64_t)podsim_dtype_bytes(model->frame.carrier);
+    return (size_t)podsim_ceil_div(bytes, PODSIM_CACHE_LINE_BYTES) * PODSIM_CACHE_LINE_BYTES;
+}
+
+podsim_shares podsim_shares_allocate(const podsim_model *model, podsim_arena *arena) {
+    return (podsim_shares){
+        model, podsim_arena_alloc(arena, model->frame.cores_per_replica, share_bytes(model))};
+}
+
+void podsim_shares_broadcast(podsim_shares shares, podsim_comm *comm) {
+    podsim_comm_broadcast(comm, 0, shares.values,
+                          shares.model->frame.cores_per_replica *
+                              (int64_t)share_bytes(shares.model));
+}
+
+void *podsim_shares_at(podsim_shares shares, int32_t logical_core,
+                       const podsim_variable *variable) {
+    return shares.values + (size_t)logical_core * share_bytes(shares.model) +
+           (size_t)variable->offset * podsim_dtype_bytes(shares.model->frame.carrier);
+}
+
+void podsim_shares_get(podsim_shares shares, const podsim_variable *variable, void *whole) {
+    const podsim_model_frame *frame = &shares.model->frame;
+    for (int32_t core = 0; core < frame->cores_per_replica; core++)
+        podsim_split_put(podsim_layout_split(frame, variable->layout, 1), core,
+                         podsim_shares_at(shares, core, variable), whole);
+}
+
+void podsim_shares_set(podsim_shares shares, const podsim_variable *variable, const void *whole) {
+    const podsim_model_frame *frame = &shares.model->frame;
+    for (int32_t core = 0; core < frame->cores_per_replica; core++)
+        podsim_split_take(podsim_layout_split(frame, variable->layout, 1), core, whole,
+                          podsim_shares_at(shares, core, variable));
+}
+
+void podsim_variable_draw(const podsim_variable *variable, uint64_t seed, void *whole) {
+    podsim_dtype carrier = variable->stage->frame->carrier;
+    int64_t count = podsim_shape_count(variable->layout.shape);
+    podsim_random random = {seed, FIRST_LAYER_STREAM + (uint64_t)variable->stage->layer};
+    if (variable->role == PODSIM_VARIABLE_KERNEL)
+        podsim_random_uniform(carrier, random, 0, count, -variable->initial, variable->initial,
+                              whole);
+    else
+        podsim_array_fill(carrier, count, variable->initial, whole);
+}
