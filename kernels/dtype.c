@@ -1,5 +1,9 @@
 #include <podsim/dtype.h>
 
+#include <podsim/internal/names.h>
+
+enum { FLOATING_COUNT = PODSIM_FLOAT64 + 1 }; /* They come first. */
+
 static const struct {
     const char *name;
     size_t bytes;
@@ -19,6 +23,19 @@ const char *podsim_dtype_name(podsim_dtype dtype) {
 
 size_t podsim_dtype_bytes(podsim_dtype dtype) {
     return dtypes[dtype].bytes;
+}
+
+bool podsim_dtype_is_floating(podsim_dtype dtype) {
+    return (int)dtype < FLOATING_COUNT;
+}
+
+podsim_status podsim_dtype_parse_floating(const char *name, podsim_dtype *dtype,
+                                          podsim_error *err) {
+    int index;
+    PODSIM_TRY(podsim_names_find(PODSIM_ROW_NAMES(dtypes, FLOATING_COUNT), "floating type", name,
+                                 &index, err));
+    *dtype = (podsim_dtype)index;
+    return PODSIM_OK;
 }
 
 podsim_dtype podsim_dtype_carrier(podsim_dtype dtype) {

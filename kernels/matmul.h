@@ -19,6 +19,8 @@ typedef struct {
 /* The bits depend on the shape, and for large float32 products, which go through oneDNN, on the
  * instruction set. */
 void podsim_matmul(podsim_dtype carrier, const podsim_product *product);
+/* The same without oneDNN, and so with the same bits on every instruction set. */
+void podsim_matmul_direct(podsim_dtype carrier, const podsim_product *product);
 
 /* A dense layer's weight gradient g[inputs][outputs] = transpose(x) times dy, not yet computed. */
 typedef struct {

@@ -40,3 +40,13 @@ extern const podsim_optimizer podsim_optimizers[];
 extern const size_t podsim_optimizer_count;
 podsim_status podsim_optimizer_find(const char *name, const podsim_optimizer **optimizer,
                                     podsim_error *err);
+
+/* A new optimizer is a file in simd/optimizers/ and a row here: its name, which is also the
+ * kernel's before "_update", then the count and names of its slots. */
+#define PODSIM_OPTIMIZERS(X)                                                                       \
+    X(sgd, 0, {NULL})                                                                              \
+    X(momentum, 1, {"velocity"})                                                                   \
+    X(adam, 2, {"m", "v"})
+
+#define PODSIM_DECLARE_OPTIMIZER(name, ...) podsim_optimizer_fn podsim_##name##_update;
+PODSIM_OPTIMIZERS(PODSIM_DECLARE_OPTIMIZER)

@@ -1,0 +1,135 @@
+/* Convolution as a matrix product, an image at a time so that all stays in cache.
+ *
+ * The image is copied onto a canvas with its padding. Each window of the canvas then becomes a row
+ * of patches[pixels][taps], and the kernel is the matrix [taps][filters]. */
+#include "kernels/layers.h"
+
+#include "kernels/array.h"
+#include "kernels/matmul.h"
+#include "kernels/simd/vector.h"
+
+/* Counts of carrier values. They stick at INT64_MAX. */
+typedef struct {
+    int64_t image, canvas_row, canvas, pixels, taps, output;
+    int64_t patches_at, kernel_at, scratch; /* The scratch: canvas, patches, transposed kernel. */
+} layout;
+
+static int64_t padded_extent(podsim_window_axis axis) {
+    int64_t reach = podsim_size_add((axis.output - 1) * axis.stride, axis.size);
+    return PODSIM_MAX(reach, podsim_size_add(axis.padding, axis.input));
+}
+
+static layout layout_of(const podsim_conv2d *conv) {
+    const podsim_window *w = &conv->window;
+    layout l;
+    l.image = podsim_size_mul(podsim_size_mul(w->height.input, w->width.input), w->channels);
+    l.canvas_row = podsim_size_mul(padded_extent(w->width), w->channels);
+    l.canvas = podsim_size_mul(padded_extent(w->height), l.canvas_row);
+    l.pixels = podsim_size_mul(w->height.output, w->width.output);
+    l.taps = podsim_size_mul(podsim_size_mul(w->height.size, w->width.size), w->channels);
+    l.output = podsim_size_mul(l.pixels, conv->filters);
+    l.patches_at = l.canvas;
+    l.kernel_at = podsim_size_add(l.patches_at, podsim_size_mul(l.pixels, l.taps));
+    l.scratch = podsim_size_add(l.kernel_at, podsim_size_mul(l.taps, conv->filters));
+    return l;
+}
+
+#if IS_FIRST_BUILD
+int64_t podsim_conv2d_scratch_count(const podsim_conv2d *conv) {
+    return layout_of(conv).scratch;
+}
+#endif
+
+static void clear(int64_t count, real *values) {
+    memset(values, 0, (size_t)count * sizeof *values);
+}
+
+INLINE void copy_rows(int64_t rows, int64_t length, const real *from, int64_t from_stride, real *to,
+                      int64_t to_stride) {
+    for (int64_t row = 0; row < rows; row++)
+        FOR_VECTORS (at, lanes, length)
+            vec_store(to, row * to_stride + at, lanes,
+                      vec_load(from, row * from_stride + at, lanes));
+}
+
+INLINE int64_t image_offset(const podsim_window *w, const layout *l) {
+    return w->height.padding * l->canvas_row + w->width.padding * w->channels;
+}
+
+/* The canvas's padding is already zero. */
+static void cut_patches(podsim_window w, layout l, const real *image, real *canvas, real *patches) {
+    const int64_t image_row = w.width.input * w.channels, run = w.width.size * w.channels;
+    copy_rows(w.height.input, image_row, image, image_row, canvas + image_offset(&w, &l),
+              l.canvas_row);
+    for (int64_t row = 0; row < w.height.output; row++, patches += w.width.output * l.taps)
+        for (int64_t k = 0; k < w.height.size; k++)
+            copy_rows(w.width.output, run, canvas + (row * w.height.stride + k) * l.canvas_row,
+                      w.width.stride * w.channels, patches + k * run, l.taps);
+}
+
+/* The adjoint of cut_patches. */
+static void add_patches(podsim_window w, layout l, const real *patches, real *canvas, real *image) {
+    const int64_t image_row = w.width.input * w.channels, run = w.width.size * w.channels;
+    clear(l.canvas, canvas);
+    for (int64_t column = 0; column < w.width.output; column++) {
+        for (int64_t k = 0; k < w.height.size; k++) {
+            /* Rows innermost: windows side by side overlap, and would wait for each other. */
+            for (int64_t row = 0; row < w.height.output; row++) {
+                const real *from = patches + (row * w.width.output + column) * l.taps + k * run;
+                real *to = canvas + (row * w.height.stride + k) * l.canvas_row +
+                           column * w.width.stride * w.channels;
+                FOR_VECTORS (at, lanes, run)
+                    vec_store(to, at, lanes, vec_load(to, at, lanes) + vec_load(from, at, lanes));
+            }
+        }
+    }
+    copy_rows(w.height.input, image_row, canvas + image_offset(&w, &l), l.canvas_row, image,
+              image_row);
+}
+
+KERNEL(void, podsim_conv2d_forward,
+       (const podsim_conv2d *conv, int64_t images, const void *x, const void *kernel, void *y,
+        void *scratch),
+       (conv, images, x, kernel, y, scratch)) {
+    const layout l = layout_of(conv);
+    real *canvas = scratch, *patches = canvas + l.patches_at;
+    podsim_product product = {l.pixels, conv->filters, l.taps, .a = patches, .b = kernel};
+    clear(l.canvas, canvas);
+    for (int64_t i = 0; i < images; i++) {
+        cut_patches(conv->window, l, (const real *)x + i * l.image, canvas, patches);
+        product.c = (real *)y + i * l.output;
+        podsim_matmul(CARRIER, &product);
+    }
+}
+
+KERNEL(void, podsim_conv2d_input_gradient,
+       (const podsim_conv2d *conv, int64_t images, const void *dy, const void *kernel, void *dx,
+        void *scratch),
+       (conv, images, dy, kernel, dx, scratch)) {
+    const layout l = layout_of(conv);
+    real *canvas = scratch, *patches = canvas + l.patches_at, *transposed = canvas + l.kernel_at;
+    podsim_product product = {l.pixels, l.taps, conv->filters, .b = transposed, .c = patches};
+    podsim_array_transpose(CARRIER, 1, l.taps, conv->filters, kernel, transposed);
+    for (int64_t i = 0; i < images; i++) {
+        product.a = (const real *)dy + i * l.output;
+        podsim_matmul(CARRIER, &product);
+        add_patches(conv->window, l, patches, canvas, (real *)dx + i * l.image);
+    }
+}
+
+KERNEL(void, podsim_conv2d_kernel_gradient,
+       (const podsim_conv2d *conv, int64_t images, const void *x, const void *dy, void *dkernel,
+        void *scratch),
+       (conv, images, x, dy, dkernel, scratch)) {
+    const layout l = layout_of(conv);
+    real *canvas = scratch, *patches = canvas + l.patches_at;
+    podsim_product product = {l.taps,       conv->filters,        l.pixels,          .a = patches,
+                              .c = dkernel, .a_transposed = true, .accumulate = true};
+    clear(l.canvas, canvas);
+    clear(l.taps * conv->filters, dkernel);
+    for (int64_t i = 0; i < images; i++) {
+        cut_patches(conv->window, l, (const real *)x + i * l.image, canvas, patches);
+        product.b = (const real *)dy + i * l.output;
+        podsim_matmul(CARRIER, &product);
+    }
+}

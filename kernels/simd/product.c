@@ -1,0 +1,141 @@
+/* Matrix products straight from their operands, a tile of sums in registers at a time. An element
+ * is a chain of fused multiply-adds along the depth, so how the tiles are cut changes no bit. */
+#include "kernels/matmul.h"
+
+#include "kernels/simd/round.h"
+#include "kernels/simd/transpose.h"
+
+/* c = addend + round(a times b). Strides count values; the addend, if any, is laid out as c is. */
+typedef struct {
+    int64_t rows, columns, depth;
+    const real *a, *b, *addend;
+    real *c;
+    int64_t a_row_stride, a_depth_stride, b_stride, c_stride;
+    podsim_dtype dtype;
+} block;
+
+/* The widest tile takes three quarters of the registers: 24 of 32, or 12 of 16. */
+enum { MOST_VECTORS = PODSIM_VECTOR_BYTES == 64 ? 4 : 2, WIDE_TILE_ROWS = 6, MOST_ROWS = 8 };
+
+/* `rows` and `vectors` are constants. Only a tile one vector wide may have fewer lanes. */
+typedef struct {
+    int rows, vectors;
+    int64_t lanes;
+} tile;
+
+INLINE void tile_store(const block *p, tile shape, int64_t at, podsim_dtype dtype,
+                       vec sums[MOST_ROWS][MOST_VECTORS]) {
+    const real *addend = p->addend;
+    real *c = p->c;
+    const int64_t stride = p->c_stride;
+    UNROLLED
+    for (int r = 0; r < shape.rows; r++, at += stride) {
+        FOR_UNROLLED (v, shape.vectors) {
+            vec value = vec_round(sums[r][v], dtype);
+            if (addend) value += vec_load(addend, at + v * WIDTH, shape.lanes);
+            vec_store(c, at + v * WIDTH, shape.lanes, value);
+        }
+    }
+}
+
+INLINE void tile_multiply(const block *p, tile shape, int64_t row, int64_t column) {
+    vec sums[MOST_ROWS][MOST_VECTORS];
+    FOR_UNROLLED (r, shape.rows) {
+        FOR_UNROLLED (v, shape.vectors) sums[r][v] = vec_splat(0);
+    }
+    const real *a = p->a + row * p->a_row_stride, *b = p->b + column;
+    const int64_t a_row_stride = p->a_row_stride, a_step = p->a_depth_stride, b_step = p->b_stride;
+    for (int64_t k = 0, depth = p->depth; k < depth; k++) {
+        vec across[MOST_VECTORS];
+        FOR_UNROLLED (v, shape.vectors)
+            across[v] = vec_load(b, k * b_step + v * WIDTH, shape.lanes);
+        FOR_UNROLLED (r, shape.rows) {
+            vec down = vec_splat(a[k * a_step + r * a_row_stride]);
+            FOR_UNROLLED (v, shape.vectors) sums[r][v] = vec_fma(down, across[v], sums[r][v]);
+        }
+    }
+    const int64_t at = row * p->c_stride + column;
+    if (is_narrowing(p->dtype))
+        tile_store(p, shape, at, p->dtype, sums);
+    else
+        tile_store(p, shape, at, CARRIER, sums);
+}
+
+/* All rows of the columns that one tile spans. */
+INLINE void panel_multiply(const block *p, int64_t column, int vectors, int64_t lanes) {
+    const int most = vectors == MOST_VECTORS ? WIDE_TILE_ROWS : MOST_ROWS;
+    int64_t row = 0;
+    for (; row + most <= p->rows; row += most)
+        tile_multiply(p, (tile){most, vectors, lanes}, row, column);
+    if (row + 4 <= p->rows) {
+        tile_multiply(p, (tile){4, vectors, lanes}, row, column);
+        row += 4;
+    }
+    for (; row < p->rows; row++) tile_multiply(p, (tile){1, vectors, lanes}, row, column);
+}
+
+static void block_multiply(const block *p) {
+    int64_t column = 0;
+    for (; p->columns - column >= MOST_VECTORS * WIDTH; column += MOST_VECTORS * WIDTH)
+        panel_multiply(p, column, MOST_VECTORS, WIDTH);
+    if (MOST_VECTORS > 2 && p->columns - column >= 2 * WIDTH) {
+        panel_multiply(p, column, 2, WIDTH);
+        column += 2 * WIDTH;
+    }
+    FOR_VECTORS (at, lanes, p->columns - column) panel_multiply(p, column + at, 1, lanes);
+}
+
+/* The depth is cut at the same places in every build, since that does change bits. */
+enum { BLOCK_DEPTH = 128, BLOCK_COLUMNS = 256 / sizeof(real) };
+
+KERNEL(void, podsim_matmul_direct, (const podsim_product *product), (product)) {
+    const podsim_product m = *product;
+    if (m.rows == 0 || m.columns == 0) return;
+    if (m.depth == 0 && !m.accumulate) memset(m.c, 0, (size_t)(m.rows * m.columns) * sizeof(real));
+    _Alignas(vec) real turned[BLOCK_DEPTH * BLOCK_COLUMNS];
+    block p = {.rows = m.rows,
+               .a_row_stride = m.a_transposed ? 1 : m.depth,
+               .a_depth_stride = m.a_transposed ? m.rows : 1,
+               .b_stride = m.b_transposed ? BLOCK_COLUMNS : m.columns,
+               .c_stride = m.columns,
+               .dtype = CARRIER};
+    for (int64_t k = 0; k < m.depth; k += BLOCK_DEPTH) {
+        p.depth = PODSIM_MIN(m.depth - k, BLOCK_DEPTH);
+        p.a = (const real *)m.a + k * p.a_depth_stride;
+        for (int64_t column = 0; column < m.columns; column += BLOCK_COLUMNS) {
+            const real *b = m.b;
+            p.columns = PODSIM_MIN(m.columns - column, BLOCK_COLUMNS);
+            if (m.b_transposed)
+                VARIANT(podsim_transpose)
+                (p.columns, p.depth, b + column * m.depth + k, m.depth, turned, BLOCK_COLUMNS);
+            p.b = m.b_transposed ? turned : b + k * m.columns + column;
+            p.c = (real *)m.c + column;
+            p.addend = k > 0 || m.accumulate ? p.c : NULL;
+            block_multiply(&p);
+        }
+    }
+}
+
+KERNEL(void, podsim_weight_gradient_range,
+       (const podsim_weight_gradient *gradient, int64_t begin, int64_t end, const void *addend,
+        void *out),
+       (gradient, begin, end, addend, out)) {
+    const int64_t outputs = gradient->outputs;
+    block p = {.depth = gradient->rows,
+               .a_row_stride = 1,
+               .a_depth_stride = gradient->inputs,
+               .b_stride = outputs,
+               .c_stride = outputs,
+               .dtype = gradient->dtype};
+    /* At most three blocks: the end of a row, whole rows, and the start of a row. */
+    for (int64_t at = begin; at < end; at += p.rows * p.columns) {
+        int64_t column = at % outputs;
+        p.columns = PODSIM_MIN(outputs - column, end - at);
+        p.rows = p.columns == outputs ? (end - at) / outputs : 1;
+        p.a = (const real *)gradient->x + at / outputs;
+        p.b = (const real *)gradient->dy + column;
+        p.addend = addend ? (const real *)addend + (at - begin) : NULL;
+        p.c = (real *)out + (at - begin);
+        block_multiply(&p);
+    }
+}
