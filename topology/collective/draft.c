@@ -16,9 +16,8 @@ void podsim_course_add(podsim_course *course, int32_t size, int32_t stride,
 podsim_course podsim_course_by_axes(const podsim_grids *grids, int first_axis) {
     const podsim_grid *grid = &grids->starting[first_axis];
     podsim_course course = {.order = grid->order};
-    for (int i = 0; i < PODSIM_GRID_AXES; i++) {
-        podsim_grid_axis axis =
-            grid->axes[i ? 1 + (first_axis + i - 2 + PODSIM_AXES) % PODSIM_AXES : 0];
+    for (int turn = 0; turn < PODSIM_GRID_AXES; turn++) {
+        podsim_grid_axis axis = grid->axes[podsim_grid_axis_in_turn(first_axis, turn)];
         podsim_course_add(&course, axis.size, axis.stride,
                           axis.closed ? PODSIM_PATTERN_HALFWAY : PODSIM_PATTERN_LINE);
     }

@@ -7,6 +7,7 @@
  * nothing once the arena has failed. */
 typedef struct {
     podsim_plan *plan; /* Has its op and groups, and no lanes yet. */
+    const podsim_pod *pod;
     const podsim_grids *grids;
     podsim_arena *arena;
 } podsim_draft;

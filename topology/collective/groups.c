@@ -85,6 +85,27 @@ bool podsim_groups_equal(const podsim_groups *a, const podsim_groups *b) {
            memcmp(a->cores, b->cores, (size_t)podsim_groups_core_count(a) * sizeof *a->cores) == 0;
 }
 
+/* One counting sort of all cores, which are then dealt back to their groups. */
+void podsim_groups_sort(const podsim_pod *pod, const podsim_groups *groups, int32_t *order,
+                        podsim_arena *arena) {
+    int32_t total = podsim_groups_core_count(groups), size = groups->size;
+    podsim_arena scratch = {0};
+    int32_t *sorted = PODSIM_NEW(&scratch, int32_t, total);
+    int32_t *starts = PODSIM_NEW(&scratch, int32_t, pod->core_count + 1);
+    int32_t *filled = PODSIM_NEW(&scratch, int32_t, groups->count);
+    arena->failed |= scratch.failed;
+    if (!scratch.failed) {
+        for (int32_t i = 0; i < total; i++) starts[order[i] + 1]++;
+        for (int32_t key = 0; key < pod->core_count; key++) starts[key + 1] += starts[key];
+        for (int32_t i = 0; i < total; i++) sorted[starts[order[i]]++] = i;
+        for (int32_t i = 0; i < total; i++) {
+            int32_t group = sorted[i] / size;
+            order[group * size + filled[group]++] = sorted[i] % size;
+        }
+    }
+    podsim_arena_release(scratch);
+}
+
 podsim_status podsim_core_check(const podsim_pod *pod, int32_t core, podsim_error *err) {
     if (core < 0 || core >= pod->core_count)
         return PODSIM_FAIL(err, PODSIM_EINPUT, "there is no core %d; the pod's ids are 0 to %d",

@@ -108,7 +108,8 @@ static podsim_status draft_plan(podsim_planner *planner, const grouping *on, tas
     plan->groups = on->groups;
     plan->shift = asked->shift;
     if (on->groups.size > 1) {
-        podsim_algorithm_draft(algorithm, &(podsim_draft){plan, &on->grids, &planner->arena});
+        podsim_draft draft = {plan, planner->meter.pod, &on->grids, &planner->arena};
+        podsim_algorithm_draft(algorithm, &draft);
         if (planner->arena.failed) return PODSIM_OUT_OF_MEMORY(err);
         plan->unit_cost = podsim_plan_price_floor(plan, &planner->meter);
     }

@@ -1,0 +1,21 @@
+/* Seeded random pods with groups on them, for property tests of collectives. */
+#pragma once
+
+#include <podsim/collective.h>
+
+#include "tests/support/random.h"
+
+typedef struct {
+    podsim_pod *pod;
+    podsim_groups groups;
+    podsim_planner *planner;
+} test_scene;
+
+/* A mesh, a torus or a twisted torus with one to three cores a chip, at times with faults. Its
+ * groups of at most `largest_group` cores span axes, or are runs of cores, or are scattered. */
+test_scene test_scene_draw(test_random *random, int32_t largest_group);
+void test_scene_release(test_scene scene);
+
+/* The plan of one row of the table of algorithms; NULL if that does not do the op. */
+const podsim_plan *test_scene_plan(const test_scene *scene, podsim_collective collective,
+                                   size_t algorithm);
