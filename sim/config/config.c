@@ -91,25 +91,32 @@ static const podsim_node *given_row(const podsim_config *config, size_t index) {
     return node->kind == PODSIM_NODE_NULL ? NULL : node;
 }
 
-/* What one source says twice is a mistake. What a later source says again replaces the earlier. */
-static podsim_status assign_row(podsim_config *config, size_t index, const podsim_node *value,
+/* One document or one override, while it is applied. */
+typedef struct {
+    podsim_config *config;
+    bool keeps_given;
+    bool has_set[PODSIM_MAX_SETTINGS];
+} change;
+
+/* What one change says twice is a mistake. What a later one says again replaces the earlier. */
+static podsim_status assign_row(change *c, size_t index, const podsim_node *value,
                                 podsim_error *err) {
     const podsim_setting *row = podsim_setting_at(index), *other;
-    for (size_t i = 0; value->kind != PODSIM_NODE_NULL && (other = podsim_setting_at(i)); i++) {
-        bool is_rival = podsim_key_is_among(other->key, row->rivals) ||
-                        podsim_key_is_among(row->key, other->rivals);
-        const podsim_node *earlier = given_row(config, i);
-        bool is_same_source = earlier && earlier->source == value->source;
-        if (is_same_source && i == index && value->source && value->source->has_lines &&
-            earlier->line != value->line)
-            return PODSIM_REFUSE_AT(err, value, "", "duplicate key '%s', first given on line %d",
-                                    row->key, earlier->line);
-        if (is_same_source && is_rival)
+    if (c->has_set[index])
+        return PODSIM_REFUSE_AT(err, value, "", "duplicate key '%s', first given on line %d",
+                                row->key, c->config->store->given[index].line);
+    if (c->keeps_given && given_row(c->config, index)) return PODSIM_OK;
+    c->has_set[index] = value->kind != PODSIM_NODE_NULL;
+    for (size_t i = 0; c->has_set[index] && (other = podsim_setting_at(i)); i++) {
+        if (!podsim_key_is_among(other->key, row->rivals) &&
+            !podsim_key_is_among(row->key, other->rivals))
+            continue;
+        if (c->has_set[i])
             return PODSIM_REFUSE_AT(err, value, row->key, "give either this or %s, not both",
                                     other->key);
-        if (is_rival) PODSIM_TRY(store_row(config, i, NULL, err));
+        PODSIM_TRY(store_row(c->config, i, NULL, err));
     }
-    return store_row(config, index, value, err);
+    return store_row(c->config, index, value, err);
 }
 
 /* Changes a part of a list or a map, which is then checked again as a whole. */
@@ -124,21 +131,16 @@ static podsim_status edit_row(podsim_config *config, size_t index, const char *k
                                                                        : PODSIM_NODE_LIST,
                               .line = value->line,
                               .source = value->source};
+    if (row->records && !podsim_records_spell_out(row->records, &whole, arena))
+        return PODSIM_OUT_OF_MEMORY(err);
     if (podsim_node_edit(&whole, podsim_key_within(key, row->key), value, arena, edited, err))
         return podsim_node_blame_key(value, key, err);
     return store_row(config, index, edited, err);
 }
 
-/* How a document or a value is applied. */
-typedef struct {
-    podsim_config *config;
-    bool keeps_given;
-} change;
+static podsim_status apply(change *c, const char *key, const podsim_node *value, podsim_error *err);
 
-static podsim_status apply(change how, const char *key, const podsim_node *value,
-                           podsim_error *err);
-
-static podsim_status apply_section(change how, const char *section, const podsim_setting *first,
+static podsim_status apply_section(change *c, const char *section, const podsim_setting *first,
                                    const podsim_node *value, podsim_error *err) {
     if (value->kind != PODSIM_NODE_MAP)
         return PODSIM_REFUSE_AT(err, value, section,
@@ -149,7 +151,7 @@ static podsim_status apply_section(change how, const char *section, const podsim
         char key[MAX_KEY_BYTES];
         if (!*entry->key) return PODSIM_REFUSE_AT(err, entry, section, "a key is empty");
         snprintf(key, sizeof key, "%s%s%s", section, *section ? "." : "", entry->key);
-        PODSIM_TRY(apply(how, key, entry, err));
+        PODSIM_TRY(apply(c, key, entry, err));
     }
     return PODSIM_OK;
 }
@@ -158,20 +160,18 @@ static bool has_parts(const podsim_setting *row) {
     return row->kind >= PODSIM_SETTING_INTS;
 }
 
-static podsim_status apply(change how, const char *key, const podsim_node *value,
+static podsim_status apply(change *c, const char *key, const podsim_node *value,
                            podsim_error *err) {
     bool is_known = false;
     const podsim_setting *row;
     for (size_t i = 0; (row = podsim_setting_at(i)); i++) {
         const char *part = podsim_key_within(key, row->key);
-        if (part && *part && has_parts(row)) return edit_row(how.config, i, key, value, err);
+        if (part && *part && has_parts(row)) return edit_row(c->config, i, key, value, err);
         if (!podsim_key_within(row->key, key)) continue;
-        if (!part && value->kind != PODSIM_NODE_NULL)
-            return apply_section(how, key, row, value, err);
+        if (!part && value->kind != PODSIM_NODE_NULL) return apply_section(c, key, row, value, err);
         /* This is the key's own row, or one of those that a null for a whole section resets. */
         is_known = true;
-        if (!how.keeps_given || !given_row(how.config, i))
-            PODSIM_TRY(assign_row(how.config, i, value, err));
+        PODSIM_TRY(assign_row(c, i, value, err));
     }
     if (is_known) return PODSIM_OK;
     podsim_key_refuse(key, err);
@@ -195,44 +195,44 @@ static const podsim_source *new_source(podsim_arena *arena, const char *name, bo
     return arena->failed ? NULL : kept;
 }
 
-static podsim_status apply_document(change how, const char *section, const char *path,
+static podsim_status apply_document(change *c, const char *section, const char *path,
                                     const char *bytes, size_t length, podsim_error *err) {
-    podsim_arena *arena = podsim_config_arena(how.config);
+    podsim_arena *arena = podsim_config_arena(c->config);
     const podsim_source *source = new_source(arena, path, true);
     if (!source) return PODSIM_OUT_OF_MEMORY(err);
     podsim_node root;
     PODSIM_TRY(podsim_node_parse(bytes, length, source, arena, &root, err));
     if (root.kind == PODSIM_NODE_NULL)
         return PODSIM_FAIL(err, PODSIM_EINPUT, "%s: the file has no settings", path);
-    return apply(how, section, &root, err);
+    return apply(c, section, &root, err);
 }
 
-static podsim_status apply_file(change how, const char *section, const char *path,
+static podsim_status apply_file(change *c, const char *section, const char *path,
                                 podsim_error *err) {
     podsim_file_content file;
     PODSIM_TRY(
-        podsim_file_read(path, PODSIM_MAX_YAML_BYTES, podsim_config_arena(how.config), &file, err));
-    return apply_document(how, section, path, file.bytes, file.length, err);
+        podsim_file_read(path, PODSIM_MAX_YAML_BYTES, podsim_config_arena(c->config), &file, err));
+    return apply_document(c, section, path, file.bytes, file.length, err);
 }
 
 podsim_status podsim_config_read(podsim_config *config, const char *path, const char *bytes,
                                  size_t length, podsim_error *err) {
-    return apply_document((change){config, false}, "", path, bytes, length, err);
+    return apply_document(&(change){.config = config}, "", path, bytes, length, err);
 }
 
 podsim_status podsim_config_read_file(podsim_config *config, const char *path, podsim_error *err) {
-    return apply_file((change){config, false}, "", path, err);
+    return apply_file(&(change){.config = config}, "", path, err);
 }
 
 podsim_status podsim_config_include(podsim_config *config, const char *section, const char *path,
                                     podsim_error *err) {
-    return apply_file((change){config, true}, section, path, err);
+    return apply_file(&(change){.config = config, .keeps_given = true}, section, path, err);
 }
 
 podsim_status podsim_config_set_node(podsim_config *config, const char *key,
                                      const podsim_node *value, podsim_error *err) {
     if (!*key) return PODSIM_REFUSE_AT(err, value, "", "the key is empty; write KEY=VALUE");
-    return apply((change){config, false}, key, value, err);
+    return apply(&(change){.config = config}, key, value, err);
 }
 
 podsim_status podsim_config_set(podsim_config *config, const char *key, const char *value,

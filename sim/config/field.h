@@ -24,6 +24,11 @@ podsim_status podsim_records_decode(const podsim_record_table *table, const char
                                     const podsim_node *node, podsim_any_array *out,
                                     podsim_arena *arena, podsim_error *err);
 
+/* Replaces each bare word in a list of records by the map that it stands for. False without memory.
+ */
+bool podsim_records_spell_out(const podsim_record_table *table, podsim_node *list,
+                              podsim_arena *arena);
+
 /* Whether a record, whose first key is set, takes this row. */
 static inline bool podsim_record_takes(const podsim_record_table *table, const void *record,
                                        const podsim_setting *row) {

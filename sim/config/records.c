@@ -43,28 +43,40 @@ static podsim_status decode_row(const podsim_record_table *table, const podsim_s
 }
 
 static podsim_status decode_record(const podsim_record_table *table, const char *list_key,
-                                   int32_t index, const podsim_node *node, void *record,
+                                   int32_t index, const podsim_node *map, void *record,
                                    podsim_arena *arena, podsim_error *err) {
     const podsim_setting *rows = table->settings.rows;
-    podsim_node map = *node, word = *node;
-    if (node->kind == PODSIM_NODE_SCALAR) {
-        word.key = rows->key;
-        map.kind = PODSIM_NODE_MAP;
-        map.items = &word;
-        map.count = 1;
-    }
     const record_key own_key = key_in(list_key, index, "");
-    if (map.kind != PODSIM_NODE_MAP)
-        return PODSIM_REFUSE_AT(err, node, own_key.text, "expected a map such as {%s: ...}",
+    if (map->kind != PODSIM_NODE_MAP)
+        return PODSIM_REFUSE_AT(err, map, own_key.text, "expected a map such as {%s: ...}",
                                 rows->key);
     for (size_t i = 0; i < table->settings.count; i++) {
         const record_key key = key_in(list_key, index, rows[i].key);
-        PODSIM_TRY(decode_row(table, &rows[i], key.text, &map, record, arena, err));
+        PODSIM_TRY(decode_row(table, &rows[i], key.text, map, record, arena, err));
         /* The first key decides which others are valid, and a misspelt one explains its absence. */
-        for (int32_t k = 0; i == 0 && k < map.count; k++)
-            PODSIM_TRY(check_key(table, record, own_key.text, &map, &map.items[k], err));
+        for (int32_t k = 0; i == 0 && k < map->count; k++)
+            PODSIM_TRY(check_key(table, record, own_key.text, map, &map->items[k], err));
     }
     return PODSIM_OK;
+}
+
+bool podsim_records_spell_out(const podsim_record_table *table, podsim_node *list,
+                              podsim_arena *arena) {
+    podsim_node *maps = PODSIM_NEW(arena, podsim_node, 2 * (int64_t)list->count);
+    if (!maps) return false;
+    for (int32_t i = 0; i < list->count; i++) {
+        podsim_node *word = &maps[list->count + i];
+        maps[i] = *word = list->items[i];
+        if (word->kind != PODSIM_NODE_SCALAR) continue;
+        word->key = table->settings.rows->key;
+        maps[i] = (podsim_node){.kind = PODSIM_NODE_MAP,
+                                .items = word,
+                                .count = 1,
+                                .line = word->line,
+                                .source = word->source};
+    }
+    list->items = maps;
+    return true;
 }
 
 podsim_status podsim_records_decode(const podsim_record_table *table, const char *key,
@@ -77,9 +89,11 @@ podsim_status podsim_records_decode(const podsim_record_table *table, const char
         return PODSIM_REFUSE_AT(err, node, key, "the list has %d items; the limit is %d",
                                 node->count, table->max_count);
     char *records = podsim_arena_alloc(arena, node->count, table->record_bytes);
-    if (!records) return PODSIM_OUT_OF_MEMORY(err);
+    podsim_node list = *node;
+    if (!records || !podsim_records_spell_out(table, &list, arena))
+        return PODSIM_OUT_OF_MEMORY(err);
     for (int32_t i = 0; i < node->count; i++)
-        PODSIM_TRY(decode_record(table, key, i, &node->items[i],
+        PODSIM_TRY(decode_record(table, key, i, &list.items[i],
                                  records + (size_t)i * table->record_bytes, arena, err));
     *out = (podsim_any_array){records, node->count};
     return PODSIM_OK;

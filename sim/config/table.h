@@ -3,6 +3,8 @@
 
 #include "sim/config/config.h"
 
+enum { PODSIM_MAX_SETTINGS = 256 }; /* Rows of all sections. A test holds the table to it. */
+
 typedef struct {
     const char *title; /* A heading of the reference page. */
     podsim_settings settings;

@@ -10,7 +10,8 @@ static podsim_names paddings(void) {
 }
 
 static const podsim_setting layer_rows[] = {
-    {LAYER(type), .is_required = true, .help = "The kind of layer."},
+    {LAYER(type), .is_required = true, .choices = podsim_layer_type_names,
+     .help = "The kind of layer."},
     {LAYER(name), .help = "Names its variables in results. By default the type and a number."},
     {LAYER(policy), .help = "Replaces precision.policy for this layer."},
     {LAYER(units), .is_required = true, PODSIM_AT_LEAST(1), .help = "Output features."},
@@ -36,12 +37,18 @@ static const podsim_setting layer_rows[] = {
     {LAYER(group_size), PODSIM_AT_LEAST(1), .help = "Replaces model.group_size for this layer."},
 };
 
+static bool layer_takes(const void *record, const char *key) {
+    const podsim_layer_type *type = podsim_layer_types;
+    while (strcmp(type->name, ((const podsim_layer_spec *)record)->type) != 0) type++;
+    return podsim_key_is_among(key, "name policy") || podsim_key_is_among(key, type->keys);
+}
+
 static const podsim_record_table layers = {
     .noun = "layer",
     .settings = PODSIM_SETTINGS(layer_rows),
     .record_bytes = sizeof(podsim_layer_spec),
     .max_count = PODSIM_MAX_LAYERS,
-
+    .takes = layer_takes,
 };
 
 static const podsim_setting rows[] = {
