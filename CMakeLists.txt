@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(podsim VERSION 1.0.0 DESCRIPTION "A distributed TPU-pod simulator" LANGUAGES C)
 
 option(PODSIM_WERROR "Treat warnings as errors" OFF)
+set(PODSIM_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
@@ -12,6 +13,7 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON) # On clusters, MPI and HDF5 are seldom in /usr/lib.
 
 # Contraction would make the bits of a result depend on the instruction set.
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow -ffp-contract=off
@@ -19,7 +21,14 @@ add_compile_options(-Wall -Wextra -Wconversion -Wshadow -ffp-contract=off
 add_compile_definitions(_GNU_SOURCE)
 include_directories(include .)
 
+if(PODSIM_SANITIZE)
+  add_compile_options(-fsanitize=${PODSIM_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer -g1 -UNDEBUG)
+  add_link_options(-fsanitize=${PODSIM_SANITIZE})
+endif()
+
 find_package(PkgConfig REQUIRED)
+include(GNUInstallDirs)
 include(.cmake/embed.cmake)
 
 # One layer of the architecture: every source under the calling folder, less those that match
@@ -37,7 +46,10 @@ foreach(layer topology kernels replica sim)
   add_subdirectory(${layer})
 endforeach()
 
-include(CTest)
+include(.cmake/install.cmake)
+
+option(BUILD_TESTING "Build the tests and the benchmark" ON)
 if(BUILD_TESTING)
+  enable_testing()
   add_subdirectory(tests)
 endif()

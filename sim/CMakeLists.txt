@@ -2,7 +2,7 @@ find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(SIM_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL yaml-0.1 jansson libxxhash)
 
-podsim_add_layer(podsim_sim EXCLUDE "^cli/main.c$")
+podsim_add_layer(podsim_sim EXCLUDE "^(cli/main.c$|reference/)")
 target_link_libraries(podsim_sim PUBLIC podsim_replica HDF5::HDF5 ZLIB::ZLIB
                                         PkgConfig::SIM_LIBRARIES)
 
@@ -12,3 +12,6 @@ podsim_embed(podsim_sim podsim_example_files ../configs/example.yaml)
 add_executable(podsim cli/main.c)
 target_link_libraries(podsim PRIVATE podsim_sim)
 set_target_properties(podsim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+install(TARGETS podsim)
+
+add_subdirectory(reference)

@@ -47,3 +47,5 @@ foreach(script ${scripts})
   add_test(NAME ${name} COMMAND ${PODSIM_PYTHON} -B -m pytest -q -p no:cacheprovider ${script})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "PODSIM=$<TARGET_FILE:podsim>")
 endforeach()
+
+add_subdirectory(fuzz)

@@ -49,17 +49,22 @@ podsim_paragraph podsim_help_subjects(const podsim_command *command) {
     return help;
 }
 
-podsim_paragraph podsim_help_flag(const podsim_flag *flag) {
-    const podsim_setting *row = flag->setting;
+podsim_paragraph podsim_help_setting(const podsim_setting *row) {
     podsim_paragraph help = {""};
-    podsim_paragraph_add(&help, "%s", flag->option.help);
-    if (row && row->choices) {
+    podsim_paragraph_add(&help, "%s", row->help);
+    if (row->choices) {
         podsim_paragraph_add(&help, " One of: ");
         podsim_paragraph_add_names(&help, row->choices(), ", ");
         podsim_paragraph_add(&help, ".");
     }
-    if (row && row->initial && flag->option.metavar)
-        podsim_paragraph_add(&help, " By default %s.", row->initial);
+    if (row->initial) podsim_paragraph_add(&help, " Default: %s.", row->initial);
+    return help;
+}
+
+podsim_paragraph podsim_help_flag(const podsim_flag *flag) {
+    const podsim_setting *row = flag->setting;
+    podsim_paragraph help = {""};
+    podsim_paragraph_add(&help, "%s", row ? podsim_help_setting(row).text : flag->option.help);
     if (flag->option.repeats) podsim_paragraph_add(&help, " May be repeated.");
     if (row) podsim_paragraph_add(&help, " (%s)", row->key);
     return help;

@@ -16,7 +16,9 @@ typedef struct {
 podsim_paragraph podsim_help_usage(const podsim_command *command);
 /* "NAME is one of: ..."; or empty. */
 podsim_paragraph podsim_help_subjects(const podsim_command *command);
-/* A flag's help, then its choices, its default and the key that it is short for. */
+/* A setting's help, its choices and its default. */
+podsim_paragraph podsim_help_setting(const podsim_setting *row);
+/* A flag's help, and the key that it is short for. */
 podsim_paragraph podsim_help_flag(const podsim_flag *flag);
 
 PODSIM_PRINTF(2, 3) void podsim_paragraph_add(podsim_paragraph *paragraph, const char *format, ...);

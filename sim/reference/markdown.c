@@ -1,0 +1,152 @@
+#include "sim/reference/pages.h"
+
+#include "sim/cli/commands.h"
+#include "sim/cli/help.h"
+#include "sim/config/field.h"
+#include "sim/config/table.h"
+#include "sim/text/terminal.h"
+
+enum { PAGE_COLUMNS = 100 };
+
+static void print_cell(FILE *out, const char *text, bool is_code) {
+    const char *mark = is_code && *text ? "`" : "";
+    fprintf(out, "| %s", mark);
+    for (; *text; text++) {
+        if (*text == '|' || (!is_code && strchr("*<", *text))) fputc('\\', out);
+        fputc(*text, out);
+    }
+    fprintf(out, "%s ", mark);
+}
+
+static void print_paragraph(FILE *out, const char *text) {
+    if (!text || !*text) return;
+    fputc('\n', out);
+    podsim_terminal_wrap(out, text, 0, PAGE_COLUMNS);
+}
+
+static const char *type_of(const podsim_setting *row) {
+    static const char *const units[] = {
+        [PODSIM_UNIT_BYTES] = "size",
+        [PODSIM_UNIT_BYTES_PER_SECOND] = "bandwidth",
+        [PODSIM_UNIT_SECONDS] = "time",
+        [PODSIM_UNIT_FLOPS] = "operations",
+        [PODSIM_UNIT_FLOPS_PER_SECOND] = "operation rate",
+    };
+    static const char *const kinds[] = {
+        [PODSIM_SETTING_BOOL] = "`true`, `false`",
+        [PODSIM_SETTING_INT32] = "integer",
+        [PODSIM_SETTING_INT64] = "integer",
+        [PODSIM_SETTING_REAL] = "number",
+        [PODSIM_SETTING_TEXT] = "text",
+        [PODSIM_SETTING_INTS] = "integers",
+        [PODSIM_SETTING_REALS] = "numbers",
+        [PODSIM_SETTING_TEXTS] = "texts",
+        [PODSIM_SETTING_TREE] = "map",
+        [PODSIM_SETTING_RECORDS] = "list",
+    };
+    if (row->is_path) return "path";
+    if (row->rank > 1) return row->rank == 2 ? "lists of integers" : "lists of lists of integers";
+    return row->unit ? units[row->unit] : kinds[row->kind];
+}
+
+static podsim_paragraph values_of(const podsim_setting *row) {
+    podsim_paragraph values = {""};
+    if (row->choices) {
+        podsim_paragraph_add(&values, "`");
+        podsim_paragraph_add_names(&values, row->choices(), "`, `");
+        podsim_paragraph_add(&values, "`");
+        return values;
+    }
+    podsim_label range = podsim_setting_range(row);
+    podsim_paragraph_add(&values, "%s%s%s", type_of(row), *range.text ? ", " : "", range.text);
+    for (const podsim_alias *alias = row->aliases; alias && alias->name; alias++)
+        podsim_paragraph_add(&values, "; `%s`", alias->name);
+    return values;
+}
+
+/* For a key that only some kinds of record take: "For `dense`, `conv2d`. " */
+static podsim_paragraph takers_of(const podsim_record_table *table, const podsim_setting *row) {
+    podsim_paragraph takers = {""};
+    const podsim_setting *first = table ? table->settings.rows : NULL;
+    if (!first || !first->choices) return takers;
+    podsim_arena arena = {0};
+    void *record = podsim_arena_alloc(&arena, 1, table->record_bytes);
+    podsim_names kinds = first->choices();
+    size_t count = 0;
+    for (size_t i = 0; record && i < kinds.count; i++) {
+        const podsim_node kind = {.kind = PODSIM_NODE_SCALAR, .text = podsim_names_at(kinds, i)};
+        podsim_error err;
+        if (podsim_field_decode(first, first->key, &kind, record, &arena, &err) == PODSIM_OK &&
+            podsim_record_takes(table, record, row))
+            podsim_paragraph_add(&takers, "%s`%s`", count++ ? ", " : "For ", kind.text);
+    }
+    podsim_arena_release(arena);
+    podsim_paragraph_add(&takers, ". ");
+    return count == kinds.count ? (podsim_paragraph){""} : takers;
+}
+
+static void print_rows(FILE *out, podsim_settings settings, const podsim_record_table *table) {
+    fputs("\n| Key | Values | Default | Meaning |\n|---|---|---|---|\n", out);
+    for (const podsim_setting *row = settings.rows; row < settings.rows + settings.count; row++) {
+        podsim_paragraph meaning = takers_of(table, row);
+        podsim_paragraph_add(&meaning, "%s", row->help);
+        if (row->flag) podsim_paragraph_add(&meaning, " Flag: `--%s`.", row->flag);
+        print_cell(out, row->key, true);
+        print_cell(out, values_of(row).text, false);
+        print_cell(out,
+                   row->initial       ? row->initial
+                   : row->is_required ? "required"
+                                      : "",
+                   row->initial);
+        print_cell(out, meaning.text, false);
+        fputs("|\n", out);
+    }
+    for (const podsim_setting *row = settings.rows; row < settings.rows + settings.count; row++) {
+        if (!row->records) continue;
+        fprintf(out, "\nEach %s of `%s`, of which there may be %s:\n", row->records->noun, row->key,
+                podsim_format_count(row->records->max_count).text);
+        print_rows(out, row->records->settings, row->records);
+    }
+}
+
+void podsim_reference_settings(FILE *out) {
+    for (const podsim_section *const *section = podsim_sections; *section; section++) {
+        fprintf(out, "\n## %s\n", (*section)->title);
+        print_rows(out, (*section)->settings, NULL);
+    }
+}
+
+static void print_command(FILE *out, const podsim_command *command) {
+    const podsim_flags flags = podsim_command_flags(command);
+    fprintf(out, "\n## %s\n\n`%s`\n", command->name, podsim_help_usage(command).text);
+    print_paragraph(out, command->description);
+    print_paragraph(out, podsim_help_subjects(command).text);
+    fprintf(out, "\n```text\n%s\n```\n", command->example);
+
+    podsim_paragraph shorthands = {""};
+    for (int i = 0; i < flags.count; i++) {
+        const podsim_flag *flag = &flags.items[i];
+        if (flag->setting)
+            podsim_paragraph_add(
+                &shorthands, "%s`--%s`",
+                *shorthands.text ? ", " : "Flags for [settings](settings.md): ", flag->option.name);
+        if (!flag->is_own) continue;
+        if (i == 0) fputs("\n| Option | Meaning |\n|---|---|\n", out);
+        print_cell(out, podsim_option_usage(&flag->option).text, true);
+        print_cell(out, podsim_help_flag(flag).text, false);
+        fputs("|\n", out);
+    }
+    if (*shorthands.text) podsim_paragraph_add(&shorthands, ".");
+    print_paragraph(out, shorthands.text);
+}
+
+void podsim_reference_commands(FILE *out) {
+    fputs("\n| Command | Does |\n|---|---|\n", out);
+    for (const podsim_command *const *command = podsim_commands; *command; command++) {
+        fprintf(out, "| [`%s`](#%s) ", (*command)->name, (*command)->name);
+        print_cell(out, (*command)->summary, false);
+        fputs("|\n", out);
+    }
+    for (const podsim_command *const *command = podsim_commands; *command; command++)
+        print_command(out, *command);
+}

@@ -1,0 +1,16 @@
+# `./dev fuzz` links each target with libFuzzer. Any other build makes it a test that replays
+# corpus/NAME/, which holds the seeds and whatever once went wrong.
+file(GLOB sources CONFIGURE_DEPENDS fuzz_*.c)
+foreach(source ${sources})
+  cmake_path(GET source STEM target)
+  add_executable(${target} ${source})
+  target_link_libraries(${target} PRIVATE podsim_sim)
+  if(PODSIM_SANITIZE MATCHES fuzzer)
+    target_link_options(${target} PRIVATE -fsanitize=fuzzer)
+  else()
+    string(REPLACE fuzz_ corpus/ corpus ${target})
+    file(GLOB inputs CONFIGURE_DEPENDS ${corpus}/*)
+    target_sources(${target} PRIVATE replay.c)
+    add_test(NAME ${target} COMMAND ${target} ${inputs})
+  endif()
+endforeach()
