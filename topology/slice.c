@@ -91,9 +91,7 @@ static podsim_status refuse_number(const char *slice, const podsim_chip *chip, p
     for (int32_t i = 0; podsim_chip_slice(chip, i, extent); i++) {
         if (tensor_cores_of(chip, extent) == last) continue;
         last = tensor_cores_of(chip, extent);
-        size_t used = strlen(numbers);
-        snprintf(numbers + used, sizeof numbers - used, "%s%s-%" PRId64, i ? ", " : "", chip->name,
-                 last);
+        PODSIM_APPEND_TEXT(numbers, "%s%s-%" PRId64, i ? ", " : "", chip->name, last);
     }
     return PODSIM_REFUSE(err, "pod.slice",
                          "no slice is named '%.100s'; use one of %s, or any shape in chips, as in "

@@ -1,23 +1,22 @@
 #include "topology/spelling.h"
 
-#include <podsim/internal/fail.h>
-
 #include "topology/faults.h"
 
 const char *const podsim_axis_names[PODSIM_MESH_AXES] = {"x", "y", "z", "core"};
 const char *const podsim_port_names[PODSIM_PORTS] = {"+x", "-x", "+y", "-y", "+z", "-z"};
 
-PODSIM_PRINTF(2, 3) static void append(podsim_spelling *spelling, const char *format, ...) {
-    size_t used = strlen(spelling->text);
+void podsim_text_append(char *text, size_t capacity, const char *format, ...) {
+    size_t used = strlen(text);
     va_list args;
     va_start(args, format);
-    vsnprintf(spelling->text + used, sizeof spelling->text - used, format, args);
+    vsnprintf(text + used, capacity - used, format, args);
     va_end(args);
 }
 
 static podsim_spelling join(const int32_t *values, int32_t count, const char *separator) {
     podsim_spelling spelling = {""};
-    for (int32_t i = 0; i < count; i++) append(&spelling, "%s%d", i ? separator : "", values[i]);
+    for (int32_t i = 0; i < count; i++)
+        PODSIM_APPEND_TEXT(spelling.text, "%s%d", i ? separator : "", values[i]);
     return spelling;
 }
 
@@ -32,9 +31,9 @@ podsim_spelling podsim_spell_extent(const podsim_chip *chip, const int32_t exten
 podsim_spelling podsim_spell_fault(const podsim_fault *fault) {
     podsim_spelling spelling = podsim_spell_coordinates(fault->chip, PODSIM_AXES);
     if (podsim_fault_is_on_core(fault->kind))
-        append(&spelling, ",%d", fault->part);
+        PODSIM_APPEND_TEXT(spelling.text, ",%d", fault->part);
     else if (podsim_fault_is_on_link(fault->kind) && fault->part >= 0 && fault->part < PODSIM_PORTS)
-        append(&spelling, ":%s", podsim_port_names[fault->part]);
-    if (podsim_fault_has_speed(fault->kind)) append(&spelling, "=%g", fault->speed);
+        PODSIM_APPEND_TEXT(spelling.text, ":%s", podsim_port_names[fault->part]);
+    if (podsim_fault_has_speed(fault->kind)) PODSIM_APPEND_TEXT(spelling.text, "=%g", fault->speed);
     return spelling;
 }

@@ -7,7 +7,7 @@
     \
     /* op */ \
     \
-    /* assign */ \
+    X(assign) \
     \
     /* collective */ \
     \

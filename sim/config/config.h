@@ -20,7 +20,11 @@ typedef struct {
 
 typedef struct {
     const char *file;
-    double link_bandwidth, link_efficiency, hop_latency, launch_overhead;
+    const char *name, *alias, *slices;
+    int32_t cores, tensor_cores, torus_rank, wrap_rule, mxu_side, measured;
+    podsim_ints pod_shape, host_shape;
+    double peak_flops, hbm_bytes, hbm_bandwidth;
+    double link_bandwidth, link_efficiency, core_bandwidth, hop_latency, launch_overhead;
 } podsim_chip_config;
 
 typedef struct {

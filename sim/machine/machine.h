@@ -19,6 +19,9 @@ typedef struct {
  * the smallest v3 slice that holds them; it stores both in the config. A chip file's figures take
  * its place there. *out is NULL on failure. */
 podsim_status podsim_machine_create(podsim_config *config, podsim_machine **out, podsim_error *err);
+/* The same, but it allows zero replicas, as TensorFlow does. Nothing can run on those. */
+podsim_status podsim_machine_create_even_if_empty(podsim_config *config, podsim_machine **out,
+                                                  podsim_error *err);
 void podsim_machine_destroy(podsim_machine *machine); /* Accepts NULL. */
 
 /* /pod and /assignment of a result, from which the same machine comes back with no other file. */

@@ -84,13 +84,12 @@ static phrase describe_missing(const podsim_pod *pod) {
         while (core % cores == 0 && run < cores && !podsim_pod_has_core(pod, core + run)) run++;
         bool is_chip = run == cores;
         podsim_pod_core_coordinates(pod, core, at);
-        size_t used = strlen(list.text);
         if (named == MOST_NAMED)
-            snprintf(list.text + used, sizeof list.text - used, " and more");
+            PODSIM_APPEND_TEXT(list.text, " and more");
         else
-            snprintf(list.text + used, sizeof list.text - used, "%s %s (%s)",
-                     named ? "," : ", since it is missing", is_chip ? "chip" : "core",
-                     podsim_spell_coordinates(at, PODSIM_AXES + !is_chip).text);
+            PODSIM_APPEND_TEXT(list.text, "%s %s (%s)", named ? "," : ", since it is missing",
+                               is_chip ? "chip" : "core",
+                               podsim_spell_coordinates(at, PODSIM_AXES + !is_chip).text);
         named++;
         if (is_chip) core += cores - 1;
     }

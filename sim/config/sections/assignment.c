@@ -18,7 +18,8 @@ static const podsim_setting rows[] = {
     {PODSIM_KEY(assignment.core_assignment), .rank = 3, .rivals = "assignment.file",
      .help = "Your own placement, as coordinates by replica and logical core."},
     {PODSIM_KEY(assignment.file), .is_path = true, .flag = "core-assignment",
-     .help = "A file that holds your own core_assignment."},
+     .help = "Your own core_assignment in a file: a JSON or YAML list, the output of assign "
+             "--json, or a result."},
 };
 
 const podsim_section podsim_assignment_section = {"Assignment", PODSIM_SETTINGS(rows)};

@@ -1,0 +1,192 @@
+#include "sim/machine/machine.h"
+
+#include "sim/machine/figures.h"
+#include "sim/machine/settings.h"
+#include "sim/text/axes.h"
+#include "sim/text/file.h"
+#include "topology/chip.h"
+
+enum { MAX_PROTO_BYTES = 64 << 20 };
+
+/* What the settings say, before any of it is tried on a pod. */
+typedef struct {
+    podsim_config *config;
+    podsim_chip chip;
+    podsim_topology topology; /* Of rank 0 for a slice. */
+    podsim_topology *parsed;  /* Owns the topology's devices, if it has any. */
+    podsim_placement placement;
+    podsim_arena scratch;
+} order;
+
+static podsim_status read_topology(order *wanted, podsim_error *err) {
+    const podsim_pod_config *pod = &wanted->config->pod;
+    if (pod->topology_proto) {
+        podsim_file_content file;
+        if (podsim_file_read(pod->topology_proto, MAX_PROTO_BYTES, &wanted->scratch, &file, err))
+            return podsim_error_blame(err, "pod.topology_proto");
+        if (podsim_topology_parse(file.bytes, file.length, &wanted->parsed, err))
+            return podsim_error_prefix(err, "%s: ", pod->topology_proto);
+        wanted->topology = *wanted->parsed;
+    } else if (pod->mesh_shape.items) {
+        wanted->topology.rank = pod->mesh_shape.count;
+        for (int32_t axis = 0; axis < PODSIM_MIN(pod->mesh_shape.count, PODSIM_MESH_AXES); axis++)
+            wanted->topology.mesh_shape[axis] = pod->mesh_shape.items[axis];
+    }
+    return PODSIM_OK;
+}
+
+static bool has_topology(const order *wanted) {
+    return wanted->config->pod.topology_proto || wanted->config->pod.mesh_shape.items;
+}
+
+static podsim_status read_order(order *wanted, podsim_error *err) {
+    podsim_pod_spec plain;
+    PODSIM_TRY(read_topology(wanted, err));
+    PODSIM_TRY(has_topology(wanted)
+                   ? podsim_pod_spec_from_topology(&wanted->topology, NULL, &plain, err)
+                   : podsim_pod_spec_from_slice("v3-8", NULL, &plain, err));
+    PODSIM_TRY(podsim_chip_resolve(wanted->config, &plain.chip, &wanted->chip, err));
+    PODSIM_TRY(podsim_config_load_assignment(wanted->config, err));
+    return podsim_placement_from_config(wanted->config, &wanted->placement, err);
+}
+
+/* A slice that names another generation than the chip's own gives its shape alone. */
+static podsim_status spec_of_slice(const order *wanted, podsim_pod_spec *spec, podsim_error *err) {
+    const char *slice = wanted->config->pod.slice;
+    bool is_own = podsim_chip_is_called(&wanted->chip, podsim_slice_generation(slice).text);
+    PODSIM_TRY(podsim_pod_spec_from_slice(slice, is_own ? &wanted->chip : NULL, spec, err));
+    *spec = podsim_slice_spec(&wanted->chip, spec->extent);
+    return PODSIM_OK;
+}
+
+/* Beside a topology, a slice gives only the generation, and may be no more than that: "v4". */
+static podsim_status spec_of_topology(const order *wanted, podsim_pod_spec *spec,
+                                      podsim_error *err) {
+    const char *slice = wanted->config->pod.slice;
+    if (slice && !podsim_chip_is_called(&wanted->chip, slice))
+        PODSIM_TRY(spec_of_slice(wanted, spec, err));
+    return podsim_pod_spec_from_topology(&wanted->topology, &wanted->chip, spec, err);
+}
+
+static podsim_status build_pod(order *wanted, podsim_pod_spec spec, podsim_pod **pod,
+                               podsim_error *err) {
+    const podsim_pod_config *config = &wanted->config->pod;
+    spec.twisted = config->twisted;
+    if (config->wrap && podsim_axes_parse(config->wrap, PODSIM_AXES, spec.wrap, err))
+        return podsim_error_blame(err, "pod.wrap");
+    PODSIM_TRY(podsim_faults_from_config(config, &wanted->scratch, &spec, err));
+    podsim_status status = podsim_pod_create(&spec, pod, err);
+    if (status && strcmp(err->setting, "pod.topology_proto") == 0)
+        podsim_error_prefix(err, "%s: ", config->topology_proto);
+    return status;
+}
+
+static bool is_lack_of_room(const podsim_error *err) {
+    return strcmp(err->setting, "assignment.replicas") == 0 ||
+           strcmp(err->setting, "assignment.computation_shape") == 0 ||
+           strcmp(err->setting, "assignment.core_assignment") == 0;
+}
+
+static podsim_status place(const order *wanted, podsim_machine *machine, podsim_error *err) {
+    const podsim_assignment_config *config = &wanted->config->assignment;
+    podsim_ints own = config->core_assignment;
+    if (!own.items)
+        return podsim_assignment_create(machine->pod, &wanted->placement, &machine->assignment,
+                                        err);
+    if (own.count == 0)
+        return PODSIM_REFUSE(err, "assignment.core_assignment", "the list has no replicas");
+    if (config->replicas != PODSIM_UNSET && config->replicas != own.count)
+        return PODSIM_REFUSE(err, "assignment.replicas",
+                             "the core_assignment has %d replica%s, not %d; leave the count out",
+                             own.count, podsim_plural(own.count), config->replicas);
+    return podsim_assignment_create_from(machine->pod, own.items, own.count, own.inner[0],
+                                         own.inner[1], &machine->assignment, err);
+}
+
+/* Adds to a refusal that turning the blocks would have done. */
+static void offer_locality(const order *wanted, const podsim_pod *pod, podsim_error *err) {
+    podsim_placement turned = wanted->placement;
+    turned.packer = "locality";
+    podsim_assignment *assignment;
+    podsim_error unfit;
+    if (podsim_assignment_create(pod, &turned, &assignment, &unfit)) return;
+    if (assignment->replica_count > 0)
+        PODSIM_APPEND_TEXT(err->message, "; --packer locality would fit it here by turning blocks");
+    podsim_assignment_destroy(assignment);
+}
+
+static podsim_status build_given(order *wanted, podsim_machine *machine, podsim_error *err) {
+    podsim_pod_spec spec;
+    PODSIM_TRY((has_topology(wanted) ? spec_of_topology : spec_of_slice)(wanted, &spec, err));
+    PODSIM_TRY(build_pod(wanted, spec, &machine->pod, err));
+    podsim_status status = place(wanted, machine, err);
+    if (status && is_lack_of_room(err) && !wanted->config->assignment.core_assignment.items)
+        offer_locality(wanted, machine->pod, err);
+    return status;
+}
+
+/* Tries the chip's slices from the smallest up. */
+static podsim_status build_smallest(order *wanted, podsim_machine *machine, podsim_error *err) {
+    int32_t extent[PODSIM_AXES];
+    podsim_status status = PODSIM_EINPUT;
+    for (int32_t i = 0; status && podsim_chip_slice(&wanted->chip, i, extent); i++) {
+        podsim_pod_destroy(machine->pod);
+        machine->pod = NULL;
+        PODSIM_TRY(build_pod(wanted, podsim_slice_spec(&wanted->chip, extent), &machine->pod, err));
+        status = place(wanted, machine, err);
+        if (status && !is_lack_of_room(err)) break;
+    }
+    if (status) return status;
+    podsim_machine_text name = podsim_machine_slice_name(machine);
+    wanted->config->pod.slice =
+        podsim_arena_copy(podsim_config_arena(wanted->config), &name, 1, sizeof name);
+    return wanted->config->pod.slice ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err);
+}
+
+podsim_status podsim_machine_create_even_if_empty(podsim_config *config, podsim_machine **out,
+                                                  podsim_error *err) {
+    podsim_status status;
+    order wanted = {.config = config};
+    podsim_machine *machine = calloc(1, sizeof *machine);
+    *out = NULL;
+    if (!machine) return PODSIM_OUT_OF_MEMORY(err);
+    PODSIM_CHECK(read_order(&wanted, err));
+    bool is_given = config->pod.slice || has_topology(&wanted);
+    PODSIM_CHECK((is_given ? build_given : build_smallest)(&wanted, machine, err));
+    config->assignment.replicas = machine->assignment->replica_count;
+    *out = machine;
+done:
+    if (status) podsim_machine_destroy(machine);
+    podsim_topology_destroy(wanted.parsed);
+    podsim_arena_release(wanted.scratch);
+    return status;
+}
+
+podsim_status podsim_machine_create(podsim_config *config, podsim_machine **out,
+                                    podsim_error *err) {
+    *out = NULL;
+    if (config->assignment.replicas == 0)
+        return PODSIM_REFUSE(err, "assignment.replicas", "this needs at least 1 replica, not 0");
+    return podsim_machine_create_even_if_empty(config, out, err);
+}
+
+void podsim_machine_destroy(podsim_machine *machine) {
+    if (!machine) return;
+    podsim_assignment_destroy(machine->assignment);
+    podsim_pod_destroy(machine->pod);
+    free(machine);
+}
+
+podsim_status podsim_machine_find_core(const podsim_machine *machine, const char *setting,
+                                       const int32_t *coordinates, int32_t count, int32_t *core,
+                                       podsim_error *err) {
+    int32_t at[PODSIM_MESH_AXES];
+    PODSIM_TRY(podsim_coordinates_widen(&machine->pod->spec, setting, coordinates, count, at, err));
+    *core = podsim_pod_core_at(machine->pod, at);
+    if (*core >= 0 && podsim_pod_has_core(machine->pod, *core)) return PODSIM_OK;
+    return PODSIM_REFUSE(err, setting, "the core %s %s %s, whose cores run from 0,0,0,0 to %s",
+                         podsim_spell_coordinates(coordinates, count).text,
+                         *core < 0 ? "lies outside" : "is missing from",
+                         podsim_machine_slice_name(machine).text,
+                         podsim_machine_core_name(machine, machine->pod->core_count - 1).text);
+}

@@ -1,0 +1,291 @@
+/* The terminal map: a panel for each z plane, side by side. A small pod shows replica numbers and
+ * the links that join them; a large one shows one mark for each chip. */
+#include "sim/machine/machine.h"
+#include "sim/text/terminal.h"
+#include "topology/extent.h"
+
+enum {
+    MOST_NUMBERED_CHIPS = 512,
+    MOST_DRAWN_CHIPS = 1 << 15,
+    GUTTER = 4,  /* Columns between panels. */
+    NOBODY = -1, /* In place of a replica. */
+    DIM = 244,   /* Of xterm's 256 colours. */
+    ALARM = 196
+};
+
+typedef struct {
+    FILE *out;
+    bool has_color;
+    const podsim_pod *pod;
+    int32_t replicas;
+    int32_t group_size; /* 0 without groups. */
+    int32_t *owners;    /* [core] The replica there. */
+    bool spans_chips;   /* Some replica does. */
+    bool splits_chips;  /* The cores of some chip differ in their owner. */
+
+    bool is_numbered;
+    int digits;     /* Of a replica's number. */
+    int chip_width; /* Columns for a chip, and */
+    int gap;        /* for the link after it. */
+    int margin;     /* Columns for a row's label. */
+    int owed;       /* Spaces to print if anything follows on the line. */
+} canvas;
+
+static int digits_of(int32_t value) {
+    return snprintf(NULL, 0, "%d", value);
+}
+
+static void put(canvas *map, int color, const char *text) {
+    fprintf(map->out, "%*s", map->owed, "");
+    map->owed = 0;
+    if (map->has_color)
+        fprintf(map->out, "\033[38;5;%dm%s\033[0m", color, text);
+    else
+        fputs(text, map->out);
+}
+
+static void put_number(canvas *map, int color, int32_t number, int width) {
+    map->owed += width - digits_of(number);
+    put(map, color, podsim_format_integers(&number, 1, "").text);
+}
+
+static void end_line(canvas *map) {
+    fputc('\n', map->out);
+    map->owed = 0;
+}
+
+/* What a mark or a colour stands for: a group, or else a replica of several chips; or neither. */
+static int32_t family_of(const canvas *map, int32_t replica) {
+    if (map->group_size) return replica / map->group_size;
+    return map->spans_chips ? replica : NOBODY;
+}
+
+/* Families get colours far apart; a plain ring runs once through the spectrum. */
+static int color_of(const canvas *map, int32_t replica) {
+    static const int spectrum[] = {33, 39, 44, 42, 76, 142, 178, 208, 204, 170, 135};
+    const int64_t count = PODSIM_COUNT_OF(spectrum), family = family_of(map, replica);
+    return spectrum[family == NOBODY ? replica * count / map->replicas : family * 4 % count];
+}
+
+static const int32_t *owners_on(const canvas *map, int32_t chip) {
+    return &map->owners[(ptrdiff_t)chip * map->pod->spec.chip.cores];
+}
+
+/* A replica on chip `from` whose successor is on chip `to`, or that lies on both; or NOBODY. */
+static int32_t replica_joining(const canvas *map, int32_t from, int32_t to) {
+    int32_t cores = map->pod->spec.chip.cores;
+    for (int32_t i = 0; to >= 0 && i < cores; i++) {
+        int32_t replica = owners_on(map, from)[i];
+        int32_t sought = map->spans_chips ? replica : (replica + 1) % PODSIM_MAX(map->replicas, 1);
+        for (int32_t j = 0; replica != NOBODY && j < cores; j++)
+            if (owners_on(map, to)[j] == sought) return replica;
+    }
+    return NOBODY;
+}
+
+/* One column for the link that leaves a chip by +x or +y. */
+static void put_link(canvas *map, int32_t chip, int axis) {
+    int32_t id = map->pod->sites[chip].links[podsim_port(axis, false)], replica = NOBODY;
+    const podsim_link *link = id < 0 ? NULL : &map->pod->links[id];
+    if (link)
+        replica = PODSIM_MAX(replica_joining(map, chip, link->target),
+                             replica_joining(map, link->target, chip));
+    if (link && link->speed < 1)
+        put(map, ALARM, link->speed == 0 ? "╳" : "~");
+    else if (replica != NOBODY)
+        put(map, color_of(map, replica), axis == 0 ? "─" : "│");
+    else
+        map->owed++;
+}
+
+static void put_vacancy(canvas *map, int32_t core) {
+    bool is_present = podsim_pod_has_core(map->pod, core);
+    put(map, is_present ? DIM : ALARM, is_present ? "·" : "×");
+}
+
+static void put_numbers(canvas *map, int32_t chip) {
+    int32_t cores = map->pod->spec.chip.cores;
+    for (int32_t i = 0; i < (map->splits_chips ? cores : 1); i++) {
+        int32_t core = chip * cores + i, replica = map->owners[core];
+        if (i) put(map, DIM, ",");
+        if (replica == NOBODY) {
+            map->owed += map->digits - 1;
+            put_vacancy(map, core);
+        } else {
+            bool is_slow = map->pod->cores[core].speed < 1;
+            put_number(map, is_slow ? ALARM : color_of(map, replica), replica, map->digits);
+        }
+    }
+}
+
+static const char *arrow_from(const canvas *map, int32_t chip) {
+    static const char *const arrows[PODSIM_PORTS] = {"→", "←", "↓", "↑", "+", "-"};
+    for (int port = 0; port < PODSIM_PORTS; port++)
+        if (replica_joining(map, chip, map->pod->sites[chip].neighbors[port]) != NOBODY)
+            return arrows[port];
+    return "*";
+}
+
+static void put_mark(canvas *map, int32_t chip) {
+    static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    int32_t cores = map->pod->spec.chip.cores, replica = NOBODY;
+    for (int32_t i = 0; i < cores && replica == NOBODY; i++) replica = owners_on(map, chip)[i];
+    if (replica == NOBODY) {
+        put_vacancy(map, chip * cores);
+        return;
+    }
+    int32_t family = family_of(map, replica);
+    const char letter[] = {letters[(size_t)PODSIM_MAX(family, 0) % (sizeof letters - 1)], '\0'};
+    put(map, color_of(map, replica), family == NOBODY ? arrow_from(map, chip) : letter);
+}
+
+static int panel_width(const canvas *map) {
+    return map->margin + map->pod->spec.extent[0] * (map->chip_width + map->gap);
+}
+
+/* Each of the next four draws one line of one panel, and moves on by the panel's width. */
+typedef void line_fn(canvas *map, int32_t y, int32_t z);
+
+static void put_title(canvas *map, int32_t y, int32_t z) {
+    (void)y;
+    map->owed += map->margin;
+    put(map, DIM, "z=");
+    put_number(map, DIM, z, digits_of(z));
+    map->owed += panel_width(map) - map->margin - 2 - digits_of(z);
+}
+
+static void put_ruler(canvas *map, int32_t y, int32_t z) {
+    (void)y, (void)z;
+    map->owed += map->margin - 4;
+    put(map, DIM, "y\\x");
+    map->owed++;
+    for (int32_t x = 0; x < map->pod->spec.extent[0]; x++) {
+        bool fits = digits_of(x) <= map->chip_width;
+        int width = map->is_numbered && fits ? PODSIM_MAX(map->digits, digits_of(x)) : 1;
+        put_number(map, DIM, map->is_numbered && fits ? x : x % 10, width);
+        map->owed += map->chip_width - width + map->gap;
+    }
+}
+
+static void put_chips(canvas *map, int32_t y, int32_t z) {
+    put_number(map, DIM, y, map->margin - 3);
+    map->owed += 3;
+    for (int32_t x = 0; x < map->pod->spec.extent[0]; x++) {
+        int32_t chip = podsim_pod_chip_at(map->pod, (int32_t[]){x, y, z});
+        if (map->is_numbered) {
+            put_numbers(map, chip);
+            map->owed++;
+            put_link(map, chip, 0);
+            map->owed++;
+        } else {
+            put_mark(map, chip);
+            map->owed += map->gap;
+        }
+    }
+}
+
+static void put_links_down(canvas *map, int32_t y, int32_t z) {
+    int before = map->splits_chips ? map->digits : map->digits - 1;
+    map->owed += map->margin;
+    for (int32_t x = 0; x < map->pod->spec.extent[0]; x++) {
+        map->owed += before;
+        put_link(map, podsim_pod_chip_at(map->pod, (int32_t[]){x, y, z}), 1);
+        map->owed += map->chip_width - before - 1 + map->gap;
+    }
+}
+
+static void draw_line(canvas *map, line_fn *line, int32_t y, podsim_range planes) {
+    for (int64_t z = planes.begin; z < planes.end; z++) {
+        line(map, y, (int32_t)z);
+        map->owed += GUTTER;
+    }
+    end_line(map);
+}
+
+static void draw_planes(canvas *map, podsim_range planes) {
+    const podsim_pod_spec *spec = &map->pod->spec;
+    if (spec->extent[2] > 1) draw_line(map, put_title, 0, planes);
+    draw_line(map, put_ruler, 0, planes);
+    for (int32_t y = 0; y < spec->extent[1]; y++) {
+        draw_line(map, put_chips, y, planes);
+        if (map->is_numbered && (y + 1 < spec->extent[1] || spec->wrap[1]))
+            draw_line(map, put_links_down, y, planes);
+    }
+    end_line(map);
+}
+
+static void draw_legend(const canvas *map, int32_t used_cores, int columns) {
+    const podsim_pod *pod = map->pod;
+    const char *key = "Arrows point to the next replica's chip: + and - along z, * for a jump.";
+    if (map->is_numbered)
+        key = map->spans_chips ? "Numbers are replicas; lines join the chips of one."
+                               : "Numbers are replicas; lines join consecutive ones.";
+    else if (family_of(map, 0) != NOBODY)
+        key = map->group_size ? "Each mark is a chip; letters tell groups apart."
+                              : "Each mark is a chip; letters tell replicas apart.";
+    char legend[256];
+    snprintf(legend, sizeof legend, "%s%s%s%s%s", key,
+             used_cores + pod->missing_core_count < pod->core_count ? " · is unused." : "",
+             pod->missing_core_count ? " × is missing." : "",
+             map->is_numbered && pod->failed_link_count ? " ╳ is a failed link." : "",
+             map->is_numbered && pod->has_slow_links ? " ~ is a slow link." : "");
+    podsim_terminal_wrap(map->out, legend, 0, columns);
+}
+
+static void find_owners(canvas *map, const podsim_assignment *placed) {
+    const podsim_pod *pod = map->pod;
+    int32_t width = placed->cores_per_replica, cores = pod->spec.chip.cores;
+    for (int32_t core = 0; core < pod->core_count; core++) map->owners[core] = NOBODY;
+    for (int32_t i = 0; i < placed->replica_count * width; i++) {
+        map->owners[placed->cores[i]] = i / width;
+        map->spans_chips |= placed->cores[i] / cores != placed->cores[i - i % width] / cores;
+    }
+    for (int32_t core = 0; core < pod->core_count; core++) {
+        int32_t first = core - core % cores;
+        map->splits_chips |= map->owners[core] != map->owners[first] ||
+                             podsim_pod_has_core(pod, core) != podsim_pod_has_core(pod, first);
+    }
+}
+
+/* The most detail that fits. False if nothing does. */
+static bool choose_style(canvas *map, int columns) {
+    const podsim_pod *pod = map->pod;
+    map->margin = 5 + digits_of(pod->spec.extent[1] - 1);
+    map->digits = digits_of(PODSIM_MAX(map->replicas - 1, 0));
+    map->chip_width =
+        map->splits_chips ? pod->spec.chip.cores * (map->digits + 1) - 1 : map->digits;
+    map->gap = 3;
+    map->is_numbered = pod->chip_count <= MOST_NUMBERED_CHIPS && panel_width(map) <= columns + 3;
+    if (map->is_numbered) return true;
+    map->chip_width = 1;
+    map->gap = 1;
+    if (panel_width(map) > columns) map->gap = 0;
+    return pod->chip_count <= MOST_DRAWN_CHIPS && panel_width(map) <= columns;
+}
+
+podsim_status podsim_machine_draw(const podsim_machine *machine, int32_t group_size, FILE *out,
+                                  podsim_error *err) {
+    const podsim_assignment *placed = machine->assignment;
+    canvas map = {.out = out,
+                  .has_color = podsim_terminal_has_color(out),
+                  .pod = machine->pod,
+                  .replicas = placed->replica_count,
+                  .group_size =
+                      group_size > 1 && group_size < placed->replica_count ? group_size : 0,
+                  .owners = calloc((size_t)machine->pod->core_count, sizeof(int32_t))};
+    if (!map.owners) return PODSIM_OUT_OF_MEMORY(err);
+    find_owners(&map, placed);
+    int columns = podsim_terminal_columns(out);
+    if (choose_style(&map, columns)) {
+        int32_t depth = machine->pod->spec.extent[2];
+        int32_t abreast = PODSIM_MAX((columns + GUTTER) / (panel_width(&map) + GUTTER), 1);
+        abreast = (int32_t)podsim_ceil_div(depth, podsim_ceil_div(depth, abreast)); /* Even rows. */
+        for (int32_t z = 0; z < depth; z += abreast)
+            draw_planes(&map, (podsim_range){z, PODSIM_MIN(z + abreast, depth)});
+        draw_legend(&map, placed->replica_count * placed->cores_per_replica, columns);
+    } else {
+        fputs("The pod is too large to draw here.\n", out);
+    }
+    free(map.owners);
+    return PODSIM_OK;
+}

@@ -1,0 +1,21 @@
+/* From settings to the requests that the topology layer takes. */
+#pragma once
+
+#include <podsim/assignment.h>
+
+#include "sim/config/config.h"
+
+/* The faults of the pod settings, in the arena. Whether the pod has those parts is not checked. */
+podsim_status podsim_faults_from_config(const podsim_pod_config *config, podsim_arena *arena,
+                                        podsim_pod_spec *spec, podsim_error *err);
+
+/* Reads x,y,z,core; or x,y,core if the pod is flat. */
+podsim_status podsim_coordinates_widen(const podsim_pod_spec *spec, const char *setting,
+                                       const int32_t *given, int32_t count,
+                                       int32_t full[PODSIM_MESH_AXES], podsim_error *err);
+
+podsim_status podsim_placement_from_config(const podsim_config *config, podsim_placement *placement,
+                                           podsim_error *err);
+
+/* Replaces assignment.file, if there is one, by the assignment.core_assignment that it holds. */
+podsim_status podsim_config_load_assignment(podsim_config *config, podsim_error *err);
