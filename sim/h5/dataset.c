@@ -4,6 +4,7 @@
 #include <podsim/internal/fail.h>
 
 #include "sim/h5/file.h"
+#include "sim/h5/rows.h"
 
 enum {
     DEFAULT_CACHE_BYTES = 1 << 20,

@@ -12,6 +12,7 @@
 static hid_t open_without_lock(const char *path) {
     podsim_h5_start();
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_fapl_sec2(access); /* Whose handle is a file descriptor. */
     H5Pset_file_locking(access, false, true);
     hid_t id = H5Fopen(path, H5F_ACC_RDONLY, access);
     podsim_h5_drop(access);

@@ -30,9 +30,3 @@ hid_t podsim_h5_space_create(const podsim_h5_shape *shape);
 
 /* The dtype that holds values of a file's type. Returns false if there is none. */
 bool podsim_h5_type_to_dtype(hid_t type, podsim_dtype *dtype);
-
-/* Move some rows between a dataset of this shape and packed values of `type`. */
-herr_t podsim_h5_rows_read(hid_t dataset, const podsim_h5_shape *shape, podsim_range rows,
-                           hid_t type, void *values);
-herr_t podsim_h5_rows_write(hid_t dataset, const podsim_h5_shape *shape, podsim_range rows,
-                            hid_t type, const void *values);

@@ -2,6 +2,7 @@
 #include <podsim/internal/fail.h>
 
 #include "sim/h5/file.h"
+#include "sim/h5/heap.h"
 
 /* A dataset or an attribute of text. */
 typedef struct {
@@ -17,6 +18,9 @@ static herr_t read_whole(const text_source *source, void *values) {
 
 static podsim_status load_variable(podsim_h5_file *file, const text_source *source,
                                    podsim_arena *arena, const char **items, podsim_error *err) {
+    if (H5Iget_type(source->id) == H5I_ATTR && !podsim_h5_heap_is_sound(file->id, source->id))
+        return PODSIM_FAIL(err, PODSIM_EIO, "%s: attribute '%s' is damaged", file->path,
+                           source->name);
     if (read_whole(source, (void *)items) < 0)
         return podsim_h5_fail_damaged(file, source->name, err);
     for (int64_t i = 0; i < source->count; i++) {

@@ -7,7 +7,7 @@
 
 #include <podsim/internal/list.h>
 
-#include "sim/h5/library.h"
+#include "sim/h5/rows.h"
 #include "sim/h5/sink.h"
 
 /* A chunk is the unit of a checksum. Two fit in HDF5's default cache, and one in a CPU's. */

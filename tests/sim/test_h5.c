@@ -178,6 +178,31 @@ static void damage_is_found(void **state) {
     assert_non_null(strstr(err.message, "file.h5 is cut short"));
 }
 
+/* HDF5 itself crashes or hangs on some of these bytes. */
+static void no_byte_of_the_text_heap_is_trusted(void **state) {
+    (void)state;
+    podsim_h5_close(open_written(write_samples));
+    static char bytes[1 << 16];
+    int descriptor = open("file.h5", O_RDWR);
+    const char *heap = memmem(bytes, (size_t)read(descriptor, bytes, sizeof bytes), "GCOL", 4);
+    assert_non_null(heap);
+    int refused = 0;
+    for (off_t at = heap - bytes; at < heap - bytes + 320; at++) {
+        assert_int_equal(pwrite(descriptor, &(char){(char)~bytes[at]}, 1, at), 1);
+        podsim_h5_file *file;
+        podsim_arena arena = {0};
+        const char *unit;
+        assert_ok(podsim_h5_open("file.h5", &file, &err));
+        refused +=
+            podsim_h5_get_string(file, "/weights", "unit", &arena, &unit, &err) == PODSIM_EIO;
+        podsim_arena_release(arena);
+        podsim_h5_close(file);
+        assert_int_equal(pwrite(descriptor, &bytes[at], 1, at), 1);
+    }
+    close(descriptor);
+    assert_true(refused > 0);
+}
+
 static void a_disk_may_fill_at_any_point(void **state) {
     (void)state;
     struct rlimit usual;
@@ -222,6 +247,7 @@ int main(void) {
         scratch_test(streams_come_back_in_other_pieces),
         scratch_test(equal_calls_give_equal_bytes),
         scratch_test(damage_is_found),
+        scratch_test(no_byte_of_the_text_heap_is_trusted),
         scratch_test(a_disk_may_fill_at_any_point),
         scratch_test(the_first_failure_is_reported),
     };
