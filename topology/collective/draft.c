@@ -17,7 +17,8 @@ podsim_course podsim_course_by_axes(const podsim_grids *grids, int first_axis) {
     const podsim_grid *grid = &grids->starting[first_axis];
     podsim_course course = {.order = grid->order};
     for (int turn = 0; turn < PODSIM_GRID_AXES; turn++) {
-        podsim_grid_axis axis = grid->axes[podsim_grid_axis_in_turn(first_axis, turn)];
+        int along = turn ? 1 + (first_axis + turn - 2) % PODSIM_AXES : 0;
+        podsim_grid_axis axis = grid->axes[along];
         podsim_course_add(&course, axis.size, axis.stride,
                           axis.closed ? PODSIM_PATTERN_HALFWAY : PODSIM_PATTERN_LINE);
     }

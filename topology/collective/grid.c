@@ -31,19 +31,18 @@ static void rank_axes(const context *c, int32_t group, int32_t ranked[PODSIM_AXE
     }
 }
 
-/* Numbers the cores as ids do, but with `first_axis` varying fastest, and with the axes of a group
- * that a packer has turned swapped to match those of group 0. */
-static void make_keys(const context *c, int first_axis, int32_t *keys) {
+/* Numbers the cores as ids do, but with the axes of a group that a packer has turned swapped to
+ * match those of group 0. */
+static void make_keys(const context *c, int32_t *keys) {
     int32_t wanted[PODSIM_AXES], own[PODSIM_AXES], axis_at[PODSIM_AXES], stride[PODSIM_AXES];
     int32_t per_chip = c->pod->spec.chip.cores;
     rank_axes(c, 0, wanted);
     for (int32_t g = 0; g < c->groups->count; g++) {
         rank_axes(c, g, own);
         for (int i = 0; i < PODSIM_AXES; i++) axis_at[wanted[i]] = own[i];
-        for (int32_t turn = 1, step = per_chip; turn < PODSIM_GRID_AXES; turn++) {
-            int32_t axis = axis_at[podsim_grid_axis_in_turn(first_axis, turn) - 1];
-            stride[axis] = step;
-            step *= c->pod->spec.extent[axis];
+        for (int32_t a = 0, step = per_chip; a < PODSIM_AXES; a++) {
+            stride[axis_at[a]] = step;
+            step *= c->pod->spec.extent[axis_at[a]];
         }
         for (int32_t i = g * c->groups->size; i < (g + 1) * c->groups->size; i++) {
             int32_t core = c->groups->cores[i];
@@ -64,36 +63,33 @@ static int32_t nearest_divisor(int32_t n, double target) {
     return best;
 }
 
-static void set_strides(podsim_grid *grid, int first_axis) {
-    for (int32_t turn = 0, stride = 1; turn < PODSIM_GRID_AXES; turn++) {
-        podsim_grid_axis *axis = &grid->axes[podsim_grid_axis_in_turn(first_axis, turn)];
-        axis->stride = stride;
-        stride *= axis->size;
+static void set_strides(podsim_grid *grid) {
+    for (int32_t a = 0, stride = 1; a < PODSIM_GRID_AXES; a++) {
+        grid->axes[a].stride = stride;
+        stride *= grid->axes[a].size;
     }
 }
 
 /* Sizes the axes after the chips, rows and planes that the sorted members of group 0 fill. Returns
  * whether each size came out whole. */
-static bool choose_sizes(const context *c, int first_axis, podsim_grid *grid) {
+static bool choose_sizes(const context *c, podsim_grid *grid) {
     int32_t left = c->groups->size, runs[PODSIM_GRID_AXES] = {1, 1, 1, 1};
     for (int32_t p = 1; p < left; p++) {
         const int32_t *before = place_of(c, c->groups->cores[grid->order[p - 1]]);
         const int32_t *here = place_of(c, c->groups->cores[grid->order[p]]);
         bool moved = false;
-        for (int turn = PODSIM_AXES; turn > 0; turn--) {
-            int axis = podsim_grid_axis_in_turn(first_axis, turn) - 1;
-            moved |= before[axis] != here[axis];
-            runs[turn - 1] += moved;
+        for (int a = PODSIM_AXES - 1; a >= 0; a--) {
+            moved |= before[a] != here[a];
+            runs[a] += moved;
         }
     }
     bool whole = true;
-    for (int turn = 0; turn < PODSIM_GRID_AXES; turn++) {
-        int32_t size = nearest_divisor(left, (double)left / runs[turn]);
-        grid->axes[podsim_grid_axis_in_turn(first_axis, turn)].size = size;
-        left /= size;
-        whole &= left == runs[turn];
+    for (int a = 0; a < PODSIM_GRID_AXES; a++) {
+        grid->axes[a].size = nearest_divisor(left, (double)left / runs[a]);
+        left /= grid->axes[a].size;
+        whole &= left == runs[a];
     }
-    set_strides(grid, first_axis);
+    set_strides(grid);
     return whole;
 }
 
@@ -129,19 +125,6 @@ static void measure_axes(const context *c, podsim_grid *grid) {
     }
 }
 
-/* Returns whether group 0 fills the grid as a box would. */
-static bool lay_out(const context *c, int first_axis, podsim_grid *grid) {
-    int32_t *order = PODSIM_NEW(c->arena, int32_t, podsim_groups_core_count(c->groups));
-    if (!order) return false;
-    make_keys(c, first_axis, order);
-    podsim_groups_sort(c->pod, c->groups, order, c->arena);
-    if (c->arena->failed) return false;
-    grid->order = order;
-    bool is_box = choose_sizes(c, first_axis, grid);
-    measure_axes(c, grid);
-    return is_box;
-}
-
 static bool is_long(const podsim_pod *pod, int axis) {
     const int32_t *extent = pod->spec.extent;
     return axis > 0 && extent[axis - 1] > podsim_extent_least(extent);
@@ -174,7 +157,7 @@ static podsim_grid join_lines(const context *c, const podsim_grid *plain, int sh
     podsim_grid joined = *plain;
     joined.axes[short_axis].size *= 2;
     joined.axes[halved].size /= 2;
-    set_strides(&joined, 1);
+    set_strides(&joined);
     joined.order = PODSIM_NEW(c->arena, int32_t, podsim_groups_core_count(c->groups));
     if (!joined.order) return *plain;
 
@@ -192,13 +175,18 @@ static podsim_grid join_lines(const context *c, const podsim_grid *plain, int sh
 bool podsim_grids_lay_out(podsim_grids *grids, const podsim_groups *groups, podsim_meter *meter,
                           podsim_arena *arena) {
     const context c = {groups, meter, meter->pod, arena};
-    const podsim_grid *plain = &grids->plain;
-    grids->is_box = lay_out(&c, 1, &grids->plain);
-    for (int a = 1; a < PODSIM_GRID_AXES && !arena->failed; a++) {
-        grids->starting[a] = *plain;
-        if (!grids->is_box && a > 1) lay_out(&c, a, &grids->starting[a]);
-        if (grids->is_box && c.pod->spec.twisted && !is_long(c.pod, a) && plain->axes[a].size > 1)
-            grids->starting[a] = join_lines(&c, plain, a);
+    podsim_grid *plain = &grids->plain;
+    plain->order = PODSIM_NEW(arena, int32_t, podsim_groups_core_count(groups));
+    if (!plain->order) return false;
+    make_keys(&c, plain->order);
+    podsim_groups_sort(c.pod, groups, plain->order, arena);
+    if (arena->failed) return false;
+
+    grids->is_box = choose_sizes(&c, plain);
+    measure_axes(&c, plain);
+    for (int a = 1; a < PODSIM_GRID_AXES; a++) {
+        bool twists = c.pod->spec.twisted && !is_long(c.pod, a) && plain->axes[a].size > 1;
+        grids->starting[a] = twists ? join_lines(&c, plain, a) : *plain;
     }
     return !arena->failed;
 }

@@ -27,16 +27,10 @@ typedef struct {
 typedef struct {
     podsim_grid plain;
     bool is_box; /* Group 0 has as many members on each of its chips, rows and planes. */
-    /* The grid for a lane that starts along each of axes 1 to 3. For a box that is `plain`, except
-     * along the short axes of a twisted pod, where two lines join into one ring through the twisted
-     * links. Other groups are sorted along that axis first, where most of the bytes travel. */
+    /* The grid for a lane that starts along each of axes 1 to 3. That is `plain`, except along the
+     * short axes of a twisted pod: there two lines join into one ring through the twisted links. */
     podsim_grid starting[PODSIM_GRID_AXES];
 } podsim_grids;
-
-/* The cores of a chip take turn 0. Then come `first_axis` and the other two in rotation. */
-static inline int podsim_grid_axis_in_turn(int first_axis, int turn) {
-    return turn ? 1 + (first_axis + turn - 2) % PODSIM_AXES : 0;
-}
 
 /* The orders come from the arena. Returns false if memory ran out. */
 bool podsim_grids_lay_out(podsim_grids *grids, const podsim_groups *groups, podsim_meter *meter,
