@@ -13,7 +13,7 @@
     \
     /* predict, sweep */ \
     \
-    /* inspect, diff, report */ \
+    X(inspect) X(diff) X(report) \
     \
     /* replay */
 /* clang-format on */

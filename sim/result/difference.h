@@ -19,6 +19,10 @@ typedef struct {
     podsim_difference_at first, largest; /* Set once `differing` is not 0. */
 } podsim_difference;
 
+static inline bool podsim_difference_is_exact(const podsim_difference *difference) {
+    return difference->absolute_tolerance == 0 && difference->relative_tolerance == 0;
+}
+
 /* Takes in the next `count` values of both arrays. The dtype is not a 16-bit float. */
 void podsim_difference_add(podsim_difference *difference, podsim_dtype dtype, const void *a,
                            const void *b, int64_t count);

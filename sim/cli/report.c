@@ -1,0 +1,107 @@
+#include "sim/cli/command.h"
+#include "sim/report/page.h"
+#include "sim/report/trace.h"
+#include "sim/result/output.h"
+
+static podsim_status write_page(FILE *stream, void *view, podsim_error *err) {
+    return podsim_page_write(view, stream, err);
+}
+
+static podsim_status write_trace(FILE *stream, void *view, podsim_error *err) {
+    return podsim_trace_write(view, stream, err);
+}
+
+typedef struct {
+    const char *name;
+    podsim_text_content_fn *write;
+    const char *path; /* NULL if it is not wanted. */
+    podsim_output *output;
+} product;
+
+enum { PAGE, TRACE, PRODUCTS };
+
+/* The result's name, with .html in place of its extension. NULL without memory. */
+static const char *default_page_path(podsim_result *result) {
+    const char *path = result->path, *dot = strrchr(path, '.');
+    size_t stem = dot && dot != path && !strchr(dot, '/') ? (size_t)(dot - path) : strlen(path);
+    char *page = PODSIM_NEW(&result->arena, char, (int64_t)(stem + sizeof ".html"));
+    if (page) memcpy(mempcpy(page, path, stem), ".html", sizeof ".html");
+    return page;
+}
+
+static podsim_status choose_paths(const podsim_call *call, podsim_view *view, product *products,
+                                  podsim_error *err) {
+    const char *page = podsim_call_option(call, "output"),
+               *trace = podsim_call_option(call, "trace");
+    if (trace && !view->machine)
+        return PODSIM_FAIL(err, PODSIM_EINPUT,
+                           "--trace: %s is a sweep, which has no timeline; store one of its rows "
+                           "with `podsim predict -o`",
+                           view->result.path);
+    if (page && trace && strcmp(page, trace) == 0)
+        return PODSIM_FAIL(err, PODSIM_EINPUT, "the page and the trace cannot both be %s", page);
+    products[PAGE].path = page || trace ? page : default_page_path(&view->result);
+    products[TRACE].path = trace;
+    return products[PAGE].path || trace ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err);
+}
+
+/* Claims all before it writes any, so that a refusal leaves nothing behind. */
+static podsim_status write_products(podsim_view *view, bool force, product *products,
+                                    podsim_error *err) {
+    for (product *each = products; each < products + PRODUCTS; each++) {
+        const podsim_output_spec spec = {
+            .path = each->path, .force = force, .inputs = &view->result.path, .input_count = 1};
+        if (each->path) PODSIM_TRY(podsim_output_claim(&spec, &each->output, err));
+    }
+    for (product *each = products; each < products + PRODUCTS; each++)
+        if (each->path) PODSIM_TRY(podsim_output_commit_text(each->output, each->write, view, err));
+    return PODSIM_OK;
+}
+
+static podsim_status announce(const product *products, bool json, podsim_error *err) {
+    if (json)
+        return podsim_json_print(json_pack("{so so}", "page", podsim_json_text(products[PAGE].path),
+                                           "trace", podsim_json_text(products[TRACE].path)),
+                                 stdout, err);
+    podsim_table facts = {0};
+    for (const product *each = products; each < products + PRODUCTS; each++)
+        if (each->path) podsim_table_fact(&facts, each->name, "%s", each->path);
+    return podsim_table_print(&facts, stdout, err);
+}
+
+static podsim_status run(podsim_call *call, podsim_error *err) {
+    podsim_status status = PODSIM_OK;
+    podsim_view view;
+    product products[PRODUCTS] = {[PAGE] = {.name = "page", .write = write_page},
+                                  [TRACE] = {.name = "trace", .write = write_trace}};
+    PODSIM_CHECK(podsim_view_open(call->operands[0], &view, err));
+    PODSIM_CHECK(choose_paths(call, &view, products, err));
+    PODSIM_CHECK(write_products(&view, podsim_call_option(call, "force"), products, err));
+    status = announce(products, call->json, err);
+done:
+    for (int i = 0; i < PRODUCTS; i++) podsim_output_release(products[i].output);
+    podsim_view_close(&view);
+    return status;
+}
+
+const podsim_command podsim_report_command = {
+    .name = "report",
+    .summary = "Draw a result as a web page, or export a step as a trace",
+    .operands = "FILE",
+    .description = "Writes one HTML page that needs no network: the placement, the load on each "
+                   "link, the loss and a step's timeline, or a sweep's ranking.",
+    .example = "podsim report out.h5 -o out.html\n"
+               "podsim report out.h5 --trace step.json",
+    .options =
+        (const podsim_option[]){
+            {.name = "output",
+             .letter = 'o',
+             .metavar = "PAGE",
+             .help = "The page. With neither this nor --trace, it is FILE's name with .html."},
+            {.name = "trace",
+             .metavar = "JSON",
+             .help = "Write one full step as a Chrome trace, which Perfetto opens."},
+            {.name = "force", .help = "Replace outputs that exist."},
+            {0}},
+    .run = run,
+};

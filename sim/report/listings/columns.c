@@ -1,0 +1,115 @@
+/* Listings of parallel datasets, one a column. */
+#include "sim/report/listing.h"
+
+typedef enum { TEXT, COUNT, VALUE, SECONDS, BYTES } column_kind;
+
+typedef struct {
+    const char *dataset, *title, *csv_name;
+    column_kind kind;
+} column;
+
+enum { MAX_COLUMNS = 9 };
+
+static const column step_columns[MAX_COLUMNS] = {
+    {"/steps/loss", "loss", "loss", VALUE},
+    {"/steps/seconds", "time", "seconds", SECONDS},
+    {"/steps/compute_seconds", "compute", "compute_seconds", SECONDS},
+    {"/steps/communication_seconds", "communication", "communication_seconds", SECONDS},
+    {"/steps/learning_rate", "learning rate", "learning_rate", VALUE},
+    {"/steps/loss_scale", "loss scale", "loss_scale", VALUE},
+    {"/steps/skipped", "skipped", "skipped", COUNT},
+};
+
+static const column timeline_columns[MAX_COLUMNS] = {
+    {"/timeline/name", "entry", "name", TEXT},
+    {"/timeline/kind", "kind", "kind", TEXT},
+    {"/timeline/repeat", "repeats", "repeat", COUNT},
+    {"/timeline/start", "start", "start_seconds", SECONDS},
+    {"/timeline/duration", "time", "seconds", SECONDS},
+    {"/timeline/waiting", "waiting", "waiting_seconds", SECONDS},
+};
+
+static const column collective_columns[MAX_COLUMNS] = {
+    {"/collectives/name", "collective", "name", TEXT},
+    {"/collectives/op", "op", "op", TEXT},
+    {"/collectives/algorithm", "algorithm", "algorithm", TEXT},
+    {"/collectives/groups", "groups", "groups", COUNT},
+    {"/collectives/group_size", "of cores", "group_size", COUNT},
+    {"/collectives/bytes", "size", "bytes", BYTES},
+    {"/collectives/repeat", "repeats", "repeat", COUNT},
+    {"/collectives/start", "start", "start_seconds", SECONDS},
+    {"/collectives/duration", "time", "seconds", SECONDS},
+};
+
+typedef struct {
+    const column *columns;
+    int column_count;
+    int64_t row_count;
+    const double *numbers[MAX_COLUMNS];
+    const char *const *texts[MAX_COLUMNS];
+} loaded_columns;
+
+/* Also adds their headings. */
+static podsim_status load(podsim_view *view, const column *columns, loaded_columns *out,
+                          podsim_table *table, podsim_error *err) {
+    podsim_h5_info first;
+    PODSIM_TRY(podsim_h5_describe(view->result.file, columns[0].dataset, &first, err));
+    int64_t rows = podsim_h5_shape_rows(&first.shape);
+    *out = (loaded_columns){.columns = columns, .row_count = rows};
+    for (int i = 0; i < MAX_COLUMNS && columns[i].dataset; i++, out->column_count++) {
+        const char *name = columns[i].dataset;
+        PODSIM_TRY(columns[i].kind == TEXT
+                       ? podsim_view_load_texts(view, name, rows, &out->texts[i], err)
+                       : podsim_view_load_column(view, name, rows, &out->numbers[i], err));
+        podsim_table_heading(table, columns[i].title, columns[i].csv_name);
+    }
+    podsim_table_end_row(table);
+    return PODSIM_OK;
+}
+
+static void add_row(const loaded_columns *from, int64_t row, podsim_table *table) {
+    for (int i = 0; i < from->column_count; i++) {
+        double number = from->numbers[i] ? from->numbers[i][row] : 0;
+        switch (from->columns[i].kind) {
+        case TEXT: podsim_table_text(table, "%s", from->texts[i][row]); break;
+        case COUNT: podsim_table_integer(table, llround(number)); break;
+        case VALUE: podsim_listing_add_value(table, number); break;
+        case SECONDS: podsim_table_quantity(table, number, PODSIM_UNIT_SECONDS); break;
+        case BYTES: podsim_table_quantity(table, number, PODSIM_UNIT_BYTES); break;
+        }
+    }
+    podsim_table_end_row(table);
+}
+
+static podsim_status list_all(podsim_view *view, const column *columns, podsim_table *table,
+                              podsim_error *err) {
+    loaded_columns loaded;
+    PODSIM_TRY(load(view, columns, &loaded, table, err));
+    for (int64_t row = 0; row < loaded.row_count; row++) add_row(&loaded, row, table);
+    return PODSIM_OK;
+}
+
+podsim_status podsim_list_timeline(podsim_view *view, podsim_focus focus, podsim_table *table,
+                                   podsim_error *err) {
+    (void)focus;
+    return list_all(view, timeline_columns, table, err);
+}
+
+podsim_status podsim_list_collectives(podsim_view *view, podsim_focus focus, podsim_table *table,
+                                      podsim_error *err) {
+    (void)focus;
+    return list_all(view, collective_columns, table, err);
+}
+
+podsim_status podsim_list_steps(podsim_view *view, podsim_focus focus, podsim_table *table,
+                                podsim_error *err) {
+    loaded_columns loaded;
+    podsim_table_heading(table, "step", "step");
+    PODSIM_TRY(load(view, step_columns, &loaded, table, err));
+    podsim_range steps = podsim_focus_range(focus.step, view->step_count);
+    for (int64_t step = steps.begin; step < steps.end; step++) {
+        podsim_table_integer(table, step);
+        add_row(&loaded, step, table);
+    }
+    return PODSIM_OK;
+}

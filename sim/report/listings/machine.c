@@ -1,0 +1,70 @@
+/* Listings of the pod's cores and links. */
+#include "sim/report/listing.h"
+
+static podsim_status add_core(const podsim_view *view, int32_t replica, int32_t logical_core,
+                              podsim_table *table, podsim_error *err) {
+    const podsim_pod *pod = view->machine->pod;
+    const podsim_assignment *assignment = view->machine->assignment;
+    int32_t next_replica = (replica + 1) % assignment->replica_count, hops;
+    int32_t core = podsim_assignment_core(assignment, replica, logical_core);
+    int32_t next = podsim_assignment_core(assignment, next_replica, logical_core);
+    PODSIM_TRY(podsim_pod_hops(pod, podsim_pod_chip_of(pod, core), podsim_pod_chip_of(pod, next),
+                               &hops, err));
+    podsim_table_integer(table, replica);
+    podsim_table_integer(table, logical_core);
+    podsim_table_text(table, "%s", podsim_machine_core_name(view->machine, core).text);
+    podsim_table_integer(table, replica / view->group_size);
+    podsim_table_integer(table, pod->cores[core].task);
+    podsim_table_integer(table, pod->cores[core].ordinal);
+    podsim_listing_add_value(table, pod->cores[core].speed);
+    podsim_table_integer(table, hops);
+    podsim_table_end_row(table);
+    return PODSIM_OK;
+}
+
+podsim_status podsim_list_cores(podsim_view *view, podsim_focus focus, podsim_table *table,
+                                podsim_error *err) {
+    const podsim_assignment *assignment = view->machine->assignment;
+    PODSIM_HEADINGS(table, {"replica", "replica"}, {"logical core", "logical_core"},
+                    {"core", "core"}, {"group", "group"}, {"host task", "host_task"},
+                    {"ordinal", "tpu_ordinal"}, {"speed", "speed"},
+                    {"hops to the next replica", "hops_to_next"});
+    podsim_range replicas = podsim_focus_range(focus.replica, assignment->replica_count);
+    for (int64_t replica = replicas.begin; replica < replicas.end; replica++)
+        for (int32_t logical = 0; logical < assignment->cores_per_replica; logical++)
+            PODSIM_TRY(add_core(view, (int32_t)replica, logical, table, err));
+    return PODSIM_OK;
+}
+
+static void add_link(const podsim_view *view, int32_t id, double bytes, podsim_table *table) {
+    const podsim_machine *machine = view->machine;
+    const podsim_link *link = &machine->pod->links[id];
+    double busy_seconds = bytes > 0 ? bytes / podsim_pod_link_bytes_per_s(machine->pod, id) : 0;
+    podsim_table_text(table, "%s", podsim_machine_link_name(machine, id).text);
+    podsim_table_text(table, "%s", podsim_machine_chip_name(machine, link->target).text);
+    podsim_listing_add_value(table, link->speed);
+    podsim_table_quantity(table, bytes, PODSIM_UNIT_BYTES);
+    podsim_table_quantity(table, busy_seconds, PODSIM_UNIT_SECONDS);
+    podsim_table_end_row(table);
+}
+
+/* A replica's links are those that leave its chips. */
+podsim_status podsim_list_links(podsim_view *view, podsim_focus focus, podsim_table *table,
+                                podsim_error *err) {
+    const podsim_pod *pod = view->machine->pod;
+    const podsim_assignment *assignment = view->machine->assignment;
+    const double *bytes;
+    PODSIM_TRY(podsim_view_load_column(view, "/links/bytes", pod->link_count, &bytes, err));
+    bool *in_focus = PODSIM_NEW(&view->result.arena, bool, pod->chip_count);
+    if (!in_focus) return PODSIM_OUT_OF_MEMORY(err);
+    for (int32_t i = 0; i < assignment->cores_per_replica && focus.replica != PODSIM_ALL; i++) {
+        int32_t core = podsim_assignment_core(assignment, (int32_t)focus.replica, i);
+        in_focus[podsim_pod_chip_of(pod, core)] = true;
+    }
+    PODSIM_HEADINGS(table, {"link", "link"}, {"to chip", "target"}, {"speed", "speed"},
+                    {"carries", "bytes"}, {"busy for", "busy_seconds"});
+    for (int32_t id = 0; id < pod->link_count; id++)
+        if (focus.replica == PODSIM_ALL || in_focus[pod->links[id].source])
+            add_link(view, id, bytes[id], table);
+    return PODSIM_OK;
+}

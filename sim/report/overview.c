@@ -1,0 +1,165 @@
+#include "sim/report/overview.h"
+
+/* Each is NaN if the result lacks it. */
+typedef struct {
+    double eval_loss, eval_accuracy, eval_examples;
+    double batch_loss, batch_accuracy;
+    double copies, copied_bytes;
+    double wall_seconds, ranks;
+} extras;
+
+static const struct {
+    const char *dataset, *json_key;
+    size_t offset;
+    bool is_count;
+} extra_sources[] = {
+    {"/eval/loss", "eval_loss", offsetof(extras, eval_loss), false},
+    {"/eval/accuracy", "eval_accuracy", offsetof(extras, eval_accuracy), false},
+    {"/eval/examples", "eval_examples", offsetof(extras, eval_examples), true},
+    {"/eval/batch_statistics/loss", "batch_statistics_loss", offsetof(extras, batch_loss), false},
+    {"/eval/batch_statistics/accuracy", "batch_statistics_accuracy",
+     offsetof(extras, batch_accuracy), false},
+    {"/copies/count", "copies", offsetof(extras, copies), true},
+    {"/copies/bytes", "copied_bytes", offsetof(extras, copied_bytes), false},
+    {"/host/wall_seconds", "wall_seconds", offsetof(extras, wall_seconds), false},
+    {"/host/ranks", "ranks", offsetof(extras, ranks), true},
+};
+
+static double *extra_at(extras *found, size_t source) {
+    return (double *)((char *)found + extra_sources[source].offset);
+}
+
+static podsim_status read_extras(podsim_view *view, extras *found, podsim_error *err) {
+    for (size_t i = 0; i < PODSIM_COUNT_OF(extra_sources); i++)
+        PODSIM_TRY(
+            podsim_view_read_optional(view, extra_sources[i].dataset, extra_at(found, i), err));
+    return PODSIM_OK;
+}
+
+podsim_sparkline podsim_overview_sparkline(const podsim_view *view) {
+    static const char *const blocks[] = {"\u2581", "\u2582", "\u2583", "\u2584",
+                                         "\u2585", "\u2586", "\u2587", "\u2588"};
+    int64_t columns = PODSIM_MIN(view->step_count, PODSIM_SPARKLINE_COLUMNS);
+    double means[PODSIM_SPARKLINE_COLUMNS], low = NAN, high = NAN;
+    for (int64_t i = 0; i < columns; i++) {
+        means[i] = podsim_view_loss_bucket(view, columns, i).mean;
+        low = fmin(low, means[i]);
+        high = fmax(high, means[i]);
+    }
+    podsim_sparkline line = {""};
+    char *end = line.text;
+    size_t top = PODSIM_COUNT_OF(blocks) - 1;
+    for (int64_t i = 0; i < columns; i++) {
+        double height = high > low ? (means[i] - low) / (high - low) : 0;
+        bool known = isfinite(means[i]) && isfinite(height);
+        end = stpcpy(end, known ? blocks[lround(height * (double)top)] : " ");
+    }
+    return line;
+}
+
+static void add_machine_facts(const podsim_view *view, podsim_table *table) {
+    const podsim_machine *machine = view->machine;
+    char groups[64] = "";
+    if (view->group_size < machine->assignment->replica_count)
+        snprintf(groups, sizeof groups, ", in groups of %d", view->group_size);
+    podsim_table_fact(table, "pod", "%s", podsim_machine_describe_pod(machine).text);
+    podsim_table_fact(table, "placement", "%s%s", podsim_machine_describe_assignment(machine).text,
+                      groups);
+}
+
+static void add_training_facts(const podsim_view *view, podsim_table *table) {
+    podsim_table_fact(table, "steps", "%s of %s, in %s of simulated time",
+                      podsim_format_count(view->step_count).text,
+                      podsim_format_count(PODSIM_MAX(view->config->steps, view->step_count)).text,
+                      podsim_format_seconds(podsim_view_simulated_seconds(view)).text);
+    if (view->step_count == 0) return;
+    podsim_table_fact(table, "loss", "%.4g at first, %.4g at last, %.4g at best", view->losses[0],
+                      view->losses[view->step_count - 1], podsim_view_loss_bucket(view, 1, 0).low);
+}
+
+static void add_score_fact(const char *label, double loss, double accuracy, const char *remark,
+                           podsim_table *table) {
+    if (isnan(loss)) return;
+    podsim_table_fact(table, label, "loss %.4g%s%s %s", loss, isnan(accuracy) ? "" : ", accuracy ",
+                      isnan(accuracy) ? "" : podsim_format_percent(accuracy).text, remark);
+}
+
+static void add_evaluation_facts(const extras *found, podsim_table *table) {
+    char examples[64];
+    snprintf(examples, sizeof examples, "on %.0f examples", found->eval_examples);
+    add_score_fact("evaluation", found->eval_loss, found->eval_accuracy, examples, table);
+    add_score_fact("", found->batch_loss, found->batch_accuracy, "with batch statistics", table);
+}
+
+static podsim_status add_host_fact(podsim_view *view, const extras *found, podsim_table *table,
+                                   podsim_error *err) {
+    const char *cpu;
+    PODSIM_TRY(
+        podsim_h5_load_string(view->result.file, "/host/cpu", &view->result.arena, &cpu, err));
+    podsim_table_fact(table, "host", "%s of real time on %.0f rank%s of %s",
+                      podsim_format_seconds(found->wall_seconds).text, found->ranks,
+                      found->ranks == 1 ? "" : "s", cpu);
+    return PODSIM_OK;
+}
+
+podsim_status podsim_overview_add_facts(podsim_view *view, int32_t links, podsim_table *table,
+                                        podsim_error *err) {
+    const podsim_result *result = &view->result;
+    extras found = {0};
+    PODSIM_TRY(read_extras(view, &found, err));
+    podsim_table_fact(table, "result", "%s, %s", podsim_result_kind_name(result->kind),
+                      result->complete ? "complete"
+                                       : "incomplete: still running, or to be resumed");
+    if (view->machine) add_machine_facts(view, table);
+    if (result->kind == PODSIM_RESULT_RUN) add_training_facts(view, table);
+    add_evaluation_facts(&found, table);
+    if (view->machine) podsim_step_summary_add_facts(&view->step, links, table);
+    if (found.copies > 0)
+        podsim_table_fact(table, "copies", "%.0f between cores, %s in all", found.copies,
+                          podsim_format_bytes(found.copied_bytes).text);
+    return add_host_fact(view, &found, table, err);
+}
+
+static void add_machine_json(const podsim_view *view, json_t *object) {
+    const podsim_assignment *assignment = view->machine->assignment;
+    json_object_set_new(object, "pod", podsim_machine_pod_json(view->machine));
+    json_object_set_new(object, "replicas", json_integer(assignment->replica_count));
+    json_object_set_new(object, "cores_per_replica", json_integer(assignment->cores_per_replica));
+    json_object_set_new(object, "group_size", json_integer(view->group_size));
+    json_object_set_new(object, "simulated_seconds",
+                        podsim_json_number(podsim_view_simulated_seconds(view)));
+    podsim_step_summary_add_json(&view->step, object);
+}
+
+static void add_training_json(const podsim_view *view, json_t *object) {
+    int64_t steps = view->step_count;
+    json_object_set_new(object, "steps", json_integer(steps));
+    json_object_set_new(object, "planned_steps", json_integer(view->config->steps));
+    json_object_set_new(object, "first_loss", podsim_json_number(steps ? view->losses[0] : NAN));
+    json_object_set_new(object, "last_loss",
+                        podsim_json_number(steps ? view->losses[steps - 1] : NAN));
+    json_object_set_new(object, "best_loss",
+                        podsim_json_number(podsim_view_loss_bucket(view, 1, 0).low));
+}
+
+podsim_status podsim_overview_add_json(podsim_view *view, json_t *object, podsim_error *err) {
+    const podsim_result *result = &view->result;
+    extras found = {0};
+    PODSIM_TRY(read_extras(view, &found, err));
+    json_object_set_new(object, "file", podsim_json_text(result->path));
+    json_object_set_new(object, "kind", json_string(podsim_result_kind_name(result->kind)));
+    json_object_set_new(object, "status", json_string(podsim_result_status_name(result->complete)));
+    if (result->kind == PODSIM_RESULT_RUN) add_training_json(view, object);
+    for (size_t i = 0; i < PODSIM_COUNT_OF(extra_sources); i++) {
+        double value = *extra_at(&found, i);
+        if (!isfinite(value)) continue;
+        json_object_set_new(object, extra_sources[i].json_key,
+                            extra_sources[i].is_count ? json_integer(llround(value))
+                                                      : json_real(value));
+    }
+    if (view->machine)
+        add_machine_json(view, object);
+    else
+        podsim_ranking_add_json(&view->ranking, object);
+    return PODSIM_OK;
+}

@@ -1,0 +1,30 @@
+// Numbers as the command line prints them.
+
+const digits = (value, count = 3) => (value === null ? "n/a" : String(+value.toPrecision(count)));
+const count = (value) => Math.round(value).toLocaleString("en-US");
+const percent = (part) => (part === null ? "n/a" : `${digits(100 * part)}%`);
+const rate = (value) => (value >= 100 ? count(value) : digits(value));
+
+/** `units` starts with the unit of `value`, and each next one is `base` times as large. */
+function scaled(value, base, units) {
+  let step = 0;
+  for (; value >= base - 0.5 && step + 1 < units.length; step++) value /= base;
+  return `${value >= 1000 ? Math.round(value) : digits(value)} ${units[step]}`;
+}
+
+const bytes = (value) => scaled(value, 1024, ["B", "KiB", "MiB", "GiB", "TiB", "PiB"]);
+const seconds = (value) => (value ? scaled(value * 1e9, 1000, ["ns", "µs", "ms", "s"]) : "0");
+
+/** About `wanted` round values from `low` to `high`. */
+function roundTicks(low, high, wanted) {
+  const rough = (high - low) / wanted;
+  if (!(rough > 0)) return [low];
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough * 0.999);
+  const first = Math.ceil(low / step);
+  return range(Math.floor(high / step + 1e-9) - first + 1).map((i) => (first + i) * step);
+}
+
+const range = (length) => Array.from({ length }, (_, i) => i);
+const greatest = (values) => values.reduce((a, b) => Math.max(a, b), -Infinity);
+const least = (values) => values.reduce((a, b) => Math.min(a, b), Infinity);

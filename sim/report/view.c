@@ -1,0 +1,106 @@
+#include "sim/report/view.h"
+
+#include <inttypes.h>
+
+podsim_status podsim_view_load_column(podsim_view *view, const char *name, int64_t count,
+                                      const double **values, podsim_error *err) {
+    double *column = PODSIM_NEW(&view->result.arena, double, count);
+    if (!column) return PODSIM_OUT_OF_MEMORY(err);
+    *values = column;
+    return podsim_h5_read(view->result.file, name, PODSIM_FLOAT64, PODSIM_H5_SHAPE(count), column,
+                          err);
+}
+
+podsim_status podsim_view_load_texts(podsim_view *view, const char *name, int64_t count,
+                                     const char *const **texts, podsim_error *err) {
+    podsim_h5_strings found;
+    PODSIM_TRY(podsim_h5_load_strings(view->result.file, name, &view->result.arena, &found, err));
+    if (found.count != count)
+        return PODSIM_FAIL(err, PODSIM_EINPUT, "%s: '%s' has %" PRId64 " texts; expected %" PRId64,
+                           view->result.path, name, found.count, count);
+    *texts = found.items;
+    return PODSIM_OK;
+}
+
+podsim_status podsim_view_read_optional(podsim_view *view, const char *name, double *value,
+                                        podsim_error *err) {
+    *value = NAN;
+    if (!podsim_h5_has(view->result.file, name)) return PODSIM_OK;
+    return podsim_h5_read_real(view->result.file, name, value, err);
+}
+
+podsim_status podsim_view_load_digests(podsim_view *view, podsim_digests *out, podsim_error *err) {
+    podsim_result *result = &view->result;
+    PODSIM_TRY(podsim_h5_load_strings(result->file, "/steps/digest_names", &result->arena,
+                                      &out->names, err));
+    podsim_h5_shape shape = PODSIM_H5_SHAPE(view->step_count, out->names.count);
+    uint64_t *values = PODSIM_NEW(&result->arena, uint64_t, podsim_h5_shape_count(&shape));
+    if (!values) return PODSIM_OUT_OF_MEMORY(err);
+    out->values = values;
+    return podsim_h5_read(result->file, "/steps/digests", PODSIM_UINT64, shape, values, err);
+}
+
+static podsim_status read_config(podsim_view *view, podsim_error *err) {
+    const podsim_result *result = &view->result;
+    PODSIM_TRY(podsim_config_create(&view->config, err));
+    return podsim_config_read(view->config, result->path, result->config, strlen(result->config),
+                              err);
+}
+
+static podsim_status read_machine(podsim_view *view, podsim_error *err) {
+    PODSIM_TRY(podsim_machine_read(view->result.file, &view->machine, err));
+    int32_t replicas = view->machine->assignment->replica_count;
+    int32_t group_size = view->config->model.group_size;
+    view->group_size = group_size > 0 ? PODSIM_MIN(group_size, replicas) : replicas;
+    return podsim_step_summary_read(view->result.file, view->machine, &view->step, err);
+}
+
+static podsim_status read_steps(podsim_view *view, podsim_error *err) {
+    podsim_h5_array losses;
+    PODSIM_TRY(podsim_h5_load(view->result.file, "/steps/loss", PODSIM_FLOAT64, 1,
+                              &view->result.arena, &losses, err));
+    view->step_count = losses.count;
+    view->losses = losses.values;
+    return podsim_view_load_column(view, "/steps/seconds", losses.count, &view->seconds, err);
+}
+
+podsim_status podsim_view_open(const char *path, podsim_view *view, podsim_error *err) {
+    *view = (podsim_view){0};
+    PODSIM_TRY(podsim_result_open(path, &view->result, err));
+    PODSIM_TRY(podsim_h5_verify(view->result.file, err));
+    PODSIM_TRY(read_config(view, err));
+    if (view->result.kind == PODSIM_RESULT_SWEEP)
+        return podsim_ranking_read(view->result.file, &view->ranking, err);
+    PODSIM_TRY(read_machine(view, err));
+    return view->result.kind == PODSIM_RESULT_RUN ? read_steps(view, err) : PODSIM_OK;
+}
+
+void podsim_view_close(podsim_view *view) {
+    podsim_ranking_release(&view->ranking);
+    podsim_machine_destroy(view->machine);
+    podsim_config_destroy(view->config);
+    podsim_result_close(&view->result);
+}
+
+double podsim_view_simulated_seconds(const podsim_view *view) {
+    if (view->result.kind != PODSIM_RESULT_RUN) return view->step.totals.seconds;
+    double total = 0;
+    for (int64_t step = 0; step < view->step_count; step++) total += view->seconds[step];
+    return total;
+}
+
+podsim_loss_bucket podsim_view_loss_bucket(const podsim_view *view, int64_t buckets,
+                                           int64_t index) {
+    podsim_loss_bucket bucket = {podsim_share(view->step_count, buckets, index), NAN, NAN, NAN};
+    double sum = 0, count = 0;
+    for (int64_t step = bucket.steps.begin; step < bucket.steps.end; step++) {
+        double loss = view->losses[step];
+        if (!isfinite(loss)) continue;
+        bucket.low = fmin(bucket.low, loss);
+        bucket.high = fmax(bucket.high, loss);
+        sum += loss;
+        count++;
+    }
+    if (count > 0) bucket.mean = sum / count;
+    return bucket;
+}

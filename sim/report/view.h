@@ -1,0 +1,51 @@
+/* A result of any kind, checked and opened to be looked at. All calls are local. */
+#pragma once
+
+#include "sim/result/result.h"
+#include "sim/sweep/ranking.h"
+#include "sim/timing/summary.h"
+
+typedef struct {
+    podsim_result result;
+    podsim_config *config;
+    podsim_machine *machine;  /* NULL for a sweep, which has only its ranking. */
+    podsim_step_summary step; /* Of that machine. */
+    podsim_ranking ranking;
+    int32_t group_size;             /* Replicas in a batch-norm group; at least 1. */
+    int64_t step_count;             /* Of a run; else 0. */
+    const double *losses, *seconds; /* [step_count] */
+} podsim_view;
+
+/* Checks every checksum of the file. Close the view whatever this returns. */
+podsim_status podsim_view_open(const char *path, podsim_view *view, podsim_error *err);
+void podsim_view_close(podsim_view *view); /* Accepts a zeroed one. */
+
+/* A dataset of `count` numbers, held until the view is closed. */
+podsim_status podsim_view_load_column(podsim_view *view, const char *name, int64_t count,
+                                      const double **values, podsim_error *err);
+/* The same for texts. */
+podsim_status podsim_view_load_texts(podsim_view *view, const char *name, int64_t count,
+                                     const char *const **texts, podsim_error *err);
+/* A scalar; NaN if the result has none of that name. */
+podsim_status podsim_view_read_optional(podsim_view *view, const char *name, double *value,
+                                        podsim_error *err);
+
+/* A hash of each tensor at each step of a run. */
+typedef struct {
+    podsim_h5_strings names;
+    const uint64_t *values; /* [step_count][names.count] */
+} podsim_digests;
+
+podsim_status podsim_view_load_digests(podsim_view *view, podsim_digests *out, podsim_error *err);
+
+/* Of all the steps of a run, or of the one step of an op or a prediction. */
+double podsim_view_simulated_seconds(const podsim_view *view);
+
+/* The losses of some consecutive steps, less those that are not finite. All NaN if none is left. */
+typedef struct {
+    podsim_range steps;
+    double low, mean, high;
+} podsim_loss_bucket;
+
+/* Share `index` when the steps are dealt in order to `buckets`. */
+podsim_loss_bucket podsim_view_loss_bucket(const podsim_view *view, int64_t buckets, int64_t index);
