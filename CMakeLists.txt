@@ -46,9 +46,10 @@ foreach(layer topology kernels replica sim)
   add_subdirectory(${layer})
 endforeach()
 
+add_subdirectory(tests/bench)
 include(.cmake/install.cmake)
 
-option(BUILD_TESTING "Build the tests and the benchmark" ON)
+option(BUILD_TESTING "Build the tests" ON)
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)
