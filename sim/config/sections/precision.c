@@ -1,3 +1,4 @@
+#include "replica/device.h"
 #include "sim/config/table.h"
 
 static const podsim_setting rows[] = {
@@ -9,6 +10,7 @@ static const podsim_setting rows[] = {
      .help = "What the loss is multiplied by, and the gradients divided by. By default dynamic "
              "under mixed_float16, and otherwise none."},
     {PODSIM_KEY(device_policy), .initial = "silent", .flag = "device-policy", .metavar = "POLICY",
+     .choices = podsim_device_policy_names,
      .help = "What an op does with an input that is on another core."},
 };
 

@@ -1,0 +1,74 @@
+/* The examples that a configuration names: HDF5, IDX or synthetic. Every call is local. */
+#pragma once
+
+#include "replica/layers/stage.h"
+#include "sim/config/config.h"
+#include "sim/h5/reader.h"
+
+typedef enum { PODSIM_DATA_TRAINING, PODSIM_DATA_EVALUATION } podsim_data_use;
+
+typedef struct {
+    int64_t examples;
+    podsim_shape shape;        /* Of one example, after data.shape. */
+    int64_t feature_count;     /* The product of that shape. */
+    int64_t label_count;       /* Of one example: 1 for a class, more for a row. */
+    podsim_dtype feature_type; /* As stored. */
+    podsim_dtype label_type;
+} podsim_data_info;
+
+/* Whether data.eval names data. If not, the training data serves for evaluation too. */
+bool podsim_data_has_evaluation(const podsim_config *config);
+
+/* Reads only the files' headers. If data.shape is set and there is no file to read, it gives 0
+ * examples of that shape, in float32 with a class each. */
+podsim_status podsim_data_probe(const podsim_config *config, podsim_data_use use,
+                                podsim_data_info *info, podsim_error *err);
+/* The memory that loading takes. */
+double podsim_data_bytes(const podsim_data_info *info);
+
+/* One array of a dataset, which stays in its stored type. */
+typedef struct {
+    const char *path; /* NULL if synthetic. Borrowed from the config, as is the name. */
+    const char *name; /* Inside an HDF5 file; else NULL. */
+    podsim_h5_info info;
+    void *values;
+} podsim_data_array;
+
+typedef struct {
+    podsim_data_info info;
+    podsim_data_array features, labels;
+    double scale, offset;
+    uint64_t hash; /* Of the stored shapes, types and values; not of the paths. */
+
+    /* podsim_dataset_fit_labels sets these. */
+    podsim_label_kind label_kind;
+    int64_t class_count;
+    int32_t *classes; /* [examples]; NULL if the labels are rows. */
+    podsim_arena arena;
+} podsim_dataset;
+
+/* Refuses features or labels that are not finite. On failure there is nothing to release. */
+podsim_status podsim_dataset_load(const podsim_config *config, podsim_data_use use,
+                                  podsim_dataset *dataset, podsim_error *err);
+void podsim_dataset_release(podsim_dataset *dataset); /* Accepts a zeroed one. */
+
+/* Refuses evaluation examples that have another shape than the training ones. */
+podsim_status podsim_dataset_check_alike(const podsim_dataset *training,
+                                         const podsim_dataset *evaluation, podsim_error *err);
+/* Readies the labels for a loss over so many classes, or names the first that does not suit. */
+podsim_status podsim_dataset_fit_labels(podsim_dataset *dataset, const podsim_loss *loss,
+                                        int64_t class_count, podsim_error *err);
+
+/* Some examples, in order. */
+typedef struct {
+    const int64_t *indices;
+    int64_t count;
+} podsim_examples;
+
+/* Fills x[count][feature_count] in the carrier, with data.scale and data.offset applied. */
+void podsim_dataset_gather_features(const podsim_dataset *dataset, podsim_examples examples,
+                                    podsim_dtype carrier, void *x);
+/* Fills labels as the fitted loss takes them: int32 [count], or the carrier's [count][classes],
+ * where a class becomes a one-hot row. */
+void podsim_dataset_gather_labels(const podsim_dataset *dataset, podsim_examples examples,
+                                  podsim_dtype carrier, void *labels);

@@ -1,0 +1,191 @@
+#include "sim/data/source.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "replica/model/model.h"
+#include "sim/data/idx.h"
+
+void podsim_data_array_blame(const podsim_data_array *array, podsim_error *err) {
+    if (array->name)
+        podsim_error_prefix(err, "%s: '%s' ", array->path, array->name);
+    else
+        podsim_error_prefix(err, "%s ", array->path ? array->path : "the synthetic data");
+}
+
+static bool names_files(const podsim_data_files *files) {
+    return files->file || files->images || files->labels;
+}
+
+static bool is_synthetic(const podsim_data_config *data) {
+    return data->synthetic.examples > 0 || data->synthetic.shape.items ||
+           data->synthetic.classes > 0;
+}
+
+bool podsim_data_has_evaluation(const podsim_config *config) {
+    return names_files(&config->data.eval);
+}
+
+static const podsim_data_files *files_for(const podsim_config *config, podsim_data_use use) {
+    bool separate = use == PODSIM_DATA_EVALUATION && podsim_data_has_evaluation(config);
+    return separate ? &config->data.eval : &config->data.train;
+}
+
+/* A dataset that holds examples of this shape. */
+static podsim_status stack_examples(int64_t examples, const podsim_ints *shape, const char *setting,
+                                    podsim_h5_shape *out, podsim_error *err) {
+    if (shape->count < 1 || shape->count > PODSIM_MAX_EXAMPLE_RANK)
+        return PODSIM_REFUSE(err, setting, "has %d axes; an example has from 1 to %d", shape->count,
+                             PODSIM_MAX_EXAMPLE_RANK);
+    *out = (podsim_h5_shape){shape->count + 1, {examples}};
+    for (int32_t axis = 0; axis < shape->count; axis++) out->dims[axis + 1] = shape->items[axis];
+    if (podsim_h5_shape_row_count(out) > PODSIM_MAX_TENSOR_ELEMENTS)
+        return PODSIM_REFUSE(err, setting, "an example may have at most %d values",
+                             PODSIM_MAX_TENSOR_ELEMENTS);
+    return PODSIM_OK;
+}
+
+static podsim_status describe_synthetic(const podsim_data_config *data, podsim_dataset *dataset,
+                                        podsim_error *err) {
+    bool has_shape = data->synthetic.shape.items;
+    if (data->synthetic.examples < 1 || data->synthetic.classes < 1 ||
+        !(has_shape || data->shape.items))
+        return PODSIM_REFUSE(err, "data.synthetic",
+                             "needs examples, shape and classes, as in {examples: 4096, shape: "
+                             "[784], classes: 10}");
+    dataset->features.info.dtype = PODSIM_INT8;
+    dataset->labels.info =
+        (podsim_h5_info){PODSIM_H5_SHAPE(data->synthetic.examples), .dtype = PODSIM_INT32};
+    return stack_examples(
+        data->synthetic.examples, has_shape ? &data->synthetic.shape : &data->shape,
+        has_shape ? "data.synthetic.shape" : "data.shape", &dataset->features.info.shape, err);
+}
+
+static podsim_status describe_in_hdf5(podsim_data_array *array, podsim_error *err) {
+    podsim_h5_file *file;
+    PODSIM_TRY(podsim_h5_open(array->path, &file, err));
+    podsim_status status = podsim_h5_describe(file, array->name, &array->info, err);
+    podsim_h5_close(file);
+    return status;
+}
+
+static podsim_status describe_array(podsim_data_array *array, podsim_error *err) {
+    const podsim_h5_info *info = &array->info;
+    PODSIM_TRY(array->name ? describe_in_hdf5(array, err)
+                           : podsim_idx_describe(array->path, &array->info, err));
+    if (info->is_text || info->dtype == PODSIM_COMPLEX64 || info->dtype == PODSIM_COMPLEX128)
+        return PODSIM_REFUSE_ARRAY(err, array, "holds %s; expected real numbers",
+                                   info->is_text ? "text" : "complex numbers");
+    if (info->shape.rank == 0 || podsim_h5_shape_count(&info->shape) == 0)
+        return PODSIM_REFUSE_ARRAY(err, array, "has shape %s; expected a row for each example",
+                                   podsim_h5_shape_format(&info->shape).text);
+    return PODSIM_OK;
+}
+
+podsim_status podsim_data_array_read(const podsim_data_array *array, podsim_error *err) {
+    if (!array->name) return podsim_idx_read(array->path, &array->info, array->values, err);
+    podsim_h5_file *file;
+    PODSIM_TRY(podsim_h5_open(array->path, &file, err));
+    podsim_status status =
+        podsim_h5_read(file, array->name, array->info.dtype, array->info.shape, array->values, err);
+    podsim_h5_close(file);
+    return status;
+}
+
+static podsim_status describe_files(const podsim_data_files *files, const char *section,
+                                    podsim_dataset *dataset, podsim_error *err) {
+    podsim_data_array *features = &dataset->features, *labels = &dataset->labels;
+    if (files->file) {
+        *features = (podsim_data_array){.path = files->file, .name = files->x};
+        *labels = (podsim_data_array){.path = files->file, .name = files->y};
+    } else if (files->images && files->labels) {
+        features->path = files->images;
+        labels->path = files->labels;
+    } else {
+        return PODSIM_FAIL(err, PODSIM_EINPUT, "%s.images and %s.labels go together; give both",
+                           section, section);
+    }
+    PODSIM_TRY(describe_array(features, err));
+    PODSIM_TRY(describe_array(labels, err));
+    if (labels->info.shape.dims[0] != features->info.shape.dims[0])
+        return PODSIM_REFUSE_ARRAY(
+            err, labels,
+            "has shape %s, but there are %" PRId64 " examples; expected a row for each",
+            podsim_h5_shape_format(&labels->info.shape).text, features->info.shape.dims[0]);
+    return PODSIM_OK;
+}
+
+static podsim_status shape_examples(const podsim_data_config *data, podsim_dataset *dataset,
+                                    podsim_error *err) {
+    const podsim_data_array *features = &dataset->features;
+    podsim_h5_shape shape = features->info.shape;
+    int64_t count = podsim_h5_shape_row_count(&shape);
+    if (shape.rank == 1) shape = PODSIM_H5_SHAPE(shape.dims[0], 1);
+    if (data->shape.items)
+        PODSIM_TRY(stack_examples(shape.dims[0], &data->shape, "data.shape", &shape, err));
+    if (podsim_h5_shape_row_count(&shape) != count) {
+        (void)PODSIM_REFUSE_ARRAY(err, features,
+                                  "has %" PRId64 " values an example, but this shape has %" PRId64,
+                                  count, podsim_h5_shape_row_count(&shape));
+        return podsim_error_blame(err, "data.shape");
+    }
+    if (shape.rank - 1 > PODSIM_MAX_EXAMPLE_RANK || count > PODSIM_MAX_TENSOR_ELEMENTS)
+        return PODSIM_REFUSE_ARRAY(err, features,
+                                   "has shape %s; an example may have %d values on %d axes, which "
+                                   "data.shape can rearrange",
+                                   podsim_h5_shape_format(&shape).text, PODSIM_MAX_TENSOR_ELEMENTS,
+                                   PODSIM_MAX_EXAMPLE_RANK);
+    podsim_data_info *info = &dataset->info;
+    *info = (podsim_data_info){
+        .examples = shape.dims[0],
+        .shape.rank = shape.rank - 1,
+        .feature_count = count,
+        .label_count = podsim_h5_shape_row_count(&dataset->labels.info.shape),
+        .feature_type = features->info.dtype,
+        .label_type = dataset->labels.info.dtype,
+    };
+    for (int axis = 1; axis < shape.rank; axis++)
+        info->shape.dims[axis - 1] = (int32_t)shape.dims[axis];
+    return PODSIM_OK;
+}
+
+podsim_status podsim_source_describe(const podsim_config *config, podsim_data_use use,
+                                     podsim_dataset *dataset, podsim_error *err) {
+    const podsim_data_config *data = &config->data;
+    const podsim_data_files *files = files_for(config, use);
+    if (names_files(files))
+        PODSIM_TRY(
+            describe_files(files, files == &data->eval ? "data.eval" : "data", dataset, err));
+    else if (is_synthetic(data))
+        PODSIM_TRY(describe_synthetic(data, dataset, err));
+    else
+        return PODSIM_REFUSE(err, "data",
+                             "names no examples; give data.file (HDF5), data.images and "
+                             "data.labels (IDX), or data.synthetic");
+    return shape_examples(data, dataset, err);
+}
+
+podsim_status podsim_data_probe(const podsim_config *config, podsim_data_use use,
+                                podsim_data_info *info, podsim_error *err) {
+    const podsim_data_config *data = &config->data;
+    const podsim_data_files *files = files_for(config, use);
+    const char *path = files->file ? files->file : files->images;
+    podsim_dataset dataset = {.features.info.dtype = PODSIM_FLOAT32,
+                              .labels.info = {PODSIM_H5_SHAPE(0), .dtype = PODSIM_INT32}};
+    if (data->shape.items && (path ? access(path, F_OK) != 0 : !is_synthetic(data))) {
+        PODSIM_TRY(
+            stack_examples(0, &data->shape, "data.shape", &dataset.features.info.shape, err));
+        PODSIM_TRY(shape_examples(data, &dataset, err));
+    } else {
+        PODSIM_TRY(podsim_source_describe(config, use, &dataset, err));
+    }
+    *info = dataset.info;
+    return PODSIM_OK;
+}
+
+double podsim_data_bytes(const podsim_data_info *info) {
+    double features = (double)info->feature_count * (double)podsim_dtype_bytes(info->feature_type);
+    double labels = (double)info->label_count * (double)podsim_dtype_bytes(info->label_type);
+    double class_and_place_in_order = sizeof(int32_t) + sizeof(int64_t);
+    return (double)info->examples * (features + labels + class_and_place_in_order);
+}
