@@ -6,13 +6,15 @@ file(CONFIGURE OUTPUT library.c CONTENT "#include <podsim/error.h>\n") # A targe
 add_library(libpodsim SHARED ${PROJECT_BINARY_DIR}/library.c)
 target_link_libraries(libpodsim PRIVATE ${layers})
 list(JOIN layers , whole_archives)
-target_link_options(libpodsim PRIVATE $<$<NOT:$<BOOL:${PODSIM_SANITIZE}>>:LINKER:--no-undefined>)
 set_target_properties(libpodsim PROPERTIES
   LINK_LIBRARY_OVERRIDE WHOLE_ARCHIVE,${whole_archives}
   OUTPUT_NAME podsim
   EXPORT_NAME podsim
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR})
+if(NOT PODSIM_SANITIZE) # Clang leaves a sanitizer's functions for the program to supply.
+  target_link_options(libpodsim PRIVATE LINKER:--no-undefined)
+endif()
 
 install(TARGETS libpodsim EXPORT podsim-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/podsim TYPE INCLUDE PATTERN internal EXCLUDE)

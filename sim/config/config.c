@@ -5,6 +5,7 @@
 #include "sim/config/field.h"
 #include "sim/config/table.h"
 #include "sim/text/file.h"
+#include "sim/text/utf8.h"
 
 PODSIM_EMBEDDED(podsim_example_files);
 
@@ -232,6 +233,8 @@ podsim_status podsim_config_include(podsim_config *config, const char *section, 
 podsim_status podsim_config_set_node(podsim_config *config, const char *key,
                                      const podsim_node *value, podsim_error *err) {
     if (!*key) return PODSIM_REFUSE_AT(err, value, "", "the key is empty; write KEY=VALUE");
+    if (!podsim_utf8_is_valid(key) || (value->text && !podsim_utf8_is_valid(value->text)))
+        return PODSIM_REFUSE_AT(err, value, key, "this is not UTF-8, so no result could hold it");
     return apply(&(change){.config = config}, key, value, err);
 }
 

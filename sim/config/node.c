@@ -39,14 +39,16 @@ const podsim_node *podsim_node_follow(const podsim_node *node, const char *path,
     return item ? podsim_node_follow(item, path + length + (path[length] == '.'), rest) : node;
 }
 
-/* A copy of a list or a map with `item` at `index`, or without that item if it is a null. */
+/* A copy of a list or a map with `item` at `index`. A null removes what is there; if nothing is, it
+ * is added like any value, so that its key still gets checked. */
 static podsim_status replace_item(const podsim_node *node, int32_t index, podsim_node item,
                                   podsim_arena *arena, podsim_node *out, podsim_error *err) {
     podsim_node *items = PODSIM_NEW(arena, podsim_node, node->count + 1);
     if (!items) return PODSIM_OUT_OF_MEMORY(err);
     int32_t count = 0;
     for (int32_t i = 0; i <= node->count; i++) {
-        if (i == index && item.kind != PODSIM_NODE_NULL) items[count++] = item;
+        if (i == index && (item.kind != PODSIM_NODE_NULL || i == node->count))
+            items[count++] = item;
         if (i != index && i < node->count) items[count++] = node->items[i];
     }
     *out = *node;

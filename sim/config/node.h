@@ -37,6 +37,9 @@ struct podsim_node {
     const podsim_source *source;
 };
 
+/* Whether this text, unquoted, means null. */
+bool podsim_yaml_is_null(const char *text);
+
 /* In what follows the tree lives in the arena. It borrows the source, which must last as long. */
 
 /* Reads one document in UTF-8 or UTF-16. An empty one is a null. */

@@ -68,7 +68,7 @@ static const char *keep_text(podsim_arena *arena, const void *text) {
     return podsim_arena_copy(arena, text, (int64_t)strlen(text) + 1, 1);
 }
 
-static bool spells_null(const char *text) {
+bool podsim_yaml_is_null(const char *text) {
     return !*text || strcmp(text, "~") == 0 || strcasecmp(text, "null") == 0;
 }
 
@@ -114,7 +114,7 @@ static podsim_status read_scalar(reader *r, int depth, podsim_node *node, podsim
     if (strlen(text) != length) return PODSIM_REFUSE_AT(err, node, "", "a text holds a NUL");
     PODSIM_TRY(charge(r, node, 1 + (int64_t)(length / TEXT_BYTES_PER_NODE), depth, err));
     node->is_quoted = r->event.data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
-    if (!node->is_quoted && spells_null(text)) return PODSIM_OK;
+    if (!node->is_quoted && podsim_yaml_is_null(text)) return PODSIM_OK;
     node->kind = PODSIM_NODE_SCALAR;
     node->text = keep_text(r->arena, text);
     return node->text ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err);
@@ -268,7 +268,7 @@ podsim_status podsim_node_parse_value(const char *text, const podsim_source *sou
     if (*first && strchr("[{\"'", *first))
         return podsim_node_parse(text, strlen(text), source, arena, out, err);
     *out = (podsim_node){.line = 1, .source = source};
-    if (spells_null(text)) return PODSIM_OK;
+    if (podsim_yaml_is_null(text)) return PODSIM_OK;
     out->kind = PODSIM_NODE_SCALAR;
     out->text = keep_text(arena, text);
     return out->text ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err);

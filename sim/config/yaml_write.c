@@ -7,7 +7,7 @@ static bool emit_scalar(yaml_emitter_t *emitter, const char *text, bool is_quote
     yaml_event_t event;
     return yaml_scalar_event_initialize(
                &event, NULL, NULL, (const yaml_char_t *)text, -1, true, true,
-               is_quoted ? YAML_DOUBLE_QUOTED_SCALAR_STYLE : YAML_ANY_SCALAR_STYLE) &&
+               is_quoted ? YAML_SINGLE_QUOTED_SCALAR_STYLE : YAML_ANY_SCALAR_STYLE) &&
            yaml_emitter_emit(emitter, &event);
 }
 
@@ -31,7 +31,9 @@ static bool emit_node(yaml_emitter_t *emitter, const podsim_node *node, bool on_
     on_one_line |= !is_map && node->count && node->items[0].kind == PODSIM_NODE_SCALAR;
     if (!emit_start(emitter, is_map, on_one_line)) return false;
     for (int32_t i = 0; i < node->count; i++) {
-        if (is_map && !emit_scalar(emitter, node->items[i].key, false)) return false;
+        if (is_map &&
+            !emit_scalar(emitter, node->items[i].key, podsim_yaml_is_null(node->items[i].key)))
+            return false;
         if (!emit_node(emitter, &node->items[i], on_one_line || !is_map)) return false;
     }
     yaml_event_t end = {.type = is_map ? YAML_MAPPING_END_EVENT : YAML_SEQUENCE_END_EVENT};

@@ -4,7 +4,7 @@
 
 #include <podsim/assignment.h>
 
-enum { MAX_FUZZED_CORES = 4096 }; /* Larger pods are valid, but only slow the search. */
+#include "tests/fuzz/pods.h"
 
 static void try_packer(const podsim_pod *pod, const char *packer) {
     const podsim_placement placement = {.packer = packer, .fill = true};
@@ -23,12 +23,10 @@ static void try_packer(const podsim_pod *pod, const char *packer) {
 
 static void try_topology(const podsim_topology *topology) {
     podsim_pod_spec spec;
-    podsim_pod *pod;
     podsim_error err;
     if (podsim_pod_spec_from_topology(topology, NULL, &spec, &err)) return;
-    double cores = (double)spec.extent[0] * spec.extent[1] * spec.extent[2] * spec.chip.cores;
-    if (cores > MAX_FUZZED_CORES && cores <= PODSIM_MAX_CORES) return;
-    if (podsim_pod_create(&spec, &pod, &err)) return;
+    podsim_pod *pod = fuzz_create_pod(&spec);
+    if (!pod) return;
     try_packer(pod, "tensorflow");
     try_packer(pod, "locality");
     podsim_pod_destroy(pod);

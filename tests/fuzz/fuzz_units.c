@@ -4,10 +4,9 @@
 #include <math.h>
 #include <string.h>
 
-#include <podsim/pod.h>
-
 #include "sim/text/terminal.h"
 #include "sim/text/units.h"
+#include "tests/fuzz/pods.h"
 
 static void try_unit(const char *text, podsim_unit unit) {
     podsim_error err;
@@ -37,7 +36,9 @@ static void try_slice(const char *text) {
     podsim_error err;
     podsim_pod_spec spec;
     if (podsim_pod_spec_from_slice(text, NULL, &spec, &err)) return;
-    for (int axis = 0; axis < PODSIM_AXES; axis++) fuzz_require(spec.extent[axis] >= 1);
+    podsim_pod *pod = fuzz_create_pod(&spec);
+    fuzz_require(!pod || podsim_pod_chip_count(pod) >= 1);
+    podsim_pod_destroy(pod);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -134,6 +134,9 @@ static void test_set_reaches_into_layers(void **state) {
                    "--set (model.layers.bn.axis): the list has no item 'bn'");
     assert_refused(podsim_config_set(config, "model.layers.0.axis", "1", "--set", &err),
                    "--set (model.layers.0): unknown key 'axis'");
+    set_ok(config, "model.layers.0.axis", "null");
+    assert_refused(podsim_config_set(config, "model.layers.0.unit", "null", "--set", &err),
+                   "'unit'");
 }
 
 static void test_set_merges_resets_and_replaces_rivals(void **state) {
