@@ -117,7 +117,8 @@ static podsim_status print_datasets(const podsim_comparison *found, bool about_m
                               : podsim_difference_format(&change->difference, &change->shape).text);
     }
     if (count > 0)
-        printf("\nLargest differences in %s\n", about_machine ? "placement and time" : "values");
+        puts(about_machine ? "\nDifferences in the pod, placement and time"
+                           : "\nLargest differences in values");
     PODSIM_TRY(podsim_table_print(&table, stdout, err));
     if (count > limit)
         printf("%*sand %s more, which --all lists\n", INDENT, "",

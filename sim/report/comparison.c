@@ -117,7 +117,7 @@ static int compare_importance(const void *first, const void *second) {
     const podsim_dataset_change *a = first, *b = second;
     double a_gap = a->difference.largest.gap, b_gap = b->difference.largest.gap;
     if (a->is_about_machine != b->is_about_machine) return a->is_about_machine ? 1 : -1;
-    if (a_gap != b_gap) return a_gap > b_gap ? -1 : 1;
+    if (!a->is_about_machine && a_gap != b_gap) return a_gap > b_gap ? -1 : 1;
     return strcmp(a->name, b->name);
 }
 

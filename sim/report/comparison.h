@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     podsim_config_changes settings;
     int64_t compared_count;
-    /* Values come before the machine, and within each the largest gap comes first. */
+    /* First the values, by falling gap; then the machine, whose units are many, by name. */
     PODSIM_LIST(podsim_dataset_change) datasets;
     int64_t diverging_step; /* Of two runs, the first whose values differ; or -1. */
     const char *diverging_tensor;

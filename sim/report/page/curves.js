@@ -18,7 +18,8 @@ function verticalAxis(values, isLog) {
 }
 
 function seriesPaths({ color, samples }, x, y) {
-  const corners = (key) => samples.map((sample) => [x(sample.step), y(sample[key] ?? sample.value)]);
+  const corners = (key) =>
+    samples.map((sample) => [x(sample.step), y(sample[key] ?? sample.value)]);
   const band = line(...corners("high")) + `L${points(corners("low").reverse())}Z`;
   const dots = samples.length > 30 ? [] : corners("value");
   return [
@@ -32,7 +33,10 @@ function seriesPaths({ color, samples }, x, y) {
  * `describe(index)` gives the tooltip for that sample of the first. */
 function drawCurves(width, { label, series, format, isLog, describe }) {
   const all = series.flatMap(({ samples }) => samples);
-  const { ticks, y } = verticalAxis(all.flatMap(({ value, low, high }) => [low ?? value, high ?? value]), isLog);
+  const { ticks, y } = verticalAxis(
+    all.flatMap(({ value, low, high }) => [low ?? value, high ?? value]),
+    isLog,
+  );
   const last = Math.max(1, greatest(all.map(({ step }) => step)));
   const [right, bottom] = [width - CHART.right, CHART.height - CHART.bottom];
   const x = (step) => CHART.left + ((right - CHART.left) * step) / last;
@@ -40,7 +44,10 @@ function drawCurves(width, { label, series, format, isLog, describe }) {
   const chart = svg(
     "svg",
     { width, height: CHART.height, role: "img", "aria-label": label },
-    svg("path", { class: "grid", d: ticks.map((tick) => line([CHART.left, y(tick)], [right, y(tick)])).join("") }),
+    svg("path", {
+      class: "grid",
+      d: ticks.map((tick) => line([CHART.left, y(tick)], [right, y(tick)])).join(""),
+    }),
     ticks.map((tick) => svg("text", { class: "end", x: CHART.left - 8, y: y(tick) }, format(tick))),
     roundTicks(0, last, Math.min(last, width / 110)).map((step) =>
       svg("text", { class: "middle", x: x(step), y: bottom + 17 }, step ? count(step) : "step 0"),
@@ -60,21 +67,37 @@ function drawCurves(width, { label, series, format, isLog, describe }) {
 
 function lossCard({ loss }) {
   if (loss.length === 0) return null;
-  const samples = loss.map(([first, steps, low, value, high]) => ({ step: first + (steps - 1) / 2, first, steps, low, value, high }));
+  const samples = loss.map(([first, steps, low, value, high]) => ({
+    step: first + (steps - 1) / 2,
+    first,
+    steps,
+    low,
+    value,
+    high,
+  }));
   const describe = (index) => {
     const { first, steps, low, value, high } = samples[index];
     if (steps === 1) return { title: `step ${count(first)}`, facts: [["loss", digits(value, 6)]] };
-    const facts = [["mean loss", digits(value, 6)], ["range", `${digits(low, 4)} to ${digits(high, 4)}`]];
+    const facts = [
+      ["mean loss", digits(value, 6)],
+      ["range", `${digits(low, 4)} to ${digits(high, 4)}`],
+    ];
     return { title: `steps ${count(first)} to ${count(first + steps - 1)}`, facts };
   };
-  const chart = { label: "Loss", series: [{ color: "var(--compute)", samples }], format: digits, describe };
+  const chart = {
+    label: "Loss",
+    series: [{ color: "var(--compute)", samples }],
+    format: digits,
+    describe,
+  };
   const picture = drawing((width) => drawCurves(width, chart));
   const control = choices("scale", ["linear", "log"], "linear", (name) => {
     chart.isLog = name === "log";
     picture.redraw();
   });
   const isBucketed = samples.some(({ steps }) => steps > 1);
-  const remark = isBucketed && note("The line is the mean of neighbouring steps, and the band is their range.");
+  const remark =
+    isBucketed && note("The line is the mean of neighbouring steps, and the band is their range.");
   return card("loss", "Loss", samples.every(({ low }) => low > 0) && control, picture, remark);
 }
 
@@ -82,7 +105,8 @@ function spreadCard({ batch_norm: rows = [] }) {
   const layers = new Map();
   for (const { layer, step, groups, mean_spread: value } of rows) {
     if (groups === 1 || value === null) continue;
-    if (!layers.has(layer)) layers.set(layer, { layer, color: `oklch(0.62 0.15 ${hue(layers.size + 1)})`, samples: [] });
+    if (!layers.has(layer))
+      layers.set(layer, { layer, color: `oklch(0.62 0.15 ${hue(layers.size + 1)})`, samples: [] });
     layers.get(layer).samples.push({ step, value });
   }
   const series = [...layers.values()];
@@ -90,7 +114,10 @@ function spreadCard({ batch_norm: rows = [] }) {
   const describe = (index) => {
     const { step } = series[0].samples[index];
     const at = ({ samples }) => samples.find((sample) => sample.step === step)?.value ?? null;
-    return { title: `step ${count(step)}`, facts: series.map((each) => [each.layer, percent(at(each))]) };
+    return {
+      title: `step ${count(step)}`,
+      facts: series.map((each) => [each.layer, percent(at(each))]),
+    };
   };
   const title = "Batch-norm spread";
   return card(

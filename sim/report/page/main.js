@@ -6,19 +6,27 @@ function header({ kind, machine, file, status }) {
   const title = machine ? `${KIND_TITLES[kind]} on ${machine.name}` : KIND_TITLES[kind];
   document.title = `${title} · podsim`;
   const warning = status !== "complete" && html("b", { class: "alert" }, ` · ${status}`);
-  return html("header", {}, html("h1", {}, title), html("p", { class: "note" }, `podsim · ${file}`, warning));
+  return html(
+    "header",
+    {},
+    html("h1", {}, title),
+    html("p", { class: "note" }, `podsim · ${file}`, warning),
+  );
 }
 
 function machineFigures(data) {
   const [busiest] = data.busiest_links;
   return [
     ["step time", seconds(data.step_seconds)],
-    data.step_seconds > 0 && ["exposed communication", percent(data.communication_seconds / data.step_seconds)],
+    data.step_seconds > 0 && [
+      "exposed communication",
+      percent(data.communication_seconds / data.step_seconds),
+    ],
     ["replicas", count(data.replicas)],
     busiest && ["on the busiest link", bytes(busiest.bytes)],
     data.steps > 0 && ["last loss", digits(data.last_loss, 4)],
     "eval_accuracy" in data && ["accuracy", percent(data.eval_accuracy)],
-    !data.memory.fits && ["HBM", "does not fit"],
+    !data.memory.fits && ["HBM", html("span", { class: "alert" }, "does not fit")],
   ];
 }
 
@@ -32,7 +40,8 @@ function sweepFigures({ rows, infeasible }) {
 }
 
 function tiles(figures) {
-  const tile = ([label, value]) => html("div", { class: "card" }, note(label), html("b", {}, value));
+  const tile = ([label, value]) =>
+    html("div", { class: "card" }, note(label), html("b", {}, value));
   return html("div", { class: "tiles" }, figures.filter(Boolean).map(tile));
 }
 
@@ -41,8 +50,14 @@ function podCard(data) {
   const pod = new Pod(data);
   const shown = { w: pod.isFlat ? pod.extent.lastIndexOf(1) : 2, only: null };
   const layOut = (width) => new Planes(pod, shown.w, shown.only, width);
-  const maps = html("div", { class: "pair" }, placementFigure(pod, layOut), trafficFigure(pod, layOut, data.step_seconds));
-  const onchange = ({ target }) => show(shown.w, target.selectedIndex ? target.selectedIndex - 1 : null);
+  const maps = html(
+    "div",
+    { class: "pair" },
+    placementFigure(pod, layOut),
+    trafficFigure(pod, layOut, data.step_seconds),
+  );
+  const onchange = ({ target }) =>
+    show(shown.w, target.selectedIndex ? target.selectedIndex - 1 : null);
   const planeList = html("select", { "aria-label": "Plane", onchange });
   const show = (w, only) => {
     Object.assign(shown, { w, only });
@@ -85,9 +100,16 @@ function main() {
   const data = JSON.parse(document.getElementById("data").textContent);
   const root = fill(document.querySelector("main"), {}, [
     header(data),
-    data.machine ? machineSections(data) : [tiles(sweepFigures(data)), rankingCard(data), infeasibleCard(data)],
+    data.machine
+      ? machineSections(data)
+      : [tiles(sweepFigures(data)), rankingCard(data), infeasibleCard(data)],
     card("facts", "Summary", null, factList(data.facts)),
-    html("details", { class: "card" }, html("summary", {}, "Settings"), html("pre", {}, data.config)),
+    html(
+      "details",
+      { class: "card" },
+      html("summary", {}, "Settings"),
+      html("pre", {}, data.config),
+    ),
   ]);
   redraw(root);
   addEventListener("resize", () => redraw(root));

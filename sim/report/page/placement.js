@@ -20,7 +20,8 @@ function defaultColoring(pod) {
 
 /** A chip's cores lie in a grid, unless one replica has them all. */
 function coreGrid({ cores }) {
-  if (cores.every((core) => core.replica !== null && core.replica === cores[0].replica)) return [1, 1];
+  if (cores.every((core) => core.replica !== null && core.replica === cores[0].replica))
+    return [1, 1];
   const columns = Math.ceil(Math.sqrt(cores.length));
   return [columns, Math.ceil(cores.length / columns)];
 }
@@ -33,13 +34,19 @@ function coreBox(planes, core) {
   const side = 2 * CHIP_HALF * planes.pitch;
   const seam = planes.pitch > 24 ? 1.5 : 0;
   const [stepX, stepY] = [(side + seam) / columns, (side + seam) / rows];
-  return [x + (cell % columns) * stepX, y + Math.floor(cell / columns) * stepY, stepX - seam, stepY - seam];
+  return [
+    x + (cell % columns) * stepX,
+    y + Math.floor(cell / columns) * stepY,
+    stepX - seam,
+    stepY - seam,
+  ];
 }
 
 function coreAt({ chip, du, dv }) {
   const columns = Math.ceil(Math.sqrt(chip.cores.length));
   const rows = Math.ceil(chip.cores.length / columns);
-  const cell = (offset, cells) => Math.min(Math.max(Math.floor((offset / CHIP_HALF + 1) * cells / 2), 0), cells - 1);
+  const cell = (offset, cells) =>
+    Math.min(Math.max(Math.floor(((offset / CHIP_HALF + 1) * cells) / 2), 0), cells - 1);
   return chip.cores[cell(dv, rows) * columns + cell(du, columns)];
 }
 
@@ -50,9 +57,16 @@ function describeCore(planes, core) {
   const { pod } = planes;
   const title = `core ${core.chip.at},${core.index}`;
   const outline = (cores) =>
-    cores.filter(({ chip }) => planes.shows(chip)).map((each) => rectangle(...coreBox(planes, each))).join("");
+    cores
+      .filter(({ chip }) => planes.shows(chip))
+      .map((each) => rectangle(...coreBox(planes, each)))
+      .join("");
   if (core.replica === null) {
-    return { title, facts: [["holds", core.task < 0 ? "nothing: it is missing" : "no replica"]], focus: outline([core]) };
+    return {
+      title,
+      facts: [["holds", core.task < 0 ? "nothing: it is missing" : "no replica"]],
+      focus: outline([core]),
+    };
   }
   const next = pod.coresOf((core.replica + 1) % pod.replicas)[core.logical];
   const facts = [
@@ -67,37 +81,74 @@ function describeCore(planes, core) {
   return { title, facts, focus: outline(pod.coresOf(core.replica)), kin };
 }
 
-/** Fills the gap between two chips of one replica, so that its block reads as one shape. */
+/** Fills the gaps between the chips of one replica, so that its block reads as one shape. */
 function addBridges(planes, colorOf, shapes) {
-  for (const link of planes.linksInPlane) {
-    const [{ cores: [core] }, { cores: [other] }] = [link.source, link.target];
-    if (link.wraps || link.sign < 0 || core.replica === null || core.replica !== other.replica) continue;
-    const corners = [[0.3, -1], [0.7, -1], [0.7, 1], [0.3, 1]];
-    shapes.add(colorOf(core), polygon(...corners.map(([along, side]) => planes.linkPoint(link, along, side * CHIP_HALF))));
+  const sibling = (chip, axis) => {
+    const link = chip?.ports[2 * axis];
+    const isSame = (core) => core.replica === chip.cores[0].replica;
+    return link && !link.wraps && [...chip.cores, ...link.target.cores].every(isSame)
+      ? link.target
+      : null;
+  };
+  for (const chip of planes.pod.chips) {
+    if (!planes.shows(chip) || chip.cores[0].replica === null) continue;
+    const [right, below] = [sibling(chip, planes.u), sibling(chip, planes.v)];
+    const bridge = (across, down) => {
+      const size = [across, down].map((gap) => (gap + 2 * CHIP_HALF) * planes.pitch);
+      shapes.add(
+        colorOf(chip.cores[0]),
+        rectangle(...planes.point(chip, -CHIP_HALF, -CHIP_HALF), ...size),
+      );
+    };
+    if (right) bridge(1, below && sibling(right, planes.v) ? 1 : 0);
+    if (below) bridge(0, 1);
   }
 }
 
-/** The hops between consecutive replicas on neighbouring chips, which trace the ring. */
-function ringPath(planes) {
+/** Whether the links between consecutive replicas, which trace the ring, are worth showing. */
+const showsRing = (pod) => pod.replicas > 1 && pod.coresPerReplica <= pod.coresPerChip;
+
+function joinsConsecutive(pod, { source, target }) {
+  const follows = (a, b) => a.replica !== null && (a.replica + 1) % pod.replicas === b.replica;
+  return source.cores.some((a) => target.cores.some((b) => follows(a, b) || follows(b, a)));
+}
+
+function wirePaths(planes) {
   const { pod } = planes;
-  const steps = range(pod.replicas).map((replica) => {
-    const [from, to] = [replica, (replica + 1) % pod.replicas].map((index) => pod.coresOf(index)[0].chip);
-    const link = from.ports.find((each) => each?.target === to && each.axis !== planes.w && !each.wraps);
-    return link && planes.shows(from) ? line(planes.point(from), planes.point(to)) : "";
-  });
-  return svg("path", { class: "ring", d: steps.join(""), "stroke-width": Math.max(1.5, planes.pitch / 20) });
+  const wires = planes.linksInPlane.filter((link) => link.speed > 0);
+  const ring = showsRing(pod) ? wires.filter((link) => joinsConsecutive(pod, link)) : [];
+  const outline = (links) =>
+    links
+      .map((link) => line(planes.linkPoint(link, CHIP_HALF), planes.linkPoint(link, 0.5)))
+      .join("");
+  return [
+    svg("path", { class: "wire", d: outline(wires) }),
+    svg("path", {
+      class: "ring",
+      d: outline(ring),
+      "stroke-width": Math.max(2, planes.pitch / 20),
+    }),
+  ];
 }
 
 function replicaLabel(planes, core) {
   const box = coreBox(planes, core);
-  const size = Math.min(14, box[3] * 0.6, (box[2] - 2) / (0.64 * `${planes.pod.replicas - 1}`.length));
+  const size = Math.min(
+    14,
+    box[3] * 0.6,
+    (box[2] - 2) / (0.64 * `${planes.pod.replicas - 1}`.length),
+  );
   const [x, y] = centreOf(box);
-  return size >= 8 && svg("text", { class: "on-color", x, y, style: `font-size:${size}px` }, `${core.replica}`);
+  return (
+    size >= 8 &&
+    svg("text", { class: "on-color", x, y, style: `font-size:${size}px` }, `${core.replica}`)
+  );
 }
 
 function drawPlacement(planes, coloring) {
   const { pod } = planes;
-  const colorOf = (core) => (core.replica === null ? "var(--idle)" : COLORINGS[coloring](core, pod));
+  const colorOf = (core) =>
+    core.replica === null ? "var(--idle)" : COLORINGS[coloring](core, pod);
   const shapes = new Shapes();
   const labels = [];
   let faults = "";
@@ -111,13 +162,11 @@ function drawPlacement(planes, coloring) {
     shapes.add(colorOf(core), rectangle(...box));
     if (core.replica !== null) labels.push(replicaLabel(planes, core));
   }
-  const wires = planes.linksInPlane.filter((link) => link.speed > 0);
   const layers = [
-    svg("path", { class: "wire", d: wires.map((link) => line(planes.point(link.source), planes.linkPoint(link, 0.5))).join("") }),
-    ringPath(planes),
+    wirePaths(planes),
     shapes.paths(),
     labels,
-    svg("path", { class: "cross", d: faults }),
+    svg("path", { class: "fault", d: faults }),
   ];
   return planes.draw("Replicas on the pod", layers, (place) => describeCore(planes, coreAt(place)));
 }
@@ -125,18 +174,26 @@ function drawPlacement(planes, coloring) {
 function placementLegend(pod, coloring) {
   return legend(
     coloring === "order"
-      ? ramp(range(9).map((i) => orderColor(i / 8)), "replica 0", count(pod.replicas - 1))
+      ? ramp(
+          range(9).map((i) => orderColor(i / 8)),
+          "replica 0",
+          count(pod.replicas - 1),
+        )
       : html("span", {}, `A colour for each ${coloring}.`),
-    pod.replicas > 1 && pod.coresPerReplica <= pod.coresPerChip && html("span", {}, "Bold links join consecutive replicas."),
+    showsRing(pod) && html("span", {}, "Bold links join consecutive replicas."),
     pod.placed.length < pod.cores.length && swatch("var(--idle)", "unused"),
-    pod.cores.some(({ speed }) => speed !== 1) && html("span", { class: "alert" }, "× missing, □ slow"),
+    pod.cores.some(({ speed }) => speed !== 1) &&
+      html("span", { class: "alert" }, "× missing, □ slow"),
   );
 }
 
 /** `layOut(width)` gives the planes that the reader has chosen. */
 function placementFigure(pod, layOut) {
   let coloring = defaultColoring(pod);
-  const picture = drawing((width) => [drawPlacement(layOut(width), coloring), placementLegend(pod, coloring)]);
+  const picture = drawing((width) => [
+    drawPlacement(layOut(width), coloring),
+    placementLegend(pod, coloring),
+  ]);
   const names = Object.keys(COLORINGS).filter((name) => name !== "group" || hasGroups(pod));
   const control = choices("colour by", names, coloring, (name) => {
     coloring = name;

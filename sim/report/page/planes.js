@@ -7,7 +7,11 @@ class Pod {
     const { extent, cores_per_chip: coresPerChip } = machine;
     Object.assign(this, { extent, coresPerChip, coresPerReplica, groupSize, replicas });
     this.chips = range(extent[0] * extent[1] * extent[2]).map((id) => ({
-      at: [id % extent[0], Math.floor(id / extent[0]) % extent[1], Math.floor(id / extent[0] / extent[1])],
+      at: [
+        id % extent[0],
+        Math.floor(id / extent[0]) % extent[1],
+        Math.floor(id / extent[0] / extent[1]),
+      ],
       cores: [],
       ports: [],
     }));
@@ -31,7 +35,18 @@ class Pod {
     const wraps = source.at[axis] === (sign > 0 ? this.extent[axis] - 1 : 0);
     const name = `${source.at}:${sign > 0 ? "+" : "-"}${AXES[axis]}`;
     const busySeconds = load ? load / (speed * bytesPerSecond) : 0;
-    source.ports[port] = { name, source, target, port, axis, sign, wraps, speed, load, busySeconds };
+    source.ports[port] = {
+      name,
+      source,
+      target,
+      port,
+      axis,
+      sign,
+      wraps,
+      speed,
+      load,
+      busySeconds,
+    };
     return source.ports[port];
   }
 
@@ -52,19 +67,25 @@ class Planes {
   static #TICKS = 18;
   static #MARGIN = 0.4; // In pitches, on each side: room for the wraparound links.
   static #MIN_PITCH = 9;
-  static #MAX_PITCH = 104;
+  static #MAX_PITCH = 120;
 
   /** `only` is the one plane to show, or null for all. */
   constructor(pod, w, only, width) {
     const [u, v] = [0, 1, 2].filter((axis) => axis !== w);
     Object.assign(this, { pod, u, v, w, shown: only === null ? range(pod.extent[w]) : [only] });
     const chips = this.shown.length * pod.extent[u] * pod.extent[v];
-    const height = Math.min(1400, 400 + chips / 4 + (chips > 64 ? 160 : 0));
+    const height = Math.min(1400, (chips > 32 ? 540 : 380) + chips / 4);
     const options = this.shown.map((_, i) => this.#fit(i + 1, width, height));
-    Object.assign(this, options.reduce((a, b) => (b.pitch > a.pitch ? b : a)));
+    Object.assign(
+      this,
+      options.reduce((a, b) => (b.pitch > a.pitch ? b : a)),
+    );
     this.pitch = Math.max(Planes.#MIN_PITCH, Math.floor(this.pitch));
     this.box = [u, v].map((axis) => (pod.extent[axis] + 2 * Planes.#MARGIN) * this.pitch);
-    this.stride = [this.box[0] + Planes.#TICKS + Planes.#GAP, this.box[1] + Planes.#TITLE + Planes.#TICKS];
+    this.stride = [
+      this.box[0] + Planes.#TICKS + Planes.#GAP,
+      this.box[1] + Planes.#TITLE + Planes.#TICKS,
+    ];
   }
 
   #fit(columns, width, height) {
@@ -92,12 +113,17 @@ class Planes {
   point(chip, du = 0, dv = 0) {
     const [x, y] = this.#corner(this.#slot(chip));
     const inset = Planes.#MARGIN + 0.5;
-    return [x + (chip.at[this.u] + inset + du) * this.pitch, y + (chip.at[this.v] + inset + dv) * this.pitch];
+    return [
+      x + (chip.at[this.u] + inset + du) * this.pitch,
+      y + (chip.at[this.v] + inset + dv) * this.pitch,
+    ];
   }
 
   /** The point `along` a link of the plane from its source, and `aside` from its line. */
   linkPoint({ source, axis, sign }, along, aside = 0) {
-    return axis === this.u ? this.point(source, sign * along, aside) : this.point(source, aside, sign * along);
+    return axis === this.u
+      ? this.point(source, sign * along, aside)
+      : this.point(source, aside, sign * along);
   }
 
   /** The chip nearest a point of a plane, and the point's offset from it in pitches; or null. */
@@ -126,11 +152,15 @@ class Planes {
     const every = 2 ** Math.max(0, Math.ceil(Math.log2(36 / this.pitch)));
     const ticks = (axis) => range(this.pod.extent[axis]).filter((i) => i % every === 0);
     const along = (i) => (i + Planes.#MARGIN + 0.5) * this.pitch;
-    const title = this.pod.isFlat ? `${AXES[this.u]} across, ${AXES[this.v]} down` : `${AXES[this.w]} = ${plane}`;
+    const title = this.pod.isFlat
+      ? `${AXES[this.u]} across, ${AXES[this.v]} down`
+      : `${AXES[this.w]} = ${plane}`;
     return [
       svg("rect", { class: "well", x, y, width: this.box[0], height: this.box[1], rx: 6 }),
       svg("text", { x, y: y - 5 }, title),
-      ...ticks(this.u).map((i) => svg("text", { class: "middle", x: x + along(i), y: y + this.box[1] + 12 }, `${i}`)),
+      ...ticks(this.u).map((i) =>
+        svg("text", { class: "middle", x: x + along(i), y: y + this.box[1] + 12 }, `${i}`),
+      ),
       ...ticks(this.v).map((i) => svg("text", { class: "end", x: x - 3, y: y + along(i) }, `${i}`)),
     ];
   }
@@ -138,7 +168,9 @@ class Planes {
   /** A loop back to the far side where there is room and the link stays in line; else a tail. */
   #wraparound(link) {
     const at = (along, aside) => points([this.linkPoint(link, along, aside)]);
-    const inLine = link.source.at.every((place, axis) => axis === link.axis || place === link.target.at[axis]);
+    const inLine = link.source.at.every(
+      (place, axis) => axis === link.axis || place === link.target.at[axis],
+    );
     if (this.pitch < 36 || !inLine) return `M${at(0.5)} ${at(0.88)}`;
     if (link.sign < 0) return "";
     const far = 1 - this.pod.extent[link.axis];
@@ -152,10 +184,16 @@ class Planes {
   /** The frames and wraparound links, then `layers`. `describe` turns what `locate` gives into
    * {title, facts, focus, kin}, whose last two are outlines to draw; or null. */
   draw(label, layers, describe) {
-    const wraps = this.linksInPlane.filter((link) => link.wraps).map((link) => this.#wraparound(link));
+    const wraps = this.linksInPlane
+      .filter((link) => link.wraps)
+      .map((link) => this.#wraparound(link));
     const outlines = ["kin", "focus"].map((name) => svg("path", { class: name }));
-    const outline = (found) => outlines.forEach((path) => path.setAttribute("d", found?.[path.classList[0]] ?? ""));
-    const size = { width: this.columns * this.stride[0] - Planes.#GAP, height: this.rows * this.stride[1] };
+    const outline = (found) =>
+      outlines.forEach((path) => path.setAttribute("d", found?.[path.classList[0]] ?? ""));
+    const size = {
+      width: this.columns * this.stride[0] - Planes.#GAP,
+      height: this.rows * this.stride[1],
+    };
     const picture = svg(
       "svg",
       { ...size, role: "img", "aria-label": label },

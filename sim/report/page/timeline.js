@@ -1,6 +1,10 @@
 // One full step, entry by entry.
 
-const KIND_COLORS = { compute: "var(--compute)", collective: "var(--collective)", copy: "var(--copy)" };
+const KIND_COLORS = {
+  compute: "var(--compute)",
+  collective: "var(--collective)",
+  copy: "var(--copy)",
+};
 const LANE = { height: 30, gap: 6, left: 72, right: 24, axis: 22, most: 8 };
 
 function describeSpan(span, stepSeconds) {
@@ -21,7 +25,8 @@ function drawSpan(span, x, y, stepSeconds) {
   const waiting = span.waiting_seconds && (width * span.waiting_seconds) / span.seconds;
   const letters = [...span.name];
   const room = Math.floor((width - 8) / 6.4);
-  const label = letters.length <= room ? span.name : room > 4 && `${letters.slice(0, room - 1).join("")}…`;
+  const label =
+    letters.length <= room ? span.name : room > 4 && `${letters.slice(0, room - 1).join("")}…`;
   const bar = (from, length, color) =>
     svg("rect", { x: from, y, width: length, height: LANE.height, rx: 3, style: `fill:${color}` });
   const shape = svg(
@@ -51,7 +56,10 @@ function drawTimeline(width, spans, stepSeconds) {
   return svg(
     "svg",
     { width, height: top + LANE.axis, role: "img", "aria-label": "Timeline of one step" },
-    svg("path", { class: "grid", d: ticks.map((tick) => line([x(tick), 0], [x(tick), top])).join("") }),
+    svg("path", {
+      class: "grid",
+      d: ticks.map((tick) => line([x(tick), 0], [x(tick), top])).join(""),
+    }),
     ticks.map((tick) => svg("text", { class: "middle", x: x(tick), y: top + 14 }, seconds(tick))),
     rows,
   );
@@ -67,7 +75,11 @@ function timelineCard({ spans, step_seconds: stepSeconds }) {
   });
   const columns = [
     ["longest entries", "", ({ name }) => name],
-    ["kind", "", (span) => (span.op ? `${span.op} of ${bytes(span.bytes)}, by ${span.algorithm}` : span.kind)],
+    [
+      "kind",
+      "",
+      (span) => (span.op ? `${span.op} of ${bytes(span.bytes)}, by ${span.algorithm}` : span.kind),
+    ],
     ["time", "number", (span) => seconds(span.seconds)],
     ["of the step", "number", (span) => percent(span.seconds / stepSeconds)],
   ];

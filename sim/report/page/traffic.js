@@ -1,5 +1,5 @@
-// The load on every directed link, as a heat map. A link is an arrow from its source to half way.
-// The two links that leave a plane are the halves of the chip itself.
+// The load on every directed link, as a heat map. A link in the plane is an arrow from its source
+// to half way. The two links of one more axis are the halves of the chip itself.
 
 const HEAT_LEVELS = 24;
 
@@ -9,84 +9,131 @@ function heatColor(part) {
   return `color-mix(in oklab,var(--heat-${stop}),var(--heat-${stop + 1}) ${100 * (place - stop)}%)`;
 }
 
-const nodeHalf = (planes) => (planes.pod.isFlat ? 0.13 : 0.24); // In pitches.
-
-function linkOutline(planes, link) {
-  const half = nodeHalf(planes);
-  const seam = planes.pitch > 24 ? 1 / planes.pitch : 0;
-  if (link.axis === planes.w) {
-    const corners = [[seam - half, -half], [half, -half], [half, half - seam]];
-    return polygon(...corners.map(([du, dv]) => planes.point(link.source, link.sign * du, link.sign * dv)));
+class TrafficMap {
+  /** `only` is the one axis whose links to show, filling the plane; or null for all links. */
+  constructor(planes, only, stepSeconds) {
+    const { pod } = planes;
+    Object.assign(this, { pod, planes, only, stepSeconds, chipAxis: only ?? planes.w });
+    this.half = only !== null ? 0.46 : pod.isFlat ? 0.13 : 0.22; // Of a chip, in pitches.
+    this.links = pod.links.filter(
+      ({ source, axis }) => planes.shows(source) && axis === (only ?? axis),
+    );
+    this.busiest = pod.links.reduce((a, b) => (b.busySeconds > a.busySeconds ? b : a), {
+      busySeconds: 0,
+    });
   }
-  const [start, side] = [half + seam, 0.1];
-  const shoulder = seam ? 0.41 : 0.5;
-  const corners = [[start, -side], [shoulder, -side], [0.5, 0], [shoulder, side], [start, side]];
-  return polygon(...corners.map(([along, aside]) => planes.linkPoint(link, along, aside)));
-}
 
-/** The link under the pointer; undefined where the chip has none. */
-function linkAt(planes, { chip, du, dv }) {
-  const port = (axis, offset) => chip.ports[2 * axis + (offset < 0)];
-  if (Math.max(Math.abs(du), Math.abs(dv)) < nodeHalf(planes)) return port(planes.w, du - dv);
-  return Math.abs(du) > Math.abs(dv) ? port(planes.u, du) : port(planes.v, dv);
-}
-
-function describeChipLinks(planes, chip) {
-  const facts = chip.ports.filter(Boolean).map((link) => [link.name, link.speed ? bytes(link.load) : "failed"]);
-  return { title: `chip ${chip.at}`, facts, focus: square(...planes.point(chip), nodeHalf(planes) * planes.pitch) };
-}
-
-function describeLink(planes, link, stepSeconds) {
-  const { target } = link;
-  const facts = [
-    ["to chip", `${target.at}${link.wraps ? ", by wraparound" : ""}`],
-    link.speed !== 1 && ["speed", link.speed ? `${digits(link.speed)} of normal` : "failed"],
-    ["carries", bytes(link.load)],
-    link.load > 0 && ["busy for", `${seconds(link.busySeconds)}, ${percent(link.busySeconds / stepSeconds)} of the step`],
-    ["the other way", bytes(target.ports[link.port ^ 1].load)],
-  ];
-  const kin = planes.shows(target) ? square(...planes.point(target), 0.36 * planes.pitch) : "";
-  return { title: `link ${link.name}`, facts, focus: linkOutline(planes, link), kin };
-}
-
-function drawTraffic(planes, busiest, stepSeconds) {
-  const { pod } = planes;
-  const shapes = new Shapes();
-  let faults = "";
-  for (const chip of pod.chips.filter((each) => planes.shows(each))) {
-    const color = pod.isFlat ? "var(--wire)" : "var(--well)";
-    shapes.add(color, square(...planes.point(chip), nodeHalf(planes) * planes.pitch));
+  #outline(link) {
+    const { planes, half } = this;
+    const seam = planes.pitch > 24 ? 1 / planes.pitch : 0;
+    if (link.axis === this.chipAxis) {
+      const corner = (du, dv) => planes.point(link.source, link.sign * du, link.sign * dv);
+      return polygon(corner(seam - half, -half), corner(half, -half), corner(half, half - seam));
+    }
+    const at = (along, side) => planes.linkPoint(link, along, side * 0.1);
+    const [start, shoulder] = [half + seam, seam ? 0.41 : 0.5];
+    return polygon(at(start, -1), at(shoulder, -1), at(0.5, 0), at(shoulder, 1), at(start, 1));
   }
-  for (const link of pod.links.filter(({ source }) => planes.shows(source))) {
-    const outline = linkOutline(planes, link);
-    if (link.speed > 0) shapes.add(link.load ? heatColor(link.busySeconds / busiest) : "var(--idle)", outline);
-    if (link.speed > 0 && link.speed !== 1) faults += outline;
-    if (link.speed > 0) continue;
-    const centre = link.axis === planes.w ? planes.point(link.source, link.sign / 8, -link.sign / 8) : planes.linkPoint(link, 0.5);
-    faults += cross(...centre, Math.max(2.5, planes.pitch / 12));
-  }
-  return planes.draw("Load on each link", [shapes.paths(), svg("path", { class: "cross", d: faults })], (place) => {
-    const link = linkAt(planes, place);
-    return link ? describeLink(planes, link, stepSeconds) : describeChipLinks(planes, place.chip);
-  });
-}
 
-function trafficLegend({ pod, w }, busiest, stepSeconds) {
-  const top = busiest?.load && `${percent(busiest.busySeconds / stepSeconds)} of the step (${bytes(busiest.load)})`;
-  return legend(
-    top ? ramp(range(7).map((i) => heatColor(i / 6)), "busy for 0", top) : html("span", {}, "No data leaves a chip."),
-    pod.links.some(({ load }) => !load) && swatch("var(--idle)", "idle"),
-    !pod.isFlat && html("span", {}, `◥ +${AXES[w]}  ◣ −${AXES[w]}`),
-    pod.links.some(({ wraps }) => wraps) && html("span", {}, "╌ wraparound"),
-    pod.links.some(({ speed }) => speed !== 1) && html("span", { class: "alert" }, "× failed, □ slow"),
-  );
+  #faultMark(link) {
+    const { planes, half } = this;
+    const offset = (link.sign * half) / 2;
+    const centre =
+      link.axis === this.chipAxis
+        ? planes.point(link.source, offset, -offset)
+        : planes.linkPoint(link, 0.5);
+    return link.speed
+      ? square(...centre, Math.max(5, planes.pitch / 4))
+      : cross(...centre, Math.max(3, planes.pitch / 10));
+  }
+
+  /** Undefined where the chip has no link. */
+  #linkAt({ chip, du, dv }) {
+    const port = (axis, offset) => chip.ports[2 * axis + (offset < 0)];
+    const onChip = this.only !== null || Math.max(Math.abs(du), Math.abs(dv)) < this.half;
+    if (onChip) return port(this.chipAxis, du - dv);
+    return Math.abs(du) > Math.abs(dv) ? port(this.planes.u, du) : port(this.planes.v, dv);
+  }
+
+  #chipOutline(chip, half = this.half) {
+    return square(...this.planes.point(chip), half * this.planes.pitch);
+  }
+
+  #share(link) {
+    return `${percent(link.busySeconds / this.stepSeconds)} of the step`;
+  }
+
+  #describeChip(chip) {
+    const facts = chip.ports
+      .filter(Boolean)
+      .map((link) => [link.name, link.speed ? bytes(link.load) : "failed"]);
+    return { title: `chip ${chip.at}`, facts, focus: this.#chipOutline(chip) };
+  }
+
+  #describeLink(link) {
+    const { target } = link;
+    const facts = [
+      ["to chip", `${target.at}${link.wraps ? ", by wraparound" : ""}`],
+      link.speed !== 1 && ["speed", link.speed ? `${digits(link.speed)} of normal` : "failed"],
+      ["carries", bytes(link.load)],
+      link.load > 0 && ["busy for", `${seconds(link.busySeconds)}, ${this.#share(link)}`],
+      ["the other way", bytes(target.ports[link.port ^ 1].load)],
+    ];
+    const kin = this.planes.shows(target) ? this.#chipOutline(target, 0.46) : "";
+    return { title: `link ${link.name}`, facts, focus: this.#outline(link), kin };
+  }
+
+  draw() {
+    const { pod, planes } = this;
+    const shapes = new Shapes();
+    if (pod.extent[this.chipAxis] === 1) {
+      for (const chip of pod.chips) shapes.add("var(--wire)", this.#chipOutline(chip));
+    }
+    for (const link of this.links.filter(({ speed }) => speed > 0)) {
+      const color = link.load
+        ? heatColor(link.busySeconds / this.busiest.busySeconds)
+        : "var(--idle)";
+      shapes.add(color, this.#outline(link));
+    }
+    const faults = this.links
+      .filter(({ speed }) => speed !== 1)
+      .map((link) => this.#faultMark(link));
+    const layers = [shapes.paths(), svg("path", { class: "fault", d: faults.join("") })];
+    return planes.draw("Load on each link", layers, (place) => {
+      const link = this.#linkAt(place);
+      return link ? this.#describeLink(link) : this.#describeChip(place.chip);
+    });
+  }
+
+  legend() {
+    const { links, busiest } = this;
+    const axis = AXES[this.chipAxis];
+    const colors = range(7).map((i) => heatColor(i / 6));
+    return legend(
+      busiest.load
+        ? ramp(colors, "busy for 0", `${this.#share(busiest)} (${bytes(busiest.load)})`)
+        : html("span", {}, "No data leaves a chip."),
+      links.some(({ load, speed }) => speed && !load) && swatch("var(--idle)", "idle"),
+      links.some((link) => link.axis === this.chipAxis) &&
+        html("span", {}, `◥ +${axis}, ◣ −${axis}`),
+      links.some(({ wraps }) => wraps) && html("span", {}, "╌╌ wraparound"),
+      links.some(({ speed }) => speed !== 1) &&
+        html("span", { class: "alert" }, "× failed, □ slow"),
+    );
+  }
 }
 
 function trafficFigure(pod, layOut, stepSeconds) {
-  const busiest = pod.links.reduce((a, b) => (b.busySeconds > a.busySeconds ? b : a), pod.links[0]);
+  let only = null;
   const picture = drawing((width) => {
-    const planes = layOut(width);
-    return [drawTraffic(planes, busiest?.busySeconds, stepSeconds), trafficLegend(planes, busiest, stepSeconds)];
+    const map = new TrafficMap(layOut(width), only, stepSeconds);
+    return [map.draw(), map.legend()];
   });
-  return html("figure", { id: "traffic" }, titleBar("h3", "Link load in one step"), picture);
+  const axes = AXES.filter((_, axis) => pod.extent[axis] > 1);
+  const control = choices("links", ["all", ...axes], "all", (name) => {
+    only = name === "all" ? null : AXES.indexOf(name);
+    picture.redraw();
+  });
+  const title = titleBar("h3", "Link load in one step", axes.length > 1 && control);
+  return html("figure", { id: "traffic" }, title, picture);
 }

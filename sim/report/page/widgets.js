@@ -17,7 +17,11 @@ const svg = (tag, attributes = {}, ...children) =>
 
 const note = (text) => html("p", { class: "note" }, text);
 const factList = (facts) =>
-  html("dl", {}, facts.filter(Boolean).map(([k, v]) => [html("dt", {}, k), html("dd", {}, `${v}`)]));
+  html(
+    "dl",
+    {},
+    facts.filter(Boolean).map(([k, v]) => [html("dt", {}, k), html("dd", {}, `${v}`)]),
+  );
 const titleBar = (tag, title, ...controls) =>
   html("div", { class: "bar" }, html(tag, {}, title), controls);
 const card = (id, title, controls, ...content) =>
@@ -49,11 +53,23 @@ function choices(label, names, chosen, choose) {
 /** `columns` holds [title, class, row => content]. Rows past `limit` wait behind a button. */
 function table(columns, rows, limit) {
   const line = (row, index) =>
-    html("tr", {}, columns.map(([, kind, cell]) => html("td", { class: kind }, cell(row, index))));
-  const head = html("tr", {}, columns.map(([title, kind]) => html("th", { class: kind }, title)));
+    html(
+      "tr",
+      {},
+      columns.map(([, kind, cell]) => html("td", { class: kind }, cell(row, index))),
+    );
+  const head = html(
+    "tr",
+    {},
+    columns.map(([title, kind]) => html("th", { class: kind }, title)),
+  );
   const body = html("tbody", {}, rows.slice(0, limit).map(line));
   const onclick = ({ target }) => {
-    fill(body, {}, rows.slice(limit).map((row, index) => line(row, limit + index)));
+    fill(
+      body,
+      {},
+      rows.slice(limit).map((row, index) => line(row, limit + index)),
+    );
     target.remove();
   };
   const more = rows.length > limit && html("button", { onclick }, `Show all ${count(rows.length)}`);
@@ -81,7 +97,8 @@ function onHover(element, describe, leave = () => {}) {
     if (!found) return hide();
     tooltip.replaceChildren(html("b", {}, found.title), factList(found.facts));
     tooltip.hidden = false;
-    const beside = (at, size, room) => Math.max(0, at + 16 + size > room ? at - 16 - size : at + 16);
+    const beside = (at, size, room) =>
+      Math.max(0, at + 16 + size > room ? at - 16 - size : at + 16);
     tooltip.style.left = `${beside(clientX, tooltip.offsetWidth, innerWidth)}px`;
     tooltip.style.top = `${beside(clientY, tooltip.offsetHeight, innerHeight)}px`;
   };
@@ -96,7 +113,8 @@ const polygon = (...corners) => `${line(...corners)}Z`;
 const rectangle = (x, y, w, h) => polygon([x, y], [x + w, y], [x + w, y + h], [x, y + h]);
 const square = (x, y, half) => rectangle(x - half, y - half, 2 * half, 2 * half);
 const cross = (x, y, half) =>
-  line([x - half, y - half], [x + half, y + half]) + line([x - half, y + half], [x + half, y - half]);
+  line([x - half, y - half], [x + half, y + half]) +
+  line([x - half, y + half], [x + half, y - half]);
 
 class Shapes extends Map {
   add(color, outline) {
