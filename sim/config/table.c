@@ -42,7 +42,8 @@ const char *podsim_key_within(const char *key, const char *outer) {
 }
 
 bool podsim_key_is_among(const char *key, const char *outers) {
-    while (outers && *(outers += strspn(outers, " "))) {
+    if (!outers) return false;
+    while (*(outers += strspn(outers, " "))) {
         size_t length = strcspn(outers, " ");
         if (key_after(key, outers, length)) return true;
         outers += length;
