@@ -15,7 +15,7 @@ hbm_bandwidth: 7380GB/s
 mxu_side: 256
 
 link_bandwidth: 100GB/s
-link_efficiency: 0.9
+link_efficiency: 0.9 # with launch_overhead, fitted to the all-gathers in docs/validation.md
 core_bandwidth: 600GB/s # die to die: six links' worth
 hop_latency: 1us
 launch_overhead: 12us

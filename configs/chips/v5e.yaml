@@ -15,7 +15,7 @@ hbm_bandwidth: 820GB/s
 mxu_side: 128
 
 link_bandwidth: 50GB/s
-link_efficiency: 0.845
+link_efficiency: 0.845 # with launch_overhead, fitted to the all-gathers in docs/validation.md
 core_bandwidth: 410GB/s # assumed: half of the HBM rate
 hop_latency: 1us
 launch_overhead: 4us

@@ -14,7 +14,7 @@ hbm_bandwidth: 2765GB/s
 mxu_side: 128
 
 link_bandwidth: 100GB/s
-link_efficiency: 0.865
+link_efficiency: 0.865 # with launch_overhead, fitted to the permutes in docs/validation.md
 core_bandwidth: 1382GB/s # assumed: half of the HBM rate
 hop_latency: 1us
 launch_overhead: 4us

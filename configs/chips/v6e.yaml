@@ -14,7 +14,7 @@ hbm_bandwidth: 1638GB/s
 mxu_side: 256
 
 link_bandwidth: 100GB/s
-link_efficiency: 0.87
+link_efficiency: 0.87 # with launch_overhead, fitted to the permutes in docs/validation.md
 core_bandwidth: 819GB/s # assumed: half of the HBM rate
 hop_latency: 1us
 launch_overhead: 4us

@@ -9,7 +9,7 @@
     \
     X(assign) \
     \
-    /* collective */ \
+    X(collective) \
     \
     /* predict, sweep */ \
     \

@@ -6,18 +6,16 @@
 #include <podsim/internal/fail.h>
 
 #include "topology/collective/groups.h"
-#include "topology/collective/price.h"
 
 typedef struct {
     podsim_meter *meter;
     const podsim_pod *pod;
+    const podsim_plan *plan;
     const podsim_groups *groups;
     podsim_collective_op op;
-    int32_t shift;
     int32_t *present;        /* [chip]: members of the group in hand. */
     double *rates;           /* [link] in bytes a second; 0 if the link does not count. */
     double *sent, *received; /* [chip]: the least that it must. */
-    double *direct_bytes;    /* [link] */
 } problem;
 
 /* Counts a group into `present` (+1) or out of it (-1). Returns its members' chips. */
@@ -81,7 +79,7 @@ static int32_t add_needs(const problem *p, int32_t group) {
     const int32_t *chips = count_members(p, group, +1);
     for (int32_t m = 0; m < size; m++) {
         int32_t chip = chips[m];
-        if (p->op == PODSIM_PERMUTE) p->sent[chip] += chip != chips[(m + p->shift) % size];
+        if (p->op == PODSIM_PERMUTE) p->sent[chip] += chip != chips[(m + p->plan->shift) % size];
         if (!p->present[chip]) continue;
         double *need = p->op == PODSIM_BROADCAST && m == 0 ? p->sent : p->received;
         if (p->op != PODSIM_PERMUTE) need[chip] += must_cross(p->op, size, p->present[chip]);
@@ -160,17 +158,14 @@ static podsim_cost solve(const problem *p) {
     for (int32_t g = 0; g < p->groups->count; g++) {
         int32_t chips = add_needs(p, g);
         if (p->op == PODSIM_ALL_REDUCE) all_bytes += 2 * (chips - 1);
-        if (chips == 1 && (p->op != PODSIM_PERMUTE || p->shift))
+        if (chips == 1 && (p->op != PODSIM_PERMUTE || p->plan->shift))
             seconds = must_cross(p->op, p->groups->size, 1) / p->pod->spec.chip.core_bandwidth;
     }
     podsim_cost bound = {0};
     if (p->op == PODSIM_ALL_TO_ALL || p->op == PODSIM_PERMUTE) {
-        /* Routes are shortest, so no plan has fewer hops or moves fewer bytes than the direct one.
-         */
-        const podsim_plan direct = {.op = p->op, .groups = *p->groups, .shift = p->shift};
-        bound.latency_seconds =
-            podsim_plan_price(&direct, p->meter, p->direct_bytes).latency_seconds;
-        all_bytes = sum(p->direct_bytes, p->pod->link_count);
+        /* Each block takes a shortest route, so none could have fewer hops or load fewer links. */
+        bound.latency_seconds = p->plan->unit_cost.latency_seconds;
+        all_bytes = sum(p->plan->unit_link_bytes, p->plan->link_count);
     } else {
         bound.latency_seconds = farthest_hops(p) * p->pod->spec.chip.hop_latency;
     }
@@ -181,21 +176,20 @@ static podsim_cost solve(const problem *p) {
     return bound;
 }
 
-podsim_status podsim_bound_find(podsim_meter *meter, const podsim_groups *groups,
-                                podsim_collective_op op, int32_t shift, podsim_cost *bound,
+podsim_status podsim_bound_find(podsim_meter *meter, const podsim_plan *plan, podsim_cost *bound,
                                 podsim_error *err) {
     const podsim_pod *pod = meter->pod;
     podsim_arena scratch = {0};
     const problem p = {.meter = meter,
                        .pod = pod,
-                       .groups = groups,
-                       .op = op,
-                       .shift = shift,
+                       .plan = plan,
+                       .groups = &plan->groups,
+                       .op = plan->op,
+
                        .present = PODSIM_NEW(&scratch, int32_t, pod->chip_count),
                        .rates = PODSIM_NEW(&scratch, double, pod->link_count),
                        .sent = PODSIM_NEW(&scratch, double, pod->chip_count),
-                       .received = PODSIM_NEW(&scratch, double, pod->chip_count),
-                       .direct_bytes = PODSIM_NEW(&scratch, double, pod->link_count)};
+                       .received = PODSIM_NEW(&scratch, double, pod->chip_count)};
     if (!scratch.failed) *bound = solve(&p);
     podsim_arena_release(scratch);
     return scratch.failed ? PODSIM_OUT_OF_MEMORY(err) : PODSIM_OK;

@@ -34,7 +34,8 @@ static void rank_axes(const context *c, int32_t group, int32_t ranked[PODSIM_AXE
 /* Numbers the cores as ids do, but with the axes of a group that a packer has turned swapped to
  * match those of group 0. */
 static void make_keys(const context *c, int32_t *keys) {
-    int32_t wanted[PODSIM_AXES], own[PODSIM_AXES], axis_at[PODSIM_AXES], stride[PODSIM_AXES];
+    int32_t wanted[PODSIM_AXES], own[PODSIM_AXES], axis_at[PODSIM_AXES] = {0},
+                                                   stride[PODSIM_AXES] = {0};
     int32_t per_chip = c->pod->spec.chip.cores;
     rank_axes(c, 0, wanted);
     for (int32_t g = 0; g < c->groups->count; g++) {
@@ -94,18 +95,20 @@ static bool choose_sizes(const context *c, podsim_grid *grid) {
 }
 
 /* Sends one byte between each two neighbours along an axis: those inside its lines, or else from
- * the last of each line to the first. Returns the sum of their hops. */
+ * the last of each line to the first. Returns the sum of their distances as the pod is wired. */
 static int64_t probe(const context *c, const int32_t *order, podsim_grid_axis *axis, bool closing) {
     int32_t size = c->groups->size, span = axis->stride * axis->size, last = span - axis->stride;
     int32_t begin = closing ? last : 0, end = closing ? span : last;
     int32_t onward = closing ? -last : axis->stride;
+    const int32_t *chip_of = c->meter->chip_of;
     int64_t sum = 0;
     for (int32_t g = 0; g < c->groups->count; g++, order += size) {
         const int32_t *cores = podsim_groups_members(c->groups, g);
         for (int32_t run = 0; run < size; run += span)
             for (int32_t p = run + begin; p < run + end; p++) {
-                int32_t hops =
-                    podsim_meter_add(c->meter, cores[order[p]], cores[order[p + onward]], 1);
+                int32_t from = cores[order[p]], to = cores[order[p + onward]];
+                int32_t hops = podsim_meter_add(c->meter, from, to, 1);
+                if (hops > 1) hops = podsim_pod_distance(c->pod, chip_of[from], chip_of[to]);
                 sum += hops;
                 if (!closing) axis->hops = PODSIM_MAX(axis->hops, hops);
             }
@@ -119,8 +122,9 @@ static void measure_axes(const context *c, podsim_grid *grid) {
         *axis = (podsim_grid_axis){.size = axis->size, .stride = axis->stride, .sharing = 1};
         if (axis->size == 1) continue;
         int64_t along = probe(c, grid->order, axis, false);
-        axis->sharing = fmax(1, podsim_meter_busiest_link_bytes(c->meter));
+        double as_line = podsim_meter_busiest_link_bytes(c->meter);
         axis->closed = probe(c, grid->order, axis, true) < along || along == 0;
+        axis->sharing = fmax(1, axis->closed ? podsim_meter_busiest_link_bytes(c->meter) : as_line);
         podsim_meter_drain(c->meter, NULL);
     }
 }

@@ -13,6 +13,7 @@ static const double TIE = 1e-9;
 /* What is known about one op on some groups. */
 typedef struct task {
     struct task *next;
+    const struct grouping *on;
     podsim_collective_op op;
     int32_t shift;
     /* Made on demand. Until it has its link bytes, a plan's cost is only a floor. */
@@ -80,27 +81,28 @@ static podsim_status check_bytes(double bytes, podsim_error *err) {
 }
 
 static podsim_status find_task(podsim_planner *planner, const podsim_groups *groups,
-                               const podsim_collective *collective, grouping **on, task **out,
-                               podsim_error *err) {
+                               const podsim_collective *collective, task **out, podsim_error *err) {
     podsim_collective_op op = collective->op;
     if (!podsim_collective_op_name(op))
         return PODSIM_FAIL(err, PODSIM_EINPUT, "%d is not a podsim_collective_op", (int)op);
     PODSIM_TRY(check_bytes(collective->bytes, err));
-    PODSIM_TRY(find_grouping(planner, groups, on, err));
+    grouping *on;
+    PODSIM_TRY(find_grouping(planner, groups, &on, err));
 
     int32_t size = groups->size;
     int32_t shift = op == PODSIM_PERMUTE ? (collective->shift % size + size) % size : 0;
-    for (*out = (*on)->tasks; *out; *out = (*out)->next)
+    for (*out = on->tasks; *out; *out = (*out)->next)
         if ((*out)->op == op && (*out)->shift == shift) return PODSIM_OK;
     *out = PODSIM_NEW(&planner->arena, task, 1);
     if (!*out) return PODSIM_OUT_OF_MEMORY(err);
-    **out = (task){.next = (*on)->tasks, .op = op, .shift = shift};
-    (*on)->tasks = *out;
+    **out = (task){.next = on->tasks, .on = on, .op = op, .shift = shift};
+    on->tasks = *out;
     return PODSIM_OK;
 }
 
-static podsim_status draft_plan(podsim_planner *planner, const grouping *on, task *asked,
-                                size_t algorithm, podsim_error *err) {
+static podsim_status draft_plan(podsim_planner *planner, task *asked, size_t algorithm,
+                                podsim_error *err) {
+    const grouping *on = asked->on;
     podsim_plan *plan = PODSIM_NEW(&planner->arena, podsim_plan, 1);
     if (!plan) return PODSIM_OUT_OF_MEMORY(err);
     plan->op = asked->op;
@@ -143,18 +145,13 @@ static podsim_plan *leader(const task *asked, uint32_t allowed, double bytes) {
     return best;
 }
 
-podsim_status podsim_planner_plan(podsim_planner *planner, const podsim_groups *groups,
-                                  const podsim_collective *collective, const podsim_plan **plan,
-                                  podsim_error *err) {
-    grouping *on;
-    task *asked;
+static podsim_status choose(podsim_planner *planner, task *asked,
+                            const podsim_collective *collective, const podsim_plan **plan,
+                            podsim_error *err) {
     uint32_t allowed;
-    *plan = NULL;
-    PODSIM_TRY(find_task(planner, groups, collective, &on, &asked, err));
     PODSIM_TRY(podsim_algorithms_allowed(collective, &allowed, err));
     for (size_t i = 0; i < PODSIM_ALGORITHM_COUNT; i++)
-        if (allowed >> i & 1 && !asked->plans[i])
-            PODSIM_TRY(draft_plan(planner, on, asked, i, err));
+        if (allowed >> i & 1 && !asked->plans[i]) PODSIM_TRY(draft_plan(planner, asked, i, err));
 
     podsim_plan *best;
     while (!is_priced(best = leader(asked, allowed, collective->bytes)))
@@ -163,19 +160,31 @@ podsim_status podsim_planner_plan(podsim_planner *planner, const podsim_groups *
     return PODSIM_OK;
 }
 
+podsim_status podsim_planner_plan(podsim_planner *planner, const podsim_groups *groups,
+                                  const podsim_collective *collective, const podsim_plan **plan,
+                                  podsim_error *err) {
+    task *asked;
+    *plan = NULL;
+    PODSIM_TRY(find_task(planner, groups, collective, &asked, err));
+    return choose(planner, asked, collective, plan, err);
+}
+
 podsim_status podsim_planner_lower_bound(podsim_planner *planner, const podsim_groups *groups,
                                          const podsim_collective *collective, double *seconds,
                                          podsim_error *err) {
-    grouping *on;
     task *asked;
-    PODSIM_TRY(find_task(planner, groups, collective, &on, &asked, err));
-    if (!asked->has_bound) {
-        PODSIM_TRY(podsim_bound_find(&planner->meter, &on->groups, asked->op, asked->shift,
-                                     &asked->unit_bound, err));
-        asked->has_bound = true;
-    }
-    *seconds = fmax(asked->unit_bound.latency_seconds,
-                    asked->unit_bound.bandwidth_seconds * collective->bytes);
+    PODSIM_TRY(find_task(planner, groups, collective, &asked, err));
+    const podsim_plan *plan;
+    PODSIM_TRY(choose(planner, asked, collective, &plan, err));
+    if (!asked->has_bound)
+        PODSIM_TRY(podsim_bound_find(&planner->meter, plan, &asked->unit_bound, err));
+    asked->has_bound = true;
+
+    double bound = fmax(asked->unit_bound.latency_seconds,
+                        asked->unit_bound.bandwidth_seconds * collective->bytes);
+    /* A plan that meets the bound must not seem to beat it by a rounding. */
+    double planned = podsim_plan_seconds(plan, collective->bytes);
+    *seconds = fabs(planned - bound) <= TIE * bound ? planned : bound;
     return PODSIM_OK;
 }
 

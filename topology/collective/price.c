@@ -116,15 +116,17 @@ static void add_teams(const pricing *p, const int32_t *members, const int32_t *o
     int32_t *cores = p->meter->team;
     int32_t span = at.stride * at.level.size;
     int32_t root = now == SCATTERING ? root_position(order) : 0;
+    /* An exchange may be the whole group, so a floor takes just one of its senders. */
+    bool from_one = now == SCATTERING || (p->first_team_only && now == REDUCING &&
+                                          at.level.pattern == PODSIM_PATTERN_EXCHANGE);
     int32_t begin = root - root % span;
     int32_t end = now == SCATTERING ? begin + span : p->plan->groups.size;
     for (int32_t run = begin; run < end; run += span)
         for (int32_t first = run; first < run + at.stride; first++) {
             for (int32_t d = 0; d < at.level.size; d++)
                 cores[d] = members[order[first + d * at.stride]];
-            pace team = now == SCATTERING
-                            ? add_scatter(p->meter, cores, at, root % span / at.stride)
-                            : add_team(p->meter, cores, at, now);
+            pace team = from_one ? add_scatter(p->meter, cores, at, root % span / at.stride)
+                                 : add_team(p->meter, cores, at, now);
             slowest->steps = PODSIM_MAX(slowest->steps, team.steps);
             slowest->hops = PODSIM_MAX(slowest->hops, team.hops);
             if (p->first_team_only) return;

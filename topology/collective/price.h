@@ -12,8 +12,8 @@
 /* The cost of a buffer of one byte. Adds what it puts on each link to link_bytes. */
 podsim_cost podsim_plan_price(const podsim_plan *plan, podsim_meter *meter, double *link_bytes);
 
-/* The same as if each level had only its first team. That is far quicker, never more in any part,
- * and for most plans on a regular layout just as much. */
+/* The cost of the first team of each level alone. That is far quicker to find, never more in any
+ * part, and for most plans on a regular layout just as much. */
 podsim_cost podsim_plan_price_floor(const podsim_plan *plan, podsim_meter *meter);
 
 /* The cost of one launch, these hops, and this time on the busiest links. */
