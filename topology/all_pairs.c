@@ -21,97 +21,115 @@ static int32_t add_each_pair(const traffic *all) {
     return most;
 }
 
-/* One row of chips along an axis. Each of senders[i] sends to each of receivers[j]. */
+/* The stretch of a row that traffic can use, walked in one direction. Each of senders[i] sends to
+ * each of receivers[j], where i and j are coordinates. */
 typedef struct {
-    int32_t axis, first_chip, chip_step;
+    int32_t port, start, sign, length;
+    bool is_ring;
+    int32_t first_chip, chip_step;
     const double *senders, *receivers;
 } row;
 
-/* Notes where each flow starts and ends on the row unrolled to two laps, then sums along it. The
- * sums are of whole and half pairs, and so exact. */
-static void add_row(const traffic *all, const row *line, bool falling) {
-    const podsim_pod *pod = all->router->pod;
-    int32_t length = pod->spec.extent[line->axis], start = falling ? length - 1 : 0;
-    int32_t sign = falling ? -1 : 1;
-    bool wraps = pod->spec.wrap[line->axis];
-    double *changes = memset(all->router->changes, 0, 2 * (size_t)length * sizeof *changes);
-    for (int32_t from = 0; from < length; from++) {
-        double senders = line->senders[start + sign * from];
-        int32_t last = wraps ? from + length / 2 : length - 1;
-        for (int32_t to = from + 1; senders > 0 && to <= last; to++) {
-            double pairs =
-                senders * line->receivers[start + sign * (to < length ? to : to - length)];
-            if (wraps && 2 * (to - from) == length) pairs /= 2;
-            changes[from] += pairs;
-            changes[to] -= pairs;
-        }
-    }
-    double pairs = 0;
-    for (int32_t i = 0; i < 2 * length; i++) {
-        pairs += changes[i];
-        if (pairs == 0) continue;
-        int32_t chip = line->first_chip + line->chip_step * (start + sign * (i % length));
-        all->link_bytes[pod->sites[chip].links[podsim_port(line->axis, falling)]] +=
-            pairs * all->bytes;
+/* Sets sums[i] to the sum of the first i values along a row, over two laps. */
+static void sum_along(const row *line, const double *values, bool repeats, double *sums) {
+    sums[0] = 0;
+    for (int32_t i = 0; i < line->length; i++)
+        sums[i + 1] = sums[i] + values[line->start + line->sign * i];
+    for (int32_t i = 1; i <= line->length; i++)
+        sums[line->length + i] = sums[line->length] + (repeats ? sums[i] : 0);
+}
+
+/* Sweeps the row, unrolled to two laps, counting the pairs that get on and off at each chip. The
+ * mean of two reaches splits half-way ties. All counts are whole or half, and so exact. */
+static void add_row(const traffic *all, const row *line) {
+    int32_t length = line->length;
+    int32_t near = line->is_ring ? (length - 1) / 2 : length,
+            far = line->is_ring ? length / 2 : length;
+    double *sent = all->router->sums, *received = sent + 2 * (ptrdiff_t)length + 1, pairs = 0;
+    sum_along(line, line->senders, false, sent);
+    sum_along(line, line->receivers, line->is_ring, received);
+    for (int32_t i = 0; i < (line->is_ring ? length + far : length); i++) {
+        int32_t at = line->start + line->sign * (i < length ? i : i - length);
+        double behind =
+            sent[i] - (sent[PODSIM_MAX(i - near, 0)] + sent[PODSIM_MAX(i - far, 0)]) / 2;
+        pairs -= line->receivers[at] * behind;
+        if (i < length)
+            pairs += line->senders[at] *
+                     ((received[i + 1 + near] + received[i + 1 + far]) / 2 - received[i + 1]);
+        const podsim_site *site = &all->router->pod->sites[line->first_chip + line->chip_step * at];
+        if (pairs > 0) all->link_bytes[site->links[line->port]] += pairs * all->bytes;
     }
 }
 
-static bool any(const double *values, int32_t count) {
-    for (int32_t i = 0; i < count; i++)
-        if (values[i] > 0) return true;
-    return false;
+static void tally_add(podsim_tally *tally, int32_t key, int32_t length, int32_t at) {
+    if (!tally->is_listed[key]) tally->keys[tally->key_count++] = key;
+    tally->is_listed[key] = true;
+    tally->counts[key * length + at]++;
 }
 
-/* The rows along one axis: chip = low + earlier * (coordinate + length * high). */
-typedef struct {
-    int32_t axis, earlier, length;
-    int32_t first_low, last_low, first_high, last_high; /* No entry lies outside these. */
-} bundle;
-
-/* Adds `weight` for each entry to the senders of its `high` and the receivers of its `low`. */
-static void count_ends(const traffic *all, bundle *rows, double weight) {
-    for (int32_t i = 0; i < all->count; i++) {
-        int32_t chip = all->chips[i], at = all->router->pod->sites[chip].at[rows->axis];
-        int32_t low = chip % rows->earlier, high = chip / rows->earlier / rows->length;
-        all->router->senders[high * rows->length + at] += weight;
-        all->router->receivers[low * rows->length + at] += weight;
-        rows->first_low = PODSIM_MIN(rows->first_low, low);
-        rows->last_low = PODSIM_MAX(rows->last_low, low);
-        rows->first_high = PODSIM_MIN(rows->first_high, high);
-        rows->last_high = PODSIM_MAX(rows->last_high, high);
+static void tally_clear(podsim_tally *tally, int32_t length, podsim_range used) {
+    for (; tally->key_count > 0; tally->key_count--) {
+        int32_t key = tally->keys[tally->key_count - 1];
+        tally->is_listed[key] = false;
+        for (int64_t at = used.begin; at < used.end; at++)
+            tally->counts[(int64_t)key * length + at] = 0;
     }
 }
 
 /* In dimension order, a flow crosses an axis with its receiver's coordinates on the earlier axes
- * and its sender's on the later ones. So a row's traffic is a product of two counts. */
-static void add_axis(const traffic *all, int32_t axis, int32_t earlier) {
-    int32_t length = all->router->pod->spec.extent[axis];
-    bundle rows = {axis, earlier, length, .first_low = INT32_MAX, .first_high = INT32_MAX};
-    count_ends(all, &rows, 1);
-    for (int32_t high = rows.first_high; high <= rows.last_high; high++) {
-        const double *senders = &all->router->senders[(ptrdiff_t)high * length];
-        if (!any(senders, length)) continue;
-        for (int32_t low = rows.first_low; low <= rows.last_low; low++) {
-            row line = {axis, low + high * earlier * length, earlier, senders,
-                        &all->router->receivers[(ptrdiff_t)low * length]};
-            if (!any(line.receivers, length)) continue;
-            add_row(all, &line, false);
-            add_row(all, &line, true);
-        }
+ * and its sender's on the later ones. So a row's traffic is a product of two counts. A chip's id is
+ * low + earlier * (coordinate + length * high); the coordinates from `first` to `last` are used. */
+static void add_axis(const traffic *all, int32_t axis, int32_t earlier, int32_t first,
+                     int32_t last) {
+    const podsim_pod *pod = all->router->pod;
+    podsim_tally *senders = &all->router->senders, *receivers = &all->router->receivers;
+    int32_t length = pod->spec.extent[axis];
+    for (int32_t i = 0; i < all->count; i++) {
+        int32_t chip = all->chips[i], at = pod->sites[chip].at[axis];
+        tally_add(senders, chip / (earlier * length), length, at);
+        tally_add(receivers, chip % earlier, length, at);
     }
-    count_ends(all, &rows, -1);
+    bool is_ring = pod->spec.wrap[axis] && 2 * (last - first) >= length;
+    for (int32_t i = 0; i < senders->key_count; i++)
+        for (int32_t j = 0; j < receivers->key_count; j++)
+            for (int falling = 0; falling < 2; falling++) {
+                ptrdiff_t high = senders->keys[i], low = receivers->keys[j];
+                row line = {.port = podsim_port(axis, falling),
+                            .start = is_ring   ? falling * (length - 1)
+                                     : falling ? last
+                                               : first,
+                            .sign = falling ? -1 : 1,
+                            .length = is_ring ? length : last - first + 1,
+                            .is_ring = is_ring,
+                            .first_chip = (int32_t)(low + high * earlier * length),
+                            .chip_step = earlier,
+                            .senders = &senders->counts[high * length],
+                            .receivers = &receivers->counts[low * length]};
+                add_row(all, &line);
+            }
+    tally_clear(senders, length, (podsim_range){first, last + 1});
+    tally_clear(receivers, length, (podsim_range){first, last + 1});
 }
 
-static bool spans_axis(const traffic *all, int32_t axis) {
-    const podsim_site *sites = all->router->pod->sites;
-    for (int32_t i = 1; i < all->count; i++)
-        if (sites[all->chips[i]].at[axis] != sites[all->chips[0]].at[axis]) return true;
-    return false;
+typedef struct {
+    int32_t low[PODSIM_AXES], high[PODSIM_AXES]; /* Both are included. */
+} box;
+
+static box box_round(const podsim_pod *pod, const int32_t *chips, int32_t count) {
+    box bounds = {.low = {INT32_MAX, INT32_MAX, INT32_MAX}};
+    for (int32_t i = 0; i < count; i++)
+        for (int axis = 0; axis < PODSIM_AXES; axis++) {
+            bounds.low[axis] = PODSIM_MIN(bounds.low[axis], pod->sites[chips[i]].at[axis]);
+            bounds.high[axis] = PODSIM_MAX(bounds.high[axis], pod->sites[chips[i]].at[axis]);
+        }
+    return bounds;
 }
 
 static int32_t add_by_axes(const traffic *all) {
+    box bounds = box_round(all->router->pod, all->chips, all->count);
     for (int32_t axis = 0, earlier = 1; axis < PODSIM_AXES; axis++) {
-        if (spans_axis(all, axis)) add_axis(all, axis, earlier);
+        if (bounds.low[axis] < bounds.high[axis])
+            add_axis(all, axis, earlier, bounds.low[axis], bounds.high[axis]);
         earlier *= all->router->pod->spec.extent[axis];
     }
     return podsim_router_diameter(all->router, all->chips, all->count);
@@ -166,12 +184,12 @@ int32_t podsim_router_add_all_pairs(podsim_router *router, const int32_t *chips,
     return (int64_t)count * count <= pod->chip_count ? add_each_pair(&all) : add_by_receivers(&all);
 }
 
-/* No chip inside the box from `low` to `high` is farther than this from the chip at `at`. */
-static int32_t farthest_possible(const podsim_pod_spec *spec, const int32_t *at, const int32_t *low,
-                                 const int32_t *high) {
+/* No chip inside the box is farther than this from the chip at `at`. */
+static int32_t farthest_possible(const podsim_pod_spec *spec, const int32_t *at,
+                                 const box *bounds) {
     int32_t hops = 0;
     for (int axis = 0; axis < PODSIM_AXES; axis++) {
-        int32_t apart = PODSIM_MAX(at[axis] - low[axis], high[axis] - at[axis]);
+        int32_t apart = PODSIM_MAX(at[axis] - bounds->low[axis], bounds->high[axis] - at[axis]);
         bool is_ring = spec->wrap[axis] && !spec->twisted;
         hops += is_ring ? PODSIM_MIN(apart, spec->extent[axis] / 2) : apart;
     }
@@ -181,14 +199,10 @@ static int32_t farthest_possible(const podsim_pod_spec *spec, const int32_t *at,
 
 int32_t podsim_router_diameter(podsim_router *router, const int32_t *chips, int32_t count) {
     const podsim_pod *pod = router->pod;
-    int32_t low[] = {INT32_MAX, INT32_MAX, INT32_MAX}, high[PODSIM_AXES] = {0}, most = 0;
-    for (int32_t i = 0; i < count; i++)
-        for (int axis = 0; axis < PODSIM_AXES; axis++) {
-            low[axis] = PODSIM_MIN(low[axis], pod->sites[chips[i]].at[axis]);
-            high[axis] = PODSIM_MAX(high[axis], pod->sites[chips[i]].at[axis]);
-        }
+    box bounds = box_round(pod, chips, count);
+    int32_t most = 0;
     for (int32_t i = 0; i < count; i++) {
-        int32_t bound = farthest_possible(&pod->spec, pod->sites[chips[i]].at, low, high);
+        int32_t bound = farthest_possible(&pod->spec, pod->sites[chips[i]].at, &bounds);
         for (int32_t j = i + 1; j < count && most < bound; j++) {
             int32_t hops = podsim_pod_distance(pod, chips[i], chips[j]);
             most = PODSIM_MAX(most, hops);

@@ -5,6 +5,11 @@
 #include "topology/extent.h"
 #include "topology/router.h"
 
+static podsim_tally allocate_tally(podsim_arena *arena, int32_t chips) {
+    return (podsim_tally){PODSIM_NEW(arena, double, chips), PODSIM_NEW(arena, bool, chips),
+                          PODSIM_NEW(arena, int32_t, chips), 0};
+}
+
 podsim_status podsim_router_create(const podsim_pod *pod, podsim_router **out, podsim_error *err) {
     podsim_arena arena = {0};
     podsim_router *router = PODSIM_NEW(&arena, podsim_router, 1);
@@ -12,12 +17,13 @@ podsim_status podsim_router_create(const podsim_pod *pod, podsim_router **out, p
         .pod = pod,
         .waiting = PODSIM_NEW(&arena, double, pod->chip_count),
         .levels = PODSIM_NEW(&arena, int32_t, pod->chip_count),
+        .clear_ports = PODSIM_NEW(&arena, uint8_t, pod->chip_count),
         .queue = PODSIM_NEW(&arena, int32_t, pod->chip_count),
         .steps = PODSIM_NEW(&arena, podsim_route_step, pod->link_count),
-        .senders = PODSIM_NEW(&arena, double, pod->chip_count),
-        .receivers = PODSIM_NEW(&arena, double, pod->chip_count),
+        .senders = allocate_tally(&arena, pod->chip_count),
+        .receivers = allocate_tally(&arena, pod->chip_count),
         .entries = PODSIM_NEW(&arena, double, pod->chip_count),
-        .changes = PODSIM_NEW(&arena, double, 2 * (int64_t)podsim_extent_most(pod->spec.extent)),
+        .sums = PODSIM_NEW(&arena, double, 4 * (int64_t)podsim_extent_most(pod->spec.extent) + 2),
     };
     *out = NULL;
     if (arena.failed) {
@@ -126,30 +132,48 @@ static int32_t search(podsim_router *router, int32_t start, int32_t *unmet) {
     return tail;
 }
 
-/* The usual ports that still lead closer after a search from `to`; if none, all that do. */
-static unsigned closer_ports(const podsim_router *router, int32_t chip, int32_t to) {
+/* After a search: notes the usual ports of each chip whose usual route is clear all the way. */
+static void find_clear_routes(podsim_router *router, int32_t searched, int32_t to) {
+    for (int32_t i = 1; i < searched; i++) {
+        int32_t chip = router->queue[i];
+        unsigned usual = usual_ports(router->pod, chip, to);
+        bool is_clear = true;
+        for (unsigned ports = usual; ports; ports &= ports - 1) {
+            int32_t next = router->pod->sites[chip].neighbors[__builtin_ctz(ports)];
+            is_clear &= next == to || (next >= 0 && router->clear_ports[next]);
+        }
+        router->clear_ports[chip] = is_clear ? (uint8_t)usual : 0;
+    }
+}
+
+/* Blocked traffic fans out from its source, since a sidestep at the fault itself would pile it onto
+ * the next row's links. */
+static unsigned onward_ports(const podsim_router *router, int32_t chip) {
+    if (router->clear_ports[chip]) return router->clear_ports[chip];
     const int32_t *neighbors = router->pod->sites[chip].neighbors;
-    unsigned closer = 0, usual = usual_ports(router->pod, chip, to);
+    unsigned closer = 0;
     for (int port = 0; port < PODSIM_PORTS; port++)
         if (neighbors[port] >= 0 && router->levels[neighbors[port]] == router->levels[chip] - 1)
             closer |= 1U << port;
-    return closer & usual ? closer & usual : closer;
+    return closer;
 }
 
 podsim_route podsim_router_converge(podsim_router *router, int32_t source_count, int32_t to_chip) {
     int32_t searched = search(router, to_chip, &source_count);
     int32_t hops = source_count ? -1 : router->levels[router->queue[searched - 1]] - 1;
     podsim_route route = {hops, 0, router->steps};
+    find_clear_routes(router, searched, to_chip);
     for (int32_t i = searched - 1; i > 0; i--) {
         int32_t chip = router->queue[i];
         const podsim_site *site = &router->pod->sites[chip];
-        unsigned ports = router->waiting[chip] > 0 ? closer_ports(router, chip, to_chip) : 0;
+        unsigned ports = router->waiting[chip] > 0 ? onward_ports(router, chip) : 0;
         for (double share = take_share(router, chip, ports); ports; ports &= ports - 1) {
             int port = __builtin_ctz(ports);
             router->steps[route.step_count++] = (podsim_route_step){site->links[port], share};
             router->waiting[site->neighbors[port]] += share;
         }
         router->levels[chip] = 0;
+        router->clear_ports[chip] = 0;
     }
     router->levels[to_chip] = 0;
     router->waiting[to_chip] = 0;

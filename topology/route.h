@@ -2,8 +2,9 @@
  *
  * Every route is a shortest one over working links. On a plain pod it goes along x, then y, then z,
  * and half of the bytes go each way where both ways round a ring are equally long. On a twisted
- * pod, and wherever a failed link is in the way, each chip deals the bytes evenly to all of its
- * links that lead one hop closer. So a route is a set of links, each with a share of the bytes.
+ * pod, and for as long as a failed link lies on the usual way, each chip deals the bytes evenly to
+ * all of its links that lead one hop closer. So a route is a set of links, each with a share of the
+ * bytes.
  *
  * Chips that are passed in must have a core, or at least not be cut off by faults. */
 #pragma once
@@ -34,8 +35,8 @@ int32_t podsim_router_add_flow(podsim_router *router, int32_t from_chip, int32_t
                                double bytes, double *link_bytes);
 
 /* As podsim_router_add_flow for every ordered pair of entries of chips[count], in which a chip may
- * come more than once. Returns the most hops. Near linear in the pod's size on a plain pod and on
- * the whole of a twisted one, if no link has failed; otherwise one search for each chip. */
+ * come more than once. Returns the most hops. Linear in the links that it loads, on a plain pod and
+ * on the whole of a twisted one, if no link has failed; otherwise one search for each chip. */
 int32_t podsim_router_add_all_pairs(podsim_router *router, const int32_t *chips, int32_t count,
                                     double bytes, double *link_bytes);
 

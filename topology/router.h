@@ -3,16 +3,26 @@
 
 #include "topology/route.h"
 
+/* Chips counted by a key and their coordinate along one axis. Empty between calls. */
+typedef struct {
+    double *counts;  /* [key][coordinate] */
+    bool *is_listed; /* [key] */
+    int32_t *keys, key_count;
+} podsim_tally;
+
 struct podsim_router {
     const podsim_pod *pod;
-    double *waiting; /* [chip] What each has yet to send on. All zero between calls. */
-    int32_t *levels; /* [chip] One more than the hops that a search found. Zero between calls. */
-    int32_t *queue;  /* [chip] */
+    /* One for each chip, and all zero between calls. */
+    double *waiting;      /* What it has yet to send on. */
+    int32_t *levels;      /* One more than the hops that a search found. */
+    uint8_t *clear_ports; /* Those of its usual route, if no failed link is on that. */
+    podsim_tally senders, receivers;
+    /* Plain scratch. */
+    int32_t *queue;           /* [chip] */
+    double *entries;          /* [chip] */
+    double *sums;             /* [4 * the longest side + 2] */
     podsim_route_step *steps; /* [link] */
-    double *senders, *receivers,
-        *changes;       /* Along one axis. The first two are zero between calls. */
-    double *entries;    /* [chip] */
-    podsim_arena arena; /* Holds the router and its arrays. */
+    podsim_arena arena;       /* Holds the router and its arrays. */
 };
 
 /* Sends what waits at `source_count` chips to one, over working links, and leaves nothing waiting

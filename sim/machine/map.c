@@ -5,7 +5,7 @@
 #include "topology/extent.h"
 
 enum {
-    MOST_NUMBERED_CHIPS = 512,
+    MOST_NUMBERED_ROWS = 32, /* Of chips, from top to bottom of the whole map. */
     MOST_DRAWN_CHIPS = 1 << 15,
     GUTTER = 4,  /* Columns between panels. */
     NOBODY = -1, /* In place of a replica. */
@@ -107,7 +107,7 @@ static void put_numbers(canvas *map, int32_t chip) {
     int32_t cores = map->pod->spec.chip.cores;
     for (int32_t i = 0; i < (map->splits_chips ? cores : 1); i++) {
         int32_t core = chip * cores + i, replica = map->owners[core];
-        if (i) put(map, DIM, ",");
+        if (i) put(map, DIM, "/");
         if (replica == NOBODY) {
             map->owed += map->digits - 1;
             put_vacancy(map, core);
@@ -208,10 +208,9 @@ static void draw_planes(canvas *map, podsim_range planes) {
     draw_line(map, put_ruler, 0, planes);
     for (int32_t y = 0; y < spec->extent[1]; y++) {
         draw_line(map, put_chips, y, planes);
-        if (map->is_numbered && (y + 1 < spec->extent[1] || spec->wrap[1]))
-            draw_line(map, put_links_down, y, planes);
+        if (map->is_numbered) draw_line(map, put_links_down, y, planes);
     }
-    end_line(map);
+    if (!map->is_numbered || spec->wrap[1]) end_line(map);
 }
 
 static void draw_legend(const canvas *map, int32_t used_cores, int columns) {
@@ -247,6 +246,13 @@ static void find_owners(canvas *map, const podsim_assignment *placed) {
     }
 }
 
+/* As many as fit, less any that would not save a row of panels. */
+static int32_t panels_abreast(const canvas *map, int columns) {
+    int32_t depth = map->pod->spec.extent[2];
+    int32_t most = PODSIM_MAX((columns + GUTTER) / (panel_width(map) + GUTTER), 1);
+    return (int32_t)podsim_ceil_div(depth, podsim_ceil_div(depth, most));
+}
+
 /* The most detail that fits. False if nothing does. */
 static bool choose_style(canvas *map, int columns) {
     const podsim_pod *pod = map->pod;
@@ -255,7 +261,9 @@ static bool choose_style(canvas *map, int columns) {
     map->chip_width =
         map->splits_chips ? pod->spec.chip.cores * (map->digits + 1) - 1 : map->digits;
     map->gap = 3;
-    map->is_numbered = pod->chip_count <= MOST_NUMBERED_CHIPS && panel_width(map) <= columns + 3;
+    int64_t rows =
+        podsim_ceil_div(pod->spec.extent[2], panels_abreast(map, columns)) * pod->spec.extent[1];
+    map->is_numbered = rows <= MOST_NUMBERED_ROWS && panel_width(map) <= columns;
     if (map->is_numbered) return true;
     map->chip_width = 1;
     map->gap = 1;
@@ -278,8 +286,7 @@ podsim_status podsim_machine_draw(const podsim_machine *machine, int32_t group_s
     int columns = podsim_terminal_columns(out);
     if (choose_style(&map, columns)) {
         int32_t depth = machine->pod->spec.extent[2];
-        int32_t abreast = PODSIM_MAX((columns + GUTTER) / (panel_width(&map) + GUTTER), 1);
-        abreast = (int32_t)podsim_ceil_div(depth, podsim_ceil_div(depth, abreast)); /* Even rows. */
+        int32_t abreast = panels_abreast(&map, columns);
         for (int32_t z = 0; z < depth; z += abreast)
             draw_planes(&map, (podsim_range){z, PODSIM_MIN(z + abreast, depth)});
         draw_legend(&map, placed->replica_count * placed->cores_per_replica, columns);

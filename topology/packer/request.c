@@ -25,35 +25,66 @@ typedef struct {
     char text[320];
 } phrase;
 
-/* Keeps in *best the slice with the fewest cores that holds the request. */
-static void consider_slices(const podsim_request *request, const podsim_chip *chip, phrase *best,
-                            int64_t *best_cores) {
+/* The slice with the fewest cores that has been found to hold a request. */
+typedef struct {
+    const podsim_request *request;
+    int64_t cores;
+    phrase words; /* Empty until there is one. */
+} suggestion;
+
+static bool consider(suggestion *best, const podsim_chip *chip, const int32_t extent[PODSIM_AXES]) {
+    const podsim_request *request = best->request;
     const podsim_placement *placement = request->placement;
-    int32_t mesh[PODSIM_MESH_AXES] = {[PODSIM_CORE_AXIS] = chip->cores}, slots[PODSIM_MESH_AXES];
-    for (int32_t i = 0; podsim_chip_slice(chip, i, mesh); i++) {
-        int64_t cores = podsim_size_mul(podsim_extent_volume(mesh), chip->cores);
-        int64_t capacity = podsim_block_slots(&request->block, mesh, slots);
-        if (capacity < (placement->fill ? 1 : PODSIM_MAX(placement->replicas, 1))) continue;
-        if (cores >= *best_cores || (request->rank == 3 && mesh[2] > 1)) continue;
-        if (request->pod->missing_core_count && cores <= request->pod->core_count) continue;
-        *best_cores = cores;
-        snprintf(best->text, sizeof best->text, "; --slice %s (%s chips) would fit",
-                 podsim_slice_name(chip, mesh).text, podsim_spell_extent(chip, mesh).text);
+    int32_t mesh[] = {extent[0], extent[1], extent[2], chip->cores}, slots[PODSIM_MESH_AXES];
+    int64_t cores = podsim_size_mul(podsim_extent_volume(extent), chip->cores);
+    int32_t wanted = placement->fill ? 1 : PODSIM_MAX(placement->replicas, 1);
+    if (podsim_block_slots(&request->block, mesh, slots) < wanted) return false;
+    if (cores >= best->cores || (request->rank == 3 && extent[2] > 1)) return false;
+    if (request->pod->missing_core_count && cores <= request->pod->core_count) return false;
+    podsim_spelling name = podsim_slice_name(chip, extent);
+    *best = (suggestion){request, cores, {"; --slice "}};
+    PODSIM_APPEND_TEXT(best->words.text, "%s ", name.text);
+    if (!strchr(name.text, ':'))
+        PODSIM_APPEND_TEXT(best->words.text, "(%s chips) ", podsim_spell_extent(chip, extent).text);
+    PODSIM_APPEND_TEXT(best->words.text, "would fit");
+    return true;
+}
+
+static void consider_named(suggestion *best, const podsim_chip *chip) {
+    int32_t extent[PODSIM_AXES];
+    for (int32_t i = 0; podsim_chip_slice(chip, i, extent); i++) consider(best, chip, extent);
+}
+
+/* The pod itself, stretched to hold one block and then doubled along its shortest axis. */
+static void consider_stretched(suggestion *best, const podsim_chip *chip) {
+    const podsim_request *request = best->request;
+    int32_t axes = request->rank == 3 ? 2 : chip->torus_rank, extent[PODSIM_AXES];
+    for (int axis = 0; axis < PODSIM_AXES; axis++) {
+        int64_t needed = axis < axes ? footprint(&request->block, axis) : 1;
+        extent[axis] = (int32_t)PODSIM_MAX(request->mesh[axis], PODSIM_MIN(needed, INT32_MAX));
+    }
+    while (podsim_extent_most(extent) <= PODSIM_MAX_SIDE &&
+           podsim_extent_volume(extent) * chip->cores <= PODSIM_MAX_CORES &&
+           !consider(best, chip, extent)) {
+        int shortest = 0;
+        for (int axis = 1; axis < axes; axis++)
+            if (extent[axis] <= extent[shortest]) shortest = axis;
+        extent[shortest] *= 2;
     }
 }
 
-/* Prefers the pod's own generation. Empty if no slice would do. */
+/* Leaves the pod's own generation only if no shape of that would do. */
 static phrase suggest_slice(const podsim_request *request) {
     size_t count;
     const podsim_chip *chips = podsim_chips(&count), *own = &request->pod->spec.chip;
     for (size_t i = 0; request->pod->spec.topology.rank && i < count; i++)
         if (podsim_chip_is_called(&chips[i], own->name)) own = &chips[i];
-    phrase best = {""};
-    int64_t best_cores = INT64_MAX;
-    consider_slices(request, own, &best, &best_cores);
-    if (*best.text) return best;
-    for (size_t i = 0; i < count; i++) consider_slices(request, &chips[i], &best, &best_cores);
-    return best;
+    suggestion best = {.request = request, .cores = INT64_MAX};
+    consider_named(&best, own);
+    if (!*best.words.text) consider_stretched(&best, own);
+    if (*best.words.text) return best.words;
+    for (size_t i = 0; i < count; i++) consider_named(&best, &chips[i]);
+    return best.words;
 }
 
 static podsim_spelling spell_vector(const int32_t full[PODSIM_MESH_AXES], int32_t rank) {

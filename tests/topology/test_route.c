@@ -1,0 +1,207 @@
+/* Routes against Floyd and Warshall's distances, a plain walk, and published link loads. */
+#include <math.h>
+
+#include "tests/support/check.h"
+#include "tests/support/placement.h"
+#include "topology/route.h"
+
+enum { MOST_CHIPS = 128, MOST_LINKS = 6 * MOST_CHIPS, FAR = 1000 };
+
+static const double rounding = 1e-9; /* Of sums of a few thousand shares, in another order. */
+
+static podsim_router *router_of(const podsim_pod *pod) {
+    podsim_error err;
+    podsim_router *router;
+    assert_ok(podsim_router_create(pod, &router, &err));
+    return router;
+}
+
+/* Every eighth is twisted, and two in three have failed links or chips. */
+static podsim_pod *draw_pod(test_random *random, int round) {
+    podsim_pod_spec spec = test_pod_spec_draw(random, 5);
+    if (round % 8 == 0) {
+        spec = test_pod_spec(4, 4, 4, 1, true);
+        spec.extent[test_random_int(random, 0, 2)] = 8;
+        spec.twisted = true;
+    }
+    return test_pod_with_faults(
+        random, spec, round % 3 == 1 ? PODSIM_FAILED_CHIP : PODSIM_FAILED_LINK, round % 3 * 4);
+}
+
+static int32_t draw_chip(test_random *random, const podsim_pod *pod) {
+    for (;;) {
+        int32_t core = test_random_int(random, 0, pod->core_count - 1);
+        if (podsim_pod_has_core(pod, core)) return podsim_pod_chip_of(pod, core);
+    }
+}
+
+static void find_distances(const podsim_pod *pod, int32_t hops[MOST_CHIPS][MOST_CHIPS]) {
+    int32_t count = pod->chip_count;
+    for (int32_t a = 0; a < count; a++)
+        for (int32_t b = 0; b < count; b++) hops[a][b] = a == b ? 0 : FAR;
+    for (int32_t id = 0; id < pod->link_count; id++)
+        if (pod->links[id].speed > 0) hops[pod->links[id].source][pod->links[id].target] = 1;
+    for (int32_t via = 0; via < count; via++)
+        for (int32_t a = 0; a < count; a++)
+            for (int32_t b = 0; b < count; b++)
+                hops[a][b] = PODSIM_MIN(hops[a][b], hops[a][via] + hops[via][b]);
+}
+
+/* One unit leaves `from` and reaches `to`, by working links that each lead closer. */
+static void assert_shortest_flow(const podsim_pod *pod, podsim_route route, int32_t from,
+                                 int32_t to, const int32_t *hops_to) {
+    double balance[MOST_CHIPS] = {0};
+    balance[from] += 1;
+    balance[to] -= 1;
+    assert_int_equal(route.hops, hops_to[from]);
+    for (int32_t i = 0; i < route.step_count; i++) {
+        podsim_link link = pod->links[route.steps[i].link];
+        assert_true(link.speed > 0 && hops_to[link.target] == hops_to[link.source] - 1);
+        balance[link.source] -= route.steps[i].share;
+        balance[link.target] += route.steps[i].share;
+    }
+    for (int32_t chip = 0; chip < pod->chip_count; chip++)
+        assert_true(fabs(balance[chip]) < rounding);
+}
+
+static void test_routes_are_shortest_and_lose_nothing(void **state) {
+    (void)state;
+    static int32_t hops[MOST_CHIPS][MOST_CHIPS];
+    test_random random = test_random_seeded(2);
+    for (int round = 0; round < 150; round++) {
+        podsim_pod *pod = draw_pod(&random, round);
+        podsim_router *router = router_of(pod);
+        find_distances(pod, hops);
+        for (int pair = 0; pair < 200; pair++) {
+            int32_t from = draw_chip(&random, pod), to = draw_chip(&random, pod);
+            assert_shortest_flow(pod, podsim_router_route(router, from, to), from, to, hops[to]);
+            int32_t wired = podsim_pod_distance(pod, from, to);
+            assert_true(pod->failed_link_count ? wired <= hops[to][from] : wired == hops[to][from]);
+        }
+        podsim_router_destroy(router);
+        podsim_pod_destroy(pod);
+    }
+}
+
+static void test_plain_routes_go_by_x_then_y_then_z_and_split_ties(void **state) {
+    (void)state;
+    podsim_pod_spec spec = test_pod_spec(5, 4, 3, 1, true);
+    podsim_pod *pod = test_pod_create(&spec);
+    podsim_router *router = router_of(pod);
+    double loads[MOST_LINKS] = {0};
+    int32_t to = podsim_pod_chip_at(pod, (int32_t[]){4, 2, 1});
+    assert_int_equal(podsim_router_add_flow(router, 0, to, 10, loads), 4);
+    const int32_t expected[][5] = {/* x, y, z, port, bytes */
+                                   {0, 0, 0, 1, 10}, {4, 0, 0, 2, 5}, {4, 1, 0, 2, 5},
+                                   {4, 0, 0, 3, 5},  {4, 3, 0, 3, 5}, {4, 2, 0, 4, 10}};
+    for (size_t i = 0; i < PODSIM_COUNT_OF(expected); i++)
+        loads[pod->sites[podsim_pod_chip_at(pod, expected[i])].links[expected[i][3]]] -=
+            expected[i][4];
+    for (int32_t link = 0; link < pod->link_count; link++) assert_true(loads[link] == 0);
+    podsim_router_destroy(router);
+    podsim_pod_destroy(pod);
+}
+
+static void assert_all_pairs_equal_each_pair(const podsim_pod *pod, podsim_router *router,
+                                             const int32_t *chips, int32_t count) {
+    double fast[MOST_LINKS] = {0}, plain[MOST_LINKS] = {0};
+    int32_t most = 0, diameter = 0;
+    for (int32_t a = 0; a < count; a++)
+        for (int32_t b = 0; b < count; b++) {
+            int32_t hops = podsim_router_add_flow(router, chips[a], chips[b], 3, plain);
+            int32_t wired = podsim_pod_distance(pod, chips[a], chips[b]);
+            most = PODSIM_MAX(most, hops);
+            diameter = PODSIM_MAX(diameter, wired);
+        }
+    assert_int_equal(podsim_router_add_all_pairs(router, chips, count, 3, fast), most);
+    assert_int_equal(podsim_router_diameter(router, chips, count), diameter);
+    for (int32_t link = 0; link < pod->link_count; link++)
+        assert_true(fabs(fast[link] - plain[link]) <= rounding * plain[link]);
+}
+
+static void test_all_pairs_equal_each_pair(void **state) {
+    (void)state;
+    test_random random = test_random_seeded(3);
+    for (int round = 0; round < 100; round++) {
+        podsim_pod *pod = draw_pod(&random, round);
+        podsim_router *router = router_of(pod);
+        int32_t chips[2 * MOST_CHIPS], count = test_random_int(&random, 0, 40);
+        for (int32_t i = 0; i < count; i++) chips[i] = draw_chip(&random, pod);
+        assert_all_pairs_equal_each_pair(pod, router, chips, count);
+        count = 0;
+        for (int32_t core = 0; core < pod->core_count; core++)
+            if (podsim_pod_has_core(pod, core)) chips[count++] = podsim_pod_chip_of(pod, core);
+        assert_all_pairs_equal_each_pair(pod, router, chips, count);
+        podsim_router_destroy(router);
+        podsim_pod_destroy(pod);
+    }
+}
+
+/* Plain loads are (N / n) * floor(n^2 / 4), halved on a ring. Twisted ones are the sum of all hops
+ * over the links, which only a perfectly even spread reaches. */
+static const struct all_to_all {
+    const char *name;
+    int32_t extent[PODSIM_AXES];
+    bool wraps, twisted;
+    int32_t diameter;
+    double busiest;
+} all_to_alls[] = {
+    {"a ring of 6", {6, 1, 1}, true, false, 3, 4.5},
+    {"a line of 7", {1, 7, 1}, false, false, 6, 12},
+    {"4x4x8", {4, 4, 8}, true, false, 8, 128},
+    {"4x8x8", {4, 8, 8}, true, false, 10, 256},
+    {"16x20x28", {16, 20, 28}, true, false, 32, 31360},
+    {"4x4x8 twisted", {4, 4, 8}, true, true, 6, 440.0 / 6},
+    {"8x4x8 twisted", {8, 4, 8}, true, true, 6, 184},
+    {"8x8x16 twisted", {8, 8, 16}, true, true, 12, 7136.0 / 6},
+    {"8x16x16 twisted", {8, 16, 16}, true, true, 12, 2976},
+};
+
+static double busiest_link(const podsim_pod_spec *spec, int32_t *diameter) {
+    podsim_pod *pod = test_pod_create(spec);
+    podsim_router *router = router_of(pod);
+    int32_t *chips = test_calloc((size_t)pod->chip_count, sizeof *chips);
+    double *loads = test_calloc((size_t)pod->link_count, sizeof *loads), busiest = 0;
+    for (int32_t chip = 0; chip < pod->chip_count; chip++) chips[chip] = chip;
+    *diameter = podsim_router_add_all_pairs(router, chips, pod->chip_count, 1, loads);
+    for (int32_t link = 0; link < pod->link_count; link++) busiest = fmax(busiest, loads[link]);
+    test_free(loads);
+    test_free(chips);
+    podsim_router_destroy(router);
+    podsim_pod_destroy(pod);
+    return busiest;
+}
+
+static void test_all_to_all(void **state) {
+    const struct all_to_all *row = *state;
+    podsim_pod_spec spec =
+        test_pod_spec(row->extent[0], row->extent[1], row->extent[2], 1, row->wraps);
+    spec.twisted = row->twisted;
+    int32_t diameter;
+    assert_true(fabs(busiest_link(&spec, &diameter) / row->busiest - 1) < rounding);
+    assert_int_equal(diameter, row->diameter);
+}
+
+/* A sidestep at the fault itself would add half of the link's load to each of two rows. */
+static void test_detours_spread_out(void **state) {
+    (void)state;
+    podsim_pod_spec spec = test_pod_spec(8, 8, 8, 1, true);
+    int32_t diameter;
+    double healthy = busiest_link(&spec, &diameter);
+    for (int32_t port = 0; port < PODSIM_PORTS; port += 2) {
+        spec.faults = &(podsim_fault){PODSIM_FAILED_LINK, .part = port};
+        spec.fault_count = 1;
+        double slowdown = busiest_link(&spec, &diameter) / healthy;
+        assert_true(slowdown > 1 && slowdown < 1.5);
+    }
+}
+
+int main(void) {
+    struct CMUnitTest tests[4 + PODSIM_COUNT_OF(all_to_alls)] = {
+        cmocka_unit_test(test_routes_are_shortest_and_lose_nothing),
+        cmocka_unit_test(test_plain_routes_go_by_x_then_y_then_z_and_split_ties),
+        cmocka_unit_test(test_all_pairs_equal_each_pair),
+        cmocka_unit_test(test_detours_spread_out)};
+    table_cases(tests + 4, all_to_alls, test_all_to_all);
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
