@@ -138,17 +138,26 @@ podsim_status podsim_quote_print_csv(const podsim_quote *quote, FILE *out, podsi
 static json_t *offer_json(const podsim_quote *quote, const podsim_quote_row *row,
                           const podsim_offer *offer) {
     double rate = podsim_quote_bytes_per_s(row, offer);
-    return json_pack(
-        "{ss so so so so so so so so so}", "algorithm", offer->algorithm, //
-        "seconds", podsim_json_number(offer->seconds),                    //
-        "launch_seconds", podsim_json_number(offer->cost.launch_seconds), //
-        "latency_seconds", podsim_json_number(offer->cost.latency_seconds), "bandwidth_seconds",
-        podsim_json_number(offer->cost.bandwidth_seconds), "bytes_per_second",
-        podsim_json_number(rate), //
-        "bus_bytes_per_second", podsim_json_number(rate * podsim_quote_bus_factor(quote)),
-        "busiest_link_bytes", podsim_json_number(offer->busiest_link_bytes), "total_link_bytes",
-        podsim_json_number(offer->total_link_bytes), "busiest_links",
+    const struct {
+        const char *key;
+        double value;
+    } numbers[] = {
+        {"seconds", offer->seconds},
+        {"launch_seconds", offer->cost.launch_seconds},
+        {"latency_seconds", offer->cost.latency_seconds},
+        {"bandwidth_seconds", offer->cost.bandwidth_seconds},
+        {"bytes_per_second", rate},
+        {"bus_bytes_per_second", rate * podsim_quote_bus_factor(quote)},
+        {"busiest_link_bytes", offer->busiest_link_bytes},
+        {"total_link_bytes", offer->total_link_bytes},
+    };
+    json_t *object = json_pack("{ss}", "algorithm", offer->algorithm);
+    for (size_t i = 0; i < PODSIM_COUNT_OF(numbers); i++)
+        json_object_set_new(object, numbers[i].key, podsim_json_number(numbers[i].value));
+    json_object_set_new(
+        object, "busiest_links",
         podsim_link_loads_json(quote->machine, offer->busiest, offer->busiest_count));
+    return object;
 }
 
 static json_t *row_json(const podsim_quote *quote, const podsim_quote_row *row) {

@@ -100,15 +100,27 @@ static void test_op(void **state) {
     }
 }
 
-/* Its rings pass through the twisted links, which only groups too large for the above reach. */
-static void test_whole_twisted_pod(void **state) {
+/* Rings pass through twisted links only in groups that are too large for the above. */
+static const struct whole_pod {
+    const char *name, *slice;
+    bool twisted;
+} whole_pods[] = {
+    {"plain 4x4x8 with a slow link", "v4:4x4x8", false},
+    {"twisted 4x4x8 with a slow link", "v4:4x4x8", true},
+    {"twisted 4x8x8 with a slow link", "v4:4x8x8", true},
+};
+
+static void test_whole_pod(void **state) {
+    const struct whole_pod *row = *state;
     const bool all[PODSIM_MESH_AXES] = {true, true, true, true};
     test_random random = test_random_seeded(1);
     test_scene scene;
     podsim_pod_spec spec;
     podsim_error err;
-    assert_ok(podsim_pod_spec_from_slice(*state, NULL, &spec, &err));
-    spec.twisted = true;
+    assert_ok(podsim_pod_spec_from_slice(row->slice, NULL, &spec, &err));
+    spec.twisted = row->twisted;
+    spec.faults = &(podsim_fault){.kind = PODSIM_SLOW_LINK, .chip = {1, 0, 0}, .speed = 0.1};
+    spec.fault_count = 1;
     assert_ok(podsim_pod_create(&spec, &scene.pod, &err));
     assert_ok(podsim_groups_over_axes(scene.pod, all, &scene.groups, &err));
     assert_ok(podsim_planner_create(scene.pod, &scene.planner, &err));
@@ -119,8 +131,8 @@ static void test_whole_twisted_pod(void **state) {
 
 int main(void) {
     static podsim_collective_op ops[PODSIM_COLLECTIVE_OPS];
-    struct CMUnitTest tests[PODSIM_COLLECTIVE_OPS + 1] = {
-        [PODSIM_COLLECTIVE_OPS] = cmocka_unit_test_prestate(test_whole_twisted_pod, "v4:4x4x8")};
+    struct CMUnitTest tests[PODSIM_COLLECTIVE_OPS + PODSIM_COUNT_OF(whole_pods)];
+    table_cases(tests + PODSIM_COLLECTIVE_OPS, whole_pods, test_whole_pod);
     for (int i = 0; i < PODSIM_COLLECTIVE_OPS; i++) {
         ops[i] = (podsim_collective_op)i;
         tests[i] =

@@ -27,8 +27,7 @@ typedef enum {
     PODSIM_PATTERN_HALFWAY, /* Two arms round a ring; the rising one is the longer. */
     PODSIM_PATTERN_LINE,    /* Two arms from the ends; nothing passes between last and first. */
     /* All-reduce and broadcast only. Nothing is cut: every member gets every part straight from its
-     * holder, each rounded for the wire, and folds them in team order. Nothing is left to gather.
-     */
+     * holder, each rounded for the wire, and folds them in team order. No gathering follows. */
     PODSIM_PATTERN_EXCHANGE
 } podsim_pattern;
 

@@ -7,7 +7,7 @@ typedef enum { REDUCING, GATHERING, SCATTERING } stage;
 typedef struct {
     const podsim_plan *plan;
     podsim_meter *meter;
-    bool first_team_only;
+    bool is_floor; /* Takes the first team of each level alone. */
     double *link_totals;
     int64_t hops;   /* On the critical path, so far. */
     double seconds; /* On the busiest links, so far. */
@@ -84,10 +84,13 @@ static pace add_scatter(podsim_meter *meter, const int32_t *cores, lane_level at
     return (pace){PODSIM_MAX(rising, size - 1 - rising), PODSIM_MAX(up, down)};
 }
 
-static pace add_team(podsim_meter *meter, const int32_t *cores, lane_level at, stage now) {
+static pace add_team(const pricing *p, const int32_t *cores, lane_level at, stage now) {
+    podsim_meter *meter = p->meter;
     switch (at.level.pattern) {
     case PODSIM_PATTERN_EXCHANGE:
         if (now == GATHERING) return (pace){0, 0};
+        /* The team may be the whole group, so a floor takes just one of its senders. */
+        if (p->is_floor) return add_scatter(meter, cores, at, 0);
         return (pace){1, podsim_meter_add_all_pairs(meter, cores, at.level.size, at.shard_bytes)};
     case PODSIM_PATTERN_LINE: return (pace){longest_arm(at.level), add_line(meter, cores, at, now)};
     default: return (pace){longest_arm(at.level), add_ring(meter, cores, at)};
@@ -110,26 +113,25 @@ static int32_t root_position(const int32_t *order) {
     return position;
 }
 
-/* Adds one group's teams. They come in runs of `stride`, each of which fills `span` positions. */
+/* Adds one group's teams. They come in runs of `stride`, each of which fills `span` positions.
+ * Only the root's run has anything to scatter. */
 static void add_teams(const pricing *p, const int32_t *members, const int32_t *order, lane_level at,
                       stage now, pace *slowest) {
     int32_t *cores = p->meter->team;
     int32_t span = at.stride * at.level.size;
     int32_t root = now == SCATTERING ? root_position(order) : 0;
-    /* An exchange may be the whole group, so a floor takes just one of its senders. */
-    bool from_one = now == SCATTERING || (p->first_team_only && now == REDUCING &&
-                                          at.level.pattern == PODSIM_PATTERN_EXCHANGE);
     int32_t begin = root - root % span;
     int32_t end = now == SCATTERING ? begin + span : p->plan->groups.size;
     for (int32_t run = begin; run < end; run += span)
         for (int32_t first = run; first < run + at.stride; first++) {
             for (int32_t d = 0; d < at.level.size; d++)
                 cores[d] = members[order[first + d * at.stride]];
-            pace team = from_one ? add_scatter(p->meter, cores, at, root % span / at.stride)
-                                 : add_team(p->meter, cores, at, now);
+            pace team = now == SCATTERING
+                            ? add_scatter(p->meter, cores, at, root % span / at.stride)
+                            : add_team(p, cores, at, now);
             slowest->steps = PODSIM_MAX(slowest->steps, team.steps);
             slowest->hops = PODSIM_MAX(slowest->hops, team.hops);
-            if (p->first_team_only) return;
+            if (p->is_floor) return;
         }
 }
 
@@ -143,7 +145,7 @@ static void charge_phase(pricing *p, int32_t level, stage now, int32_t times) {
         lane_level at = find_level(lane, level);
         at.shard_bytes *= times;
         pace slowest = {0, 0};
-        for (int32_t g = 0; g < (p->first_team_only ? 1 : groups->count); g++)
+        for (int32_t g = 0; g < (p->is_floor ? 1 : groups->count); g++)
             add_teams(p, podsim_groups_members(groups, g),
                       lane->order + (ptrdiff_t)g * groups->size, at, now, &slowest);
         hops = PODSIM_MAX(hops, (int64_t)slowest.steps * slowest.hops);
@@ -202,7 +204,7 @@ static podsim_cost charge(pricing p) {
     for (int32_t i = 0; i < p.plan->lane_count; i++)
         levels = PODSIM_MAX(levels, p.plan->lanes[i].level_count);
     for (int32_t level = 0; level < levels; level++) charge_level(&p, level);
-    if (!p.plan->lane_count && !p.first_team_only) charge_direct(&p);
+    if (!p.plan->lane_count && !p.is_floor) charge_direct(&p);
     return podsim_cost_on(p.meter->pod, p.hops, p.seconds);
 }
 
@@ -211,5 +213,5 @@ podsim_cost podsim_plan_price(const podsim_plan *plan, podsim_meter *meter, doub
 }
 
 podsim_cost podsim_plan_price_floor(const podsim_plan *plan, podsim_meter *meter) {
-    return charge((pricing){.plan = plan, .meter = meter, .first_team_only = true});
+    return charge((pricing){.plan = plan, .meter = meter, .is_floor = true});
 }
