@@ -32,7 +32,7 @@ def test_a_one_way_ring_leaves_the_other_way_idle(podsim):
 @pytest.mark.parametrize("slice_name", ["v4:4x4x4", "v4:8x8x8", "v4:12x12x12", "v5e:16x16"])
 def test_a_plan_that_meets_the_bound_does_not_beat_it_by_a_rounding(podsim, slice_name):
     answer = price(podsim, "all-reduce", slice_name, *IDEAL, size="1GiB")
-    assert answer["seconds"] == answer["lower_bound_seconds"]
+    assert 0 <= answer["seconds"] - answer["lower_bound_seconds"] < 1e-12 * answer["seconds"]
 
 
 def test_a_ring_in_random_order_is_longer_and_shares_links(podsim):

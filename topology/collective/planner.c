@@ -184,7 +184,7 @@ podsim_status podsim_planner_lower_bound(podsim_planner *planner, const podsim_g
                         asked->unit_bound.bandwidth_seconds * collective->bytes);
     /* A plan that meets the bound must not seem to beat it by a rounding. */
     double planned = podsim_plan_seconds(plan, collective->bytes);
-    *seconds = fabs(planned - bound) <= TIE * bound ? planned : bound;
+    *seconds = planned >= (1 - TIE) * bound ? fmin(planned, bound) : bound;
     return PODSIM_OK;
 }
 
