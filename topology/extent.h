@@ -4,6 +4,12 @@
 #include <podsim/internal/integer.h>
 #include <podsim/pod.h>
 
+enum { PODSIM_AXIS_ORDERS = 6 };
+
+/* The permutations of x, y and z, starting with the one that changes nothing. */
+static const int podsim_axis_orders[PODSIM_AXIS_ORDERS][PODSIM_AXES] = {
+    {0, 1, 2}, {1, 0, 2}, {0, 2, 1}, {2, 1, 0}, {1, 2, 0}, {2, 0, 1}};
+
 /* Sticks at INT64_MAX. */
 static inline int64_t podsim_extent_volume(const int32_t extent[PODSIM_AXES]) {
     return podsim_size_mul((int64_t)extent[0] * extent[1], extent[2]);

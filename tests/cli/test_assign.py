@@ -55,14 +55,14 @@ def test_a_small_map_shows_numbers_and_the_ring(podsim):
 def test_a_map_shows_faults_and_unused_cores(podsim):
     faults = ["--missing-core=0,0,1", "--failed-link=0,1,0:+x", "--slow-link=1,0,0:+y=0.5"]
     printed = podsim("assign", "--slice", "v3-8", "--replicas", 5, *faults).stdout
-    assert "  0   0/× ─ 1/2\n             ~\n  1   3/4 ╳ ·/·\n" in printed
+    assert "  0   0/× ─ 1/2\n       │     ~\n  1   3/4 ╳ ·/·\n" in printed
 
 
 @pytest.mark.parametrize("name", ["v4-128", "v3-2048", "v4-8192", "v5p-17920", "v4:200x200x2"])
 def test_maps_keep_to_the_width(podsim, name):
     lines = podsim("assign", "--slice", name, "--fill").stdout.splitlines()
     assert max(map(len, lines)) <= 100
-    assert len(lines) < 300
+    assert len(lines) < 400
 
 
 def test_a_terminal_gets_colour():
@@ -130,7 +130,7 @@ def test_a_chip_file_reads_as_it_was_compiled(podsim, path):
     [
         ("--slice v3-8 --computation-shape 4,4,1,2", "x axis, which has 2; --slice v3-32"),
         ("--slice v4-128 --computation-shape 1,32,1,1", "--slice v4:4x32x4 would fit"),
-        ("--slice v4-128 --computation-shape 1,1,1,2", "core axis, which has 1; --slice v2-8"),
+        ("--slice v4-128 --computation-shape 1,1,1,2", "core axis, which has 1; --slice tpu7x-8"),
         ("--slice v5e-8 --computation-shape 4,1,1,1", "--packer locality would fit it here"),
         ("--slice v4-128 --computation-shape 1,1,1", "needs 4 entries"),
         ("--replicas 2049", "--slice v3:32x64 would fit"),

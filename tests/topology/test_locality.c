@@ -142,6 +142,9 @@ static void test_groups_fill_power_of_two_blocks(void **state) {
                 qsort(box, PODSIM_AXES, sizeof *box, compare_ints);
                 assert_true(box[2] <= 2 * box[PODSIM_AXES - pod->spec.chip.torus_rank]);
             }
+            podsim_packing packing;
+            assert_ok(podsim_assignment_measure(placed, size, &packing, &err));
+            assert_int_equal(packing.ring_hops_max, 1);
             podsim_assignment_destroy(placed);
         }
         podsim_pod_destroy(pod);

@@ -1,6 +1,5 @@
 #include "topology/packer/blocks.h"
 
-#include "topology/extent.h"
 #include "topology/tour.h"
 
 typedef struct {
@@ -27,13 +26,11 @@ static void list_offsets(const podsim_pod *pod, podsim_turn *turn, int32_t *tour
 }
 
 static void list_turns(const podsim_request *request, podsim_blocks *blocks) {
-    static const int orders[PODSIM_MAX_TURNS][PODSIM_AXES] = {{0, 1, 2}, {1, 0, 2}, {0, 2, 1},
-                                                              {2, 1, 0}, {1, 2, 0}, {2, 0, 1}};
-    for (int i = 0; i < PODSIM_MAX_TURNS; i++) {
+    for (int i = 0; i < PODSIM_AXIS_ORDERS; i++) {
         podsim_turn turn = {.block = request->block};
         for (int axis = 0; axis < PODSIM_AXES; axis++) {
-            turn.block.shape[axis] = request->block.shape[orders[i][axis]];
-            turn.block.stride[axis] = request->block.stride[orders[i][axis]];
+            turn.block.shape[axis] = request->block.shape[podsim_axis_orders[i][axis]];
+            turn.block.stride[axis] = request->block.stride[podsim_axis_orders[i][axis]];
         }
         bool is_new = podsim_block_slots(&turn.block, request->mesh, turn.slots) > 0;
         for (int32_t known = 0; is_new && known < blocks->turn_count; known++)

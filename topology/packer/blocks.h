@@ -1,9 +1,8 @@
 /* Room for replicas that keeps their shape: disjoint blocks, none with a missing core. */
 #pragma once
 
+#include "topology/extent.h"
 #include "topology/packer/packer.h"
-
-enum { PODSIM_MAX_TURNS = 6 }; /* The ways to permute x, y and z. */
 
 /* One way to turn the requested block. */
 typedef struct {
@@ -18,7 +17,7 @@ typedef struct {
 } podsim_spot;
 
 typedef struct {
-    podsim_turn turns[PODSIM_MAX_TURNS]; /* The distinct ones that fit the mesh. */
+    podsim_turn turns[PODSIM_AXIS_ORDERS]; /* The distinct ones that fit the mesh. */
     int32_t turn_count;
     int32_t main_turn; /* That of most spots. */
     int32_t cores_per_block;

@@ -110,7 +110,8 @@ static bool is_settled(const contest *trial) {
 }
 
 /* A step along a block's long side shares its links among more transfers, so a ring that keeps to
- * fewer axes can be faster. Seen from another side, a ring may miss a fault. */
+ * fewer axes can be faster. Seen from another side, tiles may join up better, and a ring may miss a
+ * fault. */
 static podsim_status hold_contest(contest *trial, podsim_error *err) {
     const podsim_pod *pod = trial->request->pod;
     bool has_groups = trial->group_size < trial->blocks.replicas;
@@ -121,7 +122,9 @@ static podsim_status hold_contest(contest *trial, podsim_error *err) {
     size_t set_count = has_groups ? 1 : PODSIM_COUNT_OF(axis_sets);
     for (size_t i = 0; i < set_count && !is_settled(trial); i++)
         enter_tiling(trial, axis_sets[i], 0);
-    for (int32_t view = 1; has_faults && view < PODSIM_VIEWS && !is_settled(trial); view++)
+    int32_t views = has_groups ? PODSIM_ROTATIONS : 1;
+    if (has_faults) views = PODSIM_VIEWS;
+    for (int32_t view = 1; view < views && !is_settled(trial); view++)
         enter_tiling(trial, PODSIM_ALL_AXES, view);
     return PODSIM_OK;
 }

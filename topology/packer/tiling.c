@@ -2,8 +2,7 @@
 
 #include <math.h>
 
-#include "topology/extent.h"
-#include "topology/route.h"
+#include "topology/packer/snakes.h"
 #include "topology/tour.h"
 
 /* A box of exactly the wanted volume wins unless it is this much wider than one with cells to
@@ -32,7 +31,8 @@ struct podsim_lattice {
     podsim_spot *spots; /* By cell. */
     view seen;
     circuit tiles, cells;
-    int32_t *tile_cells; /* [stop of `cells`] The lattice's cell there, or -1 past its edge. */
+    podsim_snake *snakes; /* [stop of `tiles`] */
+    int32_t *tile_cells;  /* [stop of `cells`] The lattice's cell there, or -1 past its edge. */
 };
 
 /* The cell in which a block starts, or the nearest. */
@@ -78,6 +78,7 @@ podsim_lattice *podsim_lattice_create(const podsim_pod *pod, const podsim_blocks
                               .spots = PODSIM_NEW(arena, podsim_spot, blocks->spot_count),
                               .tiles = allocate_circuit(arena, cell_count),
                               .cells = allocate_circuit(arena, cell_count),
+                              .snakes = PODSIM_NEW(arena, podsim_snake, cell_count),
                               .tile_cells = PODSIM_NEW(arena, int32_t, cell_count)};
     int32_t *cells = PODSIM_NEW(arena, int32_t, blocks->spot_count);
     if (arena->failed) return NULL;
@@ -90,7 +91,7 @@ static view look(const podsim_lattice *lattice, int32_t index) {
     view seen = {0};
     for (int32_t axis = 0; axis < PODSIM_AXES; axis++) {
         int32_t own = (axis + index) % PODSIM_AXES, pitch = lattice->turn->block.shape[own];
-        bool is_reflected = index / PODSIM_AXES >> axis & 1;
+        bool is_reflected = index / PODSIM_ROTATIONS >> axis & 1;
         seen.extent[axis] = slots[own];
         seen.pitch[axis] = pitch;
         seen.is_ring[axis] = podsim_pod_is_ring(lattice->pod, own, slots[own] * pitch);
@@ -180,6 +181,31 @@ static int32_t enter_tile(podsim_lattice *lattice, int32_t tile) {
     return total;
 }
 
+/* Leaves in the tour of tiles only those that get replicas. */
+static void drop_empty_tiles(circuit *tiles) {
+    int32_t kept = 0;
+    for (int32_t i = 0; i < tiles->count; i++) {
+        if (tiles->replicas[i] == 0) continue;
+        tiles->stops[kept] = tiles->stops[i];
+        tiles->replicas[kept++] = tiles->replicas[i];
+    }
+    tiles->count = kept;
+}
+
+/* A lone tile keeps its closed tour. Several must each be crossed from one side to another. */
+static void cross_tiles(podsim_lattice *lattice) {
+    const view *seen = &lattice->seen;
+    podsim_chain chain = {.extent = lattice->cells.extent,
+                          .pitch = seen->pitch,
+                          .grid = lattice->tiles.extent,
+                          .boxes = lattice->tiles.stops,
+                          .count = lattice->tiles.count};
+    for (int axis = 0; axis < PODSIM_AXES; axis++)
+        chain.laps[axis] = seen->is_ring[axis] ? seen->extent[axis] : 0;
+    podsim_chain_thread(&chain, lattice->snakes);
+    for (int32_t i = 0; i < lattice->cells.count; i++) lattice->cells.growth[i] = i;
+}
+
 /* Tours this box of tiles. False if they hold too few whole groups. */
 static bool fill_tiles(podsim_lattice *lattice, const int32_t extent[PODSIM_AXES],
                        int32_t group_size, podsim_spot *spots) {
@@ -188,8 +214,11 @@ static bool fill_tiles(podsim_lattice *lattice, const int32_t extent[PODSIM_AXES
     for (int32_t i = 0; i < tiles->count; i++)
         tiles->replicas[i] = enter_tile(lattice, tiles->stops[i]) / group_size * group_size;
     if (!ration(tiles, lattice->blocks->replicas)) return false;
+    drop_empty_tiles(tiles);
+    bool is_crossed = tiles->count > 1 && cells->count > 1;
+    if (is_crossed) cross_tiles(lattice);
     for (int32_t i = 0; i < tiles->count; i++) {
-        if (tiles->replicas[i] == 0) continue;
+        if (is_crossed) podsim_snake_cells(lattice->snakes[i], cells->extent, cells->stops);
         enter_tile(lattice, tiles->stops[i]);
         ration(cells, tiles->replicas[i]);
         for (int32_t stop = 0; stop < cells->count; stop++)
@@ -237,48 +266,7 @@ static bool try_tiles(podsim_lattice *lattice, podsim_tiling tiling, podsim_spot
     return try_tile(lattice, wish.limit, tiling.group_size, spots);
 }
 
-static int64_t squared_hops(const podsim_pod *pod, podsim_spot from, podsim_spot to) {
-    int64_t hops = podsim_pod_distance(pod, podsim_pod_chip_of(pod, from.origin),
-                                       podsim_pod_chip_of(pod, to.origin));
-    return hops * hops;
-}
-
-static void reverse(podsim_spot *spots, int32_t count) {
-    for (int32_t i = 0, j = count - 1; i < j; i++, j--) {
-        podsim_spot kept = spots[i];
-        spots[i] = spots[j];
-        spots[j] = kept;
-    }
-}
-
-/* Opens a group's own ring where, and in the direction that, best joins its neighbours. */
-static void open_ring(const podsim_pod *pod, podsim_spot *group, int32_t size, podsim_spot before,
-                      podsim_spot after) {
-    int64_t least = INT64_MAX;
-    int32_t cut = 0;
-    bool is_reversed = false;
-    for (int32_t i = 0; i < size; i++)
-        for (int reversed = 0; reversed < 2; reversed++) {
-            podsim_spot ends[] = {group[i], group[(i + size - 1) % size]};
-            int64_t cost = squared_hops(pod, before, ends[reversed]) +
-                           squared_hops(pod, ends[!reversed], after);
-            if (cost >= least) continue;
-            least = cost;
-            cut = i;
-            is_reversed = reversed;
-        }
-    reverse(group, cut);
-    reverse(group + cut, size - cut);
-    if (!is_reversed) reverse(group, size);
-}
-
 bool podsim_lattice_arrange(podsim_lattice *lattice, podsim_tiling tiling, podsim_spot *spots) {
     lattice->seen = look(lattice, tiling.view);
-    if (!try_tiles(lattice, tiling, spots)) return false;
-    int32_t count = lattice->blocks->replicas, size = tiling.group_size;
-    /* The second lap lets each group see where the next one really starts. */
-    for (int32_t first = 0; size < count && first < 2 * count; first += size)
-        open_ring(lattice->pod, &spots[first % count], size, spots[(first + count - 1) % count],
-                  spots[(first + size) % count]);
-    return true;
+    return try_tiles(lattice, tiling, spots);
 }

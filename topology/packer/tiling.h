@@ -2,8 +2,8 @@
  *
  * The slots of the main turn make a lattice of cells, each holding the blocks that start in it. The
  * lattice is cut into tiles, one for each group of replicas if that can be done; the replicas
- * follow a tour of the tiles and, inside each, a tour of its cells. Without groups, all replicas
- * are one group. */
+ * follow a tour of the tiles, and snake through the cells of each. Without groups, all replicas
+ * are one group, on a closed tour of one tile. */
 #pragma once
 
 #include "topology/packer/blocks.h"
@@ -14,7 +14,11 @@ typedef struct podsim_lattice podsim_lattice;
 podsim_lattice *podsim_lattice_create(const podsim_pod *pod, const podsim_blocks *blocks,
                                       podsim_arena *arena);
 
-enum { PODSIM_ALL_AXES = 7, PODSIM_VIEWS = 24 };
+enum {
+    PODSIM_ALL_AXES = 7,
+    PODSIM_ROTATIONS = PODSIM_AXES, /* The first views, which reflect nothing. */
+    PODSIM_VIEWS = PODSIM_ROTATIONS << PODSIM_AXES
+};
 
 /* One way to lay the replicas out. */
 typedef struct {
