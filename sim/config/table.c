@@ -31,14 +31,13 @@ const podsim_setting *podsim_setting_at(size_t index) {
 }
 
 static const char *key_after(const char *key, const char *outer, size_t length) {
-    if (length == 0) return key;
     if (strncmp(key, outer, length) != 0) return NULL;
     if (key[length] == '\0') return key + length;
     return key[length] == '.' && key[length + 1] ? key + length + 1 : NULL;
 }
 
 const char *podsim_key_within(const char *key, const char *outer) {
-    return key_after(key, outer, strlen(outer));
+    return *outer ? key_after(key, outer, strlen(outer)) : key;
 }
 
 bool podsim_key_is_among(const char *key, const char *outers) {

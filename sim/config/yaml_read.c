@@ -7,6 +7,8 @@
 
 #include <podsim/internal/list.h>
 
+#include "sim/text/units.h"
+
 enum { TEXT_BYTES_PER_NODE = 64 }; /* So that an alias of a long text is not free either. */
 
 typedef struct {
@@ -33,15 +35,35 @@ static podsim_node node_at(const reader *r, size_t line_from_0) {
     return (podsim_node){.line = (int32_t)line_from_0 + 1, .source = r->source};
 }
 
+static size_t line_of_byte(const reader *r, size_t offset) {
+    size_t line = 0;
+    for (size_t i = 0; i < offset && i < r->length; i++) line += r->bytes[i] == '\n';
+    return line;
+}
+
 /* libyaml finds a bad byte while it reads ahead, and gives only its offset. */
 static podsim_status refuse_encoding(const reader *r, podsim_error *err) {
-    podsim_node place = node_at(r, 0);
-    for (size_t i = 0; i < r->parser.problem_offset && i < r->length; i++)
-        place.line += r->bytes[i] == '\n';
+    podsim_node place = node_at(r, line_of_byte(r, r->parser.problem_offset));
     bool is_hdf5 = r->length >= 4 && memcmp(r->bytes, "\x89HDF", 4) == 0;
     if (is_hdf5) return PODSIM_REFUSE_AT(err, &place, "", "this is an HDF5 file, not YAML");
     return PODSIM_REFUSE_AT(err, &place, "", "%s; settings must be YAML or JSON text in UTF-8",
                             r->parser.problem);
+}
+
+/* Text pasted from a page brings along things that libyaml can only call a syntax error. */
+static podsim_label likely_cause(const reader *r) {
+    static const struct {
+        const char *text, *name;
+    } strays[] = {
+        {"\xc2\xa0", "a no-break space"}, {"```", "a Markdown fence"}, {"// ", "a // comment"}};
+    podsim_label hint = {""};
+    for (size_t i = 0; i < PODSIM_COUNT_OF(strays) && !*hint.text; i++) {
+        const char *at = memmem(r->bytes, r->length, strays[i].text, strlen(strays[i].text));
+        size_t line = at ? line_of_byte(r, (size_t)(at - r->bytes)) : SIZE_MAX;
+        if (line <= r->parser.problem_mark.line)
+            snprintf(hint.text, sizeof hint.text, "; line %zu has %s", line + 1, strays[i].name);
+    }
+    return hint;
 }
 
 static podsim_status refuse_syntax(const reader *r, podsim_error *err) {
@@ -51,12 +73,14 @@ static podsim_status refuse_syntax(const reader *r, podsim_error *err) {
     podsim_node place = node_at(r, parser->problem_mark.line);
     if (strstr(parser->problem, "tab character") || *parser->buffer.pointer == '\t')
         return PODSIM_REFUSE_AT(err, &place, "", "YAML does not indent with tabs; use spaces");
-    if (!parser->context || !r->source->has_lines)
-        return PODSIM_REFUSE_AT(err, &place, "", "not valid YAML: %s at column %zu",
-                                parser->problem, parser->problem_mark.column + 1);
-    return PODSIM_REFUSE_AT(err, &place, "", "not valid YAML: %s at column %zu, %s from line %zu",
-                            parser->problem, parser->problem_mark.column + 1, parser->context,
-                            parser->context_mark.line + 1);
+    char context[128] = "";
+    if (parser->context && parser->context_mark.line < parser->problem_mark.line &&
+        r->source->has_lines)
+        snprintf(context, sizeof context, ", %s from line %zu", parser->context,
+                 parser->context_mark.line + 1);
+    return PODSIM_REFUSE_AT(err, &place, "", "not valid YAML at column %zu: %s%s%s",
+                            parser->problem_mark.column + 1, parser->problem, context,
+                            likely_cause(r).text);
 }
 
 static podsim_status advance(reader *r, podsim_error *err) {

@@ -50,7 +50,7 @@ json_t *podsim_json_numbers(const double *values, int64_t count) {
 }
 
 /* Jansson would print 0.1 as 0.10000000000000001, and give each number of an array its own line.
- * So the layout and the reals are done here, and the rest by Jansson. */
+ * So the layout and the numbers are done here, and the rest by Jansson. */
 static void print_value(json_t *value, int depth, FILE *out);
 
 static void start_line(int depth, FILE *out) {
@@ -93,6 +93,8 @@ static void print_value(json_t *value, int depth, FILE *out) {
         print_array(value, depth, out);
     } else if (json_is_real(value)) {
         fputs(podsim_format_exact(json_real_value(value)).text, out);
+    } else if (json_is_integer(value)) {
+        fprintf(out, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
     } else {
         json_dumpf(value, out, JSON_ENCODE_ANY);
     }

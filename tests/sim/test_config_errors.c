@@ -40,6 +40,11 @@ static const struct fault {
     {"a layer's bad value", LAYERS "type: dense\n    units: 0", "a.yaml:5: model.layers.1.units"},
     {"layers that are no list", "model: {layers: {type: relu}}", "expected a list"},
     {"a tab", "pod:\n\tslice: v3-8", "a.yaml:2: YAML does not indent with tabs"},
+    {"a no-break space",
+     "seed:\xc2\xa0"
+     "1\nsteps: 2",
+     "line 1 has a no-break space"},
+    {"a fence", "```yaml\nsteps: 2\n```", "line 1 has a Markdown fence"},
     {"an open bracket", "seed: 1\ndata: {shape: [1\n", "from line 2"},
     {"Latin-1", "seed: 1\ndata: {file: caf\xe9.h5}", "a.yaml:2: invalid"},
     {"a result file", "\x89HDF\r\n", "HDF5"},

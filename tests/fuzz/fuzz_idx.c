@@ -1,0 +1,32 @@
+/* The input is an IDX file, which may be gzipped. */
+#include "tests/fuzz/fuzz.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "sim/data/idx.h"
+
+enum { BEST_DEFLATE_RATIO = 1032 };
+
+static void try_file(const char *path, size_t file_bytes) {
+    podsim_h5_info info;
+    podsim_error err;
+    if (podsim_idx_describe(path, &info, &err)) return;
+    size_t bytes = (size_t)podsim_h5_shape_count(&info.shape) * podsim_dtype_bytes(info.dtype);
+    fuzz_require(bytes <= file_bytes * BEST_DEFLATE_RATIO); /* A header alone gets no memory. */
+    void *values = malloc(bytes ? bytes : 1);
+    fuzz_require(values);
+    podsim_status status = podsim_idx_read(path, &info, values, &err);
+    fuzz_require(status == PODSIM_OK || status == PODSIM_EINPUT);
+    free(values);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    int file = memfd_create("idx", MFD_CLOEXEC);
+    fuzz_require(file >= 0 && write(file, data, size) == (ssize_t)size);
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    try_file(path, size);
+    close(file);
+    return 0;
+}
