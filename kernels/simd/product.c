@@ -106,8 +106,7 @@ KERNEL(void, podsim_matmul_direct, (const podsim_product *product), (product)) {
             const real *b = m.b;
             p.columns = PODSIM_MIN(m.columns - column, BLOCK_COLUMNS);
             if (m.b_transposed)
-                VARIANT(podsim_transpose)
-                (p.columns, p.depth, b + column * m.depth + k, m.depth, turned, BLOCK_COLUMNS);
+                transpose(p.columns, p.depth, b + column * m.depth + k, m.depth, turned, BLOCK_COLUMNS);
             p.b = m.b_transposed ? turned : b + k * m.columns + column;
             p.c = (real *)m.c + column;
             p.addend = k > 0 || m.accumulate ? p.c : NULL;

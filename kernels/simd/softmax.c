@@ -1,15 +1,15 @@
-#include "kernels/simd/span.h"
+#include "kernels/simd/rows.h"
 
 INLINE vec softmax(span s, __attribute__((unused)) const podsim_loss_args *args) {
-    span_scale(s, 1 / span_sum_exp(s, span_max(s), true));
+    span_store_softmax(s, span_normalizer(s), 1);
     return vec_splat(0);
 }
 
 /* The two are subtracted in turn, since max + log(sum) would round away the logarithm's digits. */
 INLINE vec log_softmax(span s, __attribute__((unused)) const podsim_loss_args *args) {
-    const vec max = span_max(s), log_sum = vec_log_from_one(span_sum_exp(s, max, false));
-    FOR_VECTORS (at, lanes, s.length)
-        vec_store(s.out, at, lanes, vec_load(s.x, at, lanes) - max - log_sum);
+    const normalizer by = span_normalizer(s);
+    const vec log_sum = vec_log_from_one(by.sum);
+    FOR_VECTORS (at, lanes, s.length) span_store(s, at, lanes, vec_load(s.x, at, lanes) - by.max - log_sum);
     return vec_splat(0);
 }
 

@@ -92,10 +92,15 @@ INLINE void vec_store(void *base, int64_t at, int64_t lanes, vec v) {
         vec_store_masked(base, at, lanes, v);
 }
 
-/* Asks for the cache line of base[at], which may lie past the array's end. */
+/* &base[at], which may lie past the array's end. */
+INLINE const real *address_of(const void *base, int64_t at) {
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not be moved out of its array. */
+    return (const real *)((uintptr_t)base + (size_t)at * sizeof(real));
+}
+
+/* Into the second-level cache. */
 INLINE void prefetch(const void *base, int64_t at) {
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): no pointer may be moved out of its array. */
-    __builtin_prefetch((const void *)((uintptr_t)base + (size_t)at * sizeof(real)), 0, 2);
+    __builtin_prefetch(address_of(base, at), 0, 2);
 }
 
 /* a * b + c, rounded once. */
@@ -152,11 +157,11 @@ INLINE vec vec_with_sign(vec magnitude, vec sign) {
     return (vec)((vec_bits)magnitude | ((vec_bits)sign & (vec_bits)vec_splat((real)-0.0)));
 }
 
-/* Lane i of the result is lane index[i] of a, or of b counting on from WIDTH. */
+/* Lane i of the result is lane index[i] % (2 * WIDTH) of a and b laid end to end. */
 INLINE vec vec_shuffle(vec a, vec b, vec_mask index) {
 #ifdef __clang__
     vec v;
-    FOR_UNROLLED (i, WIDTH) v[i] = (index[i] < WIDTH ? a : b)[index[i] % WIDTH];
+    FOR_UNROLLED (i, WIDTH) v[i] = (index[i] & WIDTH ? b : a)[index[i] & (WIDTH - 1)];
     return v;
 #else
     return __builtin_shuffle(a, b, index);

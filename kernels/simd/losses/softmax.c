@@ -2,25 +2,21 @@
  *
  * The gradient is TensorFlow's, and is the true one only where a row of z sums to 1. */
 #include "kernels/losses.h"
-#include "kernels/simd/span.h"
+#include "kernels/simd/rows.h"
 
 INLINE vec dense_softmax(span s, const podsim_loss_args *args) {
-    const vec max = span_max(s);
-    total powers = {0}, labels = {0}, products = {0};
+    const normalizer by = span_normalizer(s);
+    const vec log_sum = vec_log_from_one(by.sum), share = 1 / by.sum;
+    total loss = {0};
     FOR_VECTORS (at, lanes, s.length) {
-        vec z = vec_load(s.z, at, lanes), shifted = span_exp(s, at, lanes, max, s.out, &powers);
-        span_add(s, &labels, at, lanes, z);
+        const vec z = vec_load(s.z, at, lanes), surprise = log_sum - (vec_load(s.x, at, lanes) - by.max);
         /* As in XLA, a label of 0 drops its term even where the logit is -inf. */
-        span_add(s, &products, at, lanes, vec_select(z == 0, z, z * shifted));
+        span_add(s, &loss, at, lanes, vec_select(z == 0, vec_splat(0), z * surprise));
+        if (s.out)
+            span_store(s, at, lanes,
+                       vec_fma(span_power(s, at, lanes, by), share, -z) * (real)args->gradient_scale);
     }
-    const vec sum = span_total(s, powers), share = 1 / sum;
-    if (s.out) {
-        FOR_VECTORS (at, lanes, s.length) {
-            vec slope = vec_fma(vec_load(s.out, at, lanes), share, -vec_load(s.z, at, lanes));
-            vec_store(s.out, at, lanes, slope * (real)args->gradient_scale);
-        }
-    }
-    return span_total(s, labels) * vec_log_from_one(sum) - span_total(s, products);
+    return span_total(s, loss);
 }
 
 KERNEL(double, podsim_softmax_cross_entropy_with_logits, (const podsim_loss_args *args), (args)) {

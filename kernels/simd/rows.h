@@ -1,0 +1,91 @@
+/* Cuts logits[rows][classes] into spans, and runs an op of the softmax family on each. */
+#pragma once
+
+#include "kernels/simd/span.h"
+#include "kernels/simd/transpose.h"
+
+enum { MOST_TRANSPOSED_CLASSES = 160 };
+_Static_assert(MOST_TRANSPOSED_CLASSES % WIDTH == 0 && MOST_TRANSPOSED_CLASSES * WIDTH <= CHUNK,
+               "a tile is whole squares, and one chunk");
+
+/* Fills s.out, and returns the loss of each row (anything, for an op that has none). */
+typedef vec span_fn(span s, const podsim_loss_args *args);
+
+INLINE double record_losses(const podsim_loss_args *args, span s, vec losses, double sum) {
+    if (args->losses) vec_store(args->losses, s.first_row, s.rows, losses);
+    for (int64_t row = 0; row < s.rows; row++) sum += losses[row];
+    return sum;
+}
+
+INLINE void plan_fetches(span *s) {
+    enum { CACHED_BYTES = 256 << 10, AHEAD = 2048 };
+    if (s->form == SPAN_LONG_ROW && s->out && s->length <= CACHED_BYTES / (int64_t)sizeof(real)) {
+        s->first_fetch = s->out;
+        s->second_fetch = s->x + s->length;
+    } else {
+        s->first_fetch = address_of(s->x, AHEAD);
+        s->second_fetch = address_of(s->out, AHEAD);
+    }
+}
+
+INLINE double over_single_rows(const podsim_loss_args *args, bool dense_labels, span_form form,
+                               span_fn *op) {
+    _Alignas(vec) real powers[CHUNK];
+    double sum = 0;
+    for (int64_t row = 0; row < args->rows; row++) {
+        const int64_t at = row * args->classes;
+        span s = {form, args->classes, row, 1, (const real *)args->logits + at, .powers = powers};
+        if (dense_labels) s.z = (const real *)args->labels + at;
+        if (args->gradient) s.out = (real *)args->gradient + at;
+        plan_fetches(&s);
+        sum = record_losses(args, s, op(s, args), sum);
+    }
+    return sum;
+}
+
+/* From x[rows][classes] to tile[classes][WIDTH]. The last row stands in for any that are missing. */
+static inline void tile_load(int64_t rows, int64_t classes, const real *x, real *tile) {
+    FOR_VECTORS (first, width, classes) {
+        vec square[WIDTH];
+        if (rows == WIDTH)
+            FOR_UNROLLED (i, WIDTH) square[i] = vec_load_masked(x, i * classes + first, width);
+        else
+            FOR_UNROLLED (i, WIDTH)
+                square[i] = vec_load_masked(x, PODSIM_MIN(i, rows - 1) * classes + first, width);
+        transpose_square(square);
+        FOR_UNROLLED (i, WIDTH) vec_store(tile, (first + i) * WIDTH, WIDTH, square[i]);
+    }
+}
+
+static inline void tile_store(int64_t rows, int64_t classes, const real *tile, real *out) {
+    FOR_VECTORS (first, width, classes) {
+        vec square[WIDTH];
+        FOR_UNROLLED (i, WIDTH) square[i] = vec_load(tile, (first + i) * WIDTH, WIDTH);
+        transpose_square(square);
+        FOR_UNROLLED (i, WIDTH)
+            if (i < rows) vec_store_masked(out, i * classes + first, width, square[i]);
+    }
+}
+
+INLINE double over_transposed_rows(const podsim_loss_args *args, bool dense_labels, span_fn *op) {
+    const int64_t classes = args->classes;
+    _Alignas(vec) real x[MOST_TRANSPOSED_CLASSES * WIDTH], z[MOST_TRANSPOSED_CLASSES * WIDTH];
+    _Alignas(vec) real powers[MOST_TRANSPOSED_CLASSES * WIDTH];
+    double sum = 0;
+    FOR_VECTORS (row, rows, args->rows) {
+        const int64_t at = row * classes;
+        const span s = {SPAN_TRANSPOSED, classes * WIDTH, row, rows, x, z, x, powers, address_of(args->logits, at + classes * WIDTH), address_of(args->gradient, at + classes * WIDTH)};
+        tile_load(rows, classes, (const real *)args->logits + at, x);
+        if (dense_labels) tile_load(rows, classes, (const real *)args->labels + at, z);
+        sum = record_losses(args, s, op(s, args), sum);
+        if (args->gradient) tile_store(rows, classes, x, (real *)args->gradient + at);
+    }
+    return sum;
+}
+
+/* The op's output goes to args.gradient. Returns the sum of the losses. */
+INLINE double over_spans(podsim_loss_args args, bool dense_labels, span_fn *op) {
+    if (args.classes <= MOST_TRANSPOSED_CLASSES) return over_transposed_rows(&args, dense_labels, op);
+    if (args.classes <= CHUNK) return over_single_rows(&args, dense_labels, SPAN_ROW, op);
+    return over_single_rows(&args, dense_labels, SPAN_LONG_ROW, op);
+}
