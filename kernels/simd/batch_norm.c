@@ -74,11 +74,14 @@ KERNEL(void, podsim_batch_norm_normalize,
     const real *center = lines_repeat(all, row_of(coefficients, channels, CENTER), room[0]);
     const real *gain = lines_repeat(all, row_of(coefficients, channels, GAIN), room[1]);
     const real *shift = lines_repeat(all, row_of(coefficients, channels, SHIFT), room[2]);
+    const bool streamed = lines_can_stream(all, y);
     FOR_LINE_VECTORS (start, place, lanes, all) {
         vec deviation = vec_load(x, start + place, lanes) - vec_load(center, place, lanes);
-        vec_store(y, start + place, lanes,
-                  vec_fma(deviation, vec_load(gain, place, lanes), vec_load(shift, place, lanes)));
+        store_or_stream(
+            streamed, y, start + place, lanes,
+            vec_fma(deviation, vec_load(gain, place, lanes), vec_load(shift, place, lanes)));
     }
+    if (streamed) end_streaming();
 }
 
 KERNEL(void, podsim_batch_norm_sums,
@@ -114,14 +117,17 @@ static void backward_strip(lines all, int64_t width, const real *coefficients, c
     const real *gain = lines_repeat(all, row_of(coefficients, all.columns, GAIN), room[1]);
     const real *level = lines_repeat(all, levels, room[2]);
     const real *slope = lines_repeat(all, slopes, room[3]);
+    const bool streamed = lines_can_stream(all, dx);
     for (int64_t start = 0; start < all.count; start += all.length) {
         FOR_VECTORS (place, lanes, PODSIM_MIN(width, all.count - start)) {
             vec deviation = vec_load(x, start + place, lanes) - vec_load(center, place, lanes);
             vec rest = vec_load(dy, start + place, lanes) - vec_load(level, place, lanes);
             rest = vec_fma(-deviation, vec_load(slope, place, lanes), rest);
-            vec_store(dx, start + place, lanes, rest * vec_load(gain, place, lanes));
+            store_or_stream(streamed, dx, start + place, lanes,
+                            rest * vec_load(gain, place, lanes));
         }
     }
+    if (streamed) end_streaming();
 }
 
 KERNEL(void, podsim_batch_norm_backward,

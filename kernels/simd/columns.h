@@ -29,6 +29,18 @@ INLINE const real *lines_repeat(lines all, const real *values, real room[LINE_CA
     return room;
 }
 
+/* Whether an output is large enough for vec_stream, and its every vector is aligned. */
+INLINE bool lines_can_stream(lines all, const real *out) {
+    return all.count >= STREAMED_COUNT && all.length % WIDTH == 0 && count_before_aligned(out) == 0;
+}
+
+INLINE void store_or_stream(bool streamed, real *out, int64_t at, int64_t lanes, vec values) {
+    if (streamed)
+        vec_stream(out, at, lanes, values);
+    else
+        vec_store(out, at, lanes, values);
+}
+
 /* Visits x a vector at a time. The vector is at x[start + place]; its values are at [place]. */
 #define FOR_LINE_VECTORS(start, place, lanes, all)                                                 \
     for (int64_t start = 0; (start) < (all).count; (start) += (all).length)                        \
@@ -36,7 +48,7 @@ INLINE const real *lines_repeat(lines all, const real *values, real room[LINE_CA
 
 /* ---- Sums down the columns, in float64 ---- */
 
-enum { STRIP_COLUMNS = 512, BLOCK_LINES = 8 };
+enum { STRIP_COLUMNS = 1024, BLOCK_LINES = 8 };
 
 typedef enum {
     SUM_VALUES,     /* first = sum(x) */
@@ -69,6 +81,9 @@ INLINE void strip_add(sum_kind kind, const column_terms *terms, int64_t at, int6
     for (int line = 0; line < height; line++, at += stride) {
         vec x = vec_load(terms->x, at, lanes);
         vec dy = kind == SUM_PRODUCTS ? vec_load(terms->dy, at, lanes) : x;
+        /* The processor cannot guess this order of reading, so ask for the next block. */
+        prefetch(terms->x, at + BLOCK_LINES * stride);
+        if (kind == SUM_PRODUCTS) prefetch(terms->dy, at + BLOCK_LINES * stride);
         FOR_UNROLLED (part, WIDE_PARTS) {
             vec_wide deviation = vec_widen(x, part) - vec_widen(center, part);
             vec_wide term = kind == SUM_DEVIATIONS ? deviation : vec_widen(dy, part);

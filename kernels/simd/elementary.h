@@ -23,16 +23,33 @@ INLINE vec vec_look_up(const real table[16], vec_mask index) {
 
 /* For x <= 0 or NaN, as 2^(n / 16) exp(rest). A result below the least normal number is 0. */
 INLINE vec vec_exp_nonpositive(vec x) {
-    static const real sixteenth_powers_of_2[] = {(real)1.0, (real)1.0442737824274138, (real)1.0905077326652577, (real)1.1387886347566916, (real)1.189207115002721, (real)1.241857812073484, (real)1.2968395546510096, (real)1.3542555469368927, (real)1.4142135623730951, (real)1.4768261459394993, (real)1.5422108254079407, (real)1.6104903319492543, (real)1.681792830507429, (real)1.7562521603732995, (real)1.8340080864093424, (real)1.9152065613971474};
-    static const double inverse_factorials[] = {1, 1, 1. / 2, 1. / 6, 1. / 24, 1. / 120, 1. / 720, 1. / 5040};
-    /* Adding this rounds to sixteenths. It leaves n in the lowest bits, with the exponent's bias. */
+    static const real sixteenth_powers_of_2[] = {(real)1.0,
+                                                 (real)1.0442737824274138,
+                                                 (real)1.0905077326652577,
+                                                 (real)1.1387886347566916,
+                                                 (real)1.189207115002721,
+                                                 (real)1.241857812073484,
+                                                 (real)1.2968395546510096,
+                                                 (real)1.3542555469368927,
+                                                 (real)1.4142135623730951,
+                                                 (real)1.4768261459394993,
+                                                 (real)1.5422108254079407,
+                                                 (real)1.6104903319492543,
+                                                 (real)1.681792830507429,
+                                                 (real)1.7562521603732995,
+                                                 (real)1.8340080864093424,
+                                                 (real)1.9152065613971474};
+    static const double inverse_factorials[] = {1,       1,        1. / 2,   1. / 6,
+                                                1. / 24, 1. / 120, 1. / 720, 1. / 5040};
+    /* Adding this rounds to sixteenths. It leaves n in the lowest bits, with the exponent's bias.
+     */
     const real shifter = (real)((real_bits)3 << (FRACTION_BITS - 5)) + EXPONENT_BIAS;
     x = vec_max(vec_splat((real)(-EXPONENT_BIAS * M_LN2)), x); /* There the exponent field is 0. */
     const vec shifted = vec_fma(x, vec_splat((real)M_LOG2E), vec_splat(shifter));
     const vec rest = vec_fma(shifted - shifter, vec_splat((real)-M_LN2), x);
     const vec whole_power = (vec)((vec_bits)shifted >> 4 << FRACTION_BITS);
     const vec power = whole_power * vec_look_up(sixteenth_powers_of_2, (vec_mask)shifted);
-        return power * vec_polynomial(rest, inverse_factorials, BY_CARRIER(4, 8));
+    return power * vec_polynomial(rest, inverse_factorials, BY_CARRIER(4, 8));
 }
 
 /* log(1 + x) for 0 <= x <= 1 or NaN, as 2 atanh(x / (2 + x)). */

@@ -71,7 +71,11 @@ INLINE void panel_multiply(const block *p, int64_t column, int vectors, int64_t 
         tile_multiply(p, (tile){4, vectors, lanes}, row, column);
         row += 4;
     }
-    for (; row < p->rows; row++) tile_multiply(p, (tile){1, vectors, lanes}, row, column);
+    if (row + 2 <= p->rows) {
+        tile_multiply(p, (tile){2, vectors, lanes}, row, column);
+        row += 2;
+    }
+    if (row < p->rows) tile_multiply(p, (tile){1, vectors, lanes}, row, column);
 }
 
 static void block_multiply(const block *p) {
@@ -106,7 +110,8 @@ KERNEL(void, podsim_matmul_direct, (const podsim_product *product), (product)) {
             const real *b = m.b;
             p.columns = PODSIM_MIN(m.columns - column, BLOCK_COLUMNS);
             if (m.b_transposed)
-                transpose(p.columns, p.depth, b + column * m.depth + k, m.depth, turned, BLOCK_COLUMNS);
+                transpose(p.columns, p.depth, b + column * m.depth + k, m.depth, turned,
+                          BLOCK_COLUMNS);
             p.b = m.b_transposed ? turned : b + k * m.columns + column;
             p.c = (real *)m.c + column;
             p.addend = k > 0 || m.accumulate ? p.c : NULL;

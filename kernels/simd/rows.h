@@ -17,15 +17,12 @@ INLINE double record_losses(const podsim_loss_args *args, span s, vec losses, do
     return sum;
 }
 
-INLINE void plan_fetches(span *s) {
-    enum { CACHED_BYTES = 256 << 10, AHEAD = 2048 };
-    if (s->form == SPAN_LONG_ROW && s->out && s->length <= CACHED_BYTES / (int64_t)sizeof(real)) {
-        s->first_fetch = s->out;
-        s->second_fetch = s->x + s->length;
-    } else {
-        s->first_fetch = address_of(s->x, AHEAD);
-        s->second_fetch = address_of(s->out, AHEAD);
-    }
+/* The first pass reads x from memory. The second waits for the lines of `out`, unless it streams;
+ * then it fetches x again, which a very long row has pushed out of the cache. */
+INLINE void plan_memory(span *s, int64_t rows) {
+    s->streamed = s->form == SPAN_LONG_ROW && rows * s->length >= STREAMED_COUNT;
+    s->first_fetch = address_of(s->x, CHUNK);
+    s->second_fetch = address_of(s->streamed ? s->x : s->out, CHUNK);
 }
 
 INLINE double over_single_rows(const podsim_loss_args *args, bool dense_labels, span_form form,
@@ -37,13 +34,14 @@ INLINE double over_single_rows(const podsim_loss_args *args, bool dense_labels, 
         span s = {form, args->classes, row, 1, (const real *)args->logits + at, .powers = powers};
         if (dense_labels) s.z = (const real *)args->labels + at;
         if (args->gradient) s.out = (real *)args->gradient + at;
-        plan_fetches(&s);
+        plan_memory(&s, args->rows);
         sum = record_losses(args, s, op(s, args), sum);
     }
     return sum;
 }
 
-/* From x[rows][classes] to tile[classes][WIDTH]. The last row stands in for any that are missing. */
+/* From x[rows][classes] to tile[classes][WIDTH]. The last row stands in for any that are missing.
+ */
 static inline void tile_load(int64_t rows, int64_t classes, const real *x, real *tile) {
     FOR_VECTORS (first, width, classes) {
         vec square[WIDTH];
@@ -74,7 +72,17 @@ INLINE double over_transposed_rows(const podsim_loss_args *args, bool dense_labe
     double sum = 0;
     FOR_VECTORS (row, rows, args->rows) {
         const int64_t at = row * classes;
-        const span s = {SPAN_TRANSPOSED, classes * WIDTH, row, rows, x, z, x, powers, address_of(args->logits, at + classes * WIDTH), address_of(args->gradient, at + classes * WIDTH)};
+        const span s = {SPAN_TRANSPOSED,
+                        classes * WIDTH,
+                        row,
+                        rows,
+                        x,
+                        z,
+                        x,
+                        powers,
+                        address_of(args->logits, at + classes * WIDTH),
+                        address_of(args->gradient, at + classes * WIDTH),
+                        false};
         tile_load(rows, classes, (const real *)args->logits + at, x);
         if (dense_labels) tile_load(rows, classes, (const real *)args->labels + at, z);
         sum = record_losses(args, s, op(s, args), sum);
@@ -85,7 +93,8 @@ INLINE double over_transposed_rows(const podsim_loss_args *args, bool dense_labe
 
 /* The op's output goes to args.gradient. Returns the sum of the losses. */
 INLINE double over_spans(podsim_loss_args args, bool dense_labels, span_fn *op) {
-    if (args.classes <= MOST_TRANSPOSED_CLASSES) return over_transposed_rows(&args, dense_labels, op);
+    if (args.classes <= MOST_TRANSPOSED_CLASSES)
+        return over_transposed_rows(&args, dense_labels, op);
     if (args.classes <= CHUNK) return over_single_rows(&args, dense_labels, SPAN_ROW, op);
     return over_single_rows(&args, dense_labels, SPAN_LONG_ROW, op);
 }

@@ -1,15 +1,18 @@
 #include "kernels/simd/rows.h"
 
 INLINE vec softmax(span s, __attribute__((unused)) const podsim_loss_args *args) {
-    span_store_softmax(s, span_normalizer(s), 1);
+    span_fill_softmax(s, span_normalizer(s), 1);
     return vec_splat(0);
 }
 
 /* The two are subtracted in turn, since max + log(sum) would round away the logarithm's digits. */
+INLINE vec log_probability(span s, int64_t at, int64_t lanes, normalizer by, vec log_sum) {
+    return vec_load(s.x, at, lanes) - by.max - log_sum;
+}
+
 INLINE vec log_softmax(span s, __attribute__((unused)) const podsim_loss_args *args) {
     const normalizer by = span_normalizer(s);
-    const vec log_sum = vec_log_from_one(by.sum);
-    FOR_VECTORS (at, lanes, s.length) span_store(s, at, lanes, vec_load(s.x, at, lanes) - by.max - log_sum);
+    span_fill(s, by, vec_log_from_one(by.sum), log_probability);
     return vec_splat(0);
 }
 

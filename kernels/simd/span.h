@@ -25,6 +25,7 @@ typedef struct {
     /* Memory would idle during the arithmetic, so each of the two passes fetches as many values as
      * it reads, starting here. */
     const real *first_fetch, *second_fetch;
+    bool streamed; /* `out` is part of an array too large for the caches. Long rows only. */
 } span;
 
 /* Where the arrays hold a class of the span's row `row`. */
@@ -82,7 +83,8 @@ INLINE normalizer span_normalizer(span s) {
     vec max = vec_splat(-BY_CARRIER(FLT_MAX, DBL_MAX)); /* Finite, for a chunk that is all -inf. */
     double sum = 0;
     for (int64_t at = 0; at < s.length; at += CHUNK) {
-        const span chunk = {s.form, PODSIM_MIN(s.length - at, CHUNK), .x = s.x + at, .first_fetch = address_of(s.first_fetch, at)};
+        const span chunk = {s.form, PODSIM_MIN(s.length - at, CHUNK), .x = s.x + at,
+                            .first_fetch = address_of(s.first_fetch, at)};
         const vec before = max;
         max = span_max(chunk, before);
         sum = sum * vec_exp_nonpositive(before - max)[0] + span_sum_powers(chunk, max)[0];
@@ -101,8 +103,30 @@ INLINE void span_store(span s, int64_t at, int64_t lanes, vec values) {
     vec_store(s.out, at, lanes, values);
 }
 
+/* One vector of an output. `figure` is a value for each row. */
+typedef vec output_fn(span s, int64_t at, int64_t lanes, normalizer by, vec figure);
+
+/* The second pass of an op that sums nothing in it, and so may cut its vectors anywhere. */
+INLINE void span_fill(span s, normalizer by, vec figure, output_fn *output) {
+    if (!s.streamed) {
+        FOR_VECTORS (at, lanes, s.length)
+            span_store(s, at, lanes, output(s, at, lanes, by, figure));
+        return;
+    }
+    const int64_t head = count_before_aligned(s.out);
+    vec_store(s.out, 0, head, output(s, 0, head, by, figure));
+    FOR_VECTORS (at, lanes, s.length - head) {
+        prefetch(s.second_fetch, at);
+        vec_stream(s.out, head + at, lanes, output(s, head + at, lanes, by, figure));
+    }
+    end_streaming();
+}
+
+INLINE vec scaled_power(span s, int64_t at, int64_t lanes, normalizer by, vec factor) {
+    return span_power(s, at, lanes, by) * factor;
+}
+
 /* out = scale * softmax(x) */
-INLINE void span_store_softmax(span s, normalizer by, real scale) {
-    const vec factor = scale / by.sum;
-    FOR_VECTORS (at, lanes, s.length) span_store(s, at, lanes, span_power(s, at, lanes, by) * factor);
+INLINE void span_fill_softmax(span s, normalizer by, real scale) {
+    span_fill(s, by, scale / by.sum, scaled_power);
 }

@@ -2,8 +2,8 @@
 
 #include "kernels/array.h"
 
-void transpose(int64_t rows, int64_t columns, const real *x, int64_t x_stride,
-                               real *out, int64_t out_stride) {
+void transpose(int64_t rows, int64_t columns, const real *x, int64_t x_stride, real *out,
+               int64_t out_stride) {
     FOR_VECTORS (row, height, rows) {
         FOR_VECTORS (column, width, columns) {
             vec square[WIDTH];

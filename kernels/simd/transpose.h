@@ -44,5 +44,5 @@ INLINE void transpose_square(vec rows[WIDTH]) {
 
 /* out[column][row] = x[row][column]; the strides count values from one row to the next. */
 #define transpose VARIANT(podsim_transpose)
-void transpose(int64_t rows, int64_t columns, const real *x, int64_t x_stride,
-                               real *out, int64_t out_stride);
+void transpose(int64_t rows, int64_t columns, const real *x, int64_t x_stride, real *out,
+               int64_t out_stride);

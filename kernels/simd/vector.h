@@ -92,6 +92,32 @@ INLINE void vec_store(void *base, int64_t at, int64_t lanes, vec v) {
         vec_store_masked(base, at, lanes, v);
 }
 
+/* An output this large will not stay in cache, so reading its old lines into it is wasted. */
+enum { STREAMED_COUNT = (32 << 20) / sizeof(real) };
+
+/* How many values lie before the first address that suits vec_stream. */
+INLINE int64_t count_before_aligned(const real *values) {
+    return (int64_t)(-(uintptr_t)values % sizeof(vec) / sizeof(real));
+}
+
+/* As vec_store, but past the caches. A whole vector's address must be a multiple of its size. */
+INLINE void vec_stream(real *base, int64_t at, int64_t lanes, vec v) {
+#ifdef X86
+    if (lanes == WIDTH) {
+        X86(stream)(base + at, v);
+        return;
+    }
+#endif
+    vec_store(base, at, lanes, v);
+}
+
+/* Orders streamed stores before later ones, as other threads and processes expect. */
+INLINE void end_streaming(void) {
+#ifdef X86
+    _mm_sfence();
+#endif
+}
+
 /* &base[at], which may lie past the array's end. */
 INLINE const real *address_of(const void *base, int64_t at) {
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not be moved out of its array. */

@@ -1,4 +1,5 @@
-/* podsim-bench: times the public float32 kernels on one core, as kernel_peers.py times the peers. */
+/* podsim-bench: times the public float32 kernels on one core, as kernel_peers.py times the peers.
+ */
 #include <argp.h>
 #include <inttypes.h>
 #include <math.h>
@@ -110,19 +111,19 @@ static void draw_inputs(const problem *p) {
 static podsim_status problem_create(bench_case c, podsim_arena *arena, problem *p,
                                     podsim_error *err) {
     const int64_t count = c.rows * c.columns;
-    *p = (problem){
-        .rows = c.rows,
-        .columns = c.columns,
-        .x = PODSIM_NEW(arena, float, count),
-        .soft = PODSIM_NEW(arena, float, count),
-        .labels = PODSIM_NEW(arena, int32_t, c.rows),
-        .gamma = PODSIM_NEW(arena, float, c.columns),
-        .beta = PODSIM_NEW(arena, float, c.columns),
-        .coefficients = PODSIM_NEW(arena, float, (PODSIM_BATCH_NORM_COEFFICIENTS * c.columns)),
-        .moments = PODSIM_NEW(arena, podsim_moments, c.columns),
-        .sums = PODSIM_NEW(arena, double, 2 * c.columns),
-        .value = PODSIM_NEW(arena, float, count),
-        .gradient = PODSIM_NEW(arena, float, count)};
+    *p = (problem){.rows = c.rows,
+                   .columns = c.columns,
+                   .x = PODSIM_NEW(arena, float, count),
+                   .soft = PODSIM_NEW(arena, float, count),
+                   .labels = PODSIM_NEW(arena, int32_t, c.rows),
+                   .gamma = PODSIM_NEW(arena, float, c.columns),
+                   .beta = PODSIM_NEW(arena, float, c.columns),
+                   .coefficients =
+                       PODSIM_NEW(arena, float, (PODSIM_BATCH_NORM_COEFFICIENTS * c.columns)),
+                   .moments = PODSIM_NEW(arena, podsim_moments, c.columns),
+                   .sums = PODSIM_NEW(arena, double, 2 * c.columns),
+                   .value = PODSIM_NEW(arena, float, count),
+                   .gradient = PODSIM_NEW(arena, float, count)};
     if (arena->failed) return PODSIM_OUT_OF_MEMORY(err);
     draw_inputs(p);
     return c.op->loss ? podsim_loss_find(c.op->loss, &p->loss, err) : PODSIM_OK;

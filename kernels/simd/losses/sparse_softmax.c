@@ -14,7 +14,7 @@ INLINE vec sparse_softmax(span s, const podsim_loss_args *args) {
     const normalizer by = span_normalizer(s);
     if (s.out) {
         const real scale = (real)args->gradient_scale;
-        span_store_softmax(s, by, scale);
+        span_fill_softmax(s, by, scale);
         for (int64_t row = 0; row < s.rows; row++) s.out[places[row]] -= scale;
     }
     return vec_log_from_one(by.sum) - (vec_load(chosen, 0, s.rows) - by.max);
