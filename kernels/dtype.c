@@ -1,6 +1,6 @@
 #include <podsim/dtype.h>
 
-#include <podsim/internal/names.h>
+#include "kernels/names.h"
 
 enum { FLOATING_COUNT = PODSIM_FLOAT64 + 1 }; /* They come first. */
 
@@ -29,11 +29,18 @@ bool podsim_dtype_is_floating(podsim_dtype dtype) {
     return (int)dtype < FLOATING_COUNT;
 }
 
+bool podsim_dtype_is_complex(podsim_dtype dtype) {
+    return dtype == PODSIM_COMPLEX64 || dtype == PODSIM_COMPLEX128;
+}
+
+podsim_names podsim_floating_type_names(void) {
+    return PODSIM_ROW_NAMES(dtypes, FLOATING_COUNT);
+}
+
 podsim_status podsim_dtype_parse_floating(const char *name, podsim_dtype *dtype,
                                           podsim_error *err) {
     int index;
-    PODSIM_TRY(podsim_names_find(PODSIM_ROW_NAMES(dtypes, FLOATING_COUNT), "floating type", name,
-                                 &index, err));
+    PODSIM_TRY(podsim_names_find(podsim_floating_type_names(), "floating type", name, &index, err));
     *dtype = (podsim_dtype)index;
     return PODSIM_OK;
 }

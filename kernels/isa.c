@@ -3,7 +3,7 @@
 
 #include <stdatomic.h>
 
-#include <podsim/internal/names.h>
+#include "kernels/names.h"
 
 static const char *const names[] = {
     [PODSIM_ISA_BASELINE] = "baseline", [PODSIM_ISA_AVX2] = "avx2", [PODSIM_ISA_AVX512] = "avx512"};
@@ -18,9 +18,13 @@ const char *podsim_isa_name(podsim_isa isa) {
     return names[isa];
 }
 
+podsim_names podsim_isa_names(void) {
+    return PODSIM_NAMES(names);
+}
+
 podsim_status podsim_isa_parse(const char *name, podsim_isa *isa, podsim_error *err) {
     int index;
-    PODSIM_TRY(podsim_names_find(PODSIM_NAMES(names), "instruction set", name, &index, err));
+    PODSIM_TRY(podsim_names_find(podsim_isa_names(), "instruction set", name, &index, err));
     *isa = (podsim_isa)index;
     return PODSIM_OK;
 }

@@ -1,17 +1,19 @@
 #include "kernels/losses.h"
 
-#include <podsim/internal/names.h>
-
+#include "kernels/names.h"
 #include "kernels/storage.h"
 
 #define ROW(name, ...) {#name, podsim_##name, __VA_ARGS__},
 const podsim_loss podsim_losses[] = {PODSIM_LOSSES(ROW)};
 const size_t podsim_loss_count = PODSIM_COUNT_OF(podsim_losses);
 
+podsim_names podsim_loss_names(void) {
+    return PODSIM_ROW_NAMES(podsim_losses, podsim_loss_count);
+}
+
 podsim_status podsim_loss_find(const char *name, const podsim_loss **loss, podsim_error *err) {
     int index;
-    PODSIM_TRY(podsim_names_find(PODSIM_ROW_NAMES(podsim_losses, podsim_loss_count), "loss", name,
-                                 &index, err));
+    PODSIM_TRY(podsim_names_find(podsim_loss_names(), "loss", name, &index, err));
     *loss = &podsim_losses[index];
     return PODSIM_OK;
 }

@@ -3,7 +3,7 @@
 #include <float.h>
 #include <stdatomic.h>
 
-#include <podsim/internal/names.h>
+#include "kernels/names.h"
 
 /* The policy named after a floating type sits at that type's index. */
 static const podsim_policy policies[] = {
@@ -20,9 +20,12 @@ enum { FOLLOWS_FLOATX = -1 };
 static atomic_int global_policy = FOLLOWS_FLOATX;
 static _Atomic podsim_dtype floatx = PODSIM_FLOAT32;
 
+podsim_names podsim_policy_names(void) {
+    return PODSIM_ROW_NAMES(policies, PODSIM_COUNT_OF(policies));
+}
+
 static podsim_status find_policy(const char *name, int *index, podsim_error *err) {
-    return podsim_names_find(PODSIM_ROW_NAMES(policies, PODSIM_COUNT_OF(policies)),
-                             "precision policy", name, index, err);
+    return podsim_names_find(podsim_policy_names(), "precision policy", name, index, err);
 }
 
 podsim_status podsim_policy_parse(const char *name, podsim_policy *policy, podsim_error *err) {

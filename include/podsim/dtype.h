@@ -30,7 +30,8 @@ PODSIM_API const char *podsim_dtype_name(podsim_dtype dtype);
 PODSIM_API size_t podsim_dtype_bytes(podsim_dtype dtype);
 /* True of float16, bfloat16, float32 and float64. */
 PODSIM_API bool podsim_dtype_is_floating(podsim_dtype dtype);
-/* Accepts the names of those four. */
+PODSIM_API bool podsim_dtype_is_complex(podsim_dtype dtype);
+/* Accepts the names of the four floating types. */
 PODSIM_API podsim_status podsim_dtype_parse_floating(const char *name, podsim_dtype *dtype,
                                                      podsim_error *err);
 

@@ -43,9 +43,9 @@ INLINE vec vec_round_bfloat16(vec x) {
     return vec_round_format(x, 7, FLT_MIN, 0x1.fep127f, false);
 }
 
+/* Not by casting to float and back, which GCC 12 wrongly drops once it has vectorized it. */
 INLINE vec vec_round_float32(vec x) {
-    FOR_UNROLLED (i, WIDTH) x[i] = (float)x[i];
-    return x;
+    return BY_CARRIER(x, vec_round_format(x, FLT_MANT_DIG - 1, FLT_MIN, FLT_MAX, true));
 }
 
 /* Whether rounding to the floating type `dtype` can change a carrier value. */
