@@ -72,8 +72,8 @@ static void set_chunks(hid_t properties, const podsim_h5_shape *shape, int64_t v
     hsize_t chunk[PODSIM_H5_MAX_RANK];
     int64_t room = PODSIM_MAX(CHUNK_BYTES / value_bytes, 1);
     for (int axis = shape->rank - 1; axis >= 0; axis--) {
-        int64_t extent = shape->dims[axis];
-        chunk[axis] = (hsize_t)podsim_ceil_div(extent, podsim_ceil_div(extent, room));
+        int64_t extent = shape->dims[axis], pieces = podsim_ceil_div(extent, room);
+        chunk[axis] = (hsize_t)podsim_ceil_div(extent, PODSIM_MAX(pieces, 1));
         room = PODSIM_MAX(room / extent, 1);
     }
     H5Pset_chunk(properties, shape->rank, chunk);
@@ -250,7 +250,7 @@ void podsim_h5_write_rows(podsim_h5_writer *writer, const char *name, podsim_ran
 
 static void open_file(podsim_h5_writer *writer, const char *path) {
     podsim_h5_sink *sink = &writer->sink;
-    sink->descriptor = open(path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    sink->descriptor = open(path, O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
     if (sink->descriptor < 0) sink->error = errno;
     writer->link_properties = H5Pcreate(H5P_LINK_CREATE);
     H5Pset_char_encoding(writer->link_properties, H5T_CSET_UTF8);

@@ -2,6 +2,7 @@
  * over the output and syncs the folder. */
 #include "sim/result/output.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -19,6 +20,9 @@ enum {
     PATIENCE_SECONDS = 3,   /* Ranks outlive a killed mpirun by about a second. */
     MAX_SYMBOLIC_LINKS = 40 /* As in Linux. */
 };
+
+/* A process id follows, so that no two processes ever write the same partial file. */
+#define PARTIAL_SUFFIX ".podsim-partial-"
 
 struct podsim_output {
     podsim_arena arena;
@@ -67,7 +71,9 @@ static podsim_status name_files(podsim_output *output, const char *path, podsim_
     output->shown = join(arena, path, "");
     output->target = follow_links(arena, output->shown);
     output->folder = folder_of(arena, output->target);
-    output->partial = join(arena, output->target, ".podsim-partial");
+    char suffix[sizeof PARTIAL_SUFFIX + 16];
+    snprintf(suffix, sizeof suffix, PARTIAL_SUFFIX "%d", (int)getpid());
+    output->partial = join(arena, output->target, suffix);
     output->lock_path = join(arena, output->target, ".podsim-lock");
     output->previous = join(arena, output->target, ".previous");
     return arena->failed ? PODSIM_OUT_OF_MEMORY(err) : PODSIM_OK;
@@ -140,6 +146,18 @@ static podsim_status settle_old_file(podsim_output *output, const podsim_output_
     return PODSIM_OK;
 }
 
+/* Killed processes leave them. */
+static void remove_stale_partials(const podsim_output *output) {
+    const char *slash = strrchr(output->partial, '/'), *own = slash ? slash + 1 : output->partial;
+    size_t stem_length = (size_t)(strrchr(own, '-') + 1 - own);
+    DIR *folder = opendir(output->folder);
+    if (!folder) return;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (strncmp(entry->d_name, own, stem_length) == 0)
+            unlinkat(dirfd(folder), entry->d_name, 0);
+    closedir(folder);
+}
+
 static podsim_status claim(podsim_output *output, const podsim_output_spec *spec,
                            podsim_error *err) {
     PODSIM_TRY(name_files(output, spec->path, err));
@@ -148,7 +166,7 @@ static podsim_status claim(podsim_output *output, const podsim_output_spec *spec
     double patience_seconds = spec->force || spec->resume ? PATIENCE_SECONDS : 0;
     PODSIM_TRY(
         podsim_lock_take(&output->lock, output->lock_path, output->shown, patience_seconds, err));
-    unlink(output->partial); /* A killed process may have left it. */
+    remove_stale_partials(output);
     podsim_status status = settle_old_file(output, spec, err);
     if (status) podsim_lock_drop(&output->lock);
     return status;
@@ -249,7 +267,7 @@ podsim_status podsim_output_commit(podsim_output *output, const podsim_commit *c
 
 podsim_status podsim_output_commit_text(podsim_output *output, podsim_text_content_fn *content,
                                         void *context, podsim_error *err) {
-    FILE *stream = fopen(output->partial, "we");
+    FILE *stream = fopen(output->partial, "wxe");
     if (!stream) return fail_to_write(output, err);
     podsim_status status = content(stream, context, err);
     if (!status && (fflush(stream) || ferror(stream) || fsync(fileno(stream))))

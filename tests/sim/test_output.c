@@ -148,7 +148,7 @@ static void check_that_only_a_live_holder_blocks(void) {
     podsim_status status = podsim_output_claim(&plain, &output, &err);
     kill(holder, SIGKILL);
     assert_refused(status, "out.h5 is being written by another podsim (process");
-    assert_int_equal(close(creat("out.h5.podsim-partial", 0600)), 0);
+    assert_int_equal(close(creat("out.h5.podsim-partial-7", 0600)), 0);
     run(&resumed, 2, true); /* The holder is not yet reaped. */
     waitpid(holder, NULL, 0);
     assert_int_equal(count_files(), 1);
