@@ -5,7 +5,7 @@
 #define COMMANDS(X) \
     /* run */ \
     \
-    /* op */ \
+    X(op) \
     \
     X(assign) \
     \

@@ -5,7 +5,7 @@
 #include <xxhash.h>
 
 #include "kernels/array.h"
-#include "replica/labels.h"
+#include "replica/ops/labels.h"
 #include "sim/data/source.h"
 #include "sim/data/synthetic.h"
 

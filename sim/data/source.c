@@ -73,7 +73,7 @@ static podsim_status describe_array(podsim_data_array *array, podsim_error *err)
     const podsim_h5_info *info = &array->info;
     PODSIM_TRY(array->name ? describe_in_hdf5(array, err)
                            : podsim_idx_describe(array->path, &array->info, err));
-    if (info->is_text || info->dtype == PODSIM_COMPLEX64 || info->dtype == PODSIM_COMPLEX128)
+    if (info->is_text || podsim_dtype_is_complex(info->dtype))
         return PODSIM_REFUSE_ARRAY(err, array, "holds %s; expected real numbers",
                                    info->is_text ? "text" : "complex numbers");
     if (info->shape.rank == 0 || podsim_h5_shape_count(&info->shape) == 0)

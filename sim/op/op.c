@@ -1,0 +1,117 @@
+#include "sim/op/op.h"
+
+#include <inttypes.h>
+
+#include "sim/op/tensors.h"
+#include "sim/text/terminal.h"
+#include "sim/timing/record.h"
+
+enum { PIECE_VALUES = 128 << 10 }; /* A piece of each input and output fits in a CPU's cache. */
+
+static podsim_status choose_types(podsim_op *op, podsim_error *err) {
+    const podsim_config *config = op->config;
+    if (podsim_floatx_set(config->precision.floatx, err))
+        return podsim_error_blame(err, "precision.floatx");
+    if (podsim_global_policy_set(config->precision.policy, err))
+        return podsim_error_blame(err, "precision.policy");
+    op->policy = podsim_policy_resolve(podsim_global_policy_get(), op->first.dtype);
+    op->carrier = podsim_dtype_carrier(op->policy.compute);
+    return podsim_payload_parse(PODSIM_FLOAT64, config->collectives.wire_type,
+                                config->collectives.sum_type, &op->sums, err);
+}
+
+static podsim_status place_replicas(podsim_op *op, podsim_error *err) {
+    podsim_assignment_config *assignment = &op->config->assignment;
+    int64_t rows = podsim_h5_shape_rows(&op->first.shape);
+    if (op->kind->takes_one_row_a_replica && assignment->replicas == PODSIM_UNSET &&
+        !assignment->core_assignment.items && !assignment->file && rows > 0)
+        assignment->replicas = (int32_t)PODSIM_MIN(rows, INT32_MAX);
+    PODSIM_TRY(podsim_machine_create(op->config, &op->machine, err));
+    PODSIM_TRY(podsim_crew_init(&op->crew, op->comm, op->machine->assignment, err));
+    op->crew_machine = (podsim_machine){op->machine->pod, &op->crew.assignment};
+
+    int32_t replicas = op->crew.hosting.replicas;
+    if (op->kind->takes_one_row_a_replica && rows != replicas)
+        return podsim_op_refuse(op, op->kind->first_input, err,
+                                "has %" PRId64 " rows for %d replicas; %s takes one row a replica",
+                                rows, replicas, op->name);
+    int64_t row_count = PODSIM_MAX(podsim_h5_shape_row_count(&op->first.shape), 1);
+    op->piece_rows = PODSIM_MAX(PODSIM_MIN(PIECE_VALUES / row_count, podsim_op_most_rows(op)), 1);
+    op->workload.examples = rows;
+    return PODSIM_OK;
+}
+
+static void print_warning(void *context, const char *message) {
+    if (podsim_comm_rank(context) == 0) podsim_warn("%s", message);
+}
+
+static podsim_status choose_source(podsim_op *op, podsim_error *err) {
+    const podsim_ints *on_core = &op->config->data.on_core;
+    op->device_rules = (podsim_device_rules){.warn = print_warning, .context = op->comm};
+    op->source_core = -1;
+    PODSIM_TRY(
+        podsim_device_policy_parse(op->config->device_policy, &op->device_rules.policy, err));
+    if (!on_core->items) return PODSIM_OK;
+    return podsim_machine_find_core(op->machine, "data.on_core", on_core->items, on_core->count,
+                                    &op->source_core, err);
+}
+
+podsim_status podsim_op_prepare(podsim_op *op, const char *name, const char *input_path,
+                                podsim_config *config, podsim_comm *comm, podsim_error *err) {
+    *op = (podsim_op){.name = name, .comm = comm, .config = config, .outputs = json_object()};
+    PODSIM_TRY(podsim_op_find(name, &op->kind, err));
+    PODSIM_TRY(podsim_h5_open(input_path, &op->file, err));
+    PODSIM_TRY(podsim_op_describe(op, op->kind->first_input, &op->first, err));
+    PODSIM_TRY(choose_types(op, err));
+    PODSIM_TRY(place_replicas(op, err));
+    PODSIM_TRY(choose_source(op, err));
+    op->state = podsim_op_alloc(op, 1, op->kind->state_bytes);
+    if (op->state) PODSIM_TRY(op->kind->prepare(op, err));
+    if (op->arena.failed)
+        return PODSIM_FAIL(err, PODSIM_EINPUT,
+                           "%s on %s needs %s on one rank, more than this host has; spread the "
+                           "rows over more replicas, and those over more hosts",
+                           name, input_path, podsim_format_bytes(op->memory_bytes).text);
+    return podsim_timeline_create(&op->crew_machine, &op->workload, config->collectives.algorithm,
+                                  &op->timeline, err);
+}
+
+void podsim_op_release(podsim_op *op) {
+    json_decref(op->outputs);
+    podsim_timeline_destroy(op->timeline);
+    podsim_workload_release(&op->workload);
+    podsim_crew_release(&op->crew);
+    podsim_machine_destroy(op->machine);
+    podsim_h5_close(op->file);
+    podsim_arena_release(op->arena);
+}
+
+static void write_record(const podsim_op *op, podsim_h5_writer *writer) {
+    podsim_h5_write_string(writer, "/op/name", op->name, "The op that was run.");
+    podsim_h5_write_string(writer, "/op/policy", op->policy.name, "Its precision policy.");
+    podsim_h5_write_string(writer, "/op/wire_type", podsim_dtype_name(op->sums.wire_type),
+                           "The type to which a partial sum is rounded at every hop.");
+    podsim_h5_write_string(writer, "/op/sum_type", podsim_dtype_name(op->sums.sum_type),
+                           "The type in which a core adds partial sums.");
+    podsim_h5_write_string(writer, "/host/input", podsim_h5_path(op->file),
+                           "The file that held the inputs.");
+    podsim_h5_write_int(writer, "/copies/count", op->copies.count, NULL,
+                        "Shares of inputs that were copied from data.on_core to their replica.");
+    podsim_h5_write_int(writer, "/copies/bytes", op->copies.bytes, "B", "What those copies held.");
+    podsim_machine_write(op->machine, writer);
+    podsim_timeline_write(op->timeline, writer);
+}
+
+podsim_status podsim_op_run(podsim_h5_writer *writer, void *context, podsim_error *err) {
+    podsim_op *op = context;
+    op->writer = writer;
+    podsim_status status = op->kind->run(op, err);
+    op->writer = NULL;
+    /* A failure to read comes first, since whatever followed it worked on stale values. */
+    if (podsim_comm_agree(op->comm, op->failure.status, &op->failure)) {
+        *err = op->failure;
+        return err->status;
+    }
+    if (writer && !status) write_record(op, writer);
+    return status;
+}

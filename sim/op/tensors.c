@@ -1,0 +1,168 @@
+#include "sim/op/tensors.h"
+
+#include "kernels/array.h"
+#include "sim/op/work.h"
+#include "sim/text/json.h"
+
+podsim_status podsim_op_refuse(const podsim_op *op, const char *tensor, podsim_error *err,
+                               const char *format, ...) {
+    char text[sizeof err->message / 2];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    return PODSIM_FAIL(err, PODSIM_EINPUT, "%s: '%s' %s", podsim_h5_path(op->file), tensor, text);
+}
+
+podsim_status podsim_op_describe(podsim_op *op, const char *name, podsim_h5_info *info,
+                                 podsim_error *err) {
+    PODSIM_TRY(podsim_h5_describe(op->file, name, info, err));
+    return info->is_text ? podsim_op_refuse(op, name, err, "holds text; expected numbers")
+                         : PODSIM_OK;
+}
+
+void *podsim_op_alloc(podsim_op *op, int64_t count, size_t value_bytes) {
+    op->memory_bytes += (double)count * (double)value_bytes;
+    return podsim_arena_alloc(&op->arena, count, value_bytes);
+}
+
+static podsim_op_tensor make_tensor(podsim_op *op, const char *name, const podsim_h5_shape *shape,
+                                    podsim_dtype dtype, int64_t piece_rows, int64_t rows_on_core) {
+    podsim_op_tensor tensor = {.name = name,
+                               .shape = *shape,
+                               .row_count = podsim_h5_shape_row_count(shape),
+                               .dtype = dtype,
+                               .held = podsim_dtype_is_floating(dtype) ? podsim_dtype_carrier(dtype)
+                                                                       : dtype};
+    tensor.values =
+        podsim_op_alloc(op, piece_rows * tensor.row_count, podsim_dtype_bytes(tensor.held));
+    op->workload.memory.activations +=
+        (double)rows_on_core * (double)tensor.row_count * (double)podsim_dtype_bytes(dtype);
+    return tensor;
+}
+
+podsim_status podsim_op_input(podsim_op *op, const char *name, const podsim_h5_shape *shape,
+                              podsim_dtype dtype, podsim_op_tensor *input, podsim_error *err) {
+    podsim_h5_info info;
+    PODSIM_TRY(podsim_op_describe(op, name, &info, err));
+    if (!podsim_h5_shape_equal(&info.shape, shape))
+        return podsim_op_refuse(op, name, err, "has shape %s; with '%s' of shape %s, expected %s",
+                                podsim_h5_shape_format(&info.shape).text, op->kind->first_input,
+                                podsim_h5_shape_format(&op->first.shape).text,
+                                podsim_h5_shape_format(shape).text);
+    if (podsim_dtype_is_complex(info.dtype) && !podsim_dtype_is_complex(dtype))
+        return podsim_op_refuse(op, name, err, "holds complex numbers; %s takes real ones",
+                                op->name);
+    *input = make_tensor(op, name, shape, dtype, op->piece_rows, podsim_op_most_rows(op));
+    return podsim_op_add_copies(op, input, err);
+}
+
+podsim_op_tensor podsim_op_output(podsim_op *op, const char *name, const podsim_h5_shape *shape,
+                                  podsim_dtype dtype) {
+    op->output_bytes += (double)podsim_h5_shape_count(shape) * (double)podsim_dtype_bytes(dtype);
+    return make_tensor(op, name, shape, dtype, op->piece_rows, podsim_op_most_rows(op));
+}
+
+podsim_op_tensor podsim_op_group_output(podsim_op *op, const char *name,
+                                        const podsim_h5_shape *shape, podsim_dtype dtype) {
+    return make_tensor(op, name, shape, dtype, 1, 1);
+}
+
+static podsim_op_piece piece_of(const podsim_op *op, int32_t replica, podsim_range rows) {
+    int32_t hosted = replica - op->crew.hosting.first;
+    return (podsim_op_piece){replica, rows, podsim_range_length(rows),
+                             hosted >= 0 && hosted < op->crew.hosting.count, hosted};
+}
+
+bool podsim_op_next_piece(const podsim_op *op, podsim_op_piece *piece) {
+    const podsim_hosting *hosting = &op->crew.hosting;
+    int32_t end = op->writer ? hosting->replicas : hosting->first + hosting->count;
+    for (int32_t replica = PODSIM_MAX(piece->replica, hosting->first); replica < end; replica++) {
+        podsim_range rows = podsim_op_share(op, replica);
+        rows.begin = PODSIM_MAX(rows.begin, piece->rows.end);
+        if (rows.begin == rows.end) continue;
+        /* Rows that hold no values may be any number, and need no room. */
+        if (podsim_h5_shape_count(&op->first.shape) > 0)
+            rows.end = PODSIM_MIN(rows.end, rows.begin + op->piece_rows);
+        *piece = piece_of(op, replica, rows);
+        return true;
+    }
+    return false;
+}
+
+podsim_op_piece podsim_op_group_piece(const podsim_op *op, int32_t group, int32_t group_size) {
+    return piece_of(op, group * group_size, (podsim_range){group, group + 1});
+}
+
+static void round_values(const podsim_op_tensor *tensor, int64_t rows, void *values) {
+    if (tensor->dtype != tensor->held)
+        podsim_array_round(tensor->held, tensor->dtype, rows * tensor->row_count, values, values);
+}
+
+void podsim_op_read(podsim_op *op, const podsim_op_tensor *input, podsim_range rows, void *values) {
+    if (op->failure.status) return;
+    podsim_h5_read_rows(op->file, input->name, rows, input->held, values, &op->failure);
+    round_values(input, podsim_range_length(rows), values);
+}
+
+typedef struct {
+    char text[64];
+} dataset_path;
+
+static dataset_path path_of(const char *name) {
+    dataset_path path;
+    snprintf(path.text, sizeof path.text, "/%s", name);
+    return path;
+}
+
+static void list_output(podsim_op *op, const char *name, podsim_dtype dtype,
+                        const podsim_h5_shape *shape) {
+    json_t *dims = json_array();
+    for (int axis = 0; axis < shape->rank; axis++)
+        json_array_append_new(dims, json_integer(shape->dims[axis]));
+    json_object_set_new(op->outputs, name,
+                        json_pack("{ss so}", "dtype", podsim_dtype_name(dtype), "shape", dims));
+}
+
+void podsim_op_declare(podsim_op *op, const podsim_op_tensor *output, const char *description) {
+    if (!op->writer) return;
+    podsim_h5_declare(op->writer, path_of(output->name).text, output->dtype, output->shape, NULL,
+                      description);
+    list_output(op, output->name, output->dtype, &output->shape);
+}
+
+void podsim_op_deliver(podsim_op *op, const podsim_op_piece *piece,
+                       const podsim_op_tensor *output) {
+    int64_t bytes = piece->count * output->row_count * (int64_t)podsim_dtype_bytes(output->held);
+    if (piece->is_hosted) round_values(output, piece->count, output->values);
+    if (!op->writer) {
+        if (piece->is_hosted) podsim_comm_send(op->comm, 0, output->values, bytes);
+        return;
+    }
+    if (!piece->is_hosted)
+        podsim_comm_receive(op->comm, podsim_hosting_rank(&op->crew.hosting, piece->replica),
+                            output->values, bytes);
+    podsim_h5_write_rows(op->writer, path_of(output->name).text, piece->rows, output->held,
+                         output->values);
+}
+
+void podsim_op_write(podsim_op *op, const char *name, podsim_dtype dtype, podsim_h5_shape shape,
+                     const void *values, const char *description) {
+    if (!op->writer) return;
+    podsim_h5_write(op->writer, path_of(name).text, dtype, shape, values, NULL, description);
+    list_output(op, name, dtype, &shape);
+}
+
+void podsim_op_write_scalar(podsim_op *op, const char *name, podsim_dtype dtype, double value,
+                            const char *description) {
+    if (!op->writer) return;
+    podsim_array_round(PODSIM_FLOAT64, dtype, 1, &value, &value);
+    podsim_h5_write_as(op->writer, path_of(name).text, PODSIM_FLOAT64, dtype, PODSIM_H5_SCALAR,
+                       &value, NULL, description);
+    list_output(op, name, dtype, &PODSIM_H5_SCALAR);
+    podsim_op_show(op, name, podsim_json_number(value));
+}
+
+void podsim_op_show(podsim_op *op, const char *name, json_t *value) {
+    json_object_set_new(json_object_get(op->outputs, name), "value", value);
+}
