@@ -16,6 +16,11 @@ podsim_shares podsim_shares_allocate(const podsim_model *model, podsim_arena *ar
         model, podsim_arena_alloc(arena, model->frame.cores_per_replica, share_bytes(model))};
 }
 
+void podsim_shares_copy(podsim_shares from, podsim_shares to) {
+    memcpy(to.values, from.values,
+           (size_t)from.model->frame.cores_per_replica * share_bytes(from.model));
+}
+
 void podsim_shares_broadcast(podsim_shares shares, podsim_comm *comm) {
     podsim_comm_broadcast(comm, 0, shares.values,
                           shares.model->frame.cores_per_replica *
@@ -51,4 +56,5 @@ void podsim_variable_draw(const podsim_variable *variable, uint64_t seed, void *
                               whole);
     else
         podsim_array_fill(carrier, count, variable->initial, whole);
+    podsim_array_round(carrier, variable->dtype, count, whole, whole);
 }

@@ -20,6 +20,7 @@ typedef struct {
 /* Zeroed. Check the arena afterwards. */
 podsim_shares podsim_shares_allocate(const podsim_model *model, podsim_arena *arena);
 
+void podsim_shares_copy(podsim_shares from, podsim_shares to);
 /* Collective. Every rank gets rank 0's. */
 void podsim_shares_broadcast(podsim_shares shares, podsim_comm *comm);
 

@@ -249,10 +249,10 @@ static void accept_update(podsim_trainer *trainer) {
     trainer->next = old;
 }
 
-podsim_outcome podsim_trainer_step(podsim_trainer *trainer, const podsim_batch *batch,
-                                   double learning_rate, int64_t signal) {
+podsim_step_outcome podsim_trainer_step(podsim_trainer *trainer, const podsim_batch *batch,
+                                        double learning_rate, int64_t signal) {
     const podsim_model *model = trainer->spec.model;
-    podsim_outcome outcome = {.loss_scale = trainer->state.loss_scale.scale};
+    podsim_step_outcome outcome = {.loss_scale = trainer->state.loss_scale.scale};
     podsim_network_pass(&trainer->network, batch, PODSIM_MODE_LEARNING, outcome.loss_scale);
     podsim_executor_run_on_demand(trainer->gradient_sum, podsim_network_gradient,
                                   &trainer->network);

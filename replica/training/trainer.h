@@ -52,11 +52,11 @@ typedef struct {
     double loss; /* Before the update, weight decay included. Right on rank 0 only. */
     double loss_scale;
     int64_t signal; /* The largest that any rank gave. */
-} podsim_outcome;
+} podsim_step_outcome;
 
 /* Collective. The ranks must agree on the verdict anyway, so the caller's `signal` rides along. */
-podsim_outcome podsim_trainer_step(podsim_trainer *trainer, const podsim_batch *batch,
-                                   double learning_rate, int64_t signal);
+podsim_step_outcome podsim_trainer_step(podsim_trainer *trainer, const podsim_batch *batch,
+                                        double learning_rate, int64_t signal);
 
 /* Sums over the terms of the loss. */
 typedef struct {

@@ -43,11 +43,12 @@ static inline podsim_status podsim_error_blame(podsim_error *err, const char *se
 
 /* Each of these fills *err and is an expression whose value is the status. They are macros so that
  * the compiler and the analyser see that the value is never PODSIM_OK. */
-#define PODSIM_FAIL(err, code, ...) (podsim_error_set(err, code, "", __VA_ARGS__), (code))
+#define PODSIM_FAIL(err, code, ...)                                                                \
+    (podsim_error_set(err, code, "", __VA_ARGS__), (podsim_status)(code))
 #define PODSIM_OUT_OF_MEMORY(err) PODSIM_FAIL(err, PODSIM_ENOMEM, "out of memory")
 /* Bad input that one setting is to blame for. The command line adds where it was given. */
 #define PODSIM_REFUSE(err, setting, ...)                                                           \
-    (podsim_error_set(err, PODSIM_EINPUT, setting, __VA_ARGS__), PODSIM_EINPUT)
+    (podsim_error_set(err, PODSIM_EINPUT, setting, __VA_ARGS__), (podsim_status)PODSIM_EINPUT)
 
 /* In a function with nothing to release: returns a failed call's status. */
 #define PODSIM_TRY(call)                                                                           \
