@@ -3,7 +3,7 @@
 /* X(name) stands for podsim_name_command, defined in name.c. */
 /* clang-format off */
 #define COMMANDS(X) \
-    /* run */ \
+    X(run) \
     \
     X(op) \
     \

@@ -1,0 +1,163 @@
+#include <limits.h>
+#include <unistd.h>
+
+#include "sim/cli/command.h"
+#include "sim/text/terminal.h"
+#include "sim/train/loop.h"
+#include "sim/train/stored.h"
+#include "sim/train/summary.h"
+
+typedef struct {
+    podsim_call *call;
+    const char *config_path, *path;
+    char default_path[PATH_MAX];
+    bool is_root, resume;
+    podsim_output *output;
+    podsim_result stored;
+    podsim_run *run;
+} job;
+
+/* The configuration's name with .h5, in this folder, numbered if that is taken. */
+static void choose_default_path(job *j) {
+    const char *name = j->config_path ? basename(j->config_path) : "example";
+    const char *dot = strrchr(name, '.');
+    int length = (int)(dot && dot > name ? (size_t)(dot - name) : strlen(name));
+    bool takes_any = j->resume || podsim_call_option(j->call, "force");
+    snprintf(j->default_path, sizeof j->default_path, "%.*s.h5", length, name);
+    for (int number = 2; !takes_any && access(j->default_path, F_OK) == 0; number++)
+        snprintf(j->default_path, sizeof j->default_path, "%.*s-%d.h5", length, name, number);
+    j->path = j->default_path;
+}
+
+/* Without a configuration yet, the only input is the output itself. */
+static podsim_status claim(job *j, podsim_error *err) {
+    const podsim_config none = {0}, *config = j->call->config ? j->call->config : &none;
+    const podsim_data_files *train = &config->data.train, *eval = &config->data.eval;
+    const char *inputs[] = {j->config_path,
+                            config->chip.file,
+                            config->pod.topology_proto,
+                            config->assignment.file,
+                            config->model.init.file,
+                            train->file,
+                            train->images,
+                            train->labels,
+                            eval->file,
+                            eval->images,
+                            eval->labels};
+    podsim_output_spec spec = {.path = j->path,
+                               .force = podsim_call_option(j->call, "force") != NULL,
+                               .resume = j->resume,
+                               .inputs = inputs,
+                               .input_count = PODSIM_COUNT_OF(inputs)};
+    return podsim_comm_agree(
+        j->call->comm, j->is_root ? podsim_output_claim(&spec, &j->output, err) : PODSIM_OK, err);
+}
+
+/* Fills in what a configuration file leaves to be worked out, as its first run did. */
+static podsim_status resolve(podsim_config *config, podsim_error *err) {
+    podsim_machine *machine;
+    podsim_workload workload = {0};
+    podsim_status status = podsim_machine_create(config, &machine, err);
+    if (!status) status = podsim_train_describe(config, machine, &workload, err);
+    podsim_workload_release(&workload);
+    podsim_machine_destroy(machine);
+    return status;
+}
+
+static podsim_status open_stored(job *j, podsim_error *err) {
+    podsim_call *call = j->call;
+    PODSIM_TRY(podsim_stored_run_open(j->path, call->comm, &j->stored, err));
+    if (!j->config_path)
+        PODSIM_TRY(podsim_call_configure_text(call, j->path, j->stored.config, err));
+    podsim_status status = j->config_path ? resolve(call->config, err) : PODSIM_OK;
+    if (!status) status = podsim_stored_run_check(&j->stored, call->config, err);
+    return podsim_comm_agree(call->comm, status, err);
+}
+
+static podsim_status prepare(job *j, podsim_past *past, podsim_error *err) {
+    podsim_call *call = j->call;
+    if (j->resume && podsim_call_option(call, "force"))
+        return PODSIM_FAIL(err, PODSIM_EINPUT,
+                           "--resume continues the output and --force replaces it; give only one");
+    if (j->config_path)
+        PODSIM_TRY(podsim_call_configure(call, j->config_path, err));
+    else if (!j->resume)
+        PODSIM_TRY(
+            podsim_call_configure_text(call, "the built-in example", podsim_config_example(), err));
+    PODSIM_TRY(claim(j, err));
+    if (j->resume) PODSIM_TRY(open_stored(j, err));
+
+    podsim_run_options options = {.stored = j->stored.file, .resume = j->resume};
+    podsim_status status = podsim_run_create(call->config, call->comm, &options, &j->run, err);
+    if (status == PODSIM_EFAILED) status = err->status = PODSIM_EINPUT; /* The data has changed. */
+    if (status || !j->resume) return status;
+    return podsim_comm_agree(call->comm, podsim_past_read(j->stored.file, past, err), err);
+}
+
+static podsim_status report(const job *j, podsim_ending ending, podsim_error *err) {
+    podsim_status status = PODSIM_OK;
+    if (j->is_root)
+        status = (j->call->json ? podsim_run_print_json : podsim_run_print)(j->run, j->path, stdout,
+                                                                            err);
+    char advice[sizeof err->message / 2];
+    snprintf(advice, sizeof advice,
+             "after step %s of %s; %.256s holds them, and --resume goes on from there",
+             podsim_format_count(j->run->history.count).text,
+             podsim_format_count(j->run->config->steps).text, j->path);
+    if (j->is_root && ending == PODSIM_ENDED_AT_TIME_LIMIT)
+        podsim_warn("stopped for the time limit %s", advice);
+    if (ending == PODSIM_ENDED_BY_SIGNAL)
+        status = PODSIM_FAIL(err, PODSIM_EFAILED, "interrupted %s", advice);
+    return podsim_comm_agree(j->call->comm, status, err);
+}
+
+static podsim_status run(podsim_call *call, podsim_error *err) {
+    podsim_status status;
+    podsim_past past = {0};
+    podsim_ending ending;
+    job j = {.call = call,
+             .config_path = call->operands[0],
+             .path = podsim_call_option(call, "output"),
+             .is_root = podsim_comm_rank(call->comm) == 0,
+             .resume = podsim_call_option(call, "resume") != NULL};
+    if (!j.path) choose_default_path(&j);
+    PODSIM_CHECK(prepare(&j, &past, err));
+    podsim_result_close(&j.stored);
+    podsim_loop_catch_signals();
+    PODSIM_CHECK(podsim_loop_run(j.run, j.output, past, &ending, err));
+    status = report(&j, ending, err);
+done:
+    podsim_run_destroy(j.run);
+    podsim_result_close(&j.stored);
+    podsim_output_release(j.output);
+    return status;
+}
+
+static const podsim_option options[] = {
+    {.name = "output",
+     .letter = 'o',
+     .metavar = "FILE",
+     .help = "The result. By default CONFIG's name with .h5, numbered if that is taken."},
+    {.name = "force",
+     .help =
+         "Replace the output if it exists. It is kept as FILE.previous until the run is complete."},
+    {.name = "resume",
+     .help = "Continue from the output, on any number of ranks. CONFIG may be left out."},
+    {0}};
+
+const podsim_command podsim_run_command = {
+    .name = "run",
+    .summary = "Train a model on the simulated pod",
+    .operands = "[CONFIG]",
+    .description =
+        "Every replica computes its own gradients, and the collectives follow their plans "
+        "with real data, so the result has the same bits alone or on any number of MPI "
+        "ranks. The output is valid from the start, and is brought up to date every few "
+        "seconds. Without CONFIG it trains a built-in example.",
+    .example = "podsim run --slice v3-32 --group-size 4 -o out.h5\n"
+               "mpirun -np 8 podsim run configs/fashion_mnist.yaml -o fashion.h5\n"
+               "podsim run --resume -o out.h5 --steps 500",
+    .options = options,
+    .settings = "pod chip assignment collectives precision device_policy model steps seed output",
+    .is_distributed = true,
+    .run = run};

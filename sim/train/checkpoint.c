@@ -1,0 +1,116 @@
+#include "sim/train/checkpoint.h"
+
+#include "kernels/array.h"
+
+podsim_checkpoint_part podsim_checkpoint_variables(podsim_shares shares, const char *group) {
+    podsim_checkpoint_part part = {.shares = shares,
+                                   .variable_count = shares.model->variable_count};
+    snprintf(part.group, sizeof part.group, "%s", group);
+    return part;
+}
+
+int podsim_checkpoint_parts(const podsim_trainer *trainer,
+                            podsim_checkpoint_part parts[PODSIM_CHECKPOINT_PARTS]) {
+    const podsim_optimizer *optimizer = trainer->spec.optimizer;
+    parts[0] = podsim_checkpoint_variables(trainer->state.variables, "/variables");
+    for (int slot = 0; slot < optimizer->slot_count; slot++) {
+        podsim_checkpoint_part *part = &parts[1 + slot];
+        *part =
+            (podsim_checkpoint_part){.shares = trainer->state.slots[slot],
+                                     .variable_count = trainer->spec.model->trained_variable_count,
+                                     .is_slot = true};
+        snprintf(part->group, sizeof part->group, "/state/slots/%s", optimizer->slot_names[slot]);
+    }
+    return 1 + optimizer->slot_count;
+}
+
+void *podsim_checkpoint_room(const podsim_model *model) {
+    int64_t most = 1;
+    for (int32_t i = 0; i < model->variable_count; i++)
+        most = PODSIM_MAX(most, podsim_shape_count(model->variables[i]->layout.shape));
+    return calloc((size_t)most, podsim_dtype_bytes(model->frame.carrier));
+}
+
+void podsim_checkpoint_write_part(const podsim_checkpoint_part *part, const char *description,
+                                  podsim_h5_writer *writer) {
+    const podsim_model *model = part->shares.model;
+    void *whole = podsim_checkpoint_room(model);
+    if (!whole) podsim_h5_writer_out_of_memory(writer);
+    for (int32_t i = 0; whole && i < part->variable_count; i++) {
+        const podsim_variable *variable = model->variables[i];
+        podsim_shares_get(part->shares, variable, whole);
+        podsim_h5_write_as(
+            writer, podsim_variable_dataset(part->group, variable).text, model->frame.carrier,
+            part->is_slot ? model->frame.carrier : variable->dtype,
+            podsim_dataset_shape(-1, variable->layout.shape), whole, NULL, description);
+    }
+    free(whole);
+}
+
+static podsim_status read_variable(const podsim_checkpoint_part *part,
+                                   const podsim_variable *variable, podsim_h5_file *file,
+                                   void *whole, podsim_error *err) {
+    podsim_dtype carrier = part->shares.model->frame.carrier;
+    podsim_dataset_name name = podsim_variable_dataset(part->group, variable);
+    int64_t count = podsim_shape_count(variable->layout.shape);
+    PODSIM_TRY(podsim_h5_read(file, name.text, carrier,
+                              podsim_dataset_shape(-1, variable->layout.shape), whole, err));
+    if (!part->is_slot) podsim_array_round(carrier, variable->dtype, count, whole, whole);
+    if (!podsim_array_is_finite(carrier, count, whole))
+        return PODSIM_FAIL(err, PODSIM_EINPUT,
+                           "%s: %s has a value that is not finite in %s; training cannot start "
+                           "from it",
+                           podsim_h5_path(file), name.text, podsim_dtype_name(variable->dtype));
+    podsim_shares_set(part->shares, variable, whole);
+    return PODSIM_OK;
+}
+
+podsim_status podsim_checkpoint_read_part(const podsim_checkpoint_part *part, podsim_h5_file *file,
+                                          podsim_error *err) {
+    const podsim_model *model = part->shares.model;
+    void *whole = podsim_checkpoint_room(model);
+    podsim_status status = whole ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err);
+    for (int32_t i = 0; !status && i < part->variable_count; i++)
+        status = read_variable(part, model->variables[i], file, whole, err);
+    free(whole);
+    return status;
+}
+
+podsim_status podsim_checkpoint_draw(podsim_shares shares, uint64_t seed, podsim_error *err) {
+    void *whole = podsim_checkpoint_room(shares.model);
+    if (!whole) return PODSIM_OUT_OF_MEMORY(err);
+    for (int32_t i = 0; i < shares.model->variable_count; i++) {
+        podsim_variable_draw(shares.model->variables[i], seed, whole);
+        podsim_shares_set(shares, shares.model->variables[i], whole);
+    }
+    free(whole);
+    return PODSIM_OK;
+}
+
+void podsim_checkpoint_write(const podsim_trainer *trainer, podsim_h5_writer *writer) {
+    podsim_checkpoint_part parts[PODSIM_CHECKPOINT_PARTS];
+    int count = podsim_checkpoint_parts(trainer, parts);
+    for (int i = 0; i < count; i++)
+        podsim_checkpoint_write_part(&parts[i],
+                                     parts[i].is_slot ? "The optimizer's slot for this variable"
+                                                      : "The variable after the last stored step",
+                                     writer);
+    const podsim_state *state = &trainer->state;
+    podsim_h5_write_int(writer, "/state/optimizer_step", state->optimizer_step, NULL,
+                        "Updates made: the steps, less those skipped");
+    podsim_h5_write_real(writer, "/state/loss_scale", state->loss_scale.scale, NULL,
+                         "The loss scale for the next step");
+    podsim_h5_write_int(writer, "/state/good_steps", state->loss_scale.good_steps, NULL,
+                        "Steps without overflow since a dynamic loss scale last changed");
+}
+
+podsim_status podsim_checkpoint_read(podsim_trainer *trainer, podsim_h5_file *file,
+                                     podsim_error *err) {
+    podsim_checkpoint_part parts[PODSIM_CHECKPOINT_PARTS];
+    int count = podsim_checkpoint_parts(trainer, parts);
+    for (int i = 0; i < count; i++) PODSIM_TRY(podsim_checkpoint_read_part(&parts[i], file, err));
+    podsim_state *state = &trainer->state;
+    PODSIM_TRY(podsim_h5_read_int(file, "/state/optimizer_step", &state->optimizer_step, err));
+    PODSIM_TRY(podsim_h5_read_real(file, "/state/loss_scale", &state->loss_scale.scale, err));
+    return podsim_h5_read_int(file, "/state/good_steps", &state->loss_scale.good_steps, err);
+}

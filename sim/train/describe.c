@@ -1,0 +1,140 @@
+#include "sim/train/describe.h"
+
+enum { DEFAULT_REPLICA_BATCH = 16 };
+
+static podsim_status choose_batch(podsim_config *config, podsim_training *training,
+                                  podsim_model_frame *frame, podsim_error *err) {
+    podsim_data_config *data = &config->data;
+    if (data->global_batch < 1 && data->per_replica_batch < 1)
+        data->per_replica_batch = DEFAULT_REPLICA_BATCH;
+    training->global_batch =
+        data->global_batch > 0 ? data->global_batch : data->per_replica_batch * frame->replicas;
+    frame->rows = podsim_ceil_div(training->global_batch, frame->replicas);
+    frame->group_size = config->model.group_size > 0 ? config->model.group_size : frame->replicas;
+    if (frame->replicas % frame->group_size)
+        return PODSIM_REFUSE(err, "model.group_size",
+                             "%d does not divide the %d replicas; use a divisor", frame->group_size,
+                             frame->replicas);
+    return PODSIM_OK;
+}
+
+static podsim_status choose_loss(const podsim_model_config *model, podsim_model_frame *frame,
+                                 podsim_error *err) {
+    PODSIM_TRY(podsim_loss_find(model->loss, &frame->loss, err));
+    frame->pos_weight = model->pos_weight.items;
+    frame->pos_weight_count = model->pos_weight.count;
+    if (frame->loss->takes_pos_weight && !frame->pos_weight_count)
+        return PODSIM_REFUSE(err, "model.loss",
+                             "%s needs model.pos_weight: one number, or one for each class",
+                             model->loss);
+    if (!frame->loss->takes_pos_weight && frame->pos_weight_count)
+        return PODSIM_REFUSE(err, "model.pos_weight",
+                             "%s has no such weight; remove it, or set model.loss to "
+                             "weighted_cross_entropy_with_logits",
+                             model->loss);
+    return PODSIM_OK;
+}
+
+static podsim_status build_model(podsim_config *config, const podsim_assignment *assignment,
+                                 podsim_training *training, podsim_error *err) {
+    if (config->model.layers.count == 0)
+        return PODSIM_REFUSE(err, "model.layers",
+                             "there is nothing to train; list some, as in [{type: dense, units: "
+                             "10}]. A workload is for predict and sweep");
+    PODSIM_TRY(podsim_data_probe(config, PODSIM_DATA_TRAINING, &training->data, err));
+    podsim_model_spec spec = {.frame = {.replicas = assignment->replica_count,
+                                        .cores_per_replica = assignment->cores_per_replica},
+                              .layers = config->model.layers.items,
+                              .layer_count = config->model.layers.count,
+                              .input = training->data.shape,
+                              .input_type = training->data.feature_type};
+    PODSIM_TRY(choose_batch(config, training, &spec.frame, err));
+    PODSIM_TRY(choose_loss(&config->model, &spec.frame, err));
+    PODSIM_TRY(podsim_floatx_set(config->precision.floatx, err));
+    PODSIM_TRY(podsim_policy_parse(config->precision.policy ? config->precision.policy
+                                                            : config->precision.floatx,
+                                   &spec.policy, err));
+    return podsim_model_create(&spec, &training->model, err);
+}
+
+/* With the examples' shape in it, a stored config can be priced where its data is not. */
+static podsim_status record_shape(podsim_config *config, podsim_shape shape, podsim_error *err) {
+    if (config->data.shape.items || config->data.synthetic.shape.items) return PODSIM_OK;
+    config->data.shape.count = shape.rank;
+    config->data.shape.items =
+        podsim_arena_copy(podsim_config_arena(config), shape.dims, shape.rank, sizeof *shape.dims);
+    return config->data.shape.items ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err);
+}
+
+static podsim_status choose_update(podsim_config *config, podsim_training *training,
+                                   podsim_error *err) {
+    podsim_optimizer_config *optimizer = &config->optimizer;
+    podsim_collectives_config *collectives = &config->collectives;
+    PODSIM_TRY(podsim_optimizer_find(optimizer->name, &training->optimizer, err));
+    if (isnan(optimizer->learning_rate))
+        optimizer->learning_rate = strcmp(optimizer->name, "adam") == 0 ? 0.001 : 0.01;
+    if (optimizer->decay != PODSIM_DECAY_NONE && optimizer->decay_steps < 1)
+        optimizer->decay_steps = PODSIM_MAX(config->steps - optimizer->warmup_steps, 1);
+    if (isnan(config->precision.loss_scale))
+        config->precision.loss_scale = training->model->scales_loss ? PODSIM_LOSS_SCALE_DYNAMIC : 1;
+
+    const char *carrier = podsim_dtype_name(training->model->frame.carrier);
+    if (!collectives->wire_type) collectives->wire_type = carrier;
+    if (!collectives->sum_type) collectives->sum_type = carrier;
+    PODSIM_TRY(podsim_dtype_parse_floating(collectives->wire_type, &training->wire_type, err));
+    return podsim_dtype_parse_floating(collectives->sum_type, &training->sum_type, err);
+}
+
+static podsim_status admit_inputs(const podsim_config *config, const podsim_machine *machine,
+                                  podsim_warning_fn *warn, podsim_training *training,
+                                  podsim_error *err) {
+    const podsim_model *model = training->model;
+    bool sparse = model->frame.loss->labels == PODSIM_LABELS_SPARSE;
+    podsim_tensor *features = &training->inputs[0], *labels = &training->inputs[1];
+    *features = (podsim_tensor){.name = "features",
+                                .dtype = model->frame.carrier,
+                                .rows = training->global_batch,
+                                .columns = model->input.count,
+                                .on_one_core = config->data.on_core.count > 0};
+    if (features->on_one_core)
+        PODSIM_TRY(podsim_machine_find_core(machine, "data.on_core", config->data.on_core.items,
+                                            config->data.on_core.count, &features->core, err));
+    *labels = *features;
+    labels->name = "labels";
+    labels->dtype = sparse ? PODSIM_INT32 : features->dtype;
+    labels->columns = sparse ? 1 : podsim_model_classes(model);
+
+    const podsim_stage *first = model->stages;
+    while (!podsim_stage_is_layer(first)) first++;
+    podsim_device_rules rules = {.warn = warn};
+    PODSIM_TRY(podsim_device_policy_parse(config->device_policy, &rules.policy, err));
+    PODSIM_TRY(podsim_device_admit(&rules, machine->assignment, first->name, features, err));
+    return podsim_device_admit(&rules, machine->assignment, model->frame.loss->name, labels, err);
+}
+
+podsim_status podsim_training_describe(podsim_config *config, const podsim_machine *machine,
+                                       podsim_warning_fn *warn, podsim_training *training,
+                                       podsim_error *err) {
+    *training = (podsim_training){0};
+    PODSIM_TRY(build_model(config, machine->assignment, training, err));
+    PODSIM_TRY(record_shape(config, training->data.shape, err));
+    PODSIM_TRY(choose_update(config, training, err));
+    PODSIM_TRY(admit_inputs(config, machine, warn, training, err));
+    return podsim_training_list_work(training, err);
+}
+
+void podsim_training_release(podsim_training *training) {
+    podsim_model_destroy(training->model);
+    podsim_workload_release(&training->workload);
+    free(training->entry_of_action);
+}
+
+podsim_status podsim_train_describe(podsim_config *config, const podsim_machine *machine,
+                                    podsim_workload *workload, podsim_error *err) {
+    podsim_training training;
+    podsim_status status = podsim_training_describe(config, machine, NULL, &training, err);
+    *workload = training.workload;
+    training.workload = (podsim_workload){0};
+    podsim_training_release(&training);
+    return status;
+}

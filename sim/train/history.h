@@ -1,0 +1,53 @@
+/* What a run records of its steps: /steps and /batch_norm of its result. Only rank 0 keeps it. */
+#pragma once
+
+#include "replica/training/trainer.h"
+#include "sim/h5/reader.h"
+#include "sim/h5/writer.h"
+#include "sim/timing/timeline.h"
+
+typedef struct {
+    double loss, learning_rate, loss_scale;
+    uint8_t skipped;
+} podsim_step_record;
+
+/* One batch-norm layer's statistics at the sampled steps. */
+typedef struct {
+    const podsim_stage *stage;
+    int64_t groups, channels;
+    double *mean, *variance; /* [sample][group][channel] */
+} podsim_sampled_layer;
+
+typedef struct {
+    const podsim_model *model;
+    podsim_comm *comm;
+    int64_t count; /* The steps so far, on every rank. */
+    podsim_step_record *steps;
+    uint64_t *digests; /* [step][variable], after the step's update. */
+
+    /* Multiples of this step are sampled. It is a power of two, so a longer run's samples are among
+     * a shorter one's, and extending a run gives the file of an unbroken one. */
+    int64_t sample_stride;
+    int32_t layer_count;
+    podsim_sampled_layer *layers;
+    podsim_moments *scratch;
+    podsim_arena arena;
+} podsim_history;
+
+/* What rank 0 needs for a run of so many steps. */
+double podsim_history_bytes(const podsim_model *model, int64_t steps);
+
+/* Local. Release the history even if this fails. */
+podsim_status podsim_history_init(podsim_history *history, const podsim_model *model,
+                                  podsim_comm *comm, int64_t steps, podsim_error *err);
+void podsim_history_release(podsim_history *history);
+
+/* Collective. Records the step that the trainer has just taken. */
+void podsim_history_add(podsim_history *history, const podsim_trainer *trainer,
+                        podsim_step_record record);
+
+/* For rank 0. Reading takes the first `steps` of a stored run, which must be all of them. */
+void podsim_history_write(const podsim_history *history, const podsim_step_totals *step,
+                          podsim_h5_writer *writer);
+podsim_status podsim_history_read(podsim_history *history, podsim_h5_file *file, int64_t steps,
+                                  podsim_error *err);

@@ -1,0 +1,146 @@
+#include "sim/train/loop.h"
+
+#include <signal.h>
+
+#include "sim/host/host.h"
+#include "sim/train/progress.h"
+
+enum { TIMED_STEPS = 1024 };
+
+static volatile sig_atomic_t signalled;
+
+static void note_signal(int number) {
+    (void)number;
+    signalled = 1;
+}
+
+void podsim_loop_catch_signals(void) {
+    /* A second signal has its usual effect. */
+    struct sigaction action = {.sa_handler = note_signal,
+                               .sa_flags = (int)(SA_RESTART | SA_RESETHAND)};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
+/* All but `run` and `status` is rank 0's. */
+typedef struct {
+    podsim_run *run;
+    podsim_output *output;
+    podsim_past past;
+    char *config;
+    podsim_progress progress;
+    int64_t timed_steps;
+    double step_seconds[TIMED_STEPS]; /* The latest, in a ring. */
+    double slowest_step_seconds;
+    podsim_status status; /* Of the commits. */
+    podsim_error *err;
+} loop;
+
+static int by_value(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static double median_step_seconds(const loop *l) {
+    double sorted[TIMED_STEPS];
+    size_t count = (size_t)PODSIM_MIN(l->timed_steps, TIMED_STEPS);
+    memcpy(sorted, l->step_seconds, sizeof sorted);
+    qsort(sorted, count, sizeof *sorted, by_value);
+    return count ? sorted[count / 2] : (double)NAN;
+}
+
+static podsim_status write_content(podsim_h5_writer *writer, void *context, podsim_error *err) {
+    const loop *l = context;
+    (void)err;
+    podsim_run_write(l->run, writer);
+    podsim_h5_write_real(writer, "/host/step_seconds", median_step_seconds(l), "s",
+                         "Median real time of the latest steps");
+    podsim_h5_write_string(writer, "/host/instruction_set", podsim_isa_name(podsim_isa_get()),
+                           "The vector instructions that all ranks used");
+    podsim_h5_write_int(writer, "/host/several_cpus", l->past.on_other_cpu, NULL,
+                        "1 if the run was resumed on another processor or instruction set");
+    return PODSIM_OK;
+}
+
+podsim_status podsim_past_read(podsim_h5_file *stored, podsim_past *past, podsim_error *err) {
+    podsim_status status;
+    podsim_arena arena = {0};
+    const char *cpu, *isa;
+    int64_t several;
+    PODSIM_CHECK(podsim_h5_read_real(stored, "/host/wall_seconds", &past->wall_seconds, err));
+    PODSIM_CHECK(podsim_h5_read_int(stored, "/host/several_cpus", &several, err));
+    PODSIM_CHECK(podsim_h5_load_string(stored, "/host/cpu", &arena, &cpu, err));
+    PODSIM_CHECK(podsim_h5_load_string(stored, "/host/instruction_set", &arena, &isa, err));
+    past->on_other_cpu = several || strcmp(cpu, podsim_host_cpu().text) != 0 ||
+                         strcmp(isa, podsim_isa_name(podsim_isa_get())) != 0;
+done:
+    podsim_arena_release(arena);
+    return status;
+}
+
+/* After a commit has failed, the last good one is left alone. */
+static void commit(loop *l, bool complete) {
+    if (!l->output || l->status) return;
+    podsim_commit content = {.kind = PODSIM_RESULT_RUN,
+                             .complete = complete,
+                             .config = l->config,
+                             .ranks = podsim_comm_size(l->run->comm),
+                             .earlier_wall_seconds = l->past.wall_seconds,
+                             .content = write_content,
+                             .context = l};
+    l->status = podsim_output_commit(l->output, &content, l->err);
+}
+
+/* The answer takes effect only after one more step, and then come a commit and the exit. */
+static bool is_out_of_time(const loop *l) {
+    double limit = l->run->config->output.max_time;
+    double reserve = 2 * l->slowest_step_seconds + 2 * podsim_output_commit_seconds(l->output) +
+                     fmin(limit / 5, 1);
+    return podsim_output_elapsed_seconds(l->output) + reserve >= limit;
+}
+
+/* Commits if it is time to, and says whether this rank wants to end. */
+static int64_t poll(void *context) {
+    loop *l = context;
+    if (l->output && podsim_output_commit_due(l->output)) commit(l, false);
+    if (l->status) return PODSIM_ENDED_BY_FAILURE;
+    if (signalled) return PODSIM_ENDED_BY_SIGNAL;
+    return l->output && is_out_of_time(l) ? PODSIM_ENDED_AT_TIME_LIMIT : 0;
+}
+
+static podsim_status take_step(loop *l, int64_t *ending, podsim_error *err) {
+    const podsim_history *history = &l->run->history;
+    *ending = poll(l);
+    double start = podsim_host_seconds();
+    PODSIM_TRY(podsim_run_step(l->run, ending, err));
+    if (!l->output) return PODSIM_OK;
+    double now = podsim_host_seconds();
+    l->step_seconds[l->timed_steps++ % TIMED_STEPS] = now - start;
+    l->slowest_step_seconds = fmax(l->slowest_step_seconds, now - start);
+    podsim_progress_update(&l->progress, history->count, history->steps[history->count - 1].loss,
+                           now);
+    return PODSIM_OK;
+}
+
+podsim_status podsim_loop_run(podsim_run *run, podsim_output *output, podsim_past past,
+                              podsim_ending *ending, podsim_error *err) {
+    loop l = {.run = run, .output = output, .past = past, .err = err};
+    if (output) l.status = podsim_config_write(run->config, &l.config, err);
+    if (run->history.count == 0) commit(&l, false); /* A resumed file is valid as it is. */
+    l.progress =
+        podsim_progress_start(run->history.count, run->config->steps, podsim_host_seconds());
+
+    podsim_error divergence = {0};
+    int64_t end = podsim_comm_agree(run->comm, l.status, err) ? PODSIM_ENDED_BY_FAILURE : 0;
+    l.status = end ? err->status : PODSIM_OK;
+    while (!end && run->history.count < run->config->steps)
+        if (take_step(&l, &end, &divergence)) end = PODSIM_ENDED_BY_FAILURE;
+    if (!end) end = podsim_run_evaluate(run, poll, &l);
+    podsim_progress_end(&l.progress);
+    commit(&l, end == PODSIM_ENDED_COMPLETE);
+    free(l.config);
+
+    *ending = (podsim_ending)end;
+    PODSIM_TRY(podsim_comm_agree(run->comm, l.status, err));
+    if (divergence.status) *err = divergence;
+    return divergence.status;
+}

@@ -1,0 +1,92 @@
+/* A run as a result file, and back. */
+#include <inttypes.h>
+
+#include "sim/timing/record.h"
+#include "sim/train/checkpoint.h"
+#include "sim/train/run.h"
+
+static void write_data(const podsim_run *run, podsim_h5_writer *writer) {
+    const char *paths[2];
+    for (int use = 0; use < run->dataset_count; use++)
+        paths[use] = podsim_dataset_title(&run->datasets[use]);
+    podsim_h5_write_strings(writer, "/data/paths",
+                            (podsim_names){paths, (size_t)run->dataset_count, sizeof *paths},
+                            "Where the features came from: for training, then any for evaluation");
+    podsim_h5_write_column(writer, "/data/hash", PODSIM_UINT64,
+                           PODSIM_H5_COLUMN(run->datasets, run->dataset_count, hash), NULL,
+                           "XXH3 hash of the features and labels of each");
+    podsim_h5_write_column(writer, "/data/examples", PODSIM_INT64,
+                           PODSIM_H5_COLUMN(run->datasets, run->dataset_count, info.examples), NULL,
+                           "The examples in each");
+}
+
+static void write_evaluations(const podsim_run *run, podsim_h5_writer *writer) {
+    const podsim_evaluation *results = run->evaluations;
+    podsim_h5_write_int(writer, "/eval/examples",
+                        run->datasets[run->dataset_count - 1].info.examples, NULL,
+                        "The examples evaluated");
+    podsim_h5_write_real(writer, "/eval/loss", results[PODSIM_MODE_INFERENCE].loss, NULL,
+                         "Mean loss in inference mode, without weight decay");
+    podsim_h5_write_real(writer, "/eval/accuracy", results[PODSIM_MODE_INFERENCE].accuracy, NULL,
+                         "The fraction predicted right in inference mode");
+    if (run->evaluation_count < 2) return;
+    podsim_h5_write_real(writer, "/eval/batch_statistics/loss",
+                         results[PODSIM_MODE_BATCH_STATISTICS].loss, NULL,
+                         "Mean loss when batch norm uses each batch's own statistics");
+    podsim_h5_write_real(writer, "/eval/batch_statistics/accuracy",
+                         results[PODSIM_MODE_BATCH_STATISTICS].accuracy, NULL,
+                         "The fraction predicted right with each batch's own statistics");
+}
+
+void podsim_run_write(const podsim_run *run, podsim_h5_writer *writer) {
+    podsim_machine_write(run->machine, writer);
+    podsim_timeline_write(run->timeline, writer);
+    podsim_history_write(&run->history, &run->timeline->totals, writer);
+    podsim_checkpoint_write(run->trainer, writer);
+    if (run->loaded.values) {
+        podsim_checkpoint_part part = podsim_checkpoint_variables(run->loaded, "/init");
+        podsim_checkpoint_write_part(&part, "The variable as model.init gave it", writer);
+    }
+    podsim_h5_write_int(writer, "/state/step", run->history.count, NULL, "Steps taken");
+    podsim_h5_write_int(writer, "/state/data_position", run->position, NULL,
+                        "Examples taken, over all epochs");
+    podsim_h5_write_int(writer, "/copies/count", run->copies.count, NULL,
+                        "Shares of training batches that the device policy copied between cores");
+    podsim_h5_write_int(writer, "/copies/bytes", run->copies.bytes, "B",
+                        "The size of those copies");
+    write_data(run, writer);
+    if (run->evaluation_count) write_evaluations(run, writer);
+}
+
+podsim_status podsim_run_check_data(const podsim_run *run, podsim_h5_file *stored,
+                                    podsim_error *err) {
+    uint64_t hashes[2];
+    PODSIM_TRY(podsim_h5_read(stored, "/data/hash", PODSIM_UINT64,
+                              PODSIM_H5_SHAPE(run->dataset_count), hashes, err));
+    for (int use = 0; use < run->dataset_count; use++)
+        if (hashes[use] != run->datasets[use].hash)
+            return PODSIM_FAIL(
+                err, PODSIM_EFAILED,
+                "%s: the %s data has changed since %s was written: its hash is %016" PRIx64
+                ", not %016" PRIx64 "; use the same data, or start a new run",
+                podsim_dataset_title(&run->datasets[use]), use ? "evaluation" : "training",
+                podsim_h5_path(stored), run->datasets[use].hash, hashes[use]);
+    return PODSIM_OK;
+}
+
+podsim_status podsim_run_restore(podsim_run *run, podsim_h5_file *stored, podsim_error *err) {
+    int64_t steps;
+    PODSIM_TRY(podsim_h5_read_int(stored, "/state/step", &steps, err));
+    PODSIM_TRY(podsim_h5_read_int(stored, "/state/data_position", &run->position, err));
+    if (steps < 0 || run->position < 0 || run->position > INT64_MAX / 2)
+        return PODSIM_FAIL(err, PODSIM_EIO, "%s: /state is not that of any run",
+                           podsim_h5_path(stored));
+    if (steps > run->config->steps)
+        return PODSIM_REFUSE(err, "steps",
+                             "%s has already taken %" PRId64 " steps; ask for at least as many",
+                             podsim_h5_path(stored), steps);
+    PODSIM_TRY(podsim_h5_read_int(stored, "/copies/count", &run->copies.count, err));
+    PODSIM_TRY(podsim_h5_read_int(stored, "/copies/bytes", &run->copies.bytes, err));
+    PODSIM_TRY(podsim_history_read(&run->history, stored, steps, err));
+    return podsim_checkpoint_read(run->trainer, stored, err);
+}

@@ -1,0 +1,72 @@
+/* A training run in memory: the machine, the priced step, the data and the trainer. */
+#pragma once
+
+#include "sim/data/order.h"
+#include "sim/result/result.h"
+#include "sim/train/describe.h"
+#include "sim/train/history.h"
+
+typedef struct {
+    /* An earlier run of the same settings, open on every rank; or NULL. Its machine, algorithms and
+     * starting values are used, and the data must be the same. */
+    podsim_h5_file *stored;
+    bool resume;       /* Go on from its last step, not from its first. */
+    bool keep_tensors; /* For podsim_probe_fetch. */
+    bool quiet;        /* No warnings. */
+} podsim_run_options;
+
+typedef struct {
+    double loss, accuracy;
+} podsim_evaluation;
+
+typedef struct {
+    podsim_comm *comm;
+    podsim_config *config;
+    podsim_machine *machine;
+    podsim_training training;
+    podsim_timeline *timeline;
+    podsim_hosting hosting;
+    podsim_trainer *trainer;
+    podsim_shares loaded; /* On rank 0, the starting values if a file gave them. */
+
+    int dataset_count; /* The last one serves for evaluation. */
+    podsim_dataset datasets[2];
+    podsim_data_order order, evaluation_order;
+
+    podsim_history history;
+    int64_t position;       /* Examples taken, over all epochs. */
+    int64_t batch_examples; /* In the last step. */
+    podsim_copy_count copies;
+    int evaluation_count;             /* 0 until evaluated; 2 if also with batch statistics. */
+    podsim_evaluation evaluations[2]; /* By podsim_mode. Right on rank 0 only. */
+    podsim_arena arena;
+} podsim_run;
+
+/* Collective. Borrows the config, and stores in it what it resolves. If the data is not the stored
+ * run's, the status is PODSIM_EFAILED. *out is NULL on failure. */
+podsim_status podsim_run_create(podsim_config *config, podsim_comm *comm,
+                                const podsim_run_options *options, podsim_run **out,
+                                podsim_error *err);
+void podsim_run_destroy(podsim_run *run); /* Accepts NULL. */
+
+/* Collective. Takes and records a step, and replaces *signal by the largest over the ranks. A step
+ * that diverges fails, and leaves the run as it was. */
+podsim_status podsim_run_step(podsim_run *run, int64_t *signal, podsim_error *err);
+
+/* Returns 0 to go on. */
+typedef int64_t podsim_poll_fn(void *context);
+/* Collective. Between batches it calls `poll`, unless NULL, and gives up with the largest answer of
+ * any rank if that is not 0. */
+int64_t podsim_run_evaluate(podsim_run *run, podsim_poll_fn *poll, void *context);
+
+static inline const char *podsim_dataset_title(const podsim_dataset *dataset) {
+    return dataset->features.path ? dataset->features.path : "synthetic";
+}
+
+/* Rank 0's. Writes all of the result but /host. */
+void podsim_run_write(const podsim_run *run, podsim_h5_writer *writer);
+/* For podsim_run_create. One compares the data with a stored run's; the other loads where that run
+ * got to, on rank 0. */
+podsim_status podsim_run_check_data(const podsim_run *run, podsim_h5_file *stored,
+                                    podsim_error *err);
+podsim_status podsim_run_restore(podsim_run *run, podsim_h5_file *stored, podsim_error *err);

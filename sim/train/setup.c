@@ -1,0 +1,189 @@
+/* Builds a run. Whatever can be refused is refused here, before the first step. */
+#include <assert.h>
+
+#include "sim/host/host.h"
+#include "sim/text/terminal.h"
+#include "sim/timing/record.h"
+#include "sim/train/checkpoint.h"
+#include "sim/train/run.h"
+
+static void print_warning(void *context, const char *message) {
+    (void)context;
+    podsim_warn("%s", message);
+}
+
+static podsim_status price_step(podsim_run *run, const podsim_run_options *options,
+                                podsim_error *err) {
+    bool warns = podsim_comm_rank(run->comm) == 0 && !options->quiet;
+    PODSIM_TRY(options->stored ? podsim_machine_read(options->stored, &run->machine, err)
+                               : podsim_machine_create(run->config, &run->machine, err));
+    PODSIM_TRY(podsim_training_describe(run->config, run->machine, warns ? print_warning : NULL,
+                                        &run->training, err));
+    if (options->stored)
+        PODSIM_TRY(
+            podsim_workload_restore_algorithms(&run->training.workload, options->stored, err));
+    PODSIM_TRY(podsim_timeline_create(run->machine, &run->training.workload,
+                                      run->config->collectives.algorithm, &run->timeline, err));
+    const podsim_assignment *assignment = run->machine->assignment;
+    return podsim_hosting_init(&run->hosting, run->comm, assignment->replica_count,
+                               assignment->cores_per_replica, assignment->cores, err);
+}
+
+static podsim_status check_memory(const podsim_run *run, podsim_error *err) {
+    const podsim_training *training = &run->training;
+    double bytes = podsim_trainer_bytes(training->model, training->optimizer, run->hosting.count);
+    for (int use = 0; use < run->dataset_count; use++) {
+        podsim_data_info info;
+        PODSIM_TRY(podsim_data_probe(run->config, (podsim_data_use)use, &info, err));
+        bytes += podsim_data_bytes(&info);
+    }
+    return podsim_host_check_memory(
+        run->comm, bytes, podsim_history_bytes(training->model, run->config->steps),
+        "use fewer replicas, a smaller data.per_replica_batch, model or dataset, or ranks on more "
+        "hosts; podsim predict gives the time without values",
+        err);
+}
+
+static podsim_status load_data(podsim_run *run, podsim_error *err) {
+    const podsim_model *model = run->training.model;
+    for (int use = 0; use < run->dataset_count; use++) {
+        podsim_dataset *dataset = &run->datasets[use];
+        PODSIM_TRY(podsim_dataset_load(run->config, (podsim_data_use)use, dataset, err));
+        if (use > 0) PODSIM_TRY(podsim_dataset_check_alike(run->datasets, dataset, err));
+        PODSIM_TRY(podsim_dataset_fit_labels(dataset, model->frame.loss,
+                                             podsim_model_classes(model), err));
+    }
+    PODSIM_TRY(podsim_data_order_init(&run->evaluation_order,
+                                      run->datasets[run->dataset_count - 1].info.examples, false, 0,
+                                      err));
+    return podsim_data_order_init(&run->order, run->datasets->info.examples,
+                                  run->config->data.shuffle, (uint64_t)run->config->seed, err);
+}
+
+static podsim_status create_trainer(podsim_run *run, bool keep_tensors, podsim_error *err) {
+    const podsim_training *training = &run->training;
+    const podsim_config *config = run->config;
+    const podsim_span *spans = run->timeline->spans;
+    const podsim_plan **plans =
+        PODSIM_NEW(&run->arena, const podsim_plan *, training->model->actions.count);
+    if (!plans) return PODSIM_OUT_OF_MEMORY(err);
+    for (int64_t i = 0; i < training->model->actions.count; i++)
+        if (training->entry_of_action[i] >= 0) plans[i] = spans[training->entry_of_action[i]].plan;
+    podsim_trainer_spec spec = {.model = training->model,
+                                .hosting = &run->hosting,
+                                .plans = plans,
+                                .gradient_plan = spans[training->gradient_entry].plan,
+                                .metrics_plan = spans[training->metrics_entry].plan,
+                                .wire_type = training->wire_type,
+                                .sum_type = training->sum_type,
+                                .optimizer = training->optimizer,
+                                .rule = {.momentum = config->optimizer.momentum,
+                                         .beta_1 = config->optimizer.beta_1,
+                                         .beta_2 = config->optimizer.beta_2,
+                                         .epsilon = config->optimizer.epsilon,
+                                         .weight_decay = config->model.weight_decay},
+                                .loss_scale = fmax(config->precision.loss_scale, 0),
+                                .keep_tensors = keep_tensors};
+    return podsim_trainer_create(&spec, &run->trainer, err);
+}
+
+static podsim_status prepare(podsim_run *run, const podsim_run_options *options,
+                             podsim_error *err) {
+    run->dataset_count = 1 + podsim_data_has_evaluation(run->config);
+    PODSIM_TRY(price_step(run, options, err));
+    PODSIM_TRY(check_memory(run, err));
+    PODSIM_TRY(load_data(run, err));
+    if (options->stored) PODSIM_TRY(podsim_run_check_data(run, options->stored, err));
+    PODSIM_TRY(create_trainer(run, options->keep_tensors, err));
+    return podsim_history_init(&run->history, run->training.model, run->comm, run->config->steps,
+                               err);
+}
+
+static podsim_status load_group(podsim_run *run, podsim_h5_file *file, const char *group,
+                                podsim_error *err) {
+    run->loaded = podsim_shares_allocate(run->training.model, &run->arena);
+    if (!run->loaded.values) return PODSIM_OUT_OF_MEMORY(err);
+    podsim_checkpoint_part part = podsim_checkpoint_variables(run->loaded, group);
+    PODSIM_TRY(podsim_checkpoint_read_part(&part, file, err));
+    podsim_shares_copy(run->loaded, run->trainer->state.variables);
+    return PODSIM_OK;
+}
+
+static podsim_status load_starting_values(podsim_run *run, podsim_h5_file *stored,
+                                          podsim_error *err) {
+    const podsim_model_config *model = &run->config->model;
+    if (!model->init.file)
+        return podsim_checkpoint_draw(run->trainer->state.variables, (uint64_t)run->config->seed,
+                                      err);
+    if (stored) return load_group(run, stored, "/init", err);
+    podsim_h5_file *file;
+    podsim_status status = podsim_h5_open(model->init.file, &file, err);
+    if (!status) {
+        const char *usual = podsim_h5_has(file, "/variables") ? "/variables"
+                            : podsim_h5_has(file, "/init")    ? "/init"
+                                                              : "";
+        status = load_group(run, file, model->init.group ? model->init.group : usual, err);
+    }
+    podsim_h5_close(file);
+    if (status) snprintf(err->setting, sizeof err->setting, "model.init.file");
+    return status;
+}
+
+/* Every rank's copy of the data must be rank 0's, which on several hosts may be another file. */
+static podsim_status check_same_data(const podsim_run *run, podsim_error *err) {
+    uint64_t hashes[] = {run->datasets[0].hash, run->datasets[1].hash};
+    podsim_comm_broadcast(run->comm, 0, hashes, sizeof hashes);
+    for (int use = 0; use < run->dataset_count; use++)
+        if (hashes[use] != run->datasets[use].hash)
+            return PODSIM_FAIL(
+                err, PODSIM_EINPUT,
+                "%s: rank %d read other data than rank 0; give every host the same files",
+                podsim_dataset_title(&run->datasets[use]), podsim_comm_rank(run->comm));
+    return PODSIM_OK;
+}
+
+static podsim_status find_start(podsim_run *run, const podsim_run_options *options,
+                                podsim_error *err) {
+    PODSIM_TRY(check_same_data(run, err));
+    if (podsim_comm_rank(run->comm) != 0) return PODSIM_OK;
+    PODSIM_TRY(load_starting_values(run, options->stored, err));
+    return options->resume ? podsim_run_restore(run, options->stored, err) : PODSIM_OK;
+}
+
+podsim_status podsim_run_create(podsim_config *config, podsim_comm *comm,
+                                const podsim_run_options *options, podsim_run **out,
+                                podsim_error *err) {
+    podsim_status status;
+    podsim_run *run = calloc(1, sizeof *run);
+    *out = NULL;
+    if (run) *run = (podsim_run){.comm = comm, .config = config};
+    PODSIM_CHECK(podsim_host_agree_on_isa(comm, config->instruction_set, err));
+    PODSIM_CHECK(
+        podsim_comm_agree(comm, run ? prepare(run, options, err) : PODSIM_OUT_OF_MEMORY(err), err));
+    assert(run);
+    PODSIM_CHECK(podsim_comm_agree(comm, find_start(run, options, err), err));
+
+    int64_t *counts[] = {&run->position, &run->history.count, &run->history.sample_stride};
+    for (size_t i = 0; i < PODSIM_COUNT_OF(counts); i++)
+        podsim_comm_broadcast(comm, 0, counts[i], sizeof *counts[i]);
+    podsim_trainer_begin(run->trainer);
+    *out = run;
+done:
+    if (status) podsim_run_destroy(run);
+    return status;
+}
+
+void podsim_run_destroy(podsim_run *run) {
+    if (!run) return;
+    podsim_history_release(&run->history);
+    podsim_trainer_destroy(run->trainer);
+    podsim_data_order_release(&run->order);
+    podsim_data_order_release(&run->evaluation_order);
+    for (int use = 0; use < run->dataset_count; use++) podsim_dataset_release(&run->datasets[use]);
+    podsim_hosting_release(&run->hosting);
+    podsim_timeline_destroy(run->timeline);
+    podsim_training_release(&run->training);
+    podsim_machine_destroy(run->machine);
+    podsim_arena_release(run->arena);
+    free(run);
+}

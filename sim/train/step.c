@@ -1,0 +1,80 @@
+/* Feeds a run's trainer: a step of training, or a pass over the evaluation data. */
+#include <inttypes.h>
+
+#include "replica/training/probe.h"
+#include "sim/train/run.h"
+#include "sim/train/schedule.h"
+
+typedef struct {
+    const podsim_dataset *dataset;
+    podsim_dtype carrier;
+    podsim_examples examples;
+} feeder;
+
+static void feed(void *context, podsim_range rows, void *x, void *labels) {
+    const feeder *from = context;
+    podsim_examples share = podsim_examples_slice(from->examples, rows);
+    podsim_dataset_gather_features(from->dataset, share, from->carrier, x);
+    podsim_dataset_gather_labels(from->dataset, share, from->carrier, labels);
+}
+
+static void count_copies(podsim_run *run) {
+    for (size_t i = 0; i < PODSIM_COUNT_OF(run->training.inputs); i++) {
+        podsim_tensor input = run->training.inputs[i];
+        input.rows = run->batch_examples;
+        if (input.on_one_core)
+            podsim_tensor_count_copies(&input, run->machine->assignment, &run->copies);
+    }
+}
+
+podsim_status podsim_run_step(podsim_run *run, int64_t *signal, podsim_error *err) {
+    feeder from = {run->datasets, run->training.model->frame.carrier,
+                   podsim_data_order_batch(&run->order, run->position, run->training.global_batch)};
+    double learning_rate = podsim_learning_rate(&run->config->optimizer, run->history.count);
+    podsim_step_outcome outcome = podsim_trainer_step(
+        run->trainer, &(podsim_batch){from.examples.count, feed, &from}, learning_rate, *signal);
+    *signal = outcome.signal;
+    if (outcome.verdict == PODSIM_STEP_DIVERGED) {
+        podsim_probe_divergence(run->trainer, err);
+        return podsim_error_prefix(err, "training diverged at step %" PRId64 ": ",
+                                   run->history.count);
+    }
+    run->batch_examples = from.examples.count;
+    run->position += run->batch_examples;
+    count_copies(run);
+    podsim_history_add(&run->history, run->trainer,
+                       (podsim_step_record){outcome.loss, learning_rate, outcome.loss_scale,
+                                            outcome.verdict == PODSIM_STEP_SKIPPED});
+    return PODSIM_OK;
+}
+
+static int64_t evaluate(podsim_run *run, podsim_mode mode, podsim_poll_fn *poll, void *context) {
+    const podsim_model *model = run->training.model;
+    feeder from = {&run->datasets[run->dataset_count - 1], model->frame.carrier, {0}};
+    podsim_score total = {0};
+    int64_t examples = from.dataset->info.examples;
+    for (int64_t position = 0; position < examples; position += from.examples.count) {
+        int64_t answer = poll ? poll(context) : 0;
+        if (poll) podsim_comm_max(run->comm, &answer, 1);
+        if (answer) return answer;
+        from.examples =
+            podsim_data_order_batch(&run->evaluation_order, position, run->training.global_batch);
+        podsim_score score = podsim_trainer_score(
+            run->trainer, &(podsim_batch){from.examples.count, feed, &from}, mode);
+        total.loss += score.loss;
+        total.correct += score.correct;
+    }
+    double terms = (double)examples * (double)podsim_model_loss_terms(model);
+    run->evaluations[mode] = (podsim_evaluation){total.loss / terms, total.correct / terms};
+    return 0;
+}
+
+int64_t podsim_run_evaluate(podsim_run *run, podsim_poll_fn *poll, void *context) {
+    int count = 1 + run->config->eval.batch_statistics;
+    for (int mode = PODSIM_MODE_INFERENCE; mode < count; mode++) {
+        int64_t answer = evaluate(run, (podsim_mode)mode, poll, context);
+        if (answer) return answer;
+    }
+    run->evaluation_count = count;
+    return 0;
+}

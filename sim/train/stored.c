@@ -1,0 +1,76 @@
+#include "sim/train/stored.h"
+
+#include <podsim/internal/fail.h>
+#include <podsim/internal/integer.h>
+
+enum { MOST_CHANGES_SHOWN = 6 };
+
+static podsim_status open_run(const char *path, bool verify, podsim_result *result,
+                              podsim_error *err) {
+    PODSIM_TRY(podsim_result_open(path, result, err));
+    if (result->kind != PODSIM_RESULT_RUN)
+        return PODSIM_FAIL(err, PODSIM_EINPUT,
+                           "%s holds a result of kind '%s'; this needs one of podsim run", path,
+                           podsim_result_kind_name(result->kind));
+    return verify ? podsim_h5_verify(result->file, err) : PODSIM_OK;
+}
+
+podsim_status podsim_stored_run_open(const char *path, podsim_comm *comm, podsim_result *result,
+                                     podsim_error *err) {
+    *result = (podsim_result){0};
+    return podsim_comm_agree(comm, open_run(path, podsim_comm_rank(comm) == 0, result, err), err);
+}
+
+static bool is_among(const char *key, const char *const *keys, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(key, keys[i]) == 0) return true;
+    return false;
+}
+
+static bool may_change(const podsim_config_change *change) {
+    static const char *const paths[] = {"data.file",      "data.images",      "data.labels",
+                                        "data.eval.file", "data.eval.images", "data.eval.labels",
+                                        "model.init.file"};
+    bool moved = is_among(change->key, paths, PODSIM_COUNT_OF(paths)) &&
+                 strcmp(change->before, "null") != 0 && strcmp(change->after, "null") != 0;
+    return change->is_inert || moved || strcmp(change->key, "steps") == 0;
+}
+
+static podsim_status refuse_changes(const podsim_result *result, podsim_config_changes changes,
+                                    podsim_error *err) {
+    char list[sizeof err->message / 2] = "";
+    int count = 0;
+    for (const podsim_config_change *c = changes.items; c < changes.items + changes.count; c++) {
+        if (may_change(c) || count++ > MOST_CHANGES_SHOWN) continue;
+        size_t used = strlen(list);
+        if (count > MOST_CHANGES_SHOWN)
+            snprintf(list + used, sizeof list - used, ", and more");
+        else
+            snprintf(list + used, sizeof list - used, "%s%s was %.60s and is now %.60s",
+                     used ? ", " : "", c->key, c->before, c->after);
+    }
+    if (!count) return PODSIM_OK;
+    return PODSIM_FAIL(err, PODSIM_EINPUT,
+                       "%s was run with other settings: %s; restore them, or start a new run from "
+                       "its variables with model.init.file",
+                       result->path, list);
+}
+
+podsim_status podsim_stored_run_check(const podsim_result *result, podsim_config *config,
+                                      podsim_error *err) {
+    podsim_status status;
+    podsim_arena arena = {0};
+    podsim_config *stored;
+    podsim_config_changes changes;
+    PODSIM_CHECK(podsim_config_create(&stored, err));
+    PODSIM_CHECK(
+        podsim_config_read(stored, result->path, result->config, strlen(result->config), err));
+    if (!podsim_config_given(config, "optimizer.decay_steps"))
+        config->optimizer.decay_steps = stored->optimizer.decay_steps;
+    PODSIM_CHECK(podsim_config_compare(stored, config, &arena, &changes, err));
+    status = refuse_changes(result, changes, err);
+done:
+    podsim_config_destroy(stored);
+    podsim_arena_release(arena);
+    return status;
+}
