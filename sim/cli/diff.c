@@ -17,7 +17,7 @@ typedef struct {
 static podsim_status read_times(podsim_view *view, result_times *out, podsim_error *err) {
     double wall, step = NAN, compute = NAN, communication = NAN;
     PODSIM_TRY(podsim_view_read_optional(view, "/host/wall_seconds", &wall, err));
-    if (view->machine) {
+    if (view->has_step) {
         step = view->step.totals.seconds;
         compute = view->step.totals.compute_seconds;
         communication = view->step.totals.communication_seconds;

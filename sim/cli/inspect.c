@@ -41,8 +41,8 @@ static selection select_default(const podsim_view *view, podsim_focus focus, boo
     }
     if (focus.step != PODSIM_ALL)
         return (selection){false, {"steps", "digests", "batch_norm", "timeline"}, focus};
-    if (kind == PODSIM_RESULT_OP) return (selection){true, {"outputs", "collectives"}, focus};
-    if (kind != PODSIM_RESULT_RUN) return (selection){true, {"collectives"}, focus};
+    if (kind == PODSIM_RESULT_PREDICT) return (selection){true, {"collectives"}, focus};
+    if (kind != PODSIM_RESULT_RUN) return (selection){true, {"outputs", "collectives"}, focus};
     if (is_csv) return (selection){false, {"steps"}, focus};
     focus.step = PODSIM_MAX(view->step_count - 1, 0);
     return (selection){true, {"variables", "batch_norm", "collectives"}, focus};

@@ -33,6 +33,10 @@ static podsim_status choose_paths(const podsim_call *call, podsim_view *view, pr
                                   podsim_error *err) {
     const char *page = podsim_call_option(call, "output"),
                *trace = podsim_call_option(call, "trace");
+    if (view->machine && !view->has_step)
+        return PODSIM_FAIL(err, PODSIM_EINPUT,
+                           "%s holds no step to draw; give the run that it came from",
+                           view->result.path);
     if (trace && !view->machine)
         return PODSIM_FAIL(err, PODSIM_EINPUT,
                            "--trace: %s is a sweep, which has no timeline; store one of its rows "

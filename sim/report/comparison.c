@@ -2,17 +2,6 @@
 
 #include "sim/report/pieces.h"
 
-static const char *const machine_prefixes[] = {"/pod/",
-                                               "/assignment/",
-                                               "/links/",
-                                               "/timeline/",
-                                               "/collectives/",
-                                               "/step/",
-                                               "/memory/",
-                                               "/copies/",
-                                               "/steps/seconds",
-                                               "/steps/compute_",
-                                               "/steps/communication_"};
 static const char digests_name[] = "/steps/digests";
 
 typedef struct {
@@ -20,16 +9,6 @@ typedef struct {
     podsim_difference tolerance;
     podsim_comparison *out;
 } comparing;
-
-static bool starts_with(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
-static bool is_about_machine(const char *name) {
-    for (size_t i = 0; i < PODSIM_COUNT_OF(machine_prefixes); i++)
-        if (starts_with(name, machine_prefixes[i])) return true;
-    return false;
-}
 
 PODSIM_PRINTF(2, 3) static const char *describe(const comparing *job, const char *format, ...) {
     char text[512];
@@ -102,8 +81,10 @@ static podsim_status compare_content(const comparing *job, podsim_dataset_change
 /* `order` is negative if only A has the dataset, and positive if only B has. */
 static podsim_status compare_dataset(const comparing *job, const char *name, int order,
                                      podsim_error *err) {
-    if (starts_with(name, "/host/") || strcmp(name, digests_name) == 0) return PODSIM_OK;
-    podsim_dataset_change change = {name, is_about_machine(name), .difference = job->tolerance};
+    podsim_subject subject = podsim_dataset_subject(name);
+    if (subject == PODSIM_ABOUT_HOST || strcmp(name, digests_name) == 0) return PODSIM_OK;
+    podsim_dataset_change change = {name, subject == PODSIM_ABOUT_MACHINE,
+                                    .difference = job->tolerance};
     if (order == 0)
         PODSIM_TRY(compare_content(job, &change, err));
     else

@@ -7,7 +7,7 @@ static const podsim_listing listings[] = {
     {"digests", "Digests", "/steps", podsim_list_digests},
     {"batch_norm", "Batch-norm statistics across groups", "/batch_norm", podsim_list_batch_norm},
     {"variables", "Variables", "/variables", podsim_list_variables},
-    {"outputs", "Outputs", "/step", podsim_list_outputs},
+    {"outputs", "Outputs", "/pod", podsim_list_outputs},
     {"timeline", "Timeline of a full step", "/timeline", podsim_list_timeline},
     {"collectives", "Collectives of a full step", "/collectives", podsim_list_collectives},
     {"cores", "Cores", "/assignment", podsim_list_cores},

@@ -113,7 +113,7 @@ podsim_status podsim_overview_add_facts(podsim_view *view, int32_t links, podsim
     if (view->machine) add_machine_facts(view, table);
     if (result->kind == PODSIM_RESULT_RUN) add_training_facts(view, table);
     add_evaluation_facts(&found, table);
-    if (view->machine) podsim_step_summary_add_facts(&view->step, links, table);
+    if (view->has_step) podsim_step_summary_add_facts(&view->step, links, table);
     if (found.copies > 0)
         podsim_table_fact(table, "copies", "%.0f between cores, %s in all", found.copies,
                           podsim_format_bytes(found.copied_bytes).text);
@@ -126,6 +126,7 @@ static void add_machine_json(const podsim_view *view, json_t *object) {
     json_object_set_new(object, "replicas", json_integer(assignment->replica_count));
     json_object_set_new(object, "cores_per_replica", json_integer(assignment->cores_per_replica));
     json_object_set_new(object, "group_size", json_integer(view->group_size));
+    if (!view->has_step) return;
     json_object_set_new(object, "simulated_seconds",
                         podsim_json_number(podsim_view_simulated_seconds(view)));
     podsim_step_summary_add_json(&view->step, object);

@@ -2,6 +2,27 @@
 
 #include <inttypes.h>
 
+static bool starts_with(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+podsim_subject podsim_dataset_subject(const char *name) {
+    static const char *const machine_prefixes[] = {"/pod/",
+                                                   "/assignment/",
+                                                   "/links/",
+                                                   "/timeline/",
+                                                   "/collectives/",
+                                                   "/step/",
+                                                   "/memory/",
+                                                   "/copies/",
+                                                   "/steps/seconds",
+                                                   "/steps/compute_",
+                                                   "/steps/communication_"};
+    for (size_t i = 0; i < PODSIM_COUNT_OF(machine_prefixes); i++)
+        if (starts_with(name, machine_prefixes[i])) return PODSIM_ABOUT_MACHINE;
+    return starts_with(name, "/host/") ? PODSIM_ABOUT_HOST : PODSIM_ABOUT_VALUES;
+}
+
 podsim_status podsim_view_load_column(podsim_view *view, const char *name, int64_t count,
                                       const double **values, podsim_error *err) {
     double *column = PODSIM_NEW(&view->result.arena, double, count);
@@ -52,6 +73,8 @@ static podsim_status read_machine(podsim_view *view, podsim_error *err) {
     int32_t replicas = view->machine->assignment->replica_count;
     int32_t group_size = view->config->model.group_size;
     view->group_size = group_size > 0 ? PODSIM_MIN(group_size, replicas) : replicas;
+    view->has_step = podsim_h5_has(view->result.file, "/step");
+    if (!view->has_step) return PODSIM_OK;
     return podsim_step_summary_read(view->result.file, view->machine, &view->step, err);
 }
 

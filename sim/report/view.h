@@ -8,13 +8,23 @@
 typedef struct {
     podsim_result result;
     podsim_config *config;
-    podsim_machine *machine;  /* NULL for a sweep, which has only its ranking. */
-    podsim_step_summary step; /* Of that machine. */
+    podsim_machine *machine; /* NULL for a sweep, which has only its ranking. */
+    bool has_step;           /* False for a sweep, and for what `replay --save` writes. */
+    podsim_step_summary step;
     podsim_ranking ranking;
     int32_t group_size;             /* Replicas in a batch-norm group; at least 1. */
     int64_t step_count;             /* Of a run; else 0. */
     const double *losses, *seconds; /* [step_count] */
 } podsim_view;
+
+typedef enum {
+    PODSIM_ABOUT_VALUES,
+    PODSIM_ABOUT_MACHINE, /* The pod, the placement or simulated time. */
+    PODSIM_ABOUT_HOST
+} podsim_subject;
+
+/* What the dataset of this full path is about. */
+podsim_subject podsim_dataset_subject(const char *name);
 
 /* Checks every checksum of the file. Close the view whatever this returns. */
 podsim_status podsim_view_open(const char *path, podsim_view *view, podsim_error *err);

@@ -52,16 +52,16 @@ static podsim_status add_tensor(podsim_h5_file *file, const char *name, const ch
 }
 
 /* `group` ends with a slash. */
-static podsim_status list_tensors(podsim_view *view, const char *group, bool at_any_depth,
-                                  podsim_table *table, podsim_error *err) {
+static podsim_status list_tensors(podsim_view *view, const char *group, podsim_table *table,
+                                  podsim_error *err) {
     podsim_h5_strings names;
     PODSIM_TRY(podsim_h5_list(view->result.file, group, &view->result.arena, &names, err));
     PODSIM_HEADINGS(table, {"tensor", "name"}, {"type", "dtype"}, {"shape", "shape"},
                     {"least", "min"}, {"mean", "mean"}, {"greatest", "max"});
     for (int64_t i = 0; i < names.count; i++) {
-        const char *label = names.items[i] + strlen(group);
-        if (at_any_depth || !strchr(label, '/'))
-            PODSIM_TRY(add_tensor(view->result.file, names.items[i], label, table, err));
+        const char *name = names.items[i];
+        if (podsim_dataset_subject(name) == PODSIM_ABOUT_VALUES)
+            PODSIM_TRY(add_tensor(view->result.file, name, name + strlen(group), table, err));
     }
     return PODSIM_OK;
 }
@@ -69,13 +69,13 @@ static podsim_status list_tensors(podsim_view *view, const char *group, bool at_
 podsim_status podsim_list_variables(podsim_view *view, podsim_focus focus, podsim_table *table,
                                     podsim_error *err) {
     (void)focus;
-    return list_tensors(view, "/variables/", true, table, err);
+    return list_tensors(view, "/variables/", table, err);
 }
 
 podsim_status podsim_list_outputs(podsim_view *view, podsim_focus focus, podsim_table *table,
                                   podsim_error *err) {
     (void)focus;
-    return list_tensors(view, "/", false, table, err);
+    return list_tensors(view, "/", table, err);
 }
 
 podsim_status podsim_list_digests(podsim_view *view, podsim_focus focus, podsim_table *table,
