@@ -9,6 +9,8 @@
 #include <podsim/internal/fail.h>
 #include <podsim/internal/list.h>
 
+#include "sim/host/host.h"
+
 static hid_t open_without_lock(const char *path) {
     podsim_h5_start();
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
@@ -86,7 +88,7 @@ podsim_status podsim_h5_alloc(const podsim_h5_file *file, const char *name, int6
                               size_t value_bytes, podsim_arena *arena, void **out,
                               podsim_error *err) {
     int64_t bytes = podsim_size_mul(count, (int64_t)value_bytes);
-    int64_t memory_bytes = podsim_size_mul(sysconf(_SC_PHYS_PAGES), sysconf(_SC_PAGESIZE));
+    int64_t memory_bytes = (int64_t)podsim_host_memory_bytes();
     if (bytes > memory_bytes)
         return PODSIM_FAIL(err, PODSIM_EINPUT,
                            "%s: '%s' needs %" PRId64 " bytes of memory, and this host has %" PRId64,

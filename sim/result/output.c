@@ -8,14 +8,13 @@
 #include <libgen.h>
 #include <signal.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "sim/host/host.h"
 #include "sim/result/host.h"
 #include "sim/result/lock.h"
 
 enum {
-    MIN_INTERVAL_SECONDS = 2,
     WORK_PER_COMMIT = 30,   /* Commits then take 3%, which leaves room for the next to be larger. */
     PATIENCE_SECONDS = 3,   /* Ranks outlive a killed mpirun by about a second. */
     MAX_SYMBOLIC_LINKS = 40 /* As in Linux. */
@@ -34,12 +33,6 @@ struct podsim_output {
     bool owns_previous; /* PATH.previous, if there is one, goes when the result is complete. */
     double claimed_at, committed_at, commit_seconds;
 };
-
-static double clock_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 /* On failure this marks the arena and returns a stand-in, so that one check serves many calls. */
 static char *join(podsim_arena *arena, const char *head, const char *tail) {
@@ -180,7 +173,7 @@ podsim_status podsim_output_claim(const podsim_output_spec *spec, podsim_output 
     podsim_output *output = PODSIM_NEW(&arena, podsim_output, 1);
     if (!output) return PODSIM_OUT_OF_MEMORY(err);
     output->arena = arena;
-    output->claimed_at = output->committed_at = clock_seconds();
+    output->claimed_at = output->committed_at = podsim_host_seconds();
     podsim_status status = claim(output, spec, err);
     if (status)
         podsim_arena_release(output->arena);
@@ -255,12 +248,12 @@ static podsim_status write_result(podsim_h5_writer *writer, void *context, podsi
 
 podsim_status podsim_output_commit(podsim_output *output, const podsim_commit *commit,
                                    podsim_error *err) {
-    double started_at = clock_seconds();
+    double started_at = podsim_host_seconds();
     commit_job job = {output, commit};
     podsim_status status =
         podsim_h5_write_file(output->partial, output->shown, write_result, &job, err);
     status = finish_commit(output, status, commit->complete, err);
-    output->committed_at = clock_seconds();
+    output->committed_at = podsim_host_seconds();
     output->commit_seconds = output->committed_at - started_at;
     return status;
 }
@@ -277,18 +270,18 @@ podsim_status podsim_output_commit_text(podsim_output *output, podsim_text_conte
 }
 
 double podsim_output_elapsed_seconds(const podsim_output *output) {
-    return clock_seconds() - output->claimed_at;
+    return podsim_host_seconds() - output->claimed_at;
 }
 
 double podsim_output_commit_seconds(const podsim_output *output) {
     return output->commit_seconds;
 }
 
-double podsim_output_interval_seconds(double commit_seconds) {
-    return PODSIM_MAX(MIN_INTERVAL_SECONDS, WORK_PER_COMMIT * commit_seconds);
+double podsim_output_interval_seconds(double wanted_seconds, double commit_seconds) {
+    return PODSIM_MAX(wanted_seconds, WORK_PER_COMMIT * commit_seconds);
 }
 
-bool podsim_output_commit_due(const podsim_output *output) {
-    return clock_seconds() - output->committed_at >=
-           podsim_output_interval_seconds(output->commit_seconds);
+bool podsim_output_commit_due(const podsim_output *output, double wanted_seconds) {
+    return podsim_host_seconds() - output->committed_at >=
+           podsim_output_interval_seconds(wanted_seconds, output->commit_seconds);
 }

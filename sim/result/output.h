@@ -47,8 +47,9 @@ podsim_status podsim_output_commit_text(podsim_output *output, podsim_text_conte
 double podsim_output_elapsed_seconds(const podsim_output *output);
 /* What the last commit took, and so about what to leave before a time limit. */
 double podsim_output_commit_seconds(const podsim_output *output);
-/* Whether to commit again now. It costs one reading of the clock. */
-bool podsim_output_commit_due(const podsim_output *output);
-/* The rule behind it: the wait after a commit that took so long. It is two seconds, or whatever
+/* Whether to commit again now, given the interval that is wanted. It costs one look at the clock.
+ */
+bool podsim_output_commit_due(const podsim_output *output, double wanted_seconds);
+/* The rule behind it: the wait after a commit that took so long. It is what is wanted, or whatever
  * more keeps commits well under 5% of the run. */
-double podsim_output_interval_seconds(double commit_seconds);
+double podsim_output_interval_seconds(double wanted_seconds, double commit_seconds);

@@ -101,7 +101,8 @@ static bool is_out_of_time(const loop *l) {
 /* Commits if it is time to, and says whether this rank wants to end. */
 static int64_t poll(void *context) {
     loop *l = context;
-    if (l->output && podsim_output_commit_due(l->output)) commit(l, false);
+    double interval_seconds = l->run->config->output.commit_interval;
+    if (l->output && podsim_output_commit_due(l->output, interval_seconds)) commit(l, false);
     if (l->status) return PODSIM_ENDED_BY_FAILURE;
     if (signalled) return PODSIM_ENDED_BY_SIGNAL;
     return l->output && is_out_of_time(l) ? PODSIM_ENDED_AT_TIME_LIMIT : 0;

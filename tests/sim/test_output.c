@@ -70,7 +70,7 @@ static void a_failed_commit_leaves_the_last(void **state) {
     podsim_output *output;
     assert_ok(podsim_output_claim(&plain, &output, &err));
     assert_ok(commit(output, 1, false));
-    assert_false(podsim_output_commit_due(output));
+    assert_false(podsim_output_commit_due(output, 3600));
     assert_int_equal(commit(output, -1, true), PODSIM_EFAILED);
     podsim_output_release(output);
     assert_holds("out.h5", 1, false);
@@ -193,11 +193,11 @@ static void without_locks_another_host_holds_a_lease(void **state) {
 /* The file, and so the cost of a commit, grows with the time that the run has taken. */
 static void commits_are_frequent_and_cheap(void **state) {
     (void)state;
-    assert_true(podsim_output_interval_seconds(0.02) <= 3);
+    assert_true(podsim_output_interval_seconds(2, 0.02) <= 3);
     for (int decade = 0, scale = 1; decade < 4; decade++, scale *= 10) {
         double worked = 0, committing = 0;
         for (double cost = 0.005 * scale; worked < 1e6;) {
-            worked += podsim_output_interval_seconds(cost);
+            worked += podsim_output_interval_seconds(2, cost);
             cost = 0.005 * scale + 0.01 * worked;
             committing += cost;
             assert_true(committing < 0.05 * (worked + committing));
