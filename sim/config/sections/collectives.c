@@ -1,3 +1,4 @@
+#include "kernels/names.h"
 #include "sim/config/table.h"
 #include "topology/collective/algorithms/registry.h"
 
@@ -7,9 +8,11 @@ static const podsim_setting rows[] = {
      .help = "The algorithm of the collectives; auto takes the fastest for each. In a step, a "
              "collective that the algorithm does not do takes the fastest too."},
     {PODSIM_KEY(collectives.wire_type), .flag = "wire-type", .metavar = "TYPE",
+     .choices = podsim_floating_type_names,
      .help = "The type to which a partial sum is rounded at every hop. By default float32, or "
              "float64 for float64 data."},
     {PODSIM_KEY(collectives.sum_type), .flag = "sum-type", .metavar = "TYPE",
+     .choices = podsim_floating_type_names,
      .help = "The type in which a core adds. By default float32, or float64 for float64 data."},
 };
 

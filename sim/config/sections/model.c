@@ -1,3 +1,4 @@
+#include "kernels/names.h"
 #include "replica/layers/layer.h"
 #include "sim/config/table.h"
 
@@ -13,7 +14,8 @@ static const podsim_setting layer_rows[] = {
     {LAYER(type), .is_required = true, .choices = podsim_layer_type_names,
      .help = "The kind of layer."},
     {LAYER(name), .help = "Names its variables in results. By default the type and a number."},
-    {LAYER(policy), .help = "Replaces precision.policy for this layer."},
+    {LAYER(policy), .choices = podsim_policy_names,
+     .help = "Replaces precision.policy for this layer."},
     {LAYER(units), .is_required = true, PODSIM_AT_LEAST(1), .help = "Output features."},
     {LAYER(filters), .is_required = true, PODSIM_AT_LEAST(1), .help = "Output channels."},
     {LAYER(kernel_size), .is_required = true, PODSIM_AT_LEAST(1),
@@ -54,7 +56,7 @@ static const podsim_record_table layers = {
 static const podsim_setting rows[] = {
     {PODSIM_KEY(model.layers), .records = &layers, .help = "The layers, from input to logits."},
     {PODSIM_KEY(model.loss), .initial = "sparse_softmax_cross_entropy_with_logits",
-     .help = "The loss, which is averaged over the global batch."},
+     .choices = podsim_loss_names, .help = "The loss, which is averaged over the global batch."},
     {PODSIM_KEY(model.pos_weight), PODSIM_AT_LEAST(0),
      .help = "The weight of positive labels in the weighted cross-entropy: one number, or one for "
              "each class."},

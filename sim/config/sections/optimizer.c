@@ -1,3 +1,4 @@
+#include "kernels/names.h"
 #include "sim/config/table.h"
 
 static podsim_names decays(void) {
@@ -9,7 +10,8 @@ static podsim_names decays(void) {
 }
 
 static const podsim_setting rows[] = {
-    {PODSIM_KEY(optimizer.name), .initial = "sgd", .help = "The update rule, as in Keras."},
+    {PODSIM_KEY(optimizer.name), .initial = "sgd", .choices = podsim_optimizer_names,
+     .help = "The update rule, as in Keras."},
     {PODSIM_KEY(optimizer.learning_rate), PODSIM_AT_LEAST(0),
      .help = "The peak rate. By default 0.01, or 0.001 for adam."},
     {PODSIM_KEY(optimizer.momentum), .initial = "0.9", PODSIM_BETWEEN(0, 1),

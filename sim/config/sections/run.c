@@ -1,3 +1,4 @@
+#include "kernels/names.h"
 #include "sim/config/table.h"
 
 static const podsim_setting rows[] = {
@@ -8,7 +9,7 @@ static const podsim_setting rows[] = {
              "packer."},
     {PODSIM_KEY(eval.batch_statistics), .initial = "false", .is_inert = true,
      .help = "Also evaluate with each batch's own statistics in place of the moving ones."},
-    {PODSIM_KEY(instruction_set), .is_inert = true,
+    {PODSIM_KEY(instruction_set), .is_inert = true, .choices = podsim_isa_names,
      .help = "The host's vector instructions to use. By default the widest that all ranks have."},
     {PODSIM_KEY(output.max_time), .unit = PODSIM_UNIT_SECONDS, PODSIM_POSITIVE, .is_inert = true,
      .flag = "max-time", .metavar = "TIME",
