@@ -76,8 +76,9 @@ static void advise_shape(const adviser *self, outcome full) {
                 power_of_two_below(shape->along[axis] + up * (shape->along[axis] - 1));
         outcome tried = try_out(self, rounded);
         if (tried.cores <= full.cores) continue;
-        say(self, "the power-of-two shape %s would let replicas use %d cores, not at most %d",
-            podsim_spell_coordinates(shape->along, shape->rank).text, tried.cores, full.cores);
+        say(self, "the power-of-two shape %s would let replicas use %s cores, not at most %s",
+            podsim_spell_coordinates(shape->along, shape->rank).text,
+            podsim_format_count(tried.cores).text, podsim_format_count(full.cores).text);
         return;
     }
 }
@@ -89,8 +90,8 @@ static void advise_room(const adviser *self) {
     other.packer = "locality";
     outcome turned = try_out(self, other);
     if (turned.replicas > full.replicas)
-        say(self, "--packer locality would fit %d replicas, not %d, by turning blocks",
-            turned.replicas, full.replicas);
+        say(self, "--packer locality would fit %s replicas, not %s, by turning blocks",
+            podsim_format_count(turned.replicas).text, podsim_format_count(full.replicas).text);
     advise_shape(self, full);
 }
 

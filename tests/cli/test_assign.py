@@ -55,7 +55,7 @@ def test_a_small_map_shows_numbers_and_the_ring(podsim):
 def test_a_map_shows_faults_and_unused_cores(podsim):
     faults = ["--missing-core=0,0,1", "--failed-link=0,1,0:+x", "--slow-link=1,0,0:+y=0.5"]
     printed = podsim("assign", "--slice", "v3-8", "--replicas", 5, *faults).stdout
-    assert "  0   0/× ─ 1/2\n       │     ~\n  1   3/4 ╳ ·/·\n" in printed
+    assert "  0   0/× ─ 1/2\n       │     ~\n  1   3/4 ╳ ·/·\n" in printed  # noqa: RUF001
 
 
 @pytest.mark.parametrize("name", ["v4-128", "v3-2048", "v4-8192", "v5p-17920", "v4:200x200x2"])
@@ -114,7 +114,7 @@ def test_a_placement_loads_from_any_of_its_forms(podsim):
 
 
 @pytest.mark.parametrize("path", sorted(CONFIGS.glob("chips/*.yaml")), ids=lambda path: path.stem)
-def test_a_chip_file_reads_as_it_was_compiled(podsim, path):
+def test_a_copied_chip_file_makes_a_new_generation(podsim, path):
     copy = podsim.folder / "mine.yaml"
     copy.write_text(path.read_text().replace(f"name: {path.stem}", "name: my-chip"))
     words = ["collective", "all-reduce", "--bytes", "1MiB"]

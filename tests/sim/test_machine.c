@@ -49,13 +49,16 @@ static podsim_status write_machine(podsim_h5_writer *writer, void *machine, pods
     return PODSIM_OK;
 }
 
-static void assert_same(const podsim_machine *a, const podsim_machine *b) {
+static void assert_same_chip(const podsim_chip *a, const podsim_chip *b) {
     for (const podsim_figure *figure = podsim_figures; figure->name; figure++) {
-        const char *mine = (const char *)&a->pod->spec.chip + figure->offset;
-        const char *theirs = (const char *)&b->pod->spec.chip + figure->offset;
-        assert_memory_equal(mine, theirs,
-                            figure->kind == PODSIM_FIGURE_TEXT ? strlen(mine) + 1 : figure->bytes);
+        const char *mine = (const char *)a + figure->offset;
+        size_t bytes = figure->kind == PODSIM_FIGURE_TEXT ? strlen(mine) + 1 : figure->bytes;
+        assert_memory_equal(mine, (const char *)b + figure->offset, bytes);
     }
+}
+
+static void assert_same(const podsim_machine *a, const podsim_machine *b) {
+    assert_same_chip(&a->pod->spec.chip, &b->pod->spec.chip);
     assert_string_equal(podsim_machine_describe_pod(a).text, podsim_machine_describe_pod(b).text);
     assert_memory_equal(a->pod->sites, b->pod->sites,
                         (size_t)a->pod->chip_count * sizeof(podsim_site));
@@ -111,6 +114,22 @@ static void test_example(void **state) {
     free(resolved);
 }
 
+/* The build and the YAML reader each read the chip files, and must agree. */
+static void test_chip_files_read_as_they_were_compiled(void **state) {
+    (void)state;
+    size_t count;
+    const podsim_chip *chips = podsim_chips(&count);
+    for (size_t i = 0; i < count; i++) {
+        char yaml[4096], *resolved;
+        snprintf(yaml, sizeof yaml, "chip: {file: '%s/../../configs/chips/%s.yaml'}", TEST_DATA,
+                 chips[i].name);
+        podsim_machine *machine = machine_of(yaml, &resolved);
+        assert_same_chip(&chips[i], &machine->pod->spec.chip);
+        podsim_machine_destroy(machine);
+        free(resolved);
+    }
+}
+
 static void test_changed_link_figures_are_no_longer_measured(void **state) {
     (void)state;
     const char *configs[] = {"{pod: {slice: v5e-4}, chip: {hbm_bytes: 1GiB}}",
@@ -144,9 +163,10 @@ static void test_cores_are_found_by_coordinates(void **state) {
 }
 
 int main(void) {
-    struct CMUnitTest tests[2 + PODSIM_COUNT_OF(examples)] = {
+    struct CMUnitTest tests[3 + PODSIM_COUNT_OF(examples)] = {
+        cmocka_unit_test(test_chip_files_read_as_they_were_compiled),
         cmocka_unit_test(test_changed_link_figures_are_no_longer_measured),
         cmocka_unit_test(test_cores_are_found_by_coordinates)};
-    table_cases(tests + 2, examples, test_example);
+    table_cases(tests + 3, examples, test_example);
     return cmocka_run_group_tests(tests, scratch_enter, scratch_leave);
 }

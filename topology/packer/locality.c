@@ -6,6 +6,9 @@
 #include "topology/packer/tiling.h"
 #include "topology/packing.h"
 
+/* After routing this many hops, which takes some tens of milliseconds, it tries no more layouts. */
+enum { MOST_TRIED_HOPS = 1 << 21 };
+
 /* Of rings through the same logical core of every replica, all at once. Earlier fields count more.
  */
 typedef struct {
@@ -28,6 +31,7 @@ typedef struct {
 
     cost ceiling; /* No layout may have more load or longer hops than this. */
     cost least;
+    int64_t tried_hops;
     podsim_tiling best_tiling; /* Its group size is 0 until one has been kept. */
 } contest;
 
@@ -95,6 +99,7 @@ static void enter_tiling(contest *trial, unsigned axes, int32_t view) {
     if (!podsim_lattice_arrange(trial->lattice, tiling, trial->spots)) return;
     podsim_blocks_expand(&trial->blocks, trial->spots, trial->cores);
     cost found = cost_of(trial, trial->cores);
+    trial->tried_hops += found.all_hops;
     if (found.load > trial->ceiling.load || found.most_hops > trial->ceiling.most_hops) return;
     /* A tie goes to the earlier tiling, which is the more compact, but not to TensorFlow. */
     bool is_first = trial->best_tiling.group_size == 0;
@@ -103,8 +108,9 @@ static void enter_tiling(contest *trial, unsigned axes, int32_t view) {
     trial->best_tiling = tiling;
 }
 
-/* Every step is one hop, and no link carries more than one chip's share of a block. */
+/* No layout beats steps of one hop on links that carry one chip's share of a block. */
 static bool is_settled(const contest *trial) {
+    if (trial->tried_hops > MOST_TRIED_HOPS) return true;
     return trial->best_tiling.group_size && trial->least.most_hops <= 1 &&
            trial->least.load <= trial->request->block.shape[PODSIM_CORE_AXIS];
 }

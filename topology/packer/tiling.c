@@ -237,7 +237,7 @@ static bool try_tile(podsim_lattice *lattice, const int32_t tile[PODSIM_AXES], i
     int32_t groups_in_tile = PODSIM_MAX(tile_spots / group_size, 1);
     box_wish wish = {
         .volume = (int32_t)podsim_ceil_div(lattice->blocks->replicas / group_size, groups_in_tile)};
-    int32_t few[PODSIM_AXES] = {0}, all[PODSIM_AXES];
+    int32_t few[] = {1, 1, 1}, all[PODSIM_AXES];
     for (int axis = 0; axis < PODSIM_AXES; axis++) {
         wish.limit[axis] = seen->extent[axis] / tile[axis];
         wish.pitch[axis] = seen->pitch[axis] * tile[axis];
@@ -258,7 +258,7 @@ static bool try_tiles(podsim_lattice *lattice, podsim_tiling tiling, podsim_spot
         wish.limit[axis] = tiling.axes >> axis & 1 ? seen->extent[axis] : 1;
         wish.pitch[axis] = seen->pitch[axis];
     }
-    int32_t tile[PODSIM_AXES] = {0};
+    int32_t tile[] = {1, 1, 1};
     wish.volume = (int32_t)podsim_ceil_div(tiling.group_size, wish.unit_spots);
     for (; wish.volume < podsim_extent_volume(wish.limit); wish.volume += wish.volume / 8 + 1)
         if (choose_box(&wish, tile) && try_tile(lattice, tile, tiling.group_size, spots))
