@@ -11,7 +11,7 @@
     \
     X(collective) \
     \
-    /* predict, sweep */ \
+    X(predict) X(sweep) \
     \
     X(inspect) X(diff) X(report) \
     \

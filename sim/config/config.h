@@ -7,6 +7,7 @@
 #pragma once
 
 #include "sim/config/setting.h"
+#include "sim/config/workload.h"
 
 typedef struct {
     const char *slice;
@@ -122,6 +123,7 @@ typedef struct {
     } output;
 
     podsim_op_config op;
+    podsim_workload_config workload;
 
     struct {
         const podsim_node *vary; /* A map from keys to lists of values. */

@@ -14,6 +14,7 @@
     X(optimizer)                                                                                   \
     X(run)                                                                                         \
     X(op)                                                                                          \
+    X(workload)                                                                                    \
     X(sweep)
 
 #define DECLARE(name) extern const podsim_section podsim_##name##_section;

@@ -1,5 +1,6 @@
 #include "sim/sweep/grid.h"
 
+#include "sim/config/table.h"
 #include "sim/sweep/shapes.h"
 
 static const podsim_source option_source = {.name = "--vary"};
@@ -48,11 +49,16 @@ podsim_status podsim_grid_start(podsim_config *base, podsim_grid **out, podsim_e
     *out = PODSIM_NEW(podsim_config_arena(base), podsim_grid, 1);
     if (!*out) return PODSIM_OUT_OF_MEMORY(err);
     (*out)->base = base;
-    if (!base->sweep.vary) return PODSIM_OK;
-    if (base->sweep.vary->kind != PODSIM_NODE_MAP)
-        return PODSIM_REFUSE(err, "sweep.vary",
-                             "expected settings and their values, as in {seed: [1, 2]}");
-    return put_written_axes(*out, base->sweep.vary, "", err);
+    return base->sweep.vary ? put_written_axes(*out, base->sweep.vary, "", err) : PODSIM_OK;
+}
+
+/* A flag's name stands for its setting. */
+static const char *full_key(const char *key) {
+    const podsim_setting *row;
+    for (size_t i = 0; (row = podsim_setting_at(i)); i++)
+        if (row->flag && strcmp(row->flag, key) == 0 && !podsim_key_within(row->key, key))
+            return row->key;
+    return key;
 }
 
 podsim_status podsim_grid_vary(podsim_grid *grid, const char *option, podsim_error *err) {
@@ -67,7 +73,7 @@ podsim_status podsim_grid_vary(podsim_grid *grid, const char *option, podsim_err
     key[key_length] = '\0';
     return put_axis(grid,
                     (podsim_node){.kind = PODSIM_NODE_SCALAR,
-                                  .key = key,
+                                  .key = full_key(key),
                                   .text = key + key_length + 1,
                                   .source = &option_source},
                     err);

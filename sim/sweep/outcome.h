@@ -8,9 +8,9 @@
 typedef struct {
     double seconds, bandwidth_seconds;
     char algorithm[32];
-    int32_t group_size; /* Cores. */
-    int32_t hops;       /* Across a replica or a group; or between consecutive replicas. */
-    double busiest_link_bytes;
+    int32_t group_size;        /* Cores. */
+    int32_t hops;              /* Across a replica or a group; or between consecutive replicas. */
+    double bytes, bytes_per_s; /* One core's buffers in a step, and their rate, latency aside. */
 } podsim_outcome_part;
 
 typedef struct {
@@ -18,8 +18,8 @@ typedef struct {
     char text[400]; /* What limits the step; or why the point is infeasible. */
     podsim_step_totals totals;
     podsim_outcome_part parts[PODSIM_PARTS];
-    int32_t chips, replicas;
-    double loss, accuracy; /* If it was trained. */
+    int32_t chips, replicas, cores; /* The cores are those that hold a replica. */
+    double loss, accuracy;          /* If it was trained. */
 } podsim_outcome;
 
 /* Local. Prices the config, which it resolves; and trains it too, in this process, if asked. */

@@ -4,6 +4,7 @@
 
 #include "sim/config/node.h"
 #include "sim/sweep/columns.h"
+#include "sim/timing/summary.h"
 
 void podsim_ranking_release(podsim_ranking *ranking) {
     podsim_arena_release(ranking->arena);
@@ -30,9 +31,7 @@ static void add_short_keys(podsim_table *table, const podsim_ranking *ranking) {
 }
 
 static void add_rate(podsim_table *table, double rate) {
-    podsim_label shown = podsim_format_quantity(rate, PODSIM_UNIT_NONE);
-    if (rate >= 100 && rate < 1e15) shown = podsim_format_count(llround(rate));
-    podsim_table_number(table, rate, shown.text);
+    podsim_table_number(table, rate, podsim_format_rate(rate).text);
 }
 
 static void add_headings(podsim_table *table, const podsim_ranking *ranking) {

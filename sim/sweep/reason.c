@@ -1,13 +1,26 @@
 #include "sim/sweep/outcome.h"
 
-/* Smaller differences are rounding. */
-static const double tie = 1e-9;
+/* As ratios: what differs only by rounding, and what differs enough to show in three digits. */
+static const double tie = 1 + 1e-9, notable = 1.01;
+
+static void append(podsim_reason *reason, const char *format, va_list args) {
+    size_t used = strlen(reason->text);
+    vsnprintf(reason->text + used, sizeof reason->text - used, format, args);
+}
 
 PODSIM_PRINTF(2, 3) static void say(podsim_reason *reason, const char *format, ...) {
-    size_t used = strlen(reason->text);
     va_list args;
     va_start(args, format);
-    vsnprintf(reason->text + used, sizeof reason->text - used, format, args);
+    append(reason, format, args);
+    va_end(args);
+}
+
+/* Causes follow a colon, with semicolons between them. */
+PODSIM_PRINTF(2, 3) static void say_cause(podsim_reason *reason, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    say(reason, strchr(reason->text, ':') ? "; " : ": ");
+    append(reason, format, args);
     va_end(args);
 }
 
@@ -20,31 +33,41 @@ static double loss_in(podsim_part part, const podsim_outcome *outcome, const pod
            per_example(best, best->parts[part].seconds);
 }
 
-/* Lists what sets two transfers apart, after a colon. */
-static void contrast(podsim_reason *reason, podsim_part part, const podsim_outcome_part *own,
-                     const podsim_outcome_part *best) {
-    const char *joint = ": ";
+static void contrast_layouts(podsim_reason *reason, podsim_part part,
+                             const podsim_outcome_part *own, const podsim_outcome_part *best) {
     if (own->group_size != best->group_size) {
-        say(reason, "%sover %d cores, not %d", joint, own->group_size, best->group_size);
-        joint = "; ";
+        say_cause(reason, "over %d cores, not %d", own->group_size, best->group_size);
+        return;
     }
-    if (own->hops > best->hops) {
-        say(reason, "%s%s %d hops apart, not %d", joint,
-            part == PODSIM_PART_OVER_REPLICAS ? "consecutive replicas up to" : "cores up to",
-            own->hops, best->hops);
-        joint = "; ";
+    if (own->hops > best->hops)
+        say_cause(reason, "%s %d hops apart, not %d",
+                  part == PODSIM_PART_OVER_REPLICAS ? "consecutive ones" : "cores", own->hops,
+                  best->hops);
+    if (strcmp(own->algorithm, best->algorithm) != 0)
+        say_cause(reason, "%s, not %s", own->algorithm, best->algorithm);
+}
+
+static void contrast_costs(podsim_reason *reason, const podsim_outcome_part *own,
+                           const podsim_outcome_part *best) {
+    double extra_bandwidth_seconds = own->bandwidth_seconds - best->bandwidth_seconds;
+    if (own->seconds - best->seconds > 2 * fmax(extra_bandwidth_seconds, 0)) {
+        say_cause(reason, "more latency");
+        return;
     }
-    if (strcmp(own->algorithm, best->algorithm) != 0) {
-        say(reason, "%s%s, not %s", joint, own->algorithm, best->algorithm);
-        joint = "; ";
-    }
-    double load = own->busiest_link_bytes / best->busiest_link_bytes;
-    double latency = own->seconds - own->bandwidth_seconds;
-    double best_latency = best->seconds - best->bandwidth_seconds;
-    if (latency - best_latency > fmax(own->bandwidth_seconds - best->bandwidth_seconds, 0))
-        say(reason, "%smore latency", joint);
-    else if (load > 1.005 && isfinite(load))
-        say(reason, "%s%.3g times the bytes on its busiest link", joint, load);
+    if (own->bytes > best->bytes * notable && best->bytes > 0)
+        say_cause(reason, "%.3g times the bytes", own->bytes / best->bytes);
+    if (own->bytes_per_s * notable < best->bytes_per_s && own->bytes > 0)
+        say_cause(reason, "%s a core, not %s",
+                  podsim_format_quantity(own->bytes_per_s, PODSIM_UNIT_BYTES_PER_SECOND).text,
+                  podsim_format_quantity(best->bytes_per_s, PODSIM_UNIT_BYTES_PER_SECOND).text);
+}
+
+static void contrast_sizes(podsim_reason *reason, const podsim_outcome *own,
+                           const podsim_outcome *best) {
+    if (own->chips < best->chips)
+        say_cause(reason, "on %d chips, not %d", own->chips, best->chips);
+    else if (own->cores < best->cores)
+        say_cause(reason, "on %d cores, not %d", own->cores, best->cores);
 }
 
 static void compare_times(podsim_reason *reason, podsim_part part, const podsim_outcome *outcome,
@@ -65,7 +88,7 @@ static void compare_times(podsim_reason *reason, podsim_part part, const podsim_
 podsim_reason podsim_outcome_explain(const podsim_outcome *outcome, const podsim_outcome *best) {
     podsim_reason reason = {""};
     if (per_example(outcome, outcome->totals.seconds) <=
-        per_example(best, best->totals.seconds) * (1 + tie)) {
+        per_example(best, best->totals.seconds) * tie) {
         say(&reason, "%s; limited by %s", outcome == best ? "best" : "as good", outcome->text);
         return reason;
     }
@@ -75,11 +98,10 @@ podsim_reason podsim_outcome_explain(const podsim_outcome *outcome, const podsim
     compare_times(&reason, worst, outcome, best);
 
     const podsim_outcome_part *own = &outcome->parts[worst], *other = &best->parts[worst];
-    if (own->group_size && other->group_size)
-        contrast(&reason, worst, own, other);
-    else if (worst == PODSIM_PART_COMPUTE && outcome->chips != best->chips)
-        say(&reason, ": on %d chips, not %d", outcome->chips, best->chips);
-    else if (worst == PODSIM_PART_COMPUTE && outcome->replicas != best->replicas)
-        say(&reason, ": on %d replicas, not %d", outcome->replicas, best->replicas);
+    if (worst == PODSIM_PART_COMPUTE) contrast_sizes(&reason, outcome, best);
+    if (own->group_size && other->group_size) {
+        contrast_layouts(&reason, worst, own, other);
+        contrast_costs(&reason, own, other);
+    }
     return reason;
 }

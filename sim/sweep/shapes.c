@@ -1,11 +1,10 @@
 #include "sim/sweep/shapes.h"
 
+#include "sim/config/table.h"
 #include "sim/machine/machine.h"
 
 bool podsim_key_describes_pod(const char *key) {
-    size_t length = strcspn(key, ".");
-    return (length == 3 && strncmp(key, "pod", length) == 0) ||
-           (length == 4 && strncmp(key, "chip", length) == 0);
+    return podsim_key_is_among(key, "pod chip");
 }
 
 /* What the pods that were looked at have between them. */

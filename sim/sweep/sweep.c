@@ -1,6 +1,10 @@
 #include "sim/sweep/sweep.h"
 
+#include <time.h>
+
 #include "sim/sweep/outcome.h"
+
+enum { PROGRESS_SECONDS = 5 };
 
 /* Points are dealt in rounds, each starting one rank later than the last. Otherwise two ranks would
  * each get one value of a two-valued setting, however unequal their costs. */
@@ -18,7 +22,23 @@ static podsim_outcome evaluate(const podsim_grid *grid, int64_t point, bool trai
     return outcome;
 }
 
-/* Collective. Each rank has filled its own round of outcomes[rank][round]; rank 0 gets them all. */
+/* Fills outcomes[round]. Rank 0 speaks for all, which go at about its pace. */
+static void evaluate_share(const podsim_comm *comm, const podsim_grid *grid, bool train,
+                           podsim_outcome *outcomes) {
+    int own_rank = podsim_comm_rank(comm), ranks = podsim_comm_size(comm);
+    time_t spoke = time(NULL);
+    for (int64_t point = 0; point < grid->point_count; point++) {
+        if (rank_of(point, ranks) != own_rank) continue;
+        if (own_rank == 0 && time(NULL) - spoke >= PROGRESS_SECONDS) {
+            fprintf(stderr, "point %s of %s\n", podsim_format_count(point + 1).text,
+                    podsim_format_count(grid->point_count).text);
+            spoke = time(NULL);
+        }
+        outcomes[point / ranks] = evaluate(grid, point, train);
+    }
+}
+
+/* Collective. Gives rank 0 everyone's share, as outcomes[rank][round]. */
 static void gather(podsim_comm *comm, podsim_outcome *outcomes, int64_t rounds) {
     int64_t bytes = rounds * (int64_t)sizeof *outcomes;
     if (podsim_comm_rank(comm) > 0) {
@@ -110,6 +130,15 @@ static bool sort_entrants(entrant *entrants, int64_t count) {
     return by_rate;
 }
 
+/* When one cause stops every point, the fault lies in what they share. */
+static podsim_status refuse_if_hopeless(const podsim_ranking *ranking, podsim_error *err) {
+    if (ranking->feasible_count > 0) return PODSIM_OK;
+    const char *cause = ranking->rows[0].reason;
+    for (int64_t i = 1; i < ranking->infeasible_count; i++)
+        if (strcmp(ranking->rows[i].reason, cause) != 0) return PODSIM_OK;
+    return PODSIM_FAIL(err, PODSIM_EINPUT, "no point of the sweep can run: %s", cause);
+}
+
 static podsim_status rank(podsim_ranking *ranking, const podsim_grid *grid,
                           const podsim_outcome *outcomes, int ranks, podsim_error *err) {
     entrant *entrants = PODSIM_NEW(&ranking->arena, entrant, grid->point_count);
@@ -126,7 +155,7 @@ static podsim_status rank(podsim_ranking *ranking, const podsim_grid *grid,
     ranking->by_rate = sort_entrants(entrants, grid->point_count);
     for (int64_t i = 0; i < grid->point_count; i++)
         PODSIM_TRY(add_row(ranking, grid, entrants[i], entrants[0].outcome, err));
-    return PODSIM_OK;
+    return refuse_if_hopeless(ranking, err);
 }
 
 podsim_status podsim_sweep_run(podsim_comm *comm, const podsim_grid *grid, bool train,
@@ -139,9 +168,7 @@ podsim_status podsim_sweep_run(podsim_comm *comm, const podsim_grid *grid, bool 
     podsim_status status =
         podsim_comm_agree(comm, outcomes ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err), err);
     if (outcomes && !status) {
-        for (int64_t point = 0; point < grid->point_count; point++)
-            if (rank_of(point, ranks) == own_rank)
-                outcomes[point / ranks] = evaluate(grid, point, train);
+        evaluate_share(comm, grid, train, outcomes);
         gather(comm, outcomes, rounds);
         if (own_rank == 0) status = rank(out, grid, outcomes, ranks, err);
     }

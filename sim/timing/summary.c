@@ -47,6 +47,11 @@ podsim_machine_text podsim_step_describe_memory(const podsim_step_totals *totals
     return out;
 }
 
+podsim_label podsim_format_rate(double rate) {
+    if (rate >= 100 && rate < 1e15) return podsim_format_count(llround(rate));
+    return podsim_format_quantity(rate, PODSIM_UNIT_NONE);
+}
+
 static void add_time_facts(const podsim_step_summary *summary, podsim_table *table) {
     const podsim_step_totals *totals = &summary->totals;
     char waiting[256] = "";

@@ -38,3 +38,5 @@ podsim_machine_text podsim_link_load_describe(const podsim_machine *machine, pod
 /* A new JSON array. */
 json_t *podsim_link_loads_json(const podsim_machine *machine, const podsim_link_load *loads,
                                int32_t count);
+/* Examples a second: "0.125", "12.5", "1,250,000". */
+podsim_label podsim_format_rate(double rate);

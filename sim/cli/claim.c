@@ -1,0 +1,32 @@
+#include "sim/cli/claim.h"
+
+#include <podsim/internal/list.h>
+
+#include "sim/config/table.h"
+
+static podsim_status claim(const podsim_call *call, const char *path, podsim_output **out,
+                           podsim_error *err) {
+    PODSIM_LIST(const char *) inputs = {0};
+    PODSIM_APPEND(&inputs, call->operands[0]);
+    const podsim_setting *row;
+    for (size_t i = 0; call->config && (row = podsim_setting_at(i)); i++)
+        if (row->is_path)
+            PODSIM_APPEND(&inputs, *(const char **)((char *)call->config + row->offset));
+
+    const podsim_output_spec spec = {.path = path,
+                                     .force = podsim_call_option(call, "force") != NULL,
+                                     .resume = podsim_call_option(call, "resume") != NULL,
+                                     .inputs = inputs.items,
+                                     .input_count = (size_t)inputs.count};
+    podsim_status status =
+        inputs.failed ? PODSIM_OUT_OF_MEMORY(err) : podsim_output_claim(&spec, out, err);
+    free(inputs.items);
+    return status;
+}
+
+podsim_status podsim_call_claim(const podsim_call *call, const char *path, podsim_output **out,
+                                podsim_error *err) {
+    *out = NULL;
+    bool claims = path && podsim_comm_rank(call->comm) == 0;
+    return podsim_comm_agree(call->comm, claims ? claim(call, path, out, err) : PODSIM_OK, err);
+}

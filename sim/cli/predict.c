@@ -1,0 +1,101 @@
+#include "sim/cli/claim.h"
+#include "sim/predict/prediction.h"
+#include "sim/predict/print.h"
+#include "sim/timing/record.h"
+
+static bool overrides_settings(const podsim_call *call) {
+    for (int i = 0; i < call->argument_count; i++)
+        if (call->arguments[i].setting) return true;
+    return podsim_call_option(call, "set") != NULL;
+}
+
+static podsim_status predict_stored(podsim_call *call, podsim_prediction *prediction,
+                                    double *stored_seconds, podsim_error *err) {
+    podsim_status status = PODSIM_OK;
+    podsim_result result;
+    PODSIM_TRY(podsim_result_open(call->operands[0], &result, err));
+    PODSIM_REQUIRE(result.kind == PODSIM_RESULT_RUN || result.kind == PODSIM_RESULT_PREDICT, err,
+                   PODSIM_EINPUT, "%s is a result of %s; predict takes one of run or predict",
+                   result.path, podsim_result_kind_name(result.kind));
+    PODSIM_CHECK(podsim_h5_read_real(result.file, "/step/seconds", stored_seconds, err));
+    PODSIM_CHECK(podsim_call_configure_text(call, result.path, result.config, err));
+    status = overrides_settings(call)
+                 ? podsim_prediction_make(call->config, prediction, err)
+                 : podsim_prediction_restore(call->config, result.file, prediction, err);
+done:
+    podsim_result_close(&result);
+    return status;
+}
+
+static podsim_status predict(podsim_call *call, podsim_prediction *prediction,
+                             double *stored_seconds, podsim_error *err) {
+    const char *path = call->operands[0];
+    if (path && podsim_h5_is_hdf5(path))
+        return predict_stored(call, prediction, stored_seconds, err);
+    PODSIM_TRY(path ? podsim_call_configure(call, path, err)
+                    : podsim_call_configure_text(call, "the built-in example",
+                                                 podsim_config_example(), err));
+    return podsim_prediction_make(call->config, prediction, err);
+}
+
+static podsim_status write_prediction(podsim_h5_writer *writer, void *context, podsim_error *err) {
+    const podsim_prediction *prediction = context;
+    (void)err;
+    podsim_machine_write(prediction->machine, writer);
+    podsim_timeline_write(prediction->timeline, writer);
+    return PODSIM_OK;
+}
+
+static podsim_status store(podsim_call *call, podsim_prediction *prediction, podsim_error *err) {
+    podsim_status status = PODSIM_OK;
+    podsim_output *output = NULL;
+    char *yaml = NULL;
+    PODSIM_CHECK(podsim_call_claim(call, podsim_call_option(call, "output"), &output, err));
+    PODSIM_CHECK(podsim_config_write(call->config, &yaml, err));
+    const podsim_commit commit = {.kind = PODSIM_RESULT_PREDICT,
+                                  .complete = true,
+                                  .config = yaml,
+                                  .ranks = 1,
+                                  .content = write_prediction,
+                                  .context = prediction};
+    status = podsim_output_commit(output, &commit, err);
+done:
+    free(yaml);
+    podsim_output_release(output);
+    return status;
+}
+
+static podsim_status run(podsim_call *call, podsim_error *err) {
+    podsim_status status = PODSIM_OK;
+    podsim_prediction prediction = {0};
+    double stored_seconds = NAN;
+    PODSIM_CHECK(predict(call, &prediction, &stored_seconds, err));
+    if (podsim_call_option(call, "output")) PODSIM_CHECK(store(call, &prediction, err));
+    status = call->json
+                 ? podsim_prediction_print_json(prediction.timeline, stored_seconds, stdout, err)
+                 : podsim_prediction_print(prediction.timeline, stored_seconds,
+                                           podsim_call_option(call, "all") != NULL, stdout, err);
+done:
+    podsim_prediction_release(&prediction);
+    return status;
+}
+
+static const podsim_option options[] = {
+    {.name = "output", .letter = 'o', .metavar = "FILE", .help = "Store the prediction as HDF5."},
+    {.name = "force", .help = "Replace the output if it exists."},
+    {.name = "all", .help = "List every entry of a long step, not only the longest."},
+    {0}};
+
+const podsim_command podsim_predict_command = {
+    .name = "predict",
+    .summary = "Price one training step, without computing it",
+    .operands = "[CONFIG]",
+    .description = "Says how long a step takes and what limits it, with each collective, the "
+                   "busiest links and the HBM that a core needs. CONFIG is a configuration of run, "
+                   "for which the time is the same as run's; or one with a workload section; or a "
+                   "stored run, which flags move to another pod. No data is loaded.",
+    .example = "podsim predict configs/resnet50.yaml --group-size 8\n"
+               "podsim predict out.h5 --slice v4-128",
+    .options = options,
+    .settings = "pod chip assignment collectives precision device_policy model seed",
+    .run = run};

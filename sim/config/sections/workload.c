@@ -1,0 +1,110 @@
+#include "sim/config/table.h"
+#include "topology/collective/algorithms/registry.h"
+
+#define ENTRY(field) PODSIM_FIELD(podsim_entry_config, field)
+#define MEMORY(field) PODSIM_FIELD(podsim_memory_config, field)
+/* Far above any model, and low enough that no product of the figures overflows a double. */
+#define AMOUNT(kind) .initial = "0", .unit = (kind), PODSIM_BETWEEN(0, 1e30)
+
+static podsim_names types(void) {
+    static const char *const names[] = {
+        [PODSIM_ALL_REDUCE] = "all-reduce", [PODSIM_REDUCE_SCATTER] = "reduce-scatter",
+        [PODSIM_ALL_GATHER] = "all-gather", [PODSIM_ALL_TO_ALL] = "all-to-all",
+        [PODSIM_BROADCAST] = "broadcast",   [PODSIM_PERMUTE] = "permute",
+        [PODSIM_ENTRY_COMPUTE] = "compute"};
+    return PODSIM_NAMES(names);
+}
+
+static podsim_names splits(void) {
+    static const char *const names[] = {
+        "none", [PODSIM_SPLIT_CORES] = "cores", [PODSIM_SPLIT_REPLICAS] = "replicas",
+        [PODSIM_SPLIT_CORES | PODSIM_SPLIT_REPLICAS] = "all"};
+    return PODSIM_NAMES(names);
+}
+
+static podsim_names scopes(void) {
+    static const char *const names[] = {[PODSIM_OVER_REPLICAS] = "replicas",
+                                        [PODSIM_OVER_GROUP] = "group",
+                                        [PODSIM_OVER_CORES] = "cores"};
+    return PODSIM_NAMES(names);
+}
+
+static podsim_names contents(void) {
+    static const char *const names[] = {[PODSIM_HOLDS_VARIABLES] = "variables",
+                                        [PODSIM_HOLDS_GRADIENTS] = "gradients",
+                                        [PODSIM_HOLDS_OPTIMIZER] = "optimizer",
+                                        [PODSIM_HOLDS_ACTIVATIONS] = "activations"};
+    return PODSIM_NAMES(names);
+}
+
+static const podsim_setting entry_rows[] = {
+    {ENTRY(type), .is_required = true, .choices = types, .help = "Compute, or a collective."},
+    {ENTRY(name), .help = "Names it in listings and in --set. By default its type and its index."},
+    {ENTRY(flops), AMOUNT(PODSIM_UNIT_FLOPS), .help = "Of one replica, whatever its batch."},
+    {ENTRY(flops_per_example), AMOUNT(PODSIM_UNIT_FLOPS),
+     .help = "Is added for each example of the replica."},
+    {ENTRY(product), PODSIM_AT_LEAST(1),
+     .help = "Adds a matrix product [m, n, k], padded to the MXU. It has m rows for each example, "
+             "and split applies to its n columns."},
+    {ENTRY(efficiency), .initial = "1", PODSIM_BETWEEN(1e-6, 1),
+     .help = "The part of the peak arithmetic rate that it reaches."},
+    {ENTRY(policy), .help = "Replaces precision.policy, whose compute type sets that rate."},
+    {ENTRY(bytes), AMOUNT(PODSIM_UNIT_BYTES),
+     .help = "One replica's HBM traffic, or its buffer on the wire, whatever its batch."},
+    {ENTRY(bytes_per_example), AMOUNT(PODSIM_UNIT_BYTES),
+     .help = "Is added for each example of the replica."},
+    {ENTRY(over), .initial = "replicas", .choices = scopes,
+     .help = "A collective joins the same core of all replicas, or of a group of consecutive ones; "
+             "or the cores of one replica."},
+    {ENTRY(group_size), PODSIM_AT_LEAST(1), .help = "Replaces model.group_size for this entry."},
+    {ENTRY(algorithm), .choices = podsim_algorithm_choices,
+     .help = "Replaces collectives.algorithm for this entry."},
+    {ENTRY(shift), .initial = "1", .help = "How far a permute moves each buffer."},
+    {ENTRY(split), .choices = splits,
+     .help = "Divides its figures among a replica's cores, among the replicas, or among all. By "
+             "default cores, but none for a collective over cores."},
+    {ENTRY(repeat), .initial = "1", PODSIM_BETWEEN(1, 1e9),
+     .help = "How many times it runs, back to back."},
+    {ENTRY(overlap), .initial = "false", .help = "Run beside the entry before, not after it."},
+};
+
+static bool entry_takes(const void *record, const char *key) {
+    int32_t type = ((const podsim_entry_config *)record)->type;
+    if (podsim_key_is_among(key, "flops flops_per_example product efficiency policy"))
+        return type == PODSIM_ENTRY_COMPUTE;
+    if (podsim_key_is_among(key, "over group_size algorithm")) return type != PODSIM_ENTRY_COMPUTE;
+    return type == PODSIM_PERMUTE || strcmp(key, "shift") != 0;
+}
+
+static const podsim_record_table entries = {
+    .noun = "entry",
+    .settings = PODSIM_SETTINGS(entry_rows),
+    .record_bytes = sizeof(podsim_entry_config),
+    .max_count = PODSIM_MAX_WORKLOAD_ENTRIES,
+    .takes = entry_takes,
+};
+
+static const podsim_setting memory_rows[] = {
+    {MEMORY(name), .is_required = true, .choices = contents, .help = "What it holds."},
+    {MEMORY(bytes), AMOUNT(PODSIM_UNIT_BYTES), .help = "Of one replica, whatever its batch."},
+    {MEMORY(bytes_per_example), AMOUNT(PODSIM_UNIT_BYTES),
+     .help = "Is added for each example of the replica."},
+    {MEMORY(split), .initial = "cores", .choices = splits,
+     .help = "Divides it among a replica's cores, among the replicas, or among all."},
+};
+
+static const podsim_record_table memory = {
+    .noun = "item",
+    .settings = PODSIM_SETTINGS(memory_rows),
+    .record_bytes = sizeof(podsim_memory_config),
+    .max_count = PODSIM_MAX_WORKLOAD_ENTRIES,
+};
+
+static const podsim_setting rows[] = {
+    {PODSIM_KEY(workload.entries), .records = &entries, .rivals = "model.layers",
+     .help = "A step as figures, for predict and sweep, in place of a model's layers."},
+    {PODSIM_KEY(workload.memory), .records = &memory, .rivals = "model.layers",
+     .help = "What that step keeps in HBM."},
+};
+
+const podsim_section podsim_workload_section = {"Workload", PODSIM_SETTINGS(rows)};

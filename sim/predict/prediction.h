@@ -1,0 +1,21 @@
+/* One step of a configuration, priced without values. All calls are local. */
+#pragma once
+
+#include "sim/timing/timeline.h"
+
+typedef struct {
+    podsim_machine *machine;
+    podsim_timeline *timeline;
+} podsim_prediction;
+
+/* Whether the step is written as figures, and so cannot be trained. */
+bool podsim_config_has_workload(const podsim_config *config);
+
+/* Prices the `workload` section if there is one, and otherwise the model, as `run` does. Stores in
+ * the config what it resolves. Release *out whatever this returns. */
+podsim_status podsim_prediction_make(podsim_config *config, podsim_prediction *out,
+                                     podsim_error *err);
+/* The same on the machine, and with the algorithms, that a result of this very config holds. */
+podsim_status podsim_prediction_restore(podsim_config *config, podsim_h5_file *file,
+                                        podsim_prediction *out, podsim_error *err);
+void podsim_prediction_release(podsim_prediction *prediction); /* Accepts a zeroed one. */
