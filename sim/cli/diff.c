@@ -64,9 +64,9 @@ static podsim_status print_verdict(const diff *d, bool is_exact, podsim_error *e
                           podsim_format_count(found->compared_count).text);
     int64_t step = found->diverging_step, shared = PODSIM_MIN(d->a.step_count, d->b.step_count);
     if (step >= 0)
-        podsim_table_fact(&facts, "diverge", "at step %lld, first in %s; its loss is %.9g and %.9g",
-                          (long long)step, found->diverging_tensor, d->a.losses[step],
-                          d->b.losses[step]);
+        podsim_table_fact(
+            &facts, "diverge", "at step %lld, first in %s; the losses there are %.9g and %.9g",
+            (long long)step, found->diverging_tensor, d->a.losses[step], d->b.losses[step]);
     else if (shared > 0 && !found->same)
         podsim_table_fact(&facts, "diverge", "never: the %s steps that both have agree",
                           podsim_format_count(shared).text);
@@ -104,26 +104,44 @@ static podsim_status print_times(const diff *d, podsim_error *err) {
     return podsim_table_print(&table, stdout, err);
 }
 
+static void add_gap_row(const podsim_dataset_change *change, podsim_table *table) {
+    const podsim_difference *difference = &change->difference;
+    const podsim_difference_at *at = &difference->largest;
+    if (table->cells.count == 0)
+        PODSIM_HEADINGS(table, {"dataset", ""}, {"differing", ""}, {"of", ""}, {"largest gap", ""},
+                        {"at", ""}, {"A", ""}, {"B", ""});
+    podsim_table_text(table, "%s", change->name);
+    podsim_table_integer(table, difference->differing);
+    podsim_table_integer(table, difference->compared);
+    podsim_table_quantity(table, at->gap, PODSIM_UNIT_NONE);
+    podsim_table_text(table, "%s", podsim_h5_shape_format_index(&change->shape, at->offset).text);
+    podsim_listing_add_value(table, at->a);
+    podsim_listing_add_value(table, at->b);
+    podsim_table_end_row(table);
+}
+
 static podsim_status print_datasets(const podsim_comparison *found, bool about_machine,
                                     int64_t limit, podsim_error *err) {
-    podsim_table table = {.indent = INDENT};
+    podsim_table gaps = {.indent = INDENT}, mismatches = {.indent = INDENT};
     int64_t count = 0;
     for (int64_t i = 0; i < found->datasets.count; i++) {
         const podsim_dataset_change *change = &found->datasets.items[i];
         if (change->is_about_machine != about_machine || count++ >= limit) continue;
-        podsim_table_fact(&table, change->name, "%s",
-                          change->mismatch
-                              ? change->mismatch
-                              : podsim_difference_format(&change->difference, &change->shape).text);
+        if (change->mismatch)
+            podsim_table_fact(&mismatches, change->name, "%s", change->mismatch);
+        else
+            add_gap_row(change, &gaps);
     }
     if (count > 0)
         puts(about_machine ? "\nDifferences in the pod, placement and time"
                            : "\nLargest differences in values");
-    PODSIM_TRY(podsim_table_print(&table, stdout, err));
+    podsim_status status = podsim_table_print(&gaps, stdout, err);
+    if (!status) status = podsim_table_print(&mismatches, stdout, err);
+    podsim_table_release(&mismatches);
     if (count > limit)
         printf("%*sand %s more, which --all lists\n", INDENT, "",
                podsim_format_count(count - limit).text);
-    return PODSIM_OK;
+    return status;
 }
 
 static podsim_status print_text(const diff *d, bool is_exact, int64_t limit, podsim_error *err) {

@@ -1,5 +1,3 @@
-#include <inttypes.h>
-
 #include "sim/cli/command.h"
 #include "sim/report/listing.h"
 #include "sim/report/overview.h"
@@ -62,9 +60,7 @@ static podsim_status select_content(const podsim_call *call, const podsim_view *
 
 static podsim_status print_overview(podsim_view *view, podsim_error *err) {
     podsim_table facts = {0};
-    podsim_status status = podsim_overview_add_facts(view, PODSIM_BUSIEST_LINKS, &facts, err);
-    if (view->step_count > 1)
-        podsim_table_fact(&facts, "loss curve", "%s", podsim_overview_sparkline(view).text);
+    podsim_status status = podsim_overview_add_facts(view, true, &facts, err);
     if (!status) status = podsim_table_print(&facts, stdout, err);
     podsim_table_release(&facts);
     if (status) return status;

@@ -26,7 +26,7 @@ static podsim_status compare_texts(const comparing *job, podsim_arena *scratch,
     PODSIM_TRY(podsim_h5_load_strings(job->b->result.file, change->name, scratch, &b, err));
     for (int64_t i = 0; i < a.count && !change->mismatch; i++)
         if (strcmp(a.items[i], b.items[i]) != 0)
-            change->mismatch = describe(job, "'%.100s' and '%.100s'", a.items[i], b.items[i]);
+            change->mismatch = describe(job, "\"%.100s\" and \"%.100s\"", a.items[i], b.items[i]);
     return PODSIM_OK;
 }
 

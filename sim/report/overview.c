@@ -36,17 +36,23 @@ static podsim_status read_extras(podsim_view *view, extras *found, podsim_error 
     return PODSIM_OK;
 }
 
-podsim_sparkline podsim_overview_sparkline(const podsim_view *view) {
+enum { SPARKLINE_COLUMNS = 60 };
+
+typedef struct {
+    char text[SPARKLINE_COLUMNS * sizeof "\u2588"];
+} sparkline;
+
+static sparkline draw_losses(const podsim_view *view) {
     static const char *const blocks[] = {"\u2581", "\u2582", "\u2583", "\u2584",
                                          "\u2585", "\u2586", "\u2587", "\u2588"};
-    int64_t columns = PODSIM_MIN(view->step_count, PODSIM_SPARKLINE_COLUMNS);
-    double means[PODSIM_SPARKLINE_COLUMNS], low = NAN, high = NAN;
+    int64_t columns = PODSIM_MIN(view->step_count, SPARKLINE_COLUMNS);
+    double means[SPARKLINE_COLUMNS], low = NAN, high = NAN;
     for (int64_t i = 0; i < columns; i++) {
         means[i] = podsim_view_loss_bucket(view, columns, i).mean;
         low = fmin(low, means[i]);
         high = fmax(high, means[i]);
     }
-    podsim_sparkline line = {""};
+    sparkline line = {""};
     char *end = line.text;
     size_t top = PODSIM_COUNT_OF(blocks) - 1;
     for (int64_t i = 0; i < columns; i++) {
@@ -86,7 +92,8 @@ static void add_score_fact(const char *label, double loss, double accuracy, cons
 
 static void add_evaluation_facts(const extras *found, podsim_table *table) {
     char examples[64];
-    snprintf(examples, sizeof examples, "on %.0f examples", found->eval_examples);
+    snprintf(examples, sizeof examples, "on %.30s examples",
+             podsim_format_count(llround(found->eval_examples)).text);
     add_score_fact("evaluation", found->eval_loss, found->eval_accuracy, examples, table);
     add_score_fact("", found->batch_loss, found->batch_accuracy, "with batch statistics", table);
 }
@@ -102,7 +109,7 @@ static podsim_status add_host_fact(podsim_view *view, const extras *found, podsi
     return PODSIM_OK;
 }
 
-podsim_status podsim_overview_add_facts(podsim_view *view, int32_t links, podsim_table *table,
+podsim_status podsim_overview_add_facts(podsim_view *view, bool with_figures, podsim_table *table,
                                         podsim_error *err) {
     const podsim_result *result = &view->result;
     extras found = {0};
@@ -110,10 +117,14 @@ podsim_status podsim_overview_add_facts(podsim_view *view, int32_t links, podsim
     podsim_table_fact(table, "result", "%s, %s", podsim_result_kind_name(result->kind),
                       result->complete ? "complete"
                                        : "incomplete: still running, or to be resumed");
+    if (view->op) podsim_table_fact(table, "op", "%s", view->op);
     if (view->machine) add_machine_facts(view, table);
     if (result->kind == PODSIM_RESULT_RUN) add_training_facts(view, table);
+    if (with_figures && view->step_count > 1)
+        podsim_table_fact(table, "", "%s", draw_losses(view).text);
     add_evaluation_facts(&found, table);
-    if (view->has_step) podsim_step_summary_add_facts(&view->step, links, table);
+    if (view->has_step)
+        podsim_step_summary_add_facts(&view->step, with_figures ? PODSIM_BUSIEST_LINKS : 1, table);
     if (found.copies > 0)
         podsim_table_fact(table, "copies", "%.0f between cores, %s in all", found.copies,
                           podsim_format_bytes(found.copied_bytes).text);
@@ -150,6 +161,7 @@ podsim_status podsim_overview_add_json(podsim_view *view, json_t *object, podsim
     json_object_set_new(object, "file", podsim_json_text(result->path));
     json_object_set_new(object, "kind", json_string(podsim_result_kind_name(result->kind)));
     json_object_set_new(object, "status", json_string(podsim_result_status_name(result->complete)));
+    if (view->op) json_object_set_new(object, "op", podsim_json_text(view->op));
     if (result->kind == PODSIM_RESULT_RUN) add_training_json(view, object);
     for (size_t i = 0; i < PODSIM_COUNT_OF(extra_sources); i++) {
         double value = *extra_at(&found, i);

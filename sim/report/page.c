@@ -12,7 +12,7 @@ enum { LOSS_BUCKETS = 600 }; /* About one a pixel, so that the page does not gro
 
 static podsim_status add_facts(podsim_view *view, json_t *data, podsim_error *err) {
     podsim_table table = {0};
-    podsim_status status = podsim_overview_add_facts(view, 1, &table, err);
+    podsim_status status = podsim_overview_add_facts(view, false, &table, err);
     json_t *facts = json_array();
     for (int64_t i = 0; i + 1 < table.cells.count; i += 2)
         json_array_append_new(facts, json_pack("[oo]", podsim_json_text(table.cells.items[i].text),
@@ -76,7 +76,7 @@ static podsim_status add_machine(podsim_view *view, json_t *data, podsim_error *
 }
 
 static podsim_status gather(podsim_view *view, json_t *data, podsim_error *err) {
-    static const char *const listings[] = {"batch_norm", "outputs", NULL};
+    const char *const listings[] = {view->op ? "outputs" : "batch_norm", NULL};
     PODSIM_TRY(podsim_overview_add_json(view, data, err));
     PODSIM_TRY(add_facts(view, data, err));
     PODSIM_TRY(podsim_listings_add_json(listings, view, PODSIM_NO_FOCUS, data, err));

@@ -95,6 +95,9 @@ podsim_status podsim_view_open(const char *path, podsim_view *view, podsim_error
     if (view->result.kind == PODSIM_RESULT_SWEEP)
         return podsim_ranking_read(view->result.file, &view->ranking, err);
     PODSIM_TRY(read_machine(view, err));
+    if (view->result.kind == PODSIM_RESULT_OP)
+        return podsim_h5_load_string(view->result.file, "/op/name", &view->result.arena, &view->op,
+                                     err);
     return view->result.kind == PODSIM_RESULT_RUN ? read_steps(view, err) : PODSIM_OK;
 }
 

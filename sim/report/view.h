@@ -12,6 +12,7 @@ typedef struct {
     bool has_step;           /* False for a sweep, and for what `replay --save` writes. */
     podsim_step_summary step;
     podsim_ranking ranking;
+    const char *op;                 /* Its name; NULL for other kinds. */
     int32_t group_size;             /* Replicas in a batch-norm group; at least 1. */
     int64_t step_count;             /* Of a run; else 0. */
     const double *losses, *seconds; /* [step_count] */

@@ -1,9 +1,10 @@
 // Puts the page together.
 
-const KIND_TITLES = { run: "Training run", op: "Op", predict: "Prediction", sweep: "Sweep" };
+const KIND_TITLES = { run: "Training run", predict: "Prediction", sweep: "Sweep" };
 
-function header({ kind, machine, file, status }) {
-  const title = machine ? `${KIND_TITLES[kind]} on ${machine.name}` : KIND_TITLES[kind];
+function header({ kind, op, machine, file, status }) {
+  const subject = op ?? KIND_TITLES[kind];
+  const title = machine ? `${subject} on ${machine.name}` : subject;
   document.title = `${title} · podsim`;
   const warning = status !== "complete" && html("b", { class: "alert" }, ` · ${status}`);
   return html(
