@@ -15,7 +15,7 @@
     \
     X(inspect) X(diff) X(report) \
     \
-    /* replay */
+    X(replay)
 /* clang-format on */
 
 #define DECLARE(name) extern const podsim_command podsim_##name##_command;

@@ -29,26 +29,15 @@ static void choose_default_path(job *j) {
     j->path = j->default_path;
 }
 
-/* Without a configuration yet, the only input is the output itself. */
+/* A run that resumes without CONFIG has no config yet. */
 static podsim_status claim(job *j, podsim_error *err) {
-    const podsim_config none = {0}, *config = j->call->config ? j->call->config : &none;
-    const podsim_data_files *train = &config->data.train, *eval = &config->data.eval;
-    const char *inputs[] = {j->config_path,
-                            config->chip.file,
-                            config->pod.topology_proto,
-                            config->assignment.file,
-                            config->model.init.file,
-                            train->file,
-                            train->images,
-                            train->labels,
-                            eval->file,
-                            eval->images,
-                            eval->labels};
+    podsim_run_inputs inputs = {0};
+    if (j->call->config) inputs = podsim_run_inputs_of(j->call->config, j->config_path);
     podsim_output_spec spec = {.path = j->path,
                                .force = podsim_call_option(j->call, "force") != NULL,
                                .resume = j->resume,
-                               .inputs = inputs,
-                               .input_count = PODSIM_COUNT_OF(inputs)};
+                               .inputs = inputs.paths,
+                               .input_count = PODSIM_COUNT_OF(inputs.paths)};
     return podsim_comm_agree(
         j->call->comm, j->is_root ? podsim_output_claim(&spec, &j->output, err) : PODSIM_OK, err);
 }

@@ -7,10 +7,9 @@
 #include <podsim/internal/names.h>
 
 static const char *const kind_names[] = {
-    [PODSIM_RESULT_RUN] = "run",
-    [PODSIM_RESULT_OP] = "op",
-    [PODSIM_RESULT_PREDICT] = "predict",
-    [PODSIM_RESULT_SWEEP] = "sweep",
+    [PODSIM_RESULT_RUN] = "run",           [PODSIM_RESULT_OP] = "op",
+    [PODSIM_RESULT_PREDICT] = "predict",   [PODSIM_RESULT_SWEEP] = "sweep",
+    [PODSIM_RESULT_SNAPSHOT] = "snapshot",
 };
 static const char *const status_names[] = {[false] = "incomplete", [true] = "complete"};
 

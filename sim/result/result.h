@@ -10,7 +10,8 @@ typedef enum {
     PODSIM_RESULT_RUN,
     PODSIM_RESULT_OP,
     PODSIM_RESULT_PREDICT,
-    PODSIM_RESULT_SWEEP
+    PODSIM_RESULT_SWEEP,
+    PODSIM_RESULT_SNAPSHOT
 } podsim_result_kind;
 
 const char *podsim_result_kind_name(podsim_result_kind kind);

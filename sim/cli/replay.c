@@ -1,0 +1,163 @@
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "sim/cli/command.h"
+#include "sim/replay/replay.h"
+#include "sim/text/json.h"
+#include "sim/text/table.h"
+#include "sim/train/stored.h"
+
+/* `moved` is a folder that has the data files under their recorded names, or else the HDF5 file of
+ * training data itself. */
+static podsim_status find_data(podsim_config *config, const char *moved, podsim_error *err) {
+    podsim_data_files *train = &config->data.train, *eval = &config->data.eval;
+    const char **paths[] = {&train->file, &train->images, &train->labels,
+                            &eval->file,  &eval->images,  &eval->labels};
+    struct stat facts;
+    bool is_folder = moved && stat(moved, &facts) == 0 && S_ISDIR(facts.st_mode);
+    if (moved && !is_folder) {
+        if (!train->file)
+            return PODSIM_FAIL(err, PODSIM_EINPUT,
+                               "--data %s: the run did not read one HDF5 file; give the folder of "
+                               "its data files, if it has any",
+                               moved);
+        if (eval->file && strcmp(eval->file, train->file) == 0) eval->file = moved;
+        train->file = moved;
+    }
+    for (size_t i = 0; i < PODSIM_COUNT_OF(paths); i++) {
+        if (!*paths[i]) continue;
+        if (is_folder) {
+            size_t bytes = strlen(moved) + strlen(*paths[i]) + 2;
+            char *path = podsim_arena_alloc(podsim_config_arena(config), 1, bytes);
+            if (!path) return PODSIM_OUT_OF_MEMORY(err);
+            snprintf(path, bytes, "%s/%s", moved, basename(*paths[i]));
+            *paths[i] = path;
+        }
+        if (access(*paths[i], F_OK) != 0)
+            return PODSIM_FAIL(err, PODSIM_EINPUT,
+                               "the run's data file %s is not there; say where it is with --data",
+                               *paths[i]);
+    }
+    return PODSIM_OK;
+}
+
+static podsim_status read_options(podsim_call *call, const podsim_result *result,
+                                  podsim_replay_options *options, podsim_error *err) {
+    const char *tolerance = podsim_call_option(call, "tolerance"),
+               *path = podsim_call_option(call, "output");
+    *options = (podsim_replay_options){.last_step = -1, .saves = path != NULL, .tolerance = NAN};
+    PODSIM_TRY(podsim_call_integer(call, "step", 0, INT64_MAX - 1, &options->last_step, err));
+    if (tolerance &&
+        (podsim_parse_quantity(tolerance, PODSIM_UNIT_NONE, &options->tolerance, err) ||
+         options->tolerance < 0))
+        return PODSIM_FAIL(err, PODSIM_EINPUT,
+                           "--tolerance %.40s: give a number of at least 0, such as 1e-3",
+                           tolerance);
+    if (path && options->last_step < 0)
+        return PODSIM_FAIL(err, PODSIM_EINPUT,
+                           "--output saves the tensors of one step; say which with --step");
+    PODSIM_TRY(find_data(call->config, podsim_call_option(call, "data"), err));
+    PODSIM_TRY(podsim_stored_run_check(result, call->config, err));
+    if (!path || podsim_comm_rank(call->comm) != 0) return PODSIM_OK;
+    podsim_run_inputs inputs = podsim_run_inputs_of(call->config, result->path);
+    podsim_output_spec spec = {.path = path,
+                               .force = podsim_call_option(call, "force") != NULL,
+                               .inputs = inputs.paths,
+                               .input_count = PODSIM_COUNT_OF(inputs.paths)};
+    return podsim_output_claim(&spec, &options->output, err);
+}
+
+static const char *verdict_of(const podsim_audit *audit) {
+    return audit->differs ? "different" : audit->same_bits ? "identical" : "within tolerance";
+}
+
+static podsim_status print_text(const podsim_replay *replay, const char *snapshot,
+                                podsim_error *err) {
+    const podsim_audit *a = &replay->audit;
+    podsim_table table = {0};
+    if (!a->differs)
+        podsim_table_fact(&table, verdict_of(a), "%s of %s steps%s",
+                          podsim_format_count(replay->steps).text,
+                          podsim_format_count(replay->stored_steps).text,
+                          replay->steps == replay->stored_steps ? ", and the end state" : "");
+    else if (a->step >= 0)
+        podsim_table_fact(&table, verdict_of(a), "first at step %" PRId64 ", in %s: %s", a->step,
+                          a->tensor, a->detail);
+    else
+        podsim_table_fact(&table, verdict_of(a), "after step %" PRId64 ", the last, in %s: %s",
+                          replay->steps - 1, a->tensor, a->detail);
+    if (replay->on_other_cpu)
+        podsim_table_fact(&table, "note",
+                          "the run was made on another CPU or instruction set, where matrix "
+                          "products may round differently");
+    if (a->tolerance > 0)
+        podsim_table_fact(&table, "tolerance", "|a - b| <= %g * (1 + max(|a|, |b|))", a->tolerance);
+    if (snapshot)
+        podsim_table_fact(&table, "saved", "step %" PRId64 " in %s", replay->steps - 1, snapshot);
+    return podsim_table_print(&table, stdout, err);
+}
+
+static podsim_status print_json(const podsim_replay *replay, podsim_error *err) {
+    const podsim_audit *a = &replay->audit;
+    json_t *difference =
+        !a->differs ? json_null()
+                    : json_pack("{sI so so so}", "step",
+                                (json_int_t)(a->step < 0 ? replay->steps - 1 : a->step), "tensor",
+                                podsim_json_text(a->tensor), "largest", podsim_json_number(a->gap),
+                                "detail", podsim_json_text(a->detail));
+    return podsim_json_print(json_pack("{ss sb sI sb sf so}", "verdict", verdict_of(a), "identical",
+                                       !a->differs && a->same_bits, "steps",
+                                       (json_int_t)replay->steps, "other_cpu", replay->on_other_cpu,
+                                       "tolerance", a->tolerance, "first_difference", difference),
+                             stdout, err);
+}
+
+static podsim_status run(podsim_call *call, podsim_error *err) {
+    podsim_status status;
+    podsim_result result;
+    podsim_replay replay;
+    podsim_replay_options options = {0};
+    PODSIM_CHECK(podsim_stored_run_open(call->operands[0], call->comm, &result, err));
+    PODSIM_CHECK(podsim_call_configure_text(call, result.path, result.config, err));
+    PODSIM_CHECK(podsim_comm_agree(call->comm, read_options(call, &result, &options, err), err));
+    PODSIM_CHECK(podsim_replay_run(&result, call->config, call->comm, &options, &replay, err));
+    call->found_difference = replay.audit.differs;
+    if (podsim_comm_rank(call->comm) == 0)
+        status = call->json ? print_json(&replay, err)
+                            : print_text(&replay, podsim_call_option(call, "output"), err);
+    status = podsim_comm_agree(call->comm, status, err);
+done:
+    podsim_output_release(options.output);
+    podsim_result_close(&result);
+    return status;
+}
+
+static const podsim_option options[] = {
+    {.name = "data",
+     .metavar = "PATH",
+     .help = "Where the data is now: its folder, or the HDF5 file."},
+    {.name = "step", .metavar = "N", .help = "Stop after this step. Steps count from 0."},
+    {.name = "output",
+     .letter = 'o',
+     .metavar = "FILE",
+     .help = "Save each replica's activations, statistics and gradients at that step."},
+    {.name = "force", .help = "Replace the output if it exists."},
+    {.name = "tolerance",
+     .metavar = "T",
+     .help = "Accept differences up to T * (1 + the value). By default 0, or 0.01 on another CPU."},
+    {0}};
+
+const podsim_command podsim_replay_command = {
+    .name = "replay",
+    .summary = "Recompute a stored run and compare, step by step",
+    .operands = "FILE",
+    .description =
+        "Needs only the result and its data, and runs on any number of ranks. It says "
+        "\"identical\", or names the first step and tensor that differ and exits with status 1.",
+    .example = "podsim replay out.h5\n"
+               "podsim replay out.h5 --step 10 -o step10.h5",
+    .options = options,
+    .settings = "instruction_set",
+    .is_distributed = true,
+    .run = run};

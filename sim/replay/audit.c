@@ -1,0 +1,116 @@
+#include "sim/replay/audit.h"
+
+#include "sim/text/units.h"
+#include "sim/train/checkpoint.h"
+
+podsim_status podsim_audit_init(podsim_audit *audit, const podsim_run *run, podsim_h5_file *file,
+                                double tolerance, podsim_error *err) {
+    *audit = (podsim_audit){.file = file, .tolerance = tolerance, .same_bits = true};
+    PODSIM_TRY(podsim_history_init(&audit->stored, run->training.model, run->comm,
+                                   run->config->steps, err));
+    return podsim_history_read(&audit->stored, file, run->config->steps, err);
+}
+
+void podsim_audit_release(podsim_audit *audit) {
+    podsim_history_release(&audit->stored);
+}
+
+static void note(podsim_audit *a, int64_t step, const char *tensor, double gap) {
+    a->differs = true;
+    a->step = step;
+    a->gap = gap;
+    snprintf(a->tensor, sizeof a->tensor, "%s", tensor);
+}
+
+static podsim_difference compare(podsim_audit *a, podsim_dtype dtype, const void *stored,
+                                 const void *computed, int64_t count) {
+    podsim_difference exact = {0}, loose = {.absolute_tolerance = a->tolerance,
+                                            .relative_tolerance = a->tolerance};
+    podsim_difference_add(&exact, dtype, stored, computed, count);
+    a->same_bits &= exact.differing == 0;
+    if (exact.differing) podsim_difference_add(&loose, dtype, stored, computed, count);
+    return loose;
+}
+
+static void compare_number(podsim_audit *a, int64_t step, const char *name, double stored,
+                           double computed) {
+    podsim_difference difference = compare(a, PODSIM_FLOAT64, &stored, &computed, 1);
+    if (a->differs || !difference.differing) return;
+    note(a, step, name, difference.largest.gap);
+    snprintf(a->detail, sizeof a->detail, "stored %s, recomputed %s, a difference of %.3g",
+             podsim_format_exact(stored).text, podsim_format_exact(computed).text, a->gap);
+}
+
+void podsim_audit_add_step(podsim_audit *audit, const podsim_run *run) {
+    const podsim_model *model = run->training.model;
+    int64_t step = run->history.count - 1;
+    podsim_step_record stored = audit->stored.steps[step], computed = run->history.steps[step];
+    compare_number(audit, step, "/steps/loss", stored.loss, computed.loss);
+    compare_number(audit, step, "/steps/learning_rate", stored.learning_rate,
+                   computed.learning_rate);
+    compare_number(audit, step, "/steps/loss_scale", stored.loss_scale, computed.loss_scale);
+    compare_number(audit, step, "/steps/skipped", stored.skipped, computed.skipped);
+    for (int32_t i = 0; i < model->variable_count; i++) {
+        int64_t at = step * model->variable_count + i;
+        if (audit->stored.digests[at] == run->history.digests[at]) continue;
+        audit->same_bits = false;
+        if (audit->differs || audit->tolerance > 0) continue;
+        note(audit, step, podsim_variable_dataset("/variables", model->variables[i]).text, NAN);
+        snprintf(audit->detail, sizeof audit->detail, "its hash is not the stored one");
+    }
+}
+
+static podsim_status compare_variable(podsim_audit *a, const podsim_checkpoint_part *part,
+                                      const podsim_variable *variable, void *const room[2],
+                                      podsim_error *err) {
+    podsim_dtype carrier = part->shares.model->frame.carrier;
+    podsim_dataset_name name = podsim_variable_dataset(part->group, variable);
+    podsim_h5_shape shape = podsim_dataset_shape(-1, variable->layout.shape);
+    PODSIM_TRY(podsim_h5_read(a->file, name.text, carrier, shape, room[0], err));
+    podsim_shares_get(part->shares, variable, room[1]);
+    podsim_difference difference =
+        compare(a, carrier, room[0], room[1], podsim_h5_shape_count(&shape));
+    podsim_difference_text amount = podsim_difference_format(&difference, &shape);
+    if (a->differs && strcmp(a->tensor, name.text) == 0) {
+        a->gap = difference.differing ? difference.largest.gap : 0;
+        size_t used = strlen(a->detail);
+        snprintf(a->detail + used, sizeof a->detail - used, "; at the end, %s",
+                 difference.differing ? amount.text : "its values agree");
+    } else if (!a->differs && difference.differing) {
+        note(a, -1, name.text, difference.largest.gap);
+        snprintf(a->detail, sizeof a->detail, "%s", amount.text);
+    }
+    return PODSIM_OK;
+}
+
+static podsim_status compare_evaluations(podsim_audit *a, const podsim_run *run,
+                                         podsim_error *err) {
+    static const char *const names[][2] = {
+        {"/eval/loss", "/eval/accuracy"},
+        {"/eval/batch_statistics/loss", "/eval/batch_statistics/accuracy"}};
+    for (int mode = 0; mode < run->evaluation_count; mode++) {
+        double computed[] = {run->evaluations[mode].loss, run->evaluations[mode].accuracy}, stored;
+        for (int i = 0; i < 2 && podsim_h5_has(a->file, names[mode][i]); i++) {
+            PODSIM_TRY(podsim_h5_read_real(a->file, names[mode][i], &stored, err));
+            compare_number(a, -1, names[mode][i], stored, computed[i]);
+        }
+    }
+    return PODSIM_OK;
+}
+
+podsim_status podsim_audit_add_end(podsim_audit *audit, const podsim_run *run, podsim_error *err) {
+    const podsim_model *model = run->training.model;
+    podsim_status status;
+    podsim_checkpoint_part parts[PODSIM_CHECKPOINT_PARTS];
+    int count = podsim_checkpoint_parts(run->trainer, parts);
+    void *room[] = {podsim_checkpoint_room(model), podsim_checkpoint_room(model)};
+    PODSIM_CHECK(room[0] && room[1] ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err));
+    for (const podsim_checkpoint_part *part = parts; part < parts + count; part++)
+        for (int32_t i = 0; i < part->variable_count; i++)
+            PODSIM_CHECK(compare_variable(audit, part, model->variables[i], room, err));
+    status = compare_evaluations(audit, run, err);
+done:
+    free(room[0]);
+    free(room[1]);
+    return status;
+}

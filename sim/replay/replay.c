@@ -1,0 +1,95 @@
+#include "sim/replay/replay.h"
+
+#include <inttypes.h>
+
+#include "sim/host/host.h"
+#include "sim/replay/snapshot.h"
+#include "sim/train/loop.h"
+#include "sim/train/progress.h"
+
+/* Training magnifies a last-bit difference in the matrix products, so this is far above rounding.
+ */
+static const double other_cpu_tolerance = 1e-2;
+
+/* Cuts the config down to the stored steps, and asks for the stored instructions if all ranks have
+ * them. */
+static podsim_status follow_stored(const podsim_result *result, podsim_config *config,
+                                   podsim_comm *comm, int64_t last_step, podsim_error *err) {
+    const char *name;
+    podsim_isa isa = PODSIM_ISA_BASELINE;
+    podsim_status status = podsim_h5_read_int(result->file, "/state/step", &config->steps, err);
+    if (!status && config->steps < 0)
+        status = PODSIM_FAIL(err, PODSIM_EIO, "%s: /state/step is negative", result->path);
+    if (!status && last_step >= config->steps)
+        status = PODSIM_FAIL(err, PODSIM_EINPUT,
+                             "--step %" PRId64 ": %s holds %" PRId64 " steps, which count from 0",
+                             last_step, result->path, config->steps);
+    if (!status)
+        status = podsim_h5_load_string(result->file, "/host/instruction_set",
+                                       podsim_config_arena(config), &name, err);
+    PODSIM_TRY(podsim_comm_agree(comm, status, err));
+    int64_t lacking = status || podsim_isa_parse(name, &isa, err) || isa > podsim_isa_best();
+    podsim_comm_max(comm, &lacking, 1);
+    if (!podsim_config_given(config, "instruction_set") || lacking)
+        config->instruction_set = lacking ? NULL : podsim_isa_name(isa);
+    return PODSIM_OK;
+}
+
+static podsim_status start_audit(const podsim_run *run, podsim_h5_file *file, double tolerance,
+                                 podsim_replay *replay, podsim_error *err) {
+    podsim_past past;
+    PODSIM_TRY(podsim_past_read(file, &past, err));
+    replay->on_other_cpu = past.on_other_cpu;
+    if (isnan(tolerance)) tolerance = past.on_other_cpu ? other_cpu_tolerance : 0;
+    return podsim_audit_init(&replay->audit, run, file, tolerance, err);
+}
+
+/* Stops early once a difference is settled, unless a snapshot is wanted. */
+static podsim_status take_steps(podsim_run *run, const podsim_replay_options *options,
+                                podsim_audit *audit, podsim_error *err) {
+    int64_t steps = options->last_step < 0 ? run->config->steps : options->last_step + 1, stop = 0;
+    podsim_progress progress = podsim_progress_start(0, steps, podsim_host_seconds());
+    podsim_status status = PODSIM_OK;
+    while (!stop && run->history.count < steps) {
+        stop = podsim_audit_is_settled(audit) && !options->saves;
+        PODSIM_CHECK(podsim_run_step(run, &stop, err));
+        if (podsim_comm_rank(run->comm) != 0) continue;
+        podsim_audit_add_step(audit, run);
+        podsim_progress_update(&progress, run->history.count,
+                               run->history.steps[run->history.count - 1].loss,
+                               podsim_host_seconds());
+    }
+done:
+    podsim_progress_end(&progress);
+    return status;
+}
+
+podsim_status podsim_replay_run(const podsim_result *result, podsim_config *config,
+                                podsim_comm *comm, const podsim_replay_options *options,
+                                podsim_replay *replay, podsim_error *err) {
+    bool is_root = podsim_comm_rank(comm) == 0;
+    podsim_status status;
+    podsim_run *run = NULL;
+    *replay = (podsim_replay){0};
+    PODSIM_CHECK(follow_stored(result, config, comm, options->last_step, err));
+    podsim_run_options how = {
+        .stored = result->file, .keep_tensors = options->saves, .quiet = true};
+    PODSIM_CHECK(podsim_run_create(config, comm, &how, &run, err));
+    if (is_root) status = start_audit(run, result->file, options->tolerance, replay, err);
+    PODSIM_CHECK(podsim_comm_agree(comm, status, err));
+
+    PODSIM_CHECK(take_steps(run, options, &replay->audit, err));
+    replay->steps = run->history.count;
+    replay->stored_steps = config->steps;
+    if (options->saves) PODSIM_CHECK(podsim_snapshot_save(run, options->output, err));
+    if (replay->steps == replay->stored_steps) {
+        if (result->complete) podsim_run_evaluate(run, NULL, NULL);
+        if (is_root) status = podsim_audit_add_end(&replay->audit, run, err);
+        status = podsim_comm_agree(comm, status, err);
+    }
+    podsim_comm_broadcast(comm, 0, &replay->audit.differs, sizeof replay->audit.differs);
+done:
+    podsim_audit_release(&replay->audit);
+    podsim_run_destroy(run);
+    return status;
+}

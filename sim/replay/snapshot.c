@@ -1,0 +1,126 @@
+#include "sim/replay/snapshot.h"
+
+#include "replica/training/probe.h"
+#include "sim/train/names.h"
+
+typedef struct {
+    podsim_run *run;
+    podsim_probes probes;
+    void *share, *whole;
+    double *mean, *variance;
+    int64_t *rows; /* [replica] */
+    podsim_arena arena;
+} snapshot;
+
+/* Returns the description, or NULL for a tensor that is not saved. */
+static const char *name_tensor(podsim_probe probe, podsim_dataset_name *name) {
+    if (probe.kind != PODSIM_PROBE_INPUT && !podsim_stage_is_layer(probe.stage)) return NULL;
+    switch (probe.kind) {
+    case PODSIM_PROBE_INPUT:
+        snprintf(name->text, sizeof name->text, "/input");
+        return "The batch, replica after replica";
+    case PODSIM_PROBE_OUTPUT:
+        *name = podsim_stage_dataset("/layers", probe.stage, "output");
+        return "The layer's output for each example, replica after replica";
+    case PODSIM_PROBE_OUTPUT_GRADIENT:
+        *name = podsim_stage_dataset("/layers", probe.stage, "output_gradient");
+        return "The gradient of the scaled loss with respect to that output";
+    case PODSIM_PROBE_GRADIENT:
+        *name = podsim_variable_dataset("/gradients", probe.variable);
+        return "[replica]: its gradient of the scaled loss before the all-reduce, without decay";
+    default: return NULL;
+    }
+}
+
+/* Here and below, the writer is NULL on every rank but 0. */
+static void save_tensor(const snapshot *s, podsim_probe probe, podsim_h5_writer *writer) {
+    const podsim_model *model = s->run->training.model;
+    podsim_dataset_name name;
+    const char *description = name_tensor(probe, &name);
+    if (!description) return;
+    int32_t replicas = model->frame.replicas;
+    int64_t rows = probe.variable ? replicas : s->run->batch_examples;
+    if (writer)
+        podsim_h5_declare(writer, name.text, model->frame.carrier,
+                          podsim_dataset_shape(rows, podsim_probe_layout(model, probe).shape), NULL,
+                          description);
+    for (int32_t replica = 0; replica < replicas; replica++) {
+        podsim_probe_fetch(s->run->trainer, probe, replica, s->rows[replica], s->share, s->whole);
+        if (writer)
+            podsim_h5_write_rows(writer, name.text, podsim_share(rows, replicas, replica),
+                                 model->frame.carrier, s->whole);
+    }
+}
+
+static void save_statistics(const snapshot *s, const podsim_sampled_layer *layer,
+                            podsim_h5_writer *writer) {
+    podsim_probe_statistics(s->run->trainer, layer->stage, s->run->history.scratch, s->mean,
+                            s->variance);
+    if (!writer) return;
+    podsim_h5_shape shape = PODSIM_H5_SHAPE(layer->groups, layer->channels);
+    podsim_h5_write(writer, podsim_stage_dataset("/layers", layer->stage, "batch_mean").text,
+                    PODSIM_FLOAT64, shape, s->mean, NULL, "[group][channel]: the batch mean");
+    podsim_h5_write(writer, podsim_stage_dataset("/layers", layer->stage, "batch_variance").text,
+                    PODSIM_FLOAT64, shape, s->variance, NULL,
+                    "[group][channel]: the batch variance");
+}
+
+static podsim_status save(podsim_h5_writer *writer, void *context, podsim_error *err) {
+    const snapshot *s = context;
+    const podsim_history *history = &s->run->history;
+    (void)err;
+    for (int64_t i = 0; i < s->probes.count; i++) save_tensor(s, s->probes.items[i], writer);
+    for (int32_t i = 0; i < history->layer_count; i++)
+        save_statistics(s, &history->layers[i], writer);
+    if (!writer) return PODSIM_OK;
+    podsim_machine_write(s->run->machine, writer);
+    podsim_h5_write_int(writer, "/step_index", history->count - 1, NULL,
+                        "The step, counted from 0");
+    podsim_h5_write_real(writer, "/loss_scale", history->steps[history->count - 1].loss_scale, NULL,
+                         "What every gradient here has been multiplied by");
+    podsim_h5_write(writer, "/rows", PODSIM_INT64, PODSIM_H5_SHAPE(s->run->hosting.replicas),
+                    s->rows, NULL, "[replica]: its examples in this step");
+    return PODSIM_OK;
+}
+
+static podsim_status allocate(snapshot *s, podsim_error *err) {
+    const podsim_run *run = s->run;
+    int64_t values = 0, statistics = 0;
+    s->probes = podsim_probes_of(run->training.model);
+    for (int64_t i = 0; i < s->probes.count; i++)
+        values = PODSIM_MAX(values, podsim_probe_room(run->training.model, s->probes.items[i]));
+    for (int32_t i = 0; i < run->history.layer_count; i++)
+        statistics =
+            PODSIM_MAX(statistics, run->history.layers[i].groups * run->history.layers[i].channels);
+    s->share = PODSIM_NEW(&s->arena, double, values);
+    s->whole = PODSIM_NEW(&s->arena, double, values);
+    s->mean = PODSIM_NEW(&s->arena, double, statistics);
+    s->variance = PODSIM_NEW(&s->arena, double, statistics);
+    s->rows = PODSIM_NEW(&s->arena, int64_t, run->hosting.replicas);
+    if (!s->rows || s->arena.failed || s->probes.failed) return PODSIM_OUT_OF_MEMORY(err);
+    for (int32_t replica = 0; replica < run->hosting.replicas; replica++)
+        s->rows[replica] =
+            podsim_range_length(podsim_share(run->batch_examples, run->hosting.replicas, replica));
+    return PODSIM_OK;
+}
+
+podsim_status podsim_snapshot_save(podsim_run *run, podsim_output *output, podsim_error *err) {
+    snapshot s = {.run = run};
+    char *config = NULL;
+    podsim_status status = allocate(&s, err);
+    if (!status) status = podsim_config_write(run->config, &config, err);
+    PODSIM_CHECK(podsim_comm_agree(run->comm, status, err));
+    podsim_commit commit = {.kind = PODSIM_RESULT_SNAPSHOT,
+                            .complete = true,
+                            .config = config,
+                            .ranks = podsim_comm_size(run->comm),
+                            .content = save,
+                            .context = &s};
+    status = podsim_comm_agree(
+        run->comm, output ? podsim_output_commit(output, &commit, err) : save(NULL, &s, err), err);
+done:
+    free(config);
+    free(s.probes.items);
+    podsim_arena_release(s.arena);
+    return status;
+}

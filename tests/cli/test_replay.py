@@ -1,0 +1,120 @@
+"""`podsim replay` on untouched, edited and moved results."""
+
+import h5py
+import numpy as np
+import pytest
+from runs import datasets, write_arrays, write_config
+
+
+def write_data(path, shift=0.0):
+    rng = np.random.default_rng(2)
+    write_arrays(path, x=rng.normal(size=(60, 11)) + shift, y=rng.integers(5, size=60))
+
+
+@pytest.fixture
+def result(podsim):
+    write_data(podsim.folder / "data.h5")
+    config = write_config(
+        podsim.folder,
+        assignment={"computation_shape": [1, 1, 1, 2]},
+        data={"file": "data.h5", "shuffle": False},
+        model={"group_size": 2},
+        optimizer={"name": "momentum", "decay": "cosine"},
+    )
+    podsim("run", config, "-o", "out.h5")
+    (podsim.folder / config).unlink()
+    return podsim.folder / "out.h5"
+
+
+def edit(path, name, index, change):
+    with h5py.File(path, "r+") as file:
+        values = file[name][()]
+        values[index] = change(values[index])
+        file[name][...] = values
+
+
+@pytest.mark.parametrize("ranks", [None, 3])
+def test_an_untouched_result_is_identical(podsim, result, ranks):
+    assert podsim("replay", result, ranks=ranks).stdout.startswith("identical")
+
+
+@pytest.mark.parametrize(
+    ("name", "index", "step"),
+    [
+        ("/steps/loss", 7, 7),
+        ("/variables/dense2/kernel", (2, 1), 11),
+        ("/variables/bn1/moving_mean", 12, 11),
+        ("/state/slots/velocity/dense1/bias", 0, 11),
+    ],
+)
+def test_an_edit_is_found_and_measured(podsim, result, name, index, step):
+    edit(result, name, index, lambda value: value + 0.25)
+    found = podsim.json("replay", result, status=1)["first_difference"]
+    assert (found["tensor"], found["step"]) == (name, step)
+    assert found["largest"] == pytest.approx(0.25)
+
+
+def test_a_hash_names_the_step_and_the_variable(podsim, result):
+    edit(result, "/steps/digests", (4, 0), lambda value: value ^ np.uint64(1))
+    printed = podsim("replay", result, status=1, ranks=2).stdout
+    assert "step 4" in printed and "dense1/kernel" in printed
+
+
+def test_data_is_known_by_its_hash(podsim, result):
+    (podsim.folder / "moved").mkdir()
+    (podsim.folder / "data.h5").rename(podsim.folder / "moved" / "data.h5")
+    assert "--data" in podsim.error("replay", result)
+    podsim("replay", result, "--data", "moved")
+    podsim("replay", result, "--data", "moved/data.h5")
+    write_data(podsim.folder / "data.h5", shift=1e-6)
+    message = podsim.error("replay", result, status=1)
+    assert "data.h5" in message and "changed" in message
+
+
+def test_loaded_starting_values_come_from_the_result(podsim, result):
+    config = write_config(podsim.folder, model={"init": {"file": result.name}})
+    podsim("run", config, "-o", "second.h5")
+    result.unlink()
+    podsim("replay", "second.h5")
+
+
+def test_another_cpu_is_compared_within_a_stated_tolerance(podsim, result):
+    with h5py.File(result, "r+") as file:
+        del file["host/cpu"]
+        file["host/cpu"] = "another"
+    edit(result, "/steps/loss", 3, lambda value: value + 1e-5)
+    printed = podsim("replay", result).stdout
+    assert all(words in printed for words in ("within tolerance", "another CPU", "0.01"))
+    podsim("replay", result, "--tolerance", "1e-7", status=1)
+
+
+def test_a_snapshot_holds_what_each_replica_computed(podsim, result):
+    podsim("replay", result, "--step", 1, "-o", "step.h5", ranks=3)
+    step = datasets(podsim.folder / "step.h5")
+    x = datasets(podsim.folder / "data.h5")["x"][12:24].astype(np.float32)
+    np.testing.assert_array_equal(step["input"], x)
+    np.testing.assert_array_equal(step["rows"], [3] * 4)
+
+    hidden, normalized = step["layers/dense1/output"], step["layers/bn1/output"]
+    assert normalized.min() < 0
+    np.testing.assert_array_equal(step["layers/relu_1/output"], np.maximum(normalized, 0))
+    close = {"rtol": 1e-5, "atol": 1e-6}
+    groups = hidden.reshape(2, 6, 13)
+    np.testing.assert_allclose(step["layers/bn1/batch_mean"], groups.mean(1), **close)
+    np.testing.assert_allclose(step["layers/bn1/batch_variance"], groups.var(1), **close)
+    dy = step["layers/dense1/output_gradient"].reshape(4, 3, 13)
+    by_replica = np.einsum("rbi,rbo->rio", x.reshape(4, 3, 11), dy)
+    np.testing.assert_allclose(step["gradients/dense1/kernel"], by_replica, **close)
+
+    assert "12 steps" in podsim.error("replay", result, "--step", 12)
+    assert "model.weight_decay" in podsim.error("replay", result, "--set", "model.weight_decay=0")
+
+
+def test_damage_is_reported_with_its_place(podsim, result):
+    whole = result.read_bytes()
+    at = whole.index(datasets(result)["variables/dense2/kernel"].tobytes())
+    result.write_bytes(whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :])
+    message = podsim.error("replay", result, status=1)
+    assert "out.h5" in message and "dense2/kernel" in message
+    result.write_bytes(whole[: len(whole) // 2])
+    assert "out.h5" in podsim.error("replay", result, status=1)

@@ -1,0 +1,141 @@
+"""Runs that are stopped, killed or starved of disk, and then resumed."""
+
+import os
+import random
+import resource
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import h5py
+import pytest
+from conftest import PROGRAM
+from runs import assert_same_bits, attribute, datasets, write_arrays, write_config
+
+ENDLESS = 10**7
+OFTEN = ("--set", "output.commit_interval=0")
+
+
+def steps_in(path):
+    try:
+        with h5py.File(path, locking=False) as file:
+            return int(file["state/step"][()])
+    except FileNotFoundError:
+        return -1
+
+
+def wait_for_steps(path, steps, process):
+    while steps_in(path) < steps:
+        assert process.poll() is None, process.communicate()
+        time.sleep(0.01)
+
+
+def ranks_of(launcher):
+    tasks = Path(f"/proc/{launcher.pid}/task").iterdir()
+    return [int(pid) for task in tasks for pid in (task / "children").read_text().split()]
+
+
+def assert_resumes_as_unbroken(podsim, config, ranks=None):
+    steps = steps_in(podsim.folder / "out.h5") + 5
+    podsim("run", "--resume", "-o", "out.h5", "--steps", steps, ranks=ranks)
+    podsim("run", config, "-o", "unbroken.h5", "--steps", steps, "--force")
+    resumed, unbroken = (datasets(podsim.folder / name) for name in ("out.h5", "unbroken.h5"))
+    # A run that was meant to be endless has sampled its batch statistics more sparsely.
+    for name in (name for name in unbroken if not name.startswith("batch_norm/")):
+        assert resumed[name].tolist() == unbroken[name].tolist(), name
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("PODSIM_KILLS", "3"))))
+def test_a_kill_at_any_moment_loses_nothing(podsim, seed):
+    chance, path = random.Random(seed), podsim.folder / "out.h5"
+    victim = ("the only process", "a rank", "mpirun")[seed % 3]
+    ranks = None if victim == "the only process" else chance.choice([2, 3])
+    config = write_config(podsim.folder, precision={"policy": "mixed_float16"})
+    with podsim.start("run", config, "-o", path, "--steps", ENDLESS, *OFTEN, ranks=ranks) as job:
+        wait_for_steps(path, 0, job)
+        time.sleep(chance.uniform(0, 0.3))
+        workers = ranks_of(job)
+        os.kill(chance.choice(workers) if victim == "a rank" else job.pid, signal.SIGKILL)
+        job.communicate()
+    while any(is_running(pid) for pid in workers):
+        time.sleep(0.05)
+    subprocess.run(["h5dump", path], check=True, stdout=subprocess.DEVNULL)
+    assert attribute(path, "status") == "incomplete"
+    assert_resumes_as_unbroken(podsim, config, ranks=None if ranks else 2)
+    assert {p.name for p in podsim.folder.iterdir()} == {config, "out.h5", "unbroken.h5"}
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rsplit(")")[-1].split()[0] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+@pytest.mark.parametrize(("number", "ranks"), [(signal.SIGINT, None), (signal.SIGTERM, 2)])
+def test_a_signal_commits(podsim, number, ranks):
+    config, path = write_config(podsim.folder), podsim.folder / "out.h5"
+    rarely = ("--set", "output.commit_interval=1h")
+    with podsim.start("run", config, "-o", path, "--steps", ENDLESS, *rarely, ranks=ranks) as job:
+        wait_for_steps(path, 0, job)
+        assert "out.h5" in podsim.error("run", "--resume", "-o", path)  # The first still has it.
+        job.send_signal(number)
+        job.communicate()
+    assert job.returncode != 0 and steps_in(path) > 0
+    assert_resumes_as_unbroken(podsim, config)
+
+
+def test_the_time_limit_commits(podsim):
+    config = write_config(podsim.folder)
+    summary = podsim.json("run", config, "-o", "out.h5", "--steps", ENDLESS, "--max-time", "0.2s")
+    assert summary["status"] == attribute(podsim.folder / "out.h5", "status") == "incomplete"
+    assert summary["steps"] == steps_in(podsim.folder / "out.h5")
+    podsim("replay", "out.h5")
+
+
+def test_a_full_disk_leaves_the_last_commit(podsim):
+    config = write_config(podsim.folder)
+    podsim("run", config, "-o", "short.h5")
+    room = (podsim.folder / "short.h5").stat().st_size + 200_000
+
+    def limit_file_size():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    job = subprocess.run(
+        [PROGRAM, "run", config, "-o", "out.h5", "--steps", str(ENDLESS), *OFTEN],
+        cwd=podsim.folder,
+        preexec_fn=limit_file_size,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert job.returncode == 1 and job.stderr.count("podsim: error: ") == 1, job.stderr
+    assert_resumes_as_unbroken(podsim, config)
+
+
+@pytest.mark.parametrize("with_config", [False, True])
+def test_extending_keeps_the_schedule_and_gives_every_bit(podsim, with_config):
+    sections = {"data": {"on_core": [0, 0, 0, 0]}, "optimizer": {"decay": "exponential"}}
+    config = write_config(podsim.folder, steps=70, **sections)
+    podsim("run", config, "-o", "out.h5")
+    podsim("run", *[config] * with_config, "--resume", "-o", "out.h5", "--steps", 230, ranks=3)
+    podsim("run", config, "-o", "unbroken.h5", "--steps", 230, "--set", "optimizer.decay_steps=70")
+    assert_same_bits(podsim.folder / "out.h5", podsim.folder / "unbroken.h5")
+
+
+def test_changes_are_refused_by_name(podsim):
+    write_arrays(podsim.folder / "data.h5", x=[[1.0], [2.0]], y=[0, 1])
+    config = write_config(podsim.folder, data={"file": "data.h5"})
+    podsim("run", config, "-o", "out.h5")
+    before = (podsim.folder / "out.h5").read_bytes()
+    resume = ("--resume", "-o", "out.h5")
+    message = podsim.error("run", config, *resume, "--set", "optimizer.learning_rate=0.5")
+    assert all(word in message for word in ("optimizer.learning_rate", "0.01", "0.5"))
+    assert "v3-32" in podsim.error("run", *resume, "--slice", "v3-32")
+    assert "12 steps" in podsim.error("run", *resume, "--steps", 3)
+    assert "absent.h5" in podsim.error("run", "--resume", "-o", "absent.h5")
+    write_arrays(podsim.folder / "data.h5", x=[[1.0], [3.0]], y=[0, 1])
+    assert "data has changed" in podsim.error("run", *resume, ranks=2)
+    assert (podsim.folder / "out.h5").read_bytes() == before
