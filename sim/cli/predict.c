@@ -1,6 +1,8 @@
 #include "sim/cli/claim.h"
+#include "sim/cli/source.h"
 #include "sim/predict/prediction.h"
 #include "sim/predict/print.h"
+#include "sim/text/terminal.h"
 #include "sim/timing/record.h"
 
 static bool overrides_settings(const podsim_call *call) {
@@ -9,33 +11,23 @@ static bool overrides_settings(const podsim_call *call) {
     return podsim_call_option(call, "set") != NULL;
 }
 
-static podsim_status predict_stored(podsim_call *call, podsim_prediction *prediction,
-                                    double *stored_seconds, podsim_error *err) {
-    podsim_status status = PODSIM_OK;
-    podsim_result result;
-    PODSIM_TRY(podsim_result_open(call->operands[0], &result, err));
-    PODSIM_REQUIRE(result.kind == PODSIM_RESULT_RUN || result.kind == PODSIM_RESULT_PREDICT, err,
-                   PODSIM_EINPUT, "%s is a result of %s; predict takes one of run or predict",
-                   result.path, podsim_result_kind_name(result.kind));
-    PODSIM_CHECK(podsim_h5_read_real(result.file, "/step/seconds", stored_seconds, err));
-    PODSIM_CHECK(podsim_call_configure_text(call, result.path, result.config, err));
-    status = overrides_settings(call)
-                 ? podsim_prediction_make(call->config, prediction, err)
-                 : podsim_prediction_restore(call->config, result.file, prediction, err);
-done:
-    podsim_result_close(&result);
-    return status;
+/* A stored run names its replica count, even if it took as many as fitted. */
+static void warn_of_idle_cores(const podsim_call *call, const podsim_machine *machine) {
+    const podsim_assignment *assignment = machine->assignment;
+    int32_t used = assignment->replica_count * assignment->cores_per_replica;
+    if (2 * used <= machine->pod->core_count && !podsim_call_option(call, "replicas"))
+        podsim_warn("the stored run's replicas use %d of these %d cores; to fill the pod, add "
+                    "--replicas null",
+                    used, machine->pod->core_count);
 }
 
-static podsim_status predict(podsim_call *call, podsim_prediction *prediction,
-                             double *stored_seconds, podsim_error *err) {
-    const char *path = call->operands[0];
-    if (path && podsim_h5_is_hdf5(path))
-        return predict_stored(call, prediction, stored_seconds, err);
-    PODSIM_TRY(path ? podsim_call_configure(call, path, err)
-                    : podsim_call_configure_text(call, "the built-in example",
-                                                 podsim_config_example(), err));
-    return podsim_prediction_make(call->config, prediction, err);
+static podsim_status predict(podsim_call *call, podsim_h5_file *stored,
+                             podsim_prediction *prediction, podsim_error *err) {
+    if (stored && !overrides_settings(call))
+        return podsim_prediction_restore(call->config, stored, prediction, err);
+    PODSIM_TRY(podsim_prediction_make(call->config, prediction, err));
+    if (stored) warn_of_idle_cores(call, prediction->machine);
+    return PODSIM_OK;
 }
 
 static podsim_status write_prediction(podsim_h5_writer *writer, void *context, podsim_error *err) {
@@ -68,8 +60,12 @@ done:
 static podsim_status run(podsim_call *call, podsim_error *err) {
     podsim_status status = PODSIM_OK;
     podsim_prediction prediction = {0};
+    podsim_result stored = {0};
     double stored_seconds = NAN;
-    PODSIM_CHECK(predict(call, &prediction, &stored_seconds, err));
+    PODSIM_CHECK(podsim_call_configure_step(call, &stored, err));
+    if (stored.file)
+        PODSIM_CHECK(podsim_h5_read_real(stored.file, "/step/seconds", &stored_seconds, err));
+    PODSIM_CHECK(predict(call, stored.file, &prediction, err));
     if (podsim_call_option(call, "output")) PODSIM_CHECK(store(call, &prediction, err));
     status = call->json
                  ? podsim_prediction_print_json(prediction.timeline, stored_seconds, stdout, err)
@@ -77,6 +73,7 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
                                            podsim_call_option(call, "all") != NULL, stdout, err);
 done:
     podsim_prediction_release(&prediction);
+    podsim_result_close(&stored);
     return status;
 }
 

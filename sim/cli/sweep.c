@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "sim/cli/claim.h"
+#include "sim/cli/source.h"
 #include "sim/predict/prediction.h"
 
 static podsim_status make_grid(podsim_call *call, podsim_grid **grid, podsim_error *err) {
@@ -68,6 +69,7 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
     podsim_comm *comm = call->comm;
     bool leads = podsim_comm_rank(comm) == 0;
     podsim_output *output = NULL;
+    podsim_result stored = {0};
     podsim_ranking ranking = {0};
     podsim_grid *grid = NULL;
     int64_t top = INT64_MAX;
@@ -75,9 +77,7 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
     PODSIM_REQUIRE(!podsim_call_option(call, "csv") || !call->json, err, PODSIM_EINPUT,
                    "give --csv or --json, not both");
     PODSIM_CHECK(podsim_call_integer(call, "top", 1, INT32_MAX, &top, err));
-    PODSIM_CHECK(call->operands[0] ? podsim_call_configure(call, call->operands[0], err)
-                                   : podsim_call_configure_text(call, "the built-in example",
-                                                                podsim_config_example(), err));
+    PODSIM_CHECK(podsim_call_configure_step(call, &stored, err));
     PODSIM_CHECK(podsim_comm_agree(comm, make_grid(call, &grid, err), err));
     PODSIM_CHECK(podsim_call_claim(call, podsim_call_option(call, "output"), &output, err));
     PODSIM_CHECK(
@@ -87,6 +87,7 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
 done:
     podsim_ranking_release(&ranking);
     podsim_output_release(output);
+    podsim_result_close(&stored);
     return status;
 }
 
@@ -114,7 +115,8 @@ const podsim_command podsim_sweep_command = {
     .description = "Predicts a step for every combination of the values in --vary and in the "
                    "file's sweep section, ranks them, and says why each has its place. The order "
                    "is by step time, or by examples a second if the global batch differs. Points "
-                   "that cannot run are listed with the cause. Under mpirun the ranks share out "
+                   "that cannot run are listed with the cause. CONFIG is whatever predict takes. "
+                   "Under mpirun the ranks share out "
                    "the points.",
     .example = "podsim sweep configs/resnet50.yaml --vary group-size=1..64:x2 "
                "--vary packer=tensorflow,locality\n"

@@ -20,10 +20,11 @@ static podsim_status measure_hops(const podsim_assignment *assignment,
     return PODSIM_OK;
 }
 
-static podsim_status describe_part(const podsim_machine *machine, const podsim_step_part *part,
+static podsim_status describe_part(const podsim_timeline *timeline, const podsim_step_part *part,
                                    podsim_outcome_part *out, podsim_error *err) {
     *out = (podsim_outcome_part){.seconds = part->seconds,
-                                 .bandwidth_seconds = part->bandwidth_seconds};
+                                 .bandwidth_seconds = part->bandwidth_seconds,
+                                 .culprit = podsim_timeline_culprit(timeline, part)};
     const podsim_span *span = part->largest;
     if (!span || !span->plan) return PODSIM_OK;
 
@@ -31,7 +32,7 @@ static podsim_status describe_part(const podsim_machine *machine, const podsim_s
     out->bytes_per_s = out->bytes / span->bandwidth_seconds;
     out->group_size = span->plan->groups.size;
     snprintf(out->algorithm, sizeof out->algorithm, "%s", span->plan->algorithm);
-    return measure_hops(machine->assignment, &span->work.collective, &out->hops, err);
+    return measure_hops(timeline->machine->assignment, &span->work.collective, &out->hops, err);
 }
 
 static podsim_status describe(const podsim_timeline *timeline, podsim_outcome *out,
@@ -48,7 +49,7 @@ static podsim_status describe(const podsim_timeline *timeline, podsim_outcome *o
     podsim_step_part parts[PODSIM_PARTS];
     podsim_timeline_split(timeline, parts);
     for (int i = 0; i < PODSIM_PARTS; i++)
-        PODSIM_TRY(describe_part(timeline->machine, &parts[i], &out->parts[i], err));
+        PODSIM_TRY(describe_part(timeline, &parts[i], &out->parts[i], err));
     return PODSIM_OK;
 }
 

@@ -7,6 +7,7 @@
 /* One part of the step, and its largest entry if that is a transfer. */
 typedef struct {
     double seconds, bandwidth_seconds;
+    podsim_label culprit;
     char algorithm[32];
     int32_t group_size;        /* Cores. */
     int32_t hops;              /* Across a replica or a group; or between consecutive replicas. */

@@ -76,7 +76,8 @@ static void compare_times(podsim_reason *reason, podsim_part part, const podsim_
     podsim_label other = podsim_format_seconds(best->parts[part].seconds);
     say(reason, "%s takes %s", podsim_part_name(part), own.text);
     if (best->parts[part].seconds <= 0)
-        say(reason, ", and none in the best");
+        say(reason,
+            best->parts[part].group_size ? " that the best hides" : " that the best avoids");
     else if (outcome->totals.examples == best->totals.examples)
         say(reason, ", not %s", other.text);
     else
@@ -98,10 +99,14 @@ podsim_reason podsim_outcome_explain(const podsim_outcome *outcome, const podsim
     compare_times(&reason, worst, outcome, best);
 
     const podsim_outcome_part *own = &outcome->parts[worst], *other = &best->parts[worst];
+    if (*own->culprit.text) say_cause(&reason, "%s", own->culprit.text);
     if (worst == PODSIM_PART_COMPUTE) contrast_sizes(&reason, outcome, best);
     if (own->group_size && other->group_size) {
         contrast_layouts(&reason, worst, own, other);
         contrast_costs(&reason, own, other);
+    } else if (own->group_size) {
+        say_cause(&reason, "over %d cores, %d %s apart", own->group_size, own->hops,
+                  own->hops == 1 ? "hop" : "hops");
     }
     return reason;
 }

@@ -1,7 +1,5 @@
 #include "sim/timing/limit.h"
 
-#include "sim/text/units.h"
-
 const char *podsim_part_name(podsim_part part) {
     static const char *const names[PODSIM_PARTS] = {
         [PODSIM_PART_WAITING] = "waiting",
@@ -22,43 +20,49 @@ static podsim_part part_of(const podsim_work *work) {
     }
 }
 
+static bool is_larger(const podsim_span *a, const podsim_span *b) {
+    if (a->exposed_seconds != b->exposed_seconds) return a->exposed_seconds > b->exposed_seconds;
+    return a->seconds > b->seconds;
+}
+
 void podsim_timeline_split(const podsim_timeline *timeline, podsim_step_part parts[PODSIM_PARTS]) {
     memset(parts, 0, PODSIM_PARTS * sizeof *parts);
     parts[PODSIM_PART_WAITING].seconds = timeline->totals.waiting_seconds;
     for (int64_t i = 0; i < timeline->span_count; i++) {
         const podsim_span *span = &timeline->spans[i];
-        if (span->exposed_seconds <= 0) continue;
+        if (span->seconds <= 0) continue;
         podsim_step_part *part = &parts[part_of(&span->work)];
         double exposed_share = span->exposed_seconds / (span->seconds - span->waiting_seconds);
         part->seconds += span->exposed_seconds;
         part->bandwidth_seconds += exposed_share * span->bandwidth_seconds;
-        if (!part->largest || span->exposed_seconds > part->largest->exposed_seconds)
-            part->largest = span;
+        if (!part->largest || is_larger(span, part->largest)) part->largest = span;
     }
 }
 
-typedef struct {
-    const char *what;
-    podsim_machine_text which; /* A core or a link, if one is to blame. */
-} resource;
+static bool is_bound_by_bandwidth(const podsim_step_part *part) {
+    return 2 * part->bandwidth_seconds > part->seconds;
+}
 
-static resource find_resource(const podsim_timeline *timeline, podsim_part index,
-                              const podsim_step_part *part) {
+podsim_label podsim_timeline_culprit(const podsim_timeline *timeline,
+                                     const podsim_step_part *part) {
     const podsim_machine *machine = timeline->machine;
-    bool moves_bytes = 2 * part->bandwidth_seconds > part->seconds;
-    if (!part->largest)
-        return (resource){"slow core ",
-                          podsim_machine_core_name(machine, timeline->totals.slowest_core)};
-    if (index == PODSIM_PART_COMPUTE)
-        return (resource){.what = moves_bytes ? "HBM bandwidth" : "arithmetic"};
-    if (!moves_bytes) return (resource){.what = "latency"};
-
+    podsim_label culprit = {""};
     podsim_link_load busiest;
-    if (!podsim_traffic_busiest(machine->pod, part->largest->traffic, &busiest, 1))
-        return (resource){.what = "bandwidth inside a chip"};
-    if (machine->pod->links[busiest.link].speed < 1)
-        return (resource){"slow link ", podsim_machine_link_name(machine, busiest.link)};
-    return (resource){.what = "link bandwidth"};
+    if (!part->largest && part->seconds > 0) /* Only waiting takes time without an entry. */
+        snprintf(culprit.text, sizeof culprit.text, "slow core %.40s",
+                 podsim_machine_core_name(machine, timeline->totals.slowest_core).text);
+    else if (part->largest && machine->pod->has_slow_links && is_bound_by_bandwidth(part) &&
+             podsim_traffic_busiest(machine->pod, part->largest->traffic, &busiest, 1) &&
+             machine->pod->links[busiest.link].speed < 1)
+        snprintf(culprit.text, sizeof culprit.text, "slow link %.40s",
+                 podsim_machine_link_name(machine, busiest.link).text);
+    return culprit;
+}
+
+static const char *resource_of(podsim_part index, const podsim_step_part *part) {
+    if (index == PODSIM_PART_COMPUTE)
+        return is_bound_by_bandwidth(part) ? "HBM bandwidth" : "arithmetic";
+    return is_bound_by_bandwidth(part) ? "link bandwidth" : "latency";
 }
 
 podsim_limit podsim_timeline_limit(const podsim_timeline *timeline) {
@@ -70,12 +74,13 @@ podsim_limit podsim_timeline_limit(const podsim_timeline *timeline) {
     for (podsim_part i = 0; i <= PODSIM_PART_COPIES; i++)
         if (parts[i].seconds > parts[worst].seconds * (1 + 1e-9)) worst = i;
     const podsim_step_part *part = &parts[worst];
-    resource cause = find_resource(timeline, worst, part);
+    podsim_label culprit = podsim_timeline_culprit(timeline, part);
 
     podsim_limit limit;
-    int used = snprintf(limit.text, sizeof limit.text, "%s%.40s: %s is %.8s of the step",
-                        cause.what, cause.which.text, podsim_part_name(worst),
-                        podsim_format_percent(part->seconds / timeline->totals.seconds).text);
+    int used =
+        snprintf(limit.text, sizeof limit.text, "%s: %s is %.8s of the step",
+                 *culprit.text ? culprit.text : resource_of(worst, part), podsim_part_name(worst),
+                 podsim_format_percent(part->seconds / timeline->totals.seconds).text);
     if (part->largest)
         snprintf(limit.text + used, sizeof limit.text - (size_t)used, ", %s '%s'",
                  part->largest->exposed_seconds < part->seconds ? "most of all" : "all of it",

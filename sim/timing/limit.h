@@ -1,6 +1,7 @@
 /* Which part of a step takes its time, and why. */
 #pragma once
 
+#include "sim/text/units.h"
 #include "sim/timing/timeline.h"
 
 /* Of two parts that take equally long, the first is the limit. */
@@ -16,12 +17,16 @@ typedef enum {
 enum { PODSIM_PARTS = PODSIM_PART_COPIES + 1 };
 
 typedef struct {
-    double seconds;             /* What it adds to the step. The parts sum to the whole. */
-    double bandwidth_seconds;   /* How much of that is set by the rate of HBM, or of the links. */
-    const podsim_span *largest; /* The entry that adds most; NULL for waiting, or if none adds. */
+    double seconds;           /* What it adds to the step. The parts sum to the whole. */
+    double bandwidth_seconds; /* How much of that is set by the rate of HBM, or of the links. */
+    /* The entry that adds most, or the longest if all are hidden; NULL if it has none. */
+    const podsim_span *largest;
 } podsim_step_part;
 
 void podsim_timeline_split(const podsim_timeline *timeline, podsim_step_part parts[PODSIM_PARTS]);
+
+/* "slow core 1,0,0,1" or "slow link 1,0,0:+x" if one sets this part's pace; otherwise empty. */
+podsim_label podsim_timeline_culprit(const podsim_timeline *timeline, const podsim_step_part *part);
 
 /* A singular noun, such as "communication within replicas". */
 const char *podsim_part_name(podsim_part part);

@@ -99,6 +99,27 @@ def test_64_replicas_of_4_chips_are_ranked_with_reasons(podsim, small):
         assert row["communication_seconds"] > 1.9 * rows[0]["communication_seconds"]
 
 
+@pytest.mark.parametrize(
+    ("varied", "words"),
+    [
+        ("slow-core=1,0,0,1=0.5;null", "slow core 1,0,0,1"),
+        ("slow-link=1,0,0:+x=0.01;null", "slow link 1,0,0:+x"),
+        ("slice=v3-32,v3-128", "on 16 chips, not 64"),
+        ("group-size=4,32", "over 32 cores, not 4"),
+        ("packer=tensorflow,random", "hops apart, not 1"),
+        ("chip.link_bandwidth=1GB/s,80GB/s", "that the best hides"),
+    ],
+)
+def test_the_reason_names_what_was_lost(podsim, varied, words):
+    assert words in podsim.json("sweep", *RESNET, "--vary", varied)["rows"][1]["reason"]
+
+
+def test_a_stored_step_can_be_swept_under_mpirun(podsim):
+    stored = podsim.json("predict", *RESNET, "-o", "step.h5")
+    rows = podsim.json("sweep", "step.h5", "--vary", "slice=v3-32,v2-32", ranks=2)["rows"]
+    assert rows[0]["step_seconds"] == stored["step_seconds"] < rows[1]["step_seconds"]
+
+
 def test_rows_are_what_predict_gives_in_order(podsim):
     result = podsim.json(
         "sweep", *RESNET, "--vary", "group-size=2,32", "--vary", "algorithm=ring,auto"

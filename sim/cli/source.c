@@ -1,0 +1,34 @@
+#include "sim/cli/source.h"
+
+static podsim_status open_step(const char *path, podsim_result *stored, podsim_error *err) {
+    PODSIM_TRY(podsim_result_open(path, stored, err));
+    if (stored->kind == PODSIM_RESULT_RUN || stored->kind == PODSIM_RESULT_PREDICT)
+        return PODSIM_OK;
+    return PODSIM_FAIL(err, PODSIM_EINPUT, "%s is a result of %s; give one of run or predict", path,
+                       podsim_result_kind_name(stored->kind));
+}
+
+podsim_status podsim_call_configure_step(podsim_call *call, podsim_result *stored,
+                                         podsim_error *err) {
+    const char *path = call->operands[0];
+    *stored = (podsim_result){0};
+    if (!path)
+        return podsim_call_configure_text(call, "the built-in example", podsim_config_example(),
+                                          err);
+    bool opens = podsim_comm_rank(call->comm) == 0 && podsim_h5_is_hdf5(path);
+    PODSIM_TRY(
+        podsim_comm_agree(call->comm, opens ? open_step(path, stored, err) : PODSIM_OK, err));
+    int64_t bytes = opens ? (int64_t)strlen(stored->config) + 1 : 0;
+    podsim_comm_max(call->comm, &bytes, 1);
+    if (bytes == 0) return podsim_call_configure(call, path, err);
+
+    char *yaml = opens ? strdup(stored->config) : malloc((size_t)bytes);
+    podsim_status status =
+        podsim_comm_agree(call->comm, yaml ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err), err);
+    if (!status) {
+        podsim_comm_broadcast(call->comm, 0, yaml, bytes);
+        status = podsim_call_configure_text(call, path, yaml, err);
+    }
+    free(yaml);
+    return status;
+}
