@@ -2,7 +2,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "sim/cli/command.h"
+#include "sim/cli/claim.h"
 #include "sim/replay/replay.h"
 #include "sim/text/json.h"
 #include "sim/text/table.h"
@@ -58,14 +58,7 @@ static podsim_status read_options(podsim_call *call, const podsim_result *result
         return PODSIM_FAIL(err, PODSIM_EINPUT,
                            "--output saves the tensors of one step; say which with --step");
     PODSIM_TRY(find_data(call->config, podsim_call_option(call, "data"), err));
-    PODSIM_TRY(podsim_stored_run_check(result, call->config, err));
-    if (!path || podsim_comm_rank(call->comm) != 0) return PODSIM_OK;
-    podsim_run_inputs inputs = podsim_run_inputs_of(call->config, result->path);
-    podsim_output_spec spec = {.path = path,
-                               .force = podsim_call_option(call, "force") != NULL,
-                               .inputs = inputs.paths,
-                               .input_count = PODSIM_COUNT_OF(inputs.paths)};
-    return podsim_output_claim(&spec, &options->output, err);
+    return podsim_stored_run_check(result, call->config, err);
 }
 
 static const char *verdict_of(const podsim_audit *audit) {
@@ -121,6 +114,7 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
     PODSIM_CHECK(podsim_stored_run_open(call->operands[0], call->comm, &result, err));
     PODSIM_CHECK(podsim_call_configure_text(call, result.path, result.config, err));
     PODSIM_CHECK(podsim_comm_agree(call->comm, read_options(call, &result, &options, err), err));
+    PODSIM_CHECK(podsim_call_claim(call, podsim_call_option(call, "output"), &options.output, err));
     PODSIM_CHECK(podsim_replay_run(&result, call->config, call->comm, &options, &replay, err));
     call->found_difference = replay.audit.differs;
     if (podsim_comm_rank(call->comm) == 0)

@@ -1,7 +1,7 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "sim/cli/command.h"
+#include "sim/cli/claim.h"
 #include "sim/text/terminal.h"
 #include "sim/train/loop.h"
 #include "sim/train/stored.h"
@@ -27,19 +27,6 @@ static void choose_default_path(job *j) {
     for (int number = 2; !takes_any && access(j->default_path, F_OK) == 0; number++)
         snprintf(j->default_path, sizeof j->default_path, "%.*s-%d.h5", length, name, number);
     j->path = j->default_path;
-}
-
-/* A run that resumes without CONFIG has no config yet. */
-static podsim_status claim(job *j, podsim_error *err) {
-    podsim_run_inputs inputs = {0};
-    if (j->call->config) inputs = podsim_run_inputs_of(j->call->config, j->config_path);
-    podsim_output_spec spec = {.path = j->path,
-                               .force = podsim_call_option(j->call, "force") != NULL,
-                               .resume = j->resume,
-                               .inputs = inputs.paths,
-                               .input_count = PODSIM_COUNT_OF(inputs.paths)};
-    return podsim_comm_agree(
-        j->call->comm, j->is_root ? podsim_output_claim(&spec, &j->output, err) : PODSIM_OK, err);
 }
 
 /* Fills in what a configuration file leaves to be worked out, as its first run did. */
@@ -73,7 +60,7 @@ static podsim_status prepare(job *j, podsim_past *past, podsim_error *err) {
     else if (!j->resume)
         PODSIM_TRY(
             podsim_call_configure_text(call, "the built-in example", podsim_config_example(), err));
-    PODSIM_TRY(claim(j, err));
+    PODSIM_TRY(podsim_call_claim(call, j->path, &j->output, err));
     if (j->resume) PODSIM_TRY(open_stored(j, err));
 
     podsim_run_options options = {.stored = j->stored.file, .resume = j->resume};

@@ -61,6 +61,6 @@ podsim_status podsim_host_agree_on_isa(podsim_comm *comm, const char *name, pods
     podsim_isa isa = (podsim_isa)-narrowest;
     podsim_status status = name ? podsim_isa_parse(name, &isa, err) : PODSIM_OK;
     if (!status) status = podsim_isa_set(isa, err);
-    if (status) snprintf(err->setting, sizeof err->setting, "instruction_set");
+    if (status) podsim_error_blame(err, "instruction_set");
     return podsim_comm_agree(comm, status, err);
 }

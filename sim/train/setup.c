@@ -125,8 +125,7 @@ static podsim_status load_starting_values(podsim_run *run, podsim_h5_file *store
         status = load_group(run, file, model->init.group ? model->init.group : usual, err);
     }
     podsim_h5_close(file);
-    if (status) snprintf(err->setting, sizeof err->setting, "model.init.file");
-    return status;
+    return status ? podsim_error_blame(err, "model.init.file") : PODSIM_OK;
 }
 
 /* Every rank's copy of the data must be rank 0's, which on several hosts may be another file. */

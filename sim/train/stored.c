@@ -5,14 +5,6 @@
 
 enum { MOST_CHANGES_SHOWN = 6 };
 
-podsim_run_inputs podsim_run_inputs_of(const podsim_config *config, const char *source) {
-    const podsim_data_files *train = &config->data.train, *eval = &config->data.eval;
-    return (podsim_run_inputs){{source, config->chip.file, config->pod.topology_proto,
-                                config->assignment.file, config->model.init.file, train->file,
-                                train->images, train->labels, eval->file, eval->images,
-                                eval->labels}};
-}
-
 static podsim_status open_run(const char *path, bool verify, podsim_result *result,
                               podsim_error *err) {
     PODSIM_TRY(podsim_result_open(path, result, err));

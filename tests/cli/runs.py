@@ -1,6 +1,7 @@
 """Small training configurations, and the comparison of their results."""
 
 import json
+import time
 
 import h5py
 import numpy as np
@@ -64,3 +65,17 @@ def assert_same_bits(path, other_path):
             assert values.tolist() == second[name].tolist(), name
         else:
             assert values.tobytes() == second[name].tobytes(), name
+
+
+def steps_in(path):
+    try:
+        with h5py.File(path, locking=False) as file:
+            return int(file["state/step"][()])
+    except FileNotFoundError:
+        return -1
+
+
+def wait_for_steps(path, steps, process):
+    while steps_in(path) < steps:
+        assert process.poll() is None, process.communicate()
+        time.sleep(0.01)

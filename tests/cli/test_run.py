@@ -83,7 +83,9 @@ def test_groups_without_rows_leave_the_moving_statistics_alone(podsim):
     x = np.array([[1.0], [3.0]])
     write_arrays(podsim.folder / "data.h5", x=x, y=[0, 0])
     layers = [{"type": "batch_norm", "name": "bn", "momentum": 0.5}]
-    result = run(podsim, data={"file": "data.h5"}, model={"layers": layers, "group_size": 2}, steps=1)
+    result = run(
+        podsim, data={"file": "data.h5"}, model={"layers": layers, "group_size": 2}, steps=1
+    )
     assert result["variables/bn/moving_mean"] == 1
     assert result["variables/bn/moving_variance"] == 1
     np.testing.assert_array_equal(result["batch_norm/bn/mean"][0, :, 0], [2, *[np.nan] * 3])
@@ -101,7 +103,9 @@ def test_groups_without_rows_leave_the_moving_statistics_alone(podsim):
 def test_learning_rate_schedules(podsim, decay, shape):
     result = run(podsim, optimizer={"warmup_steps": 4, "decay": decay, "decay_steps": 5})
     expected = [0.25, 0.5, 0.75, 1] + [shape(step / 5) for step in range(8)]
-    np.testing.assert_allclose(result["steps/learning_rate"], np.multiply(expected, 0.01), atol=1e-15)
+    np.testing.assert_allclose(
+        result["steps/learning_rate"], np.multiply(expected, 0.01), atol=1e-15
+    )
 
 
 def is_bfloat16(values):
@@ -145,7 +149,9 @@ def test_overflow_skips_the_step_and_halves_the_loss_scale(podsim):
     sections = {"data": {"scale": 300}, "model": {"layers": MLP[3:]}}
     start = run(podsim, "--policy", "mixed_float16", steps=0, **sections)
     first = run(podsim, "--policy", "mixed_float16", steps=1, **sections)
-    np.testing.assert_array_equal(first["variables/dense2/kernel"], start["variables/dense2/kernel"])
+    np.testing.assert_array_equal(
+        first["variables/dense2/kernel"], start["variables/dense2/kernel"]
+    )
 
     result = run(podsim, "--policy", "mixed_float16", steps=30, ranks=2, **sections)
     skipped, scale = result["steps/skipped"], result["steps/loss_scale"]
@@ -172,7 +178,9 @@ def test_inference_from_a_result_has_its_moving_statistics(podsim):
     trained = run(podsim, output="trained.h5", eval={"batch_statistics": True})
     result = run(podsim, steps=0, model={"init": {"file": "trained.h5"}})
     assert result["eval/loss"] == trained["eval/loss"] != trained["eval/batch_statistics/loss"]
-    np.testing.assert_array_equal(result["init/bn1/moving_mean"], trained["variables/bn1/moving_mean"])
+    np.testing.assert_array_equal(
+        result["init/bn1/moving_mean"], trained["variables/bn1/moving_mean"]
+    )
 
 
 def test_more_cores_a_replica_split_the_memory_and_add_traffic(podsim):

@@ -5,7 +5,7 @@
 #include <podsim/internal/fail.h>
 
 #include "tests/replica/interpreter.h"
-#include "tests/support/random.h"
+#include "tests/support/scene.h"
 
 static podsim_comm *world;
 
@@ -134,74 +134,6 @@ static void end_trial(trial *t) {
     podsim_arena_release(t->arena);
 }
 
-static podsim_assignment *draw_assignment(trial *t, podsim_pod **pod) {
-    static const char *const packers[] = {"tensorflow", "locality", "random"};
-    podsim_error err;
-    char slice[32];
-    if (draw(t, 0, 1))
-        snprintf(slice, sizeof slice, "v3:%dx%d", draw(t, 1, 4), draw(t, 1, 5));
-    else
-        snprintf(slice, sizeof slice, "v4:%dx%dx%d", draw(t, 1, 4), draw(t, 1, 3), draw(t, 1, 4));
-    podsim_pod_spec spec;
-    assert_ok(podsim_pod_spec_from_slice(slice, NULL, &spec, &err));
-    for (int axis = 0; axis < spec.chip.torus_rank; axis++) spec.wrap[axis] = draw(t, 0, 1);
-    assert_ok(podsim_pod_create(&spec, pod, &err));
-
-    int32_t width = draw(t, 0, 2) ? 1 : draw(t, 1, spec.extent[0]);
-    int32_t fit = podsim_pod_core_count(*pod) / spec.extent[0] * (spec.extent[0] / width);
-    podsim_placement placement = {.packer = packers[draw(t, 0, 2)],
-                                  .replicas = draw(t, 0, 1) ? fit : draw(t, 1, fit),
-                                  .computation_shape = {4, {width, 1, 1, 1}},
-                                  .seed = t->seed};
-    podsim_assignment *assignment;
-    assert_ok(podsim_assignment_create(*pod, &placement, &assignment, &err));
-    return assignment;
-}
-
-static void check_algorithms(trial *t, const podsim_pod *pod, const podsim_groups *groups) {
-    podsim_error err;
-    podsim_planner *planner;
-    assert_ok(podsim_planner_create(pod, &planner, &err));
-    for (size_t algorithm = 0; podsim_algorithm_name(algorithm); algorithm++)
-        for (podsim_collective_op op = 0; (int)op < PODSIM_COLLECTIVE_OPS; op++) {
-            if (!podsim_algorithm_does(algorithm, op)) continue;
-            podsim_collective wanted = {.op = op,
-                                        .bytes = 1e6,
-                                        .algorithm = podsim_algorithm_name(algorithm),
-                                        .shift = draw(t, -9, 9)};
-            const podsim_plan *plan;
-            assert_ok(podsim_planner_plan(planner, groups, &wanted, &plan, &err));
-            check_plan(t, plan);
-        }
-    podsim_planner_destroy(planner);
-}
-
-static void every_algorithm_on_random_pods(void **state) {
-    (void)state;
-    podsim_error err;
-    for (uint32_t seed = 0; seed < 30; seed++) {
-        trial t = {.seed = seed, .random = test_random_seeded(seed)};
-        podsim_pod *pod;
-        podsim_assignment *assignment = draw_assignment(&t, &pod);
-        int32_t replicas = podsim_assignment_replica_count(assignment);
-        int32_t group_size = draw(&t, 0, 1) ? replicas : draw(&t, 1, replicas);
-        while (replicas % group_size) group_size++;
-
-        podsim_groups blocks, groups;
-        assert_ok(podsim_groups_over_cores(assignment, &blocks, &err));
-        assert_ok(podsim_groups_over_replicas(assignment, group_size, &groups, &err));
-        assert_ok(
-            podsim_hosting_init(&t.hosting, world, replicas, blocks.size, blocks.cores, &err));
-        check_algorithms(&t, pod, &groups);
-        if (blocks.size > 1) check_algorithms(&t, pod, &blocks);
-        podsim_groups_release(&blocks);
-        podsim_groups_release(&groups);
-        podsim_assignment_destroy(assignment);
-        podsim_pod_destroy(pod);
-        end_trial(&t);
-    }
-}
-
 static int32_t *draw_orders(trial *t, int32_t count, int32_t size) {
     int32_t *orders = PODSIM_NEW(&t->arena, int32_t, (int64_t)count * size);
     if (!orders) stop_test("no memory");
@@ -211,10 +143,35 @@ static int32_t *draw_orders(trial *t, int32_t count, int32_t size) {
     return orders;
 }
 
+/* Hosts the groups' cores, in their order or shuffled. */
+static void host(trial *t, const podsim_groups *groups) {
+    podsim_error err;
+    int32_t count = groups->count * groups->size, *cores = draw_orders(t, 1, count);
+    for (int32_t i = 0; i < count; i++) cores[i] = groups->cores[cores[i]];
+    assert_ok(podsim_hosting_init(&t->hosting, world, count, 1, cores, &err));
+}
+
+static void every_algorithm_on_random_pods(void **state) {
+    (void)state;
+    for (uint32_t seed = 0; seed < 30; seed++) {
+        trial t = {.seed = seed, .random = test_random_seeded(seed)};
+        test_scene scene = test_scene_draw(&t.random, 36);
+        host(&t, &scene.groups);
+        for (size_t algorithm = 0; podsim_algorithm_name(algorithm); algorithm++)
+            for (int op = 0; op < PODSIM_COLLECTIVE_OPS; op++) {
+                podsim_collective wanted = {
+                    .op = (podsim_collective_op)op, .bytes = 1e6, .shift = draw(&t, -9, 9)};
+                const podsim_plan *plan = test_scene_plan(&scene, wanted, algorithm);
+                if (plan) check_plan(&t, plan);
+            }
+        test_scene_release(scene);
+        end_trial(&t);
+    }
+}
+
 /* Mixtures of levels that no algorithm makes today, but that the format allows. */
 static void any_plan_that_the_format_allows(void **state) {
     (void)state;
-    podsim_error err;
     for (uint32_t seed = 0; seed < 300; seed++) {
         trial t = {.seed = seed, .random = test_random_seeded(seed)};
         podsim_plan plan = {.op = draw(&t, 0, 3) ? PODSIM_ALL_REDUCE : PODSIM_REDUCE_SCATTER,
@@ -232,8 +189,7 @@ static void any_plan_that_the_format_allows(void **state) {
                     size, (podsim_pattern)draw(&t, 0, plan.op == PODSIM_ALL_REDUCE ? 3 : 2)};
             }
         }
-        assert_ok(
-            podsim_hosting_init(&t.hosting, world, cores, 1, draw_orders(&t, 1, cores), &err));
+        host(&t, &plan.groups);
         check_plan(&t, &plan);
         end_trial(&t);
     }

@@ -1,0 +1,108 @@
+"""A run across two hosts, which are network namespaces of this machine joined by a veth pair."""
+
+import os
+import signal
+import subprocess
+import time
+
+import pytest
+from conftest import ENVIRONMENT, PROGRAM
+from runs import assert_same_bits, steps_in, wait_for_steps, write_config
+
+SUBNET = "192.0.2"  # Reserved for documentation, and seen only inside the two namespaces.
+AGENT = """#!/bin/sh
+# Stands in for ssh: runs a command in the namespace of an address, under that host name.
+host={prefix}-${{1##*.}}
+shift
+exec ip netns exec "$host" unshare --uts sh -c "hostname $host; $*"
+"""
+
+
+def ip(*words):
+    return subprocess.run(["ip", *words], check=True, capture_output=True, text=True).stdout
+
+
+class Cluster:
+    def __init__(self, folder):
+        self.folder, self.prefix = folder, f"podsim{os.getpid()}"
+        self.hosts = [f"{self.prefix}-1", f"{self.prefix}-2"]
+        self.agent = folder / "agent"
+        self.agent.write_text(AGENT.format(prefix=self.prefix))
+        self.agent.chmod(0o755)
+
+    def connect(self):
+        for host in self.hosts:
+            ip("netns", "add", host)
+        pair = ["type", "veth", "peer", "name", "wire", "netns", self.hosts[1]]
+        ip("link", "add", "name", "wire", "netns", self.hosts[0], *pair)
+        for number, host in enumerate(self.hosts, 1):
+            ip("-n", host, "address", "add", f"{SUBNET}.{number}/24", "dev", "wire")
+            for device in ("lo", "wire"):
+                ip("-n", host, "link", "set", device, "up")
+
+    def start(self, *words):
+        hosts = f"{SUBNET}.1:2,{SUBNET}.2:2"
+        options = {"plm_rsh_agent": self.agent, "btl": "self,vader,tcp", "mpi_yield_when_idle": 1}
+        return subprocess.Popen(
+            ["ip", "netns", "exec", self.hosts[0], "mpirun", "--host", hosts, "--bind-to", "none"]
+            + [PROGRAM, *map(str, words)],
+            cwd=self.folder,
+            env=ENVIRONMENT | {f"OMPI_MCA_{key}": str(value) for key, value in options.items()},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+
+    def run(self, *words):
+        with self.start(*words) as job:
+            printed = job.communicate(timeout=120)[0]
+        assert job.returncode == 0, printed
+
+    def processes(self, host):
+        return [int(pid) for pid in ip("netns", "pids", host).split()]
+
+    def remove(self):
+        for host in set(self.hosts) & set(ip("netns", "list").split()):
+            for pid in self.processes(host):
+                os.kill(pid, signal.SIGKILL)
+            ip("netns", "delete", host)
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    made = Cluster(tmp_path)
+    try:
+        made.connect()
+    except (FileNotFoundError, subprocess.CalledProcessError) as error:
+        if isinstance(error, subprocess.CalledProcessError):
+            made.remove()
+        pytest.skip("making network namespaces needs iproute2 and the rights of root")
+    yield made
+    made.remove()
+
+
+def test_two_hosts_give_the_bits_of_one(podsim, cluster):
+    config = write_config(podsim.folder, pod={"slice": "v3-32"}, model={"group_size": 16})
+    podsim("run", config, "-o", "alone.h5")
+    cluster.run("run", config, "-o", "out.h5")
+    assert_same_bits(podsim.folder / "alone.h5", podsim.folder / "out.h5")
+
+
+def test_a_rank_killed_on_the_other_host_ends_the_job_which_then_resumes(podsim, cluster):
+    config, path = write_config(podsim.folder), podsim.folder / "out.h5"
+    often = ("--set", "output.commit_interval=0")
+    with cluster.start("run", config, "-o", path, "--steps", 10**7, *often) as job:
+        wait_for_steps(path, 1, job)
+        remote = cluster.processes(cluster.hosts[1])
+        ranks = [pid for pid in remote if PROGRAM.samefile(f"/proc/{pid}/exe")]
+        assert len(ranks) == 2
+        os.kill(ranks[0], signal.SIGKILL)
+        job.communicate(timeout=60)  # Only a job that hangs comes near this.
+    assert job.returncode != 0
+    while any(cluster.processes(host) for host in cluster.hosts):
+        time.sleep(0.05)
+
+    steps = steps_in(path) + 5
+    cluster.run("run", "--resume", "-o", path, "--steps", steps)
+    assert podsim.json("replay", path)["steps"] == steps
