@@ -13,11 +13,11 @@ podsim_label podsim_setting_range(const podsim_setting *row) {
     const char *above = b.excludes_low ? "above" : "at least";
     if (b.low == 0 && b.high == 0) return range;
     if (isinf(b.high))
-        snprintf(range.text, sizeof range.text, "%s %.15g", above, b.low);
+        snprintf(range.text, sizeof range.text, "%s %.10g", above, b.low);
     else if (!b.excludes_low && !b.excludes_high)
-        snprintf(range.text, sizeof range.text, "from %.15g to %.15g", b.low, b.high);
+        snprintf(range.text, sizeof range.text, "from %.10g to %.10g", b.low, b.high);
     else
-        snprintf(range.text, sizeof range.text, "%s %.15g and %s %.15g", above, b.low,
+        snprintf(range.text, sizeof range.text, "%s %.10g and %s %.10g", above, b.low,
                  b.excludes_high ? "below" : "at most", b.high);
     return range;
 }

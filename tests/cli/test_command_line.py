@@ -37,8 +37,8 @@ def test_version(podsim):
         (("assign", "--slice"), "--slice needs a value"),
         (("assign", "--slice", "--json"), "--slice needs a value"),
         (("assign", "--json=1"), "takes no value"),
-        (("assign", "extra"), "unexpected 'extra'"),
-        (("assign", "seed=1"), "put --set before"),
+        (("assign", "a.yaml", "extra"), "unexpected 'extra'"),
+        (("assign", "a.yaml", "seed=1"), "put --set before"),
         (("assign", "--set", "seed"), "KEY=VALUE"),
         (("assign", "--set", "=1"), "KEY=VALUE"),
         (("assign", "--set", "pod.slise=v3-8"), "--set: unknown key 'pod.slise'; did you mean"),
@@ -93,6 +93,8 @@ def test_under_mpirun_one_rank_speaks(podsim, tmp_path):
 
 def test_a_failed_write_is_noticed():
     with Path("/dev/full").open("w") as full:
-        done = subprocess.run([PROGRAM, *COLLECTIVE], stdout=full, stderr=subprocess.PIPE, text=True)
+        done = subprocess.run(
+            [PROGRAM, *COLLECTIVE], stdout=full, stderr=subprocess.PIPE, text=True
+        )
     assert done.returncode == 1
     assert "cannot write to standard output" in done.stderr

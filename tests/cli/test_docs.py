@@ -27,7 +27,9 @@ def shell_script(language, text):
 
 def commands_of(page):
     for remark, language, text in BLOCK.findall(page.read_text()):
-        if remark.startswith("not run") or (remark == "slow" and not os.getenv("PODSIM_SLOW_TESTS")):
+        if remark.startswith("not run") or (
+            remark == "slow" and not os.getenv("PODSIM_SLOW_TESTS")
+        ):
             continue
         if language == "python":
             yield [sys.executable, "-c", text]
