@@ -12,6 +12,9 @@ set_target_properties(libpodsim PROPERTIES
   EXPORT_NAME podsim
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR})
+# What no public function reaches is left out, such as the program's call of MPI_Finalize.
+target_compile_options(podsim_replica PRIVATE -ffunction-sections)
+target_link_options(libpodsim PRIVATE LINKER:--gc-sections)
 if(NOT PODSIM_SANITIZE) # Clang leaves a sanitizer's functions for the program to supply.
   target_link_options(libpodsim PRIVATE LINKER:--no-undefined)
 endif()
