@@ -47,7 +47,7 @@ def test_version(podsim):
         (("assign", "--mesh-shape", "4x4x8"), "--slice"),
         (("assign", "--packer", "\x1b[2J"), r"'\x1b[2J'"),
         (("collective", "--bytes", "1"), "collective needs OP"),
-        ((*COLLECTIVE, "--bytes", "2"), "given twice"),
+        (("run", "-o", "a.h5", "-o", "b.h5"), "given twice"),
         (("predict", "absent.yaml"), "absent.yaml"),
     ],
 )
