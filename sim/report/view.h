@@ -9,7 +9,7 @@ typedef struct {
     podsim_result result;
     podsim_config *config;
     podsim_machine *machine; /* NULL for a sweep, which has only its ranking. */
-    bool has_step;           /* False for a sweep, and for what `replay --save` writes. */
+    bool has_step;           /* False for a sweep and for a snapshot. */
     podsim_step_summary step;
     podsim_ranking ranking;
     const char *op;                 /* Its name; NULL for other kinds. */

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from results import make_results
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("PODSIM", ROOT / "build" / "podsim")).resolve()
@@ -54,3 +55,9 @@ class Podsim:
 @pytest.fixture
 def podsim(tmp_path):
     return Podsim(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def results(tmp_path_factory):
+    """The path of a small result of each kind. Copy one before changing it."""
+    return make_results(Podsim(tmp_path_factory.mktemp("results")))

@@ -20,7 +20,7 @@ function machineFigures(data) {
   return [
     ["step time", seconds(data.step_seconds)],
     data.step_seconds > 0 && [
-      "exposed communication",
+      "communication",
       percent(data.communication_seconds / data.step_seconds),
     ],
     ["replicas", count(data.replicas)],
@@ -65,7 +65,7 @@ function podCard(data) {
     const names = ["all planes", ...range(pod.extent[w]).map((plane) => `${AXES[w]} = ${plane}`)];
     planeList.replaceChildren(...names.map((name) => html("option", {}, name)));
     planeList.selectedIndex = only === null ? 0 : only + 1;
-    maps.classList.toggle("stacked", only === null && pod.chips.length > (pod.isFlat ? 256 : 64));
+    maps.classList.toggle("stacked", only === null && pod.chips.length > (pod.isFlat ? 1024 : 64));
     redraw(maps);
   };
   show(shown.w, null);

@@ -67,6 +67,7 @@ class Planes {
   static #TICKS = 18;
   static #MARGIN = 0.4; // In pitches, on each side: room for the wraparound links.
   static #MIN_PITCH = 9;
+  static #LOOP_PITCH = 36;
   static #MAX_PITCH = 120;
 
   /** `only` is the one plane to show, or null for all. */
@@ -171,7 +172,7 @@ class Planes {
     const inLine = link.source.at.every(
       (place, axis) => axis === link.axis || place === link.target.at[axis],
     );
-    if (this.pitch < 36 || !inLine) return `M${at(0.5)} ${at(0.88)}`;
+    if (this.pitch < Planes.#LOOP_PITCH || !inLine) return `M${at(0.5)} ${at(0.88)}`;
     if (link.sign < 0) return "";
     const far = 1 - this.pod.extent[link.axis];
     const lane = -0.43;
@@ -198,7 +199,10 @@ class Planes {
       "svg",
       { ...size, role: "img", "aria-label": label },
       this.shown.map((plane, slot) => this.#frame(plane, slot)),
-      svg("path", { class: "wrap", d: wraps.join("") }),
+      svg("path", {
+        class: this.pitch < Planes.#LOOP_PITCH ? "wrap small" : "wrap",
+        d: wraps.join(""),
+      }),
       ...layers,
       outlines,
     );
