@@ -4,14 +4,12 @@
 #include "sim/config/table.h"
 #include "sim/text/file.h"
 
-/* A bare key gets the command's own section, if it has such a key: epsilon is op.epsilon. */
+/* A word that is no key or section belongs to the command's own section: epsilon is op.epsilon. */
 static bool is_bare(const podsim_command *command, const char *key) {
     const podsim_setting *row;
-    for (size_t i = 0; command->bare_section && (row = podsim_setting_at(i)); i++) {
-        const char *own = podsim_key_within(row->key, command->bare_section);
-        if (own && strcmp(own, key) == 0) return true;
-    }
-    return false;
+    for (size_t i = 0; (row = podsim_setting_at(i)); i++)
+        if (podsim_key_within(row->key, key)) return false;
+    return command->bare_section && !strchr(key, '.');
 }
 
 static podsim_status apply_set(podsim_call *call, const char *text, podsim_error *err) {

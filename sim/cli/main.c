@@ -48,7 +48,7 @@ static podsim_status dispatch(podsim_call *call, podsim_comm *world, int count, 
         return PODSIM_FAIL(err, PODSIM_EINPUT, "give a command");
     }
     if (asks_for_help(words[0])) return speaks ? print_help(words[1], err) : PODSIM_OK;
-    if (strcmp(words[0], "--version") == 0) {
+    if (strcmp(words[0], "--version") == 0 || strcmp(words[0], "-V") == 0) {
         if (speaks) puts("podsim " PODSIM_VERSION);
         return PODSIM_OK;
     }

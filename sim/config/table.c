@@ -65,14 +65,25 @@ static size_t known_prefix(const char *key) {
     return known;
 }
 
+/* The row, in any section, whose last word is nearest to the key's; or NULL. */
+static const podsim_setting *nearest_anywhere(const char *key, int *distance) {
+    podsim_nearest nearest = {.word = last_word(key)};
+    const podsim_setting *row;
+    for (size_t i = 0; (row = podsim_setting_at(i)); i++)
+        podsim_nearest_offer(&nearest, last_word(row->key));
+    *distance = nearest.distance;
+    for (size_t i = 0; (row = podsim_setting_at(i)); i++)
+        if (strcmp(last_word(row->key), nearest.best) == 0) break;
+    return row;
+}
+
 /* A key is either misspelt, and so near another of its section, or in the wrong section. */
 void podsim_key_refuse(const char *key, podsim_error *err) {
     size_t known = known_prefix(key);
     podsim_unknown_key unknown = {.nearest.word = key};
     podsim_nearest sibling = {.word = key + known};
-    const podsim_setting *row, *elsewhere = NULL;
+    const podsim_setting *row;
     for (size_t i = 0; (row = podsim_setting_at(i)); i++) {
-        if (!elsewhere && strcmp(last_word(row->key), last_word(key)) == 0) elsewhere = row;
         if (strncmp(row->key, key, known) != 0) continue;
         char child[sizeof sibling.best];
         const char *rest = row->key + known;
@@ -80,10 +91,14 @@ void podsim_key_refuse(const char *key, podsim_error *err) {
         podsim_unknown_key_list(&unknown, child, strlen(child));
         podsim_nearest_offer(&sibling, strchr(sibling.word, '.') ? rest : child);
     }
+    int distance;
+    const podsim_setting *elsewhere = nearest_anywhere(key, &distance);
     char *best = unknown.nearest.best, holder[sizeof sibling.best] = "the top level";
-    if (*sibling.best && (!elsewhere || sibling.distance <= 2))
+    bool is_misplaced =
+        elsewhere && distance == 0 && sibling.distance > 2 && !strstr(sibling.best, sibling.word);
+    if (*sibling.best && !is_misplaced)
         snprintf(best, sizeof sibling.best, "%.*s%.80s", (int)known, key, sibling.best);
-    else if (elsewhere)
+    else if (elsewhere && (distance <= 1 || known == 0))
         snprintf(best, sizeof sibling.best, "%s", elsewhere->key);
     if (known) snprintf(holder, sizeof holder, "%.*s", (int)known - 1, key);
     podsim_unknown_key_refuse(&unknown, holder, err);

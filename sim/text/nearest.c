@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <stdbool.h>
 
-enum { MAX_WORD_BYTES = sizeof((podsim_nearest *)0)->best };
+enum { MIN_PART_BYTES = 4, MAX_WORD_BYTES = sizeof((podsim_nearest *)0)->best };
 
 static bool is_same(char a, char b) {
     return tolower((unsigned char)a) == tolower((unsigned char)b) ||
@@ -31,14 +31,33 @@ static int edit_distance(const char *a, int a_length, const char *b, int b_lengt
     return rows[a_length % 3][b_length];
 }
 
+/* Whether the text contains one of the name's longer words: global_batch, of batch_size. */
+static bool has_part_of(const char *text, const char *name) {
+    while (*(name += strspn(name, "_-"))) {
+        size_t length = strcspn(name, "_-");
+        if (length >= MIN_PART_BYTES && memmem(text, strlen(text), name, length)) return true;
+        name += length;
+    }
+    return false;
+}
+
+/* As lr is of learning_rate. */
+static bool are_initials(const char *letters, const char *name) {
+    for (; *name && *letters == *name; letters++) {
+        name += strcspn(name, "_-");
+        name += *name != '\0';
+    }
+    return !*letters && !*name;
+}
+
 void podsim_nearest_offer(podsim_nearest *nearest, const char *candidate) {
     int length = (int)strnlen(nearest->word, MAX_WORD_BYTES);
     int candidate_length = (int)strnlen(candidate, MAX_WORD_BYTES);
     if (length == MAX_WORD_BYTES || candidate_length == MAX_WORD_BYTES) return;
     int distance = edit_distance(nearest->word, length, candidate, candidate_length);
-    bool is_plausible = distance <= (length + 1) / 3 ||
-                        (length >= 4 && strcasestr(candidate, nearest->word)) ||
-                        (candidate_length >= 4 && strcasestr(nearest->word, candidate));
+    bool is_plausible = distance <= (length + 1) / 3 || has_part_of(candidate, nearest->word) ||
+                        has_part_of(nearest->word, candidate) ||
+                        are_initials(nearest->word, candidate);
     if (!is_plausible || (*nearest->best && distance >= nearest->distance)) return;
     memcpy(nearest->best, candidate, (size_t)candidate_length + 1);
     nearest->distance = distance;

@@ -48,6 +48,7 @@ def test_version(podsim):
         (("assign", "--packer", "\x1b[2J"), r"'\x1b[2J'"),
         (("collective", "--bytes", "1"), "collective needs OP"),
         (("run", "-o", "a.h5", "-o", "b.h5"), "given twice"),
+        (("op", "batch_norm", "-ia", "-ob", "--set", "epsilom=1"), "did you mean 'op.epsilon'?"),
         (("predict", "absent.yaml"), "absent.yaml"),
     ],
 )

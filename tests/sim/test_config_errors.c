@@ -10,6 +10,7 @@ static const struct fault {
     {"a misspelt section", "optimiser: {name: sgd}", "did you mean 'optimizer'?"},
     {"a misspelt inner key", "data:\n  eval: {fiel: a}", "did you mean 'data.eval.file'?"},
     {"a key in the wrong section", "replicas: 4", "did you mean 'assignment.replicas'?"},
+    {"half a key", "model: {group: 2}", "did you mean 'model.group_size'?"},
     {"a key like no other", "optimizer: {zzz: 1}", "keys of optimizer are: name, learning_rate,"},
     {"no space after a colon", "pod: {slice:v3-8}", "write a colon and a space"},
     {"a duplicate key", "steps: 1\nseed: 1\nsteps: 1", "a.yaml:3: duplicate key 'steps', first"},

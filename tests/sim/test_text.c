@@ -91,8 +91,14 @@ static void test_nearest_word(void **state) {
     (void)state;
     static const char *const names[] = {"steps", "seed", "learning_rate", "per_replica_batch"};
     static const char *const cases[][2] = {
-        {"step", "steps"}, {"sede", "seed"}, {"Learning-Rate", "learning_rate"},
-        {"banana", ""},    {"", ""},         {"batch", "per_replica_batch"},
+        {"step", "steps"},
+        {"sede", "seed"},
+        {"Learning-Rate", "learning_rate"},
+        {"lr", "learning_rate"},
+        {"batch_size", "per_replica_batch"},
+        {"banana", ""},
+        {"", ""},
+        {"batch", "per_replica_batch"},
     };
     for (size_t i = 0; i < PODSIM_COUNT_OF(cases); i++) {
         podsim_nearest nearest = {.word = cases[i][0]};
