@@ -169,7 +169,9 @@ def test_a_shipped_workload_fits_and_its_result_repeats(podsim, name):
     first = podsim.json("predict", CONFIGS / f"{name}.yaml", "-o", "out.h5")
     assert first["memory"]["fits"]
     assert 0.1 < first["utilization"] < 1
-    assert podsim.json("predict", "out.h5") == first | {"stored_step_seconds": first["step_seconds"]}
+    assert podsim.json("predict", "out.h5") == first | {
+        "stored_step_seconds": first["step_seconds"]
+    }
     with h5py.File(podsim.folder / "out.h5") as result:
         assert result.attrs["kind"] == "predict"
         assert np.sum(result["links/bytes"]) == pytest.approx(first["total_link_bytes"], rel=1e-12)
