@@ -81,15 +81,24 @@ static listing list_span(const podsim_timeline *timeline, int64_t entry) {
 #define TEXTS(field) ((podsim_names){&rows->field, (size_t)count, sizeof *rows})
 #define COLUMN(field) PODSIM_H5_COLUMN(rows, count, field)
 
+static void write_times(const char *group, const listing *rows, int64_t count,
+                        podsim_h5_writer *writer) {
+    char name[32];
+    snprintf(name, sizeof name, "%s/repeat", group);
+    podsim_h5_write_column(writer, name, PODSIM_INT64, COLUMN(repeat), NULL,
+                           "How many times it runs, back to back");
+    snprintf(name, sizeof name, "%s/start", group);
+    podsim_h5_write_column(writer, name, PODSIM_FLOAT64, COLUMN(start), "s",
+                           "Since the step began");
+    snprintf(name, sizeof name, "%s/duration", group);
+    podsim_h5_write_column(writer, name, PODSIM_FLOAT64, COLUMN(duration), "s",
+                           "Of all its repeats");
+}
+
 static void write_entries(const listing *rows, int64_t count, podsim_h5_writer *writer) {
     podsim_h5_write_strings(writer, "/timeline/name", TEXTS(name), "Each entry of one full step");
     podsim_h5_write_strings(writer, "/timeline/kind", TEXTS(kind), "compute, collective or copy");
-    podsim_h5_write_column(writer, "/timeline/repeat", PODSIM_INT64, COLUMN(repeat), NULL,
-                           "How many times it runs, back to back");
-    podsim_h5_write_column(writer, "/timeline/start", PODSIM_FLOAT64, COLUMN(start), "s",
-                           "Since the step began");
-    podsim_h5_write_column(writer, "/timeline/duration", PODSIM_FLOAT64, COLUMN(duration), "s",
-                           "Of all its repeats");
+    write_times("/timeline", rows, count, writer);
     podsim_h5_write_column(writer, "/timeline/waiting", PODSIM_FLOAT64, COLUMN(waiting), "s",
                            "The part of the duration that a slow core adds");
 }
@@ -108,12 +117,7 @@ static void write_collectives(const listing *rows, int64_t count, podsim_h5_writ
                            NULL, "The cores in each group");
     podsim_h5_write_column(writer, "/collectives/bytes", PODSIM_FLOAT64, COLUMN(bytes), "B",
                            "One core's whole buffer on the wire, in one repeat");
-    podsim_h5_write_column(writer, "/collectives/repeat", PODSIM_INT64, COLUMN(repeat), NULL,
-                           "How many times it runs, back to back");
-    podsim_h5_write_column(writer, "/collectives/start", PODSIM_FLOAT64, COLUMN(start), "s",
-                           "Since the step began");
-    podsim_h5_write_column(writer, "/collectives/duration", PODSIM_FLOAT64, COLUMN(duration), "s",
-                           "Of all its repeats");
+    write_times("/collectives", rows, count, writer);
 }
 
 static void write_spans(const podsim_timeline *timeline, podsim_h5_writer *writer) {
