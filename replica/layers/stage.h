@@ -174,11 +174,3 @@ podsim_demand podsim_stage_streams(const podsim_stage *stage, double touches, do
 /* Round a core's output, or the gradient of its input, to the stage's compute type. */
 void podsim_view_round_output(const podsim_view *view);
 void podsim_view_round_input_gradient(const podsim_view *view);
-
-static inline void *podsim_arrays_at(podsim_arrays arrays, const podsim_hosting *hosting,
-                                     int32_t hosted) {
-    int32_t index = arrays.per_replica ? podsim_hosting_replica(hosting, hosted) -
-                                             podsim_hosting_replica(hosting, 0)
-                                       : hosted;
-    return arrays.first ? arrays.first + (size_t)index * arrays.stride_bytes : NULL;
-}

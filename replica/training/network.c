@@ -6,11 +6,8 @@
 
 static podsim_arrays allocate(podsim_network *network, int64_t count, size_t element_bytes,
                               bool per_replica) {
-    const podsim_hosting *hosting = network->hosting;
-    int64_t arrays = hosting->count;
-    if (per_replica && arrays)
-        arrays = podsim_hosting_replica(hosting, hosting->count - 1) -
-                 podsim_hosting_replica(hosting, 0) + 1;
+    int64_t arrays = network->hosting->count;
+    if (per_replica && arrays) arrays = network->cores[arrays - 1].replica + 1;
     size_t stride_bytes = (size_t)podsim_ceil_div(podsim_size_mul(count, (int64_t)element_bytes),
                                                   PODSIM_CACHE_LINE_BYTES) *
                           PODSIM_CACHE_LINE_BYTES;
@@ -71,13 +68,15 @@ podsim_status podsim_network_init(podsim_network *network, const podsim_model *m
     size_t element_bytes = podsim_dtype_bytes(model->frame.carrier);
     bool dense_labels = model->frame.loss->labels == PODSIM_LABELS_DENSE;
     network->stations = PODSIM_NEW(&network->arena, podsim_station, model->stage_count);
-    if (!network->stations) return PODSIM_OUT_OF_MEMORY(err);
+    network->cores = PODSIM_NEW(&network->arena, podsim_hosted_core, hosting->count);
+    if (!network->stations || !network->cores) return PODSIM_OUT_OF_MEMORY(err);
+    for (int32_t hosted = 0; hosted < hosting->count; hosted++)
+        network->cores[hosted] = (podsim_hosted_core){podsim_hosting_replica(hosting, hosted) - podsim_hosting_replica(hosting, 0), podsim_hosting_logical_core(hosting, hosted), 0};
     connect_stations(network, keep_tensors);
     network->labels = allocate_batch(network, dense_labels ? podsim_model_classes(model) : 1, true);
     network->gradients = allocate(network, model->stored_gradient_count, element_bytes, false);
     network->metrics = allocate(network, model->metrics_count, sizeof(double), false);
     network->scratch = podsim_arena_alloc(&network->arena, model->scratch_count, element_bytes);
-    network->rows = PODSIM_NEW(&network->arena, int64_t, hosting->count);
     if (network->arena.failed) return PODSIM_OUT_OF_MEMORY(err);
     for (int32_t i = 0; i < model->stage_count; i++)
         PODSIM_TRY(start_station(network, i, plans, err));
@@ -96,7 +95,7 @@ void podsim_network_release(podsim_network *network) {
 
 static char *stored_gradient(const podsim_network *network, int32_t hosted,
                              const podsim_variable *variable, int64_t at) {
-    return (char *)podsim_arrays_at(network->gradients, network->hosting, hosted) +
+    return (char *)podsim_network_array(network, network->gradients, hosted) +
            (size_t)(variable->gradient_offset + at) *
                podsim_dtype_bytes(network->model->frame.carrier);
 }
@@ -104,24 +103,23 @@ static char *stored_gradient(const podsim_network *network, int32_t hosted,
 static podsim_view view_of(const podsim_network *network, const podsim_stage *stage,
                            int32_t hosted) {
     const podsim_station *station = &network->stations[stage - network->model->stages];
-    const podsim_hosting *hosting = network->hosting;
-    int32_t logical_core = podsim_hosting_logical_core(hosting, hosted);
+    int32_t logical_core = network->cores[hosted].logical_core;
     podsim_view view = {
         .stage = stage,
         .state = station->state,
         .carrier = stage->frame->carrier,
         .core = hosted,
         .logical_core = logical_core,
-        .rows = network->rows[hosted],
-        .x = podsim_arrays_at(station->x, hosting, hosted),
-        .y = podsim_arrays_at(station->y, hosting, hosted),
-        .dx = podsim_arrays_at(station->dx, hosting, hosted),
-        .dy = podsim_arrays_at(station->dy, hosting, hosted),
-        .labels = podsim_arrays_at(network->labels, hosting, hosted),
+        .rows = network->cores[hosted].rows,
+        .x = podsim_network_array(network, station->x, hosted),
+        .y = podsim_network_array(network, station->y, hosted),
+        .dx = podsim_network_array(network, station->dx, hosted),
+        .dy = podsim_network_array(network, station->dy, hosted),
+        .labels = podsim_network_array(network, network->labels, hosted),
         .scratch = network->scratch,
         .variables = station->variables[logical_core],
         .metrics =
-            (double *)podsim_arrays_at(network->metrics, hosting, hosted) + stage->metrics_offset,
+            (double *)podsim_network_array(network, network->metrics, hosted) + stage->metrics_offset,
         .learning = network->mode == PODSIM_MODE_LEARNING,
         .gradient_scale = network->gradient_scale,
     };
@@ -142,10 +140,10 @@ static void feed(podsim_network *network, const podsim_batch *batch, int32_t hos
     const podsim_hosting *hosting = network->hosting;
     podsim_range rows =
         podsim_share(batch->examples, hosting->replicas, podsim_hosting_replica(hosting, hosted));
-    network->rows[hosted] = podsim_range_length(rows);
-    if (hosted == 0 || podsim_hosting_logical_core(hosting, hosted) == 0)
-        batch->feed(batch->context, rows, podsim_arrays_at(network->stations->x, hosting, hosted),
-                    podsim_arrays_at(network->labels, hosting, hosted));
+    network->cores[hosted].rows = podsim_range_length(rows);
+    if (hosted == 0 || network->cores[hosted].logical_core == 0)
+        batch->feed(batch->context, rows, podsim_network_array(network, network->stations->x, hosted),
+                    podsim_network_array(network, network->labels, hosted));
 }
 
 /* Each core goes as far as the next collective in one go, while its tensors are in the cache. */

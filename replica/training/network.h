@@ -20,14 +20,20 @@ typedef enum {
 } podsim_mode;
 
 typedef struct {
+    int32_t replica; /* Counted from this rank's first. */
+    int32_t logical_core;
+    int64_t rows; /* In the last pass. */
+} podsim_hosted_core;
+
+typedef struct {
     const podsim_model *model;
     const podsim_hosting *hosting;
+    podsim_hosted_core *cores;
     podsim_station *stations; /* One for each stage. */
     podsim_arrays labels, gradients, metrics;
     void *scratch;
 
     /* Of the last pass. */
-    int64_t *rows; /* [hosted] */
     podsim_mode mode;
     double gradient_scale;
     podsim_arena arena;
@@ -40,6 +46,12 @@ podsim_status podsim_network_init(podsim_network *network, const podsim_model *m
                                   const podsim_hosting *hosting, const podsim_plan *const *plans,
                                   bool keep_tensors, podsim_error *err);
 void podsim_network_release(podsim_network *network);
+
+/* A hosted core's array; NULL if there are none. */
+static inline void *podsim_network_array(const podsim_network *network, podsim_arrays arrays, int32_t hosted) {
+    int32_t index = arrays.per_replica ? network->cores[hosted].replica : hosted;
+    return arrays.first ? arrays.first + (size_t)index * arrays.stride_bytes : NULL;
+}
 
 /* The elements of the tensors, and of their gradients, that one core holds for each example. */
 double podsim_network_example_elements(const podsim_model *model);

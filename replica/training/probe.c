@@ -63,22 +63,22 @@ static const void *share_of(podsim_trainer *trainer, podsim_probe probe, int32_t
         return room;
     case PODSIM_PROBE_UPDATE:
         return podsim_shares_at(trainer->next.variables,
-                                podsim_hosting_logical_core(network->hosting, hosted), variable);
-    case PODSIM_PROBE_INPUT: return podsim_arrays_at(station->x, network->hosting, hosted);
-    case PODSIM_PROBE_OUTPUT: return podsim_arrays_at(station->y, network->hosting, hosted);
-    default: return podsim_arrays_at(station->dy, network->hosting, hosted);
+                                network->cores[hosted].logical_core, variable);
+    case PODSIM_PROBE_INPUT: return podsim_network_array(network, station->x, hosted);
+    case PODSIM_PROBE_OUTPUT: return podsim_network_array(network, station->y, hosted);
+    default: return podsim_network_array(network, station->dy, hosted);
     }
 }
 
 static bool is_finite(podsim_trainer *trainer, podsim_probe probe, int32_t hosted, void *room) {
     const podsim_network *network = &trainer->network;
     if (probe.kind == PODSIM_PROBE_LOSS) {
-        const double *metrics = podsim_arrays_at(network->metrics, network->hosting, hosted);
+        const double *metrics = podsim_network_array(network, network->metrics, hosted);
         return isfinite(metrics[PODSIM_METRIC_LOSS]);
     }
     int64_t count = podsim_probe_layout(network->model, probe).count;
     return podsim_array_is_finite(network->model->frame.carrier,
-                                  probe.variable ? count : count * network->rows[hosted],
+                                  probe.variable ? count : count * network->cores[hosted].rows,
                                   share_of(trainer, probe, hosted, room));
 }
 
