@@ -105,8 +105,7 @@ podsim_reason podsim_outcome_explain(const podsim_outcome *outcome, const podsim
         contrast_layouts(&reason, worst, own, other);
         contrast_costs(&reason, own, other);
     } else if (own->group_size) {
-        say_cause(&reason, "over %d cores, %d %s apart", own->group_size, own->hops,
-                  own->hops == 1 ? "hop" : "hops");
+        say_cause(&reason, "over %d cores", own->group_size);
     }
     return reason;
 }
