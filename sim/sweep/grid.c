@@ -1,14 +1,10 @@
 #include "sim/sweep/grid.h"
 
+#include "sim/config/field.h"
 #include "sim/config/table.h"
 #include "sim/sweep/shapes.h"
 
 static const podsim_source option_source = {.name = "--vary"};
-
-static podsim_status blame_axis(const podsim_node *axis, podsim_error *err) {
-    podsim_error_prefix(err, "%s: ", axis->key);
-    return podsim_node_blame(axis, err);
-}
 
 static podsim_status put_axis(podsim_grid *grid, podsim_node axis, podsim_error *err) {
     int32_t at = 0;
@@ -118,7 +114,7 @@ static podsim_status spell_out(podsim_grid *grid, podsim_node *axis, podsim_erro
 done:
     free(listed.items);
     free(values.items);
-    return status ? blame_axis(axis, err) : PODSIM_OK;
+    return status ? podsim_node_blame_key(axis, axis->key, err) : PODSIM_OK;
 }
 
 static podsim_status finish_axis(podsim_grid *grid, podsim_node *axis, podsim_error *err) {
@@ -129,7 +125,7 @@ static podsim_status finish_axis(podsim_grid *grid, podsim_node *axis, podsim_er
                          "this makes %s points, but the limit is %s; vary fewer values",
                          podsim_format_count(grid->point_count).text,
                          podsim_format_count(PODSIM_MAX_SWEEP_POINTS).text);
-        return blame_axis(axis, err);
+        return podsim_node_blame_key(axis, axis->key, err);
     }
     for (int32_t i = 0; i < axis->count; i++)
         PODSIM_TRY(try_value(grid->base, axis->key, &axis->items[i], err));

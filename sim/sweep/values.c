@@ -116,7 +116,9 @@ static podsim_status add_piece(podsim_values *values, const podsim_node *written
     memcpy(text, piece, length);
 
     podsim_node item;
-    PODSIM_TRY(podsim_node_parse_value(text, written->source, arena, &item, err));
+    if (podsim_node_parse_value(text, written->source, arena, &item, err))
+        return PODSIM_FAIL(err, err->status, "cannot read '%.100s'; check its brackets and quotes",
+                           text);
     item.line = written->line;
     return add_item(values, &item, arena, err);
 }

@@ -208,6 +208,7 @@ def test_training_adds_the_loss_and_accuracy_of_run(podsim):
         (["--vary", "model.group_sise=1,2"], "model.group_size"),
         (["--vary", "seed=1,two"], "two"),
         (["--vary", "seed=1,,2"], "empty value"),
+        (["--vary", "seed=[1,2"], "brackets"),
         (["--vary", "seed=4..1"], "must rise"),
         (["--vary", "seed=1..4:x1"], "must rise"),
         (["--vary", "seed=1..z"], "not a range"),
