@@ -1,6 +1,5 @@
 #include "sim/sweep/grid.h"
 
-#include "sim/config/field.h"
 #include "sim/config/table.h"
 #include "sim/sweep/shapes.h"
 
