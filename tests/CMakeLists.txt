@@ -31,6 +31,7 @@ foreach(layer topology kernels replica sim)
     target_link_libraries(${name} PRIVATE podsim_test_support podsim_${layer})
     add_test(NAME ${name} COMMAND ${name})
     if(name MATCHES "_ranks$")
+      target_link_libraries(${name} PRIVATE MPI::MPI_C)
       foreach(ranks 2 3 7)
         add_test(NAME ${name}_${ranks} COMMAND ${MPIEXEC_EXECUTABLE} --oversubscribe -np ${ranks}
                                                $<TARGET_FILE:${name}>)

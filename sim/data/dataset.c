@@ -83,13 +83,15 @@ void podsim_dataset_release(podsim_dataset *dataset) {
 
 podsim_status podsim_dataset_check_alike(const podsim_dataset *training,
                                          const podsim_dataset *evaluation, podsim_error *err) {
-    const podsim_shape *wanted = &training->info.shape, *found = &evaluation->info.shape;
-    if (memcmp(wanted, found, sizeof *found) == 0) return PODSIM_OK;
+    podsim_h5_shape wanted = training->features.info.shape;
+    const podsim_h5_shape *found = &evaluation->features.info.shape;
+    wanted.dims[0] = found->dims[0];
+    bool is_flattened = wanted.rank != found->rank &&
+                        training->info.feature_count == evaluation->info.feature_count;
+    if (is_flattened || podsim_h5_shape_equal(&wanted, found)) return PODSIM_OK;
     return PODSIM_REFUSE_ARRAY(
-        err, &evaluation->features,
-        "has examples of shape [%s], but the training ones have [%s]; data.shape reshapes both",
-        podsim_format_integers(found->dims, found->rank, ", ").text,
-        podsim_format_integers(wanted->dims, wanted->rank, ", ").text);
+        err, &evaluation->features, "has shape %s; expected %s, like the training examples",
+        podsim_h5_shape_format(found).text, podsim_h5_shape_format(&wanted).text);
 }
 
 static podsim_status read_classes(podsim_dataset *dataset, podsim_error *err) {

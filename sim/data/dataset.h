@@ -52,7 +52,8 @@ podsim_status podsim_dataset_load(const podsim_config *config, podsim_data_use u
                                   podsim_dataset *dataset, podsim_error *err);
 void podsim_dataset_release(podsim_dataset *dataset); /* Accepts a zeroed one. */
 
-/* Refuses evaluation examples that have another shape than the training ones. */
+/* Refuses evaluation examples that are stored in another shape than the training ones, such as
+ * with their channels first. Another rank with as many values will do. */
 podsim_status podsim_dataset_check_alike(const podsim_dataset *training,
                                          const podsim_dataset *evaluation, podsim_error *err);
 /* Readies the labels for a loss over so many classes, or names the first that does not suit. */

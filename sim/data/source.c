@@ -115,8 +115,9 @@ static podsim_status describe_files(const podsim_data_files *files, const char *
     return PODSIM_OK;
 }
 
-static podsim_status shape_examples(const podsim_data_config *data, podsim_dataset *dataset,
+static podsim_status shape_examples(const podsim_config *config, podsim_dataset *dataset,
                                     podsim_error *err) {
+    const podsim_data_config *data = &config->data;
     const podsim_data_array *features = &dataset->features;
     podsim_h5_shape shape = features->info.shape;
     int64_t count = podsim_h5_shape_row_count(&shape);
@@ -125,9 +126,10 @@ static podsim_status shape_examples(const podsim_data_config *data, podsim_datas
         PODSIM_TRY(stack_examples(shape.dims[0], &data->shape, "data.shape", &shape, err));
     if (podsim_h5_shape_row_count(&shape) != count) {
         (void)PODSIM_REFUSE_ARRAY(err, features,
-                                  "has %" PRId64 " values an example, but this shape has %" PRId64,
+                                  "has %" PRId64 " values an example, but the model takes %" PRId64,
                                   count, podsim_h5_shape_row_count(&shape));
-        return podsim_error_blame(err, "data.shape");
+        return podsim_error_blame(err,
+                                  podsim_config_given(config, "data.shape") ? "data.shape" : "");
     }
     if (shape.rank - 1 > PODSIM_MAX_EXAMPLE_RANK || count > PODSIM_MAX_TENSOR_ELEMENTS)
         return PODSIM_REFUSE_ARRAY(err, features,
@@ -162,7 +164,7 @@ podsim_status podsim_source_describe(const podsim_config *config, podsim_data_us
         return PODSIM_REFUSE(err, "data",
                              "names no examples; give data.file (HDF5), data.images and "
                              "data.labels (IDX), or data.synthetic");
-    return shape_examples(data, dataset, err);
+    return shape_examples(config, dataset, err);
 }
 
 podsim_status podsim_data_probe(const podsim_config *config, podsim_data_use use,
@@ -175,7 +177,7 @@ podsim_status podsim_data_probe(const podsim_config *config, podsim_data_use use
     if (data->shape.items && (path ? access(path, F_OK) != 0 : !is_synthetic(data))) {
         PODSIM_TRY(
             stack_examples(0, &data->shape, "data.shape", &dataset.features.info.shape, err));
-        PODSIM_TRY(shape_examples(data, &dataset, err));
+        PODSIM_TRY(shape_examples(config, &dataset, err));
     } else {
         PODSIM_TRY(podsim_source_describe(config, use, &dataset, err));
     }

@@ -6,7 +6,7 @@ import h5py
 import numpy as np
 import pytest
 from conftest import DATA, Podsim
-from tensors import assert_same_bits
+from runs import assert_same_bits
 
 CASES = sorted(path.stem for path in (DATA / "ops").glob("*.h5"))
 
@@ -53,5 +53,7 @@ def test_case(launches, case):
                 if rtol == atol == 0:
                     np.testing.assert_array_equal(got, want[()], err_msg=name)
                 else:
-                    np.testing.assert_allclose(got.astype(want.dtype), want[()], rtol, atol, True, name)
+                    np.testing.assert_allclose(
+                        got.astype(want.dtype), want[()], rtol, atol, True, name
+                    )
     assert_same_bits(alone, together)

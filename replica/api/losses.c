@@ -1,0 +1,155 @@
+#include "kernels/storage.h"
+#include "replica/api/request.h"
+#include "replica/ops/labels.h"
+#include "replica/ops/squares.h"
+
+enum { LOGITS, LABELS };
+
+podsim_status podsim_team_l2_loss(podsim_team *team, podsim_tensor *t, podsim_l2_loss *loss,
+                                  podsim_error *err) {
+    podsim_request request = {.team = team, .op = "l2_loss", .inputs = {t}};
+    podsim_status status = podsim_request_open(&request, podsim_global_policy_get(), err);
+    bool is_cast = !status && podsim_dtype_is_floating(t->dtype);
+    const void *values = is_cast ? podsim_request_input(&request, 0) : t->data;
+    podsim_dtype held = is_cast ? request.carrier : t->dtype;
+    podsim_squares *squares = PODSIM_NEW(&request.arena, podsim_squares, team->crew.hosting.count);
+    PODSIM_CHECK(podsim_request_agree(&request, status, podsim_device_policy_get(), NULL, 0, err));
+
+    for (int32_t hosted = 0; hosted < team->crew.hosting.count; hosted++)
+        podsim_squares_add(&squares[hosted], held,
+                           podsim_request_rows(&request, hosted) * t->columns,
+                           podsim_request_share(&request, hosted, values, t->columns, held));
+    podsim_payload payload = podsim_squares_payload(held, team->sums);
+    const podsim_plan *plan;
+    podsim_squares total;
+    PODSIM_CHECK(podsim_team_plan(team, 0, podsim_payload_bytes(payload), &plan, err));
+    PODSIM_CHECK(podsim_squares_finish(&team->crew, plan, payload, squares, t->name ? t->name : "t",
+                                       &total, err));
+    podsim_team_charge(team, plan, podsim_payload_bytes(payload));
+    *loss = payload.reduction == PODSIM_REDUCE_SUM
+                ? (podsim_l2_loss){total.parts[0], total.parts[1], 0}
+                : (podsim_l2_loss){(double)total.integer, 0, total.integer};
+done:
+    podsim_arena_release(request.arena);
+    return status;
+}
+
+typedef struct {
+    podsim_request request;
+    const podsim_loss *loss;
+    podsim_loss_args args; /* For all the rows of this rank. */
+    int64_t terms;         /* The losses of one row. */
+    podsim_staged_output losses, gradient;
+    double *sums; /* [hosted] */
+} cross_entropy;
+
+static podsim_status check_shapes(const cross_entropy *call, const podsim_cross_entropy *given,
+                                  podsim_error *err) {
+    const podsim_request *request = &call->request;
+    const podsim_tensor *labels = given->labels;
+    int64_t classes = given->logits->columns,
+            weights = given->pos_weight ? given->pos_weight_count : 0;
+    PODSIM_TRY(podsim_request_require_floating(request, LOGITS, err));
+    if (classes < 1) return PODSIM_REFUSE_INPUT(request, LOGITS, err, "has no classes");
+    if (call->loss->takes_pos_weight && weights != 1 && weights != classes)
+        return PODSIM_FAIL(err, PODSIM_EINPUT,
+                           "%s: pos_weight has %" PRId64 " values; give one, or one for each of "
+                           "the %" PRId64 " classes",
+                           request->op, weights, classes);
+    bool is_sparse = call->loss->labels == PODSIM_LABELS_SPARSE;
+    bool suits = is_sparse ? labels->dtype == PODSIM_INT32 || labels->dtype == PODSIM_INT64
+                           : !podsim_dtype_is_complex(labels->dtype);
+    int64_t columns = is_sparse ? 1 : classes;
+    if (suits && labels->columns == columns) return PODSIM_OK;
+    return PODSIM_REFUSE_INPUT(request, LABELS, err,
+                               "has %" PRId64 " columns of %s; expected %" PRId64 " of %s",
+                               labels->columns, podsim_dtype_name(labels->dtype), columns,
+                               is_sparse ? "int32 or int64" : "a real type");
+}
+
+static podsim_status stage(cross_entropy *call, const podsim_cross_entropy *given,
+                           podsim_error *err) {
+    podsim_request *request = &call->request;
+    PODSIM_TRY(podsim_loss_find(given->name ? given->name : "", &call->loss, err));
+    if (!given->logits || !given->labels)
+        return PODSIM_FAIL(err, PODSIM_EINPUT, "%s: give both logits and labels", request->op);
+    PODSIM_TRY(podsim_request_open(request, podsim_global_policy_get(), err));
+    PODSIM_TRY(check_shapes(call, given, err));
+
+    int64_t rows = given->logits->rows, classes = given->logits->columns;
+    bool is_sparse = call->loss->labels == PODSIM_LABELS_SPARSE;
+    call->args = (podsim_loss_args){
+        .rows = rows,
+        .classes = classes,
+        .logits = podsim_request_input(request, LOGITS),
+        .labels = is_sparse ? given->labels->data : podsim_request_input(request, LABELS),
+        .label_dtype = is_sparse ? given->labels->dtype : request->carrier,
+        .pos_weight_count = given->pos_weight_count,
+        .gradient_scale = 1};
+    if (call->loss->takes_pos_weight)
+        call->args.pos_weight = podsim_request_load(
+            request, PODSIM_FLOAT64, given->pos_weight_count, given->pos_weight, request->compute);
+    call->terms = call->loss->per_element ? classes : 1;
+    call->losses = podsim_request_output(request, rows * call->terms, given->losses);
+    call->gradient = podsim_request_output(request, rows * classes, given->gradient);
+    call->sums = PODSIM_NEW(&request->arena, double, request->team->crew.hosting.count);
+    return PODSIM_OK;
+}
+
+/* Examples are numbered through all replicas. */
+static podsim_status check_classes(const cross_entropy *call, podsim_error *err) {
+    const podsim_loss_args *args = &call->args;
+    int64_t row =
+        podsim_labels_first_invalid(args->label_dtype, args->rows, args->classes, args->labels);
+    if (row < 0) return PODSIM_OK;
+    podsim_error cause = {0};
+    podsim_label_check((double)podsim_label_at(args->label_dtype, args->labels, row),
+                       call->request.rows_before + row, args->classes, &cause);
+    return PODSIM_REFUSE_INPUT(&call->request, LABELS, err, "%s", cause.message);
+}
+
+static double compute_share(const cross_entropy *call, int32_t hosted) {
+    const podsim_request *request = &call->request;
+    podsim_dtype carrier = request->carrier;
+    podsim_loss_args args = call->args;
+    args.rows = podsim_request_rows(request, hosted);
+    args.logits = podsim_request_share(request, hosted, args.logits, args.classes, carrier);
+    args.labels = podsim_request_share(request, hosted, args.labels,
+                                       request->inputs[LABELS]->columns, args.label_dtype);
+    args.losses = podsim_request_share(request, hosted, call->losses.values, call->terms, carrier);
+    args.gradient =
+        podsim_request_share(request, hosted, call->gradient.values, args.classes, carrier);
+    return call->loss->compute(carrier, &args);
+}
+
+static podsim_status compute(cross_entropy *call, double *mean, podsim_error *err) {
+    podsim_team *team = call->request.team;
+    if (call->loss->labels == PODSIM_LABELS_SPARSE)
+        PODSIM_TRY(podsim_comm_agree(&team->comm, check_classes(call, err), err));
+    for (int32_t hosted = 0; hosted < team->crew.hosting.count; hosted++)
+        call->sums[hosted] = compute_share(call, hosted);
+    podsim_request_store(&call->request, call->losses);
+    podsim_request_store(&call->request, call->gradient);
+
+    podsim_payload payload = team->sums;
+    const podsim_plan *plan;
+    double sum;
+    payload.count = 1;
+    PODSIM_TRY(podsim_team_plan(team, 0, podsim_payload_bytes(payload), &plan, err));
+    PODSIM_TRY(podsim_crew_total(&team->crew, plan, payload, call->sums, sizeof sum, &sum, err));
+    podsim_team_charge(team, plan, podsim_payload_bytes(payload));
+    *mean = sum / ((double)call->request.all_rows * (double)call->terms);
+    return PODSIM_OK;
+}
+
+podsim_status podsim_team_cross_entropy(podsim_team *team, const podsim_cross_entropy *args,
+                                        double *mean, podsim_error *err) {
+    cross_entropy call = {
+        .request = {.team = team, .op = args->name, .inputs = {args->logits, args->labels}}};
+    podsim_status status = stage(&call, args, err);
+    const podsim_term loss = {"the loss", status ? 0 : call.loss - podsim_losses};
+    status = podsim_request_agree(&call.request, status, podsim_device_policy_get(), &loss, 1, err);
+    if (!status) status = compute(&call, mean, err);
+    podsim_arena_release(call.request.arena);
+    return status;
+}

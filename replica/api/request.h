@@ -1,0 +1,69 @@
+/* One call of an op. It checks and stages its arguments locally, and only when the ranks have
+ * agreed does it communicate. So a bad argument on one rank makes none of them wait. */
+#pragma once
+
+#include "replica/api/team.h"
+
+enum { PODSIM_MAX_INPUTS = 2 };
+
+/* Fill the first three fields; release the arena at the end. */
+typedef struct {
+    podsim_team *team;
+    const char *op;
+    podsim_tensor *inputs[PODSIM_MAX_INPUTS]; /* The first is not NULL. */
+    podsim_dtype compute, carrier;
+    int64_t *starts;     /* [hosted + 1]: the row at which each replica's share begins. */
+    int64_t rows_before; /* On lower ranks, once they have agreed. */
+    int64_t all_rows;
+    podsim_arena arena;
+} podsim_request;
+
+/* Local. Checks that the inputs are sound and dealt alike, and resolves the policy. */
+podsim_status podsim_request_open(podsim_request *request, podsim_policy policy, podsim_error *err);
+/* Bad input. The message goes on from "batch_norm: 'x' on rank 2 ". */
+PODSIM_PRINTF(4, 5)
+void podsim_request_explain(const podsim_request *request, int input, podsim_error *err,
+                            const char *format, ...);
+#define PODSIM_REFUSE_INPUT(request, input, err, ...)                                              \
+    (podsim_request_explain(request, input, err, __VA_ARGS__), PODSIM_EINPUT)
+podsim_status podsim_request_require_floating(const podsim_request *request, int input,
+                                              podsim_error *err);
+/* Refuses NULL for an output of the first input's shape, unless that is empty. */
+podsim_status podsim_request_require_output(const podsim_request *request, const void *output,
+                                            podsim_error *err);
+
+/* These give arrays of the carrier: the caller's own where that will do. NULL gives NULL, and so
+ * does a failed allocation, which podsim_request_agree reports. */
+
+/* Values of `dtype`, rounded to the floating type `rounding`. */
+const void *podsim_request_load(podsim_request *request, podsim_dtype dtype, int64_t count,
+                                const void *values, podsim_dtype rounding);
+/* An input in the compute type. */
+const void *podsim_request_input(podsim_request *request, int input);
+
+/* An output on its way to the caller's array, which has the first input's type. */
+typedef struct {
+    void *values, *target;
+    int64_t count;
+} podsim_staged_output;
+
+podsim_staged_output podsim_request_output(podsim_request *request, int64_t count, void *target);
+/* Rounds it to the compute type, and hands it over. */
+void podsim_request_store(const podsim_request *request, podsim_staged_output output);
+
+/* Collective. Takes the status so far, and compares the inputs and the op's own terms between the
+ * ranks. Then it applies a device policy, and charges the copies. */
+podsim_status podsim_request_agree(podsim_request *request, podsim_status status,
+                                   podsim_device_policy policy, const podsim_term *terms,
+                                   size_t count, podsim_error *err);
+
+static inline int64_t podsim_request_rows(const podsim_request *request, int32_t hosted) {
+    return request->starts[hosted + 1] - request->starts[hosted];
+}
+
+/* Where a replica's share begins in an array with so many values a row; NULL if the array is. */
+static inline void *podsim_request_share(const podsim_request *request, int32_t hosted,
+                                         const void *array, int64_t columns, podsim_dtype dtype) {
+    size_t offset = (size_t)(request->starts[hosted] * columns) * podsim_dtype_bytes(dtype);
+    return array ? (char *)array + offset : NULL;
+}

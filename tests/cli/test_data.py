@@ -1,0 +1,152 @@
+"""Training data in every form that users have it. The same examples must train to the same bits."""
+
+import gzip
+import struct
+
+import h5py
+import numpy as np
+import pytest
+from runs import datasets, write_arrays, write_config
+
+RANDOM = np.random.default_rng(0)
+X = RANDOM.integers(0, 100, (50, 6))
+Y = np.arange(50) % 5
+IDX_CODES = {"u1": 8, "i1": 9, ">i2": 11, ">i4": 12, ">f4": 13, ">f8": 14}
+
+
+def idx(array, dtype="u1"):
+    header = struct.pack(f">2xBB{array.ndim}I", IDX_CODES[dtype], array.ndim, *array.shape)
+    return header + array.astype(dtype).tobytes()
+
+
+def words(podsim, data, **model):
+    config = write_config(podsim.folder, data={"synthetic": None, **data}, model=model, steps=4)
+    return "run", config, "-o", "out.h5", "--force"
+
+
+def losses(podsim, data, **model):
+    podsim(*words(podsim, data, **model))
+    return datasets(podsim.folder / "out.h5")["steps/loss"].tolist()
+
+
+def hdf5(podsim, x=X, y=Y):
+    return {"file": write_arrays(podsim.folder / "data.h5", x=x, y=y)}
+
+
+def idx_files(podsim, images):
+    (podsim.folder / "images").write_bytes(images)
+    (podsim.folder / "labels").write_bytes(idx(Y))
+    return {"images": "images", "labels": "labels"}
+
+
+@pytest.fixture
+def plain(podsim):
+    return losses(podsim, hdf5(podsim, X.astype("f4"), Y.astype("i4")))
+
+
+def test_any_numeric_type(podsim, plain):
+    for dtype in ["u1", "i1", ">i2", "u4", "i8", "f2", ">f4", "f8"]:
+        assert losses(podsim, hdf5(podsim, X.astype(dtype), Y.astype(dtype))) == plain, dtype
+    assert losses(podsim, hdf5(podsim, y=Y[:, None])) == plain
+
+
+def test_booleans(podsim):
+    x, y = X > 50, Y > 2
+    assert losses(podsim, hdf5(podsim, x, y)) == losses(podsim, hdf5(podsim, x * 1.0, y * 1))
+
+
+def test_compressed_datasets_inside_groups(podsim, plain):
+    with h5py.File(podsim.folder / "packed.h5", "w") as file:
+        file.create_dataset("train/images", data=X, compression="gzip", shuffle=True)
+        file.create_dataset("train/labels", data=Y, compression="lzf")
+    assert losses(podsim, {"file": "packed.h5", "x": "train/images", "y": "/train/labels"}) == plain
+
+
+def test_idx_of_every_type_plain_and_gzipped(podsim, plain):
+    for dtype in IDX_CODES:
+        for pack in (bytes, gzip.compress):
+            assert losses(podsim, idx_files(podsim, pack(idx(X, dtype)))) == plain, dtype
+
+
+def test_shape_scale_and_offset(podsim, plain):
+    stored = hdf5(podsim, (4 * X + 12).reshape(50, 2, 3))
+    assert losses(podsim, stored | {"shape": [6], "scale": 0.25, "offset": -3}) == plain
+
+
+@pytest.mark.parametrize("loss", ["softmax", "sigmoid"])
+def test_classes_become_one_hot_rows_for_a_dense_loss(podsim, loss):
+    loss += "_cross_entropy_with_logits"
+    rows = losses(podsim, hdf5(podsim, y=np.eye(5, dtype=bool)[Y]), loss=loss)
+    assert losses(podsim, hdf5(podsim), loss=loss) == rows
+
+
+def changed(array, place, value):
+    array = array.astype(type(value))
+    array[place] = value
+    return array
+
+
+@pytest.mark.parametrize(
+    ("arrays", "message"),
+    [
+        ({"y": changed(Y, 41, 5)}, "'y' has the label 5 for example 41"),
+        ({"y": changed(Y, 7, -1)}, "label -1 for example 7"),
+        ({"y": changed(Y, 3, 1.5)}, "label 1.5 for example 3"),
+        ({"x": changed(X, (17, 2), np.nan)}, "'x' holds NaN at [17, 2]"),
+        ({"x": changed(X, (49, 5), -np.inf)}, "infinity at [49, 5]"),
+        ({"y": Y[:-1]}, "'y' has shape [49], but there are 50 examples"),
+        ({"y": np.eye(5)[Y]}, "set model.loss to softmax_cross_entropy_with_logits"),
+        ({"x": X[:0]}, "has shape [0, 6]"),
+        ({"x": X * 1j}, "complex"),
+        ({"y": Y.astype("S1")}, "holds text"),
+        ({"x": X.reshape(50, 1, 1, 1, 2, 3)}, "data.shape can rearrange"),
+    ],
+)
+def test_bad_hdf5_is_refused_with_its_place(podsim, arrays, message):
+    error = podsim.error(*words(podsim, hdf5(podsim, **arrays)))
+    assert message in error
+    assert "data.h5" in error
+
+
+def with_bad_checksum(packed):
+    return packed[:-8] + bytes([packed[-8] ^ 1]) + packed[-7:]
+
+
+@pytest.mark.parametrize(
+    ("images", "message"),
+    [
+        pytest.param(b"", "cut short", id="empty"),
+        pytest.param(idx(X)[:-1], "cut short", id="short"),
+        pytest.param(gzip.compress(idx(X))[:-4], "cut short", id="short gzip"),
+        pytest.param(with_bad_checksum(gzip.compress(idx(X))), "damaged", id="checksum"),
+        pytest.param(idx(X) + b"\0", "more values than the shape [50, 6]", id="long"),
+        pytest.param(b"\0\0\x08\x03" + b"\xff" * 12, "cannot hold the shape", id="vast"),
+        pytest.param(b"<html>Not found</html>", "not an IDX file", id="page"),
+    ],
+)
+def test_bad_idx_is_refused(podsim, images, message):
+    assert message in podsim.error(*words(podsim, idx_files(podsim, images)))
+
+
+def test_settings_that_do_not_fit_the_data(podsim):
+    other = write_arrays(podsim.folder / "other.h5", x=X[:, :4], y=Y)
+    for data, message in [
+        (hdf5(podsim) | {"shape": [7]}, "6 values an example, but the model takes 7"),
+        (hdf5(podsim) | {"eval": {"file": other}}, "other.h5: 'x' has 4 values an example"),
+        ({"images": "images"}, "data.images and data.labels go together"),
+        ({"synthetic": {"examples": 9}}, "needs examples, shape and classes"),
+        ({}, "names no examples"),
+    ]:
+        assert message in podsim.error(*words(podsim, data))
+
+
+def test_evaluation_data_with_its_axes_in_another_order(podsim):
+    other = write_arrays(podsim.folder / "other.h5", x=X.reshape(50, 3, 2), y=Y)
+    data = hdf5(podsim, X.reshape(50, 2, 3)) | {"shape": [6], "eval": {"file": other}}
+    assert "[50, 3, 2]; expected [50, 2, 3]" in podsim.error(*words(podsim, data))
+
+
+def test_predict_needs_only_the_shape(podsim):
+    present = podsim.json("predict", words(podsim, hdf5(podsim))[1])
+    absent = podsim.json("predict", words(podsim, {"file": "absent.h5", "shape": [6]})[1])
+    assert absent["step_seconds"] == present["step_seconds"]
