@@ -5,7 +5,7 @@ static double bytes_of(podsim_dtype dtype, double elements) {
     return elements * (double)podsim_dtype_bytes(dtype);
 }
 
-static podsim_work work_of(const podsim_model_frame *frame, podsim_demand demand) {
+static podsim_work work_of(podsim_demand demand) {
     double bytes = bytes_of(demand.dtype, demand.elements);
     if (!demand.is_collective)
         return (podsim_work){
@@ -14,9 +14,7 @@ static podsim_work work_of(const podsim_model_frame *frame, podsim_demand demand
                         .bytes = bytes,
                         .product = {demand.product[0], demand.product[1], demand.product[2]},
                         .dtype = demand.dtype}};
-    podsim_scope scope = demand.group_size == 0                 ? PODSIM_OVER_CORES
-                         : demand.group_size == frame->replicas ? PODSIM_OVER_REPLICAS
-                                                                : PODSIM_OVER_GROUP;
+    podsim_scope scope = demand.group_size ? PODSIM_OVER_GROUP : PODSIM_OVER_CORES;
     return (podsim_work){
         .kind = PODSIM_WORK_COLLECTIVE,
         .collective = {
@@ -37,13 +35,11 @@ static void add_copies(podsim_training *training) {
 
 static int64_t add_all_reduce(podsim_training *training, const char *name, podsim_dtype dtype,
                               int64_t count) {
-    const podsim_model_frame *frame = &training->model->frame;
-    podsim_demand demand = {.is_collective = true,
-                            .op = PODSIM_ALL_REDUCE,
-                            .group_size = frame->replicas,
-                            .dtype = dtype,
-                            .elements = (double)count};
-    return podsim_workload_add(&training->workload, work_of(frame, demand), "%s", name);
+    podsim_work work = {.kind = PODSIM_WORK_COLLECTIVE,
+                        .collective = {.op = PODSIM_ALL_REDUCE,
+                                       .scope = PODSIM_OVER_REPLICAS,
+                                       .bytes = bytes_of(dtype, (double)count)}};
+    return podsim_workload_add(&training->workload, work, "%s", name);
 }
 
 static podsim_memory_use memory_of(const podsim_training *training) {
@@ -85,10 +81,9 @@ podsim_status podsim_training_list_work(podsim_training *training, podsim_error 
         const podsim_stage *stage = &model->stages[model->actions.items[i].stage];
         const podsim_task *task = model->actions.items[i].task;
         training->entry_of_action[i] =
-            task->demand
-                ? podsim_workload_add(workload, work_of(&model->frame, task->demand(stage)),
-                                      "%s %s", stage->name, task->name)
-                : -1;
+            task->demand ? podsim_workload_add(workload, work_of(task->demand(stage)), "%s %s",
+                                               stage->name, task->name)
+                         : -1;
     }
     training->gradient_entry =
         add_all_reduce(training, "gradients", training->wire_type, model->trained_count);
@@ -100,6 +95,6 @@ podsim_status podsim_training_list_work(podsim_training *training, podsim_error 
     podsim_demand update = {.dtype = model->frame.carrier,
                             .elements = (1 + 2 * arrays) * trained,
                             .flops = 4 * arrays * trained};
-    podsim_workload_add(workload, work_of(&model->frame, update), "update");
+    podsim_workload_add(workload, work_of(update), "update");
     return PODSIM_OK;
 }

@@ -49,7 +49,8 @@ static inline void test_interpret(const podsim_plan *plan, podsim_payload payloa
                                   test_element *buffers) {
     int64_t count = payload.count, size = plan->groups.size;
     int64_t total = plan->groups.count * size * count;
-    bool sums = size > 1 && (plan->op == PODSIM_ALL_REDUCE || plan->op == PODSIM_REDUCE_SCATTER);
+    if (size == 1) return; /* Nothing travels. */
+    bool sums = plan->op == PODSIM_ALL_REDUCE || plan->op == PODSIM_REDUCE_SCATTER;
     for (int64_t i = 0; sums && i < total; i++)
         buffers[i] = test_rounded(payload, payload.sum_type, buffers[i]);
 
