@@ -124,17 +124,15 @@ static podsim_status settle_old_file(podsim_output *output, const podsim_output_
         return PODSIM_FAIL(err, PODSIM_EINPUT,
                            "%s does not exist, so there is nothing to resume; leave out --resume",
                            output->shown);
-    if (spec->resume || !exists) {
-        output->owns_previous = exists;
-        return PODSIM_OK;
-    }
+    if (!exists) return PODSIM_OK;
     bool unfinished = is_unfinished_result(output->target);
+    /* After a killed --force, the file worth keeping is the one that was set aside then. */
+    output->owns_previous = unfinished && access(output->previous, F_OK) == 0;
+    if (spec->resume) return PODSIM_OK;
     if (!spec->force)
         return PODSIM_FAIL(err, PODSIM_EINPUT, "%s exists; %sreplace it with --force",
                            output->shown,
                            unfinished ? "continue it with `podsim run --resume`, or " : "");
-    /* After a killed --force, the file worth keeping is the one that was set aside then. */
-    output->owns_previous = unfinished && access(output->previous, F_OK) == 0;
     output->must_keep_old = !output->owns_previous;
     return PODSIM_OK;
 }

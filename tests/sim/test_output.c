@@ -115,6 +115,14 @@ static void force_keeps_the_last_complete_result(void **state) {
     assert_int_equal(count_files(), 1);
 }
 
+static void extending_a_result_spares_the_users_own_previous_file(void **state) {
+    (void)state;
+    run(&plain, 1, true);
+    assert_int_equal(link("out.h5", "out.h5.previous"), 0);
+    run(&resumed, 2, true);
+    assert_holds("out.h5.previous", 1, true);
+}
+
 static void links_and_permissions_survive(void **state) {
     (void)state;
     assert_int_equal(mkdir("store", 0700) || symlink("store/real.h5", "out.h5"), 0);
@@ -210,6 +218,7 @@ int main(void) {
         scratch_test(a_failed_commit_leaves_the_last),
         scratch_test(bad_paths_are_refused),
         scratch_test(force_keeps_the_last_complete_result),
+        scratch_test(extending_a_result_spares_the_users_own_previous_file),
         scratch_test(links_and_permissions_survive),
         scratch_test(only_a_live_holder_blocks),
         scratch_test(only_a_live_holder_blocks_without_locks),
