@@ -72,6 +72,7 @@ podsim_status podsim_op_prepare(podsim_op *op, const char *name, const char *inp
                            "%s on %s needs %s on one rank, more than this host has; spread the "
                            "rows over more replicas, and those over more hosts",
                            name, input_path, podsim_format_bytes(op->memory_bytes).text);
+    config->precision.policy = op->policy.name;
     return podsim_timeline_create(&op->crew_machine, &op->workload, config->collectives.algorithm,
                                   &op->timeline, err);
 }

@@ -18,7 +18,7 @@ static podsim_status choose_types(podsim_op *op, podsim_error *err) {
     const podsim_config *config = op->config;
     podsim_dtype stored =
         podsim_dtype_is_floating(op->first.dtype) ? op->first.dtype : PODSIM_FLOAT64;
-    if (!podsim_config_given(config, "precision"))
+    if (!config->precision.policy && !podsim_config_given(config, "precision.floatx"))
         PODSIM_TRY(podsim_policy_parse(podsim_dtype_name(stored), &op->policy, err));
     op->carrier = podsim_dtype_carrier(op->policy.compute);
     return podsim_payload_parse(op->carrier, config->collectives.wire_type,
