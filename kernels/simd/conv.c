@@ -19,6 +19,12 @@ static int64_t padded_extent(podsim_window_axis axis) {
     return PODSIM_MAX(reach, podsim_size_add(axis.padding, axis.input));
 }
 
+/* Room for a vector of any build to run past the end, and for what follows to stay aligned. */
+static int64_t with_slack(int64_t count) {
+    enum { MOST_LANES = 16 };
+    return podsim_size_mul(count / MOST_LANES + 2, MOST_LANES);
+}
+
 static layout layout_of(const podsim_conv2d *conv) {
     const podsim_window *w = &conv->window;
     layout l;
@@ -28,8 +34,8 @@ static layout layout_of(const podsim_conv2d *conv) {
     l.pixels = podsim_size_mul(w->height.output, w->width.output);
     l.taps = podsim_size_mul(podsim_size_mul(w->height.size, w->width.size), w->channels);
     l.output = podsim_size_mul(l.pixels, conv->filters);
-    l.patches_at = l.canvas;
-    l.kernel_at = podsim_size_add(l.patches_at, podsim_size_mul(l.pixels, l.taps));
+    l.patches_at = with_slack(l.canvas);
+    l.kernel_at = podsim_size_add(l.patches_at, with_slack(podsim_size_mul(l.pixels, l.taps)));
     l.scratch = podsim_size_add(l.kernel_at, podsim_size_mul(l.taps, conv->filters));
     return l;
 }
@@ -61,10 +67,16 @@ static void cut_patches(podsim_window w, layout l, const real *image, real *canv
     const int64_t image_row = w.width.input * w.channels, run = w.width.size * w.channels;
     copy_rows(w.height.input, image_row, image, image_row, canvas + image_offset(&w, &l),
               l.canvas_row);
-    for (int64_t row = 0; row < w.height.output; row++, patches += w.width.output * l.taps)
-        for (int64_t k = 0; k < w.height.size; k++)
-            copy_rows(w.width.output, run, canvas + (row * w.height.stride + k) * l.canvas_row,
-                      w.width.stride * w.channels, patches + k * run, l.taps);
+    for (int64_t row = 0; row < w.height.output; row++) {
+        const real *from = canvas + row * w.height.stride * l.canvas_row;
+        for (int64_t column = 0; column < w.width.output; column++) {
+            /* Whole vectors: what one writes past its run, the next run writes over. */
+            for (int64_t k = 0; k < w.height.size; k++, patches += run)
+                for (int64_t at = 0; at < run; at += WIDTH)
+                    vec_store(patches, at, WIDTH, vec_load(from, k * l.canvas_row + at, WIDTH));
+            from += w.width.stride * w.channels;
+        }
+    }
 }
 
 /* The adjoint of cut_patches. */

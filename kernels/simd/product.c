@@ -17,6 +17,9 @@ typedef struct {
 /* The widest tile takes three quarters of the registers: 24 of 32, or 12 of 16. */
 enum { MOST_VECTORS = PODSIM_VECTOR_BYTES == 64 ? 4 : 2, WIDE_TILE_ROWS = 6, MOST_ROWS = 8 };
 
+/* In training, a comes from memory in more streams than the processor follows by itself. */
+enum { A_AHEAD = 3 * LINE_LANES };
+
 /* `rows` and `vectors` are constants. Only a tile one vector wide may have fewer lanes. */
 typedef struct {
     int rows, vectors;
@@ -39,14 +42,19 @@ INLINE void tile_store(const block *p, tile shape, int64_t at, podsim_dtype dtyp
 }
 
 INLINE void tile_multiply(const block *p, tile shape, int64_t row, int64_t column) {
+    const int64_t at = row * p->c_stride + column;
     vec sums[MOST_ROWS][MOST_VECTORS];
     FOR_UNROLLED (r, shape.rows) {
-        FOR_UNROLLED (v, shape.vectors) sums[r][v] = vec_splat(0);
+        FOR_UNROLLED (v, shape.vectors) {
+            sums[r][v] = vec_splat(0);
+            __builtin_prefetch(p->c + at + r * p->c_stride + v * WIDTH);
+        }
     }
     const real *a = p->a + row * p->a_row_stride, *b = p->b + column;
     const int64_t a_row_stride = p->a_row_stride, a_step = p->a_depth_stride, b_step = p->b_stride;
     for (int64_t k = 0, depth = p->depth; k < depth; k++) {
         vec across[MOST_VECTORS];
+        if (shape.vectors == MOST_VECTORS) prefetch(a, k * a_step + A_AHEAD);
         FOR_UNROLLED (v, shape.vectors)
             across[v] = vec_load(b, k * b_step + v * WIDTH, shape.lanes);
         FOR_UNROLLED (r, shape.rows) {
@@ -54,7 +62,7 @@ INLINE void tile_multiply(const block *p, tile shape, int64_t row, int64_t colum
             FOR_UNROLLED (v, shape.vectors) sums[r][v] = vec_fma(down, across[v], sums[r][v]);
         }
     }
-    const int64_t at = row * p->c_stride + column;
+
     if (is_narrowing(p->dtype))
         tile_store(p, shape, at, p->dtype, sums);
     else
@@ -131,12 +139,16 @@ KERNEL(void, podsim_weight_gradient_range,
                .b_stride = outputs,
                .c_stride = outputs,
                .dtype = gradient->dtype};
+    if (begin >= end) return;
+    int64_t input = begin / outputs, column = begin % outputs;
+    for (int64_t row = 0; row < gradient->rows; row++)
+        for (int64_t ahead = 0; ahead < A_AHEAD; ahead += LINE_LANES)
+            prefetch(gradient->x, row * gradient->inputs + input + ahead);
     /* At most three blocks: the end of a row, whole rows, and the start of a row. */
-    for (int64_t at = begin; at < end; at += p.rows * p.columns) {
-        int64_t column = at % outputs;
+    for (int64_t at = begin; at < end; at += p.rows * p.columns, input += p.rows, column = 0) {
         p.columns = PODSIM_MIN(outputs - column, end - at);
         p.rows = p.columns == outputs ? (end - at) / outputs : 1;
-        p.a = (const real *)gradient->x + at / outputs;
+        p.a = (const real *)gradient->x + input;
         p.b = (const real *)gradient->dy + column;
         p.addend = addend ? (const real *)addend + (at - begin) : NULL;
         p.c = (real *)out + (at - begin);

@@ -6,8 +6,7 @@
 
 #include "kernels/simd/vector.h"
 
-enum { LINE_BYTES = 64, LINE_LANES = LINE_BYTES / sizeof(real), LINE_PARTS = LINE_LANES / WIDTH };
-enum { TOTAL_TERMS = 1024 };
+enum { LINE_PARTS = LINE_LANES / WIDTH, TOTAL_TERMS = 1024 };
 
 /* Starts zeroed. */
 typedef struct {

@@ -26,6 +26,7 @@ typedef VECTOR_OF(double) vec_wide;
 typedef vec __attribute__((aligned(sizeof(real)))) vec_unaligned;
 
 enum {
+    LINE_LANES = 64 / sizeof(real), /* A cache line, and the widest vector of any build. */
     WIDTH = sizeof(vec) / sizeof(real),
     WIDE_WIDTH = sizeof(vec_wide) / sizeof(double),
     WIDE_PARTS = WIDTH / WIDE_WIDTH /* A vec widens into this many vec_wide. */
@@ -148,8 +149,10 @@ INLINE vec vec_sqrt(vec v) {
 #endif
 }
 
+/* In 32-bit words for either carrier: GCC 12 can crash on a 64-bit select, which SSE2 lacks. */
 INLINE vec vec_select(vec_mask mask, vec yes, vec no) {
-    return (vec)((mask & (vec_mask)yes) | (~mask & (vec_mask)no));
+    typedef VECTOR_OF(int32_t) words;
+    return (vec)(((words)mask & (words)yes) | (~(words)mask & (words)no));
 }
 
 /* `fill` in place of the lanes past the first `lanes`. */
