@@ -43,18 +43,19 @@ INLINE void tile_store(const block *p, tile shape, int64_t at, podsim_dtype dtyp
 
 INLINE void tile_multiply(const block *p, tile shape, int64_t row, int64_t column) {
     const int64_t at = row * p->c_stride + column;
+    const bool fetches = shape.vectors == MOST_VECTORS; /* Narrower tiles have no loads to spare. */
     vec sums[MOST_ROWS][MOST_VECTORS];
     FOR_UNROLLED (r, shape.rows) {
         FOR_UNROLLED (v, shape.vectors) {
             sums[r][v] = vec_splat(0);
-            __builtin_prefetch(p->c + at + r * p->c_stride + v * WIDTH);
+            if (fetches) __builtin_prefetch(p->c + at + r * p->c_stride + v * WIDTH);
         }
     }
     const real *a = p->a + row * p->a_row_stride, *b = p->b + column;
     const int64_t a_row_stride = p->a_row_stride, a_step = p->a_depth_stride, b_step = p->b_stride;
     for (int64_t k = 0, depth = p->depth; k < depth; k++) {
         vec across[MOST_VECTORS];
-        if (shape.vectors == MOST_VECTORS) prefetch(a, k * a_step + A_AHEAD);
+        if (fetches) prefetch(a, k * a_step + A_AHEAD);
         FOR_UNROLLED (v, shape.vectors)
             across[v] = vec_load(b, k * b_step + v * WIDTH, shape.lanes);
         FOR_UNROLLED (r, shape.rows) {
