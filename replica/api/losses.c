@@ -9,9 +9,14 @@ podsim_status podsim_team_l2_loss(podsim_team *team, podsim_tensor *t, podsim_l2
                                   podsim_error *err) {
     podsim_request request = {.team = team, .op = "l2_loss", .inputs = {t}};
     podsim_status status = podsim_request_open(&request, podsim_global_policy_get(), err);
-    bool is_cast = !status && podsim_dtype_is_floating(t->dtype);
-    const void *values = is_cast ? podsim_request_input(&request, 0) : t->data;
-    podsim_dtype held = is_cast ? request.carrier : t->dtype;
+    const void *values = NULL;
+    podsim_dtype held = request.carrier;
+    if (!status && podsim_dtype_is_floating(t->dtype)) {
+        values = podsim_request_input(&request, 0);
+    } else if (!status) {
+        values = t->data;
+        held = t->dtype;
+    }
     podsim_squares *squares = PODSIM_NEW(&request.arena, podsim_squares, team->crew.hosting.count);
     PODSIM_CHECK(podsim_request_agree(&request, status, podsim_device_policy_get(), NULL, 0, err));
 

@@ -52,7 +52,7 @@ podsim_status podsim_norm_create(podsim_team *team, const podsim_norm_options *o
     podsim_status status = norm ? check_options(options, err) : PODSIM_OUT_OF_MEMORY(err);
     if (!status) status = podsim_crew_resolve_group(&team->crew, &layer.group_size, err);
     status = podsim_team_agree(team, status, terms, PODSIM_COUNT_OF(terms), err);
-    for (int which = 0; which < PODSIM_NORM_COLLECTIVES && !status; which++) {
+    for (podsim_norm_collective which = 0; which < PODSIM_NORM_COLLECTIVES && !status; which++) {
         podsim_norm_all_reduce sum = podsim_crew_norm_describe(&layer, which);
         status = podsim_team_plan(team, sum.group_size, sum.bytes, &layer.plans[which], err);
     }
@@ -230,6 +230,7 @@ podsim_status podsim_norm_backward(podsim_norm *norm, podsim_tensor *x, podsim_t
                  .norm = norm};
     const podsim_crew_norm *layer = &norm->layer;
     podsim_status status = stage(&call, norm->policy, dx, err);
+    if (!status && !dy) status = PODSIM_FAIL(err, PODSIM_EINPUT, "batch_norm: backward needs dy");
     if (!status && (!norm->has_statistics || call.request.carrier != layer->carrier))
         status =
             PODSIM_FAIL(err, PODSIM_EINPUT, "batch_norm: call forward on this x before backward");

@@ -84,6 +84,8 @@ static podsim_status check_shares(podsim_request *request, int input, podsim_err
 
 podsim_status podsim_request_open(podsim_request *request, podsim_policy policy,
                                   podsim_error *err) {
+    if (!request->inputs[0])
+        return PODSIM_FAIL(err, PODSIM_EINPUT, "%s: the first tensor is NULL", request->op);
     request->starts = PODSIM_NEW(&request->arena, int64_t, request->team->crew.hosting.count + 1);
     if (!request->starts) return PODSIM_OUT_OF_MEMORY(err);
     for (int input = 0; input < PODSIM_MAX_INPUTS && request->inputs[input]; input++) {
@@ -142,23 +144,37 @@ static void gather_shares(podsim_request *request) {
     }
 }
 
-/* Nothing is charged unless every input is admitted. */
+/* An input as the device policy sees it, with the rows of all replicas. */
+static podsim_tensor whole_input(const podsim_request *request, int input) {
+    podsim_tensor whole = *request->inputs[input];
+    whole.rows = request->all_rows;
+    whole.replica_rows = request->team->replica_rows;
+    return whole;
+}
+
+static bool is_on_one_core(const podsim_request *request, int input) {
+    return request->inputs[input] && request->inputs[input]->on_one_core;
+}
+
+/* Nothing is charged unless every rank admits every input. */
 static podsim_status bring_inputs(podsim_request *request, podsim_device_policy policy,
                                   podsim_error *err) {
     podsim_team *team = request->team;
     const podsim_device_rules rules = {policy, team->options.warn, team->options.warn_context};
-    podsim_tensor whole[PODSIM_MAX_INPUTS];
-    int count = 0;
-    for (; count < PODSIM_MAX_INPUTS && request->inputs[count]; count++) {
-        whole[count] = *request->inputs[count];
-        whole[count].rows = request->all_rows;
-        whole[count].replica_rows = team->replica_rows;
-        PODSIM_TRY(
-            podsim_device_admit(&rules, &team->crew.assignment, request->op, &whole[count], err));
-        request->inputs[count]->warned = whole[count].warned;
+    for (int input = 0; input < PODSIM_MAX_INPUTS; input++) {
+        if (!is_on_one_core(request, input)) continue;
+        podsim_tensor whole = whole_input(request, input);
+        podsim_status status =
+            podsim_device_admit(&rules, &team->crew.assignment, request->op, &whole, err);
+        request->inputs[input]->warned = whole.warned;
+        PODSIM_TRY(podsim_comm_agree(&team->comm, status, err));
     }
-    for (int input = 0; input < count; input++)
-        PODSIM_TRY(podsim_team_charge_copies(team, &whole[input], err));
+    for (int input = 0; input < PODSIM_MAX_INPUTS; input++) {
+        if (!is_on_one_core(request, input)) continue;
+        podsim_tensor whole = whole_input(request, input);
+        PODSIM_TRY(
+            podsim_comm_agree(&team->comm, podsim_team_charge_copies(team, &whole, err), err));
+    }
     return PODSIM_OK;
 }
 
@@ -177,5 +193,5 @@ podsim_status podsim_request_agree(podsim_request *request, podsim_status status
     if (!status && request->arena.failed) status = PODSIM_OUT_OF_MEMORY(err);
     PODSIM_TRY(podsim_team_agree(request->team, status, all, used, err));
     gather_shares(request);
-    return podsim_comm_agree(&request->team->comm, bring_inputs(request, policy, err), err);
+    return bring_inputs(request, policy, err);
 }

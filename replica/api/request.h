@@ -10,7 +10,7 @@ enum { PODSIM_MAX_INPUTS = 2 };
 typedef struct {
     podsim_team *team;
     const char *op;
-    podsim_tensor *inputs[PODSIM_MAX_INPUTS]; /* The first is not NULL. */
+    podsim_tensor *inputs[PODSIM_MAX_INPUTS]; /* NULL after the last. */
     podsim_dtype compute, carrier;
     int64_t *starts;     /* [hosted + 1]: the row at which each replica's share begins. */
     int64_t rows_before; /* On lower ranks, once they have agreed. */

@@ -42,21 +42,22 @@ static uint64_t hash_array(const podsim_data_array *array, uint64_t seed) {
     return XXH3_64bits_withSeed(array->values, bytes, seed);
 }
 
+static podsim_status load_array(podsim_dataset *dataset, podsim_data_array *array,
+                                podsim_error *err) {
+    array->values = podsim_arena_alloc(&dataset->arena, podsim_h5_shape_count(&array->info.shape),
+                                       podsim_dtype_bytes(array->info.dtype));
+    if (!array->values)
+        return PODSIM_REFUSE_ARRAY(err, array,
+                                   "does not fit in memory: the data needs %s; use less of it",
+                                   podsim_format_bytes(podsim_data_bytes(&dataset->info)).text);
+    if (!array->path) return PODSIM_OK;
+    PODSIM_TRY(podsim_data_array_read(array, err));
+    return check_finite(array, err);
+}
+
 static podsim_status fill(const podsim_config *config, podsim_dataset *dataset, podsim_error *err) {
-    podsim_data_array *arrays[] = {&dataset->features, &dataset->labels};
-    for (size_t i = 0; i < PODSIM_COUNT_OF(arrays); i++) {
-        podsim_data_array *array = arrays[i];
-        array->values =
-            podsim_arena_alloc(&dataset->arena, podsim_h5_shape_count(&array->info.shape),
-                               podsim_dtype_bytes(array->info.dtype));
-        if (!array->values)
-            return PODSIM_REFUSE_ARRAY(err, array,
-                                       "does not fit in memory: the data needs %s; use less of it",
-                                       podsim_format_bytes(podsim_data_bytes(&dataset->info)).text);
-        if (!array->path) continue;
-        PODSIM_TRY(podsim_data_array_read(array, err));
-        PODSIM_TRY(check_finite(array, err));
-    }
+    PODSIM_TRY(load_array(dataset, &dataset->features, err));
+    PODSIM_TRY(load_array(dataset, &dataset->labels, err));
     if (!dataset->features.path) {
         PODSIM_TRY(podsim_synthetic_fill(&dataset->info, config->data.synthetic.classes,
                                          (uint64_t)config->seed, dataset->features.values,

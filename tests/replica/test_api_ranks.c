@@ -77,7 +77,7 @@ static podsim_tensor own_rows(podsim_dtype dtype, const void *whole, int64_t col
 
 #define assert_within(got, want, tolerance)                                                        \
     do {                                                                                           \
-        if (!(fabs((got) - (want)) <= (tolerance)))                                                \
+        if (!(fabs((double)(got) - (want)) <= (tolerance)))                                        \
             stop_test("%s is %.17g, not %.17g", #got, (double)(got), (double)(want));              \
     } while (0)
 
@@ -386,6 +386,7 @@ static void a_mistake_on_the_last_rank_reaches_all(void **state) {
         assert_refused(podsim_team_all_reduce(scene.team, 0, &own, sums, &err), words[i]);
     }
     podsim_tensor own = good;
+    assert_refused(podsim_team_all_reduce(scene.team, 0, rank ? &own : NULL, sums, &err), "NULL");
     assert_refused(podsim_team_all_reduce(scene.team, 3, &own, sums, &err), "does not divide");
     assert_ok(podsim_team_all_reduce(scene.team, 0, &own, sums, &err));
 }
