@@ -41,6 +41,9 @@ foreach(layer topology kernels replica sim)
   endforeach()
 endforeach()
 
+# This one starts MPI even without a launcher, and Open MPI leaks at exit.
+set_tests_properties(replica_api_ranks PROPERTIES ENVIRONMENT LSAN_OPTIONS=detect_leaks=0)
+
 file(GLOB scripts CONFIGURE_DEPENDS cli/test_*.py)
 foreach(script ${scripts})
   cmake_path(GET script STEM stem)
