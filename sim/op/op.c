@@ -6,7 +6,9 @@
 #include "sim/text/terminal.h"
 #include "sim/timing/record.h"
 
-enum { PIECE_VALUES = 128 << 10 }; /* A piece of each input and output fits in a CPU's cache. */
+/* Larger pieces leave the cache. Smaller ones make ranks on a busy host wait for each other more.
+ */
+enum { PIECE_VALUES = 1 << 20 };
 
 static podsim_status choose_types(podsim_op *op, podsim_error *err) {
     const podsim_config *config = op->config;

@@ -75,7 +75,7 @@ def norm_inputs(shape, axis=-1):
         ((5, 2, 3, 4, 5), 2, 4, 4, []),
         ((5, 2, 3, 4, 5), -1, 2, 1, []),
         pytest.param((3, 2, 3, 4), 2, 8, 2, [3], id="empty replicas and empty groups"),
-        pytest.param((11, 7, 90, 90), 1, 2, 2, [3], id="several pieces and a spare rank"),
+        pytest.param((5, 3, 350, 350), 1, 2, 2, [3], id="several pieces and a spare rank"),
     ],
 )
 @pytest.mark.parametrize("bessel", [False, True])
@@ -124,7 +124,7 @@ def test_mean_loss_over_uneven_shares(podsim):
         ((5, 4), lambda labels: labels[:, None], []),
         ((5, 2), lambda labels: labels == 1, []),
         ((5, 3, 4), lambda labels: labels.astype(">f4"), []),
-        ((70001, 7), lambda labels: labels.astype("u1"), [2]),
+        ((3200, 1000), lambda labels: labels.astype("u2"), [2]),
     ],
 )
 def test_class_labels_in_any_form(podsim, shape, form, also_on):
@@ -144,7 +144,7 @@ def test_sigmoid_loss_of_any_rank(podsim, shape):
     assert_close(result, {"loss": loss, "mean_loss": loss.mean()})
 
 
-@pytest.mark.parametrize("shape", [(), (0, 3), (4, 0), (300001,)])
+@pytest.mark.parametrize("shape", [(), (0, 3), (4, 0), (2100001,)])
 def test_l2_loss_of_any_shape(podsim, shape):
     t = normal(*shape) + 1j * normal(*shape, seed=1)
     assert_close(
