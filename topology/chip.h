@@ -26,6 +26,8 @@ bool podsim_chip_slice(const podsim_chip *chip, int32_t index, int32_t extent[PO
 
 /* The generation that a slice's name starts with. */
 podsim_spelling podsim_slice_generation(const char *slice);
+/* Whether it is more than a generation. */
+bool podsim_slice_has_shape(const char *slice);
 
 /* "v4-128" if that means this shape; otherwise "v4:4x4x16". */
 podsim_spelling podsim_slice_name(const podsim_chip *chip, const int32_t extent[PODSIM_AXES]);

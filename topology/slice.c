@@ -84,6 +84,10 @@ podsim_spelling podsim_slice_generation(const char *slice) {
     return generation;
 }
 
+bool podsim_slice_has_shape(const char *slice) {
+    return *find_separator(slice);
+}
+
 static podsim_status refuse_number(const char *slice, const podsim_chip *chip, podsim_error *err) {
     char numbers[sizeof chip->slices] = "";
     int32_t extent[PODSIM_AXES];

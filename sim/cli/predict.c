@@ -11,11 +11,12 @@ static bool overrides_settings(const podsim_call *call) {
     return podsim_call_option(call, "set") != NULL;
 }
 
-/* A stored run names its replica count, even if it took as many as fitted. */
+/* A stored run that was given a replica count keeps it on a larger pod. */
 static void warn_of_idle_cores(const podsim_call *call, const podsim_machine *machine) {
     const podsim_assignment *assignment = machine->assignment;
     int32_t used = assignment->replica_count * assignment->cores_per_replica;
-    if (2 * used <= machine->pod->core_count && !podsim_call_option(call, "replicas"))
+    if (2 * used <= machine->pod->core_count &&
+        podsim_config_is_from_file(call->config, "assignment.replicas"))
         podsim_warn("the stored run's replicas use %d of these %d cores; to fill the pod, add "
                     "--replicas null",
                     used, machine->pod->core_count);
@@ -61,15 +62,18 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
     podsim_status status = PODSIM_OK;
     podsim_prediction prediction = {0};
     podsim_result stored = {0};
-    double stored_seconds = NAN;
+    podsim_stored_step step;
     PODSIM_CHECK(podsim_call_configure_step(call, &stored, err));
-    if (stored.file)
-        PODSIM_CHECK(podsim_h5_read_real(stored.file, "/step/seconds", &stored_seconds, err));
+    if (stored.file) {
+        PODSIM_CHECK(podsim_h5_read_real(stored.file, "/step/seconds", &step.seconds, err));
+        PODSIM_CHECK(podsim_h5_read_int(stored.file, "/step/examples", &step.examples, err));
+    }
     PODSIM_CHECK(predict(call, stored.file, &prediction, err));
     if (podsim_call_option(call, "output")) PODSIM_CHECK(store(call, &prediction, err));
+    const podsim_stored_step *before = stored.file ? &step : NULL;
     status = call->json
-                 ? podsim_prediction_print_json(prediction.timeline, stored_seconds, stdout, err)
-                 : podsim_prediction_print(prediction.timeline, stored_seconds,
+                 ? podsim_prediction_print_json(prediction.timeline, before, stdout, err)
+                 : podsim_prediction_print(prediction.timeline, before,
                                            podsim_call_option(call, "all") != NULL, stdout, err);
 done:
     podsim_prediction_release(&prediction);

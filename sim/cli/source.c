@@ -1,11 +1,24 @@
 #include "sim/cli/source.h"
 
+#include "sim/machine/machine.h"
+
 static podsim_status open_step(const char *path, podsim_result *stored, podsim_error *err) {
     PODSIM_TRY(podsim_result_open(path, stored, err));
     if (stored->kind == PODSIM_RESULT_RUN || stored->kind == PODSIM_RESULT_PREDICT)
         return PODSIM_OK;
     return PODSIM_FAIL(err, PODSIM_EINPUT, "%s is a result of %s; give one of run or predict", path,
                        podsim_result_kind_name(stored->kind));
+}
+
+/* Collective. A step that took as many replicas as fitted does so again, whatever the pod. */
+static podsim_status release_replica_count(podsim_call *call, const podsim_result *stored,
+                                           podsim_error *err) {
+    const char *key = "assignment.replicas";
+    int64_t was_filled = stored->file && podsim_machine_was_filled(stored->file);
+    podsim_comm_max(call->comm, &was_filled, 1);
+    if (!was_filled || !podsim_config_is_from_file(call->config, key)) return PODSIM_OK;
+    return podsim_comm_agree(
+        call->comm, podsim_config_set(call->config, key, "null", call->operands[0], err), err);
 }
 
 podsim_status podsim_call_configure_step(podsim_call *call, podsim_result *stored,
@@ -30,5 +43,5 @@ podsim_status podsim_call_configure_step(podsim_call *call, podsim_result *store
         status = podsim_call_configure_text(call, path, yaml, err);
     }
     free(yaml);
-    return status;
+    return status ? status : release_replica_count(call, stored, err);
 }

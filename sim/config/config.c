@@ -267,6 +267,11 @@ const podsim_node *podsim_config_given(const podsim_config *config, const char *
     return *rest ? NULL : node;
 }
 
+bool podsim_config_is_from_file(const podsim_config *config, const char *key) {
+    const podsim_node *given = podsim_config_given(config, key);
+    return given && given->source->has_lines;
+}
+
 podsim_status podsim_config_blame(const podsim_config *config, podsim_error *err) {
     const char *rest;
     return *err->setting ? podsim_node_blame(trace(config, err->setting, &rest), err) : err->status;

@@ -167,6 +167,8 @@ podsim_status podsim_config_set_node(podsim_config *config, const char *key,
 
 /* What the user wrote for a key, a place in a list, or some key of a section; NULL if nothing. */
 const podsim_node *podsim_config_given(const podsim_config *config, const char *key);
+/* Whether a file gave the key, and the command line left it so. */
+bool podsim_config_is_from_file(const podsim_config *config, const char *key);
 /* Puts "run.yaml:12: KEY: " before the message of an error that names a setting, and then clears
  * err->setting. Returns the status. */
 podsim_status podsim_config_blame(const podsim_config *config, podsim_error *err);

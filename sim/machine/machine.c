@@ -39,8 +39,21 @@ static bool has_topology(const order *wanted) {
     return wanted->config->pod.topology_proto || wanted->config->pod.mesh_shape.items;
 }
 
+/* Beside a topology a slice gives only the generation. But one that the command line gives with a
+ * shape is a request for another pod than the file's. */
+static void let_slice_replace_topology(podsim_config *config) {
+    podsim_pod_config *pod = &config->pod;
+    const char *topology = pod->topology_proto ? "pod.topology_proto" : "pod.mesh_shape";
+    if (!pod->slice || podsim_config_is_from_file(config, "pod.slice")) return;
+    if (!podsim_slice_has_shape(pod->slice) || !podsim_config_is_from_file(config, topology))
+        return;
+    pod->topology_proto = NULL;
+    pod->mesh_shape = (podsim_ints){0};
+}
+
 static podsim_status read_order(order *wanted, podsim_error *err) {
     podsim_pod_spec plain;
+    let_slice_replace_topology(wanted->config);
     PODSIM_TRY(read_topology(wanted, err));
     PODSIM_TRY(has_topology(wanted)
                    ? podsim_pod_spec_from_topology(&wanted->topology, NULL, &plain, err)
@@ -153,6 +166,7 @@ podsim_status podsim_machine_create_even_if_empty(podsim_config *config, podsim_
     PODSIM_CHECK(read_order(&wanted, err));
     bool is_given = config->pod.slice || has_topology(&wanted);
     PODSIM_CHECK((is_given ? build_given : build_smallest)(&wanted, machine, err));
+    machine->is_filled = wanted.placement.fill && !config->assignment.core_assignment.items;
     config->assignment.replicas = machine->assignment->replica_count;
     *out = machine;
 done:

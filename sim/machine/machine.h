@@ -12,6 +12,7 @@
 typedef struct {
     podsim_pod *pod;
     podsim_assignment *assignment;
+    bool is_filled; /* No count was given, so it has as many replicas as fit. */
 } podsim_machine;
 
 /* Builds what the pod, chip and assignment settings describe, with model.group_size and seed for
@@ -27,6 +28,8 @@ void podsim_machine_destroy(podsim_machine *machine); /* Accepts NULL. */
 /* /pod and /assignment of a result, from which the same machine comes back with no other file. */
 void podsim_machine_write(const podsim_machine *machine, podsim_h5_writer *writer);
 podsim_status podsim_machine_read(podsim_h5_file *file, podsim_machine **out, podsim_error *err);
+/* The `is_filled` of a stored machine, which its stored config cannot tell: that has the count. */
+bool podsim_machine_was_filled(podsim_h5_file *file);
 
 /* The id of a core that is present, from a setting such as data.on_core. It is x,y,z,core; or
  * x,y,core on a flat pod. */

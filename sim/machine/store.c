@@ -8,6 +8,8 @@
 
 enum { FAULT_FIELDS = 2 + PODSIM_AXES }; /* The kind, the chip, and the core or port. */
 
+static const char filled_attribute[] = "as_many_as_fit";
+
 static podsim_label figure_path(const podsim_figure *figure) {
     podsim_label path;
     snprintf(path.text, sizeof path.text, "/pod/chip/%s", figure->name);
@@ -122,6 +124,12 @@ static void write_assignment(const podsim_assignment *placed, podsim_h5_writer *
 void podsim_machine_write(const podsim_machine *machine, podsim_h5_writer *writer) {
     write_pod(machine, writer);
     write_assignment(machine->assignment, writer);
+    /* An attribute, so that running the stored config gives the same datasets. */
+    if (machine->is_filled) podsim_h5_set_int(writer, "/assignment", filled_attribute, 1);
+}
+
+bool podsim_machine_was_filled(podsim_h5_file *file) {
+    return podsim_h5_has_attribute(file, "/assignment", filled_attribute);
 }
 
 /* Integers, with every extent small enough for an int32_t. */
@@ -249,6 +257,7 @@ podsim_status podsim_machine_read(podsim_h5_file *file, podsim_machine **out, po
     if (!machine) return PODSIM_OUT_OF_MEMORY(err);
     PODSIM_CHECK(read_pod(file, &arena, &machine->pod, err));
     PODSIM_CHECK(read_assignment(file, &arena, machine, err));
+    machine->is_filled = podsim_machine_was_filled(file);
     *out = machine;
 done:
     if (status) podsim_machine_destroy(machine);

@@ -30,7 +30,8 @@ static podsim_status place_replicas(podsim_op *op, podsim_error *err) {
         assignment->replicas = (int32_t)PODSIM_MIN(rows, INT32_MAX);
     PODSIM_TRY(podsim_machine_create(op->config, &op->machine, err));
     PODSIM_TRY(podsim_crew_init(&op->crew, op->comm, op->machine->assignment, err));
-    op->crew_machine = (podsim_machine){op->machine->pod, &op->crew.assignment};
+    op->crew_machine =
+        (podsim_machine){.pod = op->machine->pod, .assignment = &op->crew.assignment};
 
     int32_t replicas = op->crew.hosting.replicas;
     if (op->kind->takes_one_row_a_replica && rows != replicas)

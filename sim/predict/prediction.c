@@ -36,6 +36,7 @@ podsim_status podsim_prediction_restore(podsim_config *config, podsim_h5_file *f
                                         podsim_prediction *out, podsim_error *err) {
     *out = (podsim_prediction){0};
     PODSIM_TRY(podsim_machine_read(file, &out->machine, err));
+    config->assignment.replicas = out->machine->assignment->replica_count;
     return price(config, file, out, err);
 }
 

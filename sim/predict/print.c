@@ -8,8 +8,8 @@ static double examples_per_second(const podsim_timeline *timeline) {
     return (double)timeline->totals.examples / timeline->totals.seconds;
 }
 
-static podsim_status print_facts(const podsim_timeline *timeline, double stored_seconds, FILE *out,
-                                 podsim_error *err) {
+static podsim_status print_facts(const podsim_timeline *timeline, const podsim_stored_step *stored,
+                                 FILE *out, podsim_error *err) {
     const podsim_machine *machine = timeline->machine;
     const podsim_step_summary summary = podsim_timeline_summarize(timeline);
     double rate = examples_per_second(timeline);
@@ -21,8 +21,10 @@ static podsim_status print_facts(const podsim_timeline *timeline, double stored_
         podsim_format_rate(rate).text, podsim_format_count(timeline->totals.examples).text,
         podsim_format_rate(rate / machine->pod->chip_count).text,
         podsim_format_percent(timeline->totals.utilization).text);
-    if (!isnan(stored_seconds))
-        podsim_table_fact(&table, "stored step", "%s", podsim_format_seconds(stored_seconds).text);
+    if (stored)
+        podsim_table_fact(&table, "stored step", "%s at a batch of %s",
+                          podsim_format_seconds(stored->seconds).text,
+                          podsim_format_count(stored->examples).text);
     podsim_step_summary_add_facts(&summary, LISTED_LINKS, &table);
     return podsim_table_print(&table, out, err);
 }
@@ -87,9 +89,10 @@ static podsim_status print_entries(const podsim_timeline *timeline, bool all, FI
     return PODSIM_OK;
 }
 
-podsim_status podsim_prediction_print(const podsim_timeline *timeline, double stored_seconds,
-                                      bool all, FILE *out, podsim_error *err) {
-    PODSIM_TRY(print_facts(timeline, stored_seconds, out, err));
+podsim_status podsim_prediction_print(const podsim_timeline *timeline,
+                                      const podsim_stored_step *stored, bool all, FILE *out,
+                                      podsim_error *err) {
+    PODSIM_TRY(print_facts(timeline, stored, out, err));
     fputc('\n', out);
     return print_entries(timeline, all, out, err);
 }
@@ -108,8 +111,9 @@ static json_t *entry_json(const podsim_span *span) {
     return entry;
 }
 
-podsim_status podsim_prediction_print_json(const podsim_timeline *timeline, double stored_seconds,
-                                           FILE *out, podsim_error *err) {
+podsim_status podsim_prediction_print_json(const podsim_timeline *timeline,
+                                           const podsim_stored_step *stored, FILE *out,
+                                           podsim_error *err) {
     const podsim_machine *machine = timeline->machine;
     const podsim_step_summary summary = podsim_timeline_summarize(timeline);
     double rate = examples_per_second(timeline);
@@ -127,8 +131,10 @@ podsim_status podsim_prediction_print_json(const podsim_timeline *timeline, doub
         (json_int_t)timeline->totals.examples, "examples_per_second", podsim_json_number(rate),
         "examples_per_chip_second", podsim_json_number(rate / machine->pod->chip_count));
     podsim_step_summary_add_json(&summary, document);
-    if (!isnan(stored_seconds))
-        json_object_set_new(document, "stored_step_seconds", podsim_json_number(stored_seconds));
+    if (stored) {
+        json_object_set_new(document, "stored_step_seconds", podsim_json_number(stored->seconds));
+        json_object_set_new(document, "stored_global_batch", json_integer(stored->examples));
+    }
     json_object_set_new(document, "collectives", collectives);
     json_object_set_new(document, "timeline", entries);
     return podsim_json_print(document, out, err);

@@ -23,6 +23,18 @@ def test_a_configuration_is_placed_as_run_would(podsim):
     assert podsim.json("assign", "job.yaml")["replicas"] == 16
 
 
+def test_a_slice_on_the_command_line_replaces_the_mesh_of_a_file(podsim):
+    (podsim.folder / "job.yaml").write_text("pod: {mesh_shape: [2, 2, 1, 1]}\n")
+    assert podsim.json("assign", "job.yaml", "--slice", "v4-128")["replicas"] == 64
+    assert podsim.json("assign", "job.yaml", "--slice", "v5p")["pod"]["slice"] == "v5p-8"
+    both = ["--slice", "v4-128", "--mesh-shape", "2,2,2,1"]
+    assert podsim.json("assign", "job.yaml", *both)["replicas"] == 8
+
+    podsim("predict", "--mesh-shape", "2,2,1,2", "-o", "mesh.h5")
+    moved = podsim.json("predict", "mesh.h5", "--slice", "v4-128", "-o", "moved.h5")
+    assert moved["replicas"] == podsim.json("predict", "moved.h5", "--seed", 1)["replicas"] == 64
+
+
 def test_three_entries_select_the_rank_3_rules_on_a_flat_slice(podsim):
     words = ["assign", "--slice", "v3-8", "--replicas", 4, "--computation-shape"]
     old, new = (podsim.json(*words, shape)["core_assignment"] for shape in ("1,1,2", "1,1,1,2"))

@@ -154,7 +154,7 @@ def test_a_stored_run_moves_to_another_pod_without_its_data(podsim):
         data["x"], data["y"] = np.ones((128, 20)), np.arange(128) % 4
     config = write(podsim, MODEL | {"data": {"file": "data.h5", "global_batch": 64}})
     podsim("run", config, "-o", "run.h5")
-    expected = podsim.json("predict", config, "--slice", "v4-32", "--replicas", 8)
+    expected = podsim.json("predict", config, "--slice", "v4-32")
     assert "input" in podsim.error("predict", config, "-o", "data.h5", "--force")
     (podsim.folder / "data.h5").unlink()
 
@@ -164,13 +164,38 @@ def test_a_stored_run_moves_to_another_pod_without_its_data(podsim):
     assert moved["step_seconds"] == expected["step_seconds"] != same["step_seconds"]
 
 
+def test_a_stored_run_fills_another_pod_unless_it_was_given_a_count(podsim):
+    def replicas(*words):
+        return podsim.json("predict", *words)["replicas"]
+
+    config = write(podsim, MODEL)
+    podsim("run", config, "-o", "filled.h5")
+    podsim("predict", "filled.h5", "-o", "restored.h5")
+    for stored in "filled.h5", "restored.h5":
+        with h5py.File(podsim.folder / stored) as result:
+            assert yaml.safe_load(result.attrs["config"])["assignment"]["replicas"] == 8
+        assert replicas(stored, "--slice", "v4-8") == 4
+    assert replicas("filled.h5", "--computation-shape", "1,1,1,2") == 4
+    assert replicas("filled.h5", "--slice", "v4-32", "--replicas", 8) == 8
+    assert podsim("predict", "filled.h5", "--slice", "v4-128").stderr == ""
+    swept = podsim.json("sweep", "filled.h5", "--vary", "slice=v4-8,v4-32", ranks=2)
+    assert sorted(row["replicas"] for row in swept["rows"]) == [4, 16]
+
+    podsim("predict", config, "--replicas", 8, "-o", "counted.h5")
+    assert replicas("counted.h5", "--slice", "v4-32") == 8
+    assert replicas("counted.h5", "--slice", "v4-32", "--replicas", "null") == 16
+    assert "--replicas null" in podsim("predict", "counted.h5", "--slice", "v4-32").stderr
+    assert "holds 4" in podsim.error("predict", "counted.h5", "--slice", "v4-8")
+
+
 @pytest.mark.parametrize("name", ["resnet50", "transformer"])
 def test_a_shipped_workload_fits_and_its_result_repeats(podsim, name):
     first = podsim.json("predict", CONFIGS / f"{name}.yaml", "-o", "out.h5")
     assert first["memory"]["fits"]
     assert 0.1 < first["utilization"] < 1
     assert podsim.json("predict", "out.h5") == first | {
-        "stored_step_seconds": first["step_seconds"]
+        "stored_step_seconds": first["step_seconds"],
+        "stored_global_batch": first["global_batch"],
     }
     with h5py.File(podsim.folder / "out.h5") as result:
         assert result.attrs["kind"] == "predict"
