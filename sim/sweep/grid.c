@@ -47,12 +47,15 @@ podsim_status podsim_grid_start(podsim_config *base, podsim_grid **out, podsim_e
     return base->sweep.vary ? put_written_axes(*out, base->sweep.vary, "", err) : PODSIM_OK;
 }
 
-/* A flag's name stands for its setting. */
+/* A flag's name stands for its setting, also with underscores, as the table heads it. */
 static const char *full_key(const char *key) {
     const podsim_setting *row;
-    for (size_t i = 0; (row = podsim_setting_at(i)); i++)
-        if (row->flag && strcmp(row->flag, key) == 0 && !podsim_key_within(row->key, key))
+    for (size_t i = 0; (row = podsim_setting_at(i)); i++) {
+        if (!row->flag || podsim_key_within(row->key, key)) continue;
+        const char *dot = strrchr(row->key, '.');
+        if (strcmp(row->flag, key) == 0 || (dot && strcmp(dot + 1, key) == 0 && strchr(key, '_')))
             return row->key;
+    }
     return key;
 }
 

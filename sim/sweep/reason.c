@@ -86,11 +86,23 @@ static void compare_times(podsim_reason *reason, podsim_part part, const podsim_
             podsim_format_count(best->totals.examples).text);
 }
 
+static void contrast_equals(podsim_reason *reason, const podsim_outcome *own,
+                            const podsim_outcome *best) {
+    if (own->chips > best->chips)
+        say(reason, ", but on %d chips, not %d", own->chips, best->chips);
+    else if (own->totals.hidden_seconds > best->totals.hidden_seconds * notable)
+        say(reason, ", but with %s of communication to hide, not %s",
+            podsim_format_seconds(own->totals.hidden_seconds).text,
+            podsim_format_seconds(best->totals.hidden_seconds).text);
+}
+
 podsim_reason podsim_outcome_explain(const podsim_outcome *outcome, const podsim_outcome *best) {
     podsim_reason reason = {""};
     if (per_example(outcome, outcome->totals.seconds) <=
         per_example(best, best->totals.seconds) * tie) {
-        say(&reason, "%s; limited by %s", outcome == best ? "best" : "as good", outcome->text);
+        say(&reason, outcome == best ? "best" : "as good");
+        contrast_equals(&reason, outcome, best);
+        say(&reason, "; limited by %s", outcome->text);
         return reason;
     }
     podsim_part worst = 0;

@@ -133,6 +133,11 @@ static bool is_one_number(const podsim_node *value) {
     return value->kind == PODSIM_NODE_SCALAR && !value->text[strspn(value->text, "0123456789")];
 }
 
+/* Settings whose one value holds commas, so that a lone number is a piece cut from one. */
+static const char comma_settings[] =
+    "assignment.computation_stride data.on_core pod.mesh_shape pod.missing_cores pod.failed_chips "
+    "pod.failed_links pod.slow_links pod.slow_cores";
+
 podsim_status podsim_values_add_shapes(podsim_values *values, const char *key,
                                        const podsim_node *value, const podsim_sweep_pods *pods,
                                        podsim_error *err) {
@@ -143,6 +148,11 @@ podsim_status podsim_values_add_shapes(podsim_values *values, const char *key,
         return PODSIM_FAIL(err, PODSIM_EINPUT,
                            "'%.20s' is not a shape; write shapes as 2x2x1x1,1x4x1x1, or cores:4 "
                            "for every shape of 4 cores",
+                           value->text);
+    if (is_one_number(value) && podsim_key_is_among(key, comma_settings))
+        return PODSIM_FAIL(err, PODSIM_EINPUT,
+                           "'%.20s' is only part of a value; separate values that hold commas with "
+                           "semicolons, as in 'null;1,0,0,1'",
                            value->text);
     if (chips && strcmp(key, "pod.slice") == 0) return add_slices(values, value, chips, pods, err);
     PODSIM_APPEND(values, *value);

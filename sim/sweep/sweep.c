@@ -55,9 +55,14 @@ typedef struct {
     double cost; /* The lowest wins. */
 } entrant;
 
+/* Of equally fast points, the better has fewer chips, and then less communication to hide. */
 static int by_cost(const void *left, const void *right) {
     const entrant *a = left, *b = right;
     if (a->cost != b->cost) return a->cost < b->cost ? -1 : 1;
+    if (a->outcome->chips != b->outcome->chips)
+        return a->outcome->chips < b->outcome->chips ? -1 : 1;
+    double more_hidden = a->outcome->totals.hidden_seconds - b->outcome->totals.hidden_seconds;
+    if (more_hidden != 0) return more_hidden < 0 ? -1 : 1;
     return a->point < b->point ? -1 : 1;
 }
 

@@ -114,6 +114,22 @@ def test_the_reason_names_what_was_lost(podsim, varied, words):
     assert words in podsim.json("sweep", *RESNET, "--vary", varied)["rows"][1]["reason"]
 
 
+def test_a_column_heading_serves_as_a_key(podsim):
+    result = podsim.json("sweep", *RESNET, "--vary", "group_size=2,4")
+    assert values(result, "model.group_size") == [2, 4]
+
+
+def test_of_equally_fast_rows_the_thriftier_comes_first(podsim, small):
+    sizes = podsim.json("sweep", small, "--replicas", 4, "--vary", "slice=v3-32,v3-8")
+    assert values(sizes, "pod.slice") == ["v3-8", "v3-32"]
+    assert "as good, but on 16 chips, not 4" in sizes["rows"][1]["reason"]
+
+    shapes = podsim.json("sweep", RESNET[0], "--vary", "slice=v3:1x64,v3:2x32")
+    assert shapes["rows"][0]["step_seconds"] == shapes["rows"][1]["step_seconds"]
+    assert values(shapes, "pod.slice") == ["v3:2x32", "v3:1x64"]
+    assert "communication to hide" in shapes["rows"][1]["reason"]
+
+
 def test_a_stored_step_can_be_swept_under_mpirun(podsim):
     stored = podsim.json("predict", *RESNET, "-o", "step.h5")
     rows = podsim.json("sweep", "step.h5", "--vary", "slice=v3-32,v2-32", ranks=2)["rows"]
@@ -216,6 +232,8 @@ def test_training_adds_the_loss_and_accuracy_of_run(podsim):
         (["--vary", "seed=1..1000", "--vary", "steps=1..1000"], "1,000,000 points"),
         (["--vary", "seed=1", "--vary", "seed=2"], "twice"),
         (["--vary", "computation-shape=2,2,1,1"], "2x2x1x1"),
+        (["--vary", "mesh-shape=4,4,2"], "semicolons"),
+        (["--vary", "failed-link=0,0,0:+x,1,0,0:+y"], "semicolons"),
         (["--vary", "computation-shape=cores:0"], "count from 1"),
         (["--vary", "slice=v9:chips:4"], "v5e"),
         (["--vary", "seed=1,2", "--train"], "layers"),
