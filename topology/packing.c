@@ -7,11 +7,13 @@
 #include "topology/spelling.h"
 
 podsim_status podsim_group_size_check(int32_t group_size, int32_t replicas, podsim_error *err) {
-    if (group_size == 0 || replicas % group_size == 0) return PODSIM_OK;
-    return PODSIM_REFUSE(
-        err, "model.group_size",
-        "groups of %d do not divide %d replica%s; change --group-size or --replicas", group_size,
-        replicas, podsim_plural(replicas));
+    if (group_size == 0 || (group_size > 0 && replicas % group_size == 0)) return PODSIM_OK;
+    char fewer[32] = "";
+    if (group_size > 0 && group_size < replicas)
+        snprintf(fewer, sizeof fewer, ", or %d replicas", replicas - replicas % group_size);
+    return PODSIM_REFUSE(err, "model.group_size",
+                         "a group size of %d does not divide the %d replica%s; use a divisor%s",
+                         group_size, replicas, podsim_plural(replicas), fewer);
 }
 
 int32_t podsim_widest_run(podsim_router *router, const int32_t *chips, int32_t count,

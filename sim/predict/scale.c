@@ -3,6 +3,7 @@
 #include <podsim/precision.h>
 
 #include "topology/collective/algorithms/registry.h"
+#include "topology/packing.h"
 
 typedef struct {
     const podsim_config *config;
@@ -54,10 +55,8 @@ static podsim_status scale_collective(const layout *on, const podsim_entry_confi
     bool has_own_group = entry->group_size != PODSIM_UNSET;
     if (has_own_group && entry->over != PODSIM_OVER_GROUP)
         return PODSIM_FAIL(err, PODSIM_EINPUT, "a group_size needs 'over: group'");
-    if (has_own_group && on->replicas % entry->group_size != 0)
-        return PODSIM_FAIL(err, PODSIM_EINPUT,
-                           "groups of %d do not divide %d replicas; choose a size that does",
-                           entry->group_size, (int)on->replicas);
+    if (has_own_group)
+        PODSIM_TRY(podsim_group_size_check(entry->group_size, (int32_t)on->replicas, err));
 
     int32_t split = entry->split;
     if (split == PODSIM_UNSET) split = entry->over == PODSIM_OVER_CORES ? 0 : PODSIM_SPLIT_CORES;

@@ -1,4 +1,5 @@
 #include "sim/train/describe.h"
+#include "topology/packing.h"
 
 enum { DEFAULT_REPLICA_BATCH = 16 };
 
@@ -11,11 +12,7 @@ static podsim_status choose_batch(podsim_config *config, podsim_training *traini
         data->global_batch > 0 ? data->global_batch : data->per_replica_batch * frame->replicas;
     frame->rows = podsim_ceil_div(training->global_batch, frame->replicas);
     frame->group_size = config->model.group_size > 0 ? config->model.group_size : frame->replicas;
-    if (frame->replicas % frame->group_size)
-        return PODSIM_REFUSE(err, "model.group_size",
-                             "%d does not divide the %d replicas; use a divisor", frame->group_size,
-                             frame->replicas);
-    return PODSIM_OK;
+    return podsim_group_size_check(frame->group_size, frame->replicas, err);
 }
 
 static podsim_status choose_loss(const podsim_model_config *model, podsim_model_frame *frame,

@@ -147,7 +147,7 @@ def test_a_copied_chip_file_makes_a_new_generation(podsim, path):
         ("--slice v4-128 --computation-shape 1,1,1", "needs 4 entries"),
         ("--replicas 2049", "--slice v3:32x64 would fit"),
         ("--replicas 2000000000", "holds 2048"),
-        ("--replicas 6 --group-size 4", "do not divide"),
+        ("--replicas 6 --group-size 4", "the 6 replicas; use a divisor, or 4 replicas"),
         ("--mesh-shape 4x4x8", "--slice"),
         ("--mesh-shape 4,4", "not 2"),
         ("--mesh-shape 4,4,2 --slice v9", "not a slice"),

@@ -101,7 +101,7 @@ static void test_bad_requests(void **state) {
     assert_refused(podsim_assignment_create(*state, &placement, &placed, &err),
                    "tensorflow, locality");
     placement = (podsim_placement){"locality", 6, .group_size = 4};
-    assert_refused(podsim_assignment_create(*state, &placement, &placed, &err), "do not divide 6");
+    assert_refused(podsim_assignment_create(*state, &placement, &placed, &err), "not divide the 6");
     placement = (podsim_placement){"locality", .replicas = 33};
     assert_refused(podsim_assignment_create(*state, &placement, &placed, &err),
                    "v3-64 (4x8 chips)");

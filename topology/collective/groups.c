@@ -3,6 +3,7 @@
 #include <podsim/internal/fail.h>
 
 #include "topology/assignment.h"
+#include "topology/packing.h"
 
 static podsim_status allocate(int32_t count, int32_t size, podsim_groups *groups,
                               podsim_error *err) {
@@ -20,10 +21,9 @@ podsim_status podsim_groups_over_replicas(const podsim_assignment *assignment, i
     int32_t replicas = assignment->replica_count, width = assignment->cores_per_replica;
     int32_t size = group_size ? group_size : replicas;
     *groups = (podsim_groups){0};
-    if (size < 1 || replicas % size)
-        return PODSIM_REFUSE(err, "model.group_size",
-                             "a group size of %d does not divide the %d replicas; use a divisor",
-                             size, replicas);
+    PODSIM_TRY(podsim_group_size_check(group_size, replicas, err));
+    if (replicas == 0)
+        return PODSIM_REFUSE(err, "assignment.replicas", "there are no replicas to group");
     PODSIM_TRY(allocate(replicas / size * width, size, groups, err));
     for (int32_t r = 0; r < replicas; r++)
         for (int32_t c = 0; c < width; c++)
