@@ -2,6 +2,7 @@
 #   LAYER/test_*.c        a cmocka program, linked with that layer alone
 #   LAYER/test_*_ranks.c  the same, run under mpirun too
 #   cli/test_*.py         pytest, driving the built program and reading its files with h5py
+# browser/ and install/ need more packages, so ./dev has commands of their own for them.
 find_package(MPI REQUIRED COMPONENTS C)
 pkg_check_modules(TEST_LIBRARIES REQUIRED IMPORTED_TARGET cmocka jansson)
 
@@ -52,4 +53,12 @@ foreach(script ${scripts})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "PODSIM=$<TARGET_FILE:podsim>")
 endforeach()
 
+# install/ links and runs the examples. Compiled here too, they get this build's warnings and lint.
+file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/examples/*.c)
+add_library(podsim_examples OBJECT ${examples})
+target_link_libraries(podsim_examples PRIVATE MPI::MPI_C)
+
 add_subdirectory(fuzz)
+
+get_directory_property(tests TESTS)
+set_tests_properties(${tests} PROPERTIES TIMEOUT 900) # A rank that hangs must not hang the suite.

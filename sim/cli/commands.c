@@ -1,22 +1,8 @@
 #include "sim/cli/commands.h"
 
 /* X(name) stands for podsim_name_command, defined in name.c. */
-/* clang-format off */
-#define COMMANDS(X) \
-    X(run) \
-    \
-    X(op) \
-    \
-    X(assign) \
-    \
-    X(collective) \
-    \
-    X(predict) X(sweep) \
-    \
-    X(inspect) X(diff) X(report) \
-    \
-    X(replay)
-/* clang-format on */
+#define COMMANDS(X)                                                                                \
+    X(run) X(op) X(assign) X(collective) X(predict) X(sweep) X(inspect) X(diff) X(replay) X(report)
 
 #define DECLARE(name) extern const podsim_command podsim_##name##_command;
 #define ROW(name) &podsim_##name##_command,

@@ -190,8 +190,7 @@ static const podsim_source *new_source(podsim_arena *arena, const char *name, bo
     size_t length = is_file ? folder_length(name) : 0;
     char *folder = length ? PODSIM_NEW(arena, char, (int64_t)length + 1) : NULL;
     if (folder) memcpy(folder, name, length);
-    podsim_source source = {podsim_arena_copy(arena, name, (int64_t)strlen(name) + 1, 1), folder,
-                            is_file};
+    podsim_source source = {podsim_arena_text(arena, name), folder, is_file};
     const podsim_source *kept = podsim_arena_copy(arena, &source, 1, sizeof source);
     return arena->failed ? NULL : kept;
 }
@@ -208,26 +207,18 @@ static podsim_status apply_document(change *c, const char *section, const char *
     return apply(c, section, &root, err);
 }
 
-static podsim_status apply_file(change *c, const char *section, const char *path,
-                                podsim_error *err) {
-    podsim_file_content file;
-    PODSIM_TRY(
-        podsim_file_read(path, PODSIM_MAX_YAML_BYTES, podsim_config_arena(c->config), &file, err));
-    return apply_document(c, section, path, file.bytes, file.length, err);
-}
-
 podsim_status podsim_config_read(podsim_config *config, const char *path, const char *bytes,
                                  size_t length, podsim_error *err) {
     return apply_document(&(change){.config = config}, "", path, bytes, length, err);
 }
 
-podsim_status podsim_config_read_file(podsim_config *config, const char *path, podsim_error *err) {
-    return apply_file(&(change){.config = config}, "", path, err);
-}
-
 podsim_status podsim_config_include(podsim_config *config, const char *section, const char *path,
                                     podsim_error *err) {
-    return apply_file(&(change){.config = config, .keeps_given = true}, section, path, err);
+    podsim_file_content file;
+    PODSIM_TRY(
+        podsim_file_read(path, PODSIM_MAX_YAML_BYTES, podsim_config_arena(config), &file, err));
+    return apply_document(&(change){.config = config, .keeps_given = true}, section, path,
+                          file.bytes, file.length, err);
 }
 
 podsim_status podsim_config_set_node(podsim_config *config, const char *key,

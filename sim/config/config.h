@@ -150,7 +150,6 @@ podsim_arena *podsim_config_arena(podsim_config *config);
 /* Applies a YAML document. Errors cite `path`, and relative paths start at its folder. */
 podsim_status podsim_config_read(podsim_config *config, const char *path, const char *bytes,
                                  size_t length, podsim_error *err);
-podsim_status podsim_config_read_file(podsim_config *config, const char *path, podsim_error *err);
 /* Applies a file that holds the keys of one section, such as "chip", bare. Keys that were already
  * given keep their values. */
 podsim_status podsim_config_include(podsim_config *config, const char *section, const char *path,

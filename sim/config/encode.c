@@ -11,7 +11,7 @@ static podsim_node word_node(const char *text) {
 }
 
 static podsim_node label_node(const podsim_label *label, podsim_arena *arena) {
-    return word_node(podsim_arena_copy(arena, label->text, (int64_t)strlen(label->text) + 1, 1));
+    return word_node(podsim_arena_text(arena, label->text));
 }
 
 /* Quotes whatever some reader of YAML could take for a number, a date, a flag or a null. */

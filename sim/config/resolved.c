@@ -41,7 +41,7 @@ typedef struct {
 
 /* Moves a string from the heap to the arena. */
 static const char *adopt(podsim_arena *arena, char *text) {
-    const char *kept = text ? podsim_arena_copy(arena, text, (int64_t)strlen(text) + 1, 1) : NULL;
+    const char *kept = podsim_arena_text(arena, text);
     arena->failed |= !kept;
     free(text);
     return kept;

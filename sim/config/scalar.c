@@ -127,7 +127,7 @@ static podsim_status read_text(const podsim_setting *row, const podsim_node *nod
     if (row->is_path) {
         char path[PATH_MAX];
         PODSIM_TRY(resolve_path(node->text, node->source ? node->source->folder : NULL, path, err));
-        *value = podsim_arena_copy(arena, path, (int64_t)strlen(path) + 1, 1);
+        *value = podsim_arena_text(arena, path);
         if (!*value) return PODSIM_OUT_OF_MEMORY(err);
     }
     if (!podsim_utf8_is_valid(*value))

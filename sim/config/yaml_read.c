@@ -88,10 +88,6 @@ static podsim_status advance(reader *r, podsim_error *err) {
     return yaml_parser_parse(&r->parser, &r->event) ? PODSIM_OK : refuse_syntax(r, err);
 }
 
-static const char *keep_text(podsim_arena *arena, const void *text) {
-    return podsim_arena_copy(arena, text, (int64_t)strlen(text) + 1, 1);
-}
-
 bool podsim_yaml_is_null(const char *text) {
     return !*text || strcmp(text, "~") == 0 || strcasecmp(text, "null") == 0;
 }
@@ -140,7 +136,7 @@ static podsim_status read_scalar(reader *r, int depth, podsim_node *node, podsim
     node->is_quoted = r->event.data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
     if (!node->is_quoted && podsim_yaml_is_null(text)) return PODSIM_OK;
     node->kind = PODSIM_NODE_SCALAR;
-    node->text = keep_text(r->arena, text);
+    node->text = podsim_arena_text(r->arena, text);
     return node->text ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err);
 }
 
@@ -239,7 +235,7 @@ static podsim_status read_node(reader *r, int depth, podsim_node *node, podsim_e
     const char *tag = (const char *)r->event.data.scalar.tag;
     if (tag && *tag == '!')
         return PODSIM_REFUSE_AT(err, node, "", "the tag '%.100s' means nothing here", tag);
-    if (name && !(name = keep_text(r->arena, name))) return PODSIM_OUT_OF_MEMORY(err);
+    if (name && !(name = podsim_arena_text(r->arena, name))) return PODSIM_OUT_OF_MEMORY(err);
 
     int64_t weight_before = r->weight;
     int deepest_before = r->deepest;
@@ -294,6 +290,6 @@ podsim_status podsim_node_parse_value(const char *text, const podsim_source *sou
     *out = (podsim_node){.line = 1, .source = source};
     if (podsim_yaml_is_null(text)) return PODSIM_OK;
     out->kind = PODSIM_NODE_SCALAR;
-    out->text = keep_text(arena, text);
+    out->text = podsim_arena_text(arena, text);
     return out->text ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err);
 }

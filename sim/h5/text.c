@@ -25,7 +25,7 @@ static podsim_status load_variable(podsim_h5_file *file, const text_source *sour
         return podsim_h5_fail_damaged(file, source->name, err);
     for (int64_t i = 0; i < source->count; i++) {
         const char *lent = items[i];
-        items[i] = lent ? podsim_arena_copy(arena, lent, (int64_t)strlen(lent) + 1, 1) : "";
+        items[i] = lent ? podsim_arena_text(arena, lent) : "";
         H5free_memory((void *)lent);
     }
     return arena->failed ? PODSIM_OUT_OF_MEMORY(err) : PODSIM_OK;

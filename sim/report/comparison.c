@@ -16,7 +16,7 @@ PODSIM_PRINTF(2, 3) static const char *describe(const comparing *job, const char
     va_start(args, format);
     vsnprintf(text, sizeof text, format, args);
     va_end(args);
-    return podsim_arena_copy(&job->out->arena, text, (int64_t)strlen(text) + 1, 1);
+    return podsim_arena_text(&job->out->arena, text);
 }
 
 static podsim_status compare_texts(const comparing *job, podsim_arena *scratch,

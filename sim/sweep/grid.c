@@ -65,8 +65,7 @@ podsim_status podsim_grid_vary(podsim_grid *grid, const char *option, podsim_err
         return PODSIM_FAIL(err, PODSIM_EINPUT,
                            "--vary: expected KEY=A,B, as in model.group_size=2,4, but got '%.100s'",
                            option);
-    char *key =
-        podsim_arena_copy(podsim_config_arena(grid->base), option, (int64_t)strlen(option) + 1, 1);
+    char *key = podsim_arena_text(podsim_config_arena(grid->base), option);
     if (!key) return PODSIM_OUT_OF_MEMORY(err);
     key[key_length] = '\0';
     return put_axis(grid,

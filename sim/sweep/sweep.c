@@ -67,7 +67,7 @@ static int by_cost(const void *left, const void *right) {
 }
 
 static const char *keep(podsim_ranking *ranking, const char *text) {
-    return text ? podsim_arena_copy(&ranking->arena, text, (int64_t)strlen(text) + 1, 1) : NULL;
+    return podsim_arena_text(&ranking->arena, text);
 }
 
 static const char **label_point(podsim_ranking *ranking, const podsim_grid *grid, int64_t point) {

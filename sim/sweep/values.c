@@ -13,7 +13,7 @@ void podsim_values_add(podsim_values *values, const podsim_node *place, podsim_a
     vsnprintf(text, sizeof text, format, args);
     va_end(args);
     podsim_node value = {.kind = PODSIM_NODE_SCALAR, .line = place->line, .source = place->source};
-    value.text = podsim_arena_copy(arena, text, (int64_t)strlen(text) + 1, 1);
+    value.text = podsim_arena_text(arena, text);
     if (value.text)
         PODSIM_APPEND(values, value);
     else

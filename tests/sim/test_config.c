@@ -235,9 +235,9 @@ static void test_copy_outlives_its_original(void **state) {
 
 static void test_unreadable_files(void **state) {
     podsim_error err;
-    assert_refused(podsim_config_read_file(*state, "/nowhere/a.yaml", &err), "No such file");
-    assert_refused(podsim_config_read_file(*state, "/", &err), "Is a directory");
-    assert_refused(podsim_config_read_file(*state, "/dev/zero", &err), "over 16 MiB");
+    assert_refused(podsim_config_include(*state, "chip", "/nowhere/a.yaml", &err), "No such file");
+    assert_refused(podsim_config_include(*state, "chip", "/", &err), "Is a directory");
+    assert_refused(podsim_config_include(*state, "chip", "/dev/zero", &err), "over 16 MiB");
 }
 
 int main(void) {

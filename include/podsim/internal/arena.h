@@ -44,6 +44,11 @@ static inline void *podsim_arena_copy(podsim_arena *arena, const void *items, in
     return copy;
 }
 
+/* A copy of a string. NULL stays NULL. */
+static inline char *podsim_arena_text(podsim_arena *arena, const char *text) {
+    return text ? podsim_arena_copy(arena, text, (int64_t)strlen(text) + 1, 1) : NULL;
+}
+
 /* Frees every allocation. The arena itself may live in one of them, so it is taken by value. */
 static inline void podsim_arena_release(podsim_arena arena) {
     for (void *block = arena.newest, *older; block; block = older) {
