@@ -1,0 +1,134 @@
+"""Seeded random models, pods and batches: against NumPy, and against themselves on other ranks."""
+
+import math
+import os
+import random
+
+import numpy as np
+import pytest
+from reference_model import Reference
+from runs import assert_same_bits, datasets, write_arrays, write_config
+
+SEEDS = int(os.environ.get("PODSIM_MODELS", "24"))
+LOSSES = ["sparse_softmax", "softmax", "sigmoid", "weighted"]
+BLOCKS = [[1, 1, 1, 1], [1, 1, 1, 1], [1, 1, 1, 2], [2, 1, 1, 2], [2, 2, 1, 2], [3, 1, 1, 1]]
+ALGORITHMS = ["auto", "ring", "bidirectional_ring", "torus", "halving_doubling", "direct"]
+OPTIMIZERS = ["sgd", "momentum", "adam"]
+POLICIES = ["float32", "mixed_bfloat16", "mixed_float16", "bfloat16", "float16", "float64"]
+
+
+def draw_layer(chance, shape, replicas):
+    """A layer that takes examples of this shape, and the shape that it gives."""
+    kinds = ["dense", "batch_norm", "relu"] + ["conv2d", "conv2d", "max_pool"] * (len(shape) == 3)
+    kind, width, bias = chance.choice(kinds), chance.choice([1, 3, 8, 17]), chance.random() < 0.7
+    if kind == "relu":
+        return {"type": kind}, shape
+    if kind == "dense":
+        return {"type": kind, "units": width, "use_bias": bias}, [*shape[:-1], width]
+    if kind == "batch_norm":
+        sizes = [size for size in range(1, replicas + 1) if replicas % size == 0]
+        layer = {key: chance.random() < 0.7 for key in ("center", "scale", "bessel")}
+        layer |= {"axis": chance.choice([-1, chance.randint(1, len(shape))]), "momentum": 0.8}
+        return layer | {"type": kind, "epsilon": 0.05, "group_size": chance.choice(sizes)}, shape
+    size, stride = chance.randint(1, 4), chance.randint(1, 3)
+    padding = chance.choice(["same", "valid"]) if size <= min(shape[:2]) else "same"
+    sides = [(side - (size if padding == "valid" else 1)) // stride + 1 for side in shape[:2]]
+    layer = {"type": kind, "stride": stride, "padding": padding}
+    if kind == "max_pool":
+        return layer | {"pool_size": size}, [*sides, shape[2]]
+    return layer | {"filters": width, "kernel_size": size, "use_bias": bias}, [*sides, width]
+
+
+def draw_model(chance, shape, replicas):
+    """The model's settings, and its number of classes."""
+    layers = []
+    for _ in range(chance.randint(1, 5)):
+        layer, shape = draw_layer(chance, shape, replicas)
+        layers.append(layer)
+    if len(shape) == 3 and chance.random() < 0.5:
+        layers, shape = [*layers, {"type": "global_average_pool"}], shape[2:]
+    elif len(shape) > 1:
+        layers, shape = [*layers, {"type": "flatten"}], [math.prod(shape)]
+    if chance.random() < 0.8:
+        shape = [chance.choice([2, 3, 10])]
+        layers.append({"type": "dense", "units": shape[0]})
+    model = {
+        "layers": [layer | {"name": f"layer{index}"} for index, layer in enumerate(layers)],
+        "loss": chance.choice(LOSSES) + "_cross_entropy_with_logits",
+        "weight_decay": chance.choice([0, 0.01]),
+    }
+    if model["loss"].startswith("weighted"):
+        model["pos_weight"] = [chance.uniform(0.5, 2) for _ in range(chance.choice([1, *shape]))]
+    return model, shape[0]
+
+
+def draw_run(chance, folder):
+    """Writes the data. Returns the settings, the features and the labels."""
+    block, rng = chance.choice(BLOCKS), np.random.default_rng(chance.getrandbits(32))
+    replicas, optimizer = chance.choice([1, 2, 3, 4, 6, 8]), chance.choice(OPTIMIZERS)
+    shape = [chance.randint(1, 7) for _ in range(chance.choice([1, 1, 2, 3, 3, 3, 4]))]
+    model, classes = draw_model(chance, shape, replicas)
+    x = rng.normal(size=(chance.randint(1, 150), *shape))
+    labels = rng.integers(classes, size=len(x))
+    if not model["loss"].startswith("sparse") and (chance.random() < 0.7 or classes == 1):
+        labels = rng.dirichlet(np.ones(classes), size=len(x))
+    config = {
+        "pod": {"slice": chance.choice(["v3:12x4", "v2:6x8"])},
+        "assignment": {"replicas": replicas, "computation_shape": block},
+        "collectives": {"algorithm": chance.choice(ALGORITHMS)},
+        "data": {
+            "file": write_arrays(folder / "data.h5", x=x, y=labels),
+            "global_batch": chance.choice([chance.randint(1, 12), chance.randint(13, 160)]),
+            "per_replica_batch": None,
+            "shuffle": False,
+        },
+        "model": model,
+        "optimizer": {"name": optimizer, "learning_rate": 0.02, "epsilon": 1e-3},
+        "eval": {"batch_statistics": True},
+        "steps": 6,
+    }
+    return config, x, labels
+
+
+def variables_in(result):
+    variables = {}
+    for path, values in result.items():
+        if path.startswith("variables/"):
+            _, layer, name = path.split("/")
+            variables.setdefault(layer, {})[name] = values
+    return variables
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_training_equals_numpy(podsim, seed):
+    config, x, labels = draw_run(random.Random(seed), podsim.folder)
+    name = write_config(podsim.folder, precision={"policy": "float64"}, **config)
+    podsim("run", name, "-o", "start.h5", "--steps", 0)
+    podsim("run", name, "-o", "out.h5")
+    result = datasets(podsim.folder / "out.h5")
+    reference = Reference(config, variables_in(datasets(podsim.folder / "start.h5")))
+
+    expected = {"steps/loss": reference.train(x, labels, config["steps"])}
+    expected["eval/loss"] = reference.evaluate(x, labels, batch_statistics=False)
+    expected["eval/batch_statistics/loss"] = reference.evaluate(x, labels, batch_statistics=True)
+    for layer, variables in reference.variables.items():
+        expected |= {f"variables/{layer}/{name}": values for name, values in variables.items()}
+    for path, values in expected.items():
+        # Sums in another order differ by some 1e-16, and six steps magnify that a little.
+        np.testing.assert_allclose(result[path], values, rtol=1e-9, atol=1e-11, err_msg=path)
+
+
+@pytest.mark.parametrize("seed", range(SEEDS // 8))
+def test_a_run_resumed_on_other_ranks_has_the_same_bits(podsim, seed):
+    chance = random.Random(-1 - seed)
+    config, _, _ = draw_run(chance, podsim.folder)
+    for layer in config["model"]["layers"]:
+        layer["policy"] = chance.choice([None] * 20 + POLICIES)
+    config["data"]["shuffle"] = True
+    config["collectives"]["wire_type"] = chance.choice([None, "bfloat16", "float16"])
+    name = write_config(podsim.folder, precision={"policy": chance.choice(POLICIES)}, **config)
+    podsim("run", name, "-o", "unbroken.h5")
+    podsim("run", name, "-o", "out.h5", "--steps", 2)
+    podsim("run", name, "-o", "out.h5", "--resume", ranks=chance.choice([2, 3, 5]))
+    assert_same_bits(podsim.folder / "unbroken.h5", podsim.folder / "out.h5")
+    podsim("replay", "out.h5", "--step", 5, "-o", "step.h5")
