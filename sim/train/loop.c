@@ -122,10 +122,18 @@ static podsim_status take_step(loop *l, int64_t *ending, podsim_error *err) {
     return PODSIM_OK;
 }
 
+/* The time limit is this job's: a run that is resumed or repeated from the file must not inherit
+ * it. */
+static podsim_status write_config(loop *l) {
+    podsim_config lasting = *l->run->config;
+    lasting.output.max_time = NAN;
+    return podsim_config_write(&lasting, &l->config, l->err);
+}
+
 podsim_status podsim_loop_run(podsim_run *run, podsim_output *output, podsim_past past,
                               podsim_ending *ending, podsim_error *err) {
     loop l = {.run = run, .output = output, .past = past, .err = err};
-    if (output) l.status = podsim_config_write(run->config, &l.config, err);
+    if (output) l.status = write_config(&l);
     if (run->history.count == 0) commit(&l, false); /* A resumed file is valid as it is. */
     l.progress =
         podsim_progress_start(run->history.count, run->config->steps, podsim_host_seconds());

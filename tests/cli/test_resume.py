@@ -87,6 +87,16 @@ def test_the_time_limit_commits(podsim):
     podsim("replay", "out.h5")
 
 
+def test_a_resumed_run_does_not_inherit_the_time_limit(podsim):
+    config = write_config(podsim.folder)
+    assert podsim.json("run", config, "-o", "out.h5", "--max-time", "1us")["steps"] == 1
+    assert podsim.json("run", "--resume", "-o", "out.h5")["status"] == "complete"
+    podsim("run", config, "-o", "unbroken.h5")
+    resumed, unbroken = podsim.folder / "out.h5", podsim.folder / "unbroken.h5"
+    assert_same_bits(resumed, unbroken)
+    assert attribute(resumed, "config") == attribute(unbroken, "config")
+
+
 def test_a_full_disk_leaves_the_last_commit(podsim):
     config = write_config(podsim.folder)
     podsim("run", config, "-o", "short.h5")
