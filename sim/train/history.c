@@ -24,25 +24,31 @@ static int64_t sample_values(const podsim_model *model) {
     return values;
 }
 
-static int64_t sample_stride(const podsim_model *model, int64_t steps) {
-    int64_t most = MOST_SAMPLED_VALUES / PODSIM_MAX(sample_values(model), 1), stride = 1;
-    while (podsim_ceil_div(steps, stride) > PODSIM_MAX(PODSIM_MIN(most, MOST_SAMPLES), 2))
-        stride *= 2;
+static int64_t most_samples(const podsim_model *model) {
+    int64_t fitting = MOST_SAMPLED_VALUES / PODSIM_MAX(sample_values(model), 1);
+    return PODSIM_MAX(PODSIM_MIN(fitting, MOST_SAMPLES), 2);
+}
+
+static int64_t sample_stride(const podsim_history *history) {
+    int64_t stride = 1;
+    while (history->count > stride * history->most_samples) stride *= 2;
     return stride;
+}
+
+int64_t podsim_history_samples(const podsim_history *history) {
+    return podsim_ceil_div(history->count, sample_stride(history));
 }
 
 double podsim_history_bytes(const podsim_model *model, int64_t steps) {
     double step_bytes =
         (double)(sizeof(podsim_step_record) + (size_t)model->variable_count * sizeof(uint64_t));
     return (double)steps * step_bytes +
-           (double)podsim_ceil_div(steps, sample_stride(model, steps)) *
-               (double)sample_values(model) * (double)sizeof(double);
+           (double)most_samples(model) * (double)sample_values(model) * (double)sizeof(double);
 }
 
 podsim_status podsim_history_init(podsim_history *history, const podsim_model *model,
                                   podsim_comm *comm, int64_t steps, podsim_error *err) {
-    *history = (podsim_history){
-        .model = model, .comm = comm, .sample_stride = sample_stride(model, steps)};
+    *history = (podsim_history){.model = model, .comm = comm, .most_samples = most_samples(model)};
     podsim_arena *arena = &history->arena;
     int64_t kept = podsim_comm_rank(comm) == 0 ? steps : 0, widest = 0;
     history->steps = PODSIM_NEW(arena, podsim_step_record, kept);
@@ -51,8 +57,7 @@ podsim_status podsim_history_init(podsim_history *history, const podsim_model *m
     for (int32_t i = 0; history->layers && i < model->stage_count; i++) {
         if (!model->stages[i].kind->group_moments) continue;
         podsim_sampled_layer layer = sampled_layer(&model->stages[i]);
-        int64_t values =
-            podsim_ceil_div(kept, history->sample_stride) * layer.groups * layer.channels;
+        int64_t values = PODSIM_MIN(kept, history->most_samples) * layer.groups * layer.channels;
         layer.mean = PODSIM_NEW(arena, double, values);
         layer.variance = PODSIM_NEW(arena, double, values);
         history->layers[history->layer_count++] = layer;
@@ -77,16 +82,29 @@ static uint64_t digest(podsim_shares shares, const podsim_variable *variable) {
     return hash;
 }
 
+static void keep_even_samples(const podsim_sampled_layer *layer, int64_t samples) {
+    int64_t count = layer->groups * layer->channels;
+    size_t bytes = (size_t)count * sizeof(double);
+    for (int64_t kept = 1; 2 * kept < samples; kept++) {
+        memcpy(layer->mean + kept * count, layer->mean + 2 * kept * count, bytes);
+        memcpy(layer->variance + kept * count, layer->variance + 2 * kept * count, bytes);
+    }
+}
+
 void podsim_history_add(podsim_history *history, const podsim_trainer *trainer,
                         podsim_step_record record) {
     const podsim_model *model = history->model;
+    int64_t old_stride = sample_stride(history);
     int64_t step = history->count++;
+    int64_t stride = sample_stride(history);
     bool keeps = podsim_comm_rank(history->comm) == 0;
-    for (int32_t i = 0; step % history->sample_stride == 0 && i < history->layer_count; i++) {
+    for (int32_t i = 0; i < history->layer_count; i++) {
         const podsim_sampled_layer *layer = &history->layers[i];
-        int64_t at = keeps ? step / history->sample_stride * layer->groups * layer->channels : 0;
-        podsim_probe_statistics(trainer, layer->stage, history->scratch, layer->mean + at,
-                                layer->variance + at);
+        int64_t at = keeps ? step / stride * layer->groups * layer->channels : 0;
+        if (keeps && stride > old_stride) keep_even_samples(layer, history->most_samples);
+        if (step % stride == 0)
+            podsim_probe_statistics(trainer, layer->stage, history->scratch, layer->mean + at,
+                                    layer->variance + at);
     }
     if (!keeps) return;
     history->steps[step] = record;
@@ -133,8 +151,8 @@ static void write_digests(const podsim_history *history, podsim_h5_writer *write
 }
 
 static void write_samples(const podsim_history *history, podsim_h5_writer *writer) {
-    int64_t samples = podsim_ceil_div(history->count, history->sample_stride), steps[MOST_SAMPLES];
-    for (int64_t i = 0; i < samples; i++) steps[i] = i * history->sample_stride;
+    int64_t samples = podsim_history_samples(history), steps[MOST_SAMPLES];
+    for (int64_t i = 0; i < samples; i++) steps[i] = i * sample_stride(history);
     podsim_h5_write(writer, "/batch_norm/steps", PODSIM_INT64, PODSIM_H5_SHAPE(samples), steps,
                     NULL, "The steps whose batch statistics are kept, counted from 0");
     for (int32_t i = 0; i < history->layer_count; i++) {
@@ -184,32 +202,13 @@ static podsim_status read_column(podsim_history *history, podsim_h5_file *file,
     return PODSIM_OK;
 }
 
-/* The stored run may have been meant to have another length, so the sparser sampling is kept. */
-static podsim_status read_samples(podsim_history *history, podsim_h5_file *file,
-                                  podsim_arena *arena, podsim_error *err) {
-    podsim_h5_array steps;
-    PODSIM_TRY(podsim_h5_load(file, "/batch_norm/steps", PODSIM_INT64, 1, arena, &steps, err));
-    while (podsim_ceil_div(history->count, history->sample_stride) > PODSIM_MAX(steps.count, 1))
-        history->sample_stride *= 2;
-    for (int32_t i = 0; i < 2 * history->layer_count; i++) {
-        const podsim_sampled_layer *layer = &history->layers[i / 2];
-        int64_t count = layer->groups * layer->channels;
-        double *kept = i % 2 ? layer->variance : layer->mean;
-        double *stored = PODSIM_NEW(arena, double, podsim_size_mul(steps.count, count));
-        if (!stored) return PODSIM_OUT_OF_MEMORY(err);
-        PODSIM_TRY(podsim_h5_read(
-            file,
-            podsim_stage_dataset("/batch_norm", layer->stage, i % 2 ? "variance" : "mean").text,
-            PODSIM_FLOAT64, PODSIM_H5_SHAPE(steps.count, layer->groups, layer->channels), stored,
-            err));
-        for (int64_t sample = 0; sample < steps.count; sample++) {
-            int64_t step = ((const int64_t *)steps.values)[sample];
-            if (step >= 0 && step < history->count && step % history->sample_stride == 0)
-                memcpy(kept + step / history->sample_stride * count, stored + sample * count,
-                       (size_t)count * sizeof *kept);
-        }
-    }
-    return PODSIM_OK;
+static podsim_status read_samples(const podsim_sampled_layer *layer, int64_t samples,
+                                  podsim_h5_file *file, podsim_error *err) {
+    podsim_h5_shape shape = PODSIM_H5_SHAPE(samples, layer->groups, layer->channels);
+    PODSIM_TRY(podsim_h5_read(file, podsim_stage_dataset("/batch_norm", layer->stage, "mean").text,
+                              PODSIM_FLOAT64, shape, layer->mean, err));
+    return podsim_h5_read(file, podsim_stage_dataset("/batch_norm", layer->stage, "variance").text,
+                          PODSIM_FLOAT64, shape, layer->variance, err);
 }
 
 podsim_status podsim_history_read(podsim_history *history, podsim_h5_file *file, int64_t steps,
@@ -224,7 +223,8 @@ podsim_status podsim_history_read(podsim_history *history, podsim_h5_file *file,
     PODSIM_CHECK(podsim_h5_read(file, "/steps/digests", PODSIM_UINT64,
                                 PODSIM_H5_SHAPE(steps, history->model->variable_count),
                                 history->digests, err));
-    if (history->layer_count) status = read_samples(history, file, &arena, err);
+    for (int32_t i = 0; i < history->layer_count; i++)
+        PODSIM_CHECK(read_samples(&history->layers[i], podsim_history_samples(history), file, err));
 done:
     podsim_arena_release(arena);
     return status;

@@ -25,9 +25,9 @@ typedef struct {
     podsim_step_record *steps;
     uint64_t *digests; /* [step][variable], after the step's update. */
 
-    /* Multiples of this step are sampled. It is a power of two, so a longer run's samples are among
-     * a shorter one's, and extending a run gives the file of an unbroken one. */
-    int64_t sample_stride;
+    /* The sampled steps are the multiples of a power of two, which doubles when there would be more
+     * than this many. So a file depends on the steps taken, and not on those that were planned. */
+    int64_t most_samples;
     int32_t layer_count;
     podsim_sampled_layer *layers;
     podsim_moments *scratch;
@@ -41,6 +41,8 @@ double podsim_history_bytes(const podsim_model *model, int64_t steps);
 podsim_status podsim_history_init(podsim_history *history, const podsim_model *model,
                                   podsim_comm *comm, int64_t steps, podsim_error *err);
 void podsim_history_release(podsim_history *history);
+
+int64_t podsim_history_samples(const podsim_history *history); /* Of the steps so far. */
 
 /* Collective. Records the step that the trainer has just taken. */
 void podsim_history_add(podsim_history *history, const podsim_trainer *trainer,

@@ -162,9 +162,8 @@ podsim_status podsim_run_create(podsim_config *config, podsim_comm *comm,
     assert(run);
     PODSIM_CHECK(podsim_comm_agree(comm, find_start(run, options, err), err));
 
-    int64_t *counts[] = {&run->position, &run->history.count, &run->history.sample_stride};
-    for (size_t i = 0; i < PODSIM_COUNT_OF(counts); i++)
-        podsim_comm_broadcast(comm, 0, counts[i], sizeof *counts[i]);
+    podsim_comm_broadcast(comm, 0, &run->position, sizeof run->position);
+    podsim_comm_broadcast(comm, 0, &run->history.count, sizeof run->history.count);
     podsim_trainer_begin(run->trainer);
     *out = run;
 done:

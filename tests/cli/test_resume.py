@@ -13,7 +13,6 @@ from conftest import PROGRAM
 from runs import (
     assert_same_bits,
     attribute,
-    datasets,
     steps_in,
     wait_for_steps,
     write_arrays,
@@ -40,10 +39,7 @@ def assert_resumes_as_unbroken(podsim, config, ranks=None):
     steps = steps_in(podsim.folder / "out.h5") + 5
     podsim("run", "--resume", "-o", "out.h5", "--steps", steps, ranks=ranks)
     podsim("run", config, "-o", "unbroken.h5", "--steps", steps, "--force")
-    resumed, unbroken = (datasets(podsim.folder / name) for name in ("out.h5", "unbroken.h5"))
-    # A run that was meant to be endless has sampled its batch statistics more sparsely.
-    for name in (name for name in unbroken if not name.startswith("batch_norm/")):
-        assert resumed[name].tolist() == unbroken[name].tolist(), name
+    assert_same_bits(podsim.folder / "out.h5", podsim.folder / "unbroken.h5")
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("PODSIM_KILLS", "3"))))

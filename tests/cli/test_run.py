@@ -91,6 +91,21 @@ def test_groups_without_rows_leave_the_moving_statistics_alone(podsim):
     np.testing.assert_array_equal(result["batch_norm/bn/mean"][0, :, 0], [2, *[np.nan] * 3])
 
 
+def test_batch_statistics_are_sampled_evenly(podsim):
+    x = np.arange(2 * 450.0)[:, None]
+    write_arrays(podsim.folder / "data.h5", x=x, y=np.zeros(len(x), int))
+    result = run(
+        podsim,
+        data={"file": "data.h5", "shuffle": False, "per_replica_batch": 2},
+        assignment={"replicas": 1},
+        model={"layers": [{"type": "batch_norm", "name": "bn"}]},
+        steps=450,
+    )
+    steps = np.arange(0, 450, 8)
+    np.testing.assert_array_equal(result["batch_norm/steps"], steps)
+    np.testing.assert_array_equal(result["batch_norm/bn/mean"].ravel(), 2 * steps + 0.5)
+
+
 @pytest.mark.parametrize(
     ("decay", "shape"),
     [
