@@ -2,6 +2,8 @@
  * there first. */
 #include "replica/batch_norm.h"
 
+#include <float.h>
+
 #include "kernels/array.h"
 #include "replica/layers/stage.h"
 
@@ -37,6 +39,13 @@ static podsim_status build(podsim_stage *stage, podsim_error *err) {
     return PODSIM_OK;
 }
 
+/* The channels that pad a core's share are constant, and with no epsilon at all would give 0 / 0.
+ */
+static double epsilon_of(const podsim_stage *stage) {
+    return fmax(stage->spec.epsilon,
+                stage->frame->carrier == PODSIM_FLOAT64 ? DBL_MIN : (double)FLT_MIN);
+}
+
 static podsim_status start(podsim_station *station, const podsim_plan *const *plans,
                            podsim_arena *arena, podsim_error *err) {
     const podsim_stage *stage = station->stage;
@@ -47,7 +56,7 @@ static podsim_status start(podsim_station *station, const podsim_plan *const *pl
     if (!own || !own->variables) return PODSIM_OUT_OF_MEMORY(err);
     podsim_batch_norm_spec spec = {.carrier = stage->frame->carrier,
                                    .channels = stage->input.width,
-                                   .epsilon = stage->spec.epsilon,
+                                   .epsilon = epsilon_of(stage),
                                    .group_size = stage->spec.group_size,
                                    .forward_plan = plans[TASK_STATISTICS],
                                    .backward_plan = plans[TASK_GRADIENT_SUMS]};

@@ -207,6 +207,15 @@ def test_more_cores_a_replica_split_the_memory_and_add_traffic(podsim):
     np.testing.assert_allclose(four["steps/loss"], one["steps/loss"], rtol=1e-4)
 
 
+@pytest.mark.parametrize("policy", ["float32", "float64"])
+def test_the_padding_of_a_share_is_harmless_without_epsilon(podsim, policy):
+    model = {"layers": [MLP[0], MLP[1] | {"epsilon": 0}, *MLP[2:]]}
+    flags = ("--replicas", 2, "--policy", policy)
+    one = run(podsim, *flags, model=model)
+    four = run(podsim, *flags, "--computation-shape", "2,1,1,2", model=model)
+    np.testing.assert_allclose(four["steps/loss"], one["steps/loss"], rtol=1e-4)
+
+
 def test_the_wire_type_sets_the_bytes_on_the_links(podsim):
     def gradient_bytes(result):
         return result["collectives/bytes"][result["collectives/name"].tolist().index(b"gradients")]
