@@ -27,5 +27,9 @@ foreach(isa ${instruction_sets})
     target_compile_definitions(${variant} PRIVATE PODSIM_CARRIER_BITS=${bits}
                                                   PODSIM_SUFFIX=_f${bits}_${isa})
     target_sources(podsim_kernels PRIVATE $<TARGET_OBJECTS:${variant}>)
+    # The linter would otherwise read every source six times.
+    if(NOT variant MATCHES "f32_(baseline|avx512)")
+      set_target_properties(${variant} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+    endif()
   endforeach()
 endforeach()

@@ -88,12 +88,13 @@ INLINE void panel_multiply(const block *p, int64_t column, int vectors, int64_t 
 }
 
 static void block_multiply(const block *p) {
+    enum { WIDEST = MOST_VECTORS * WIDTH, PAIR = 2 * WIDTH };
     int64_t column = 0;
-    for (; p->columns - column >= MOST_VECTORS * WIDTH; column += MOST_VECTORS * WIDTH)
+    for (; p->columns - column >= WIDEST; column += WIDEST)
         panel_multiply(p, column, MOST_VECTORS, WIDTH);
-    if (MOST_VECTORS > 2 && p->columns - column >= 2 * WIDTH) {
+    if (PAIR < WIDEST && p->columns - column >= PAIR) {
         panel_multiply(p, column, 2, WIDTH);
-        column += 2 * WIDTH;
+        column += PAIR;
     }
     FOR_VECTORS (at, lanes, p->columns - column) panel_multiply(p, column + at, 1, lanes);
 }

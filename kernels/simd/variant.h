@@ -31,7 +31,7 @@ enum { FRACTION_BITS = BY_CARRIER(23, 52), EXPONENT_BIAS = BY_CARRIER(127, 1023)
 #define UNROLLED _Pragma("GCC unroll 16")
 #define FOR_UNROLLED(i, count)                                                                     \
     UNROLLED                                                                                       \
-    for (int64_t i = 0; i < (count); i++)
+    for (int64_t i = 0; (i) < (count); (i)++)
 /* Before a loop whose turns do not depend on each other, whatever its pointers. */
 #define INDEPENDENT _Pragma("omp simd")
 
@@ -65,7 +65,7 @@ enum { FRACTION_BITS = BY_CARRIER(23, 52), EXPONENT_BIAS = BY_CARRIER(127, 1023)
     name##_build BUILDS(BOTH_CARRIERS, name);                                                      \
     type name(podsim_dtype carrier, UNPACK parameters) {                                           \
         static name##_build *const builds[] = {BUILDS(BOTH_CARRIERS, name)};                       \
-        return builds[2 * podsim_isa_get() + (carrier == PODSIM_FLOAT64)] arguments;               \
+        return builds[2 * podsim_isa_get() + (carrier == PODSIM_FLOAT64)](UNPACK arguments);       \
     }
 #else
 #define DISPATCHER(type, name, parameters, arguments)

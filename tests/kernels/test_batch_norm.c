@@ -24,6 +24,7 @@ static pass draw_pass(test_build *b, int64_t rows, int64_t channels, double mean
     p.dx = test_output(b, rows * channels);
     p.moments = PODSIM_NEW(&b->arena, podsim_moments, channels);
     p.sums = PODSIM_NEW(&b->arena, double, 2 * channels);
+    if (!p.moments || !p.sums) stop_test("out of memory");
     return p;
 }
 

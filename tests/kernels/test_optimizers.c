@@ -48,7 +48,7 @@ static void check_rule(test_build *b, const podsim_optimizer *optimizer) {
         exact g = test_get(b, u.gradient, i) * u.gradient_scale + u.weight_decay * value;
         expect_near(b, test_get(b, u.new_values, i),
                     value + plain_rule(optimizer->name, &u, g, slots), 2, 1);
-        for (int slot = 0; slot < optimizer->slot_count; slot++)
+        for (int slot = 0; slot < PODSIM_MIN(optimizer->slot_count, PODSIM_MAX_SLOTS); slot++)
             expect_near(b, test_get(b, u.new_slots[slot], i), slots[slot], 2, 1);
     }
     assert_true(result.finite);

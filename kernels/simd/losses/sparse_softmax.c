@@ -5,7 +5,7 @@
 
 INLINE vec sparse_softmax(span s, const podsim_loss_args *args) {
     int64_t places[WIDTH];
-    real chosen[WIDTH];
+    real chosen[WIDTH] = {0};
     for (int64_t row = 0; row < s.rows; row++) {
         int64_t label = podsim_label_at(args->label_dtype, args->labels, s.first_row + row);
         places[row] = span_index(s, row, label);
