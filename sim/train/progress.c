@@ -1,22 +1,34 @@
 #include "sim/train/progress.h"
 
 #include <stdio.h>
-#include <unistd.h>
+#include <stdlib.h>
+#include <string.h>
 
-#include "sim/text/terminal.h"
+#include "sim/host/host.h"
 #include "sim/text/units.h"
 
-enum { BAR_WIDTH = 24 };
+enum { BAR_WIDTH = 20 };
 static const double bar_interval_seconds = 0.1, line_interval_seconds = 5;
 
 podsim_progress podsim_progress_start(int64_t first_step, int64_t steps, double now_seconds) {
-    return (podsim_progress){first_step, steps, now_seconds, now_seconds, isatty(STDERR_FILENO),
-                             false};
+    const char *kind = getenv("TERM");
+    bool is_dumb = kind && strcmp(kind, "dumb") == 0;
+    return (podsim_progress){.first_step = first_step,
+                             .steps = steps,
+                             .start_seconds = now_seconds,
+                             .shown_seconds = now_seconds,
+                             .has_bar = !is_dumb && podsim_host_terminal_columns() > 0};
+}
+
+/* Standard error is buffered by lines, and this ends none. */
+static void replace_line(const char *text) {
+    fprintf(stderr, "\r%.*s\033[K", podsim_host_terminal_columns() - 1, text);
+    fflush(stderr);
 }
 
 void podsim_progress_update(podsim_progress *progress, int64_t done, double loss,
                             double now_seconds) {
-    double interval = progress->is_terminal ? bar_interval_seconds : line_interval_seconds;
+    double interval = progress->has_bar ? bar_interval_seconds : line_interval_seconds;
     if (now_seconds - progress->shown_seconds < interval) return;
     progress->shown_seconds = now_seconds;
     double left_seconds = (now_seconds - progress->start_seconds) *
@@ -25,19 +37,20 @@ void podsim_progress_update(podsim_progress *progress, int64_t done, double loss
     snprintf(line, sizeof line, "step %s of %s, loss %.4g, %s left", podsim_format_count(done).text,
              podsim_format_count(progress->steps).text, loss,
              podsim_format_seconds(left_seconds).text);
-    if (!progress->is_terminal) {
+    if (!progress->has_bar) {
         fprintf(stderr, "%s\n", line);
         return;
     }
     char bar[BAR_WIDTH + 1] = "";
     for (int64_t i = 0; i < BAR_WIDTH; i++)
         bar[i] = i * progress->steps < done * BAR_WIDTH ? '#' : '.';
-    int room = podsim_terminal_columns(stderr) - BAR_WIDTH - 4;
-    fprintf(stderr, "\r[%s] %.*s\033[K", bar, room > 0 ? room : 0, line);
+    char whole[sizeof bar + sizeof line + 3];
+    snprintf(whole, sizeof whole, "[%s] %s", bar, line);
+    replace_line(whole);
     progress->bar_is_up = true;
 }
 
 void podsim_progress_end(podsim_progress *progress) {
-    if (progress->bar_is_up) fputs("\r\033[K", stderr);
+    if (progress->bar_is_up) replace_line("");
     progress->bar_is_up = false;
 }

@@ -1,5 +1,5 @@
-/* Tells the user how a run is going, on standard error: a bar on a terminal, and elsewhere, as
- * under mpirun or in a log, a line now and then. */
+/* Tells the user how a run is going, on standard error: a bar on a terminal, and in a log a line
+ * now and then. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,7 +8,7 @@
 typedef struct {
     int64_t first_step, steps;
     double start_seconds, shown_seconds;
-    bool is_terminal, bar_is_up;
+    bool has_bar, bar_is_up;
 } podsim_progress;
 
 /* All times are readings of one clock. */
