@@ -48,6 +48,7 @@ struct podsim_call {
     podsim_comm *comm; /* podsim_comm_alone unless the command is distributed. */
     char **operands;   /* Their number has been checked. A NULL follows the last. */
     bool json;
+    double start_seconds; /* On the host's clock, before MPI started. */
     /* NULL until podsim_call_configure. The framework owns it, and finds in it where the setting
      * that an error names was given. */
     podsim_config *config;

@@ -4,6 +4,7 @@
 #include "sim/cli/arguments.h"
 #include "sim/cli/commands.h"
 #include "sim/cli/help.h"
+#include "sim/host/host.h"
 #include "sim/text/nearest.h"
 #include "sim/text/terminal.h"
 
@@ -75,9 +76,9 @@ static void print_error(const podsim_call *call, podsim_error *err) {
 
 int main(int argc, char **argv) {
     setvbuf(stderr, NULL, _IOLBF, 0); /* mpirun may put its own text inside a line sent in parts. */
+    podsim_call call = {.start_seconds = podsim_host_seconds()};
     podsim_comm *world = podsim_comm_start();
     podsim_arena arena = {0};
-    podsim_call call = {0};
     podsim_error err = {0};
     podsim_status status = dispatch(&call, world, argc - 1, argv + 1, &arena, &err);
     if (!status) status = finish_output(&err);

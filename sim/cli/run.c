@@ -100,7 +100,7 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
     PODSIM_CHECK(prepare(&j, &past, err));
     podsim_result_close(&j.stored);
     podsim_loop_catch_signals();
-    PODSIM_CHECK(podsim_loop_run(j.run, j.output, past, &ending, err));
+    PODSIM_CHECK(podsim_loop_run(j.run, j.output, past, call->start_seconds, &ending, err));
     status = report(&j, ending, err);
 done:
     podsim_run_destroy(j.run);

@@ -5,19 +5,23 @@
 #include "sim/host/host.h"
 #include "sim/train/progress.h"
 
-enum { TIMED_STEPS = 1024 };
+enum { TIMED_STEPS = 1024, PATIENCE_SECONDS = 2 };
 
+/* When the first signal came, in whole seconds of the host's clock, plus one; or 0. */
 static volatile sig_atomic_t signalled;
 
+/* `timeout` and batch systems send a signal twice, to the process and to its group. One that comes
+ * later is from a user who will not wait, and has its usual effect. */
 static void note_signal(int number) {
-    (void)number;
-    signalled = 1;
+    sig_atomic_t now = (sig_atomic_t)podsim_host_seconds() + 1;
+    if (!signalled) signalled = now;
+    if (now - signalled < PATIENCE_SECONDS) return;
+    signal(number, SIG_DFL);
+    raise(number);
 }
 
 void podsim_loop_catch_signals(void) {
-    /* A second signal has its usual effect. */
-    struct sigaction action = {.sa_handler = note_signal,
-                               .sa_flags = (int)(SA_RESTART | SA_RESETHAND)};
+    struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
 }
@@ -27,6 +31,7 @@ typedef struct {
     podsim_run *run;
     podsim_output *output;
     podsim_past past;
+    double start_seconds;
     char *config;
     podsim_progress progress;
     int64_t timed_steps;
@@ -95,14 +100,19 @@ static bool is_out_of_time(const loop *l) {
     double limit = l->run->config->output.max_time;
     double reserve = 2 * l->slowest_step_seconds + 2 * podsim_output_commit_seconds(l->output) +
                      fmin(limit / 5, 1);
-    return podsim_output_elapsed_seconds(l->output) + reserve >= limit;
+    return podsim_host_seconds() - l->start_seconds + reserve >= limit;
+}
+
+/* The ranks hear of a signal only in the next step, and mpirun may not wait for a slow one. */
+static bool is_commit_due(const loop *l) {
+    return podsim_output_commit_due(l->output, l->run->config->output.commit_interval) ||
+           (signalled && l->slowest_step_seconds > podsim_output_commit_seconds(l->output));
 }
 
 /* Commits if it is time to, and says whether this rank wants to end. */
 static int64_t poll(void *context) {
     loop *l = context;
-    double interval_seconds = l->run->config->output.commit_interval;
-    if (l->output && podsim_output_commit_due(l->output, interval_seconds)) commit(l, false);
+    if (l->output && is_commit_due(l)) commit(l, false);
     if (l->status) return PODSIM_ENDED_BY_FAILURE;
     if (signalled) return PODSIM_ENDED_BY_SIGNAL;
     return l->output && is_out_of_time(l) ? PODSIM_ENDED_AT_TIME_LIMIT : 0;
@@ -131,8 +141,9 @@ static podsim_status write_config(loop *l) {
 }
 
 podsim_status podsim_loop_run(podsim_run *run, podsim_output *output, podsim_past past,
-                              podsim_ending *ending, podsim_error *err) {
-    loop l = {.run = run, .output = output, .past = past, .err = err};
+                              double start_seconds, podsim_ending *ending, podsim_error *err) {
+    loop l = {
+        .run = run, .output = output, .past = past, .start_seconds = start_seconds, .err = err};
     if (output) l.status = write_config(&l);
     if (run->history.count == 0) commit(&l, false); /* A resumed file is valid as it is. */
     l.progress =

@@ -24,6 +24,7 @@ podsim_status podsim_past_read(podsim_h5_file *stored, podsim_past *past, podsim
 /* From here on SIGINT and SIGTERM do not end the process, but make the loop commit and stop. */
 void podsim_loop_catch_signals(void);
 
-/* Collective; only rank 0 has the output. It commits at the start, now and then, and at any end. */
+/* Collective; only rank 0 has the output. It commits at the start, now and then, and at any end.
+ * The time limit counts from `start_seconds` on the host's clock. */
 podsim_status podsim_loop_run(podsim_run *run, podsim_output *output, podsim_past past,
-                              podsim_ending *ending, podsim_error *err);
+                              double start_seconds, podsim_ending *ending, podsim_error *err);

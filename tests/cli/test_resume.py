@@ -75,6 +75,17 @@ def test_a_signal_commits(podsim, number, ranks):
     assert_resumes_as_unbroken(podsim, config)
 
 
+def test_a_signal_that_is_sent_twice_still_commits(podsim):
+    config, path = write_config(podsim.folder, pod={"slice": "v3-2048"}), podsim.folder / "out.h5"
+    with podsim.start("run", config, "-o", path, "--steps", ENDLESS) as job:
+        wait_for_steps(path, 0, job)
+        job.terminate()
+        time.sleep(0.002)
+        job.terminate()
+        errors = job.communicate()[1]
+    assert job.returncode == 1 and f"interrupted after step {steps_in(path)} " in errors
+
+
 def test_the_time_limit_commits(podsim):
     config = write_config(podsim.folder)
     summary = podsim.json("run", config, "-o", "out.h5", "--steps", ENDLESS, "--max-time", "0.2s")
