@@ -7,31 +7,23 @@
 #include "sim/train/loop.h"
 #include "sim/train/progress.h"
 
-/* Training magnifies a last-bit difference in the matrix products, so this is far above rounding.
- */
+/* Far above rounding, since training magnifies a last-bit difference in the matrix products. */
 static const double other_cpu_tolerance = 1e-2;
 
-/* Cuts the config down to the stored steps, and asks for the stored instructions if all ranks have
- * them. */
-static podsim_status follow_stored(const podsim_result *result, podsim_config *config,
-                                   podsim_comm *comm, int64_t last_step, podsim_error *err) {
-    const char *name;
-    podsim_isa isa = PODSIM_ISA_BASELINE;
-    podsim_status status = podsim_h5_read_int(result->file, "/state/step", &config->steps, err);
-    if (!status && config->steps < 0)
-        status = PODSIM_FAIL(err, PODSIM_EIO, "%s: /state/step is negative", result->path);
-    if (!status && last_step >= config->steps)
-        status = PODSIM_FAIL(err, PODSIM_EINPUT,
-                             "--step %" PRId64 ": %s holds %" PRId64 " steps, which count from 0",
-                             last_step, result->path, config->steps);
-    if (!status)
-        status = podsim_h5_load_string(result->file, "/host/instruction_set",
-                                       podsim_config_arena(config), &name, err);
-    PODSIM_TRY(podsim_comm_agree(comm, status, err));
-    int64_t lacking = status || podsim_isa_parse(name, &isa, err) || isa > podsim_isa_best();
-    podsim_comm_max(comm, &lacking, 1);
-    if (!podsim_config_given(config, "instruction_set") || lacking)
-        config->instruction_set = lacking ? NULL : podsim_isa_name(isa);
+/* Cuts the config down to the steps that the result holds. */
+static podsim_status read_steps(const podsim_result *result, podsim_config *config,
+                                int64_t last_step, podsim_error *err) {
+    int64_t steps;
+    PODSIM_TRY(podsim_h5_read_int(result->file, "/state/step", &steps, err));
+    if (steps < 0 || steps > config->steps)
+        return PODSIM_FAIL(err, PODSIM_EIO,
+                           "%s: /state/step is %" PRId64 ", in a run of %" PRId64 " steps",
+                           result->path, steps, config->steps);
+    if (last_step >= steps)
+        return PODSIM_FAIL(err, PODSIM_EINPUT,
+                           "--step %" PRId64 ": %s holds %" PRId64 " steps, which count from 0",
+                           last_step, result->path, steps);
+    config->steps = steps;
     return PODSIM_OK;
 }
 
@@ -71,7 +63,7 @@ podsim_status podsim_replay_run(const podsim_result *result, podsim_config *conf
     podsim_status status;
     podsim_run *run = NULL;
     *replay = (podsim_replay){0};
-    PODSIM_CHECK(follow_stored(result, config, comm, options->last_step, err));
+    PODSIM_CHECK(podsim_comm_agree(comm, read_steps(result, config, options->last_step, err), err));
     podsim_run_options how = {
         .stored = result->file, .keep_tensors = options->saves, .quiet = true};
     PODSIM_CHECK(podsim_run_create(config, comm, &how, &run, err));

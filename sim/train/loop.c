@@ -132,11 +132,12 @@ static podsim_status take_step(loop *l, int64_t *ending, podsim_error *err) {
     return PODSIM_OK;
 }
 
-/* The time limit is this job's: a run that is resumed or repeated from the file must not inherit
- * it. */
+/* The time limit and the instruction set are this job's. A run that is resumed or repeated from the
+ * file, perhaps on another host, must not inherit them. */
 static podsim_status write_config(loop *l) {
     podsim_config lasting = *l->run->config;
     lasting.output.max_time = NAN;
+    lasting.instruction_set = NULL;
     return podsim_config_write(&lasting, &l->config, l->err);
 }
 

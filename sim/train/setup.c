@@ -44,11 +44,14 @@ static podsim_status check_memory(const podsim_run *run, podsim_error *err) {
         err);
 }
 
-static podsim_status load_data(podsim_run *run, podsim_error *err) {
+static podsim_status load_data(podsim_run *run, podsim_h5_file *stored, podsim_error *err) {
     const podsim_model *model = run->training.model;
+    for (int use = 0; use < run->dataset_count; use++)
+        PODSIM_TRY(
+            podsim_dataset_load(run->config, (podsim_data_use)use, &run->datasets[use], err));
+    if (stored) PODSIM_TRY(podsim_run_check_data(run, stored, err));
     for (int use = 0; use < run->dataset_count; use++) {
         podsim_dataset *dataset = &run->datasets[use];
-        PODSIM_TRY(podsim_dataset_load(run->config, (podsim_data_use)use, dataset, err));
         if (use > 0) PODSIM_TRY(podsim_dataset_check_alike(run->datasets, dataset, err));
         PODSIM_TRY(podsim_dataset_fit_labels(dataset, model->frame.loss,
                                              podsim_model_classes(model), err));
@@ -92,8 +95,7 @@ static podsim_status prepare(podsim_run *run, const podsim_run_options *options,
     run->dataset_count = 1 + podsim_data_has_evaluation(run->config);
     PODSIM_TRY(price_step(run, options, err));
     PODSIM_TRY(check_memory(run, err));
-    PODSIM_TRY(load_data(run, err));
-    if (options->stored) PODSIM_TRY(podsim_run_check_data(run, options->stored, err));
+    PODSIM_TRY(load_data(run, options->stored, err));
     PODSIM_TRY(create_trainer(run, options->keep_tensors, err));
     return podsim_history_init(&run->history, run->training.model, run->comm, run->config->steps,
                                err);
@@ -149,6 +151,30 @@ static podsim_status find_start(podsim_run *run, const podsim_run_options *optio
     return options->resume ? podsim_run_restore(run, options->stored, err) : PODSIM_OK;
 }
 
+/* The settings of a stored run were good once, so if its examples no longer fit, they changed. */
+static podsim_status blame_changed_data(podsim_h5_file *stored, podsim_error *err) {
+    if (!stored || strcmp(err->setting, "data.shape") != 0) return err->status;
+    err->status = PODSIM_EFAILED;
+    err->setting[0] = '\0';
+    return podsim_error_prefix(
+        err, "the data has changed since %s was written: ", podsim_h5_path(stored));
+}
+
+/* A stored run keeps its instruction set, and so its rounding, if every rank has that. */
+static podsim_status choose_isa(const podsim_config *config, podsim_comm *comm,
+                                podsim_h5_file *stored, podsim_error *err) {
+    if (!stored || config->instruction_set)
+        return podsim_host_agree_on_isa(comm, config->instruction_set, err);
+    podsim_arena arena = {0};
+    const char *name;
+    podsim_status status = podsim_comm_agree(
+        comm, podsim_h5_load_string(stored, "/host/instruction_set", &arena, &name, err), err);
+    if (!status && podsim_host_agree_on_isa(comm, name, &(podsim_error){0}))
+        status = podsim_host_agree_on_isa(comm, NULL, err);
+    podsim_arena_release(arena);
+    return status;
+}
+
 podsim_status podsim_run_create(podsim_config *config, podsim_comm *comm,
                                 const podsim_run_options *options, podsim_run **out,
                                 podsim_error *err) {
@@ -156,9 +182,10 @@ podsim_status podsim_run_create(podsim_config *config, podsim_comm *comm,
     podsim_run *run = calloc(1, sizeof *run);
     *out = NULL;
     if (run) *run = (podsim_run){.comm = comm, .config = config};
-    PODSIM_CHECK(podsim_host_agree_on_isa(comm, config->instruction_set, err));
-    PODSIM_CHECK(
-        podsim_comm_agree(comm, run ? prepare(run, options, err) : PODSIM_OUT_OF_MEMORY(err), err));
+    PODSIM_CHECK(choose_isa(config, comm, options->stored, err));
+    status = run ? prepare(run, options, err) : PODSIM_OUT_OF_MEMORY(err);
+    if (status) status = blame_changed_data(options->stored, err);
+    PODSIM_CHECK(podsim_comm_agree(comm, status, err));
     assert(run);
     PODSIM_CHECK(podsim_comm_agree(comm, find_start(run, options, err), err));
 

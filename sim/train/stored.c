@@ -21,19 +21,21 @@ podsim_status podsim_stored_run_open(const char *path, podsim_comm *comm, podsim
     return podsim_comm_agree(comm, open_run(path, podsim_comm_rank(comm) == 0, result, err), err);
 }
 
-static bool is_among(const char *key, const char *const *keys, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(key, keys[i]) == 0) return true;
+/* A hash will tell whether data that has moved is the same. The starting values have none, and are
+ * not read again, so there only the folder may change. */
+static bool has_moved(const podsim_config_change *change) {
+    static const char *const data[] = {"data.file",      "data.images",      "data.labels",
+                                       "data.eval.file", "data.eval.images", "data.eval.labels"};
+    if (strcmp(change->before, "null") == 0 || strcmp(change->after, "null") == 0) return false;
+    if (strcmp(change->key, "model.init.file") == 0)
+        return strcmp(basename(change->before), basename(change->after)) == 0;
+    for (size_t i = 0; i < PODSIM_COUNT_OF(data); i++)
+        if (strcmp(change->key, data[i]) == 0) return true;
     return false;
 }
 
 static bool may_change(const podsim_config_change *change) {
-    static const char *const paths[] = {"data.file",      "data.images",      "data.labels",
-                                        "data.eval.file", "data.eval.images", "data.eval.labels",
-                                        "model.init.file"};
-    bool moved = is_among(change->key, paths, PODSIM_COUNT_OF(paths)) &&
-                 strcmp(change->before, "null") != 0 && strcmp(change->after, "null") != 0;
-    return change->is_inert || moved || strcmp(change->key, "steps") == 0;
+    return change->is_inert || has_moved(change) || strcmp(change->key, "steps") == 0;
 }
 
 static podsim_status refuse_changes(const podsim_result *result, podsim_config_changes changes,

@@ -71,6 +71,13 @@ def test_data_is_known_by_its_hash(podsim, result):
     assert "data.h5" in message and "changed" in message
 
 
+@pytest.mark.parametrize(("columns", "label"), [(12, 0), (11, 99)])
+def test_data_that_no_longer_fits_the_model_has_changed_too(podsim, result, columns, label):
+    write_arrays(podsim.folder / "data.h5", x=np.ones((60, columns)), y=[label] * 60)
+    message = podsim.error("replay", result, status=1)
+    assert "data.h5" in message and "changed" in message
+
+
 def test_loaded_starting_values_come_from_the_result(podsim, result):
     config = write_config(podsim.folder, model={"init": {"file": result.name}})
     podsim("run", config, "-o", "second.h5")

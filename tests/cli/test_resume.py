@@ -8,6 +8,7 @@ import subprocess
 import time
 from pathlib import Path
 
+import h5py
 import pytest
 from conftest import PROGRAM
 from runs import (
@@ -149,3 +150,19 @@ def test_changes_are_refused_by_name(podsim):
     write_arrays(podsim.folder / "data.h5", x=[[1.0], [3.0]], y=[0, 1])
     assert "data has changed" in podsim.error("run", *resume, ranks=2)
     assert (podsim.folder / "out.h5").read_bytes() == before
+
+
+def test_other_starting_values_are_a_change(podsim):
+    podsim("run", write_config(podsim.folder), "-o", "first.h5")
+    podsim("run", write_config(podsim.folder, model={"init": {"file": "first.h5"}}), "-o", "out.h5")
+    changed = ("--set", "model.init.file=second.h5")
+    assert "model.init.file" in podsim.error("run", "--resume", "-o", "out.h5", *changed)
+
+
+def test_a_resumed_run_keeps_its_instruction_set(podsim):
+    config = write_config(podsim.folder)
+    podsim("run", config, "-o", "out.h5", "--set", "instruction_set=baseline")
+    podsim("run", config, "--resume", "-o", "out.h5", "--steps", 20)
+    with h5py.File(podsim.folder / "out.h5") as file:
+        assert file["host/instruction_set"][()] == b"baseline"
+        assert file["host/several_cpus"][()] == 0
