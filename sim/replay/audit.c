@@ -1,5 +1,6 @@
 #include "sim/replay/audit.h"
 
+#include "kernels/array.h"
 #include "sim/text/units.h"
 #include "sim/train/checkpoint.h"
 
@@ -83,17 +84,78 @@ static podsim_status compare_variable(podsim_audit *a, const podsim_checkpoint_p
     return PODSIM_OK;
 }
 
-static podsim_status compare_evaluations(podsim_audit *a, const podsim_run *run,
-                                         podsim_error *err) {
-    static const char *const names[][2] = {
-        {"/eval/loss", "/eval/accuracy"},
-        {"/eval/batch_statistics/loss", "/eval/batch_statistics/accuracy"}};
-    for (int mode = 0; mode < run->evaluation_count; mode++) {
-        double computed[] = {run->evaluations[mode].loss, run->evaluations[mode].accuracy}, stored;
-        for (int i = 0; i < 2 && podsim_h5_has(a->file, names[mode][i]); i++) {
-            PODSIM_TRY(podsim_h5_read_real(a->file, names[mode][i], &stored, err));
-            compare_number(a, -1, names[mode][i], stored, computed[i]);
-        }
+/* Against a dataset whose first axis counts steps, `stride` apart. */
+static podsim_status compare_series(podsim_audit *a, const char *name, podsim_h5_shape shape,
+                                    int64_t stride, const double *computed, podsim_error *err) {
+    int64_t count = podsim_h5_shape_count(&shape);
+    double *stored = calloc((size_t)count + 1, sizeof *stored);
+    if (!stored) return PODSIM_OUT_OF_MEMORY(err);
+    podsim_status status = podsim_h5_read(a->file, name, PODSIM_FLOAT64, shape, stored, err);
+    podsim_difference difference = compare(a, PODSIM_FLOAT64, stored, computed, status ? 0 : count);
+    free(stored);
+    if (a->differs || !difference.differing) return status;
+    note(a, difference.first.offset / podsim_h5_shape_row_count(&shape) * stride, name,
+         difference.largest.gap);
+    snprintf(a->detail, sizeof a->detail, "%s", podsim_difference_format(&difference, &shape).text);
+    return PODSIM_OK;
+}
+
+static podsim_status compare_statistics(podsim_audit *a, const podsim_history *history,
+                                        podsim_error *err) {
+    for (int32_t i = 0; i < history->layer_count; i++) {
+        const podsim_sampled_layer *layer = &history->layers[i];
+        podsim_h5_shape shape =
+            PODSIM_H5_SHAPE(podsim_history_samples(history), layer->groups, layer->channels);
+        int64_t stride = podsim_history_sample_stride(history);
+        PODSIM_TRY(compare_series(a, podsim_stage_dataset("/batch_norm", layer->stage, "mean").text,
+                                  shape, stride, layer->mean, err));
+        PODSIM_TRY(
+            compare_series(a, podsim_stage_dataset("/batch_norm", layer->stage, "variance").text,
+                           shape, stride, layer->variance, err));
+    }
+    return PODSIM_OK;
+}
+
+static podsim_status compare_times(podsim_audit *a, const podsim_run *run, podsim_error *err) {
+    const podsim_step_totals *step = &run->timeline->totals;
+    const char *const names[] = {"/steps/seconds", "/steps/compute_seconds",
+                                 "/steps/communication_seconds"};
+    const double seconds[] = {step->seconds, step->compute_seconds, step->communication_seconds};
+    int64_t steps = run->history.count;
+    double *column = calloc((size_t)steps + 1, sizeof *column);
+    podsim_status status = column ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err);
+    for (size_t i = 0; !status && i < PODSIM_COUNT_OF(names); i++) {
+        podsim_array_fill(PODSIM_FLOAT64, steps, seconds[i], column);
+        status = compare_series(a, names[i], PODSIM_H5_SHAPE(steps), 1, column, err);
+    }
+    free(column);
+    return status;
+}
+
+/* A result has the evaluations only if they were made. */
+static podsim_status compare_scalars(podsim_audit *a, const podsim_run *run, podsim_error *err) {
+    const podsim_state *state = &run->trainer->state;
+    const podsim_evaluation *moving = &run->evaluations[PODSIM_MODE_INFERENCE],
+                            *batch = &run->evaluations[PODSIM_MODE_BATCH_STATISTICS];
+    const struct {
+        const char *name;
+        double computed;
+        int evaluations_needed;
+    } scalars[] = {{"/state/optimizer_step", (double)state->optimizer_step, 0},
+                   {"/state/loss_scale", state->loss_scale.scale, 0},
+                   {"/state/good_steps", (double)state->loss_scale.good_steps, 0},
+                   {"/state/data_position", (double)run->position, 0},
+                   {"/eval/loss", moving->loss, 1},
+                   {"/eval/accuracy", moving->accuracy, 1},
+                   {"/eval/batch_statistics/loss", batch->loss, 2},
+                   {"/eval/batch_statistics/accuracy", batch->accuracy, 2}};
+    for (size_t i = 0; i < PODSIM_COUNT_OF(scalars); i++) {
+        double stored;
+        if (scalars[i].evaluations_needed > run->evaluation_count ||
+            !podsim_h5_has(a->file, scalars[i].name))
+            continue;
+        PODSIM_TRY(podsim_h5_read_real(a->file, scalars[i].name, &stored, err));
+        compare_number(a, -1, scalars[i].name, stored, scalars[i].computed);
     }
     return PODSIM_OK;
 }
@@ -105,10 +167,12 @@ podsim_status podsim_audit_add_end(podsim_audit *audit, const podsim_run *run, p
     int count = podsim_checkpoint_parts(run->trainer, parts);
     void *room[] = {podsim_checkpoint_room(model), podsim_checkpoint_room(model)};
     PODSIM_CHECK(room[0] && room[1] ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err));
+    PODSIM_CHECK(compare_statistics(audit, &run->history, err));
+    PODSIM_CHECK(compare_times(audit, run, err));
     for (const podsim_checkpoint_part *part = parts; part < parts + count; part++)
         for (int32_t i = 0; i < part->variable_count; i++)
             PODSIM_CHECK(compare_variable(audit, part, model->variables[i], room, err));
-    status = compare_evaluations(audit, run, err);
+    status = compare_scalars(audit, run, err);
 done:
     free(room[0]);
     free(room[1]);

@@ -25,7 +25,7 @@ void podsim_audit_release(podsim_audit *audit);
 
 /* Takes in the step that the run has just made. */
 void podsim_audit_add_step(podsim_audit *audit, const podsim_run *run);
-/* After the last stored step: the variables, the optimizer's slots and any evaluation. */
+/* After the last stored step: batch statistics, times, the state and any evaluation. */
 podsim_status podsim_audit_add_end(podsim_audit *audit, const podsim_run *run, podsim_error *err);
 
 /* A hash says that a variable differs but not by how much, which only the end state can. */

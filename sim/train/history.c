@@ -2,6 +2,7 @@
 
 #include <xxhash.h>
 
+#include "kernels/array.h"
 #include "replica/training/probe.h"
 #include "sim/train/names.h"
 
@@ -29,14 +30,14 @@ static int64_t most_samples(const podsim_model *model) {
     return PODSIM_MAX(PODSIM_MIN(fitting, MOST_SAMPLES), 2);
 }
 
-static int64_t sample_stride(const podsim_history *history) {
+int64_t podsim_history_sample_stride(const podsim_history *history) {
     int64_t stride = 1;
     while (history->count > stride * history->most_samples) stride *= 2;
     return stride;
 }
 
 int64_t podsim_history_samples(const podsim_history *history) {
-    return podsim_ceil_div(history->count, sample_stride(history));
+    return podsim_ceil_div(history->count, podsim_history_sample_stride(history));
 }
 
 double podsim_history_bytes(const podsim_model *model, int64_t steps) {
@@ -91,20 +92,27 @@ static void keep_even_samples(const podsim_sampled_layer *layer, int64_t samples
     }
 }
 
+/* `sample` is -1 on a rank that keeps none. They are rounded as the file will hold them. */
+static void take_sample(const podsim_history *history, const podsim_trainer *trainer,
+                        const podsim_sampled_layer *layer, int64_t sample) {
+    int64_t count = sample < 0 ? 0 : layer->groups * layer->channels;
+    double *mean = layer->mean + sample * count, *variance = layer->variance + sample * count;
+    podsim_probe_statistics(trainer, layer->stage, history->scratch, mean, variance);
+    podsim_array_round(PODSIM_FLOAT64, history->model->frame.carrier, count, mean, mean);
+    podsim_array_round(PODSIM_FLOAT64, history->model->frame.carrier, count, variance, variance);
+}
+
 void podsim_history_add(podsim_history *history, const podsim_trainer *trainer,
                         podsim_step_record record) {
     const podsim_model *model = history->model;
-    int64_t old_stride = sample_stride(history);
+    int64_t old_stride = podsim_history_sample_stride(history);
     int64_t step = history->count++;
-    int64_t stride = sample_stride(history);
+    int64_t stride = podsim_history_sample_stride(history);
     bool keeps = podsim_comm_rank(history->comm) == 0;
     for (int32_t i = 0; i < history->layer_count; i++) {
         const podsim_sampled_layer *layer = &history->layers[i];
-        int64_t at = keeps ? step / stride * layer->groups * layer->channels : 0;
         if (keeps && stride > old_stride) keep_even_samples(layer, history->most_samples);
-        if (step % stride == 0)
-            podsim_probe_statistics(trainer, layer->stage, history->scratch, layer->mean + at,
-                                    layer->variance + at);
+        if (step % stride == 0) take_sample(history, trainer, layer, keeps ? step / stride : -1);
     }
     if (!keeps) return;
     history->steps[step] = record;
@@ -152,7 +160,7 @@ static void write_digests(const podsim_history *history, podsim_h5_writer *write
 
 static void write_samples(const podsim_history *history, podsim_h5_writer *writer) {
     int64_t samples = podsim_history_samples(history), steps[MOST_SAMPLES];
-    for (int64_t i = 0; i < samples; i++) steps[i] = i * sample_stride(history);
+    for (int64_t i = 0; i < samples; i++) steps[i] = i * podsim_history_sample_stride(history);
     podsim_h5_write(writer, "/batch_norm/steps", PODSIM_INT64, PODSIM_H5_SHAPE(samples), steps,
                     NULL, "The steps whose batch statistics are kept, counted from 0");
     for (int32_t i = 0; i < history->layer_count; i++) {

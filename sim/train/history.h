@@ -42,7 +42,9 @@ podsim_status podsim_history_init(podsim_history *history, const podsim_model *m
                                   podsim_comm *comm, int64_t steps, podsim_error *err);
 void podsim_history_release(podsim_history *history);
 
-int64_t podsim_history_samples(const podsim_history *history); /* Of the steps so far. */
+/* Of the steps so far. */
+int64_t podsim_history_samples(const podsim_history *history);
+int64_t podsim_history_sample_stride(const podsim_history *history);
 
 /* Collective. Records the step that the trainer has just taken. */
 void podsim_history_add(podsim_history *history, const podsim_trainer *trainer,

@@ -28,7 +28,7 @@ def result(podsim):
 
 def edit(path, name, index, change):
     with h5py.File(path, "r+") as file:
-        values = file[name][()]
+        values = file[name][...]
         values[index] = change(values[index])
         file[name][...] = values
 
@@ -42,6 +42,9 @@ def test_an_untouched_result_is_identical(podsim, result, ranks):
     ("name", "index", "step"),
     [
         ("/steps/loss", 7, 7),
+        ("/steps/seconds", 3, 3),
+        ("/batch_norm/bn1/variance", (5, 1, 2), 5),
+        ("/state/loss_scale", (), 11),
         ("/variables/dense2/kernel", (2, 1), 11),
         ("/variables/bn1/moving_mean", 12, 11),
         ("/state/slots/velocity/dense1/bias", 0, 11),
