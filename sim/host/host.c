@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <time.h>
@@ -33,19 +34,50 @@ podsim_host_name podsim_host_cpu(void) {
     return name;
 }
 
+/* The tightest limit on this process's control group or one above it, where batch systems put a
+ * job's. `format` finds the group's path in /proc/self/cgroup. */
+static double group_limit_bytes(const char *format, const char *mount, const char *leaf) {
+    podsim_host_name group = {""};
+    scan_file("/proc/self/cgroup", format, &group);
+    double least = INFINITY;
+    for (char *end = strchr(group.text, '\0'); end; end = strrchr(group.text, '/')) {
+        char path[sizeof group.text + 64];
+        podsim_host_name limit = {"inf"};
+        *end = '\0';
+        snprintf(path, sizeof path, "%s%s/%s", mount, group.text, leaf);
+        scan_file(path, "%127[0-9]", &limit);
+        least = fmin(least, strtod(limit.text, NULL));
+    }
+    return least;
+}
+
 double podsim_host_memory_bytes(void) {
-    podsim_host_name limit = {"inf"};
-    scan_file("/sys/fs/cgroup/memory.max", "%127[0-9]", &limit);
-    return fmin((double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE),
-                strtod(limit.text, NULL));
+    double physical = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    double version_1 =
+        group_limit_bytes("%*d:memory:%127[^\n]", "/sys/fs/cgroup/memory", "memory.limit_in_bytes");
+    double version_2 = group_limit_bytes("0::%127[^\n]", "/sys/fs/cgroup", "memory.max");
+    return fmin(physical, fmin(version_1, version_2));
+}
+
+static podsim_status check_address_space(double needed, const char *remedy, podsim_error *err) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY ||
+        needed <= (double)limit.rlim_cur)
+        return PODSIM_OK;
+    return PODSIM_FAIL(err, PODSIM_EINPUT,
+                       "this needs about %s (%.0f bytes) of memory in one process, and ulimit -v "
+                       "allows %s; raise that, or %s",
+                       podsim_format_bytes(needed).text, needed,
+                       podsim_format_bytes((double)limit.rlim_cur).text, remedy);
 }
 
 podsim_status podsim_host_check_memory(const podsim_comm *comm, double rank_bytes,
                                        double root_bytes, const char *remedy, podsim_error *err) {
     int ranks = podsim_comm_ranks_on_host(comm);
-    double needed = rank_bytes * ranks + (podsim_comm_rank(comm) == 0 ? root_bytes : 0);
+    double extra_bytes = podsim_comm_rank(comm) == 0 ? root_bytes : 0;
+    double needed = rank_bytes * ranks + extra_bytes;
     double present = podsim_host_memory_bytes();
-    if (needed <= present) return PODSIM_OK;
+    if (needed <= present) return check_address_space(rank_bytes + extra_bytes, remedy, err);
     return PODSIM_FAIL(err, PODSIM_EINPUT,
                        "this needs about %s (%.0f bytes) of memory for the %d rank%s on this host, "
                        "which has %s; %s",

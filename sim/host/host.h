@@ -10,7 +10,7 @@ typedef struct {
 /* The processor's model, or its architecture where the system gives none. */
 podsim_host_name podsim_host_cpu(void);
 
-/* Physical memory, or the limit of the container if that is less. */
+/* Physical memory, or the limit of the container or batch job if that is less. */
 double podsim_host_memory_bytes(void);
 
 /* Local. Refuses work that cannot fit, given what each rank takes, and what rank 0 takes besides.

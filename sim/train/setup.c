@@ -37,11 +37,12 @@ static podsim_status check_memory(const podsim_run *run, podsim_error *err) {
         PODSIM_TRY(podsim_data_probe(run->config, (podsim_data_use)use, &info, err));
         bytes += podsim_data_bytes(&info);
     }
-    return podsim_host_check_memory(
-        run->comm, bytes, podsim_history_bytes(training->model, run->config->steps),
-        "use fewer replicas, a smaller data.per_replica_batch, model or dataset, or ranks on more "
-        "hosts; podsim predict gives the time without values",
-        err);
+    return podsim_host_check_memory(run->comm, bytes,
+                                    podsim_history_bytes(training->model, run->config->steps),
+                                    "use fewer replicas or steps, a smaller "
+                                    "data.per_replica_batch, model or dataset, or ranks on more "
+                                    "hosts; podsim predict gives the time without values",
+                                    err);
 }
 
 static podsim_status load_data(podsim_run *run, podsim_h5_file *stored, podsim_error *err) {

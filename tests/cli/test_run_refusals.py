@@ -1,7 +1,10 @@
 """Bad input to `podsim run` gets one message, status 2 and no output."""
 
+import subprocess
+
 import numpy as np
 import pytest
+from conftest import PROGRAM
 from runs import MLP, write_arrays, write_config
 
 CONV = {"type": "conv2d", "filters": 2, "kernel_size": 5}
@@ -38,6 +41,20 @@ def test_refused(podsim, case):
     message = podsim.error("run", write_config(podsim.folder, **sections), "-o", "out.h5")
     assert [word for word in words if word not in message] == [], message
     assert [path.name for path in podsim.folder.iterdir()] == ["run.yaml"]
+
+
+def test_a_limit_on_the_address_space_counts_as_memory(podsim):
+    config = write_config(podsim.folder, data={"per_replica_batch": 2 * 10**6})
+    job = subprocess.run(
+        ["sh", "-c", 'ulimit -v 1000000 && exec "$0" run "$1"', PROGRAM, config],
+        cwd=podsim.folder,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    if "Sanitizer" in job.stderr:
+        pytest.skip("a sanitizer cannot start under such a limit")
+    assert job.returncode == 2 and "bytes) of memory" in job.stderr
 
 
 def test_a_bad_label_on_another_rank_ends_all_with_one_message(podsim):
