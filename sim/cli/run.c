@@ -72,6 +72,7 @@ static podsim_status prepare(job *j, podsim_past *past, podsim_error *err) {
 
 static podsim_status report(const job *j, podsim_ending ending, podsim_error *err) {
     podsim_status status = PODSIM_OK;
+    if (j->is_root) podsim_run_warn(j->run);
     if (j->is_root)
         status = (j->call->json ? podsim_run_print_json : podsim_run_print)(j->run, j->path, stdout,
                                                                             err);

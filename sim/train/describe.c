@@ -38,6 +38,9 @@ static podsim_status build_model(podsim_config *config, const podsim_assignment 
         return PODSIM_REFUSE(err, "model.layers",
                              "there is nothing to train; list some, as in [{type: dense, units: "
                              "10}]. A workload is for predict and sweep");
+    if (config->model.init.group && !config->model.init.file)
+        return PODSIM_REFUSE(err, "model.init.group",
+                             "there is no file to find it in; give model.init.file too");
     PODSIM_TRY(podsim_data_probe(config, PODSIM_DATA_TRAINING, &training->data, err));
     podsim_model_spec spec = {.frame = {.replicas = assignment->replica_count,
                                         .cores_per_replica = assignment->cores_per_replica},

@@ -1,5 +1,4 @@
-/* From a training configuration to its model and its step, without loading data. Calls are local.
- */
+/* From a training configuration to its model and its step, without data. Calls are local. */
 #pragma once
 
 #include "kernels/optimizer.h"

@@ -1,5 +1,6 @@
 #include "sim/train/summary.h"
 
+#include "sim/text/terminal.h"
 #include "sim/timing/summary.h"
 
 static int64_t skipped_steps(const podsim_history *history) {
@@ -8,13 +9,29 @@ static int64_t skipped_steps(const podsim_history *history) {
     return skipped;
 }
 
+void podsim_run_warn(const podsim_run *run) {
+    int64_t examples = run->datasets->info.examples;
+    if (run->history.count && run->training.global_batch > examples)
+        podsim_warn(
+            "a batch of %s is more than the data's %s examples, so every step took them all; "
+            "the simulated time is that of the full batch",
+            podsim_format_count(run->training.global_batch).text,
+            podsim_format_count(examples).text);
+    for (int mode = 0; mode < run->evaluation_count; mode++)
+        if (!isfinite(run->evaluations[mode].loss))
+            podsim_warn("the loss of the evaluation%s is not finite, so its accuracy means little",
+                        mode ? " with batch statistics" : "");
+}
+
 static void add_training(const podsim_run *run, podsim_table *table) {
     const podsim_history *history = &run->history;
     if (history->count == 0) return;
-    podsim_table_fact(table, "loss", "%.4g to %.4g in %s step%s of %s examples",
-                      history->steps->loss, history->steps[history->count - 1].loss,
-                      podsim_format_count(history->count).text, history->count == 1 ? "" : "s",
-                      podsim_format_count(run->training.global_batch).text);
+    podsim_table_fact(
+        table, "loss", "%.4g to %.4g in %s step%s of %s examples", history->steps->loss,
+        history->steps[history->count - 1].loss, podsim_format_count(history->count).text,
+        history->count == 1 ? "" : "s",
+        podsim_format_count(PODSIM_MIN(run->training.global_batch, run->datasets->info.examples))
+            .text);
     if (skipped_steps(history))
         podsim_table_fact(table, "loss scale", "%g, with %s of the steps skipped",
                           run->trainer->state.loss_scale.scale,

@@ -189,6 +189,14 @@ def test_divergence_keeps_the_last_finite_state_and_names_its_source(podsim):
     assert len(result["steps/loss"]) == 1 and np.isfinite(result["variables/d/kernel"]).all()
 
 
+def test_figures_that_would_mislead_come_with_a_warning(podsim):
+    config = write_config(podsim.folder)
+    assert podsim("run", config).stderr == ""
+    assert "203 examples" in podsim("run", config, "--slice", "v3-128").stderr
+    ruinous = ("--set", "optimizer.learning_rate=1e30", "--steps", 1)
+    assert "evaluation is not finite" in podsim("run", config, *ruinous).stderr
+
+
 def test_inference_from_a_result_has_its_moving_statistics(podsim):
     trained = run(podsim, output="trained.h5", eval={"batch_statistics": True})
     result = run(podsim, steps=0, model={"init": {"file": "trained.h5"}})

@@ -24,6 +24,7 @@ CASES = {
     "pos_weight length": ({"model": {"loss": WEIGHTED, "pos_weight": [1, 2]}}, ["2 values", "5"]),
     "no pos_weight": ({"model": {"loss": WEIGHTED}}, ["model.pos_weight"]),
     "idle pos_weight": ({"model": {"pos_weight": 2}}, ["model.pos_weight", WEIGHTED]),
+    "init group alone": ({"model": {"init": {"group": "/init"}}}, ["model.init.file"]),
     "too many replicas": ({"assignment": {"replicas": 9}}, ["assignment.replicas", "9"]),
     "no data file": ({"data": {"file": "absent.h5"}}, ["absent.h5"]),
     "misspelt policy": ({"precision": {"policy": "mixed_float32"}}, ["mixed_bfloat16", "_infer"]),
