@@ -28,7 +28,7 @@ int64_t podsim_sum_squares_integer(podsim_dtype dtype, int64_t count, const void
                 return PODSIM_INT64_OVERFLOW;                                                      \
         break;
         PODSIM_INTEGER_TYPES(SUM_SQUARES)
-    default: assert(!"an integer type");
+    default: assert(false && "an integer type");
     }
     return sum;
 }

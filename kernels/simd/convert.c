@@ -52,7 +52,7 @@ static void unpack(podsim_dtype dtype, int64_t count, const void *restrict store
         CAST(PODSIM_FLOAT32, float)
         CAST(PODSIM_FLOAT64, double)
         PODSIM_INTEGER_TYPES(CAST)
-    default: assert(!"a real type");
+    default: assert(false && "a real type");
     }
 }
 

@@ -5,8 +5,7 @@
 #include "kernels/simd/transpose.h"
 
 enum { MOST_TRANSPOSED_CLASSES = 160 };
-_Static_assert(MOST_TRANSPOSED_CLASSES % WIDTH == 0 && MOST_TRANSPOSED_CLASSES * WIDTH <= CHUNK,
-               "a tile is whole squares, and one chunk");
+_Static_assert(MOST_TRANSPOSED_CLASSES % WIDTH == 0, "a tile is whole squares");
 
 /* Fills s.out, and returns the loss of each row (anything, for an op that has none). */
 typedef vec span_fn(span s, const podsim_loss_args *args);
@@ -40,8 +39,7 @@ INLINE double over_single_rows(const podsim_loss_args *args, bool dense_labels, 
     return sum;
 }
 
-/* From x[rows][classes] to tile[classes][WIDTH]. The last row stands in for any that are missing.
- */
+/* From x[rows][classes] to tile[classes][WIDTH]. The last row stands in for missing ones. */
 static inline void tile_load(int64_t rows, int64_t classes, const real *x, real *tile) {
     FOR_VECTORS (first, width, classes) {
         vec square[WIDTH];
@@ -72,17 +70,10 @@ INLINE double over_transposed_rows(const podsim_loss_args *args, bool dense_labe
     double sum = 0;
     FOR_VECTORS (row, rows, args->rows) {
         const int64_t at = row * classes;
-        const span s = {SPAN_TRANSPOSED,
-                        classes * WIDTH,
-                        row,
-                        rows,
-                        x,
-                        z,
-                        x,
-                        powers,
-                        address_of(args->logits, at + classes * WIDTH),
-                        address_of(args->gradient, at + classes * WIDTH),
-                        false};
+        span s = {SPAN_TRANSPOSED, classes * WIDTH, row, rows, x, z, .powers = powers};
+        if (args->gradient) s.out = x;
+        s.first_fetch = address_of(args->logits, at + s.length);
+        s.second_fetch = address_of(args->gradient, at + s.length);
         tile_load(rows, classes, (const real *)args->logits + at, x);
         if (dense_labels) tile_load(rows, classes, (const real *)args->labels + at, z);
         sum = record_losses(args, s, op(s, args), sum);

@@ -16,6 +16,7 @@ INLINE vec log_softmax(span s, __attribute__((unused)) const podsim_loss_args *a
     return vec_splat(0);
 }
 
+/* Testing y once here spares a test for each span, as spans allow a NULL output. */
 KERNEL(void, podsim_softmax, (int64_t rows, int64_t classes, const void *x, void *y),
        (rows, classes, x, y)) {
     if (y) over_spans((podsim_loss_args){rows, classes, x, .gradient = y}, false, softmax);

@@ -21,7 +21,7 @@ typedef struct {
     int64_t first_row, rows; /* Of the whole problem. */
     const real *x, *z;       /* Logits; dense labels, if any. */
     real *out;               /* May be x. NULL if only the losses are wanted. */
-    real *powers;            /* Room for CHUNK values. */
+    real *powers;            /* Room for the span in whole vectors, unless it is a long row. */
     /* Memory would idle during the arithmetic, so each of the two passes fetches as many values as
      * it reads, starting here. */
     const real *first_fetch, *second_fetch;
