@@ -7,7 +7,8 @@ target_include_directories(podsim_kernels SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
 target_link_libraries(podsim_kernels PUBLIC ${DNNL_LIBRARY} m)
 
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
-include_directories(SYSTEM ${RANDOM123_INCLUDE_DIR})
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+include_directories(SYSTEM ${RANDOM123_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 
 # Everything under simd/ is built once for each carrier and instruction set: see simd/variant.h.
 set(instruction_sets baseline)

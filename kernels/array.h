@@ -22,6 +22,9 @@ void podsim_array_store(podsim_dtype carrier, podsim_dtype dtype, int64_t count,
 
 bool podsim_array_is_finite(podsim_dtype carrier, int64_t count, const void *x);
 
+/* The 64-bit XXH3 hash of the values' bytes. */
+uint64_t podsim_array_hash(podsim_dtype carrier, int64_t count, const void *x, uint64_t seed);
+
 void podsim_array_fill(podsim_dtype carrier, int64_t count, double value, void *out);
 void podsim_array_scale(podsim_dtype carrier, int64_t count, double factor, const void *x,
                         void *out);

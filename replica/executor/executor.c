@@ -62,11 +62,9 @@ static void allocate(podsim_executor *e) {
     e->outbox = podsim_arena_alloc(&e->arena, program->outbox_length, e->element_bytes);
     for (size_t i = 0; i < PODSIM_COUNT_OF(e->tiles); i++)
         e->tiles[i] = podsim_arena_alloc(&e->arena, TILE, sizeof(double));
-    int64_t box_bytes =
-        (program->inbox_length + program->outbox_length) * (int64_t)e->element_bytes;
-    e->requests =
-        PODSIM_NEW(&e->arena, MPI_Request,
-                   2 * (int64_t)program->most_messages + box_bytes / PODSIM_MESSAGE_BYTES);
+    int64_t pieces =
+        podsim_ceil_div(program->longest_message * (int64_t)e->element_bytes, PODSIM_MESSAGE_BYTES);
+    e->requests = PODSIM_NEW(&e->arena, MPI_Request, 2 * program->most_messages * pieces);
 }
 
 podsim_status podsim_executor_create(const podsim_hosting *hosting, const podsim_plan *plan,
@@ -101,9 +99,11 @@ static char *address(const podsim_executor *e, const podsim_step *step, podsim_p
     case PODSIM_IN_WORK: return e->work + at;
     case PODSIM_IN_RESULT: return e->results + (size_t)place.index * e->result_stride_bytes + at;
     case PODSIM_IN_INBOX:
-        return e->inbox + (size_t)step->receives.items[place.index].offset * e->element_bytes + at;
+        return e->inbox +
+               (size_t)step->receives.items[place.index].place.offset * e->element_bytes + at;
     case PODSIM_IN_OUTBOX:
-        return e->outbox + (size_t)step->sends.items[place.index].offset * e->element_bytes + at;
+        return e->outbox + (size_t)step->sends.items[place.index].place.offset * e->element_bytes +
+               at;
     default: return NULL;
     }
 }
@@ -170,7 +170,10 @@ static MPI_Request *post(const podsim_executor *e, const podsim_messages *messag
     MPI_Comm comm = e->program.hosting->comm->mpi;
     for (int64_t i = 0; i < messages->count; i++) {
         const podsim_message *message = &messages->items[i];
-        char *data = (sending ? e->outbox : e->inbox) + (size_t)message->offset * e->element_bytes;
+        char *data = message->place.space == PODSIM_IN_RESULT
+                         ? address(e, NULL, message->place)
+                         : (sending ? e->outbox : e->inbox) +
+                               (size_t)message->place.offset * e->element_bytes;
         int64_t bytes = message->count * (int64_t)e->element_bytes;
         for (int64_t at = 0; at < bytes; at += PODSIM_MESSAGE_BYTES) {
             int size = podsim_message_piece(bytes, at);

@@ -39,7 +39,7 @@ static inline podsim_range podsim_lane_cell(const podsim_lane_view *lane, int32_
         int32_t digit = podsim_lane_digit(lane, level, position);
         if (team.pattern == PODSIM_PATTERN_EXCHANGE && digit != team.size - 1)
             return (podsim_range){0, 0};
-        range = podsim_level_shard(team, range, digit);
+        range = podsim_plan_shard(lane->program->plan, team, range, digit);
     }
     return range;
 }

@@ -2,6 +2,9 @@
 
 #include <podsim/internal/fail.h>
 
+/* From this many elements on, a message of its own costs less than packing and unpacking. */
+enum { LONG_COPY = 8192 };
+
 /* NULL if there is no memory for it. */
 static podsim_step *step_at(podsim_program *program, int64_t step) {
     while (program->steps.count <= step && !program->steps.failed)
@@ -29,10 +32,12 @@ void podsim_program_move(podsim_program *program, int64_t step, podsim_move move
 
 static podsim_place reserve(podsim_messages *messages, podsim_space box, int peer, int64_t count) {
     int64_t index = messages->count - 1;
-    while (index >= 0 && messages->items[index].peer != peer) index--;
+    while (index >= 0 &&
+           (messages->items[index].peer != peer || messages->items[index].place.space != box))
+        index--;
     if (index < 0) {
         index = messages->count;
-        PODSIM_APPEND(messages, (podsim_message){.peer = peer});
+        PODSIM_APPEND(messages, (podsim_message){.peer = peer, .place.space = box});
         if (messages->failed) return (podsim_place){0};
     }
     messages->items[index].count += count;
@@ -58,13 +63,19 @@ podsim_place podsim_program_work(podsim_program *program, int64_t count) {
 void podsim_program_copy(podsim_program *program, int64_t step, int from_rank, podsim_place from,
                          int to_rank, podsim_move arrival) {
     int rank = podsim_comm_rank(program->hosting->comm);
-    if (arrival.count == 0) return;
-    if (to_rank == rank) {
+    if (arrival.count == 0 || (rank != from_rank && rank != to_rank)) return;
+    if (arrival.count >= LONG_COPY && from.space == PODSIM_IN_RESULT) {
+        bool sends = rank == from_rank;
+        podsim_step *in = step_at(program, sends ? step : step + 1);
+        podsim_message message = {sends ? to_rank : from_rank, arrival.count,
+                                  sends ? from : arrival.out};
+        if (in) PODSIM_APPEND(sends ? &in->sends : &in->receives, message);
+    } else if (to_rank == rank) {
         arrival.own = from_rank == rank
                           ? from
                           : podsim_program_receive(program, step + 1, from_rank, arrival.count);
         podsim_program_move(program, step + 1, arrival);
-    } else if (from_rank == rank) {
+    } else {
         podsim_place out = podsim_program_send(program, step, to_rank, arrival.count);
         podsim_program_move(program, step,
                             (podsim_move){.out = out, .own = from, .count = arrival.count});
@@ -101,11 +112,13 @@ static void keep_inputs(podsim_program *program) {
 static bool lay_out(podsim_program *program, podsim_messages *messages, int64_t *box_length) {
     int64_t length = 0;
     for (int64_t i = 0; i < messages->count; i++) {
-        messages->items[i].offset = length;
+        program->longest_message = PODSIM_MAX(program->longest_message, messages->items[i].count);
+        if (messages->items[i].place.space == PODSIM_IN_RESULT) continue;
+        messages->items[i].place.offset = length;
         length += messages->items[i].count;
     }
     *box_length = PODSIM_MAX(*box_length, length);
-    program->most_messages = PODSIM_MAX(program->most_messages, (int)messages->count);
+    program->most_messages = PODSIM_MAX(program->most_messages, messages->count);
     return !messages->failed;
 }
 

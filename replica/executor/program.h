@@ -1,5 +1,5 @@
-/* One rank's part of a plan, as a list of steps. A step waits for at most one message from each
- * peer, works through its moves, and sends at most one message to each peer. */
+/* One rank's part of a plan, as a list of steps. A step waits for its messages, works through
+ * its moves, and sends its own. All that goes to one peer is one message, long copies aside. */
 #pragma once
 
 #include <podsim/internal/arena.h>
@@ -37,7 +37,8 @@ typedef struct {
 
 typedef struct {
     int peer;
-    int64_t count, offset; /* The offset is into the inbox or outbox. */
+    int64_t count;
+    podsim_place place; /* In a box, or in a result for a long copy that needs no packing. */
 } podsim_message;
 
 typedef PODSIM_LIST(podsim_move) podsim_moves;
@@ -57,7 +58,7 @@ typedef struct {
     int32_t result_count;
     int64_t input_length, result_length; /* Of one input and of one result. */
     int64_t work_length, inbox_length, outbox_length;
-    int most_messages; /* Of one kind in one step. */
+    int64_t most_messages, longest_message; /* The first is of one kind in one step. */
     podsim_arena arena;
 } podsim_program;
 
@@ -72,7 +73,8 @@ void podsim_program_move(podsim_program *program, int64_t step, podsim_move move
 podsim_place podsim_program_send(podsim_program *program, int64_t step, int peer, int64_t count);
 podsim_place podsim_program_receive(podsim_program *program, int64_t step, int peer, int64_t count);
 podsim_place podsim_program_work(podsim_program *program, int64_t count);
-/* Copies between any two ranks, or within one; other ranks do nothing. It takes two steps. */
+/* Copies between any two ranks, or within one; other ranks do nothing. It takes two steps. A copy
+ * from a result must go to another rank, and is not rounded. */
 void podsim_program_copy(podsim_program *program, int64_t step, int from_rank, podsim_place from,
                          int to_rank, podsim_move arrival);
 

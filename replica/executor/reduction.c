@@ -29,17 +29,20 @@ static void reserve_scratch(reduction *r) {
     int32_t size[PODSIM_MAX_LEVELS] = {0};
     for (int32_t index = 0; index < program->plan->lane_count; index++) {
         const podsim_lane *lane = &program->plan->lanes[index];
-        podsim_range block, range = lane_range(program, index, &block);
+        podsim_range block;
+        int64_t longest = podsim_range_length(lane_range(program, index, &block));
         r->depth = PODSIM_MAX(r->depth, lane->level_count);
         for (int32_t level = 0, span = 1; level < lane->level_count; level++) {
             podsim_level team = lane->levels[level];
             if (team.size > 2 && podsim_level_rising_arm(team, 0) < team.size - 1)
-                two_arms[level] = PODSIM_MAX(two_arms[level], podsim_range_length(range));
+                two_arms[level] = PODSIM_MAX(two_arms[level], longest);
             size[level] = PODSIM_MAX(size[level], team.size);
-            range = podsim_level_shard(team, range, 0); /* The first shard is the longest. */
+            if (team.pattern != PODSIM_PATTERN_EXCHANGE)
+                longest =
+                    longest / team.size + podsim_plan_grain(program->plan, longest, team.size);
             span *= team.size;
             if (span <= LARGEST_PASSING_NODE && level + 1 < lane->level_count)
-                cell[level + 1] = PODSIM_MAX(cell[level + 1], podsim_range_length(range));
+                cell[level + 1] = PODSIM_MAX(cell[level + 1], longest);
         }
     }
     for (int32_t level = 0; level < r->depth; level++) {

@@ -45,8 +45,9 @@ static podsim_range shards(const arm *a, int32_t first_owner, int32_t end_owner)
     if (podsim_range_length(t->owners) == 1) return t->elements;
     int32_t low = a->falling ? t->shape.size - end_owner : first_owner;
     int32_t high = low + (end_owner - first_owner) - 1;
-    return (podsim_range){podsim_level_shard(t->shape, t->elements, low).begin,
-                          podsim_level_shard(t->shape, t->elements, high).end};
+    return (podsim_range){
+        podsim_plan_shard(t->lane->program->plan, t->shape, t->elements, low).begin,
+        podsim_plan_shard(t->lane->program->plan, t->shape, t->elements, high).end};
 }
 
 /* Adds a member's part to some chains. `in` and `out` are where element 0 would lie. */

@@ -1,7 +1,5 @@
 #include "sim/train/history.h"
 
-#include <xxhash.h>
-
 #include "kernels/array.h"
 #include "replica/training/probe.h"
 #include "sim/train/names.h"
@@ -77,9 +75,8 @@ static uint64_t digest(podsim_shares shares, const podsim_variable *variable) {
     const podsim_model_frame *frame = &shares.model->frame;
     uint64_t hash = 0;
     for (int32_t core = 0; core < frame->cores_per_replica; core++)
-        hash = XXH3_64bits_withSeed(
-            podsim_shares_at(shares, core, variable),
-            (size_t)variable->layout.count * podsim_dtype_bytes(frame->carrier), hash);
+        hash = podsim_array_hash(frame->carrier, variable->layout.count,
+                                 podsim_shares_at(shares, core, variable), hash);
     return hash;
 }
 

@@ -33,7 +33,10 @@ static void draw_payload(trial *t, const podsim_plan *plan) {
     payload->sum_type = draw(t, 0, 2) ? payload->carrier : (podsim_dtype)draw(t, 0, 3);
 
     int32_t size = plan->groups.size;
-    const int32_t lengths[] = {0, draw(t, 1, size), draw(t, size, 400), size < 5 ? 9000 : 77};
+    const int32_t lengths[] = {0, draw(t, 1, size), draw(t, size, 400),
+                               size < 4   ? 40000
+                               : size < 9 ? 5000
+                                          : 77};
     payload->count = lengths[draw(t, 0, 3)];
     if (plan->op != PODSIM_ALL_REDUCE && plan->op != PODSIM_BROADCAST && plan->op != PODSIM_PERMUTE)
         payload->count = podsim_ceil_div(payload->count, size) * size;

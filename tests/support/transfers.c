@@ -53,7 +53,7 @@ static void send_shard(const team *t, int32_t step, int32_t from, int32_t to, in
     podsim_range range = podsim_plan_lane_range(plan, t->lane, t->count);
     for (int32_t l = 0; l <= t->level; l++) {
         podsim_level level = lane_of(t)->levels[l];
-        range = podsim_level_shard(level, range, digits % level.size);
+        range = podsim_plan_shard(plan, level, range, digits % level.size);
         digits /= level.size;
     }
     emit(t, step, from, to, range, action);

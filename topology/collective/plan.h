@@ -70,20 +70,34 @@ static inline int32_t podsim_level_rising_arm(podsim_level level, int32_t owner)
     }
 }
 
+/* The unit in which `length` elements are cut into `parts`. An all-reduce cuts long ranges at whole
+ * vectors of a TPU, which also keeps the host's loops aligned. */
+static inline int64_t podsim_plan_grain(const podsim_plan *plan, int64_t length, int32_t parts) {
+    enum { VECTOR = 128, FEWEST_IN_A_PART = 2 };
+    return plan->op == PODSIM_ALL_REDUCE && length / parts / VECTOR >= FEWEST_IN_A_PART ? VECTOR
+                                                                                        : 1;
+}
+
 /* The part of a range that a team's member `owner` carries out of a level. */
-static inline podsim_range podsim_level_shard(podsim_level level, podsim_range range,
-                                              int32_t owner) {
+static inline podsim_range podsim_plan_shard(const podsim_plan *plan, podsim_level level,
+                                             podsim_range range, int32_t owner) {
     if (level.pattern == PODSIM_PATTERN_EXCHANGE) return range;
-    podsim_range shard = podsim_share(podsim_range_length(range), level.size, owner);
-    return (podsim_range){range.begin + shard.begin, range.begin + shard.end};
+    int64_t length = podsim_range_length(range),
+            grain = podsim_plan_grain(plan, length, level.size);
+    podsim_range shard = podsim_share(podsim_ceil_div(length, grain), level.size, owner);
+    return (podsim_range){range.begin + shard.begin * grain,
+                          range.begin + PODSIM_MIN(shard.end * grain, length)};
 }
 
 /* A lane's part of `count` elements. All-reduce and broadcast cut the whole buffer so;
  * reduce-scatter and all-gather cut every member's block. */
 static inline podsim_range podsim_plan_lane_range(const podsim_plan *plan, int32_t lane,
                                                   int64_t count) {
+    int64_t grain = podsim_plan_grain(plan, count, plan->lane_count), grains = count / grain;
     double before = 0;
     for (int32_t i = 0; i < lane; i++) before += plan->lanes[i].share;
-    double through = lane + 1 == plan->lane_count ? 1 : before + plan->lanes[lane].share;
-    return (podsim_range){llround(before * (double)count), llround(through * (double)count)};
+    double through = before + plan->lanes[lane].share;
+    return (podsim_range){llround(before * (double)grains) * grain,
+                          lane + 1 == plan->lane_count ? count
+                                                       : llround(through * (double)grains) * grain};
 }
