@@ -31,6 +31,9 @@ static podsim_status build(podsim_stage *stage, podsim_error *err) {
         return podsim_stage_refuse(stage, "group_size", err,
                                    "%d does not divide the %d replicas; use a divisor",
                                    spec->group_size, stage->frame->replicas);
+    if (strcmp(stage->name, "steps") == 0)
+        return podsim_stage_refuse(stage, "name", err,
+                                   "a result keeps /batch_norm/steps for itself; use another name");
     if (spec->scale) declare(stage, GAMMA, "gamma", PODSIM_VARIABLE_TRAINED, 1);
     if (spec->center) declare(stage, BETA, "beta", PODSIM_VARIABLE_TRAINED, 0);
     declare(stage, MOVING_MEAN, "moving_mean", PODSIM_VARIABLE_MOVING, 0);

@@ -32,9 +32,11 @@ podsim_probe_name podsim_probe_describe(podsim_probe probe) {
                                             "the gradient of the output of",
                                         [PODSIM_PROBE_GRADIENT] = "the gradient of",
                                         [PODSIM_PROBE_UPDATE] = "the new value of"};
+    bool is_batch = probe.kind == PODSIM_PROBE_INPUT && !podsim_stage_is_layer(probe.stage);
     podsim_probe_name name;
-    snprintf(name.text, sizeof name.text, "%s %s%s%s", roles[probe.kind], probe.stage->name,
-             probe.variable ? "/" : "", probe.variable ? probe.variable->name : "");
+    snprintf(name.text, sizeof name.text, "%s %s%s%s", roles[probe.kind],
+             is_batch ? "the model" : probe.stage->name, probe.variable ? "/" : "",
+             probe.variable ? probe.variable->name : "");
     return name;
 }
 
@@ -62,8 +64,8 @@ static const void *share_of(podsim_trainer *trainer, podsim_probe probe, int32_t
             room);
         return room;
     case PODSIM_PROBE_UPDATE:
-        return podsim_shares_at(trainer->next.variables,
-                                network->cores[hosted].logical_core, variable);
+        return podsim_shares_at(trainer->next.variables, network->cores[hosted].logical_core,
+                                variable);
     case PODSIM_PROBE_INPUT: return podsim_network_array(network, station->x, hosted);
     case PODSIM_PROBE_OUTPUT: return podsim_network_array(network, station->y, hosted);
     default: return podsim_network_array(network, station->dy, hosted);

@@ -15,10 +15,7 @@ static podsim_status read_steps(const podsim_result *result, podsim_config *conf
                                 int64_t last_step, podsim_error *err) {
     int64_t steps;
     PODSIM_TRY(podsim_h5_read_int(result->file, "/state/step", &steps, err));
-    if (steps < 0 || steps > config->steps)
-        return PODSIM_FAIL(err, PODSIM_EIO,
-                           "%s: /state/step is %" PRId64 ", in a run of %" PRId64 " steps",
-                           result->path, steps, config->steps);
+    if (steps < 0) return PODSIM_FAIL(err, PODSIM_EIO, "%s: /state/step is negative", result->path);
     if (last_step >= steps)
         return PODSIM_FAIL(err, PODSIM_EINPUT,
                            "--step %" PRId64 ": %s holds %" PRId64 " steps, which count from 0",

@@ -18,6 +18,7 @@ CASES = {
     "no flatten": ({"data": IMAGES}, ["rank 3", "flatten"]),
     "same name": ({"model": {"layers": [MLP[0], *MLP]}}, ["layers.1.name", "dense1"]),
     "slash in name": ({"model": {"layers": [MLP[3] | {"name": "a/b"}]}}, ["a/b"]),
+    "reserved name": ({"model": {"layers": [MLP[1] | {"name": "steps"}]}}, ["layers.0.name"]),
     "bad axis": ({"model": {"layers": [MLP[1] | {"axis": 2}]}}, ["axis 2", "rank 1"]),
     "group size": ({"model": {"group_size": 3}}, ["model.group_size", "3", "8 replicas"]),
     "too few logits": ({"model": {"layers": [MLP[3] | {"units": 2}]}}, ["2"]),
