@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "sim/cli/claim.h"
+#include "sim/host/host.h"
 #include "sim/replay/replay.h"
 #include "sim/text/json.h"
 #include "sim/text/table.h"
@@ -113,7 +114,7 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
     podsim_replay_options options = {0};
     PODSIM_CHECK(podsim_stored_run_open(call->operands[0], call->comm, &result, err));
     PODSIM_CHECK(podsim_call_configure_text(call, result.path, result.config, err));
-    PODSIM_CHECK(podsim_comm_agree(call->comm, read_options(call, &result, &options, err), err));
+    PODSIM_CHECK(podsim_host_agree(call->comm, read_options(call, &result, &options, err), err));
     PODSIM_CHECK(podsim_call_claim(call, podsim_call_option(call, "output"), &options.output, err));
     PODSIM_CHECK(podsim_replay_run(&result, call->config, call->comm, &options, &replay, err));
     call->found_difference = replay.audit.differs;

@@ -117,6 +117,13 @@ double podsim_host_seconds(void) {
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+podsim_status podsim_host_agree(podsim_comm *comm, podsim_status status, podsim_error *err) {
+    struct utsname system;
+    if (status && podsim_comm_rank(comm) != 0 && uname(&system) == 0)
+        podsim_error_prefix(err, "on rank %d (%s): ", podsim_comm_rank(comm), system.nodename);
+    return podsim_comm_agree(comm, status, err);
+}
+
 podsim_status podsim_host_agree_on_isa(podsim_comm *comm, const char *name, podsim_error *err) {
     int64_t narrowest = -(int64_t)podsim_isa_best();
     podsim_comm_max(comm, &narrowest, 1);
@@ -124,5 +131,5 @@ podsim_status podsim_host_agree_on_isa(podsim_comm *comm, const char *name, pods
     podsim_status status = name ? podsim_isa_parse(name, &isa, err) : PODSIM_OK;
     if (!status) status = podsim_isa_set(isa, err);
     if (status) podsim_error_blame(err, "instruction_set");
-    return podsim_comm_agree(comm, status, err);
+    return podsim_host_agree(comm, status, err);
 }

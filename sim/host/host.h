@@ -25,6 +25,10 @@ int podsim_host_terminal_columns(void);
 /* A clock that never goes back. */
 double podsim_host_seconds(void);
 
+/* Collective. As podsim_comm_agree, for work that every rank does alike. If it fails but not on
+ * rank 0, as when a host lacks a file, the message says where. */
+podsim_status podsim_host_agree(podsim_comm *comm, podsim_status status, podsim_error *err);
+
 /* Collective. Puts all ranks on the instruction set of this name, or for NULL on the widest that
  * they all have. */
 podsim_status podsim_host_agree_on_isa(podsim_comm *comm, const char *name, podsim_error *err);

@@ -186,7 +186,7 @@ podsim_status podsim_run_create(podsim_config *config, podsim_comm *comm,
     PODSIM_CHECK(choose_isa(config, comm, options->stored, err));
     status = run ? prepare(run, options, err) : PODSIM_OUT_OF_MEMORY(err);
     if (status) status = blame_changed_data(options->stored, err);
-    PODSIM_CHECK(podsim_comm_agree(comm, status, err));
+    PODSIM_CHECK(podsim_host_agree(comm, status, err));
     assert(run);
     PODSIM_CHECK(podsim_comm_agree(comm, find_start(run, options, err), err));
 

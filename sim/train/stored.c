@@ -3,6 +3,8 @@
 #include <podsim/internal/fail.h>
 #include <podsim/internal/integer.h>
 
+#include "sim/host/host.h"
+
 enum { MOST_CHANGES_SHOWN = 6 };
 
 static podsim_status open_run(const char *path, bool verify, podsim_result *result,
@@ -18,7 +20,7 @@ static podsim_status open_run(const char *path, bool verify, podsim_result *resu
 podsim_status podsim_stored_run_open(const char *path, podsim_comm *comm, podsim_result *result,
                                      podsim_error *err) {
     *result = (podsim_result){0};
-    return podsim_comm_agree(comm, open_run(path, podsim_comm_rank(comm) == 0, result, err), err);
+    return podsim_host_agree(comm, open_run(path, podsim_comm_rank(comm) == 0, result, err), err);
 }
 
 /* A hash will tell whether data that has moved is the same. The starting values have none, and are
