@@ -50,14 +50,13 @@ static podsim_status load_array(podsim_dataset *dataset, podsim_data_array *arra
         return PODSIM_REFUSE_ARRAY(err, array,
                                    "does not fit in memory: the data needs %s; use less of it",
                                    podsim_format_bytes(podsim_data_bytes(&dataset->info)).text);
-    if (!array->path) return PODSIM_OK;
-    PODSIM_TRY(podsim_data_array_read(array, err));
-    return check_finite(array, err);
+    return array->path ? podsim_data_array_read(array, err) : PODSIM_OK;
 }
 
 static podsim_status fill(const podsim_config *config, podsim_dataset *dataset, podsim_error *err) {
     PODSIM_TRY(load_array(dataset, &dataset->features, err));
     PODSIM_TRY(load_array(dataset, &dataset->labels, err));
+    PODSIM_TRY(check_finite(&dataset->labels, err));
     if (!dataset->features.path) {
         PODSIM_TRY(podsim_synthetic_fill(&dataset->info, config->data.synthetic.classes,
                                          (uint64_t)config->seed, dataset->features.values,
@@ -80,6 +79,10 @@ podsim_status podsim_dataset_load(const podsim_config *config, podsim_data_use u
 void podsim_dataset_release(podsim_dataset *dataset) {
     podsim_arena_release(dataset->arena);
     *dataset = (podsim_dataset){0};
+}
+
+podsim_status podsim_dataset_check_features(const podsim_dataset *dataset, podsim_error *err) {
+    return check_finite(&dataset->features, err);
 }
 
 podsim_status podsim_dataset_check_alike(const podsim_dataset *training,

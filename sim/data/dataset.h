@@ -47,11 +47,13 @@ typedef struct {
     podsim_arena arena;
 } podsim_dataset;
 
-/* Refuses features or labels that are not finite. On failure there is nothing to release. */
+/* Refuses labels that are not finite. On failure there is nothing to release. */
 podsim_status podsim_dataset_load(const podsim_config *config, podsim_data_use use,
                                   podsim_dataset *dataset, podsim_error *err);
 void podsim_dataset_release(podsim_dataset *dataset); /* Accepts a zeroed one. */
 
+/* Names the first feature that is not finite. */
+podsim_status podsim_dataset_check_features(const podsim_dataset *dataset, podsim_error *err);
 /* Refuses evaluation examples that are stored in another shape than the training ones, such as
  * with their channels first. Another rank with as many values will do. */
 podsim_status podsim_dataset_check_alike(const podsim_dataset *training,

@@ -12,13 +12,17 @@ static void print_warning(void *context, const char *message) {
     podsim_warn("%s", message);
 }
 
+static bool warns(const podsim_run *run, const podsim_run_options *options) {
+    return podsim_comm_rank(run->comm) == 0 && !options->quiet;
+}
+
 static podsim_status price_step(podsim_run *run, const podsim_run_options *options,
                                 podsim_error *err) {
-    bool warns = podsim_comm_rank(run->comm) == 0 && !options->quiet;
     PODSIM_TRY(options->stored ? podsim_machine_read(options->stored, &run->machine, err)
                                : podsim_machine_create(run->config, &run->machine, err));
-    PODSIM_TRY(podsim_training_describe(run->config, run->machine, warns ? print_warning : NULL,
-                                        &run->training, err));
+    PODSIM_TRY(podsim_training_describe(run->config, run->machine,
+                                        warns(run, options) ? print_warning : NULL, &run->training,
+                                        err));
     if (options->stored)
         PODSIM_TRY(
             podsim_workload_restore_algorithms(&run->training.workload, options->stored, err));
@@ -64,6 +68,14 @@ static podsim_status load_data(podsim_run *run, podsim_h5_file *stored, podsim_e
                                   run->config->data.shuffle, (uint64_t)run->config->seed, err);
 }
 
+/* Such an example is not refused: loss scaling may skip its step, or the run may never reach it. */
+static void warn_of_features(const podsim_run *run) {
+    podsim_error found;
+    for (int use = 0; use < run->dataset_count; use++)
+        if (podsim_dataset_check_features(&run->datasets[use], &found))
+            podsim_warn("%s", found.message);
+}
+
 static podsim_status create_trainer(podsim_run *run, bool keep_tensors, podsim_error *err) {
     const podsim_training *training = &run->training;
     const podsim_config *config = run->config;
@@ -97,6 +109,7 @@ static podsim_status prepare(podsim_run *run, const podsim_run_options *options,
     PODSIM_TRY(price_step(run, options, err));
     PODSIM_TRY(check_memory(run, err));
     PODSIM_TRY(load_data(run, options->stored, err));
+    if (warns(run, options)) warn_of_features(run);
     PODSIM_TRY(create_trainer(run, options->keep_tensors, err));
     return podsim_history_init(&run->history, run->training.model, run->comm, run->config->steps,
                                err);

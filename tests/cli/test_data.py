@@ -1,6 +1,7 @@
 """Training data in every form that users have it. The same examples must train to the same bits."""
 
 import gzip
+import re
 import struct
 
 import h5py
@@ -92,8 +93,7 @@ def changed(array, place, value):
         ({"y": changed(Y, 41, 5)}, "'y' has the label 5 for example 41"),
         ({"y": changed(Y, 7, -1)}, "label -1 for example 7"),
         ({"y": changed(Y, 3, 1.5)}, "label 1.5 for example 3"),
-        ({"x": changed(X, (17, 2), np.nan)}, "'x' holds NaN at [17, 2]"),
-        ({"x": changed(X, (49, 5), -np.inf)}, "infinity at [49, 5]"),
+        ({"y": changed(Y, 17, np.nan)}, "'y' holds NaN at [17]"),
         ({"y": Y[:-1]}, "'y' has shape [49], but there are 50 examples"),
         ({"y": np.eye(5)[Y]}, "set model.loss to softmax_cross_entropy_with_logits"),
         ({"x": X[:0]}, "has shape [0, 6]"),
@@ -106,6 +106,22 @@ def test_bad_hdf5_is_refused_with_its_place(podsim, arrays, message):
     error = podsim.error(*words(podsim, hdf5(podsim, **arrays)))
     assert message in error
     assert "data.h5" in error
+
+
+@pytest.mark.parametrize(
+    ("place", "value", "warning", "error"),
+    [
+        ((17, 2), np.nan, "'x' holds NaN at [17, 2]", "step 0: .* replica 5"),
+        ((49, 5), -np.inf, "infinity at [49, 5]", "step 2: .* replica 1"),
+    ],
+)
+def test_a_feature_that_is_not_finite_is_named_and_stops_its_step(
+    podsim, place, value, warning, error
+):
+    data = hdf5(podsim, x=changed(X, place, value)) | {"shuffle": False}
+    printed = podsim.error(*words(podsim, data), status=1).splitlines()
+    assert warning in printed[0] and "data.h5" in printed[0]
+    assert re.search(error, printed[1])
 
 
 def with_bad_checksum(packed):
