@@ -1,5 +1,5 @@
 # What `podsim run` trains when it is given no file: a small classifier on the 8 cores of a v3-8.
-pod: {slice: v3-8}
+# It names no slice, so that --replicas gets the smallest one that fits.
 data:
   synthetic: {examples: 4096, shape: [784], classes: 10}
   per_replica_batch: 16

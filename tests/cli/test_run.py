@@ -23,6 +23,11 @@ def test_the_built_in_example_learns(podsim):
     assert summary["step_seconds"] == podsim.json("predict")["step_seconds"]
 
 
+def test_the_built_in_example_takes_the_smallest_slice_that_fits(podsim):
+    assert podsim.json("run", "--steps", 0)["pod"]["slice"] == "v3-8"
+    assert podsim.json("run", "--steps", 0, "--replicas", 20)["pod"]["slice"] == "v3-32"
+
+
 def test_the_stored_config_runs_as_it_is(podsim):
     run(podsim, optimizer={"decay": "cosine"})
     (podsim.folder / "stored.yaml").write_text(attribute(podsim.folder / "out.h5", "config"))
