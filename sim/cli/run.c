@@ -29,7 +29,7 @@ static void choose_default_path(job *j) {
     j->path = j->default_path;
 }
 
-/* Fills in what a configuration file leaves to be worked out, as its first run did. */
+/* Reads the files that the settings name and works out their defaults, as the first run did. */
 static podsim_status resolve(podsim_config *config, podsim_error *err) {
     podsim_machine *machine;
     podsim_workload workload = {0};
@@ -45,7 +45,8 @@ static podsim_status open_stored(job *j, podsim_error *err) {
     PODSIM_TRY(podsim_stored_run_open(j->path, call->comm, &j->stored, err));
     if (!j->config_path)
         PODSIM_TRY(podsim_call_configure_text(call, j->path, j->stored.config, err));
-    podsim_status status = j->config_path ? resolve(call->config, err) : PODSIM_OK;
+    bool names_files = j->config_path || call->config->chip.file || call->config->assignment.file;
+    podsim_status status = names_files ? resolve(call->config, err) : PODSIM_OK;
     if (!status) status = podsim_stored_run_check(&j->stored, call->config, err);
     return podsim_comm_agree(call->comm, status, err);
 }

@@ -51,9 +51,8 @@ static podsim_status build_model(podsim_config *config, const podsim_assignment 
     PODSIM_TRY(choose_batch(config, training, &spec.frame, err));
     PODSIM_TRY(choose_loss(&config->model, &spec.frame, err));
     PODSIM_TRY(podsim_floatx_set(config->precision.floatx, err));
-    PODSIM_TRY(podsim_policy_parse(config->precision.policy ? config->precision.policy
-                                                            : config->precision.floatx,
-                                   &spec.policy, err));
+    if (!config->precision.policy) config->precision.policy = config->precision.floatx;
+    PODSIM_TRY(podsim_policy_parse(config->precision.policy, &spec.policy, err));
     return podsim_model_create(&spec, &training->model, err);
 }
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import h5py
 import pytest
-from conftest import PROGRAM
+from conftest import CONFIGS, PROGRAM
 from runs import (
     assert_same_bits,
     attribute,
@@ -150,6 +150,14 @@ def test_changes_are_refused_by_name(podsim):
     write_arrays(podsim.folder / "data.h5", x=[[1.0], [3.0]], y=[0, 1])
     assert "data has changed" in podsim.error("run", *resume, ranks=2)
     assert (podsim.folder / "out.h5").read_bytes() == before
+
+
+def test_the_same_flags_or_a_default_spelt_out_are_no_change(podsim):
+    placement = podsim("assign", "--replicas", 4, "--packer", "random", "--json").stdout
+    (podsim.folder / "cores.json").write_text(placement)
+    flags = ("-o", "out.h5", "--chip", CONFIGS / "chips/v3.yaml", "--core-assignment", "cores.json")
+    podsim("run", *flags, "--steps", 1)
+    podsim("run", *flags, "--steps", 2, "--resume", "--policy", "float32")
 
 
 def test_other_starting_values_are_a_change(podsim):
