@@ -80,7 +80,8 @@ def test_a_switch_can_be_turned_off(podsim):
 
 
 def test_a_later_refusal_names_the_line_of_its_setting(podsim, tmp_path):
-    text = (CONFIGS / "example.yaml").read_text() + "assignment:\n  replicas: 9\n"
+    text = (CONFIGS / "example.yaml").read_text()
+    text += "pod: {slice: v3-8}\nassignment:\n  replicas: 9\n"
     (tmp_path / "é a.yaml").write_text(text)
     line = len(text.splitlines())
     assert f"é a.yaml:{line}: assignment.replicas: " in podsim.error("predict", "é a.yaml")
