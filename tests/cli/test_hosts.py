@@ -43,11 +43,13 @@ class Cluster:
     def start(self, *words):
         hosts = f"{SUBNET}.1:2,{SUBNET}.2:2"
         options = {"plm_rsh_agent": self.agent, "btl": "self,vader,tcp", "mpi_yield_when_idle": 1}
+        settings = {f"OMPI_MCA_{key}": str(value) for key, value in options.items()}
+        settings["PRTE_MCA_plm_ssh_agent"] = str(self.agent)  # Its name in Open MPI 5.
         return subprocess.Popen(
             ["ip", "netns", "exec", self.hosts[0], "mpirun", "--host", hosts, "--bind-to", "none"]
             + [PROGRAM, *map(str, words)],
             cwd=self.folder,
-            env=ENVIRONMENT | {f"OMPI_MCA_{key}": str(value) for key, value in options.items()},
+            env=ENVIRONMENT | settings,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
