@@ -79,11 +79,10 @@ static void tally_clear(podsim_tally *tally, int32_t length, podsim_range used) 
 /* In dimension order, a flow crosses an axis with its receiver's coordinates on the earlier axes
  * and its sender's on the later ones. So a row's traffic is a product of two counts. A chip's id is
  * low + earlier * (coordinate + length * high); the coordinates from `first` to `last` are used. */
-static void add_axis(const traffic *all, int32_t axis, int32_t earlier, int32_t first,
-                     int32_t last) {
+static void add_axis(const traffic *all, int32_t axis, int32_t first, int32_t last) {
     const podsim_pod *pod = all->router->pod;
     podsim_tally *senders = &all->router->senders, *receivers = &all->router->receivers;
-    int32_t length = pod->spec.extent[axis];
+    int32_t length = pod->spec.extent[axis], earlier = podsim_pod_chip_stride(pod, axis);
     for (int32_t i = 0; i < all->count; i++) {
         int32_t chip = all->chips[i], at = pod->sites[chip].at[axis];
         tally_add(senders, chip / (earlier * length), length, at);
@@ -127,12 +126,57 @@ static box box_round(const podsim_pod *pod, const int32_t *chips, int32_t count)
 
 static int32_t add_by_axes(const traffic *all) {
     box bounds = box_round(all->router->pod, all->chips, all->count);
-    for (int32_t axis = 0, earlier = 1; axis < PODSIM_AXES; axis++) {
+    for (int32_t axis = 0; axis < PODSIM_AXES; axis++)
         if (bounds.low[axis] < bounds.high[axis])
-            add_axis(all, axis, earlier, bounds.low[axis], bounds.high[axis]);
-        earlier *= all->router->pod->spec.extent[axis];
-    }
+            add_axis(all, axis, bounds.low[axis], bounds.high[axis]);
     return podsim_router_diameter(all->router, all->chips, all->count);
+}
+
+/* How often each chip of the pod comes in the set. */
+static const double *count_entries(const traffic *all) {
+    double *entries = all->router->entries;
+    memset(entries, 0, (size_t)all->router->pod->chip_count * sizeof *entries);
+    for (int32_t i = 0; i < all->count; i++) entries[all->chips[i]]++;
+    return entries;
+}
+
+/* Moves the pairs that end at one chip off their usual routes, where those are blocked. Returns the
+ * hops of the longest route that had to be searched for. */
+static int32_t divert(podsim_router *router, const double *entries, int32_t to) {
+    int32_t blocked = podsim_router_find_blocked(router, to), stranded = 0;
+    for (int32_t i = 0; i < blocked; i++) {
+        int32_t from = router->blocked[i], axis = PODSIM_NO_AXIS;
+        double pairs = entries[from] * entries[to];
+        if (pairs == 0) continue;
+        podsim_route_add(podsim_router_walk(router, from, to, &axis), -pairs, router->pairs);
+        podsim_route second = podsim_router_walk(router, from, to, &axis);
+        if (axis == PODSIM_NO_AXIS) {
+            podsim_route_add(second, pairs, router->pairs);
+        } else {
+            router->waiting[from] = pairs;
+            stranded++;
+        }
+    }
+    podsim_route searched = podsim_router_converge(router, stranded, to);
+    podsim_route_add(searched, 1, router->pairs);
+    return searched.hops;
+}
+
+/* Counts the pairs on each link as if none had failed, and then diverts the few that are blocked.
+ * Those counts are exact, so nothing is left on a failed link. */
+static int32_t add_with_detours(const traffic *all) {
+    podsim_router *router = all->router;
+    const podsim_pod *pod = router->pod;
+    memset(router->pairs, 0, (size_t)pod->link_count * sizeof *router->pairs);
+    int32_t most = add_by_axes(&(traffic){router, all->chips, all->count, 1, router->pairs});
+    const double *entries = count_entries(all);
+    for (int32_t chip = 0; chip < pod->chip_count; chip++) {
+        int32_t hops = entries[chip] > 0 ? divert(router, entries, chip) : 0;
+        most = PODSIM_MAX(most, hops);
+    }
+    for (int32_t link = 0; link < pod->link_count; link++)
+        all->link_bytes[link] += router->pairs[link] * all->bytes;
+    return most;
 }
 
 /* The routes from every entry to one chip. */
@@ -157,8 +201,7 @@ static int32_t add_by_symmetry(const traffic *all, double entries_per_chip) {
 
 static int32_t add_by_receivers(const traffic *all) {
     const podsim_pod *pod = all->router->pod;
-    double *entries = memset(all->router->entries, 0, (size_t)pod->chip_count * sizeof *entries);
-    for (int32_t i = 0; i < all->count; i++) entries[all->chips[i]]++;
+    const double *entries = count_entries(all);
     bool is_symmetric = pod->failed_link_count == 0;
     for (int32_t chip = 0; is_symmetric && chip < pod->chip_count; chip++)
         is_symmetric = entries[chip] == entries[0];
@@ -180,8 +223,9 @@ int32_t podsim_router_add_all_pairs(podsim_router *router, const int32_t *chips,
     all.link_bytes = link_bytes;
     const podsim_pod *pod = router->pod;
     if (!pod->spec.twisted && pod->failed_link_count == 0) return add_by_axes(&all);
-    /* A search may visit the whole pod, so a few chips are better served pair by pair. */
-    return (int64_t)count * count <= pod->chip_count ? add_each_pair(&all) : add_by_receivers(&all);
+    /* The ways below visit the whole pod, so a few chips are better served pair by pair. */
+    if ((int64_t)count * count <= pod->chip_count) return add_each_pair(&all);
+    return pod->spec.twisted ? add_by_receivers(&all) : add_with_detours(&all);
 }
 
 /* No chip inside the box is farther than this from the chip at `at`. */

@@ -57,10 +57,8 @@ static void set_speed(double *speed, double value) {
 }
 
 static void set_cable_speed(podsim_pod *pod, int32_t link, double speed) {
-    podsim_link *out = &pod->links[link];
-    set_speed(&out->speed, speed);
-    set_speed(&pod->links[pod->sites[out->target].links[podsim_port_opposite(out->port)]].speed,
-              speed);
+    set_speed(&pod->links[link].speed, speed);
+    set_speed(&pod->links[podsim_pod_link_reverse(pod, link)].speed, speed);
 }
 
 static void apply_fault(podsim_pod *pod, const podsim_fault *fault) {

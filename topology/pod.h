@@ -46,6 +46,16 @@ static inline int32_t podsim_pod_chip_at(const podsim_pod *pod, const int32_t at
     return at[0] + pod->spec.extent[0] * (at[1] + pod->spec.extent[1] * at[2]);
 }
 
+/* The difference of ids from a chip to the next along an axis. */
+static inline int32_t podsim_pod_chip_stride(const podsim_pod *pod, int32_t axis) {
+    return (axis > 0 ? pod->spec.extent[0] : 1) * (axis > 1 ? pod->spec.extent[1] : 1);
+}
+
+/* The other direction of the same cable. */
+static inline int32_t podsim_pod_link_reverse(const podsim_pod *pod, int32_t link) {
+    return pod->sites[pod->links[link].target].links[podsim_port_opposite(pod->links[link].port)];
+}
+
 /* Unchecked, and linear: an offset between two cores gives the difference of their ids. */
 static inline int32_t podsim_pod_core_id(const podsim_pod *pod,
                                          const int32_t at[PODSIM_MESH_AXES]) {

@@ -23,6 +23,10 @@ podsim_status podsim_router_create(const podsim_pod *pod, podsim_router **out, p
         .senders = allocate_tally(&arena, pod->chip_count),
         .receivers = allocate_tally(&arena, pod->chip_count),
         .entries = PODSIM_NEW(&arena, double, pod->chip_count),
+        .blocked = PODSIM_NEW(&arena, int32_t, pod->chip_count),
+        .is_blocked = PODSIM_NEW(&arena, bool, pod->chip_count),
+        .pairs = PODSIM_NEW(&arena, double, pod->failed_link_count ? pod->link_count : 0),
+        .failed_links = PODSIM_NEW(&arena, int32_t, pod->failed_link_count),
         .sums = PODSIM_NEW(&arena, double, 4 * (int64_t)podsim_extent_most(pod->spec.extent) + 2),
     };
     *out = NULL;
@@ -30,6 +34,8 @@ podsim_status podsim_router_create(const podsim_pod *pod, podsim_router **out, p
         podsim_arena_release(arena);
         return PODSIM_OUT_OF_MEMORY(err);
     }
+    for (int32_t link = 0, found = 0; found < pod->failed_link_count; link++)
+        if (pod->links[link].speed == 0) arrays.failed_links[found++] = link;
     *router = arrays;
     router->arena = arena;
     *out = router;
@@ -55,27 +61,77 @@ static struct podsim_bearing bearing(const podsim_pod *pod, int32_t from, int32_
     return pod->bearings[podsim_pod_chip_at(pod, apart)];
 }
 
+/* The hops along one axis of a plain pod, and a bit for each port that leads that way. */
+typedef struct {
+    int32_t hops;
+    unsigned ports;
+} leg;
+
+static inline leg leg_along(const podsim_pod *pod, int32_t axis, int32_t from, int32_t to) {
+    int32_t apart = pod->sites[to].at[axis] - pod->sites[from].at[axis], hops = abs(apart);
+    if (hops == 0) return (leg){0, 0};
+    int32_t round = pod->spec.wrap[axis] ? pod->spec.extent[axis] - hops : INT32_MAX;
+    if (hops == round) return (leg){hops, 3U << podsim_port(axis, false)};
+    return (leg){PODSIM_MIN(hops, round), 1U << podsim_port(axis, (apart < 0) != (round < hops))};
+}
+
 int32_t podsim_pod_distance(const podsim_pod *pod, int32_t from_chip, int32_t to_chip) {
     if (pod->spec.twisted) return bearing(pod, from_chip, to_chip).hops;
     int32_t hops = 0;
-    for (int axis = 0; axis < PODSIM_AXES; axis++) {
-        int32_t apart = abs(pod->sites[to_chip].at[axis] - pod->sites[from_chip].at[axis]);
-        hops += pod->spec.wrap[axis] ? PODSIM_MIN(apart, pod->spec.extent[axis] - apart) : apart;
-    }
+    for (int axis = 0; axis < PODSIM_AXES; axis++)
+        hops += leg_along(pod, axis, from_chip, to_chip).hops;
     return hops;
 }
 
 /* A bit for each port by which traffic leaves a chip when no link is down. */
 static inline unsigned usual_ports(const podsim_pod *pod, int32_t chip, int32_t to) {
     if (pod->spec.twisted) return bearing(pod, chip, to).ports;
-    for (int32_t axis = 0; axis < PODSIM_AXES; axis++) {
-        int32_t apart = pod->sites[to].at[axis] - pod->sites[chip].at[axis];
-        if (apart == 0) continue;
-        int32_t excess = pod->spec.wrap[axis] ? 2 * abs(apart) - pod->spec.extent[axis] : -1;
-        if (excess == 0) return 3U << podsim_port(axis, false);
-        return 1U << podsim_port(axis, (apart < 0) != (excess > 0));
+    unsigned ports = 0;
+    for (int32_t axis = 0; axis < PODSIM_AXES && !ports; axis++)
+        ports = leg_along(pod, axis, chip, to).ports;
+    return ports;
+}
+
+/* Appends a straight run of links to the router's steps. Returns whether they all work. */
+static inline bool add_run(podsim_router *router, podsim_route *route, int32_t chip, int32_t port,
+                           int32_t hops, double share) {
+    const podsim_pod *pod = router->pod;
+    int32_t axis = port / 2, length = pod->spec.extent[axis], at = pod->sites[chip].at[axis];
+    ptrdiff_t stride = podsim_pod_chip_stride(pod, axis);
+    const podsim_site *row = &pod->sites[chip - at * stride];
+    bool works = true;
+    for (int32_t onward = port % 2 ? length - 1 : 1; hops > 0; hops--) {
+        const podsim_site *site = &row[at * stride];
+        router->steps[route->step_count++] = (podsim_route_step){site->links[port], share};
+        works &= site->neighbors[port] >= 0;
+        at += at + onward < length ? onward : onward - length;
     }
-    return 0;
+    return works;
+}
+
+/* Going round a blocked axis, the legs before it and those after it change places. Its traffic then
+ * spreads over all the rows along that axis, while the other legs mostly take over links that the
+ * traffic coming the other way has left. */
+podsim_route podsim_router_walk(podsim_router *router, int32_t from_chip, int32_t to_chip,
+                                int32_t *blocked_axis) {
+    static const int32_t orders[][PODSIM_AXES] = {{0, 1, 2}, {1, 2, 0}, {2, 1, 0}, {2, 0, 1}};
+    const podsim_pod *pod = router->pod;
+    const int32_t *order = orders[*blocked_axis + 1];
+    podsim_route route = {0, 0, router->steps};
+    *blocked_axis = PODSIM_NO_AXIS;
+    for (int32_t turn = 0, chip = from_chip; turn < PODSIM_AXES; turn++) {
+        int32_t axis = order[turn];
+        leg way = leg_along(pod, axis, chip, to_chip);
+        double share = way.ports & (way.ports - 1) ? 0.5 : 1;
+        for (unsigned ports = way.ports; ports; ports &= ports - 1) {
+            bool works = add_run(router, &route, chip, __builtin_ctz(ports), way.hops, share);
+            if (!works && *blocked_axis == PODSIM_NO_AXIS) *blocked_axis = axis;
+        }
+        route.hops += way.hops;
+        chip += (pod->sites[to_chip].at[axis] - pod->sites[chip].at[axis]) *
+                podsim_pod_chip_stride(pod, axis);
+    }
+    return route;
 }
 
 /* Takes what waits at a chip, and returns each port's share of it. */
@@ -85,8 +141,8 @@ static inline double take_share(podsim_router *router, int32_t chip, unsigned po
     return ports & (ports - 1) ? amount / __builtin_popcount(ports) : amount;
 }
 
-/* The route as it would be with no link down. Its hops are -1 if it meets one that is. */
-static podsim_route follow_usual(podsim_router *router, int32_t from, int32_t to) {
+/* The route on a twisted pod with no link down. Its hops are -1 if it meets one that is. */
+static podsim_route follow_bearings(podsim_router *router, int32_t from, int32_t to) {
     const podsim_pod *pod = router->pod;
     podsim_route route = {podsim_pod_distance(pod, from, to), 0, router->steps};
     int32_t *queue = router->queue, tail = 0;
@@ -94,7 +150,7 @@ static podsim_route follow_usual(podsim_router *router, int32_t from, int32_t to
     router->waiting[from] = 1;
     for (int32_t head = 0; head < tail; head++) {
         const podsim_site *site = &pod->sites[queue[head]];
-        unsigned ports = usual_ports(pod, queue[head], to);
+        unsigned ports = bearing(pod, queue[head], to).ports;
         for (double share = take_share(router, queue[head], ports); ports; ports &= ports - 1) {
             int port = __builtin_ctz(ports);
             int32_t next = site->neighbors[port];
@@ -180,8 +236,41 @@ podsim_route podsim_router_converge(podsim_router *router, int32_t source_count,
     return route;
 }
 
+/* Adds the source of a link to the blocked chips, if its usual route takes that link. */
+static void block_behind(podsim_router *router, int32_t link, int32_t to, int32_t *count) {
+    const podsim_link *way = &router->pod->links[link];
+    if (router->is_blocked[way->source]) return;
+    if (!(usual_ports(router->pod, way->source, to) >> way->port & 1)) return;
+    router->is_blocked[way->source] = true;
+    router->blocked[(*count)++] = way->source;
+}
+
+int32_t podsim_router_find_blocked(podsim_router *router, int32_t to_chip) {
+    const podsim_pod *pod = router->pod;
+    int32_t count = 0;
+    for (int32_t i = 0; i < pod->failed_link_count; i++)
+        block_behind(router, router->failed_links[i], to_chip, &count);
+    for (int32_t i = 0; i < count; i++)
+        for (int32_t port = 0; port < PODSIM_PORTS; port++) {
+            int32_t out = pod->sites[router->blocked[i]].links[port];
+            if (out >= 0) block_behind(router, podsim_pod_link_reverse(pod, out), to_chip, &count);
+        }
+    for (int32_t i = 0; i < count; i++) router->is_blocked[router->blocked[i]] = false;
+    return count;
+}
+
+/* The usual route on a plain pod, or else its second choice. The hops are -1 if both are blocked. */
+static podsim_route follow_axes(podsim_router *router, int32_t from, int32_t to) {
+    int32_t blocked_axis = PODSIM_NO_AXIS;
+    podsim_route route = podsim_router_walk(router, from, to, &blocked_axis);
+    if (blocked_axis != PODSIM_NO_AXIS) route = podsim_router_walk(router, from, to, &blocked_axis);
+    if (blocked_axis != PODSIM_NO_AXIS) route.hops = -1;
+    return route;
+}
+
 static podsim_route route_far(podsim_router *router, int32_t from, int32_t to) {
-    podsim_route route = follow_usual(router, from, to);
+    podsim_route route = router->pod->spec.twisted ? follow_bearings(router, from, to)
+                                                   : follow_axes(router, from, to);
     if (route.hops >= 0) return route;
     router->waiting[from] = 1;
     route = podsim_router_converge(router, 1, to);

@@ -182,17 +182,20 @@ static void test_all_to_all(void **state) {
     assert_int_equal(diameter, row->diameter);
 }
 
-/* A sidestep at the fault itself would add half of the link's load to each of two rows. */
+/* With a link down, a v4 cube is published to keep 92% of its all-to-all throughput. A sidestep at
+ * the fault itself would add half of the link's load to each of two rows. */
 static void test_detours_spread_out(void **state) {
     (void)state;
-    podsim_pod_spec spec = test_pod_spec(8, 8, 8, 1, true);
-    int32_t diameter;
-    double healthy = busiest_link(&spec, &diameter);
-    for (int32_t port = 0; port < PODSIM_PORTS; port += 2) {
-        spec.faults = &(podsim_fault){PODSIM_FAILED_LINK, .part = port};
-        spec.fault_count = 1;
-        double slowdown = busiest_link(&spec, &diameter) / healthy;
-        assert_true(slowdown > 1 && slowdown < 1.5);
+    for (int32_t side = 4; side <= 8; side *= 2) {
+        podsim_pod_spec spec = test_pod_spec(side, side, side, 1, true);
+        int32_t diameter;
+        double healthy = busiest_link(&spec, &diameter);
+        for (int32_t port = 0; port < PODSIM_PORTS; port += 2) {
+            spec.faults = &(podsim_fault){PODSIM_FAILED_LINK, .part = port};
+            spec.fault_count = 1;
+            double kept = healthy / busiest_link(&spec, &diameter);
+            assert_true(kept > 0.9 && kept < 1);
+        }
     }
 }
 
