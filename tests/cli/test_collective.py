@@ -66,6 +66,25 @@ def test_traffic_goes_round_a_failure(podsim, fault):
 
 
 @pytest.mark.parametrize(
+    ("words", "rings"),
+    [
+        ("v4-128 --failed-chip 1,1,1", 2),
+        ("v4-1024 --failed-chip 1,1,1 --failed-chip 3,4,6", 2),
+        ("v4-256 --twisted --missing-core 1,1,1,0", 2),
+        ("v4-128 --replicas 40", 2),
+        ("v5e-256 --failed-chip 7,6", 1.5),
+        ("v3-2048 --failed-chip 9,9", 1.5),
+        ("v5e-16 --failed-link 1,0,0:+x", 1),
+    ],
+)
+def test_a_group_with_no_clean_grid_still_runs_on_several_rings(podsim, words, rings):
+    """One ring with links of its own puts just under the whole buffer on each."""
+    answer = price(podsim, "all-reduce", *words.split(), *IDEAL)
+    assert answer["algorithm"] == "multi_ring"
+    assert answer["busiest_link_bytes"] < 64 * MIB / rings
+
+
+@pytest.mark.parametrize(
     ("words", "groups", "size"),
     [
         ([], 1, 32),

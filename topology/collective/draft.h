@@ -9,6 +9,7 @@ typedef struct {
     podsim_plan *plan; /* Has its op and groups, and no lanes yet. */
     const podsim_pod *pod;
     const podsim_grids *grids;
+    podsim_router *router;
     podsim_arena *arena;
 } podsim_draft;
 

@@ -25,3 +25,8 @@ podsim_status podsim_core_check(const podsim_pod *pod, int32_t core, podsim_erro
 /* Refuses such a core too, one that comes twice, and groups that hold none. */
 podsim_status podsim_groups_check(const podsim_pod *pod, const podsim_groups *groups,
                                   podsim_error *err);
+
+/* [group][position]: the members in the order in which a closed tour of the whole pod meets them.
+ * Variants 0, 1, ... mostly run along different axes. Comes from the arena, which may fail. */
+int32_t *podsim_groups_tour(const podsim_pod *pod, const podsim_groups *groups, int32_t variant,
+                            podsim_arena *arena);

@@ -110,7 +110,7 @@ static podsim_status draft_plan(podsim_planner *planner, task *asked, size_t alg
     plan->groups = on->groups;
     plan->shift = asked->shift;
     if (on->groups.size > 1) {
-        podsim_draft draft = {plan, planner->meter.pod, &on->grids, &planner->arena};
+        podsim_draft draft = {plan, planner->meter.pod, &on->grids, planner->meter.router, &planner->arena};
         podsim_algorithm_draft(algorithm, &draft);
         if (planner->arena.failed) return PODSIM_OUT_OF_MEMORY(err);
         plan->unit_cost = podsim_plan_price_floor(plan, &planner->meter);
@@ -145,19 +145,38 @@ static podsim_plan *leader(const task *asked, uint32_t allowed, double bytes) {
     return best;
 }
 
+static podsim_status choose_among(podsim_planner *planner, task *asked, uint32_t allowed,
+                                  double bytes, const podsim_plan **plan, podsim_error *err) {
+    for (size_t i = 0; i < PODSIM_ALGORITHM_COUNT; i++)
+        if (allowed >> i & 1 && !asked->plans[i]) PODSIM_TRY(draft_plan(planner, asked, i, err));
+
+    podsim_plan *best;
+    while (!is_priced(best = leader(asked, allowed, bytes)))
+        PODSIM_TRY(price_plan(planner, best, err));
+    *plan = best;
+    return PODSIM_OK;
+}
+
+/* No plan that goes half-way round all chips of a group is faster than this. */
+static double ring_floor_seconds(const podsim_pod *pod, const task *asked) {
+    int64_t steps = asked->on->groups.size / pod->spec.chip.cores / 2;
+    int64_t laps = asked->op == PODSIM_REDUCE_SCATTER || asked->op == PODSIM_ALL_GATHER ? 1 : 2;
+    return podsim_cost_seconds(podsim_cost_on(pod, laps * steps, 0));
+}
+
+/* Drafting a multi_ring takes a search, which is spared wherever its latency alone would lose. */
 static podsim_status choose(podsim_planner *planner, task *asked,
                             const podsim_collective *collective, const podsim_plan **plan,
                             podsim_error *err) {
     uint32_t allowed;
     PODSIM_TRY(podsim_algorithms_allowed(collective, &allowed, err));
-    for (size_t i = 0; i < PODSIM_ALGORITHM_COUNT; i++)
-        if (allowed >> i & 1 && !asked->plans[i]) PODSIM_TRY(draft_plan(planner, asked, i, err));
-
-    podsim_plan *best;
-    while (!is_priced(best = leader(asked, allowed, collective->bytes)))
-        PODSIM_TRY(price_plan(planner, best, err));
-    *plan = best;
-    return PODSIM_OK;
+    uint32_t quick = allowed & ~(1U << PODSIM_ALGORITHM_multi_ring);
+    if (quick) {
+        PODSIM_TRY(choose_among(planner, asked, quick, collective->bytes, plan, err));
+        double seconds = podsim_plan_seconds(*plan, collective->bytes);
+        if (seconds < ring_floor_seconds(planner->meter.pod, asked)) return PODSIM_OK;
+    }
+    return choose_among(planner, asked, allowed, collective->bytes, plan, err);
 }
 
 podsim_status podsim_planner_plan(podsim_planner *planner, const podsim_groups *groups,

@@ -19,6 +19,7 @@ enum {
     X(torus, PODSIM_LEVEL_OPS)                                                                     \
     X(multicolor_torus, PODSIM_LEVEL_OPS)                                                          \
     X(mesh_ring, PODSIM_LEVEL_OPS)                                                                 \
+    X(multi_ring, PODSIM_LEVEL_OPS)                                                                \
     X(halving_doubling, PODSIM_LEVEL_OPS)                                                          \
     X(recursive_doubling, PODSIM_WHOLE_OPS)                                                        \
     X(latency_optimal, PODSIM_WHOLE_OPS)                                                           \

@@ -1,0 +1,181 @@
+/* A min-conflicts search by 2-opt moves: a bad edge and another of its ring are cut, and the stretch
+ * between them is turned round so that one new edge is short. The other new edge may be bad in its
+ * turn, so a flaw wanders until it finds room or meets another. */
+#include "topology/collective/weave.h"
+
+#include <Random123/philox.h>
+#include <math.h>
+
+enum {
+    LONGEST_EDGE = 2, /* A ring of odd length needs this, since most pods have no odd cycle. */
+    MOST_PASSES = 32,
+    MOVES_PER_FLAW = 16,
+    CHIPS_PER_MOVE = 2048 /* Turning round this many takes about as long as choosing a move. */
+};
+
+/* Costs, in units of one ring too many on one link. Results change little within a factor of 1.5. */
+static const double HOP_COST = 0.3, LONG_EDGE_COST = 0.8, MOST_NOISE = 1.2;
+static const double ROUNDING = 1e-9;
+
+typedef struct {
+    podsim_weave *weave;
+    int32_t *chips, *places; /* A chip's place is its index + 1. */
+} ring;
+
+static int32_t next_index(const ring *r, int32_t index, int32_t direction) {
+    index += direction;
+    return index < 0 ? r->weave->length - 1 : index == r->weave->length ? 0 : index;
+}
+
+static int32_t chip_after(const ring *r, int32_t chip, int32_t direction) {
+    return r->chips[next_index(r, r->places[chip] - 1, direction)];
+}
+
+/* Turns round the chips from index `first` on to `last`, or the rest if they are fewer. */
+static void reverse(const ring *r, int32_t first, int32_t last) {
+    int32_t length = r->weave->length, count = (last - first + length) % length + 1;
+    if (2 * count > length) {
+        int32_t before = next_index(r, first, -1);
+        first = next_index(r, last, +1);
+        last = before;
+        count = length - count;
+    }
+    r->weave->moves_left -= count / CHIPS_PER_MOVE;
+    for (; count > 1; count -= 2) {
+        int32_t early = r->chips[first], late = r->chips[last];
+        r->chips[first] = late;
+        r->chips[last] = early;
+        r->places[late] = first + 1;
+        r->places[early] = last + 1;
+        first = next_index(r, first, +1);
+        last = next_index(r, last, -1);
+    }
+}
+
+/* Puts an edge on the links (+1) or takes it off (-1). One that is too long loads nothing. */
+static void load_edge(const podsim_weave *weave, int32_t a, int32_t b, double change) {
+    if (podsim_pod_distance(weave->pod, a, b) > LONGEST_EDGE) return;
+    podsim_router_add_flow(weave->router, a, b, change, weave->loads);
+    podsim_router_add_flow(weave->router, b, a, change, weave->loads);
+}
+
+/* The part of a route that its links have no room for. */
+static double overload(const podsim_weave *weave, podsim_route route, bool is_loaded) {
+    double sum = 0;
+    for (int32_t i = 0; i < route.step_count; i++) {
+        podsim_route_step step = route.steps[i];
+        double over = weave->loads[step.link] + (is_loaded ? 0 : step.share) - weave->sharing;
+        if (over > ROUNDING) sum += PODSIM_MIN(over, step.share);
+    }
+    return sum;
+}
+
+typedef struct {
+    double cost;
+    bool is_bad;
+} verdict;
+
+static verdict judge(const podsim_weave *weave, int32_t a, int32_t b, bool is_loaded) {
+    podsim_route route = {.hops = podsim_pod_distance(weave->pod, a, b)};
+    if (route.hops <= LONGEST_EDGE) route = podsim_router_route(weave->router, a, b);
+    if (route.hops > LONGEST_EDGE) return (verdict){LONG_EDGE_COST + HOP_COST * route.hops, true};
+    double over = overload(weave, route, is_loaded);
+    if (route.hops > 1) /* The way back takes other cables. */
+        over = (over + overload(weave, podsim_router_route(weave->router, b, a), is_loaded)) / 2;
+    return (verdict){over + HOP_COST * route.hops, over > 0};
+}
+
+/* Replaces the edges a-b and c-d, which run in the same direction round the ring, by a-c and b-d. */
+typedef struct {
+    int32_t a, b, c, d;
+    int32_t direction; /* 0 for no move. */
+    double cost;       /* Without that of a-b. */
+} move;
+
+/* The chip of the ring behind a port, or one beyond a chip that only forwards; or -1. */
+static int32_t find_partner(const ring *r, int32_t chip, int port, int onward_port) {
+    const podsim_site *sites = r->weave->pod->sites;
+    int32_t found = sites[chip].neighbors[port];
+    if (found >= 0 && !r->places[found]) found = sites[found].neighbors[onward_port];
+    return found >= 0 && found != chip && r->places[found] ? found : -1;
+}
+
+/* The cheapest move that gives `a` a new partner in place of `b`, with a byte of noise for each. It
+ * does not join `b` to the chip that it has just left. */
+static move best_move(const ring *r, int32_t a, int32_t b, int32_t left, uint64_t noise) {
+    const podsim_weave *weave = r->weave;
+    move best = {.cost = INFINITY};
+    move m = {.a = a, .b = b, .direction = chip_after(r, a, +1) == b ? +1 : -1};
+    for (int port = 0; port < PODSIM_PORTS; port++, noise >>= 8) {
+        m.c = find_partner(r, a, port, (int)(noise % PODSIM_PORTS));
+        if (m.c < 0 || m.c == b) continue;
+        m.d = chip_after(r, m.c, m.direction);
+        if (m.d == a || m.d == left) continue;
+        m.cost = judge(weave, a, m.c, false).cost + judge(weave, b, m.d, false).cost -
+                 judge(weave, m.c, m.d, true).cost + MOST_NOISE * (uint8_t)noise / UINT8_MAX;
+        if (m.cost < best.cost) best = m;
+    }
+    return best;
+}
+
+static void make_move(const ring *r, move m) {
+    load_edge(r->weave, m.a, m.b, -1);
+    load_edge(r->weave, m.c, m.d, -1);
+    load_edge(r->weave, m.a, m.c, +1);
+    load_edge(r->weave, m.b, m.d, +1);
+    int32_t b = r->places[m.b] - 1, c = r->places[m.c] - 1;
+    reverse(r, m.direction > 0 ? b : c, m.direction > 0 ? c : b);
+}
+
+/* Follows the flaw of one bad edge for a few moves, or until it is gone. */
+static void chase(const ring *r, int32_t from, int32_t to) {
+    podsim_weave *weave = r->weave;
+    for (int32_t i = 0, left = -1; i < MOVES_PER_FLAW && weave->moves_left-- > 0; i++) {
+        const philox2x64_ctr_t counter = {{(uint64_t)weave->moves_left, 0}};
+        const philox2x64_ctr_t noise = philox2x64(counter, (philox2x64_key_t){{0}});
+        move one = best_move(r, from, to, left, noise.v[0]);
+        move other = best_move(r, to, from, left, noise.v[1]);
+        move m = other.cost < one.cost ? other : one;
+        if (!m.direction) return;
+        make_move(r, m);
+        bool far_end = judge(weave, m.b, m.d, true).is_bad;
+        if (!far_end && !judge(weave, m.a, m.c, true).is_bad) return;
+        from = far_end ? m.b : m.a;
+        to = far_end ? m.d : m.c;
+        left = far_end ? m.a : m.b;
+    }
+}
+
+/* Chases every flaw once. Returns whether there was none. */
+static bool make_pass(podsim_weave *weave) {
+    bool is_clean = true;
+    for (int32_t k = 0; k < weave->ring_count; k++) {
+        const ring r = {weave, weave->chips[k], weave->places[k]};
+        for (int32_t i = 0; i < weave->length; i++) {
+            int32_t from = r.chips[i], to = r.chips[next_index(&r, i, +1)];
+            if (!judge(weave, from, to, true).is_bad) continue;
+            is_clean = false;
+            chase(&r, from, to);
+        }
+    }
+    return is_clean;
+}
+
+/* Enters the rings in the scratch arrays, or takes them out again. */
+static void enter_rings(podsim_weave *weave, bool enters) {
+    for (int32_t k = 0; k < weave->ring_count; k++)
+        for (int32_t i = 0; i < weave->length; i++) {
+            const int32_t *chips = weave->chips[k];
+            weave->places[k][chips[i]] = enters ? i + 1 : 0;
+            load_edge(weave, chips[i], chips[(i + 1) % weave->length], enters ? +1 : -1);
+        }
+}
+
+bool podsim_weave_mend(podsim_weave *weave) {
+    bool is_clean = false;
+    enter_rings(weave, true);
+    for (int pass = 0; pass < MOST_PASSES && !is_clean && weave->moves_left > 0; pass++)
+        is_clean = make_pass(weave);
+    enter_rings(weave, false);
+    return is_clean;
+}
