@@ -2,6 +2,8 @@
 #include "topology/extent.h"
 #include "topology/router.h"
 
+enum { FEW_CHIPS = 4 };
+
 typedef struct {
     podsim_router *router;
     const int32_t *chips;
@@ -222,9 +224,12 @@ int32_t podsim_router_add_all_pairs(podsim_router *router, const int32_t *chips,
     traffic all = {router, chips, count, bytes, NULL};
     all.link_bytes = link_bytes;
     const podsim_pod *pod = router->pod;
-    if (!pod->spec.twisted && pod->failed_link_count == 0) return add_by_axes(&all);
-    /* The ways below visit the whole pod, so a few chips are better served pair by pair. */
-    if ((int64_t)count * count <= pod->chip_count) return add_each_pair(&all);
+    /* Counting by axes visits every row that the chips span, and the other ways the whole pod. So a
+     * few chips are better served pair by pair. */
+    bool by_axes = !pod->spec.twisted && pod->failed_link_count == 0;
+    if (by_axes ? count <= FEW_CHIPS : (int64_t)count * count <= pod->chip_count)
+        return add_each_pair(&all);
+    if (by_axes) return add_by_axes(&all);
     return pod->spec.twisted ? add_by_receivers(&all) : add_with_detours(&all);
 }
 

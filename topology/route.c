@@ -17,7 +17,7 @@ podsim_status podsim_router_create(const podsim_pod *pod, podsim_router **out, p
         .pod = pod,
         .waiting = PODSIM_NEW(&arena, double, pod->chip_count),
         .levels = PODSIM_NEW(&arena, int32_t, pod->chip_count),
-        .clear_ports = PODSIM_NEW(&arena, uint8_t, pod->chip_count),
+        .clearances = PODSIM_NEW(&arena, double, pod->chip_count),
         .queue = PODSIM_NEW(&arena, int32_t, pod->chip_count),
         .steps = PODSIM_NEW(&arena, podsim_route_step, pod->link_count),
         .senders = allocate_tally(&arena, pod->chip_count),
@@ -188,50 +188,59 @@ static int32_t search(podsim_router *router, int32_t start, int32_t *unmet) {
     return tail;
 }
 
-/* After a search: notes the usual ports of each chip whose usual route is clear all the way. */
-static void find_clear_routes(podsim_router *router, int32_t searched, int32_t to) {
+/* Sums the clearances behind the working ones of these ports. */
+static double clearance_behind(const podsim_router *router, int32_t chip, unsigned ports) {
+    double sum = 0;
+    for (; ports; ports &= ports - 1) {
+        int32_t next = router->pod->sites[chip].neighbors[__builtin_ctz(ports)];
+        if (next >= 0) sum += router->clearances[next];
+    }
+    return sum;
+}
+
+/* After a search, whose queue lists the chips from near to far. */
+static void find_clearances(podsim_router *router, int32_t searched, int32_t to) {
+    router->clearances[to] = 1;
     for (int32_t i = 1; i < searched; i++) {
         int32_t chip = router->queue[i];
         unsigned usual = usual_ports(router->pod, chip, to);
-        bool is_clear = true;
-        for (unsigned ports = usual; ports; ports &= ports - 1) {
-            int32_t next = router->pod->sites[chip].neighbors[__builtin_ctz(ports)];
-            is_clear &= next == to || (next >= 0 && router->clear_ports[next]);
-        }
-        router->clear_ports[chip] = is_clear ? (uint8_t)usual : 0;
+        router->clearances[chip] = clearance_behind(router, chip, usual) / __builtin_popcount(usual);
     }
 }
 
-/* Blocked traffic fans out from its source, since a sidestep at the fault itself would pile it onto
- * the next row's links. */
-static unsigned onward_ports(const podsim_router *router, int32_t chip) {
-    if (router->clear_ports[chip]) return router->clear_ports[chip];
-    const int32_t *neighbors = router->pod->sites[chip].neighbors;
-    unsigned closer = 0;
-    for (int port = 0; port < PODSIM_PORTS; port++)
-        if (neighbors[port] >= 0 && router->levels[neighbors[port]] == router->levels[chip] - 1)
-            closer |= 1U << port;
-    return closer;
+/* Deals what waits at a chip to its usual ports, by how clear the way is behind each; or, if all are
+ * blocked, evenly to those that lead closer. So traffic shuns a fault from its source on, where a
+ * sidestep at the fault itself would pile it onto the links beside. */
+static void pass_on(podsim_router *router, podsim_route *route, int32_t chip, int32_t to) {
+    const podsim_site *site = &router->pod->sites[chip];
+    unsigned usual = usual_ports(router->pod, chip, to);
+    double weights[PODSIM_PORTS], total = 0;
+    for (int port = 0; port < PODSIM_PORTS; port++) {
+        int32_t next = site->neighbors[port];
+        total += weights[port] = router->clearances[chip] > 0 ? clearance_behind(router, chip, usual & 1U << port)
+                                 : next >= 0 && router->levels[next] == router->levels[chip] - 1;
+    }
+    double each = router->waiting[chip] / total;
+    router->waiting[chip] = 0;
+    for (int port = 0; port < PODSIM_PORTS; port++) {
+        if (weights[port] == 0) continue;
+        double share = each * weights[port];
+        router->steps[route->step_count++] = (podsim_route_step){site->links[port], share};
+        router->waiting[site->neighbors[port]] += share;
+    }
 }
 
 podsim_route podsim_router_converge(podsim_router *router, int32_t source_count, int32_t to_chip) {
     int32_t searched = search(router, to_chip, &source_count);
     int32_t hops = source_count ? -1 : router->levels[router->queue[searched - 1]] - 1;
     podsim_route route = {hops, 0, router->steps};
-    find_clear_routes(router, searched, to_chip);
-    for (int32_t i = searched - 1; i > 0; i--) {
+    find_clearances(router, searched, to_chip);
+    for (int32_t i = searched - 1; i >= 0; i--) {
         int32_t chip = router->queue[i];
-        const podsim_site *site = &router->pod->sites[chip];
-        unsigned ports = router->waiting[chip] > 0 ? onward_ports(router, chip) : 0;
-        for (double share = take_share(router, chip, ports); ports; ports &= ports - 1) {
-            int port = __builtin_ctz(ports);
-            router->steps[route.step_count++] = (podsim_route_step){site->links[port], share};
-            router->waiting[site->neighbors[port]] += share;
-        }
+        if (chip != to_chip && router->waiting[chip] > 0) pass_on(router, &route, chip, to_chip);
         router->levels[chip] = 0;
-        router->clear_ports[chip] = 0;
+        router->clearances[chip] = 0;
     }
-    router->levels[to_chip] = 0;
     router->waiting[to_chip] = 0;
     return route;
 }

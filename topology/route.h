@@ -1,10 +1,12 @@
 /* Routes between chips, and the bytes that they put on links.
  *
  * Every route is a shortest one over working links. On a plain pod it goes along x, then y, then z,
- * and half of the bytes go each way where both ways round a ring are equally long. If a failed link
- * blocks one of those legs, the legs before and after it change places. Where that is blocked too,
- * and on a twisted pod, each chip deals the bytes evenly to all of its links that lead one hop
- * closer. So a route is a set of links, each with a share of the bytes.
+ * and half of the bytes go each way where both ways round a ring are equally long. On a twisted pod
+ * each chip deals the bytes evenly to all of its links that lead one hop closer. So a route is a set
+ * of links, each with a share of the bytes.
+ *
+ * If a failed link blocks a leg of a plain route, the legs before and after it change places. Where
+ * that is blocked too, and on a twisted pod, a search finds the ways that remain.
  *
  * Chips that are passed in must have a core, or at least not be cut off by faults. */
 #pragma once

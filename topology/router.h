@@ -15,7 +15,7 @@ struct podsim_router {
     /* One for each chip, and all zero between calls. */
     double *waiting;      /* What it has yet to send on. */
     int32_t *levels;      /* One more than the hops that a search found. */
-    uint8_t *clear_ports; /* Those of its usual route, if no failed link is on that. */
+    double *clearances; /* The part of its usual route that meets no failed link. */
     bool *is_blocked;
     podsim_tally senders, receivers;
     int32_t *failed_links; /* [the pod's failed_link_count] */

@@ -197,6 +197,13 @@ static void test_detours_spread_out(void **state) {
             assert_true(kept > 0.9 && kept < 1);
         }
     }
+    podsim_pod_spec twisted = test_pod_spec(4, 4, 8, 1, true);
+    twisted.twisted = true;
+    int32_t diameter;
+    double healthy = busiest_link(&twisted, &diameter);
+    twisted.faults = &(podsim_fault){.kind = PODSIM_FAILED_LINK};
+    twisted.fault_count = 1;
+    assert_true(healthy / busiest_link(&twisted, &diameter) > 0.88);
 }
 
 int main(void) {
