@@ -204,21 +204,24 @@ static void find_clearances(podsim_router *router, int32_t searched, int32_t to)
     for (int32_t i = 1; i < searched; i++) {
         int32_t chip = router->queue[i];
         unsigned usual = usual_ports(router->pod, chip, to);
-        router->clearances[chip] = clearance_behind(router, chip, usual) / __builtin_popcount(usual);
+        router->clearances[chip] =
+            clearance_behind(router, chip, usual) / __builtin_popcount(usual);
     }
 }
 
-/* Deals what waits at a chip to its usual ports, by how clear the way is behind each; or, if all are
- * blocked, evenly to those that lead closer. So traffic shuns a fault from its source on, where a
- * sidestep at the fault itself would pile it onto the links beside. */
+/* Deals what waits at a chip to its usual ports, by how clear the way is behind each; or, if all
+ * are blocked, evenly to those that lead closer. So traffic shuns a fault from its source on, where
+ * a sidestep at the fault itself would pile it onto the links beside. */
 static void pass_on(podsim_router *router, podsim_route *route, int32_t chip, int32_t to) {
     const podsim_site *site = &router->pod->sites[chip];
     unsigned usual = usual_ports(router->pod, chip, to);
     double weights[PODSIM_PORTS], total = 0;
     for (int port = 0; port < PODSIM_PORTS; port++) {
         int32_t next = site->neighbors[port];
-        total += weights[port] = router->clearances[chip] > 0 ? clearance_behind(router, chip, usual & 1U << port)
-                                 : next >= 0 && router->levels[next] == router->levels[chip] - 1;
+        total += weights[port] =
+            router->clearances[chip] > 0
+                ? clearance_behind(router, chip, usual & 1U << port)
+                : next >= 0 && router->levels[next] == router->levels[chip] - 1;
     }
     double each = router->waiting[chip] / total;
     router->waiting[chip] = 0;
@@ -268,7 +271,8 @@ int32_t podsim_router_find_blocked(podsim_router *router, int32_t to_chip) {
     return count;
 }
 
-/* The usual route on a plain pod, or else its second choice. The hops are -1 if both are blocked. */
+/* The usual route on a plain pod, or else its second choice. The hops are -1 if both are blocked.
+ */
 static podsim_route follow_axes(podsim_router *router, int32_t from, int32_t to) {
     int32_t blocked_axis = PODSIM_NO_AXIS;
     podsim_route route = podsim_router_walk(router, from, to, &blocked_axis);

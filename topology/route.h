@@ -2,8 +2,8 @@
  *
  * Every route is a shortest one over working links. On a plain pod it goes along x, then y, then z,
  * and half of the bytes go each way where both ways round a ring are equally long. On a twisted pod
- * each chip deals the bytes evenly to all of its links that lead one hop closer. So a route is a set
- * of links, each with a share of the bytes.
+ * each chip deals the bytes evenly to all of its links that lead one hop closer. So a route is a
+ * set of links, each with a share of the bytes.
  *
  * If a failed link blocks a leg of a plain route, the legs before and after it change places. Where
  * that is blocked too, and on a twisted pod, a search finds the ways that remain.
@@ -38,8 +38,8 @@ int32_t podsim_router_add_flow(podsim_router *router, int32_t from_chip, int32_t
 
 /* As podsim_router_add_flow for every ordered pair of entries of chips[count], in which a chip may
  * come more than once. Returns the most hops. Linear in the links that it loads, on a plain pod and
- * on the whole of a healthy twisted one, plus a route for each pair that a failed link blocks. Other
- * sets on a twisted pod take one search for each chip. */
+ * on the whole of a healthy twisted one, plus a route for each pair that a failed link blocks.
+ * Other sets on a twisted pod take one search for each chip. */
 int32_t podsim_router_add_all_pairs(podsim_router *router, const int32_t *chips, int32_t count,
                                     double bytes, double *link_bytes);
 

@@ -13,8 +13,8 @@ typedef struct {
 struct podsim_router {
     const podsim_pod *pod;
     /* One for each chip, and all zero between calls. */
-    double *waiting;      /* What it has yet to send on. */
-    int32_t *levels;      /* One more than the hops that a search found. */
+    double *waiting;    /* What it has yet to send on. */
+    int32_t *levels;    /* One more than the hops that a search found. */
     double *clearances; /* The part of its usual route that meets no failed link. */
     bool *is_blocked;
     podsim_tally senders, receivers;
@@ -32,8 +32,8 @@ struct podsim_router {
 enum { PODSIM_NO_AXIS = -1 };
 
 /* The route from axis to axis of a plain pod, through failed links too: in the usual order if
- * *blocked_axis is PODSIM_NO_AXIS, and else in the order for going round that axis. Leaves there the
- * first axis on which it met a failed link, if any. */
+ * *blocked_axis is PODSIM_NO_AXIS, and else in the order for going round that axis. Leaves there
+ * the first axis on which it met a failed link, if any. */
 podsim_route podsim_router_walk(podsim_router *router, int32_t from_chip, int32_t to_chip,
                                 int32_t *blocked_axis);
 

@@ -33,6 +33,9 @@ static podsim_status group_by_axes(const podsim_call *call, podsim_quote *quote,
         return podsim_error_prefix(err, "--axes: ");
     if (podsim_config_given(call->config, "assignment"))
         podsim_warn("--axes takes the groups from the pod, so the assignment plays no part");
+    if (quote->groups.size == 1)
+        podsim_warn("the pod is one core long on these axes, so each group is a single core and "
+                    "nothing moves");
 
     char *text = quote->groups_origin.text;
     for (int axis = 0; axis < PODSIM_MESH_AXES; axis++)

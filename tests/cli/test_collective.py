@@ -84,6 +84,26 @@ def test_a_group_with_no_clean_grid_still_runs_on_several_rings(podsim, words, r
     assert answer["busiest_link_bytes"] < 64 * MIB / rings
 
 
+@pytest.mark.parametrize("slice_name", ["v3-128", "v4-64", "v5e-128", "tpu7x-128"])
+def test_a_failed_link_never_helps(podsim, slice_name):
+    sizes = "1KiB..4GiB:8"
+    healthy = price(podsim, "all-reduce", slice_name, size=sizes)["rows"]
+    faulty = price(podsim, "all-reduce", slice_name, "--failed-link", "1,1,0:+y", size=sizes)
+    assert all(a["seconds"] <= b["seconds"] for a, b in zip(healthy, faulty["rows"], strict=True))
+
+
+def test_rings_woven_through_a_box_step_between_neighbours(podsim):
+    answer = price(podsim, "all-reduce", "v4:2x4x4", "--algorithm", "multi_ring")
+    assert answer["total_link_bytes"] == pytest.approx(2 * 31 * 64 * MIB)
+    assert answer["busiest_link_bytes"] == pytest.approx(2 / 3 * 31 / 32 * 64 * MIB)
+
+
+def test_groups_of_one_core_draw_a_warning(podsim):
+    words = ("collective", "all-reduce", "--slice", "v5e-16", "--bytes", "1MiB", "--axes")
+    assert "each group is a single core" in podsim(*words, "z").stderr
+    assert podsim(*words, "y").stderr == ""
+
+
 @pytest.mark.parametrize(
     ("words", "groups", "size"),
     [

@@ -129,6 +129,22 @@ static void measure_axes(const context *c, podsim_grid *grid) {
     }
 }
 
+static int32_t count_least_links(const context *c, bool only_within) {
+    const int32_t *chips = podsim_meter_chips(c->meter, c->groups->cores, c->groups->size);
+    int32_t *is_member = c->meter->tally, least = PODSIM_PORTS;
+    for (int32_t m = 0; m < c->groups->size; m++) is_member[chips[m]] = true;
+    for (int32_t m = 0; m < c->groups->size; m++) {
+        int32_t links = 0;
+        for (int port = 0; port < PODSIM_PORTS; port++) {
+            int32_t next = c->pod->sites[chips[m]].neighbors[port];
+            links += next >= 0 && (!only_within || is_member[next]);
+        }
+        least = PODSIM_MIN(least, links);
+    }
+    for (int32_t m = 0; m < c->groups->size; m++) is_member[chips[m]] = false;
+    return least;
+}
+
 static bool is_long(const podsim_pod *pod, int axis) {
     const int32_t *extent = pod->spec.extent;
     return axis > 0 && extent[axis - 1] > podsim_extent_least(extent);
@@ -187,6 +203,7 @@ bool podsim_grids_lay_out(podsim_grids *grids, const podsim_groups *groups, pods
     if (arena->failed) return false;
 
     grids->is_box = choose_sizes(&c, plain);
+    grids->least_links = count_least_links(&c, grids->is_box);
     measure_axes(&c, plain);
     for (int a = 1; a < PODSIM_GRID_AXES; a++) {
         bool twists = c.pod->spec.twisted && !is_long(c.pod, a) && plain->axes[a].size > 1;

@@ -27,6 +27,8 @@ typedef struct {
 typedef struct {
     podsim_grid plain;
     bool is_box; /* Group 0 has as many members on each of its chips, rows and planes. */
+    /* The fewest working links of a chip of group 0; in a box, only those within it count. */
+    int32_t least_links;
     /* The grid for a lane that starts along each of axes 1 to 3. That is `plain`, except along the
      * short axes of a twisted pod: there two lines join into one ring through the twisted links. */
     podsim_grid starting[PODSIM_GRID_AXES];

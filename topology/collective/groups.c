@@ -109,7 +109,8 @@ void podsim_groups_sort(const podsim_pod *pod, const podsim_groups *groups, int3
 
 /* Fills turn_of[chip]. Variants start along each long axis in turn, and then do so in a mirror. */
 static void tour_chips(const podsim_pod *pod, int32_t variant, int32_t *cells, int32_t *turn_of) {
-    int32_t axes[PODSIM_AXES], count = 0, extent[PODSIM_AXES] = {1, 1, 1}, stride[PODSIM_AXES] = {0};
+    int32_t axes[PODSIM_AXES], count = 0, extent[PODSIM_AXES] = {1, 1, 1},
+                               stride[PODSIM_AXES] = {0};
     for (int32_t axis = 0; axis < PODSIM_AXES; axis++)
         if (pod->spec.extent[axis] > 1) axes[count++] = axis;
     for (int32_t i = 0; i < count; i++) {

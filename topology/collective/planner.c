@@ -110,7 +110,8 @@ static podsim_status draft_plan(podsim_planner *planner, task *asked, size_t alg
     plan->groups = on->groups;
     plan->shift = asked->shift;
     if (on->groups.size > 1) {
-        podsim_draft draft = {plan, planner->meter.pod, &on->grids, planner->meter.router, &planner->arena};
+        podsim_draft draft = {plan, planner->meter.pod, &on->grids, planner->meter.router,
+                              &planner->arena};
         podsim_algorithm_draft(algorithm, &draft);
         if (planner->arena.failed) return PODSIM_OUT_OF_MEMORY(err);
         plan->unit_cost = podsim_plan_price_floor(plan, &planner->meter);
@@ -157,14 +158,7 @@ static podsim_status choose_among(podsim_planner *planner, task *asked, uint32_t
     return PODSIM_OK;
 }
 
-/* No plan that goes half-way round all chips of a group is faster than this. */
-static double ring_floor_seconds(const podsim_pod *pod, const task *asked) {
-    int64_t steps = asked->on->groups.size / pod->spec.chip.cores / 2;
-    int64_t laps = asked->op == PODSIM_REDUCE_SCATTER || asked->op == PODSIM_ALL_GATHER ? 1 : 2;
-    return podsim_cost_seconds(podsim_cost_on(pod, laps * steps, 0));
-}
-
-/* Drafting a multi_ring takes a search, which is spared wherever its latency alone would lose. */
+/* Leaves multi_ring, which is slow to draft, until it is known to have a chance. */
 static podsim_status choose(podsim_planner *planner, task *asked,
                             const podsim_collective *collective, const podsim_plan **plan,
                             podsim_error *err) {
@@ -173,8 +167,9 @@ static podsim_status choose(podsim_planner *planner, task *asked,
     uint32_t quick = allowed & ~(1U << PODSIM_ALGORITHM_multi_ring);
     if (quick) {
         PODSIM_TRY(choose_among(planner, asked, quick, collective->bytes, plan, err));
-        double seconds = podsim_plan_seconds(*plan, collective->bytes);
-        if (seconds < ring_floor_seconds(planner->meter.pod, asked)) return PODSIM_OK;
+        double least = podsim_multi_ring_floor_seconds(planner->meter.pod, &asked->on->grids,
+                                                       asked->on->groups.size, collective);
+        if (least >= (1 - TIE) * podsim_plan_seconds(*plan, collective->bytes)) return PODSIM_OK;
     }
     return choose_among(planner, asked, allowed, collective->bytes, plan, err);
 }

@@ -1,19 +1,19 @@
-/* A min-conflicts search by 2-opt moves: a bad edge and another of its ring are cut, and the stretch
- * between them is turned round so that one new edge is short. The other new edge may be bad in its
- * turn, so a flaw wanders until it finds room or meets another. */
+/* A min-conflicts search by 2-opt moves: a bad edge and another of its ring are cut, and the
+ * stretch between them is turned round so that one new edge is short. The other new edge may be bad
+ * in its turn, so a flaw wanders until it finds room or meets another. */
 #include "topology/collective/weave.h"
 
 #include <Random123/philox.h>
 #include <math.h>
 
 enum {
-    LONGEST_EDGE = 2, /* A ring of odd length needs this, since most pods have no odd cycle. */
     MOST_PASSES = 32,
     MOVES_PER_FLAW = 16,
     CHIPS_PER_MOVE = 2048 /* Turning round this many takes about as long as choosing a move. */
 };
 
-/* Costs, in units of one ring too many on one link. Results change little within a factor of 1.5. */
+/* Costs, in units of one ring too many on one link. Results change little within a factor of 1.5.
+ */
 static const double HOP_COST = 0.3, LONG_EDGE_COST = 0.8, MOST_NOISE = 1.2;
 static const double ROUNDING = 1e-9;
 
@@ -54,7 +54,7 @@ static void reverse(const ring *r, int32_t first, int32_t last) {
 
 /* Puts an edge on the links (+1) or takes it off (-1). One that is too long loads nothing. */
 static void load_edge(const podsim_weave *weave, int32_t a, int32_t b, double change) {
-    if (podsim_pod_distance(weave->pod, a, b) > LONGEST_EDGE) return;
+    if (podsim_pod_distance(weave->pod, a, b) > weave->most_hops) return;
     podsim_router_add_flow(weave->router, a, b, change, weave->loads);
     podsim_router_add_flow(weave->router, b, a, change, weave->loads);
 }
@@ -77,15 +77,17 @@ typedef struct {
 
 static verdict judge(const podsim_weave *weave, int32_t a, int32_t b, bool is_loaded) {
     podsim_route route = {.hops = podsim_pod_distance(weave->pod, a, b)};
-    if (route.hops <= LONGEST_EDGE) route = podsim_router_route(weave->router, a, b);
-    if (route.hops > LONGEST_EDGE) return (verdict){LONG_EDGE_COST + HOP_COST * route.hops, true};
+    if (route.hops <= weave->most_hops) route = podsim_router_route(weave->router, a, b);
+    if (route.hops > weave->most_hops)
+        return (verdict){LONG_EDGE_COST + HOP_COST * route.hops, true};
     double over = overload(weave, route, is_loaded);
     if (route.hops > 1) /* The way back takes other cables. */
         over = (over + overload(weave, podsim_router_route(weave->router, b, a), is_loaded)) / 2;
     return (verdict){over + HOP_COST * route.hops, over > 0};
 }
 
-/* Replaces the edges a-b and c-d, which run in the same direction round the ring, by a-c and b-d. */
+/* Replaces the edges a-b and c-d, which run in the same direction round the ring, by a-c and b-d.
+ */
 typedef struct {
     int32_t a, b, c, d;
     int32_t direction; /* 0 for no move. */

@@ -10,12 +10,13 @@ typedef struct {
     podsim_router *router;
     int32_t ring_count, length;
     int32_t sharing;                   /* How many rings may use one link. */
+    int32_t most_hops;                 /* From one chip of a ring to the next. */
     int64_t moves_left;                /* Limits the search, which counts it down. */
     int32_t *chips[PODSIM_MAX_RINGS];  /* [length]: the same chips, in the order of each ring. */
     int32_t *places[PODSIM_MAX_RINGS]; /* [chip of the pod]: scratch, left zeroed. */
     double *loads;                     /* [link]: scratch, left zeroed but for rounding. */
 } podsim_weave;
 
-/* Reorders the rings until no link has too many of them, and no chip is over two hops from the
+/* Reorders the rings until no link has too many of them, and no chip is too far from the
  * next. Returns false if it gave up. Equal input gives equal rings on any machine. */
 bool podsim_weave_mend(podsim_weave *weave);

@@ -1,15 +1,15 @@
 /* Several rings through all chips of the group, each with an equal part of the buffer. A group that
- * is no box, or that has lost a link, has no grid whose lines keep to their own links; rings can
- * still be woven to do so. All-gather of V bytes among N, on K rings of which S share a link:
- * N / 2 steps, and S V (N - 1) / 2KN on each link. */
+ * is no box, or that has lost a link, has no grid whose lines keep to their own links, and the
+ * lines of a mesh load them unevenly; rings can still be woven to do better. All-gather of V bytes
+ * among N, on K rings of which S share a link: N / 2 steps, and S V (N - 1) / 2KN on each link. */
 #include "topology/collective/algorithms/registry.h"
 #include "topology/collective/groups.h"
 #include "topology/collective/weave.h"
 
-/* These take 2, 3, 4 and 5 links of every chip. The last that the search can weave is used. */
+/* The last that the chips have links for, and that the search can weave, is used. */
 static const struct {
-    int32_t rings, sharing;
-} patterns[] = {{1, 1}, {3, 2}, {2, 1}, {PODSIM_MAX_RINGS, 2}};
+    int32_t rings, sharing, links;
+} patterns[] = {{1, 1, 2}, {3, 2, 3}, {2, 1, 4}, {PODSIM_MAX_RINGS, 2, PODSIM_MAX_RINGS}};
 
 /* The work for each pattern: a move takes about a microsecond. */
 enum { LEAST_MOVES = 3000, MOVES_PER_CORE = 2 };
@@ -70,13 +70,15 @@ static bool weave_groups(loom *l, size_t pattern) {
     if (arena->failed) return false;
     for (int32_t g = 0; g < l->groups->count; g++) {
         thread_chips(l, g);
+        /* Most pods have no odd cycle, so other shapes may have no ring of single links. */
+        weave->most_hops = l->draft->grids->is_box && weave->length % 2 == 0 ? 1 : 2;
         if (!podsim_weave_mend(weave)) return false;
         record_orders(l, g);
     }
     return true;
 }
 
-static void add_woven_rings(podsim_draft *draft) {
+void podsim_draft_multi_ring(podsim_draft *draft) {
     const podsim_pod *pod = draft->pod;
     loom l = {.draft = draft,
               .groups = &draft->plan->groups,
@@ -85,15 +87,25 @@ static void add_woven_rings(podsim_draft *draft) {
                         .loads = PODSIM_NEW(draft->arena, double, pod->link_count)},
               .member_at = PODSIM_NEW(draft->arena, int32_t, pod->core_count)};
     loom best = {0};
-    for (size_t i = 0; i < PODSIM_COUNT_OF(patterns) && weave_groups(&l, i); i++) best = l;
+    for (size_t i = 0; i < PODSIM_COUNT_OF(patterns); i++) {
+        if (patterns[i].links > draft->grids->least_links || !weave_groups(&l, i)) break;
+        best = l;
+    }
     for (int32_t k = 0; k < best.weave.ring_count; k++) {
         podsim_course course = {.order = best.orders[k]};
         podsim_course_add(&course, l.groups->size, 1, PODSIM_PATTERN_HALFWAY);
         podsim_draft_add_both_ways(draft, &course, 1.0 / best.weave.ring_count);
     }
+    if (best.weave.ring_count == 0) podsim_draft_mesh_ring(draft);
 }
 
-void podsim_draft_multi_ring(podsim_draft *draft) {
-    if (!draft->grids->is_box || draft->pod->failed_link_count) add_woven_rings(draft);
-    if (draft->plan->lane_count == 0) podsim_draft_mesh_ring(draft);
+double podsim_multi_ring_floor_seconds(const podsim_pod *pod, const podsim_grids *grids,
+                                       int32_t group_size, const podsim_collective *collective) {
+    const podsim_chip *chip = &pod->spec.chip;
+    int32_t links = PODSIM_MIN(grids->least_links, PODSIM_MAX_RINGS);
+    if (links < patterns[0].links) return INFINITY; /* It is then a mesh_ring. */
+    int32_t steps = group_size > chip->cores ? group_size / 2 : 0;
+    double bytes = steps ? collective->bytes * (group_size - 1) / group_size / links : 0;
+    double lap = steps * chip->hop_latency + bytes / (chip->link_bandwidth * chip->link_efficiency);
+    return chip->launch_overhead + (collective->op == PODSIM_ALL_REDUCE ? 2 * lap : lap);
 }

@@ -19,10 +19,10 @@ enum {
     X(torus, PODSIM_LEVEL_OPS)                                                                     \
     X(multicolor_torus, PODSIM_LEVEL_OPS)                                                          \
     X(mesh_ring, PODSIM_LEVEL_OPS)                                                                 \
-    X(multi_ring, PODSIM_LEVEL_OPS)                                                                \
     X(halving_doubling, PODSIM_LEVEL_OPS)                                                          \
     X(recursive_doubling, PODSIM_WHOLE_OPS)                                                        \
     X(latency_optimal, PODSIM_WHOLE_OPS)                                                           \
+    X(multi_ring, PODSIM_LEVEL_OPS)                                                                \
     X(direct, PODSIM_DIRECT_OPS)
 
 typedef void podsim_draft_fn(podsim_draft *draft);
@@ -34,6 +34,11 @@ PODSIM_ALGORITHMS(PODSIM_DECLARE)
 #define PODSIM_NUMBER(name, ops) PODSIM_ALGORITHM_##name,
 enum { PODSIM_ALGORITHMS(PODSIM_NUMBER) PODSIM_ALGORITHM_COUNT };
 #undef PODSIM_NUMBER
+
+/* Drafting a multi_ring takes a search. Without one: a time that it beats only if mesh_ring does.
+ */
+double podsim_multi_ring_floor_seconds(const podsim_pod *pod, const podsim_grids *grids,
+                                       int32_t group_size, const podsim_collective *collective);
 
 /* "auto", and then the algorithms. */
 podsim_names podsim_algorithm_choices(void);
