@@ -188,24 +188,18 @@ static int32_t search(podsim_router *router, int32_t start, int32_t *unmet) {
     return tail;
 }
 
-/* Sums the clearances behind the working ones of these ports. */
-static double clearance_behind(const podsim_router *router, int32_t chip, unsigned ports) {
-    double sum = 0;
-    for (; ports; ports &= ports - 1) {
-        int32_t next = router->pod->sites[chip].neighbors[__builtin_ctz(ports)];
-        if (next >= 0) sum += router->clearances[next];
-    }
-    return sum;
-}
-
 /* After a search, whose queue lists the chips from near to far. */
 static void find_clearances(podsim_router *router, int32_t searched, int32_t to) {
     router->clearances[to] = 1;
     for (int32_t i = 1; i < searched; i++) {
-        int32_t chip = router->queue[i];
-        unsigned usual = usual_ports(router->pod, chip, to);
-        router->clearances[chip] =
-            clearance_behind(router, chip, usual) / __builtin_popcount(usual);
+        int32_t chip = router->queue[i], count = 0;
+        double sum = 0;
+        for (unsigned ports = usual_ports(router->pod, chip, to); ports; ports &= ports - 1) {
+            int32_t next = router->pod->sites[chip].neighbors[__builtin_ctz(ports)];
+            sum += next < 0 ? 0 : router->clearances[next];
+            count++;
+        }
+        router->clearances[chip] = sum / count;
     }
 }
 
@@ -214,18 +208,20 @@ static void find_clearances(podsim_router *router, int32_t searched, int32_t to)
  * a sidestep at the fault itself would pile it onto the links beside. */
 static void pass_on(podsim_router *router, podsim_route *route, int32_t chip, int32_t to) {
     const podsim_site *site = &router->pod->sites[chip];
-    unsigned usual = usual_ports(router->pod, chip, to);
+    bool has_way = router->clearances[chip] > 0;
+    unsigned ports = has_way ? usual_ports(router->pod, chip, to) : (1U << PODSIM_PORTS) - 1;
     double weights[PODSIM_PORTS], total = 0;
-    for (int port = 0; port < PODSIM_PORTS; port++) {
+    for (unsigned left = ports; left; left &= left - 1) {
+        int port = __builtin_ctz(left);
         int32_t next = site->neighbors[port];
-        total += weights[port] =
-            router->clearances[chip] > 0
-                ? clearance_behind(router, chip, usual & 1U << port)
-                : next >= 0 && router->levels[next] == router->levels[chip] - 1;
+        bool is_closer = next >= 0 && router->levels[next] == router->levels[chip] - 1;
+        weights[port] = is_closer && has_way ? router->clearances[next] : is_closer;
+        total += weights[port];
     }
     double each = router->waiting[chip] / total;
     router->waiting[chip] = 0;
-    for (int port = 0; port < PODSIM_PORTS; port++) {
+    for (; ports; ports &= ports - 1) {
+        int port = __builtin_ctz(ports);
         if (weights[port] == 0) continue;
         double share = each * weights[port];
         router->steps[route->step_count++] = (podsim_route_step){site->links[port], share};
