@@ -92,20 +92,15 @@ void podsim_executor_destroy(podsim_executor *executor) {
     free(executor);
 }
 
-/* NULL for a place that is nowhere or in an input. */
+/* Of a place in the work area, a result or a box. */
 static char *address(const podsim_executor *e, const podsim_step *step, podsim_place place) {
     size_t at = (size_t)place.offset * e->element_bytes;
-    switch (place.space) {
-    case PODSIM_IN_WORK: return e->work + at;
-    case PODSIM_IN_RESULT: return e->results + (size_t)place.index * e->result_stride_bytes + at;
-    case PODSIM_IN_INBOX:
-        return e->inbox +
-               (size_t)step->receives.items[place.index].place.offset * e->element_bytes + at;
-    case PODSIM_IN_OUTBOX:
-        return e->outbox + (size_t)step->sends.items[place.index].place.offset * e->element_bytes +
-               at;
-    default: return NULL;
-    }
+    if (place.space == PODSIM_IN_WORK) return e->work + at;
+    if (place.space == PODSIM_IN_RESULT)
+        return e->results + (size_t)place.index * e->result_stride_bytes + at;
+    bool is_in = place.space == PODSIM_IN_INBOX;
+    const podsim_message *message = &(is_in ? step->receives : step->sends).items[place.index];
+    return (is_in ? e->inbox : e->outbox) + (size_t)message->place.offset * e->element_bytes + at;
 }
 
 static const void *rounded(const podsim_executor *e, podsim_dtype dtype, int64_t count,
@@ -145,9 +140,11 @@ static void combine(const podsim_executor *e, int64_t count, const void *receive
 static void make_tile(const podsim_executor *e, const podsim_step *step, const input_source *in,
                       const podsim_move *move, int64_t at, int64_t count) {
     void *out = address(e, step, podsim_place_after(move->out, at));
-    const void *received = address(e, step, podsim_place_after(move->received, at));
+    bool receives = move->received.space != PODSIM_NOWHERE;
+    const void *received =
+        receives ? address(e, step, podsim_place_after(move->received, at)) : NULL;
     podsim_place place = podsim_place_after(move->own, at);
-    if (e->rounds_wire && move->on_wire == PODSIM_WIRE_RECEIVED && received)
+    if (e->rounds_wire && move->on_wire == PODSIM_WIRE_RECEIVED && receives)
         received = rounded(e, e->payload.wire_type, count, received, e->tiles[0]);
     bool rounds_own = e->rounds_wire && move->on_wire == PODSIM_WIRE_OWN;
     if (place.space == PODSIM_IN_INPUT && in->compute && !rounds_own && !e->widens &&
@@ -159,21 +156,21 @@ static void make_tile(const podsim_executor *e, const podsim_step *step, const i
     const void *own =
         place.space == PODSIM_IN_INPUT ? read_input(e, in, place, count) : address(e, step, place);
     if (rounds_own) own = rounded(e, e->payload.wire_type, count, own, e->tiles[1]);
-    if (received)
+    if (receives)
         combine(e, count, received, own, out);
     else if (own != out)
         memcpy(out, own, (size_t)count * e->element_bytes);
 }
 
-static MPI_Request *post(const podsim_executor *e, const podsim_messages *messages, bool sending,
+static MPI_Request *post(const podsim_executor *e, const podsim_step *step, podsim_space box,
                          MPI_Request *request) {
     MPI_Comm comm = e->program.hosting->comm->mpi;
-    for (int64_t i = 0; i < messages->count; i++) {
+    bool sending = box == PODSIM_IN_OUTBOX;
+    const podsim_messages *messages = sending ? &step->sends : &step->receives;
+    for (int32_t i = 0; i < messages->count; i++) {
         const podsim_message *message = &messages->items[i];
-        char *data = message->place.space == PODSIM_IN_RESULT
-                         ? address(e, NULL, message->place)
-                         : (sending ? e->outbox : e->inbox) +
-                               (size_t)message->place.offset * e->element_bytes;
+        char *data = address(
+            e, step, message->place.space == box ? (podsim_place){box, i, 0} : message->place);
         int64_t bytes = message->count * (int64_t)e->element_bytes;
         for (int64_t at = 0; at < bytes; at += PODSIM_MESSAGE_BYTES) {
             int size = podsim_message_piece(bytes, at);
@@ -191,8 +188,8 @@ static MPI_Request *post(const podsim_executor *e, const podsim_messages *messag
 /* Every rank makes its exchanges in the order of (level, round), so the earliest that is still
  * waiting always finds its peers there, and none can deadlock. */
 static void exchange(const podsim_executor *e, const podsim_step *step, bool is_last) {
-    MPI_Request *end = is_last ? e->requests : post(e, &step[1].receives, false, e->requests);
-    end = post(e, &step->sends, true, end);
+    MPI_Request *end = is_last ? e->requests : post(e, step + 1, PODSIM_IN_INBOX, e->requests);
+    end = post(e, step, PODSIM_IN_OUTBOX, end);
     if (end > e->requests) MPI_Waitall((int)(end - e->requests), e->requests, MPI_STATUSES_IGNORE);
 }
 

@@ -82,21 +82,21 @@ static podsim_status print_summary(const report *placed, podsim_error *err) {
     const podsim_assignment *assignment = placed->machine->assignment;
     int32_t group = placed->group_size ? placed->group_size : assignment->replica_count;
     podsim_table facts = {0};
-    podsim_table_fact(&facts, "Pod", "%s", podsim_machine_describe_pod(placed->machine).text);
-    podsim_table_fact(&facts, "Placement", "%s",
+    podsim_table_fact(&facts, "pod", "%s", podsim_machine_describe_pod(placed->machine).text);
+    podsim_table_fact(&facts, "placement", "%s",
                       podsim_machine_describe_assignment(placed->machine).text);
-    podsim_table_fact(&facts, "Ring hops", "max %d, mean %.2f", packing->ring_hops_max,
+    podsim_table_fact(&facts, "ring hops", "max %d, mean %.2f", packing->ring_hops_max,
                       packing->ring_hops_mean);
     if (packing->replica_diameter)
-        podsim_table_fact(&facts, "Replica diameter", "%d hop%s", packing->replica_diameter,
+        podsim_table_fact(&facts, "replica diameter", "%d hop%s", packing->replica_diameter,
                           podsim_plural(packing->replica_diameter));
-    podsim_table_fact(&facts, "Group diameter", "%d hop%s across %s replica%s",
+    podsim_table_fact(&facts, "group diameter", "%d hop%s across %s replica%s",
                       packing->group_diameter, podsim_plural(packing->group_diameter),
                       podsim_format_count(group).text, podsim_plural(group));
-    podsim_table_fact(&facts, "Unused cores", "%s",
+    podsim_table_fact(&facts, "unused cores", "%s",
                       podsim_format_count(packing->unused_cores).text);
     for (int32_t i = 0; i < placed->advice.count; i++)
-        podsim_table_fact(&facts, i ? "" : "Advice", "%s", placed->advice.sentences[i]);
+        podsim_table_fact(&facts, i ? "" : "advice", "%s", placed->advice.sentences[i]);
     return podsim_table_print(&facts, stdout, err);
 }
 
