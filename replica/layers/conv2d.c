@@ -9,10 +9,6 @@ static podsim_conv2d conv_of(const podsim_stage *stage) {
 
 static podsim_status build(podsim_stage *stage, podsim_error *err) {
     podsim_layer_spec *spec = &stage->spec;
-    if (spec->filters < 1 || spec->kernel_size < 1)
-        return podsim_stage_refuse(stage, spec->filters < 1 ? "filters" : "kernel_size", err,
-                                   "a conv2d layer needs both sizes, as in filters: 16, "
-                                   "kernel_size: 3");
     spec->stride = PODSIM_MAX(spec->stride, 1);
     PODSIM_TRY(podsim_stage_fit_window(stage, "kernel_size", spec->kernel_size, err));
     stage->output.shape.dims[2] = spec->filters;

@@ -11,9 +11,7 @@ static int64_t rows_of(const podsim_stage *stage, int64_t examples) {
 }
 
 static podsim_status build(podsim_stage *stage, podsim_error *err) {
-    if (stage->spec.units < 1)
-        return podsim_stage_refuse(stage, "units", err,
-                                   "a dense layer needs its number of outputs, as in units: 128");
+    (void)err;
     stage->output.shape.dims[stage->output.shape.rank - 1] = stage->spec.units;
     podsim_affine_declare(stage,
                           (podsim_shape){2, {(int32_t)stage->input.width, stage->spec.units}});

@@ -3,7 +3,6 @@
 
 static podsim_status build(podsim_stage *stage, podsim_error *err) {
     podsim_layer_spec *spec = &stage->spec;
-    if (spec->pool_size < 1) spec->pool_size = 2;
     if (spec->stride < 1) spec->stride = spec->pool_size;
     return podsim_stage_fit_window(stage, "pool_size", spec->pool_size, err);
 }
