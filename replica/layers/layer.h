@@ -13,8 +13,8 @@ typedef enum { PODSIM_PADDING_VALID, PODSIM_PADDING_SAME } podsim_padding;
 /* A layer reads only the fields that its type lists. */
 typedef struct podsim_layer_spec {
     const char *type;
-    const char *name;   /* NULL for the type and a number. */
-    const char *policy; /* NULL for the model's. */
+    const char *name;                               /* NULL for the type and a number. */
+    const char *policy;                             /* NULL for the model's. */
     int32_t units, filters, kernel_size, pool_size; /* Below 1 if not given. */
     int32_t stride; /* Below 1 for the type's default: 1, or a pool's size. */
     podsim_padding padding;

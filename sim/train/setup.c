@@ -1,6 +1,4 @@
 /* Builds a run. Whatever can be refused is refused here, before the first step. */
-#include <assert.h>
-
 #include "sim/host/host.h"
 #include "sim/text/terminal.h"
 #include "sim/timing/record.h"
@@ -189,23 +187,29 @@ static podsim_status choose_isa(const podsim_config *config, podsim_comm *comm,
     return status;
 }
 
+static podsim_status set_up(podsim_run *run, const podsim_run_options *options, podsim_error *err) {
+    podsim_comm *comm = run->comm;
+    PODSIM_TRY(choose_isa(run->config, comm, options->stored, err));
+    podsim_status status = prepare(run, options, err);
+    if (status) status = blame_changed_data(options->stored, err);
+    PODSIM_TRY(podsim_host_agree(comm, status, err));
+    PODSIM_TRY(podsim_comm_agree(comm, find_start(run, options, err), err));
+    podsim_comm_broadcast(comm, 0, &run->position, sizeof run->position);
+    podsim_comm_broadcast(comm, 0, &run->history.count, sizeof run->history.count);
+    podsim_trainer_begin(run->trainer);
+    return PODSIM_OK;
+}
+
 podsim_status podsim_run_create(podsim_config *config, podsim_comm *comm,
                                 const podsim_run_options *options, podsim_run **out,
                                 podsim_error *err) {
     podsim_status status;
     podsim_run *run = calloc(1, sizeof *run);
     *out = NULL;
-    if (run) *run = (podsim_run){.comm = comm, .config = config};
-    PODSIM_CHECK(choose_isa(config, comm, options->stored, err));
-    status = run ? prepare(run, options, err) : PODSIM_OUT_OF_MEMORY(err);
-    if (status) status = blame_changed_data(options->stored, err);
-    PODSIM_CHECK(podsim_host_agree(comm, status, err));
-    assert(run);
-    PODSIM_CHECK(podsim_comm_agree(comm, find_start(run, options, err), err));
-
-    podsim_comm_broadcast(comm, 0, &run->position, sizeof run->position);
-    podsim_comm_broadcast(comm, 0, &run->history.count, sizeof run->history.count);
-    podsim_trainer_begin(run->trainer);
+    if (!run) return podsim_comm_agree(comm, PODSIM_OUT_OF_MEMORY(err), err);
+    *run = (podsim_run){.comm = comm, .config = config};
+    PODSIM_CHECK(podsim_comm_agree(comm, PODSIM_OK, err));
+    PODSIM_CHECK(set_up(run, options, err));
     *out = run;
 done:
     if (status) podsim_run_destroy(run);

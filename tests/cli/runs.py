@@ -6,7 +6,7 @@ import time
 import h5py
 import numpy as np
 
-MLP = [
+MLP: list[dict[str, object]] = [
     {"type": "dense", "name": "dense1", "units": 13},
     {"type": "batch_norm", "name": "bn1", "momentum": 0.9},
     {"type": "relu"},
