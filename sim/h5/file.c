@@ -119,6 +119,15 @@ typedef struct {
     podsim_error *err;
 } listing;
 
+static bool holds_numbers_or_text(hid_t object) {
+    if (H5Iget_type(object) != H5I_DATASET) return false;
+    podsim_dtype dtype;
+    hid_t type = H5Dget_type(object);
+    bool known = H5Tget_class(type) == H5T_STRING || podsim_h5_type_to_dtype(type, &dtype);
+    podsim_h5_drop(type);
+    return known;
+}
+
 static herr_t list_link(hid_t group, const char *name, const H5L_info_t *link, void *context) {
     listing *list = context;
     if (link->type != H5L_TYPE_HARD) return 0;
@@ -132,7 +141,7 @@ static herr_t list_link(hid_t group, const char *name, const H5L_info_t *link, v
         list->status = podsim_h5_fail_damaged(list->file, path, list->err);
         return -1;
     }
-    if (H5Iget_type(object) == H5I_DATASET) PODSIM_APPEND(&list->paths, path);
+    if (holds_numbers_or_text(object)) PODSIM_APPEND(&list->paths, path);
     podsim_h5_drop(object);
     return 0;
 }

@@ -71,7 +71,8 @@ podsim_status podsim_h5_load_strings(podsim_h5_file *file, const char *name, pod
 /* A dataset of one text. */
 podsim_status podsim_h5_load_string(podsim_h5_file *file, const char *name, podsim_arena *arena,
                                     const char **text, podsim_error *err);
-/* The full paths of the datasets at any depth under a group, sorted; none if it does not exist. */
+/* The full paths of the datasets of numbers or text at any depth under a group, sorted; none if it
+ * does not exist. */
 podsim_status podsim_h5_list(podsim_h5_file *file, const char *group, podsim_arena *arena,
                              podsim_h5_strings *out, podsim_error *err);
 
@@ -81,5 +82,5 @@ podsim_status podsim_h5_get_string(podsim_h5_file *file, const char *object, con
 podsim_status podsim_h5_get_int(podsim_h5_file *file, const char *object, const char *key,
                                 int64_t *value, podsim_error *err);
 
-/* Reads every dataset, in little memory, so that any bad checksum shows. */
+/* Reads every such dataset, in little memory, so that any bad checksum shows. */
 podsim_status podsim_h5_verify(podsim_h5_file *file, podsim_error *err);

@@ -100,6 +100,7 @@ static void add_evaluation_facts(const extras *found, podsim_table *table) {
 
 static podsim_status add_host_fact(podsim_view *view, const extras *found, podsim_table *table,
                                    podsim_error *err) {
+    if (!podsim_h5_has(view->result.file, "/host")) return PODSIM_OK;
     const char *cpu;
     PODSIM_TRY(
         podsim_h5_load_string(view->result.file, "/host/cpu", &view->result.arena, &cpu, err));
@@ -116,7 +117,7 @@ podsim_status podsim_overview_add_facts(podsim_view *view, bool with_figures, po
     PODSIM_TRY(read_extras(view, &found, err));
     podsim_table_fact(table, "result", "%s, %s", podsim_result_kind_name(result->kind),
                       result->complete ? "complete"
-                                       : "incomplete: still running, or to be resumed");
+                                       : "incomplete: still running, or stopped early");
     if (view->op) podsim_table_fact(table, "op", "%s", view->op);
     if (view->machine) add_machine_facts(view, table);
     if (result->kind == PODSIM_RESULT_RUN) add_training_facts(view, table);

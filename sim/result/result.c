@@ -59,9 +59,20 @@ static podsim_status read_choice(podsim_result *result, const char *key, podsim_
     return PODSIM_OK;
 }
 
+/* A user who edits the settings on purpose deletes their checksum. */
+static podsim_status check_config(const podsim_result *result, podsim_error *err) {
+    if (!podsim_h5_has_attribute(result->file, "/", "config_checksum")) return PODSIM_OK;
+    int64_t checksum;
+    PODSIM_TRY(podsim_h5_get_int(result->file, "/", "config_checksum", &checksum, err));
+    if (checksum == config_checksum(result->config)) return PODSIM_OK;
+    return PODSIM_FAIL(err, PODSIM_EIO,
+                       "%s: attribute 'config' is damaged or was edited; to keep an edit, delete "
+                       "the attribute 'config_checksum'",
+                       result->path);
+}
+
 static podsim_status read_attributes(podsim_result *result, podsim_error *err) {
     int kind = 0, complete = false;
-    int64_t checksum;
     PODSIM_TRY(check_version(result, err));
     PODSIM_TRY(read_choice(result, "kind", PODSIM_NAMES(kind_names), &kind, err));
     PODSIM_TRY(read_choice(result, "status", PODSIM_NAMES(status_names), &complete, err));
@@ -69,12 +80,7 @@ static podsim_status read_attributes(podsim_result *result, podsim_error *err) {
     result->complete = complete;
     PODSIM_TRY(
         podsim_h5_get_string(result->file, "/", "config", &result->arena, &result->config, err));
-    PODSIM_TRY(podsim_h5_get_int(result->file, "/", "config_checksum", &checksum, err));
-    if (checksum != config_checksum(result->config))
-        return PODSIM_FAIL(err, PODSIM_EIO,
-                           "%s: attribute 'config' is damaged or was edited (its checksum differs)",
-                           result->path);
-    return PODSIM_OK;
+    return check_config(result, err);
 }
 
 podsim_status podsim_result_open(const char *path, podsim_result *result, podsim_error *err) {

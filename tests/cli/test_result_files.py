@@ -82,6 +82,34 @@ def test_a_changed_scalar_or_setting_is_found(podsim, copy):
         assert f"'{name}' is damaged" in podsim.error("inspect", copy, status=1)
 
 
+def test_settings_edited_on_purpose_are_read_once_their_checksum_is_gone(podsim, results, copy):
+    with h5py.File(copy, "r+") as file:
+        file.attrs["config"] = file.attrs["config"].replace("rate: 0.05", "rate: 0.06")
+    assert "delete the attribute 'config_checksum'" in podsim.error("inspect", copy, status=1)
+    with h5py.File(copy, "r+") as file:
+        del file.attrs["config_checksum"]
+    assert "different in settings" in podsim("diff", results["run"], copy, status=1).stdout
+    podsim("replay", copy, status=1)
+
+
+@pytest.mark.parametrize("command", READERS)
+def test_what_a_user_adds_does_no_harm(podsim, copy, command):
+    with h5py.File(copy, "r+") as file:
+        file.attrs["note"] = "the baseline"
+        file["mine/table"] = np.zeros(3, dtype=[("step", "i4"), ("score", "f4")])
+        file["mine/words"] = ["some", "text"]
+        file["mine/link"] = h5py.SoftLink("/nowhere")
+    podsim(command, copy)
+
+
+def test_a_result_shared_without_its_host_can_be_looked_at(podsim, results, copy):
+    with h5py.File(copy, "r+") as file:
+        del file["host"]
+    assert "real time" not in podsim("inspect", copy).stdout
+    podsim("report", copy)
+    podsim("diff", results["run"], copy)
+
+
 def test_any_changed_byte_is_refused_or_harmless(podsim, copy, monkeypatch):
     monkeypatch.setitem(ENVIRONMENT, "LSAN_OPTIONS", "detect_leaks=0")  # HDF5 leaks a bad header.
     content, intact = copy.read_bytes(), podsim("inspect", copy).stdout
