@@ -50,24 +50,35 @@ static void add_side_fact(const char *label, const podsim_view *view, podsim_tab
                       podsim_result_status_name(result->complete));
 }
 
+static void add_verdict_fact(const diff *d, bool is_exact, podsim_table *table) {
+    const podsim_comparison *found = &d->found;
+    const char *agreement = is_exact ? "identical" : "within the tolerance";
+    if (found->same)
+        podsim_table_fact(table, "verdict", "%s in all datasets outside /host", agreement);
+    else if (found->datasets.count)
+        podsim_table_fact(table, "verdict", "different, in %s of %s datasets",
+                          podsim_format_count(found->datasets.count).text,
+                          podsim_format_count(found->compared_count).text);
+    else if (found->diverging_step >= 0)
+        podsim_table_fact(table, "verdict", "different, in the hashes of /steps/digests alone");
+    else
+        podsim_table_fact(table, "verdict", "different in %s, though the datasets are %s",
+                          d->a.result.complete == d->b.result.complete ? "settings" : "status",
+                          agreement);
+}
+
 static podsim_status print_verdict(const diff *d, bool is_exact, podsim_error *err) {
     const podsim_comparison *found = &d->found;
     podsim_table facts = {0};
     add_side_fact("A", &d->a, &facts);
     add_side_fact("B", &d->b, &facts);
-    if (found->same)
-        podsim_table_fact(&facts, "verdict", "%s in all datasets outside /host",
-                          is_exact ? "identical" : "within the tolerance");
-    else
-        podsim_table_fact(&facts, "verdict", "different, in %s of %s datasets",
-                          podsim_format_count(found->datasets.count).text,
-                          podsim_format_count(found->compared_count).text);
+    add_verdict_fact(d, is_exact, &facts);
     int64_t step = found->diverging_step, shared = PODSIM_MIN(d->a.step_count, d->b.step_count);
     if (step >= 0)
         podsim_table_fact(
             &facts, "diverge", "at step %lld, first in %s; the losses there are %.9g and %.9g",
             (long long)step, found->diverging_tensor, d->a.losses[step], d->b.losses[step]);
-    else if (shared > 0 && !found->same)
+    else if (shared > 0 && found->datasets.count)
         podsim_table_fact(&facts, "diverge", "never: the %s steps that both have agree",
                           podsim_format_count(shared).text);
     return podsim_table_print(&facts, stdout, err);

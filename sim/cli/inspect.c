@@ -14,7 +14,7 @@ typedef struct {
 static podsim_status read_index(const podsim_call *call, const podsim_view *view, const char *name,
                                 int64_t count, int64_t *index, podsim_error *err) {
     if (count == 0 && podsim_call_option(call, name))
-        return PODSIM_FAIL(err, PODSIM_EINPUT, "--%s: %s, a %s result, has no %ss", name,
+        return PODSIM_FAIL(err, PODSIM_EINPUT, "--%s: %s, a result of %s, has no %ss", name,
                            view->result.path, podsim_result_kind_name(view->result.kind), name);
     return podsim_call_integer(call, name, 0, count - 1, index, err);
 }
@@ -24,7 +24,7 @@ static podsim_status select_named(const podsim_view *view, const char *name, sel
     const podsim_listing *listing;
     if (podsim_listing_find(name, &listing, err)) return podsim_error_prefix(err, "--table: ");
     if (!podsim_listing_applies(listing, view))
-        return PODSIM_FAIL(err, PODSIM_EINPUT, "--table %s: %s, a %s result, has no %s", name,
+        return PODSIM_FAIL(err, PODSIM_EINPUT, "--table %s: %s, a result of %s, has no %s", name,
                            view->result.path, podsim_result_kind_name(view->result.kind),
                            listing->needs);
     out->listings[0] = listing->name;

@@ -62,6 +62,7 @@ static podsim_status compare_content(const comparing *job, podsim_dataset_change
     PODSIM_TRY(podsim_h5_describe(job->a->result.file, change->name, &a, err));
     PODSIM_TRY(podsim_h5_describe(job->b->result.file, change->name, &b, err));
     change->shape = a.shape;
+    change->is_real = is_real(&a);
     bool same_type = strcmp(type_name(&a), type_name(&b)) == 0;
     if (!podsim_h5_shape_equal(&a.shape, &b.shape) ||
         !(same_type || (is_real(&a) && is_real(&b)))) {
@@ -98,6 +99,7 @@ static int compare_importance(const void *first, const void *second) {
     const podsim_dataset_change *a = first, *b = second;
     double a_gap = a->difference.largest.gap, b_gap = b->difference.largest.gap;
     if (a->is_about_machine != b->is_about_machine) return a->is_about_machine ? 1 : -1;
+    if (!a->is_about_machine && a->is_real != b->is_real) return a->is_real ? -1 : 1;
     if (!a->is_about_machine && a_gap != b_gap) return a_gap > b_gap ? -1 : 1;
     return strcmp(a->name, b->name);
 }

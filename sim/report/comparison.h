@@ -9,6 +9,7 @@ typedef struct {
     const char *name;
     bool is_about_machine; /* It holds the pod, the placement or simulated time, not values. */
     const char *mismatch;  /* "only in A", "float32 [2] and float32 [3]"; NULL if they line up. */
+    bool is_real;          /* Not a count, a hash or text. */
     podsim_h5_shape shape;
     podsim_difference difference; /* If they line up and hold numbers. */
 } podsim_dataset_change;
@@ -16,7 +17,8 @@ typedef struct {
 typedef struct {
     podsim_config_changes settings;
     int64_t compared_count;
-    /* First the values, by falling gap; then the machine, whose units are many, by name. */
+    /* First the real values and then the others, each by falling gap; last the machine, whose units
+     * are many, by name. */
     PODSIM_LIST(podsim_dataset_change) datasets;
     int64_t diverging_step; /* Of two runs, the first whose values differ; or -1. */
     const char *diverging_tensor;

@@ -113,6 +113,15 @@ def test_version_1_stays_readable(podsim):
     podsim("predict", path, "--slice", "v4-32")
 
 
+def test_version_1_replays_and_resumes(podsim):
+    # The tolerance is for matrix products, which round differently on another processor.
+    path = shutil.copy(DATA / "results" / "version_1.h5", podsim.folder)
+    podsim("replay", path, "--tolerance", "1e-4")
+    podsim("run", "--resume", "-o", path, "--set", "steps=9")
+    assert podsim.json("inspect", path)["steps"] == 9
+    podsim("replay", path, "--tolerance", "1e-4")
+
+
 def test_diff_names_settings_and_the_first_diverging_step(podsim, results):
     podsim("run", *SMALL_RUN, "--set", "optimizer.momentum=0.5", "-o", "other.h5")
     found = podsim.json("diff", results["run"], "other.h5", status=1)
@@ -142,3 +151,20 @@ def test_diff_of_a_shorter_run_says_that_the_shared_steps_agree(podsim, results)
     text = podsim("diff", results["run"], "short.h5", "--all", status=1).stdout
     assert "the 4 steps that both have agree" in text
     assert f"float64 [{STEPS}] and float64 [4]" in text
+
+
+def test_diff_lists_real_values_before_counters(podsim, results):
+    podsim("run", *SMALL_RUN, "--set", "steps=4", "-o", "short.h5")
+    found = podsim.json("diff", results["run"], "short.h5", status=1)
+    names = [dataset["name"] for dataset in found["datasets"]]
+    assert names.index("/variables/dense1/kernel") < names.index("/state/data_position")
+
+
+def test_diff_says_what_differs_when_no_values_do(podsim, results):
+    path = shutil.copy(results["run"], podsim.folder)
+    with h5py.File(path, "r+") as file:
+        file.attrs["status"] = "incomplete"
+    assert "different in status" in podsim("diff", results["run"], path, status=1).stdout
+    edit(path, "steps/digests", (3, 1), lambda _: 0)
+    text = podsim("diff", results["run"], path, status=1).stdout
+    assert "/steps/digests alone" in text and "at step 3, first in dense1/bias" in text
