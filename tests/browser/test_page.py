@@ -72,6 +72,21 @@ def test_links_of_a_torus_can_be_found_in_every_cut(open_report):
     assert lines[0] == "link 0,0,0:-y"
 
 
+def test_the_heat_map_can_start_at_the_least_busy_link(open_report):
+    page = open_report("predict", RESNET, "--slice", "v4-128")
+    colors = len(find(page, "#traffic path[style]"))
+    assert "busy for 0%" in find(page, "#traffic .legend")[0].text
+    press(page, "least")
+    assert "busy for 0%" not in find(page, "#traffic .legend")[0].text
+    assert len(find(page, "#traffic path[style]")) > colors
+
+
+def test_the_legend_names_an_even_load_and_only_the_faults_that_exist(open_report):
+    page = open_report("run", "--set", "steps=1", "--slow-core", "0,0,0,1=0.5")
+    assert "each link in use" in find(page, "#traffic .legend")[0].text
+    assert [each.text for each in find(page, "#pod .alert")] == ["□ slow"]
+
+
 @pytest.mark.parametrize("slice_", ["v5e-1", "v3-2048", "v4:4x4x8", "v4:16x16x16"])
 def test_any_pod_fits_the_page_in_few_elements(open_report, slice_):
     page = open_report("predict", RESNET, "--slice", slice_, "--group-size", 1)

@@ -27,7 +27,7 @@ function machineFigures(data) {
     busiest && ["on the busiest link", bytes(busiest.bytes)],
     data.steps > 0 && ["last loss", digits(data.last_loss, 4)],
     "eval_accuracy" in data && ["accuracy", percent(data.eval_accuracy)],
-    !data.memory.fits && ["HBM", html("span", { class: "alert" }, "does not fit")],
+    !data.memory.fits && ["HBM", alarm("does not fit")],
   ];
 }
 

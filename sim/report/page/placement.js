@@ -171,8 +171,9 @@ function drawPlacement(planes, coloring) {
   return planes.draw("Replicas on the pod", layers, (place) => describeCore(planes, coreAt(place)));
 }
 
-function placementLegend(pod, coloring) {
+function placementLegend(pod, coloring, hasLabels) {
   return legend(
+    hasLabels && html("span", {}, "Numbers are replicas."),
     coloring === "order"
       ? ramp(
           range(9).map((i) => orderColor(i / 8)),
@@ -182,18 +183,18 @@ function placementLegend(pod, coloring) {
       : html("span", {}, `A colour for each ${coloring}.`),
     showsRing(pod) && html("span", {}, "Bold links join consecutive replicas."),
     pod.placed.length < pod.cores.length && swatch("var(--idle)", "unused"),
-    pod.cores.some(({ speed }) => speed !== 1) &&
-      html("span", { class: "alert" }, "× missing, □ slow"),
+    pod.cores.some(({ task }) => task < 0) && alarm("× missing"),
+    pod.cores.some(isSlow) && alarm("□ slow"),
   );
 }
 
 /** `layOut(width)` gives the planes that the reader has chosen. */
 function placementFigure(pod, layOut) {
   let coloring = defaultColoring(pod);
-  const picture = drawing((width) => [
-    drawPlacement(layOut(width), coloring),
-    placementLegend(pod, coloring),
-  ]);
+  const picture = drawing((width) => {
+    const map = drawPlacement(layOut(width), coloring);
+    return [map, placementLegend(pod, coloring, map.querySelector(".on-color") !== null)];
+  });
   const names = Object.keys(COLORINGS).filter((name) => name !== "group" || hasGroups(pod));
   const control = choices("colour by", names, coloring, (name) => {
     coloring = name;

@@ -2,6 +2,9 @@
 
 const AXES = ["x", "y", "z"];
 
+/** Of a core or a link. One that is missing or has failed has a speed of 0. */
+const isSlow = ({ speed }) => speed > 0 && speed !== 1;
+
 class Pod {
   constructor({ machine, cores_per_replica: coresPerReplica, group_size: groupSize, replicas }) {
     const { extent, cores_per_chip: coresPerChip } = machine;
@@ -33,6 +36,7 @@ class Pod {
     const [source, target] = [this.chips[from], this.chips[to]];
     const [axis, sign] = [port >> 1, port & 1 ? -1 : 1];
     const wraps = source.at[axis] === (sign > 0 ? this.extent[axis] - 1 : 0);
+    const twists = source.at.some((place, other) => other !== axis && place !== target.at[other]);
     const name = `${source.at}:${sign > 0 ? "+" : "-"}${AXES[axis]}`;
     const busySeconds = load ? load / (speed * bytesPerSecond) : 0;
     source.ports[port] = {
@@ -43,6 +47,7 @@ class Pod {
       axis,
       sign,
       wraps,
+      twists,
       speed,
       load,
       busySeconds,
@@ -63,7 +68,7 @@ class Pod {
 /** Axis `u` runs right and `v` down, and each plane is one value of `w`. Lengths are in pixels. */
 class Planes {
   static #GAP = 14;
-  static #TITLE = 20;
+  static #TITLE = 26;
   static #TICKS = 18;
   static #MARGIN = 0.4; // In pitches, on each side: room for the wraparound links.
   static #MIN_PITCH = 9;
@@ -169,10 +174,7 @@ class Planes {
   /** A loop back to the far side where there is room and the link stays in line; else a tail. */
   #wraparound(link) {
     const at = (along, aside) => points([this.linkPoint(link, along, aside)]);
-    const inLine = link.source.at.every(
-      (place, axis) => axis === link.axis || place === link.target.at[axis],
-    );
-    if (this.pitch < Planes.#LOOP_PITCH || !inLine) return `M${at(0.5)} ${at(0.88)}`;
+    if (this.pitch < Planes.#LOOP_PITCH || link.twists) return `M${at(0.5)} ${at(0.88)}`;
     if (link.sign < 0) return "";
     const far = 1 - this.pod.extent[link.axis];
     const lane = -0.43;

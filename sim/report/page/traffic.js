@@ -10,17 +10,25 @@ function heatColor(part) {
 }
 
 class TrafficMap {
-  /** `only` is the one axis whose links to show, filling the plane; or null for all links. */
-  constructor(planes, only, stepSeconds) {
+  /** `only` is the one axis whose links to show, filling the plane; or null for all links. With
+   * `fromLeast` the colours start at the least busy link in use, which shows small differences. */
+  constructor(planes, { only, fromLeast }, stepSeconds) {
     const { pod } = planes;
     Object.assign(this, { pod, planes, only, stepSeconds, chipAxis: only ?? planes.w });
     this.half = only !== null ? 0.46 : pod.isFlat ? 0.13 : 0.22; // Of a chip, in pitches.
     this.links = pod.links.filter(
       ({ source, axis }) => planes.shows(source) && axis === (only ?? axis),
     );
-    this.busiest = pod.links.reduce((a, b) => (b.busySeconds > a.busySeconds ? b : a), {
-      busySeconds: 0,
-    });
+    const used = pod.links.filter(({ load }) => load).sort((a, b) => a.busySeconds - b.busySeconds);
+    [this.least, this.busiest] = [used[0], used.at(-1)];
+    this.isEven = used.length > 0 && this.least.busySeconds > 0.999 * this.busiest.busySeconds;
+    this.floorSeconds = fromLeast && !this.isEven ? (this.least?.busySeconds ?? 0) : 0;
+  }
+
+  #color({ load, busySeconds }) {
+    if (!load) return "var(--idle)";
+    const { floorSeconds, busiest } = this;
+    return heatColor((busySeconds - floorSeconds) / (busiest.busySeconds - floorSeconds));
   }
 
   #outline(link) {
@@ -72,8 +80,9 @@ class TrafficMap {
 
   #describeLink(link) {
     const { target } = link;
+    const wraparound = link.twists ? "twisted wraparound" : "wraparound";
     const facts = [
-      ["to chip", `${target.at}${link.wraps ? ", by wraparound" : ""}`],
+      ["to chip", `${target.at}${link.wraps ? `, by ${wraparound}` : ""}`],
       link.speed !== 1 && ["speed", link.speed ? `${digits(link.speed)} of normal` : "failed"],
       ["carries", bytes(link.load)],
       link.load > 0 && ["busy for", `${seconds(link.busySeconds)}, ${this.#share(link)}`],
@@ -90,10 +99,7 @@ class TrafficMap {
       for (const chip of pod.chips) shapes.add("var(--wire)", this.#chipOutline(chip));
     }
     for (const link of this.links.filter(({ speed }) => speed > 0)) {
-      const color = link.load
-        ? heatColor(link.busySeconds / this.busiest.busySeconds)
-        : "var(--idle)";
-      shapes.add(color, this.#outline(link));
+      shapes.add(this.#color(link), this.#outline(link));
     }
     const faults = this.links
       .filter(({ speed }) => speed !== 1)
@@ -105,35 +111,46 @@ class TrafficMap {
     });
   }
 
-  legend() {
-    const { links, busiest } = this;
-    const axis = AXES[this.chipAxis];
+  #scale() {
+    const { busiest } = this;
+    if (!busiest) return html("span", {}, "No data leaves a chip.");
+    const most = `${this.#share(busiest)} (${bytes(busiest.load)})`;
+    if (this.isEven) return swatch(heatColor(1), `each link in use is busy for ${most}`);
     const colors = range(7).map((i) => heatColor(i / 6));
+    return ramp(colors, `busy for ${percent(this.floorSeconds / this.stepSeconds)}`, most);
+  }
+
+  legend() {
+    const { links } = this;
+    const axis = AXES[this.chipAxis];
     return legend(
-      busiest.load
-        ? ramp(colors, "busy for 0", `${this.#share(busiest)} (${bytes(busiest.load)})`)
-        : html("span", {}, "No data leaves a chip."),
+      this.#scale(),
       links.some(({ load, speed }) => speed && !load) && swatch("var(--idle)", "idle"),
       links.some((link) => link.axis === this.chipAxis) &&
         html("span", {}, `◥ +${axis}, ◣ −${axis}`),
       links.some(({ wraps }) => wraps) && html("span", {}, "╌╌ wraparound"),
-      links.some(({ speed }) => speed !== 1) &&
-        html("span", { class: "alert" }, "× failed, □ slow"),
+      links.some(({ twists }) => twists) && html("span", {}, "Hover to see where a twist leads."),
+      links.some(({ speed }) => speed === 0) && alarm("× failed"),
+      links.some(isSlow) && alarm("□ slow"),
     );
   }
 }
 
 function trafficFigure(pod, layOut, stepSeconds) {
-  let only = null;
+  const chosen = { only: null, fromLeast: false };
   const picture = drawing((width) => {
-    const map = new TrafficMap(layOut(width), only, stepSeconds);
+    const map = new TrafficMap(layOut(width), chosen, stepSeconds);
     return [map.draw(), map.legend()];
   });
   const axes = AXES.filter((_, axis) => pod.extent[axis] > 1);
-  const control = choices("links", ["all", ...axes], "all", (name) => {
-    only = name === "all" ? null : AXES.indexOf(name);
+  const links = choices("links", ["all", ...axes], "all", (name) => {
+    chosen.only = name === "all" ? null : AXES.indexOf(name);
     picture.redraw();
   });
-  const title = titleBar("h3", "Link load in one step", axes.length > 1 && control);
+  const scale = choices("scale from", ["0", "least"], "0", (name) => {
+    chosen.fromLeast = name === "least";
+    picture.redraw();
+  });
+  const title = titleBar("h3", "Link load", scale, axes.length > 1 && links);
   return html("figure", { id: "traffic" }, title, picture);
 }

@@ -16,6 +16,7 @@ const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 const note = (text) => html("p", { class: "note" }, text);
+const alarm = (text) => html("span", { class: "alert" }, text);
 const factList = (facts) =>
   html(
     "dl",
