@@ -90,7 +90,7 @@ double podsim_trainer_bytes(const podsim_model *model, const podsim_optimizer *o
                             int32_t hosted) {
     /* The all-reduce keeps a partial sum for every few cores, and a result and two messages. */
     double each_core = (double)model->frame.rows * podsim_network_example_elements(model) +
-                       (double)model->stored_gradient_count + (double)model->trained_count / 8;
+                       (double)model->stored_gradient_count + (double)model->trained_count / 4;
     double copies = 2 * (1 + optimizer->slot_count) + 1 + 3;
     return (double)podsim_dtype_bytes(model->frame.carrier) *
            (hosted * each_core + (double)model->scratch_count +
