@@ -27,6 +27,10 @@ podsim_comm *podsim_comm_start(void) {
     /* mpirun and `srun --mpi=pmix` set the first; `srun --mpi=pmi2` and Hydra the second. */
     if (!getenv("PMIX_RANK") && !getenv("PMI_RANK")) return podsim_comm_alone();
     static podsim_comm world;
+    /* Between ranks of one host, copying through shared memory beats the kernel's single copy on
+     * buffers that are in the cache, and containers often forbid the latter. The user's own choice
+     * stands. */
+    setenv("OMPI_MCA_btl_vader_single_copy_mechanism", "none", 0);
     MPI_Init(NULL, NULL);
     world = podsim_comm_wrap(MPI_COMM_WORLD);
     return &world;
