@@ -42,6 +42,23 @@ static void write_texts(const podsim_ranking *ranking, section part, const char 
     free(values);
 }
 
+static void write_figures(const podsim_ranking *ranking, podsim_h5_writer *writer) {
+    size_t count = 0;
+    const podsim_sweep_column *columns = podsim_ranking_columns(ranking, &count);
+    double *values = calloc((size_t)ranking->feasible_count + 1, sizeof *values);
+    if (!values) podsim_h5_writer_out_of_memory(writer);
+    for (const podsim_sweep_column *column = columns; values && column < columns + count;
+         column++) {
+        for (int64_t i = 0; i < ranking->feasible_count; i++)
+            values[i] = *podsim_sweep_figure(&ranking->rows[i], column);
+        podsim_h5_write_as(writer, name_in("/sweep", "", column->name).text, PODSIM_FLOAT64,
+                           column->is_count ? PODSIM_INT64 : PODSIM_FLOAT64,
+                           PODSIM_H5_SHAPE(ranking->feasible_count), values, column->unit,
+                           column->description);
+    }
+    free(values);
+}
+
 void podsim_ranking_write(const podsim_ranking *ranking, podsim_h5_writer *writer) {
     podsim_h5_write_strings(
         writer, "/sweep/keys",
@@ -51,14 +68,7 @@ void podsim_ranking_write(const podsim_ranking *ranking, podsim_h5_writer *write
                            "The dataset by which the rows are ordered, best first");
     write_texts(ranking, feasible(ranking), "Why each row has its place", writer);
     write_texts(ranking, infeasible(ranking), "Why each of these points cannot run", writer);
-
-    size_t count = 0;
-    const podsim_sweep_column *columns = podsim_ranking_columns(ranking, &count);
-    for (const podsim_sweep_column *column = columns; column < columns + count; column++)
-        podsim_h5_write_column(writer, name_in("/sweep", "", column->name).text, PODSIM_FLOAT64,
-                               (podsim_h5_column){podsim_sweep_figure(ranking->rows, column),
-                                                  ranking->feasible_count, sizeof *ranking->rows},
-                               column->unit, column->description);
+    write_figures(ranking, writer);
 }
 
 static podsim_status read_texts(podsim_h5_file *file, podsim_ranking *ranking, section part,
