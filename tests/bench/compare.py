@@ -11,10 +11,12 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from runners import HERE, PEER_MODULES, Runner, case_flags, find_peers
+from scale import growth, large_op, memory
+from tables import Table, duration, print_table, ratio
 
 ROOT = HERE.parents[1]
 
@@ -32,25 +34,6 @@ COPIES = {
 ODD_LOGITS = ("100000:2", "5000:67", "300:1001", "1:4000000")
 ODD_BATCHES = ("100000:3", "5000:67", "1024:1001")
 REPLICAS = (8, 64, 512, 2048)
-
-Row = list[str]
-Table = Iterator[Row]  # The first row is the heading.
-
-
-def duration(seconds: float | None) -> str:
-    if seconds is None:
-        return "-"
-    for unit, size in (("us", 1e-6), ("ms", 1e-3)):
-        if seconds < 999.5 * size:
-            return f"{seconds / size:.3g} {unit}"
-    return f"{seconds:.3g} s"
-
-
-def ratio(seconds: float | None, base_seconds: float) -> str:
-    if seconds is None:
-        return "-"
-    times = seconds / base_seconds
-    return f"{times:,.2f}x" if times < 100 else f"{times:,.0f}x"
 
 
 def kernel_table(runner: Runner, cases: list[str]) -> Table:
@@ -117,19 +100,20 @@ def pod(runner: Runner) -> Table:
 
 
 def variants(runner: Runner) -> Table:
-    """Other settings of that step, with 64 replicas on two cores"""
+    """Other settings of that step, with 32 replicas on two cores"""
     rows: list[tuple[str, int, Mapping[str, object]]] = [
         ("mixed_bfloat16", 2, {"precision.policy": "mixed_bfloat16"}),
         ("replicas of 2 cores", 2, {"assignment.computation_shape": "1,1,1,2"}),
         ("replicas of 4 cores", 2, {"assignment.computation_shape": "2,1,1,2"}),
         ("batch-norm groups of 2", 2, {"model.group_size": 2}),
+        ("replicas of 8 cores", 2, {"assignment.computation_shape": "2,2,1,2"}),
         ("32 ranks", 32, {}),
     ]
-    base = pod_step(runner, 64, 2, {})
+    base = pod_step(runner, 32, 2, {})
     yield ["Setting", "podsim", "Cost"]
     yield ["float32 on 2 ranks", duration(base), ratio(base, base)]
     for name, ranks, settings in rows:
-        seconds = pod_step(runner, 64, ranks, settings)
+        seconds = pod_step(runner, 32, ranks, settings)
         yield [name, duration(seconds), ratio(seconds, base)]
 
 
@@ -159,16 +143,9 @@ def collective(runner: Runner) -> Table:
 
 
 SECTIONS: dict[str, Callable[[Runner], Table]] = {
-    section.__name__: section for section in (kernels, odd_shapes, pod, variants, conv, collective)
+    section.__name__: section
+    for section in (kernels, odd_shapes, pod, memory, variants, conv, collective, large_op, growth)
 }
-
-
-def print_table(table: Table) -> None:
-    rows = list(table)
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    rows.insert(1, ["-" * width for width in widths])
-    for row in rows:
-        print("|", " | ".join(map(str.ljust, row, widths)), "|", flush=True)
 
 
 def default_interpreters() -> list[Path]:

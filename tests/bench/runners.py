@@ -99,11 +99,21 @@ class Runner:
         command = (self.peers[name], "-B", HERE / script, *words)
         return seconds_by_case(run(*command, cores=cores, environment=PEER_ENVIRONMENT))
 
+    def podsim(self, ranks: int) -> list[object]:
+        launcher = ["mpirun", "--oversubscribe", "-np", ranks] if ranks > 1 else []
+        return [*launcher, self.build / "podsim"]
+
+    def usage(self, *words: object, ranks: int = 1) -> tuple[float, int]:
+        """Return a command's wall time, and the peak bytes of its largest process."""
+        peak = self.scratch / "peak"
+        start = time.perf_counter()
+        run("time", "-f", "%M", "-o", peak, *self.podsim(ranks), *words, cores=ranks)
+        return time.perf_counter() - start, 1024 * int(peak.read_text())
+
     def step(self, config: Path, ranks: int, settings: Mapping[str, object]) -> float:
         """Return the median wall time of a training step, on one core or on two."""
         result = self.scratch / "run.h5"
-        launcher = ["mpirun", "--oversubscribe", "-np", ranks] if ranks > 1 else []
-        command = [*launcher, self.build / "podsim", "run", config, "-o", result, "--force"]
+        command = [*self.podsim(ranks), "run", config, "-o", result, "--force"]
         run(*command, *(f"--set={k}={v}" for k, v in settings.items()), cores=min(ranks, 2))
         with h5py.File(result) as file:
             return float(file["/host/step_seconds"][()])
