@@ -11,6 +11,20 @@ INLINE const real *row_of(const void *coefficients, int64_t channels, int row) {
     return (const real *)coefficients + row * channels;
 }
 
+/* Deviations from an infinite first value are NaN, but the mean is that infinity unless the other
+ * one, or a NaN, follows. */
+static void restore_infinite_means(int64_t rows, int64_t channels, const real *x, int64_t count,
+                                   podsim_moments *moments) {
+    vec_bits marks = {0};
+    FOR_VECTORS (at, lanes, count) marks |= vec_mark_not_finite(vec_load(x, at, lanes));
+    if (!vec_any_marked(marks)) return;
+    for (int64_t c = 0; c < count; c++) {
+        if (!isinf(x[c])) continue;
+        moments[c].mean = 0;
+        for (int64_t row = 0; row < rows; row++) moments[c].mean += x[row * channels + c];
+    }
+}
+
 /* One pass over the deviations from the first row. No value lies further than sqrt(rows) standard
  * deviations from the mean, so the subtraction loses at most log2(rows) of float64's bits. */
 KERNEL(void, podsim_batch_norm_moments,
@@ -30,6 +44,7 @@ KERNEL(void, podsim_batch_norm_moments,
             moments[first + i] =
                 (podsim_moments){(double)rows, terms.center[first + i] + offset, m2 < 0 ? 0 : m2};
         }
+        restore_infinite_means(rows, channels, terms.x + first, strip.count, moments + first);
     }
 }
 

@@ -146,6 +146,18 @@ static void test_merges_uneven_and_empty_shares(test_build *b) {
     assert_true(fabs(m.mean - 1e4) < 1e-11 && fabs(m.m2 / m.count - 1) < 1e-11);
 }
 
+static void test_an_infinite_value_is_the_mean_wherever_it_stands(test_build *b) {
+    for (int place = 0; place < 4; place++) {
+        double values[] = {1, 2, 3, 4};
+        values[place] = -INFINITY;
+        const podsim_moments m = merged(b, values, (int[]){2, 2}, 2);
+        expect_same(b, m.mean, -INFINITY);
+        expect_same(b, m.m2, NAN);
+        values[(place + 1) % 4] = INFINITY;
+        expect_same(b, merged(b, values, (int[]){2, 2}, 2).mean, NAN);
+    }
+}
+
 static void test_moving_statistics(test_build *b) {
     const podsim_moments four = {4, 4, 56}, one = {1, 10, 0}, none = {0}; /* 0, 2, 4, 10; and 10 */
     const struct {
@@ -175,6 +187,7 @@ int main(void) {
         build_test(test_a_constant_channel_gives_beta_and_a_nan_stays_in_its_own),
         cmocka_unit_test(test_large_outputs_equal_their_rows),
         build_test(test_merges_uneven_and_empty_shares),
+        build_test(test_an_infinite_value_is_the_mean_wherever_it_stands),
         build_test(test_moving_statistics),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
