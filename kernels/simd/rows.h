@@ -39,8 +39,41 @@ INLINE double over_single_rows(const podsim_loss_args *args, bool dense_labels, 
     return sum;
 }
 
+/* Transposes from[rows][columns], which is a few whole vectors, when both extents are constants.
+ * Each output vector picks its lanes from the inputs, two at a time. */
+INLINE void shuffle_transposed(int rows, int columns, const real *from, real *to) {
+    const int vectors = rows * columns / WIDTH;
+    FOR_UNROLLED (v, vectors) {
+        const vec_mask place = vec_lane_numbers() + (real_int)(v * WIDTH);
+        const vec_mask source = place % rows * columns + place / rows;
+        vec picked = vec_splat(0);
+        FOR_UNROLLED (pair, (vectors + 1) / 2) {
+            const int64_t low = 2 * pair * WIDTH,
+                          high = PODSIM_MIN(2 * pair + 1, vectors - 1) * WIDTH;
+            vec found =
+                vec_shuffle(vec_load(from, low, WIDTH), vec_load(from, high, WIDTH), source);
+            picked = vec_select(source >= (real_int)low, found, picked);
+        }
+        vec_store(to, v * WIDTH, WIDTH, picked);
+    }
+}
+
+/* Moves a tile of so few classes that a square would be mostly padding. False for any other. */
+INLINE bool shuffle_narrow_tile(int64_t rows, int64_t classes, bool loading, const real *from,
+                                real *to) {
+    enum { MOST_CLASSES = WIDTH * 3 / 8 }; /* The cost grows as their square. */
+    if (rows < WIDTH || classes > MOST_CLASSES) return false;
+    FOR_UNROLLED (i, MOST_CLASSES) {
+        const int few = (int)i + 1;
+        if (classes == few)
+            shuffle_transposed(loading ? WIDTH : few, loading ? few : WIDTH, from, to);
+    }
+    return true;
+}
+
 /* From x[rows][classes] to tile[classes][WIDTH]. The last row stands in for missing ones. */
 static inline void tile_load(int64_t rows, int64_t classes, const real *x, real *tile) {
+    if (shuffle_narrow_tile(rows, classes, true, x, tile)) return;
     FOR_VECTORS (first, width, classes) {
         vec square[WIDTH];
         if (rows == WIDTH)
@@ -54,6 +87,7 @@ static inline void tile_load(int64_t rows, int64_t classes, const real *x, real 
 }
 
 static inline void tile_store(int64_t rows, int64_t classes, const real *tile, real *out) {
+    if (shuffle_narrow_tile(rows, classes, false, tile, out)) return;
     FOR_VECTORS (first, width, classes) {
         vec square[WIDTH];
         FOR_UNROLLED (i, WIDTH) square[i] = vec_load(tile, (first + i) * WIDTH, WIDTH);
