@@ -123,7 +123,7 @@ static const podsim_option options[] = {
      .is_required = true,
      .help = "An HDF5 file whose root datasets are the inputs: x, dy, gamma, beta, moving_mean and "
              "moving_variance for batch_norm; x for all_reduce; t for l2_loss; and otherwise "
-             "logits, labels and pos_weight."},
+             "logits, labels and pos_weight. --set input_group=NAME takes them from a group."},
     {.name = "output",
      .letter = 'o',
      .metavar = "FILE",

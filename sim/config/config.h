@@ -97,6 +97,7 @@ typedef struct {
 } podsim_optimizer_config;
 
 typedef struct {
+    const char *input_group;
     bool training;
     double momentum, epsilon;
     int32_t axis;

@@ -82,13 +82,13 @@ static void fit_chunk_cache(const podsim_h5_file *file, const char *name,
     hid_t access = H5Pcreate(H5P_DATASET_ACCESS);
     H5Pset_chunk_cache(access, CACHE_SLOTS, (size_t)bytes, H5D_CHUNK_CACHE_W0_DEFAULT);
     podsim_h5_drop(dataset->id);
-    dataset->id = H5Dopen2(file->id, name, access);
+    dataset->id = H5Dopen2(file->group, name, access);
     podsim_h5_drop(access);
 }
 
 static podsim_status open_dataset(podsim_h5_file *file, const char *name,
                                   podsim_h5_dataset *dataset, podsim_error *err) {
-    dataset->id = H5Oopen(file->id, name, H5P_DEFAULT);
+    dataset->id = H5Oopen(file->group, name, H5P_DEFAULT);
     if (dataset->id < 0)
         return !*name || podsim_h5_last_cause().missing ? refuse_missing(file, name, err)
                                                         : podsim_h5_fail_damaged(file, name, err);

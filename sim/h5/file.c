@@ -58,7 +58,7 @@ podsim_status podsim_h5_open(const char *path, podsim_h5_file **out, podsim_erro
         podsim_h5_drop(id);
         return PODSIM_OUT_OF_MEMORY(err);
     }
-    file->id = id;
+    file->id = file->group = id;
     memcpy(file->path, path, path_bytes);
     *out = file;
     return PODSIM_OK;
@@ -70,8 +70,16 @@ void podsim_h5_close(podsim_h5_file *file) {
         if (file->recent[i].name) podsim_h5_drop(file->recent[i].id);
         free(file->recent[i].name);
     }
+    if (file->group != file->id) podsim_h5_drop(file->group);
     podsim_h5_drop(file->id);
     free(file);
+}
+
+podsim_status podsim_h5_enter(podsim_h5_file *file, const char *group, podsim_error *err) {
+    hid_t id = H5Gopen2(file->id, group, H5P_DEFAULT);
+    if (id < 0) return PODSIM_FAIL(err, PODSIM_EINPUT, "%s: no group '%s'", file->path, group);
+    file->group = id;
+    return PODSIM_OK;
 }
 
 const char *podsim_h5_path(const podsim_h5_file *file) {
@@ -99,7 +107,7 @@ podsim_status podsim_h5_alloc(const podsim_h5_file *file, const char *name, int6
 
 /* What is damaged counts as present, so that reading it reports the damage. */
 bool podsim_h5_has(podsim_h5_file *file, const char *name) {
-    hid_t object = H5Oopen(file->id, name, H5P_DEFAULT);
+    hid_t object = H5Oopen(file->group, name, H5P_DEFAULT);
     podsim_h5_drop(object);
     return object >= 0 || !podsim_h5_last_cause().missing;
 }

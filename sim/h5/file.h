@@ -14,6 +14,7 @@ typedef struct {
 
 struct podsim_h5_file {
     hid_t id;
+    hid_t group; /* Where a name without a first slash starts: at first, the file itself. */
     /* The latest datasets stay open, and so keep their decoded chunks. */
     podsim_h5_dataset recent[4];
     size_t oldest;

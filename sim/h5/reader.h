@@ -13,6 +13,9 @@ typedef struct podsim_h5_file podsim_h5_file;
 /* *out is NULL on failure. */
 podsim_status podsim_h5_open(const char *path, podsim_h5_file **out, podsim_error *err);
 void podsim_h5_close(podsim_h5_file *file); /* Accepts NULL. */
+/* Makes the names of datasets that lack a first slash start at `group`. Call it at most once, and
+ * before any dataset is read. */
+podsim_status podsim_h5_enter(podsim_h5_file *file, const char *group, podsim_error *err);
 const char *podsim_h5_path(const podsim_h5_file *file);
 /* Whether `path` starts as an HDF5 file does, sound or not. */
 bool podsim_h5_is_hdf5(const char *path);

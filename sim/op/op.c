@@ -64,6 +64,8 @@ podsim_status podsim_op_prepare(podsim_op *op, const char *name, const char *inp
     *op = (podsim_op){.name = name, .comm = comm, .config = config, .outputs = json_object()};
     PODSIM_TRY(podsim_op_find(name, &op->kind, err));
     PODSIM_TRY(podsim_h5_open(input_path, &op->file, err));
+    if (config->op.input_group && podsim_h5_enter(op->file, config->op.input_group, err))
+        return podsim_error_blame(err, "op.input_group");
     PODSIM_TRY(podsim_op_describe(op, op->kind->first_input, &op->first, err));
     PODSIM_TRY(choose_types(op, err));
     PODSIM_TRY(place_replicas(op, err));

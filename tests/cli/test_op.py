@@ -280,6 +280,16 @@ def test_refusals(podsim, name, options, arrays, message):
     assert [path.name for path in podsim.folder.iterdir()] == ["in.h5"]
 
 
+def test_inputs_inside_a_group(podsim):
+    arrays = {"logits": normal(5, 3), "labels": normal(5, 3) > 0, "pos_weight": [1, 2, 3]}
+    inside = {f"runs__first__{name}": values for name, values in arrays.items()}
+    want = run(podsim, WEIGHTED, **arrays)
+    got = run(podsim, WEIGHTED, "--set input_group=runs/first", logits=normal(5, 3) + 1, **inside)
+    np.testing.assert_array_equal(got["grad"], want["grad"])
+    wrong = words(podsim, WEIGHTED, "--set input_group=runs/second", inside)
+    assert "no group 'runs/second'" in podsim.error(*wrong)
+
+
 def test_a_bad_label_on_another_rank(podsim):
     arrays = {"logits": np.zeros((3, 2)), "labels": [1, 2, 0]}
     error = podsim.error(*words(podsim, SPARSE, "--replicas 3", arrays), ranks=3)

@@ -1,6 +1,8 @@
 #include "sim/config/table.h"
 
 static const podsim_setting rows[] = {
+    {PODSIM_KEY(op.input_group),
+     .help = "The group of the input file that holds the tensors. By default its root."},
     {PODSIM_KEY(op.training), .initial = "true",
      .help = "For batch_norm: use the batch's statistics, and update the moving ones."},
     {PODSIM_KEY(op.momentum), .initial = "0.99", PODSIM_BETWEEN(0, 1),
