@@ -71,7 +71,9 @@ podsim_status podsim_network_init(podsim_network *network, const podsim_model *m
     network->cores = PODSIM_NEW(&network->arena, podsim_hosted_core, hosting->count);
     if (!network->stations || !network->cores) return PODSIM_OUT_OF_MEMORY(err);
     for (int32_t hosted = 0; hosted < hosting->count; hosted++)
-        network->cores[hosted] = (podsim_hosted_core){podsim_hosting_replica(hosting, hosted) - podsim_hosting_replica(hosting, 0), podsim_hosting_logical_core(hosting, hosted), 0};
+        network->cores[hosted] = (podsim_hosted_core){
+            podsim_hosting_replica(hosting, hosted) - podsim_hosting_replica(hosting, 0),
+            podsim_hosting_logical_core(hosting, hosted), 0};
     connect_stations(network, keep_tensors);
     network->labels = allocate_batch(network, dense_labels ? podsim_model_classes(model) : 1, true);
     network->gradients = allocate(network, model->stored_gradient_count, element_bytes, false);
@@ -118,8 +120,8 @@ static podsim_view view_of(const podsim_network *network, const podsim_stage *st
         .labels = podsim_network_array(network, network->labels, hosted),
         .scratch = network->scratch,
         .variables = station->variables[logical_core],
-        .metrics =
-            (double *)podsim_network_array(network, network->metrics, hosted) + stage->metrics_offset,
+        .metrics = (double *)podsim_network_array(network, network->metrics, hosted) +
+                   stage->metrics_offset,
         .learning = network->mode == PODSIM_MODE_LEARNING,
         .gradient_scale = network->gradient_scale,
     };
@@ -142,7 +144,8 @@ static void feed(podsim_network *network, const podsim_batch *batch, int32_t hos
         podsim_share(batch->examples, hosting->replicas, podsim_hosting_replica(hosting, hosted));
     network->cores[hosted].rows = podsim_range_length(rows);
     if (hosted == 0 || network->cores[hosted].logical_core == 0)
-        batch->feed(batch->context, rows, podsim_network_array(network, network->stations->x, hosted),
+        batch->feed(batch->context, rows,
+                    podsim_network_array(network, network->stations->x, hosted),
                     podsim_network_array(network, network->labels, hosted));
 }
 

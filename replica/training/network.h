@@ -48,7 +48,8 @@ podsim_status podsim_network_init(podsim_network *network, const podsim_model *m
 void podsim_network_release(podsim_network *network);
 
 /* A hosted core's array; NULL if there are none. */
-static inline void *podsim_network_array(const podsim_network *network, podsim_arrays arrays, int32_t hosted) {
+static inline void *podsim_network_array(const podsim_network *network, podsim_arrays arrays,
+                                         int32_t hosted) {
     int32_t index = arrays.per_replica ? network->cores[hosted].replica : hosted;
     return arrays.first ? arrays.first + (size_t)index * arrays.stride_bytes : NULL;
 }

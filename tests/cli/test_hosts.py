@@ -45,9 +45,9 @@ class Cluster:
         options = {"plm_rsh_agent": self.agent, "btl": "self,vader,tcp", "mpi_yield_when_idle": 1}
         settings = {f"OMPI_MCA_{key}": str(value) for key, value in options.items()}
         settings["PRTE_MCA_plm_ssh_agent"] = str(self.agent)  # Its name in Open MPI 5.
+        launcher = ["mpirun", "--host", hosts, "--bind-to", "none"]
         return subprocess.Popen(
-            ["ip", "netns", "exec", self.hosts[0], "mpirun", "--host", hosts, "--bind-to", "none"]
-            + [PROGRAM, *map(str, words)],
+            ["ip", "netns", "exec", self.hosts[0], *launcher, PROGRAM, *map(str, words)],
             cwd=self.folder,
             env=ENVIRONMENT | settings,
             stdin=subprocess.DEVNULL,

@@ -34,5 +34,6 @@
 
 /* Fills tests[] with one named case for each row of a table; a row has a `name`. */
 #define table_cases(tests, rows, function)                                                         \
-    for (size_t row = 0; row < PODSIM_COUNT_OF(rows); row++)                                       \
-    (tests)[row] = (struct CMUnitTest){(rows)[row].name, function, NULL, NULL, (void *)&(rows)[row]}
+    for (size_t row = 0; row < PODSIM_COUNT_OF(rows); row++) (tests)[row] = (struct CMUnitTest) {  \
+            (rows)[row].name, function, NULL, NULL, (void *)&(rows)[row]                           \
+        }
