@@ -5,14 +5,6 @@
 const char *const podsim_axis_names[PODSIM_MESH_AXES] = {"x", "y", "z", "core"};
 const char *const podsim_port_names[PODSIM_PORTS] = {"+x", "-x", "+y", "-y", "+z", "-z"};
 
-void podsim_text_append(char *text, size_t capacity, const char *format, ...) {
-    size_t used = strlen(text);
-    va_list args;
-    va_start(args, format);
-    vsnprintf(text + used, capacity - used, format, args);
-    va_end(args);
-}
-
 static podsim_spelling join(const int32_t *values, int32_t count, const char *separator) {
     podsim_spelling spelling = {""};
     for (int32_t i = 0; i < count; i++)

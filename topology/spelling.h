@@ -1,7 +1,7 @@
 /* Axes, ports, shapes and faults, spelled as the flags take them. */
 #pragma once
 
-#include <podsim/internal/fail.h>
+#include <podsim/internal/text.h>
 #include <podsim/pod.h>
 
 typedef struct {
@@ -17,10 +17,6 @@ podsim_spelling podsim_spell_coordinates(const int32_t *values, int32_t count);
 podsim_spelling podsim_spell_extent(const podsim_chip *chip, const int32_t extent[PODSIM_AXES]);
 /* "1,0,0,1" for a core, "1,0,0" for a chip and "1,0,0:+x" for a link; then "=0.1" if it is slow. */
 podsim_spelling podsim_spell_fault(const podsim_fault *fault);
-
-/* Adds to a string, as far as it has room. */
-PODSIM_PRINTF(3, 4) void podsim_text_append(char *text, size_t capacity, const char *format, ...);
-#define PODSIM_APPEND_TEXT(array, ...) podsim_text_append(array, sizeof(array), __VA_ARGS__)
 
 /* The ending of a noun that follows this count. */
 static inline const char *podsim_plural(int64_t count) {

@@ -14,59 +14,51 @@ const char podsim_exit_description[] =
     "The exit status is 0 when the work is done, 1 when it failed or a comparison found a "
     "difference, and 2 for bad input. Progress, warnings and errors go to standard error.";
 
-void podsim_paragraph_add(podsim_paragraph *paragraph, const char *format, ...) {
-    size_t used = strlen(paragraph->text);
-    va_list args;
-    va_start(args, format);
-    vsnprintf(paragraph->text + used, sizeof paragraph->text - used, format, args);
-    va_end(args);
-}
-
 void podsim_paragraph_add_names(podsim_paragraph *paragraph, podsim_names names,
                                 const char *separator) {
     for (size_t i = 0; i < names.count; i++)
-        podsim_paragraph_add(paragraph, "%s%s", i ? separator : "", podsim_names_at(names, i));
+        PODSIM_APPEND_TEXT(paragraph->text, "%s%s", i ? separator : "", podsim_names_at(names, i));
 }
 
 podsim_paragraph podsim_help_usage(const podsim_command *command) {
     podsim_paragraph usage = {""};
-    podsim_paragraph_add(&usage, "podsim %s", command->name);
+    PODSIM_APPEND_TEXT(usage.text, "podsim %s", command->name);
     if (command->operands && *command->operands)
-        podsim_paragraph_add(&usage, " %s", command->operands);
+        PODSIM_APPEND_TEXT(usage.text, " %s", command->operands);
     for (const podsim_option *own = command->options; own && own->name; own++)
-        if (own->is_required) podsim_paragraph_add(&usage, " --%s %s", own->name, own->metavar);
-    podsim_paragraph_add(&usage, " [OPTION...]");
+        if (own->is_required) PODSIM_APPEND_TEXT(usage.text, " --%s %s", own->name, own->metavar);
+    PODSIM_APPEND_TEXT(usage.text, " [OPTION...]");
     return usage;
 }
 
 podsim_paragraph podsim_help_subjects(const podsim_command *command) {
     podsim_paragraph help = {""};
     if (!command->subjects) return help;
-    podsim_paragraph_add(&help, "%.*s is one of: ", (int)strcspn(command->operands, " "),
-                         command->operands);
+    PODSIM_APPEND_TEXT(help.text, "%.*s is one of: ", (int)strcspn(command->operands, " "),
+                       command->operands);
     podsim_paragraph_add_names(&help, command->subjects(), ", ");
-    podsim_paragraph_add(&help, ".");
+    PODSIM_APPEND_TEXT(help.text, ".");
     return help;
 }
 
 podsim_paragraph podsim_help_setting(const podsim_setting *row) {
     podsim_paragraph help = {""};
-    podsim_paragraph_add(&help, "%s", row->help);
+    PODSIM_APPEND_TEXT(help.text, "%s", row->help);
     if (row->choices) {
-        podsim_paragraph_add(&help, " One of: ");
+        PODSIM_APPEND_TEXT(help.text, " One of: ");
         podsim_paragraph_add_names(&help, row->choices(), ", ");
-        podsim_paragraph_add(&help, ".");
+        PODSIM_APPEND_TEXT(help.text, ".");
     }
-    if (row->initial) podsim_paragraph_add(&help, " Default: %s.", row->initial);
+    if (row->initial) PODSIM_APPEND_TEXT(help.text, " Default: %s.", row->initial);
     return help;
 }
 
 podsim_paragraph podsim_help_flag(const podsim_flag *flag) {
     const podsim_setting *row = flag->setting;
     podsim_paragraph help = {""};
-    podsim_paragraph_add(&help, "%s", row ? podsim_help_setting(row).text : flag->option.help);
-    if (flag->option.repeats) podsim_paragraph_add(&help, " May be repeated.");
-    if (row) podsim_paragraph_add(&help, " (%s)", row->key);
+    PODSIM_APPEND_TEXT(help.text, "%s", row ? podsim_help_setting(row).text : flag->option.help);
+    if (flag->option.repeats) PODSIM_APPEND_TEXT(help.text, " May be repeated.");
+    if (row) PODSIM_APPEND_TEXT(help.text, " (%s)", row->key);
     return help;
 }
 

@@ -1,6 +1,8 @@
 /* What --help prints, and the parts of it that the reference pages share. */
 #pragma once
 
+#include <podsim/internal/text.h>
+
 #include "sim/cli/flags.h"
 
 /* What podsim is, in a paragraph. */
@@ -21,7 +23,6 @@ podsim_paragraph podsim_help_setting(const podsim_setting *row);
 /* A flag's help, and the key that it is short for. */
 podsim_paragraph podsim_help_flag(const podsim_flag *flag);
 
-PODSIM_PRINTF(2, 3) void podsim_paragraph_add(podsim_paragraph *paragraph, const char *format, ...);
 void podsim_paragraph_add_names(podsim_paragraph *paragraph, podsim_names names,
                                 const char *separator);
 

@@ -4,6 +4,8 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include <podsim/internal/text.h>
+
 #include "sim/text/nearest.h"
 #include "sim/text/utf8.h"
 
@@ -42,8 +44,7 @@ static const podsim_alias *find_alias(const podsim_setting *row, const char *tex
 /* Ends the refusal of a number with the words that may stand in its place. */
 static void mention_aliases(const podsim_setting *row, podsim_error *err) {
     for (const podsim_alias *alias = row->aliases; alias && alias->name; alias++) {
-        size_t used = strlen(err->message);
-        snprintf(err->message + used, sizeof err->message - used, ", or '%s'", alias->name);
+        PODSIM_APPEND_TEXT(err->message, ", or '%s'", alias->name);
     }
 }
 

@@ -1,11 +1,12 @@
 #include "sim/config/unknown.h"
 
+#include <podsim/internal/text.h>
+
 void podsim_unknown_key_list(podsim_unknown_key *unknown, const char *name, size_t length) {
     char entry[80];
     snprintf(entry, sizeof entry, " %.*s,", (int)length, name);
     if (strstr(unknown->valid, entry)) return;
-    size_t used = strlen(unknown->valid);
-    snprintf(unknown->valid + used, sizeof unknown->valid - used, "%s", entry);
+    PODSIM_APPEND_TEXT(unknown->valid, "%s", entry);
 }
 
 void podsim_unknown_key_refuse(const podsim_unknown_key *unknown, const char *holder,

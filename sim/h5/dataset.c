@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include <podsim/internal/fail.h>
+#include <podsim/internal/text.h>
 
 #include "sim/h5/file.h"
 #include "sim/h5/rows.h"
@@ -20,8 +21,7 @@ static podsim_status refuse_missing(podsim_h5_file *file, const char *name, pods
     podsim_status status = podsim_h5_list(file, "/", &arena, &present, err);
     char hint[400] = "";
     for (int64_t i = 0; i < present.count && present.count <= NAMES_IN_A_HINT; i++) {
-        size_t used = strlen(hint);
-        snprintf(hint + used, sizeof hint - used, "%s%s", i ? ", " : "; it has ", present.items[i]);
+        PODSIM_APPEND_TEXT(hint, "%s%s", i ? ", " : "; it has ", present.items[i]);
     }
     podsim_arena_release(arena);
     if (status) return status;

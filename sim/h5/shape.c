@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include <podsim/internal/text.h>
+
 int64_t podsim_h5_shape_rows(const podsim_h5_shape *shape) {
     return shape->rank ? shape->dims[0] : 1;
 }
@@ -26,11 +28,10 @@ bool podsim_h5_shape_equal(const podsim_h5_shape *a, const podsim_h5_shape *b) {
 podsim_h5_shape_text podsim_h5_shape_format(const podsim_h5_shape *shape) {
     podsim_h5_shape_text out = {"["};
     for (int axis = 0; axis < shape->rank; axis++) {
-        size_t used = strlen(out.text);
-        snprintf(out.text + used, sizeof out.text - 1 - used, "%s%" PRId64, axis ? ", " : "",
-                 shape->dims[axis]);
+        podsim_text_append(out.text, sizeof out.text - 1, "%s%" PRId64, axis ? ", " : "",
+                           shape->dims[axis]);
     }
-    out.text[strlen(out.text)] = ']';
+    PODSIM_APPEND_TEXT(out.text, "]");
     return out;
 }
 

@@ -40,8 +40,8 @@ static void print_command(FILE *out, const podsim_command *command) {
 static void print_settings(FILE *out, podsim_settings settings) {
     for (const podsim_setting *row = settings.rows; row < settings.rows + settings.count; row++) {
         podsim_paragraph term = {""};
-        podsim_paragraph_add(&term, "%s", row->key);
-        if (row->flag) podsim_paragraph_add(&term, ", --%s", row->flag);
+        PODSIM_APPEND_TEXT(term.text, "%s", row->key);
+        if (row->flag) PODSIM_APPEND_TEXT(term.text, ", --%s", row->flag);
         print_entry(out, term.text, podsim_help_setting(row).text);
         if (!row->records) continue;
         fputs(".RS\n", out);

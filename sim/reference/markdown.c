@@ -52,15 +52,15 @@ static const char *type_of(const podsim_setting *row) {
 static podsim_paragraph values_of(const podsim_setting *row) {
     podsim_paragraph values = {""};
     if (row->choices) {
-        podsim_paragraph_add(&values, "`");
+        PODSIM_APPEND_TEXT(values.text, "`");
         podsim_paragraph_add_names(&values, row->choices(), "`, `");
-        podsim_paragraph_add(&values, "`");
+        PODSIM_APPEND_TEXT(values.text, "`");
         return values;
     }
     podsim_label range = podsim_setting_range(row);
-    podsim_paragraph_add(&values, "%s%s%s", type_of(row), *range.text ? ", " : "", range.text);
+    PODSIM_APPEND_TEXT(values.text, "%s%s%s", type_of(row), *range.text ? ", " : "", range.text);
     for (const podsim_alias *alias = row->aliases; alias && alias->name; alias++)
-        podsim_paragraph_add(&values, "; `%s`", alias->name);
+        PODSIM_APPEND_TEXT(values.text, "; `%s`", alias->name);
     return values;
 }
 
@@ -78,10 +78,10 @@ static podsim_paragraph takers_of(const podsim_record_table *table, const podsim
         podsim_error err;
         if (podsim_field_decode(first, first->key, &kind, record, &arena, &err) == PODSIM_OK &&
             podsim_record_takes(table, record, row))
-            podsim_paragraph_add(&takers, "%s`%s`", count++ ? ", " : "For ", kind.text);
+            PODSIM_APPEND_TEXT(takers.text, "%s`%s`", count++ ? ", " : "For ", kind.text);
     }
     podsim_arena_release(arena);
-    podsim_paragraph_add(&takers, ". ");
+    PODSIM_APPEND_TEXT(takers.text, ". ");
     return count == kinds.count ? (podsim_paragraph){""} : takers;
 }
 
@@ -89,8 +89,8 @@ static void print_rows(FILE *out, podsim_settings settings, const podsim_record_
     fputs("\n| Key | Values | Default | Meaning |\n|---|---|---|---|\n", out);
     for (const podsim_setting *row = settings.rows; row < settings.rows + settings.count; row++) {
         podsim_paragraph meaning = takers_of(table, row);
-        podsim_paragraph_add(&meaning, "%s", row->help);
-        if (row->flag) podsim_paragraph_add(&meaning, " Flag: `--%s`.", row->flag);
+        PODSIM_APPEND_TEXT(meaning.text, "%s", row->help);
+        if (row->flag) PODSIM_APPEND_TEXT(meaning.text, " Flag: `--%s`.", row->flag);
         print_cell(out, row->key, true);
         print_cell(out, values_of(row).text, false);
         print_cell(out,
@@ -127,8 +127,8 @@ static void print_command(FILE *out, const podsim_command *command) {
     for (int i = 0; i < flags.count; i++) {
         const podsim_flag *flag = &flags.items[i];
         if (flag->setting)
-            podsim_paragraph_add(
-                &shorthands, "%s`--%s`",
+            PODSIM_APPEND_TEXT(
+                shorthands.text, "%s`--%s`",
                 *shorthands.text ? ", " : "Flags for [settings](settings.md): ", flag->option.name);
         if (!flag->is_own) continue;
         if (i == 0) fputs("\n| Option | Meaning |\n|---|---|\n", out);
@@ -136,7 +136,7 @@ static void print_command(FILE *out, const podsim_command *command) {
         print_cell(out, podsim_help_flag(flag).text, false);
         fputs("|\n", out);
     }
-    if (*shorthands.text) podsim_paragraph_add(&shorthands, ".");
+    if (*shorthands.text) PODSIM_APPEND_TEXT(shorthands.text, ".");
     print_paragraph(out, shorthands.text);
 }
 

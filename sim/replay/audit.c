@@ -1,5 +1,7 @@
 #include "sim/replay/audit.h"
 
+#include <podsim/internal/text.h>
+
 #include "kernels/array.h"
 #include "sim/text/units.h"
 #include "sim/train/checkpoint.h"
@@ -74,9 +76,8 @@ static podsim_status compare_variable(podsim_audit *a, const podsim_checkpoint_p
     podsim_difference_text amount = podsim_difference_format(&difference, &shape);
     if (a->differs && strcmp(a->tensor, name.text) == 0) {
         a->gap = difference.differing ? difference.largest.gap : 0;
-        size_t used = strlen(a->detail);
-        snprintf(a->detail + used, sizeof a->detail - used, "; at the end, %s",
-                 difference.differing ? amount.text : "its values agree");
+        PODSIM_APPEND_TEXT(a->detail, "; at the end, %s",
+                           difference.differing ? amount.text : "its values agree");
     } else if (!a->differs && difference.differing) {
         note(a, -1, name.text, difference.largest.gap);
         snprintf(a->detail, sizeof a->detail, "%s", amount.text);

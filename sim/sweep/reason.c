@@ -1,26 +1,16 @@
+#include <podsim/internal/text.h>
+
 #include "sim/sweep/outcome.h"
 
 /* As ratios: what differs only by rounding, and what differs enough to show in three digits. */
 static const double tie = 1 + 1e-9, notable = 1.01;
 
-static void append(podsim_reason *reason, const char *format, va_list args) {
-    size_t used = strlen(reason->text);
-    vsnprintf(reason->text + used, sizeof reason->text - used, format, args);
-}
-
-PODSIM_PRINTF(2, 3) static void say(podsim_reason *reason, const char *format, ...) {
-    va_list args;
-    va_start(args, format);
-    append(reason, format, args);
-    va_end(args);
-}
-
 /* Causes follow a colon, with semicolons between them. */
 PODSIM_PRINTF(2, 3) static void say_cause(podsim_reason *reason, const char *format, ...) {
     va_list args;
     va_start(args, format);
-    say(reason, strchr(reason->text, ':') ? "; " : ": ");
-    append(reason, format, args);
+    PODSIM_APPEND_TEXT(reason->text, strchr(reason->text, ':') ? "; " : ": ");
+    podsim_text_append_args(reason->text, sizeof reason->text, format, args);
     va_end(args);
 }
 
@@ -74,35 +64,35 @@ static void compare_times(podsim_reason *reason, podsim_part part, const podsim_
                           const podsim_outcome *best) {
     podsim_label own = podsim_format_seconds(outcome->parts[part].seconds);
     podsim_label other = podsim_format_seconds(best->parts[part].seconds);
-    say(reason, "%s takes %s", podsim_part_name(part), own.text);
+    PODSIM_APPEND_TEXT(reason->text, "%s takes %s", podsim_part_name(part), own.text);
     if (best->parts[part].seconds <= 0)
-        say(reason,
-            best->parts[part].group_size ? " that the best hides" : " that the best avoids");
+        PODSIM_APPEND_TEXT(reason->text, best->parts[part].group_size ? " that the best hides"
+                                                                      : " that the best avoids");
     else if (outcome->totals.examples == best->totals.examples)
-        say(reason, ", not %s", other.text);
+        PODSIM_APPEND_TEXT(reason->text, ", not %s", other.text);
     else
-        say(reason, " for %s examples, not %s for %s",
-            podsim_format_count(outcome->totals.examples).text, other.text,
-            podsim_format_count(best->totals.examples).text);
+        PODSIM_APPEND_TEXT(reason->text, " for %s examples, not %s for %s",
+                           podsim_format_count(outcome->totals.examples).text, other.text,
+                           podsim_format_count(best->totals.examples).text);
 }
 
 static void contrast_equals(podsim_reason *reason, const podsim_outcome *own,
                             const podsim_outcome *best) {
     if (own->chips > best->chips)
-        say(reason, ", but on %d chips, not %d", own->chips, best->chips);
+        PODSIM_APPEND_TEXT(reason->text, ", but on %d chips, not %d", own->chips, best->chips);
     else if (own->totals.hidden_seconds > best->totals.hidden_seconds * notable)
-        say(reason, ", but with %s of communication to hide, not %s",
-            podsim_format_seconds(own->totals.hidden_seconds).text,
-            podsim_format_seconds(best->totals.hidden_seconds).text);
+        PODSIM_APPEND_TEXT(reason->text, ", but with %s of communication to hide, not %s",
+                           podsim_format_seconds(own->totals.hidden_seconds).text,
+                           podsim_format_seconds(best->totals.hidden_seconds).text);
 }
 
 podsim_reason podsim_outcome_explain(const podsim_outcome *outcome, const podsim_outcome *best) {
     podsim_reason reason = {""};
     if (per_example(outcome, outcome->totals.seconds) <=
         per_example(best, best->totals.seconds) * tie) {
-        say(&reason, outcome == best ? "best" : "as good");
+        PODSIM_APPEND_TEXT(reason.text, outcome == best ? "best" : "as good");
         contrast_equals(&reason, outcome, best);
-        say(&reason, "; limited by %s", outcome->text);
+        PODSIM_APPEND_TEXT(reason.text, "; limited by %s", outcome->text);
         return reason;
     }
     podsim_part worst = 0;

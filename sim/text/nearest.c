@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <stdbool.h>
 
+#include <podsim/internal/text.h>
+
 enum { MIN_PART_BYTES = 4, MAX_WORD_BYTES = sizeof((podsim_nearest *)0)->best };
 
 static bool is_same(char a, char b) {
@@ -69,9 +71,6 @@ podsim_status podsim_names_choose(podsim_names names, const char *what, const ch
     podsim_nearest nearest = {.word = name};
     for (size_t i = 0; i < names.count; i++)
         podsim_nearest_offer(&nearest, podsim_names_at(names, i));
-    size_t used = strlen(err->message);
-    if (*nearest.best)
-        snprintf(err->message + used, sizeof err->message - used, " (did you mean '%s'?)",
-                 nearest.best);
+    if (*nearest.best) PODSIM_APPEND_TEXT(err->message, " (did you mean '%s'?)", nearest.best);
     return PODSIM_EINPUT;
 }

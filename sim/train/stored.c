@@ -2,6 +2,7 @@
 
 #include <podsim/internal/fail.h>
 #include <podsim/internal/integer.h>
+#include <podsim/internal/text.h>
 
 #include "sim/host/host.h"
 
@@ -46,12 +47,11 @@ static podsim_status refuse_changes(const podsim_result *result, podsim_config_c
     int count = 0;
     for (const podsim_config_change *c = changes.items; c < changes.items + changes.count; c++) {
         if (may_change(c) || count++ > MOST_CHANGES_SHOWN) continue;
-        size_t used = strlen(list);
         if (count > MOST_CHANGES_SHOWN)
-            snprintf(list + used, sizeof list - used, ", and more");
+            PODSIM_APPEND_TEXT(list, ", and more");
         else
-            snprintf(list + used, sizeof list - used, "%s%s was %.60s and is now %.60s",
-                     used ? ", " : "", c->key, c->before, c->after);
+            PODSIM_APPEND_TEXT(list, "%s%s was %.60s and is now %.60s", *list ? ", " : "", c->key,
+                               c->before, c->after);
     }
     if (!count) return PODSIM_OK;
     return PODSIM_FAIL(err, PODSIM_EINPUT,

@@ -6,6 +6,7 @@
 
 #include <podsim/internal/fail.h>
 #include <podsim/internal/integer.h>
+#include <podsim/internal/text.h>
 
 /* Names that lie `stride_bytes` apart: an array of strings, or one field of a table's rows. */
 typedef struct {
@@ -29,9 +30,7 @@ static inline podsim_status podsim_names_find(podsim_names names, const char *wh
             *index = (int)i;
             return PODSIM_OK;
         }
-        size_t used = strlen(valid);
-        snprintf(valid + used, sizeof valid - used, "%s%s", i ? ", " : "",
-                 podsim_names_at(names, i));
+        PODSIM_APPEND_TEXT(valid, "%s%s", i ? ", " : "", podsim_names_at(names, i));
     }
     return PODSIM_FAIL(err, PODSIM_EINPUT, "unknown %s '%.100s'; use one of: %s", what, name,
                        valid);

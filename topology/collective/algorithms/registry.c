@@ -1,5 +1,7 @@
 #include "topology/collective/algorithms/registry.h"
 
+#include <podsim/internal/text.h>
+
 #define NAME(name, ops) #name,
 #define ROW(name, ops) {podsim_draft_##name, ops},
 
@@ -29,9 +31,8 @@ void podsim_algorithm_draft(size_t index, podsim_draft *draft) {
 static podsim_status refuse_op(const podsim_collective *collective, podsim_error *err) {
     char able[256] = "auto";
     for (size_t i = 0; i < PODSIM_ALGORITHM_COUNT; i++) {
-        size_t used = strlen(able);
         if (podsim_algorithm_does(i, collective->op))
-            snprintf(able + used, sizeof able - used, ", %s", podsim_algorithm_name(i));
+            PODSIM_APPEND_TEXT(able, ", %s", podsim_algorithm_name(i));
     }
     return PODSIM_REFUSE(err, "collectives.algorithm", "'%s' does not do %s; use one of: %s",
                          collective->algorithm, podsim_collective_op_name(collective->op), able);
