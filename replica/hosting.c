@@ -13,7 +13,7 @@ static int32_t bundle_count(const podsim_hosting *hosting) {
     return hosting->replicas * hosting->cores_per_replica / bundle_size(hosting);
 }
 
-podsim_range podsim_hosting_slots(const podsim_hosting *hosting, int rank) {
+static podsim_range slots_of_rank(const podsim_hosting *hosting, int rank) {
     podsim_range bundles =
         podsim_share(bundle_count(hosting), podsim_comm_size(hosting->comm), rank);
     return (podsim_range){bundles.begin * bundle_size(hosting), bundles.end * bundle_size(hosting)};
@@ -28,7 +28,7 @@ podsim_status podsim_hosting_init(podsim_hosting *hosting, podsim_comm *comm, in
                                   int32_t cores_per_replica, const int32_t *cores,
                                   podsim_error *err) {
     *hosting = (podsim_hosting){comm, replicas, cores_per_replica, 0, 0, NULL};
-    podsim_range mine = podsim_hosting_slots(hosting, podsim_comm_rank(comm));
+    podsim_range mine = slots_of_rank(hosting, podsim_comm_rank(comm));
     hosting->first = (int32_t)mine.begin;
     hosting->count = (int32_t)podsim_range_length(mine);
 

@@ -22,7 +22,6 @@ podsim_status podsim_hosting_init(podsim_hosting *hosting, podsim_comm *comm, in
                                   podsim_error *err);
 void podsim_hosting_release(podsim_hosting *hosting); /* Accepts a zeroed one. */
 
-podsim_range podsim_hosting_slots(const podsim_hosting *hosting, int rank);
 int podsim_hosting_rank(const podsim_hosting *hosting, int32_t slot);
 
 static inline int32_t podsim_hosting_replica(const podsim_hosting *hosting, int32_t hosted) {

@@ -24,7 +24,12 @@ podsim_probes podsim_probes_of(const podsim_model *model) {
     return probes;
 }
 
-podsim_probe_name podsim_probe_describe(podsim_probe probe) {
+typedef struct {
+    char text[192];
+} probe_name;
+
+/* As in "the gradient of dense1/kernel". */
+static probe_name describe(podsim_probe probe) {
     static const char *const roles[] = {[PODSIM_PROBE_INPUT] = "the input of",
                                         [PODSIM_PROBE_OUTPUT] = "the output of",
                                         [PODSIM_PROBE_LOSS] = "the",
@@ -33,7 +38,7 @@ podsim_probe_name podsim_probe_describe(podsim_probe probe) {
                                         [PODSIM_PROBE_GRADIENT] = "the gradient of",
                                         [PODSIM_PROBE_UPDATE] = "the new value of"};
     bool is_batch = probe.kind == PODSIM_PROBE_INPUT && !podsim_stage_is_layer(probe.stage);
-    podsim_probe_name name;
+    probe_name name;
     snprintf(name.text, sizeof name.text, "%s %s%s%s", roles[probe.kind],
              is_batch ? "the model" : probe.stage->name, probe.variable ? "/" : "",
              probe.variable ? probe.variable->name : "");
@@ -103,7 +108,7 @@ podsim_status podsim_probe_divergence(podsim_trainer *trainer, podsim_error *err
                              "the total loss or an optimizer slot is not finite on replica 0");
     else if (!status)
         status = PODSIM_FAIL(err, PODSIM_EFAILED, "%s is not finite on replica %d",
-                             podsim_probe_describe(probes.items[-first / hosting->replicas]).text,
+                             describe(probes.items[-first / hosting->replicas]).text,
                              (int)(-first % hosting->replicas));
     free(room);
     free(probes.items);

@@ -23,13 +23,6 @@ typedef PODSIM_LIST(podsim_probe) podsim_probes;
 /* Local. Every tensor of a step, in the order that they are made. The caller frees .items. */
 podsim_probes podsim_probes_of(const podsim_model *model);
 
-typedef struct {
-    char text[192];
-} podsim_probe_name;
-
-/* As in "the gradient of dense1/kernel". */
-podsim_probe_name podsim_probe_describe(podsim_probe probe);
-
 /* After a step that diverged: an error that names the first tensor that is not finite, and its
  * replica. */
 podsim_status podsim_probe_divergence(podsim_trainer *trainer, podsim_error *err);

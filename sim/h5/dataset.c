@@ -139,9 +139,9 @@ static podsim_status require_filters(const podsim_h5_file *file, const podsim_h5
     return status;
 }
 
-podsim_status podsim_h5_dataset_read(podsim_h5_file *file, const podsim_h5_dataset *dataset,
-                                     podsim_range rows, hid_t type, void *values,
-                                     podsim_error *err) {
+/* Reads rows as values of `type`, and explains a failure. */
+static podsim_status read_as_type(podsim_h5_file *file, const podsim_h5_dataset *dataset,
+                                  podsim_range rows, hid_t type, void *values, podsim_error *err) {
     if (podsim_h5_rows_read(dataset->id, &dataset->info.shape, rows, type, values) >= 0)
         return PODSIM_OK;
     podsim_status damaged = podsim_h5_fail_damaged(file, dataset->name, err);
@@ -176,7 +176,7 @@ podsim_status podsim_h5_read_rows(podsim_h5_file *file, const char *name, podsim
                            "%s: '%s' has shape %s; expected at least %" PRId64 " rows", file->path,
                            name, podsim_h5_shape_format(&info->shape).text, rows.end);
     hid_t type = podsim_h5_type_create(dtype);
-    podsim_status status = podsim_h5_dataset_read(file, dataset, rows, type, values, err);
+    podsim_status status = read_as_type(file, dataset, rows, type, values, err);
     podsim_h5_drop(type);
     return status;
 }
@@ -240,7 +240,7 @@ static podsim_status verify_dataset(podsim_h5_file *file, const char *name, pods
     bool has_checksum = H5Tis_variable_str(type) <= 0;
     for (int64_t row = 0; row < rows && has_checksum && !status; row += stride) {
         podsim_range piece = {row, PODSIM_MIN(rows, row + stride)};
-        status = podsim_h5_dataset_read(file, dataset, piece, type, scratch, err);
+        status = read_as_type(file, dataset, piece, type, scratch, err);
     }
     podsim_h5_drop(type);
     podsim_arena_release(arena);

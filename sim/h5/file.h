@@ -24,10 +24,6 @@ struct podsim_h5_file {
 /* The file owns *out, which is valid until the next call. */
 podsim_status podsim_h5_dataset_find(podsim_h5_file *file, const char *name,
                                      const podsim_h5_dataset **out, podsim_error *err);
-/* Reads rows as values of `type`, and explains a failure. */
-podsim_status podsim_h5_dataset_read(podsim_h5_file *file, const podsim_h5_dataset *dataset,
-                                     podsim_range rows, hid_t type, void *values,
-                                     podsim_error *err);
 
 /* Blames the last failed HDF5 call on damage to `name`. Returns PODSIM_EIO. */
 podsim_status podsim_h5_fail_damaged(const podsim_h5_file *file, const char *name,

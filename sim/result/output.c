@@ -239,8 +239,8 @@ static podsim_status write_result(podsim_h5_writer *writer, void *context, podsi
     const podsim_commit *commit = job->commit;
     podsim_result_write_attributes(writer, commit->kind, commit->complete, commit->config);
     PODSIM_TRY(commit->content(writer, commit->context, err));
-    podsim_host_write(writer, commit->ranks,
-                      commit->earlier_wall_seconds + podsim_output_elapsed_seconds(job->output));
+    double elapsed_seconds = podsim_host_seconds() - job->output->claimed_at;
+    podsim_host_write(writer, commit->ranks, commit->earlier_wall_seconds + elapsed_seconds);
     return PODSIM_OK;
 }
 
@@ -265,10 +265,6 @@ podsim_status podsim_output_commit_text(podsim_output *output, podsim_text_conte
         status = fail_to_write(output, err);
     if (fclose(stream) && !status) status = fail_to_write(output, err);
     return finish_commit(output, status, true, err);
-}
-
-double podsim_output_elapsed_seconds(const podsim_output *output) {
-    return podsim_host_seconds() - output->claimed_at;
 }
 
 double podsim_output_commit_seconds(const podsim_output *output) {

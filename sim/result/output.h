@@ -43,8 +43,6 @@ typedef podsim_status podsim_text_content_fn(FILE *stream, void *context, podsim
 podsim_status podsim_output_commit_text(podsim_output *output, podsim_text_content_fn *content,
                                         void *context, podsim_error *err);
 
-/* Wall time since the claim. */
-double podsim_output_elapsed_seconds(const podsim_output *output);
 /* What the last commit took, and so about what to leave before a time limit. */
 double podsim_output_commit_seconds(const podsim_output *output);
 /* Whether to commit again now, given the interval that is wanted. It costs one look at the clock.
