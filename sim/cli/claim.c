@@ -7,7 +7,8 @@
 static podsim_status claim(const podsim_call *call, const char *path, podsim_output **out,
                            podsim_error *err) {
     PODSIM_LIST(const char *) inputs = {0};
-    PODSIM_APPEND(&inputs, call->operands[0]);
+    PODSIM_APPEND(&inputs, call->operands[call->command->subjects ? 1 : 0]);
+    PODSIM_APPEND(&inputs, podsim_call_option(call, "input"));
     const podsim_setting *row;
     for (size_t i = 0; call->config && (row = podsim_setting_at(i)); i++)
         if (row->is_path)

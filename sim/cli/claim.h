@@ -5,7 +5,7 @@
 #include "sim/result/output.h"
 
 /* Collective. Claims the path on rank 0, under the command's --force and --resume. The inputs that
- * it may not be are the first operand and every file that a setting names. *out is NULL on the
- * other ranks, and on all if `path` is NULL. */
+ * it may not be are the first operand that names a file, --input, and every file that a setting
+ * names. *out is NULL on the other ranks, and on all if `path` is NULL. */
 podsim_status podsim_call_claim(const podsim_call *call, const char *path, podsim_output **out,
                                 podsim_error *err);

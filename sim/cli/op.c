@@ -3,8 +3,7 @@
 #include <libgen.h>
 #include <sys/statvfs.h>
 
-#include "sim/cli/command.h"
-#include "sim/result/output.h"
+#include "sim/cli/claim.h"
 #include "sim/timing/summary.h"
 
 /* A small file can declare a vast tensor, so the disk is asked before the work starts. */
@@ -18,17 +17,6 @@ static podsim_status check_room(const char *path, double bytes, podsim_error *er
     return PODSIM_FAIL(err, PODSIM_EINPUT,
                        "%s: the outputs need %s, but its disk has %s free; write them elsewhere",
                        path, podsim_format_bytes(bytes).text, podsim_format_bytes(room).text);
-}
-
-static podsim_status claim(const podsim_call *call, const podsim_op *op, podsim_output **output,
-                           podsim_error *err) {
-    const char *inputs[] = {podsim_call_option(call, "input"), call->operands[1]};
-    const podsim_output_spec spec = {.path = podsim_call_option(call, "output"),
-                                     .force = podsim_call_option(call, "force"),
-                                     .inputs = inputs,
-                                     .input_count = PODSIM_COUNT_OF(inputs)};
-    PODSIM_TRY(podsim_output_claim(&spec, output, err));
-    return check_room(spec.path, op->output_bytes, err);
 }
 
 static void add_output_fact(podsim_table *facts, const char *name, const json_t *output) {
@@ -98,12 +86,15 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
     podsim_op op;
     podsim_output *output = NULL;
     char *config = NULL;
+    const char *path = podsim_call_option(call, "output");
     bool writes = podsim_comm_rank(call->comm) == 0;
     PODSIM_TRY(podsim_call_configure(call, call->operands[1], err));
+    /* First, since building the machine replaces the names of its files by what they hold. */
+    PODSIM_TRY(podsim_call_claim(call, path, &output, err));
 
     podsim_status status = podsim_op_prepare(
         &op, call->operands[0], podsim_call_option(call, "input"), call->config, call->comm, err);
-    if (!status && writes) status = claim(call, &op, &output, err);
+    if (!status && writes) status = check_room(path, op.output_bytes, err);
     if (!status && writes) status = podsim_config_write(call->config, &config, err);
     PODSIM_CHECK(podsim_comm_agree(call->comm, status, err));
     status =

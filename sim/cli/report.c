@@ -1,7 +1,6 @@
-#include "sim/cli/command.h"
+#include "sim/cli/claim.h"
 #include "sim/report/page.h"
 #include "sim/report/trace.h"
-#include "sim/result/output.h"
 
 static podsim_status write_page(FILE *stream, void *view, podsim_error *err) {
     return podsim_page_write(view, stream, err);
@@ -42,21 +41,20 @@ static podsim_status choose_paths(const podsim_call *call, podsim_view *view, pr
                            "--trace: %s is a sweep, which has no timeline; store one of its rows "
                            "with `podsim predict -o`",
                            view->result.path);
-    if (page && trace && strcmp(page, trace) == 0)
-        return PODSIM_FAIL(err, PODSIM_EINPUT, "the page and the trace cannot both be %s", page);
     products[PAGE].path = page || trace ? page : default_page_path(&view->result);
     products[TRACE].path = trace;
     return products[PAGE].path || trace ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err);
 }
 
 /* Claims all before it writes any, so that a refusal leaves nothing behind. */
-static podsim_status write_products(podsim_view *view, bool force, product *products,
+static podsim_status write_products(const podsim_call *call, podsim_view *view, product *products,
                                     podsim_error *err) {
-    for (product *each = products; each < products + PRODUCTS; each++) {
-        const podsim_output_spec spec = {
-            .path = each->path, .force = force, .inputs = &view->result.path, .input_count = 1};
-        if (each->path) PODSIM_TRY(podsim_output_claim(&spec, &each->output, err));
-    }
+    product *page = &products[PAGE], *trace = &products[TRACE];
+    PODSIM_TRY(podsim_call_claim(call, page->path, &page->output, err));
+    if (page->output && trace->path && podsim_output_is_at(page->output, trace->path))
+        return PODSIM_FAIL(err, PODSIM_EINPUT, "the page and the trace cannot both be %s",
+                           page->path);
+    PODSIM_TRY(podsim_call_claim(call, trace->path, &trace->output, err));
     for (product *each = products; each < products + PRODUCTS; each++)
         if (each->path) PODSIM_TRY(podsim_output_commit_text(each->output, each->write, view, err));
     return PODSIM_OK;
@@ -80,7 +78,7 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
                                   [TRACE] = {.name = "trace", .write = write_trace}};
     PODSIM_CHECK(podsim_view_open(call->operands[0], &view, err));
     PODSIM_CHECK(choose_paths(call, &view, products, err));
-    PODSIM_CHECK(write_products(&view, podsim_call_option(call, "force"), products, err));
+    PODSIM_CHECK(write_products(call, &view, products, err));
     status = announce(products, call->json, err);
 done:
     for (int i = 0; i < PRODUCTS; i++) podsim_output_release(products[i].output);

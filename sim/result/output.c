@@ -186,6 +186,16 @@ void podsim_output_release(podsim_output *output) {
     podsim_arena_release(output->arena);
 }
 
+/* The lock file exists even when the target does not. */
+bool podsim_output_is_at(const podsim_output *output, const char *path) {
+    podsim_output other = {0};
+    podsim_error ignored;
+    bool same =
+        !name_files(&other, path, &ignored) && same_file(other.lock_path, output->lock_path);
+    podsim_arena_release(other.arena);
+    return same;
+}
+
 static podsim_status fail_to_write(const podsim_output *output, podsim_error *err) {
     return PODSIM_FAIL(err, PODSIM_EIO, "%s: cannot write: %s", output->shown, strerror(errno));
 }

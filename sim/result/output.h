@@ -22,6 +22,8 @@ typedef struct {
 podsim_status podsim_output_claim(const podsim_output_spec *spec, podsim_output **out,
                                   podsim_error *err);
 void podsim_output_release(podsim_output *output); /* Accepts NULL. */
+/* Whether `path` is the claimed one, under any spelling and whether or not it exists yet. */
+bool podsim_output_is_at(const podsim_output *output, const char *path);
 
 typedef struct {
     podsim_result_kind kind;

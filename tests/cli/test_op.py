@@ -315,3 +315,6 @@ def test_outputs_that_cannot_be(podsim):
         file.create_dataset("t", shape=(10**17,), dtype="i1", chunks=(1024,))
     assert "the outputs need" in podsim.error("op", "l2_loss", "-i", "vast.h5", "-o", "out.h5")
     assert "input" in podsim.error(*words(podsim, "softmax", "", BATCH, "in.h5"))
+    (podsim.folder / "chip.yaml").write_text("link_bandwidth: 1GB/s")
+    over_chip = words(podsim, "softmax", "--chip chip.yaml", BATCH, "chip.yaml")
+    assert "also an input" in podsim.error(*over_chip)

@@ -61,6 +61,7 @@ def test_outputs_are_protected(podsim, results):
     assert "also an input" in podsim.error(
         "report", results["run"], "-o", results["run"], "--force"
     )
+    assert "both" in podsim.error("report", results["run"], "-o", "x.html", "--trace", "./x.html")
     assert "no timeline" in podsim.error("report", results["sweep"], "--trace", "t.json")
     assert "no step to draw" in podsim.error("report", results["snapshot"])
     podsim("report", results["op"], "-o", "p.html", "--force")
