@@ -26,7 +26,7 @@ static podsim_status select_named(const podsim_view *view, const char *name, sel
     if (!podsim_listing_applies(listing, view))
         return PODSIM_FAIL(err, PODSIM_EINPUT, "--table %s: %s, a result of %s, has no %s", name,
                            view->result.path, podsim_result_kind_name(view->result.kind),
-                           listing->needs);
+                           listing->needs[0]);
     out->listings[0] = listing->name;
     return PODSIM_OK;
 }

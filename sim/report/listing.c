@@ -3,15 +3,15 @@
 #include "sim/text/nearest.h"
 
 static const podsim_listing listings[] = {
-    {"steps", "Steps", "/steps", podsim_list_steps},
-    {"digests", "Digests", "/steps", podsim_list_digests},
-    {"batch_norm", "Batch-norm statistics across groups", "/batch_norm", podsim_list_batch_norm},
-    {"variables", "Variables", "/variables", podsim_list_variables},
-    {"outputs", "Outputs", "/pod", podsim_list_outputs},
-    {"timeline", "Timeline of a full step", "/timeline", podsim_list_timeline},
-    {"collectives", "Collectives of a full step", "/collectives", podsim_list_collectives},
-    {"cores", "Cores", "/assignment", podsim_list_cores},
-    {"links", "Links in a full step", "/links", podsim_list_links},
+    {"steps", "Steps", {"/steps"}, podsim_list_steps},
+    {"digests", "Digests", {"/steps"}, podsim_list_digests},
+    {"batch_norm", "Batch-norm statistics across groups", {"/batch_norm"}, podsim_list_batch_norm},
+    {"variables", "Variables", {"/variables"}, podsim_list_variables},
+    {"outputs", "Outputs", {"/op", "/step_index"}, podsim_list_outputs},
+    {"timeline", "Timeline of a full step", {"/timeline"}, podsim_list_timeline},
+    {"collectives", "Collectives of a full step", {"/collectives"}, podsim_list_collectives},
+    {"cores", "Cores", {"/assignment"}, podsim_list_cores},
+    {"links", "Links in a full step", {"/links"}, podsim_list_links},
 };
 
 podsim_status podsim_listing_find(const char *name, const podsim_listing **out, podsim_error *err) {
@@ -23,7 +23,9 @@ podsim_status podsim_listing_find(const char *name, const podsim_listing **out, 
 }
 
 bool podsim_listing_applies(const podsim_listing *listing, const podsim_view *view) {
-    return view->machine && podsim_h5_has(view->result.file, listing->needs);
+    for (size_t i = 0; view->machine && i < PODSIM_COUNT_OF(listing->needs); i++)
+        if (listing->needs[i] && podsim_h5_has(view->result.file, listing->needs[i])) return true;
+    return false;
 }
 
 void podsim_listing_add_headings(podsim_table *table, const podsim_heading *headings) {

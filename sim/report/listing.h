@@ -25,7 +25,8 @@ typedef podsim_status podsim_listing_fn(podsim_view *view, podsim_focus focus, p
 typedef struct {
     const char *name;
     const char *title;
-    const char *needs; /* The group of a result that it is drawn from. */
+    const char
+        *needs[2]; /* It applies to a result that has one of these. The second may be NULL. */
     podsim_listing_fn *fill;
 } podsim_listing;
 

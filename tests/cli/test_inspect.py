@@ -94,6 +94,8 @@ def test_batch_norm_spread_leaves_out_empty_groups(podsim, results):
         ("run", ["--step", STEPS], "--step"),
         ("run", ["--replica", 8], "--replica"),
         ("run", ["--table", "link"], "links"),
+        ("run", ["--table", "outputs"], "has no /op"),
+        ("predict", ["--table", "outputs"], "has no /op"),
         ("run", ["--csv", "--json"], "not both"),
         ("predict", ["--step", 0], "has no steps"),
         ("sweep", ["--table", "links"], "has no /links"),
