@@ -51,13 +51,26 @@ static podsim_status open_stored(job *j, podsim_error *err) {
     return podsim_comm_agree(call->comm, status, err);
 }
 
+/* Collective. The other commands take a result as their operand, so people give one here too. */
+static podsim_status configure_from_file(const job *j, podsim_error *err) {
+    const char *path = j->config_path;
+    podsim_status status = PODSIM_OK;
+    if (j->is_root && podsim_h5_is_hdf5(path))
+        status = PODSIM_FAIL(err, PODSIM_EINPUT,
+                             "%s is an HDF5 file, not a configuration; continue a run with "
+                             "--resume -o %s, or train on data with --set data.file=%s",
+                             path, path, path);
+    PODSIM_TRY(podsim_comm_agree(j->call->comm, status, err));
+    return podsim_call_configure(j->call, path, err);
+}
+
 static podsim_status prepare(job *j, podsim_past *past, podsim_error *err) {
     podsim_call *call = j->call;
     if (j->resume && podsim_call_option(call, "force"))
         return PODSIM_FAIL(err, PODSIM_EINPUT,
                            "--resume continues the output and --force replaces it; give only one");
     if (j->config_path)
-        PODSIM_TRY(podsim_call_configure(call, j->config_path, err));
+        PODSIM_TRY(configure_from_file(j, err));
     else if (!j->resume)
         PODSIM_TRY(
             podsim_call_configure_text(call, "the built-in example", podsim_config_example(), err));

@@ -1,8 +1,11 @@
 #include "sim/train/stored.h"
 
+#include <strings.h>
+
 #include <podsim/internal/fail.h>
 #include <podsim/internal/integer.h>
 #include <podsim/internal/text.h>
+#include <podsim/pod.h>
 
 #include "sim/host/host.h"
 
@@ -60,6 +63,18 @@ static podsim_status refuse_changes(const podsim_result *result, podsim_config_c
                        result->path, list);
 }
 
+/* V3-32 and v3:4x4 are both v3-32. */
+static bool is_same_slice(const char *a, const char *b) {
+    if (!a || !b) return false;
+    if (strcasecmp(a, b) == 0) return true;
+    podsim_pod_spec first, second;
+    podsim_error ignored;
+    return !podsim_pod_spec_from_slice(a, NULL, &first, &ignored) &&
+           !podsim_pod_spec_from_slice(b, NULL, &second, &ignored) &&
+           strcmp(first.chip.name, second.chip.name) == 0 &&
+           memcmp(first.extent, second.extent, sizeof first.extent) == 0;
+}
+
 podsim_status podsim_stored_run_check(const podsim_result *result, podsim_config *config,
                                       podsim_error *err) {
     podsim_status status;
@@ -71,6 +86,10 @@ podsim_status podsim_stored_run_check(const podsim_result *result, podsim_config
         podsim_config_read(stored, result->path, result->config, strlen(result->config), err));
     if (!podsim_config_given(config, "optimizer.decay_steps"))
         config->optimizer.decay_steps = stored->optimizer.decay_steps;
+    if (is_same_slice(stored->pod.slice, config->pod.slice)) {
+        config->pod.slice = podsim_arena_text(podsim_config_arena(config), stored->pod.slice);
+        PODSIM_CHECK(config->pod.slice ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err));
+    }
     PODSIM_CHECK(podsim_config_compare(stored, config, &arena, &changes, err));
     status = refuse_changes(result, changes, err);
 done:

@@ -160,6 +160,20 @@ def test_the_same_flags_or_a_default_spelt_out_are_no_change(podsim):
     podsim("run", *flags, "--steps", 2, "--resume", "--policy", "float32")
 
 
+def test_a_slice_in_another_spelling_is_no_change(podsim):
+    podsim("run", "-o", "out.h5", "--slice", "v3-8", "--steps", 1)
+    for steps, spelling in enumerate(["V3-8", "v3:2x2"], 2):
+        podsim("run", "--resume", "-o", "out.h5", "--slice", spelling, "--steps", steps)
+    podsim("run", "-o", "whole.h5", "--slice", "v3-8", "--steps", 3)
+    assert_same_bits(podsim.folder / "whole.h5", podsim.folder / "out.h5")
+    assert "pod.slice" in podsim.error("run", "--resume", "-o", "out.h5", "--slice", "v2-8")
+
+
+def test_a_result_in_place_of_the_configuration_points_to_the_output_flag(podsim):
+    podsim("run", "-o", "out.h5", "--steps", 1)
+    assert "--resume -o out.h5" in podsim.error("run", "--resume", "out.h5", ranks=2)
+
+
 def test_other_starting_values_are_a_change(podsim):
     podsim("run", write_config(podsim.folder), "-o", "first.h5")
     podsim("run", write_config(podsim.folder, model={"init": {"file": "first.h5"}}), "-o", "out.h5")
