@@ -9,8 +9,8 @@ static podsim_names truth_names(void) {
 
 static const podsim_setting rows[] = {
     {PODSIM_KEY(chip.file), .is_path = true, .flag = "chip",
-     .help = "A file of chip figures, which replace the generation's. It has the keys below, "
-             "without 'chip.'."},
+     .help = "A file of chip figures, which replace the generation's. It has the chip.* keys, "
+             "without that prefix."},
     {PODSIM_KEY(chip.name),
      .help = "What slices of this chip are called. A new generation must give every figure."},
     {PODSIM_KEY(chip.alias), .help = "Another name for it in slices' names."},
