@@ -6,6 +6,7 @@
 
 /* Collective. Claims the path on rank 0, under the command's --force and --resume. The inputs that
  * it may not be are the first operand that names a file, --input, and every file that a setting
- * names. *out is NULL on the other ranks, and on all if `path` is NULL. */
+ * names. *out is NULL on the other ranks, and on all if `path` is NULL. Claim before building
+ * the machine, which replaces the names of its files by what they hold. */
 podsim_status podsim_call_claim(const podsim_call *call, const char *path, podsim_output **out,
                                 podsim_error *err);

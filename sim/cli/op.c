@@ -89,7 +89,6 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
     const char *path = podsim_call_option(call, "output");
     bool writes = podsim_comm_rank(call->comm) == 0;
     PODSIM_TRY(podsim_call_configure(call, call->operands[1], err));
-    /* First, since building the machine replaces the names of its files by what they hold. */
     PODSIM_TRY(podsim_call_claim(call, path, &output, err));
 
     podsim_status status = podsim_op_prepare(

@@ -39,22 +39,18 @@ static podsim_status write_prediction(podsim_h5_writer *writer, void *context, p
     return PODSIM_OK;
 }
 
-static podsim_status store(podsim_call *call, podsim_prediction *prediction, podsim_error *err) {
-    podsim_status status = PODSIM_OK;
-    podsim_output *output = NULL;
-    char *yaml = NULL;
-    PODSIM_CHECK(podsim_call_claim(call, podsim_call_option(call, "output"), &output, err));
-    PODSIM_CHECK(podsim_config_write(call->config, &yaml, err));
+static podsim_status store(const podsim_config *config, podsim_prediction *prediction,
+                           podsim_output *output, podsim_error *err) {
+    char *yaml;
+    PODSIM_TRY(podsim_config_write(config, &yaml, err));
     const podsim_commit commit = {.kind = PODSIM_RESULT_PREDICT,
                                   .complete = true,
                                   .config = yaml,
                                   .ranks = 1,
                                   .content = write_prediction,
                                   .context = prediction};
-    status = podsim_output_commit(output, &commit, err);
-done:
+    podsim_status status = podsim_output_commit(output, &commit, err);
     free(yaml);
-    podsim_output_release(output);
     return status;
 }
 
@@ -62,20 +58,23 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
     podsim_status status = PODSIM_OK;
     podsim_prediction prediction = {0};
     podsim_result stored = {0};
+    podsim_output *output = NULL;
     podsim_stored_step step;
     PODSIM_CHECK(podsim_call_configure_step(call, &stored, err));
+    PODSIM_CHECK(podsim_call_claim(call, podsim_call_option(call, "output"), &output, err));
     if (stored.file) {
         PODSIM_CHECK(podsim_h5_read_real(stored.file, "/step/seconds", &step.seconds, err));
         PODSIM_CHECK(podsim_h5_read_int(stored.file, "/step/examples", &step.examples, err));
     }
     PODSIM_CHECK(predict(call, stored.file, &prediction, err));
-    if (podsim_call_option(call, "output")) PODSIM_CHECK(store(call, &prediction, err));
+    if (output) PODSIM_CHECK(store(call->config, &prediction, output, err));
     const podsim_stored_step *before = stored.file ? &step : NULL;
     status = call->json
                  ? podsim_prediction_print_json(prediction.timeline, before, stdout, err)
                  : podsim_prediction_print(prediction.timeline, before,
                                            podsim_call_option(call, "all") != NULL, stdout, err);
 done:
+    podsim_output_release(output);
     podsim_prediction_release(&prediction);
     podsim_result_close(&stored);
     return status;

@@ -203,6 +203,12 @@ def test_a_shipped_workload_fits_and_its_result_repeats(podsim, name):
     assert "--force" in podsim.error("predict", CONFIGS / f"{name}.yaml", "-o", "out.h5")
 
 
+def test_the_output_may_not_be_the_chip_file(podsim):
+    (podsim.folder / "chip.yaml").write_text("link_bandwidth: 1GB/s")
+    message = podsim.error("predict", "--chip", "chip.yaml", "-o", "chip.yaml", "--force")
+    assert "also an input" in message
+
+
 def test_a_long_step_lists_its_longest_entries(podsim):
     entries = [{"type": "compute", "name": f"e{i}.", "flops": 1e9 + i} for i in range(80)]
     config = workload(podsim, *entries)
