@@ -106,6 +106,7 @@ typedef struct {
     void *state;
     podsim_dtype carrier;
     int32_t core, logical_core;
+    bool leads; /* It is the first core of its replica on this rank. */
     int64_t rows;
     const void *x, *dy, *labels;
     void *y, *dx, *scratch;
@@ -136,6 +137,7 @@ typedef enum { PODSIM_AS_IS, PODSIM_WHOLE, PODSIM_SPLIT } podsim_sharing;
 
 typedef struct podsim_stage_kind {
     podsim_sharing takes, gives;
+    bool shares_output; /* The cores of a replica get one array, which the leading one fills. */
     podsim_status (*build)(podsim_stage *stage, podsim_error *err);
     podsim_task tasks[PODSIM_STAGE_TASKS]; /* In order; the forward ones first. */
 

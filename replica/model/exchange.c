@@ -74,18 +74,21 @@ static void gather(const podsim_station *station, bool batch_statistics) {
 }
 
 static void join_blocks(const podsim_view *view) {
+    if (!view->leads) return;
     const state *own = view->state;
     const char *block = podsim_executor_result(own->gather, view->core);
+    podsim_split split = split_of(view);
     for (int32_t core = 0; core < view->stage->frame->cores_per_replica; core++)
-        podsim_split_put(split_of(view), core, block + (size_t)core * own->block_bytes, view->y);
+        podsim_split_put(split, core, block + (size_t)core * own->block_bytes, view->y);
 }
 
 static void cut_blocks(const podsim_view *view) {
     const state *own = view->state;
     int32_t cores = view->stage->frame->cores_per_replica;
     char *block = own->blocks + (size_t)view->core * (size_t)cores * own->block_bytes;
+    podsim_split split = split_of(view);
     for (int32_t core = 0; core < cores; core++)
-        podsim_split_take(split_of(view), core, view->dy, block + (size_t)core * own->block_bytes);
+        podsim_split_take(split, core, view->dy, block + (size_t)core * own->block_bytes);
 }
 
 static podsim_demand scatter_demand(const podsim_stage *stage) {
@@ -109,6 +112,7 @@ static void keep_block(const podsim_view *view) {
 
 const podsim_stage_kind podsim_gather_stage = {
     .gives = PODSIM_WHOLE,
+    .shares_output = true,
     .tasks = {[TASK_GATHER] = {"activations", PODSIM_PASS_FORWARD, gather_demand, NULL, gather},
               {"join", PODSIM_PASS_FORWARD, NULL, join_blocks, NULL},
               {"cut", PODSIM_PASS_INPUT_GRADIENT, NULL, cut_blocks, NULL},
@@ -125,6 +129,7 @@ static void take_own_share(const podsim_view *view) {
 
 const podsim_stage_kind podsim_gather_logits_stage = {
     .gives = PODSIM_WHOLE,
+    .shares_output = true,
     .tasks = {[TASK_GATHER] = {"activations", PODSIM_PASS_FORWARD, gather_demand, NULL, gather},
               {"join", PODSIM_PASS_FORWARD, NULL, join_blocks, NULL},
               {"take", PODSIM_PASS_INPUT_GRADIENT, NULL, take_own_share, NULL}},

@@ -17,9 +17,8 @@ static podsim_arrays allocate(podsim_network *network, int64_t count, size_t ele
 
 static podsim_arrays allocate_batch(podsim_network *network, int64_t example_count,
                                     bool per_replica) {
-    const podsim_model_frame *frame = &network->model->frame;
-    return allocate(network, podsim_size_mul(frame->rows, example_count),
-                    podsim_dtype_bytes(frame->carrier), per_replica);
+    return allocate(network, podsim_size_mul(network->model->frame.rows, example_count),
+                    network->element_bytes, per_replica);
 }
 
 static void connect_stations(podsim_network *network, bool keep_tensors) {
@@ -33,7 +32,7 @@ static void connect_stations(podsim_network *network, bool keep_tensors) {
                                                 sizeof *station->variables);
         if (i + 1 == model->stage_count) break;
         if (!stage->in_place || keep_tensors) {
-            x = allocate_batch(network, stage->output.count, false);
+            x = allocate_batch(network, stage->output.count, stage->kind->shares_output);
             if (stage[1].passes_gradient) dx = allocate_batch(network, stage->output.count, false);
         }
         station->y = x;
@@ -65,7 +64,7 @@ podsim_status podsim_network_init(podsim_network *network, const podsim_model *m
                                   const podsim_hosting *hosting, const podsim_plan *const *plans,
                                   bool keep_tensors, podsim_error *err) {
     *network = (podsim_network){.model = model, .hosting = hosting};
-    size_t element_bytes = podsim_dtype_bytes(model->frame.carrier);
+    size_t element_bytes = network->element_bytes = podsim_dtype_bytes(model->frame.carrier);
     bool dense_labels = model->frame.loss->labels == PODSIM_LABELS_DENSE;
     network->stations = PODSIM_NEW(&network->arena, podsim_station, model->stage_count);
     network->cores = PODSIM_NEW(&network->arena, podsim_hosted_core, hosting->count);
@@ -98,20 +97,24 @@ void podsim_network_release(podsim_network *network) {
 static char *stored_gradient(const podsim_network *network, int32_t hosted,
                              const podsim_variable *variable, int64_t at) {
     return (char *)podsim_network_array(network, network->gradients, hosted) +
-           (size_t)(variable->gradient_offset + at) *
-               podsim_dtype_bytes(network->model->frame.carrier);
+           (size_t)(variable->gradient_offset + at) * network->element_bytes;
 }
 
-static podsim_view view_of(const podsim_network *network, const podsim_stage *stage,
-                           int32_t hosted) {
+static bool leads(const podsim_network *network, int32_t hosted) {
+    return hosted == 0 || network->cores[hosted].logical_core == 0;
+}
+
+static void fill_view(const podsim_network *network, const podsim_stage *stage, int32_t hosted,
+                      podsim_view *view) {
     const podsim_station *station = &network->stations[stage - network->model->stages];
     int32_t logical_core = network->cores[hosted].logical_core;
-    podsim_view view = {
+    *view = (podsim_view){
         .stage = stage,
         .state = station->state,
         .carrier = stage->frame->carrier,
         .core = hosted,
         .logical_core = logical_core,
+        .leads = leads(network, hosted),
         .rows = network->cores[hosted].rows,
         .x = podsim_network_array(network, station->x, hosted),
         .y = podsim_network_array(network, station->y, hosted),
@@ -128,9 +131,8 @@ static podsim_view view_of(const podsim_network *network, const podsim_stage *st
     for (int i = 0; i < PODSIM_STAGE_VARIABLES; i++) {
         const podsim_variable *variable = &stage->variables[i];
         if (variable->name && variable->role != PODSIM_VARIABLE_MOVING && !variable->on_demand)
-            view.gradients[i] = stored_gradient(network, hosted, variable, 0);
+            view->gradients[i] = stored_gradient(network, hosted, variable, 0);
     }
-    return view;
 }
 
 static bool runs_in(podsim_pass pass, podsim_mode mode) {
@@ -143,7 +145,7 @@ static void feed(podsim_network *network, const podsim_batch *batch, int32_t hos
     podsim_range rows =
         podsim_share(batch->examples, hosting->replicas, podsim_hosting_replica(hosting, hosted));
     network->cores[hosted].rows = podsim_range_length(rows);
-    if (hosted == 0 || network->cores[hosted].logical_core == 0)
+    if (leads(network, hosted))
         batch->feed(batch->context, rows,
                     podsim_network_array(network, network->stations->x, hosted),
                     podsim_network_array(network, network->labels, hosted));
@@ -163,7 +165,8 @@ void podsim_network_pass(podsim_network *network, const podsim_batch *batch, pod
             if (first == 0) feed(network, batch, hosted);
             for (int64_t i = first; i < end; i++) {
                 if (!runs_in(actions[i].task->pass, mode)) continue;
-                podsim_view view = view_of(network, &model->stages[actions[i].stage], hosted);
+                podsim_view view;
+                fill_view(network, &model->stages[actions[i].stage], hosted, &view);
                 actions[i].task->on_core(&view);
             }
         }
@@ -188,16 +191,16 @@ void podsim_network_gradient(void *context, int32_t hosted, podsim_range range, 
                              void *out) {
     const podsim_network *network = context;
     podsim_dtype carrier = network->model->frame.carrier;
-    size_t element_bytes = podsim_dtype_bytes(carrier);
     for (podsim_variable *const *next = variable_at(network->model, range.begin);
          range.begin < range.end; next++) {
         const podsim_variable *variable = *next;
         podsim_range part = {range.begin - variable->offset,
                              PODSIM_MIN(range.end - variable->offset, variable->layout.count)};
         int64_t count = podsim_range_length(part);
-        size_t bytes = (size_t)count * element_bytes;
+        size_t bytes = (size_t)count * network->element_bytes;
         if (variable->on_demand) {
-            podsim_view view = view_of(network, variable->stage, hosted);
+            podsim_view view;
+            fill_view(network, variable->stage, hosted, &view);
             variable->stage->kind->kernel_gradient(&view, part, addend, out);
         } else if (addend) {
             podsim_array_add(carrier, count, addend,

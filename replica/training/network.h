@@ -28,6 +28,7 @@ typedef struct {
 typedef struct {
     const podsim_model *model;
     const podsim_hosting *hosting;
+    size_t element_bytes; /* Of the carrier. */
     podsim_hosted_core *cores;
     podsim_station *stations; /* One for each stage. */
     podsim_arrays labels, gradients, metrics;
