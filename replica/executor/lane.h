@@ -9,7 +9,7 @@
 
 typedef struct {
     podsim_program *program;
-    const podsim_level *levels;
+    podsim_level levels[PODSIM_MAX_LEVELS];
     int32_t depth;                       /* The number of levels. */
     int32_t span[PODSIM_MAX_LEVELS + 1]; /* Positions in a node, by depth. */
     int rank;                            /* This one. */

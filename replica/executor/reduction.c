@@ -6,6 +6,9 @@
  * quarter of all inputs' size, and a trip to memory. */
 enum { LARGEST_PASSING_NODE = 4 };
 
+/* The most ranks that one rank tells the result of an exchange at once. */
+enum { WIDEST_SPREAD = 32 };
+
 typedef struct {
     podsim_program *program;
     PODSIM_LIST(podsim_lane_view) lanes; /* Of the groups with a core on this rank. */
@@ -84,7 +87,6 @@ static void view_lane(reduction *r, int32_t group, int32_t index) {
     const podsim_lane *source = &program->plan->lanes[index];
     int32_t size = program->plan->groups.size, nodes = 0;
     podsim_lane_view lane = {.program = program,
-                             .levels = source->levels,
                              .depth = source->level_count,
                              .span = {1},
                              .rank = podsim_comm_rank(program->hosting->comm),
@@ -96,6 +98,7 @@ static void view_lane(reduction *r, int32_t group, int32_t index) {
                              .run_of = r->run_of};
     lane.range = lane_range(program, index, &lane.block);
     for (int32_t level = 0; level < lane.depth; level++) {
+        lane.levels[level] = source->levels[level];
         lane.span[level + 1] = lane.span[level] * lane.levels[level].size;
         nodes += size / lane.span[level + 1];
     }
@@ -189,6 +192,24 @@ static void spread_cell(reduction *r, const podsim_lane_view *lane, int64_t step
     for (int32_t i = 0; i < rank_count; i++) r->first_on_rank[r->ranks[i]] = 0;
 }
 
+/* Once reduced, exchanges in a row have left the value where one large exchange would. Spreading it
+ * as from that one takes fewer rounds, each of which is slow when ranks take turns on a core. */
+static void join_exchanges(podsim_lane_view *lane) {
+    int32_t depth = 0;
+    for (int32_t level = 0; level < lane->depth; level++) {
+        podsim_level next = lane->levels[level];
+        if (depth > 0 && next.pattern == PODSIM_PATTERN_EXCHANGE &&
+            lane->levels[depth - 1].pattern == PODSIM_PATTERN_EXCHANGE &&
+            lane->levels[depth - 1].size * next.size <= WIDEST_SPREAD)
+            next.size *= lane->levels[--depth].size;
+        lane->levels[depth] = next;
+        lane->span[depth + 1] = lane->span[depth] * next.size;
+        depth++;
+    }
+    lane->origin[depth] = lane->origin[lane->depth];
+    lane->depth = depth;
+}
+
 static void spread_level(reduction *r, int32_t level) {
     int64_t step = r->program->steps.count;
     for (int64_t i = 0; i < r->lanes.count; i++) {
@@ -210,7 +231,10 @@ void podsim_program_compile_reduction(podsim_program *program) {
     if (!program->arena.failed) {
         for (int32_t level = 0; level < r.depth; level++) reduce_level(&r, level);
         int64_t step = program->steps.count;
-        for (int64_t i = 0; i < r.lanes.count; i++) finish_cells(&r.lanes.items[i], step);
+        for (int64_t i = 0; i < r.lanes.count; i++) {
+            finish_cells(&r.lanes.items[i], step);
+            join_exchanges(&r.lanes.items[i]);
+        }
         for (int32_t level = r.depth - 1; plan->op == PODSIM_ALL_REDUCE && level >= 0; level--)
             spread_level(&r, level);
     }
