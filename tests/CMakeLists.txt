@@ -36,7 +36,9 @@ foreach(layer topology kernels replica sim)
       foreach(ranks 2 3 7)
         add_test(NAME ${name}_${ranks} COMMAND ${MPIEXEC_EXECUTABLE} --oversubscribe -np ${ranks}
                                                $<TARGET_FILE:${name}>)
-        set_tests_properties(${name}_${ranks} PROPERTIES ENVIRONMENT "${mpi_environment}")
+        # Beside another test, a rank that yields would wait out that test's turn at every message.
+        set_tests_properties(${name}_${ranks} PROPERTIES ENVIRONMENT "${mpi_environment}"
+                                                         PROCESSORS ${ranks})
       endforeach()
     endif()
   endforeach()

@@ -124,13 +124,11 @@ static bool lay_out(podsim_program *program, podsim_messages *messages, int64_t 
 
 podsim_status podsim_program_compile(podsim_program *program, const podsim_hosting *hosting,
                                      const podsim_plan *plan, int64_t count, podsim_error *err) {
-    int64_t block = count / plan->groups.size;
     *program = (podsim_program){
         .hosting = hosting,
         .plan = plan,
         .count = count,
-        .input_length = plan->op == PODSIM_ALL_GATHER ? block : count,
-        .result_length = plan->op == PODSIM_REDUCE_SCATTER ? block : count,
+        .result_length = plan->op == PODSIM_REDUCE_SCATTER ? count / plan->groups.size : count,
     };
     program->result_of_core = PODSIM_NEW(&program->arena, int32_t, hosting->count);
     if (!program->result_of_core) return PODSIM_OUT_OF_MEMORY(err);

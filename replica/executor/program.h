@@ -56,7 +56,7 @@ typedef struct {
     PODSIM_LIST(podsim_step) steps;
     int32_t *result_of_core; /* [hosted]. Cores that end with equal values share a result. */
     int32_t result_count;
-    int64_t input_length, result_length; /* Of one input and of one result. */
+    int64_t result_length; /* Of one result. */
     int64_t work_length, inbox_length, outbox_length;
     int64_t most_messages, longest_message; /* The first is of one kind in one step. */
     podsim_arena arena;
