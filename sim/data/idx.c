@@ -38,9 +38,15 @@ static podsim_status open_file(const char *path, idx_file *file, podsim_error *e
     return PODSIM_FAIL(err, PODSIM_EINPUT, "%s: cannot open: %s", path, strerror(errno));
 }
 
-static podsim_status refuse_damage(const idx_file *file, podsim_error *err) {
+/* Ask after every read: newer versions of zlib forget a missing end at the next one. */
+static int last_error(const idx_file *file) {
     int code;
     gzerror(file->stream, &code);
+    return code;
+}
+
+static podsim_status refuse_damage(const idx_file *file, podsim_error *err) {
+    int code = last_error(file);
     return PODSIM_FAIL(err, PODSIM_EINPUT, "%s: %s; fetch the file again", file->path,
                        code == Z_ERRNO        ? strerror(errno)
                        : code == Z_DATA_ERROR ? "its compressed data is damaged"
@@ -50,7 +56,8 @@ static podsim_status refuse_damage(const idx_file *file, podsim_error *err) {
 static podsim_status read_bytes(const idx_file *file, void *out, int64_t bytes, podsim_error *err) {
     for (int64_t at = 0; at < bytes; at += MAX_READ_BYTES) {
         int wanted = (int)PODSIM_MIN(bytes - at, MAX_READ_BYTES);
-        if (gzread(file->stream, (char *)out + at, (unsigned)wanted) != wanted)
+        if (gzread(file->stream, (char *)out + at, (unsigned)wanted) != wanted ||
+            last_error(file) != Z_OK)
             return refuse_damage(file, err);
     }
     return PODSIM_OK;
@@ -110,9 +117,7 @@ static podsim_status read_end(const idx_file *file, const podsim_h5_info *info, 
         return PODSIM_FAIL(err, PODSIM_EINPUT,
                            "%s: has more values than the shape %s of its header", file->path,
                            podsim_h5_shape_format(&info->shape).text);
-    int code;
-    gzerror(file->stream, &code);
-    return code == Z_OK ? PODSIM_OK : refuse_damage(file, err);
+    return last_error(file) == Z_OK ? PODSIM_OK : refuse_damage(file, err);
 }
 
 podsim_status podsim_idx_read(const char *path, const podsim_h5_info *info, void *values,

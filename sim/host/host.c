@@ -85,8 +85,9 @@ podsim_status podsim_host_check_memory(const podsim_comm *comm, double rank_byte
                        podsim_format_bytes(present).text, remedy);
 }
 
+/* Not that of Open MPI 5, prterun, which holds text back until its line ends. */
 static bool is_child_of_mpirun(void) {
-    static const char *const launchers[] = {"mpirun", "mpiexec", "orterun", "prterun"};
+    static const char *const launchers[] = {"mpirun", "mpiexec", "orterun"};
     char path[64];
     podsim_host_name parent = {""};
     snprintf(path, sizeof path, "/proc/%d/comm", getppid());
