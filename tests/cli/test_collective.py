@@ -84,6 +84,32 @@ def test_a_group_with_no_clean_grid_still_runs_on_several_rings(podsim, words, r
     assert answer["busiest_link_bytes"] < 64 * MIB / rings
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        "v4-1024 --failed-chip 3,3,3",
+        "v4-2048 --failed-chip 1,1,1",
+        "v4-1024 --replicas 500",
+        "v3-512 --failed-chip 3,3",
+        "v3-512 --missing-core 3,3,1",
+    ],
+)
+def test_a_group_that_is_no_box_need_not_walk_a_ring_of_all_its_chips(podsim, words):
+    """Round and back takes at least a hop, here a microsecond, for each member."""
+    answer = price(podsim, "all-reduce", *words.split(), "--compare", size="8MiB")
+    others = [row["seconds"] for row in answer["algorithms"] if row["algorithm"] != "nested_rings"]
+    assert answer["latency_seconds"] < 0.4 * answer["group_size"] * 1e-6
+    assert answer["seconds"] < min(others) / 1.5
+
+
+@pytest.mark.parametrize(
+    "words", ["v4-1024", "v4-1024 --failed-chip 3,3,3", "v5e-256", "v5e-128", "v5e-64", "v3-512"]
+)
+def test_a_large_broadcast_nears_the_bound(podsim, words):
+    answer = price(podsim, "broadcast", *words.split(), *IDEAL)
+    assert 1 <= answer["seconds"] / answer["lower_bound_seconds"] < 1.15
+
+
 @pytest.mark.parametrize("slice_name", ["v3-128", "v4-64", "v5e-128", "tpu7x-128"])
 def test_a_failed_link_never_helps(podsim, slice_name):
     sizes = "1KiB..4GiB:8"

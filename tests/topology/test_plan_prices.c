@@ -1,7 +1,7 @@
 /* Properties of prices on seeded random pods and groups. */
 #include "tests/support/check.h"
 #include "tests/support/scene.h"
-#include "tests/support/transfers.h"
+#include "tests/topology/priced_transfers.h"
 #include "topology/route.h"
 
 /* Sums in another order differ by rounding. Whole elements differ from a fluid by one in the
@@ -41,14 +41,20 @@ static void send(plain_price *plain, const test_transfer *transfer) {
     plain->hops[transfer->lane] = PODSIM_MAX(plain->hops[transfer->lane], route.hops);
 }
 
-static void end_phase(plain_price *plain) {
+static void end_steps(plain_price *plain) {
     const podsim_pod *pod = plain->pod;
-    double latency = 0, seconds = 0;
+    double latency = 0;
     for (int lane = 0; lane < PODSIM_MAX_LANES; lane++) {
         latency =
             fmax(latency, plain->steps[lane] * plain->hops[lane] * pod->spec.chip.hop_latency);
         plain->steps[lane] = plain->hops[lane] = 0;
     }
+    plain->cost.latency_seconds += latency;
+}
+
+static void empty_links(plain_price *plain) {
+    const podsim_pod *pod = plain->pod;
+    double seconds = 0;
     for (int32_t link = 0; link < pod->link_count; link++) {
         if (plain->phase_bytes[link] > 0)
             seconds =
@@ -60,7 +66,6 @@ static void end_phase(plain_price *plain) {
         seconds = fmax(seconds, plain->core_bytes[core] / pod->spec.chip.core_bandwidth);
         plain->core_bytes[core] = 0;
     }
-    plain->cost.latency_seconds += latency;
     plain->cost.bandwidth_seconds += seconds;
 }
 
@@ -78,12 +83,16 @@ static void equals_plain_pricing(const test_scene *scene, const podsim_plan *pla
     assert_ok(podsim_router_create(pod, &plain.router, &err));
 
     int64_t count = LONG_BUFFER - LONG_BUFFER % plan->groups.size;
-    test_transfers transfers = test_transfers_of(plan, count);
+    test_transfers transfers = priced_transfers_of(plan, count);
     for (int64_t i = 0; i < transfers.count; i++) {
-        if (i && transfers.items[i].phase != transfers.items[i - 1].phase) end_phase(&plain);
+        if (i && transfers.items[i].phase != transfers.items[i - 1].phase) {
+            end_steps(&plain);
+            if (!podsim_plan_is_pipelined(plan)) empty_links(&plain);
+        }
         send(&plain, &transfers.items[i]);
     }
-    end_phase(&plain);
+    end_steps(&plain);
+    empty_links(&plain);
 
     podsim_cost cost = podsim_plan_cost(plan, (double)count);
     assert_near(cost.latency_seconds, plain.cost.latency_seconds, plan);
@@ -107,7 +116,7 @@ static void conserves_bytes(const test_scene *scene, const podsim_plan *plan) {
     podsim_router *router;
     podsim_error err;
     assert_ok(podsim_router_create(pod, &router, &err));
-    test_transfers transfers = test_transfers_of(plan, count);
+    test_transfers transfers = priced_transfers_of(plan, count);
     for (const test_transfer *t = transfers.items; t < transfers.items + transfers.count; t++) {
         const int32_t *cores = plan->groups.cores + (ptrdiff_t)t->group * plan->groups.size;
         int32_t from = podsim_pod_chip_of(pod, cores[t->from]);

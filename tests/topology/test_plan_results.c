@@ -1,7 +1,7 @@
 /* Every plan of every op leaves the right integers in every buffer. */
 #include "tests/support/check.h"
 #include "tests/support/scene.h"
-#include "tests/support/transfers.h"
+#include "tests/topology/priced_transfers.h"
 
 enum { SCENES = 200, LARGEST_GROUP = 40 };
 
@@ -29,7 +29,7 @@ static void apply(const buffers *all, const test_transfer *transfer, const uint6
 }
 
 static void interpret(const buffers *all, size_t bytes) {
-    test_transfers transfers = test_transfers_of(all->plan, all->count);
+    test_transfers transfers = priced_transfers_of(all->plan, all->count);
     uint64_t *before = test_malloc(bytes);
     for (int64_t i = 0; i < transfers.count;) {
         memcpy(before, all->values, bytes);
@@ -100,14 +100,18 @@ static void test_op(void **state) {
     }
 }
 
-/* Rings pass through twisted links only in groups that are too large for the above. */
+/* Only in groups too large for the above do rings pass through twisted links, or nest in several
+ * colours. Each pod has one fault, on chip 1,0,0. */
 static const struct whole_pod {
     const char *name, *slice;
     bool twisted;
+    podsim_fault_kind fault;
 } whole_pods[] = {
-    {"plain 4x4x8 with a slow link", "v4:4x4x8", false},
-    {"twisted 4x4x8 with a slow link", "v4:4x4x8", true},
-    {"twisted 4x8x8 with a slow link", "v4:4x8x8", true},
+    {"plain 4x4x8 with a slow link", "v4:4x4x8", false, PODSIM_SLOW_LINK},
+    {"twisted 4x4x8 with a slow link", "v4:4x4x8", true, PODSIM_SLOW_LINK},
+    {"twisted 4x8x8 with a slow link", "v4:4x8x8", true, PODSIM_SLOW_LINK},
+    {"plain 4x4x4 less a chip", "v4:4x4x4", false, PODSIM_FAILED_CHIP},
+    {"8x8 less a chip of two cores", "v3:8x8", false, PODSIM_FAILED_CHIP},
 };
 
 static void test_whole_pod(void **state) {
@@ -119,7 +123,7 @@ static void test_whole_pod(void **state) {
     podsim_error err;
     assert_ok(podsim_pod_spec_from_slice(row->slice, NULL, &spec, &err));
     spec.twisted = row->twisted;
-    spec.faults = &(podsim_fault){.kind = PODSIM_SLOW_LINK, .chip = {1, 0, 0}, .speed = 0.1};
+    spec.faults = &(podsim_fault){.kind = row->fault, .chip = {1, 0, 0}, .speed = 0.1};
     spec.fault_count = 1;
     assert_ok(podsim_pod_create(&spec, &scene.pod, &err));
     assert_ok(podsim_groups_over_axes(scene.pod, all, &scene.groups, &err));

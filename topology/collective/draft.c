@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "topology/collective/factors.h"
 #include "topology/collective/groups.h"
 
 void podsim_course_add(podsim_course *course, int32_t size, int32_t stride,
@@ -13,22 +14,17 @@ void podsim_course_add(podsim_course *course, int32_t size, int32_t stride,
     course->digits[course->count++] = (podsim_digit){{size, pattern}, stride};
 }
 
-podsim_course podsim_course_by_axes(const podsim_grids *grids, int first_axis) {
+podsim_course podsim_course_by_axes(const podsim_grids *grids, int first_axis,
+                                    podsim_pattern on_rings) {
     const podsim_grid *grid = &grids->starting[first_axis];
     podsim_course course = {.order = grid->order};
     for (int turn = 0; turn < PODSIM_GRID_AXES; turn++) {
         int along = turn ? 1 + (first_axis + turn - 2) % PODSIM_AXES : 0;
         podsim_grid_axis axis = grid->axes[along];
         podsim_course_add(&course, axis.size, axis.stride,
-                          axis.closed ? PODSIM_PATTERN_HALFWAY : PODSIM_PATTERN_LINE);
+                          axis.closed ? on_rings : PODSIM_PATTERN_LINE);
     }
     return course;
-}
-
-static int32_t smallest_factor(int32_t n) {
-    for (int32_t d = 2; d <= n / d; d++)
-        if (n % d == 0) return d;
-    return n;
 }
 
 podsim_course podsim_course_by_factors(const podsim_grid *grid, podsim_pattern pattern) {
@@ -38,7 +34,7 @@ podsim_course podsim_course_by_factors(const podsim_grid *grid, podsim_pattern p
         before = course.count;
         for (int a = 0; a < PODSIM_GRID_AXES; a++) {
             podsim_grid_axis *axis = &left.axes[a];
-            int32_t factor = smallest_factor(axis->size);
+            int32_t factor = podsim_smallest_factor(axis->size);
             podsim_course_add(&course, factor, axis->stride, pattern);
             axis->size /= factor;
             axis->stride *= factor;
@@ -92,4 +88,26 @@ void podsim_draft_add_both_ways(podsim_draft *draft, const podsim_course *course
     for (int32_t row = 0; row < podsim_groups_core_count(&plan->groups); row += plan->groups.size)
         for (int32_t p = 0; p < plan->groups.size; p++)
             backward->order[row + p] = forward->order[row + plan->groups.size - 1 - p];
+}
+
+/* The bytes that an axis can reduce while one link carries one byte. */
+static double throughput(podsim_grid_axis axis) {
+    if (axis.size == 1) return 0;
+    return (axis.closed ? 2 : 1) * axis.size / ((axis.size - 1) * axis.sharing);
+}
+
+/* The first phase moves most of the bytes, so the shares make it end on all axes together. They
+ * follow the wiring, failed links included, but not slow links, which a compiler cannot know of. */
+void podsim_draft_add_colors(podsim_draft *draft, podsim_pattern on_rings) {
+    double weights[PODSIM_GRID_AXES], total = 0;
+    for (int a = 1; a < PODSIM_GRID_AXES; a++) {
+        weights[a] = throughput(draft->grids->starting[a].axes[a]);
+        total += weights[a];
+    }
+    if (total == 0) weights[1] = total = 1; /* The group is the cores of one chip. */
+    for (int a = 1; a < PODSIM_GRID_AXES; a++) {
+        if (weights[a] == 0) continue;
+        const podsim_course course = podsim_course_by_axes(draft->grids, a, on_rings);
+        podsim_draft_add_both_ways(draft, &course, weights[a] / total);
+    }
 }

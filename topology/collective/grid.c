@@ -1,6 +1,7 @@
 #include "topology/collective/grid.h"
 
-#include "topology/collective/groups.h"
+#include "topology/collective/factors.h"
+#include "topology/collective/orders.h"
 #include "topology/extent.h"
 
 typedef struct {
@@ -34,8 +35,8 @@ static void rank_axes(const context *c, int32_t group, int32_t ranked[PODSIM_AXE
 /* Numbers the cores as ids do, but with the axes of a group that a packer has turned swapped to
  * match those of group 0. */
 static void make_keys(const context *c, int32_t *keys) {
-    int32_t wanted[PODSIM_AXES], own[PODSIM_AXES], axis_at[PODSIM_AXES] = {0},
-                                                   stride[PODSIM_AXES] = {0};
+    int32_t wanted[PODSIM_AXES], own[PODSIM_AXES];
+    int32_t axis_at[PODSIM_AXES] = {0}, stride[PODSIM_AXES] = {0};
     int32_t per_chip = c->pod->spec.chip.cores;
     rank_axes(c, 0, wanted);
     for (int32_t g = 0; g < c->groups->count; g++) {
@@ -51,17 +52,6 @@ static void make_keys(const context *c, int32_t *keys) {
             for (int a = 0; a < PODSIM_AXES; a++) keys[i] += place_of(c, core)[a] * stride[a];
         }
     }
-}
-
-/* The divisor of n that is nearest to the target, by ratio. */
-static int32_t nearest_divisor(int32_t n, double target) {
-    int32_t best = 1;
-    for (int32_t d = 1; d <= n / d; d++) {
-        if (n % d) continue;
-        if (fabs(log(d / target)) < fabs(log(best / target))) best = d;
-        if (fabs(log(n / target / d)) < fabs(log(best / target))) best = n / d;
-    }
-    return best;
 }
 
 static void set_strides(podsim_grid *grid) {
@@ -86,7 +76,7 @@ static bool choose_sizes(const context *c, podsim_grid *grid) {
     }
     bool whole = true;
     for (int a = 0; a < PODSIM_GRID_AXES; a++) {
-        grid->axes[a].size = nearest_divisor(left, (double)left / runs[a]);
+        grid->axes[a].size = podsim_nearest_divisor(left, (double)left / runs[a]);
         left /= grid->axes[a].size;
         whole &= left == runs[a];
     }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <podsim/collective.h>
-#include <podsim/internal/arena.h>
 
 /* Of groups that have passed podsim_groups_check, or were made here. */
 static inline int32_t podsim_groups_core_count(const podsim_groups *groups) {
@@ -15,18 +14,8 @@ static inline const int32_t *podsim_groups_members(const podsim_groups *groups, 
 
 bool podsim_groups_equal(const podsim_groups *a, const podsim_groups *b);
 
-/* Turns order[group][member], keys below the pod's core count, into order[group][position], the
- * members by rising key. If memory runs out, it marks the arena as failed. */
-void podsim_groups_sort(const podsim_pod *pod, const podsim_groups *groups, int32_t *order,
-                        podsim_arena *arena);
-
 /* Refuses a core id that is out of range or missing. */
 podsim_status podsim_core_check(const podsim_pod *pod, int32_t core, podsim_error *err);
 /* Refuses such a core too, one that comes twice, and groups that hold none. */
 podsim_status podsim_groups_check(const podsim_pod *pod, const podsim_groups *groups,
                                   podsim_error *err);
-
-/* [group][position]: the members in the order in which a closed tour of the whole pod meets them.
- * Variants 0, 1, ... mostly run along different axes. Comes from the arena, which may fail. */
-int32_t *podsim_groups_tour(const podsim_pod *pod, const podsim_groups *groups, int32_t variant,
-                            podsim_arena *arena);

@@ -14,6 +14,9 @@
  * its owner's. Broadcast scatters in place of reducing: in each team that has the data, its holder
  * sends every shard to its owner, by the way that its own shard will take in gathering.
  *
+ * A broadcast with only RING and LINE levels is pipelined. There the holder sends its whole range
+ * that way, so its team has nothing to gather, and each piece moves on as soon as it arrives.
+ *
  * A plan takes memory in proportion to cores times lanes, whatever the number of transfers. */
 #pragma once
 
@@ -58,6 +61,15 @@ struct podsim_plan {
     int32_t link_count;
     double *unit_link_bytes; /* [link id]; NULL for groups of one core. */
 };
+
+static inline bool podsim_plan_is_pipelined(const podsim_plan *plan) {
+    bool is_pipelined = plan->op == PODSIM_BROADCAST;
+    for (const podsim_lane *lane = plan->lanes; lane < plan->lanes + plan->lane_count; lane++)
+        for (int32_t l = 0; l < lane->level_count; l++)
+            is_pipelined &= lane->levels[l].pattern == PODSIM_PATTERN_RING ||
+                            lane->levels[l].pattern == PODSIM_PATTERN_LINE;
+    return is_pipelined;
+}
 
 /* How many members lie on the rising arm of a shard: owner - length, ..., owner - 1, modulo the
  * size. The rest lie on the falling arm, which ends at owner + 1. Each member computes

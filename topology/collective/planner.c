@@ -10,14 +10,19 @@
 /* Times that are this close, as a ratio, differ only by rounding and count as a tie. */
 static const double TIE = 1e-9;
 
+/* A plan and how far it has come. Until it is priced, its cost is only a floor. */
+typedef struct {
+    podsim_plan *plan;
+    enum { UNTRIED, GUESSED, DRAFTED, PRICED } stage;
+} candidate;
+
 /* What is known about one op on some groups. */
 typedef struct task {
     struct task *next;
     const struct grouping *on;
     podsim_collective_op op;
     int32_t shift;
-    /* Made on demand. Until it has its link bytes, a plan's cost is only a floor. */
-    podsim_plan *plans[PODSIM_ALGORITHM_COUNT];
+    candidate candidates[PODSIM_ALGORITHM_COUNT];
     bool has_bound;
     podsim_cost unit_bound;
 } task;
@@ -100,78 +105,82 @@ static podsim_status find_task(podsim_planner *planner, const podsim_groups *gro
     return PODSIM_OK;
 }
 
+static podsim_draft draft_of(podsim_planner *planner, const task *asked, podsim_plan *plan) {
+    return (podsim_draft){plan, planner->meter.pod, &asked->on->grids, planner->meter.router,
+                          &planner->arena};
+}
+
 static podsim_status draft_plan(podsim_planner *planner, task *asked, size_t algorithm,
                                 podsim_error *err) {
-    const grouping *on = asked->on;
-    podsim_plan *plan = PODSIM_NEW(&planner->arena, podsim_plan, 1);
-    if (!plan) return PODSIM_OUT_OF_MEMORY(err);
-    plan->op = asked->op;
-    plan->algorithm = podsim_algorithm_name(algorithm);
-    plan->groups = on->groups;
-    plan->shift = asked->shift;
-    if (on->groups.size > 1) {
-        podsim_draft draft = {plan, planner->meter.pod, &on->grids, planner->meter.router,
-                              &planner->arena};
-        podsim_algorithm_draft(algorithm, &draft);
-        if (planner->arena.failed) return PODSIM_OUT_OF_MEMORY(err);
-        plan->unit_cost = podsim_plan_price_floor(plan, &planner->meter);
-    }
-    asked->plans[algorithm] = plan;
+    podsim_plan *plan = asked->candidates[algorithm].plan;
+    podsim_draft draft = draft_of(planner, asked, plan);
+    podsim_algorithm_draft(algorithm, &draft);
+    if (planner->arena.failed) return PODSIM_OUT_OF_MEMORY(err);
+    plan->unit_cost = podsim_plan_price_floor(plan, &planner->meter);
+    asked->candidates[algorithm].stage = DRAFTED;
     return PODSIM_OK;
 }
 
-static bool is_priced(const podsim_plan *plan) {
-    return plan->unit_link_bytes || plan->groups.size == 1;
+/* Gives a candidate its first floor. */
+static podsim_status enter(podsim_planner *planner, task *asked, size_t algorithm,
+                           podsim_error *err) {
+    candidate *own = &asked->candidates[algorithm];
+    podsim_plan *plan = own->plan = PODSIM_NEW(&planner->arena, podsim_plan, 1);
+    if (!plan) return PODSIM_OUT_OF_MEMORY(err);
+    plan->op = asked->op;
+    plan->algorithm = podsim_algorithm_name(algorithm);
+    plan->groups = asked->on->groups;
+    plan->shift = asked->shift;
+    const podsim_draft draft = draft_of(planner, asked, plan);
+    if (plan->groups.size == 1)
+        own->stage = PRICED;
+    else if (podsim_algorithm_guess(algorithm, &draft, &plan->unit_cost))
+        own->stage = GUESSED;
+    else
+        return draft_plan(planner, asked, algorithm, err);
+    return PODSIM_OK;
 }
 
-static podsim_status price_plan(podsim_planner *planner, podsim_plan *plan, podsim_error *err) {
+static podsim_status price_plan(podsim_planner *planner, candidate *own, podsim_error *err) {
+    podsim_plan *plan = own->plan;
     int32_t links = planner->meter.pod->link_count;
     plan->unit_link_bytes = PODSIM_NEW(&planner->arena, double, links);
     if (!plan->unit_link_bytes) return PODSIM_OUT_OF_MEMORY(err);
     plan->link_count = links;
     plan->unit_cost = podsim_plan_price(plan, &planner->meter, plan->unit_link_bytes);
+    own->stage = PRICED;
     return PODSIM_OK;
 }
 
-/* The first of the allowed plans that seem fastest. */
-static podsim_plan *leader(const task *asked, uint32_t allowed, double bytes) {
-    podsim_plan *best = NULL;
-    for (size_t i = 0; i < PODSIM_ALGORITHM_COUNT; i++) {
-        if (!(allowed >> i & 1)) continue;
-        podsim_plan *plan = asked->plans[i];
-        if (!best ||
-            podsim_plan_seconds(plan, bytes) < (1 - TIE) * podsim_plan_seconds(best, bytes))
-            best = plan;
-    }
+/* The first of the allowed algorithms that seem fastest. */
+static size_t leader(const task *asked, uint32_t allowed, double bytes) {
+    size_t best = (size_t)__builtin_ctz(allowed);
+    for (size_t i = best + 1; i < PODSIM_ALGORITHM_COUNT; i++)
+        if (allowed >> i & 1 &&
+            podsim_plan_seconds(asked->candidates[i].plan, bytes) <
+                (1 - TIE) * podsim_plan_seconds(asked->candidates[best].plan, bytes))
+            best = i;
     return best;
 }
 
-static podsim_status choose_among(podsim_planner *planner, task *asked, uint32_t allowed,
-                                  double bytes, const podsim_plan **plan, podsim_error *err) {
-    for (size_t i = 0; i < PODSIM_ALGORITHM_COUNT; i++)
-        if (allowed >> i & 1 && !asked->plans[i]) PODSIM_TRY(draft_plan(planner, asked, i, err));
-
-    podsim_plan *best;
-    while (!is_priced(best = leader(asked, allowed, bytes)))
-        PODSIM_TRY(price_plan(planner, best, err));
-    *plan = best;
-    return PODSIM_OK;
-}
-
-/* Leaves multi_ring, which is slow to draft, until it is known to have a chance. */
 static podsim_status choose(podsim_planner *planner, task *asked,
                             const podsim_collective *collective, const podsim_plan **plan,
                             podsim_error *err) {
     uint32_t allowed;
     PODSIM_TRY(podsim_algorithms_allowed(collective, &allowed, err));
-    uint32_t quick = allowed & ~(1U << PODSIM_ALGORITHM_multi_ring);
-    if (quick) {
-        PODSIM_TRY(choose_among(planner, asked, quick, collective->bytes, plan, err));
-        double least = podsim_multi_ring_floor_seconds(planner->meter.pod, &asked->on->grids,
-                                                       asked->on->groups.size, collective);
-        if (least >= (1 - TIE) * podsim_plan_seconds(*plan, collective->bytes)) return PODSIM_OK;
+    for (size_t i = 0; i < PODSIM_ALGORITHM_COUNT; i++)
+        if (allowed >> i & 1 && asked->candidates[i].stage == UNTRIED)
+            PODSIM_TRY(enter(planner, asked, i, err));
+    for (;;) {
+        size_t algorithm = leader(asked, allowed, collective->bytes);
+        candidate *best = &asked->candidates[algorithm];
+        if (best->stage == PRICED) {
+            *plan = best->plan;
+            return PODSIM_OK;
+        }
+        PODSIM_TRY(best->stage == GUESSED ? draft_plan(planner, asked, algorithm, err)
+                                          : price_plan(planner, best, err));
     }
-    return choose_among(planner, asked, allowed, collective->bytes, plan, err);
 }
 
 podsim_status podsim_planner_plan(podsim_planner *planner, const podsim_groups *groups,

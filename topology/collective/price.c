@@ -8,6 +8,7 @@ typedef struct {
     const podsim_plan *plan;
     podsim_meter *meter;
     bool is_floor; /* Takes the first team of each level alone. */
+    bool is_pipelined;
     double *link_totals;
     int64_t hops;   /* On the critical path, so far. */
     double seconds; /* On the busiest links, so far. */
@@ -50,13 +51,15 @@ static int32_t add_line(podsim_meter *meter, const int32_t *cores, lane_level at
     return hops;
 }
 
-/* One arm of a scatter: its edges carry `length` shards, then one less, and so on. */
-static int32_t add_arm(podsim_meter *meter, const int32_t *cores, lane_level at, int32_t holder,
+/* One arm of a scatter: its edges carry `length` shards, then one less, and so on; or, pipelined,
+ * all of the team's. */
+static int32_t add_arm(const pricing *p, const int32_t *cores, lane_level at, int32_t holder,
                        int32_t direction, int32_t length) {
     int32_t size = at.level.size, hops = 0;
     for (int32_t from = holder; length > 0; length--) {
         int32_t to = (from + direction + size) % size;
-        int32_t edge = podsim_meter_add(meter, cores[from], cores[to], length * at.shard_bytes);
+        int32_t shards = p->is_pipelined ? size : length;
+        int32_t edge = podsim_meter_add(p->meter, cores[from], cores[to], shards * at.shard_bytes);
         hops = PODSIM_MAX(hops, edge);
         from = to;
     }
@@ -68,19 +71,19 @@ typedef struct {
     int32_t steps, hops;
 } pace;
 
-static pace add_scatter(podsim_meter *meter, const int32_t *cores, lane_level at, int32_t holder) {
+static pace add_scatter(const pricing *p, const int32_t *cores, lane_level at, int32_t holder) {
     int32_t size = at.level.size, hops = 0;
     if (at.level.pattern == PODSIM_PATTERN_EXCHANGE) {
         for (int32_t d = 0; d < size; d++) {
-            int32_t edge = podsim_meter_add(meter, cores[holder], cores[d], at.shard_bytes);
+            int32_t edge = podsim_meter_add(p->meter, cores[holder], cores[d], at.shard_bytes);
             hops = PODSIM_MAX(hops, edge);
         }
         return (pace){1, hops};
     }
     int32_t rising =
         at.level.pattern == PODSIM_PATTERN_LINE ? size - 1 - holder : longest_arm(at.level);
-    int32_t up = add_arm(meter, cores, at, holder, +1, rising);
-    int32_t down = add_arm(meter, cores, at, holder, -1, size - 1 - rising);
+    int32_t up = add_arm(p, cores, at, holder, +1, rising);
+    int32_t down = add_arm(p, cores, at, holder, -1, size - 1 - rising);
     return (pace){PODSIM_MAX(rising, size - 1 - rising), PODSIM_MAX(up, down)};
 }
 
@@ -90,7 +93,7 @@ static pace add_team(const pricing *p, const int32_t *cores, lane_level at, stag
     case PODSIM_PATTERN_EXCHANGE:
         if (now == GATHERING) return (pace){0, 0};
         /* The team may be the whole group, so a floor takes just one of its senders. */
-        if (p->is_floor) return add_scatter(meter, cores, at, 0);
+        if (p->is_floor) return add_scatter(p, cores, at, 0);
         return (pace){1, podsim_meter_add_all_pairs(meter, cores, at.level.size, at.shard_bytes)};
     case PODSIM_PATTERN_LINE: return (pace){longest_arm(at.level), add_line(meter, cores, at, now)};
     default: return (pace){longest_arm(at.level), add_ring(meter, cores, at)};
@@ -114,25 +117,26 @@ static int32_t root_position(const int32_t *order) {
 }
 
 /* Adds one group's teams. They come in runs of `stride`, each of which fills `span` positions.
- * Only the root's run has anything to scatter. */
+ * Only the root's run has anything to scatter, and if that is pipelined it has nothing to gather.
+ */
 static void add_teams(const pricing *p, const int32_t *members, const int32_t *order, lane_level at,
                       stage now, pace *slowest) {
     int32_t *cores = p->meter->team;
     int32_t span = at.stride * at.level.size;
-    int32_t root = now == SCATTERING ? root_position(order) : 0;
-    int32_t begin = root - root % span;
-    int32_t end = now == SCATTERING ? begin + span : p->plan->groups.size;
-    for (int32_t run = begin; run < end; run += span)
+    int32_t root = p->plan->op == PODSIM_BROADCAST ? root_position(order) : 0;
+    for (int32_t run = 0; run < p->plan->groups.size; run += span) {
+        bool has_root = run == root - root % span;
+        if (now == SCATTERING ? !has_root : has_root && p->is_pipelined) continue;
         for (int32_t first = run; first < run + at.stride; first++) {
             for (int32_t d = 0; d < at.level.size; d++)
                 cores[d] = members[order[first + d * at.stride]];
-            pace team = now == SCATTERING
-                            ? add_scatter(p->meter, cores, at, root % span / at.stride)
-                            : add_team(p, cores, at, now);
+            pace team = now == SCATTERING ? add_scatter(p, cores, at, root % span / at.stride)
+                                          : add_team(p, cores, at, now);
             slowest->steps = PODSIM_MAX(slowest->steps, team.steps);
             slowest->hops = PODSIM_MAX(slowest->hops, team.hops);
             if (p->is_floor) return;
         }
+    }
 }
 
 /* Charges the phase of one level `times` times over. */
@@ -151,7 +155,7 @@ static void charge_phase(pricing *p, int32_t level, stage now, int32_t times) {
         hops = PODSIM_MAX(hops, (int64_t)slowest.steps * slowest.hops);
     }
     p->hops += times * hops;
-    p->seconds += podsim_meter_drain(p->meter, p->link_totals);
+    if (!p->is_pipelined) p->seconds += podsim_meter_drain(p->meter, p->link_totals);
 }
 
 static int32_t count_lanes_with(const podsim_plan *plan, int32_t level, podsim_pattern pattern) {
@@ -201,9 +205,11 @@ static void charge_direct(pricing *p) {
 
 static podsim_cost charge(pricing p) {
     int32_t levels = 0;
+    p.is_pipelined = podsim_plan_is_pipelined(p.plan);
     for (int32_t i = 0; i < p.plan->lane_count; i++)
         levels = PODSIM_MAX(levels, p.plan->lanes[i].level_count);
     for (int32_t level = 0; level < levels; level++) charge_level(&p, level);
+    if (p.is_pipelined) p.seconds = podsim_meter_drain(p.meter, p.link_totals);
     if (!p.plan->lane_count && !p.is_floor) charge_direct(&p);
     return podsim_cost_on(p.meter->pod, p.hops, p.seconds);
 }

@@ -12,19 +12,19 @@ enum {
     CHIPS_PER_MOVE = 2048 /* Turning round this many takes about as long as choosing a move. */
 };
 
-/* Costs, in units of one ring too many on one link. Results change little within a factor of 1.5.
- */
+/* In units of one ring too many on one link. Results change little within a factor of 1.5. */
 static const double HOP_COST = 0.3, LONG_EDGE_COST = 0.8, MOST_NOISE = 1.2;
 static const double ROUNDING = 1e-9;
 
 typedef struct {
     podsim_weave *weave;
-    int32_t *chips, *places; /* A chip's place is its index + 1. */
+    int32_t *chips, length;
+    int32_t *places; /* [chip of the pod]: its index + 1, or 0 if the ring does not have it. */
 } ring;
 
 static int32_t next_index(const ring *r, int32_t index, int32_t direction) {
     index += direction;
-    return index < 0 ? r->weave->length - 1 : index == r->weave->length ? 0 : index;
+    return index < 0 ? r->length - 1 : index == r->length ? 0 : index;
 }
 
 static int32_t chip_after(const ring *r, int32_t chip, int32_t direction) {
@@ -33,7 +33,7 @@ static int32_t chip_after(const ring *r, int32_t chip, int32_t direction) {
 
 /* Turns round the chips from index `first` on to `last`, or the rest if they are fewer. */
 static void reverse(const ring *r, int32_t first, int32_t last) {
-    int32_t length = r->weave->length, count = (last - first + length) % length + 1;
+    int32_t length = r->length, count = (last - first + length) % length + 1;
     if (2 * count > length) {
         int32_t before = next_index(r, first, -1);
         first = next_index(r, last, +1);
@@ -86,8 +86,7 @@ static verdict judge(const podsim_weave *weave, int32_t a, int32_t b, bool is_lo
     return (verdict){over + HOP_COST * route.hops, over > 0};
 }
 
-/* Replaces the edges a-b and c-d, which run in the same direction round the ring, by a-c and b-d.
- */
+/* Replaces the edges a-b and c-d, which run the same way round the ring, by a-c and b-d. */
 typedef struct {
     int32_t a, b, c, d;
     int32_t direction; /* 0 for no move. */
@@ -148,36 +147,39 @@ static void chase(const ring *r, int32_t from, int32_t to) {
     }
 }
 
-/* Chases every flaw once. Returns whether there was none. */
-static bool make_pass(podsim_weave *weave) {
+/* Chases every flaw of one ring once. Returns whether there was none. */
+static bool mend_ring(const ring *r) {
     bool is_clean = true;
-    for (int32_t k = 0; k < weave->ring_count; k++) {
-        const ring r = {weave, weave->chips[k], weave->places[k]};
-        for (int32_t i = 0; i < weave->length; i++) {
-            int32_t from = r.chips[i], to = r.chips[next_index(&r, i, +1)];
-            if (!judge(weave, from, to, true).is_bad) continue;
-            is_clean = false;
-            chase(&r, from, to);
-        }
+    for (int32_t i = 0; i < r->length; i++) r->places[r->chips[i]] = i + 1;
+    for (int32_t i = 0; i < r->length; i++) {
+        int32_t from = r->chips[i], to = r->chips[next_index(r, i, +1)];
+        if (!judge(r->weave, from, to, true).is_bad) continue;
+        is_clean = false;
+        chase(r, from, to);
     }
+    for (int32_t i = 0; i < r->length; i++) r->places[r->chips[i]] = 0;
     return is_clean;
 }
 
-/* Enters the rings in the scratch arrays, or takes them out again. */
-static void enter_rings(podsim_weave *weave, bool enters) {
-    for (int32_t k = 0; k < weave->ring_count; k++)
-        for (int32_t i = 0; i < weave->length; i++) {
-            const int32_t *chips = weave->chips[k];
-            weave->places[k][chips[i]] = enters ? i + 1 : 0;
-            load_edge(weave, chips[i], chips[(i + 1) % weave->length], enters ? +1 : -1);
-        }
+static bool make_pass(podsim_weave *weave) {
+    bool is_clean = true;
+    for (const podsim_weave_ring *at = weave->rings; at < weave->rings + weave->ring_count; at++)
+        is_clean &= mend_ring(&(ring){weave, at->chips, at->length, weave->places});
+    return is_clean;
+}
+
+/* Puts all edges on the links (+1) or takes them off (-1). */
+static void load_rings(const podsim_weave *weave, double change) {
+    for (const podsim_weave_ring *at = weave->rings; at < weave->rings + weave->ring_count; at++)
+        for (int32_t i = 0; i < at->length; i++)
+            load_edge(weave, at->chips[i], at->chips[(i + 1) % at->length], change);
 }
 
 bool podsim_weave_mend(podsim_weave *weave) {
     bool is_clean = false;
-    enter_rings(weave, true);
+    load_rings(weave, +1);
     for (int pass = 0; pass < MOST_PASSES && !is_clean && weave->moves_left > 0; pass++)
         is_clean = make_pass(weave);
-    enter_rings(weave, false);
+    load_rings(weave, -1);
     return is_clean;
 }

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "topology/packer/snakes.h"
+#include "topology/snakes.h"
 #include "topology/tour.h"
 
 /* A box of exactly the wanted volume wins unless it is this much wider than one with cells to

@@ -3,7 +3,7 @@
  * All-gather of V bytes on a box of N chips, N even: N / 2 steps, and V (N - 1) / 2N on each edge.
  */
 #include "topology/collective/algorithms/registry.h"
-#include "topology/collective/groups.h"
+#include "topology/collective/orders.h"
 #include "topology/tour.h"
 
 /* The cores of each chip, and then the tour of the box. */
@@ -25,15 +25,16 @@ static podsim_course tour_box(const podsim_draft *draft) {
             order[row + p] = grid->order[row + cells[p / cores] * cores + p % cores];
 
     podsim_course course = {.order = order};
-    podsim_course_add(&course, cores, 1, PODSIM_PATTERN_HALFWAY);
-    podsim_course_add(&course, groups->size / cores, cores, PODSIM_PATTERN_HALFWAY);
+    podsim_course_add(&course, cores, 1, podsim_draft_best_ring(draft));
+    podsim_course_add(&course, groups->size / cores, cores, podsim_draft_best_ring(draft));
     return course;
 }
 
 static podsim_course tour_pod(const podsim_draft *draft) {
     const podsim_groups *groups = &draft->plan->groups;
-    podsim_course course = {.order = podsim_groups_tour(draft->pod, groups, 0, draft->arena)};
-    podsim_course_add(&course, groups->size, 1, PODSIM_PATTERN_HALFWAY);
+    podsim_course course = {
+        .order = podsim_groups_walk(draft->pod, groups, PODSIM_WALK_TOUR, 0, draft->arena)};
+    podsim_course_add(&course, groups->size, 1, podsim_draft_best_ring(draft));
     return course;
 }
 

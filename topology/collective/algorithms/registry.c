@@ -2,12 +2,13 @@
 
 #include <podsim/internal/text.h>
 
-#define NAME(name, ops) #name,
-#define ROW(name, ops) {podsim_draft_##name, ops},
+#define NAME(name, ops, guess) #name,
+#define ROW(name, ops, guess) {podsim_draft_##name, guess, ops},
 
 static const char *const choices[] = {"auto", PODSIM_ALGORITHMS(NAME)};
 static const struct {
     podsim_draft_fn *draft;
+    podsim_guess_fn *guess;
     unsigned ops;
 } algorithms[] = {PODSIM_ALGORITHMS(ROW)};
 
@@ -22,6 +23,11 @@ const char *podsim_algorithm_name(size_t index) {
 bool podsim_algorithm_does(size_t index, podsim_collective_op op) {
     return index < PODSIM_ALGORITHM_COUNT && podsim_collective_op_name(op) &&
            algorithms[index].ops >> op & 1;
+}
+
+bool podsim_algorithm_guess(size_t index, const podsim_draft *draft, podsim_cost *cost) {
+    if (algorithms[index].guess) *cost = algorithms[index].guess(draft);
+    return algorithms[index].guess != NULL;
 }
 
 void podsim_algorithm_draft(size_t index, podsim_draft *draft) {

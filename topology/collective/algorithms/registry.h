@@ -12,36 +12,43 @@ enum {
     PODSIM_DIRECT_OPS = 1 << PODSIM_ALL_TO_ALL | 1 << PODSIM_PERMUTE
 };
 
-/* Of two that are equally fast, "auto" takes the earlier. */
-#define PODSIM_ALGORITHMS(X)                                                                       \
-    X(ring, PODSIM_LEVEL_OPS)                                                                      \
-    X(bidirectional_ring, PODSIM_LEVEL_OPS)                                                        \
-    X(torus, PODSIM_LEVEL_OPS)                                                                     \
-    X(multicolor_torus, PODSIM_LEVEL_OPS)                                                          \
-    X(mesh_ring, PODSIM_LEVEL_OPS)                                                                 \
-    X(halving_doubling, PODSIM_LEVEL_OPS)                                                          \
-    X(recursive_doubling, PODSIM_WHOLE_OPS)                                                        \
-    X(latency_optimal, PODSIM_WHOLE_OPS)                                                           \
-    X(multi_ring, PODSIM_LEVEL_OPS)                                                                \
-    X(direct, PODSIM_DIRECT_OPS)
-
 typedef void podsim_draft_fn(podsim_draft *draft);
 
-#define PODSIM_DECLARE(name, ops) podsim_draft_fn podsim_draft_##name;
+/* For an algorithm that is slow to draft: a cost of one byte that its plan beats only by being the
+ * plan of another algorithm. "auto" drafts it only if that cost leads the field. */
+typedef podsim_cost podsim_guess_fn(const podsim_draft *draft);
+
+podsim_guess_fn podsim_guess_multi_ring, podsim_guess_nested_rings;
+
+/* The name, the ops, and a podsim_guess_fn or NULL. Of two that are equally fast, "auto" takes the
+ * earlier. */
+#define PODSIM_ALGORITHMS(X)                                                                       \
+    X(ring, PODSIM_LEVEL_OPS, NULL)                                                                \
+    X(bidirectional_ring, PODSIM_LEVEL_OPS, NULL)                                                  \
+    X(torus, PODSIM_LEVEL_OPS, NULL)                                                               \
+    X(multicolor_torus, PODSIM_LEVEL_OPS, NULL)                                                    \
+    X(mesh_ring, PODSIM_LEVEL_OPS, NULL)                                                           \
+    X(halving_doubling, PODSIM_LEVEL_OPS, NULL)                                                    \
+    X(recursive_doubling, PODSIM_WHOLE_OPS, NULL)                                                  \
+    X(latency_optimal, PODSIM_WHOLE_OPS, NULL)                                                     \
+    X(multi_ring, PODSIM_LEVEL_OPS, podsim_guess_multi_ring)                                       \
+    X(nested_rings, PODSIM_LEVEL_OPS, podsim_guess_nested_rings)                                   \
+    X(pipelined_torus, 1 << PODSIM_BROADCAST, NULL)                                                \
+    X(direct, PODSIM_DIRECT_OPS, NULL)
+
+#define PODSIM_DECLARE(name, ops, guess) podsim_draft_fn podsim_draft_##name;
 PODSIM_ALGORITHMS(PODSIM_DECLARE)
 #undef PODSIM_DECLARE
 
-#define PODSIM_NUMBER(name, ops) PODSIM_ALGORITHM_##name,
+#define PODSIM_NUMBER(name, ops, guess) PODSIM_ALGORITHM_##name,
 enum { PODSIM_ALGORITHMS(PODSIM_NUMBER) PODSIM_ALGORITHM_COUNT };
 #undef PODSIM_NUMBER
 
-/* Drafting a multi_ring takes a search. Without one: a time that it beats only if mesh_ring does.
- */
-double podsim_multi_ring_floor_seconds(const podsim_pod *pod, const podsim_grids *grids,
-                                       int32_t group_size, const podsim_collective *collective);
-
 /* "auto", and then the algorithms. */
 podsim_names podsim_algorithm_choices(void);
+
+/* Sets *cost to the algorithm's guess. Returns false if it has none, being quick to draft. */
+bool podsim_algorithm_guess(size_t index, const podsim_draft *draft, podsim_cost *cost);
 
 /* Adds the lanes of one algorithm. */
 void podsim_algorithm_draft(size_t index, podsim_draft *draft);

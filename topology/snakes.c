@@ -1,4 +1,4 @@
-#include "topology/packer/snakes.h"
+#include "topology/snakes.h"
 
 #include <stdlib.h>
 
