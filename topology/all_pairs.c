@@ -112,22 +112,8 @@ static void add_axis(const traffic *all, int32_t axis, int32_t first, int32_t la
     tally_clear(receivers, length, (podsim_range){first, last + 1});
 }
 
-typedef struct {
-    int32_t low[PODSIM_AXES], high[PODSIM_AXES]; /* Both are included. */
-} box;
-
-static box box_round(const podsim_pod *pod, const int32_t *chips, int32_t count) {
-    box bounds = {.low = {INT32_MAX, INT32_MAX, INT32_MAX}};
-    for (int32_t i = 0; i < count; i++)
-        for (int axis = 0; axis < PODSIM_AXES; axis++) {
-            bounds.low[axis] = PODSIM_MIN(bounds.low[axis], pod->sites[chips[i]].at[axis]);
-            bounds.high[axis] = PODSIM_MAX(bounds.high[axis], pod->sites[chips[i]].at[axis]);
-        }
-    return bounds;
-}
-
 static int32_t add_by_axes(const traffic *all) {
-    box bounds = box_round(all->router->pod, all->chips, all->count);
+    podsim_chip_box bounds = podsim_pod_box_round(all->router->pod, all->chips, all->count);
     for (int32_t axis = 0; axis < PODSIM_AXES; axis++)
         if (bounds.low[axis] < bounds.high[axis])
             add_axis(all, axis, bounds.low[axis], bounds.high[axis]);
@@ -235,7 +221,7 @@ int32_t podsim_router_add_all_pairs(podsim_router *router, const int32_t *chips,
 
 /* No chip inside the box is farther than this from the chip at `at`. */
 static int32_t farthest_possible(const podsim_pod_spec *spec, const int32_t *at,
-                                 const box *bounds) {
+                                 const podsim_chip_box *bounds) {
     int32_t hops = 0;
     for (int axis = 0; axis < PODSIM_AXES; axis++) {
         int32_t apart = PODSIM_MAX(at[axis] - bounds->low[axis], bounds->high[axis] - at[axis]);
@@ -248,7 +234,7 @@ static int32_t farthest_possible(const podsim_pod_spec *spec, const int32_t *at,
 
 int32_t podsim_router_diameter(podsim_router *router, const int32_t *chips, int32_t count) {
     const podsim_pod *pod = router->pod;
-    box bounds = box_round(pod, chips, count);
+    podsim_chip_box bounds = podsim_pod_box_round(pod, chips, count);
     int32_t most = 0;
     for (int32_t i = 0; i < count; i++) {
         int32_t bound = farthest_possible(&pod->spec, pod->sites[chips[i]].at, &bounds);

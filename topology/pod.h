@@ -78,6 +78,22 @@ static inline bool podsim_pod_has_core(const podsim_pod *pod, int32_t core) {
     return pod->cores[core].task >= 0;
 }
 
+/* The smallest box round some chips. Both ends are included. */
+typedef struct {
+    int32_t low[PODSIM_AXES], high[PODSIM_AXES];
+} podsim_chip_box;
+
+static inline podsim_chip_box podsim_pod_box_round(const podsim_pod *pod, const int32_t *chips,
+                                                   int32_t count) {
+    podsim_chip_box bounds = {.low = {INT32_MAX, INT32_MAX, INT32_MAX}};
+    for (int32_t i = 0; i < count; i++)
+        for (int axis = 0; axis < PODSIM_AXES; axis++) {
+            bounds.low[axis] = PODSIM_MIN(bounds.low[axis], pod->sites[chips[i]].at[axis]);
+            bounds.high[axis] = PODSIM_MAX(bounds.high[axis], pod->sites[chips[i]].at[axis]);
+        }
+    return bounds;
+}
+
 /* Whether a straight walk of this many chips along an axis comes back to its start. */
 static inline bool podsim_pod_is_ring(const podsim_pod *pod, int32_t axis, int32_t chips) {
     const int32_t *extent = pod->spec.extent;

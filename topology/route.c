@@ -267,8 +267,7 @@ int32_t podsim_router_find_blocked(podsim_router *router, int32_t to_chip) {
     return count;
 }
 
-/* The usual route on a plain pod, or else its second choice. The hops are -1 if both are blocked.
- */
+/* The usual route on a plain pod, or else its second choice; -1 hops if both are blocked. */
 static podsim_route follow_axes(podsim_router *router, int32_t from, int32_t to) {
     int32_t blocked_axis = PODSIM_NO_AXIS;
     podsim_route route = podsim_router_walk(router, from, to, &blocked_axis);

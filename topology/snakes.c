@@ -39,8 +39,7 @@ static int32_t hops_along(const podsim_chain *chain, int axis, int32_t from, int
     return chain->pitch[axis] * (lap ? PODSIM_MIN(apart, abs(lap - apart)) : apart);
 }
 
-/* Hops to the box at `origin`: to *corner if `is_fixed`, else to the nearest, which that becomes.
- */
+/* Hops to a corner of the box at `origin`. Unless `is_fixed`, *corner becomes the nearest one. */
 static int32_t hops_to_box(const podsim_chain *chain, point from, point origin, bool is_fixed,
                            uint8_t *corner) {
     int32_t hops = 0;

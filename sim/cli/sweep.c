@@ -116,8 +116,7 @@ const podsim_command podsim_sweep_command = {
                    "file's sweep section, ranks them, and says why each has its place. The order "
                    "is by step time, or by examples a second if the global batch differs. Points "
                    "that cannot run are listed with the cause. CONFIG is whatever predict takes. "
-                   "Under mpirun the ranks share out "
-                   "the points.",
+                   "Under mpirun the ranks share out the points.",
     .example = "podsim sweep configs/resnet50.yaml --vary group-size=1..64:x2 "
                "--vary packer=tensorflow,locality\n"
                "podsim sweep configs/transformer.yaml --vary computation-shape=cores:16",

@@ -48,12 +48,10 @@ podsim_machine_text podsim_machine_slice_name(const podsim_machine *machine);
 podsim_machine_text podsim_machine_describe_pod(const podsim_machine *machine);
 /* "16 replicas of 2 cores, tensorflow packer" */
 podsim_machine_text podsim_machine_describe_assignment(const podsim_machine *machine);
-podsim_machine_text podsim_machine_chip_name(const podsim_machine *machine,
-                                             int32_t chip); /* 1,0,0 */
-podsim_machine_text podsim_machine_core_name(const podsim_machine *machine,
-                                             int32_t core); /* 1,0,0,1 */
-podsim_machine_text podsim_machine_link_name(const podsim_machine *machine,
-                                             int32_t link); /* 1,0,0:+x */
+/* "1,0,0", "1,0,0,1" and "1,0,0:+x" */
+podsim_machine_text podsim_machine_chip_name(const podsim_machine *machine, int32_t chip);
+podsim_machine_text podsim_machine_core_name(const podsim_machine *machine, int32_t core);
+podsim_machine_text podsim_machine_link_name(const podsim_machine *machine, int32_t link);
 
 /* Draws which replica sits where, in colour on a terminal. A group size of 0 means all. */
 podsim_status podsim_machine_draw(const podsim_machine *machine, int32_t group_size, FILE *out,

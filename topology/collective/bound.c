@@ -110,14 +110,11 @@ static double busiest_chip_seconds(const problem *p) {
 /* Of an all-to-all, across the plane that halves group 0 along an axis. */
 static double bisection_seconds(const problem *p, int axis) {
     const podsim_site *sites = p->pod->sites;
-    int32_t size = p->groups->size, low = INT32_MAX, high = 0;
+    int32_t size = p->groups->size;
     const int32_t *chips =
         podsim_meter_chips(p->meter, p->groups->cores, podsim_groups_core_count(p->groups));
-    for (int32_t m = 0; m < size; m++) {
-        low = PODSIM_MIN(low, sites[chips[m]].at[axis]);
-        high = PODSIM_MAX(high, sites[chips[m]].at[axis]);
-    }
-    int32_t cut = (low + high + 1) / 2;
+    const podsim_chip_box bounds = podsim_pod_box_round(p->pod, chips, size);
+    int32_t cut = (bounds.low[axis] + bounds.high[axis] + 1) / 2;
     double bytes = 0, rate = 0;
     for (int32_t g = 0; g < p->groups->count; g++, chips += size) {
         int32_t below = 0;
@@ -185,7 +182,6 @@ podsim_status podsim_bound_find(podsim_meter *meter, const podsim_plan *plan, po
                        .plan = plan,
                        .groups = &plan->groups,
                        .op = plan->op,
-
                        .present = PODSIM_NEW(&scratch, int32_t, pod->chip_count),
                        .rates = PODSIM_NEW(&scratch, double, pod->link_count),
                        .sent = PODSIM_NEW(&scratch, double, pod->chip_count),

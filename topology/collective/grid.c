@@ -18,12 +18,9 @@ static const int32_t *place_of(const context *c, int32_t core) {
 /* The pod's axes, from the one along which a group is shortest to the longest. */
 static void rank_axes(const context *c, int32_t group, int32_t ranked[PODSIM_AXES]) {
     const int32_t *cores = podsim_groups_members(c->groups, group);
-    int32_t low[PODSIM_AXES] = {INT32_MAX, INT32_MAX, INT32_MAX}, high[PODSIM_AXES] = {0};
-    for (int32_t m = 0; m < c->groups->size; m++)
-        for (int a = 0; a < PODSIM_AXES; a++) {
-            low[a] = PODSIM_MIN(low[a], place_of(c, cores[m])[a]);
-            high[a] = PODSIM_MAX(high[a], place_of(c, cores[m])[a]);
-        }
+    const podsim_chip_box bounds = podsim_pod_box_round(
+        c->pod, podsim_meter_chips(c->meter, cores, c->groups->size), c->groups->size);
+    const int32_t *low = bounds.low, *high = bounds.high;
     for (int a = 0; a < PODSIM_AXES; a++) {
         int at = a;
         for (; at > 0 && high[ranked[at - 1]] - low[ranked[at - 1]] > high[a] - low[a]; at--)

@@ -1,6 +1,5 @@
 /* Keeps each replica's block whole and each group compact, and orders replicas along a closed ring.
- * It tries several layouts, routes a ring through each, and keeps the one that loads links least.
- */
+ * It routes a ring through each of several layouts, and keeps the one that loads links least. */
 #include <math.h>
 
 #include "topology/packer/tiling.h"
@@ -9,8 +8,7 @@
 /* After routing this many hops, which takes some tens of milliseconds, it tries no more layouts. */
 enum { MOST_TRIED_HOPS = 1 << 21 };
 
-/* Of rings through the same logical core of every replica, all at once. Earlier fields count more.
- */
+/* Of a ring through each logical core of the replicas, all at once. Earlier fields count more. */
 typedef struct {
     int32_t group_diameter; /* 0 without groups. */
     double load;            /* Transfers on the busiest link, over its speed. */
