@@ -22,6 +22,12 @@ bool podsim_chip_is_called(const podsim_chip *chip, const char *name) {
     return *name && (strcasecmp(chip->name, name) == 0 || strcasecmp(chip->alias, name) == 0);
 }
 
+bool podsim_chips_have_same_links(const podsim_chip *a, const podsim_chip *b) {
+    return a->link_bandwidth == b->link_bandwidth && a->link_efficiency == b->link_efficiency &&
+           a->core_bandwidth == b->core_bandwidth && a->hop_latency == b->hop_latency &&
+           a->launch_overhead == b->launch_overhead;
+}
+
 podsim_status podsim_chip_find(const char *name, const podsim_chip **out, podsim_error *err) {
     const char *names[PODSIM_COUNT_OF(chips)];
     for (size_t i = 0; i < PODSIM_COUNT_OF(chips); i++) {

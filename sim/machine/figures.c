@@ -100,11 +100,6 @@ static const podsim_chip *find_base(const podsim_config *config, const podsim_ch
     return base;
 }
 
-static bool has_same_links(const podsim_chip *a, const podsim_chip *b) {
-    return a->link_bandwidth == b->link_bandwidth && a->link_efficiency == b->link_efficiency &&
-           a->hop_latency == b->hop_latency && a->launch_overhead == b->launch_overhead;
-}
-
 podsim_status podsim_chip_resolve(podsim_config *config, const podsim_chip *fallback,
                                   podsim_chip *chip, podsim_error *err) {
     if (config->chip.file)
@@ -124,6 +119,7 @@ podsim_status podsim_chip_resolve(podsim_config *config, const podsim_chip *fall
                                  "generation by naming it in --slice",
                                  chip->name, figure->name);
     }
-    if (base && config->chip.measured == PODSIM_UNSET) chip->measured &= has_same_links(chip, base);
+    if (base && config->chip.measured == PODSIM_UNSET)
+        chip->measured &= podsim_chips_have_same_links(chip, base);
     return podsim_chip_check(chip, err);
 }

@@ -1,5 +1,6 @@
 #include "sim/quote/quote.h"
 
+#include "topology/chip.h"
 #include "topology/collective/plan.h"
 
 /* Below this, fixed costs matter, and those of an all-reduce have not been measured. */
@@ -8,11 +9,8 @@ static const double SMALL_BYTES = 16 << 20;
 static bool has_changed_links(const podsim_chip *chip) {
     const podsim_chip *stock;
     podsim_error unknown;
-    if (podsim_chip_find(chip->name, &stock, &unknown)) return false;
-    return chip->link_bandwidth != stock->link_bandwidth ||
-           chip->link_efficiency != stock->link_efficiency ||
-           chip->hop_latency != stock->hop_latency ||
-           chip->launch_overhead != stock->launch_overhead;
+    return !podsim_chip_find(chip->name, &stock, &unknown) &&
+           !podsim_chips_have_same_links(chip, stock);
 }
 
 static const char *find_doubt(const podsim_pod *pod, const podsim_collective *collective) {
