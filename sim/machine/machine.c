@@ -138,15 +138,29 @@ static podsim_status build_given(order *wanted, podsim_machine *machine, podsim_
     return status;
 }
 
-/* Tries the chip's slices from the smallest up. */
+/* Whether the replicas would not fit even without the faults and the wiring that were asked for. */
+static bool is_too_small(const order *wanted, const podsim_pod_spec *healthy) {
+    podsim_machine trial = {0};
+    podsim_error refusal;
+    bool lacks_room = !podsim_pod_create(healthy, &trial.pod, &refusal) &&
+                      place(wanted, &trial, &refusal) && is_lack_of_room(&refusal);
+    podsim_assignment_destroy(trial.assignment);
+    podsim_pod_destroy(trial.pod);
+    return lacks_room;
+}
+
+/* Tries the chip's slices from the smallest up. A fault may lie outside those that are too small.
+ */
 static podsim_status build_smallest(order *wanted, podsim_machine *machine, podsim_error *err) {
     int32_t extent[PODSIM_AXES];
     podsim_status status = PODSIM_EINPUT;
     for (int32_t i = 0; status && podsim_chip_slice(&wanted->chip, i, extent); i++) {
         podsim_pod_destroy(machine->pod);
         machine->pod = NULL;
-        PODSIM_TRY(build_pod(wanted, podsim_slice_spec(&wanted->chip, extent), &machine->pod, err));
-        status = place(wanted, machine, err);
+        const podsim_pod_spec healthy = podsim_slice_spec(&wanted->chip, extent);
+        status = build_pod(wanted, healthy, &machine->pod, err);
+        if (status && is_too_small(wanted, &healthy)) continue;
+        if (!status) status = place(wanted, machine, err);
         if (status && !is_lack_of_room(err)) break;
     }
     if (status) return status;
