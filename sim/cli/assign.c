@@ -158,6 +158,9 @@ static podsim_status describe(const podsim_call *call, const podsim_machine *mac
 static podsim_status choose_replicas(const podsim_call *call, podsim_error *err) {
     podsim_assignment_config *assignment = &call->config->assignment;
     bool fills = podsim_call_option(call, "fill");
+    if (fills && assignment->replicas != PODSIM_UNSET &&
+        !podsim_config_is_from_file(call->config, "assignment.replicas"))
+        return PODSIM_FAIL(err, PODSIM_EINPUT, "give --fill or --replicas, not both");
     if (fills) return podsim_config_set(call->config, "assignment.replicas", "null", "--fill", err);
     bool is_counted = call->operands[0] || assignment->file || assignment->core_assignment.items;
     if (assignment->replicas == PODSIM_UNSET && !is_counted) assignment->replicas = 1;

@@ -1,4 +1,5 @@
 #include "sim/cli/command.h"
+#include "sim/machine/advice.h"
 #include "sim/quote/print.h"
 #include "sim/text/axes.h"
 #include "sim/text/terminal.h"
@@ -51,6 +52,10 @@ static podsim_status group_by_assignment(const podsim_call *call, podsim_quote *
     bool within = podsim_call_option(call, "within-replica");
     snprintf(quote->groups_origin.text, sizeof quote->groups_origin.text, "%s %.120s",
              within ? "within" : "across", podsim_machine_describe_assignment(quote->machine).text);
+    podsim_machine_warn_of_lost_shape(quote->machine, call->config);
+    if (within && assignment->cores_per_replica == 1)
+        podsim_warn("without a larger --computation-shape, each group is a single core and nothing "
+                    "moves");
     if (within) return podsim_groups_over_cores(assignment, &quote->groups, err);
     return podsim_groups_over_replicas(assignment, call->config->model.group_size, &quote->groups,
                                        err);

@@ -1,5 +1,6 @@
 #include "sim/cli/claim.h"
 #include "sim/cli/source.h"
+#include "sim/machine/advice.h"
 #include "sim/predict/prediction.h"
 #include "sim/predict/print.h"
 #include "sim/text/terminal.h"
@@ -22,12 +23,24 @@ static void warn_of_idle_cores(const podsim_call *call, const podsim_machine *ma
                     used, machine->pod->core_count);
 }
 
+static void warn_of_idle_replicas(const podsim_prediction *prediction) {
+    int64_t examples = prediction->timeline->totals.examples;
+    int32_t replicas = prediction->machine->assignment->replica_count;
+    if (examples < replicas)
+        podsim_warn("a global batch of %s leaves %s of the %s replicas with no example",
+                    podsim_format_count(examples).text,
+                    podsim_format_count(replicas - examples).text,
+                    podsim_format_count(replicas).text);
+}
+
 static podsim_status predict(podsim_call *call, podsim_h5_file *stored,
                              podsim_prediction *prediction, podsim_error *err) {
     if (stored && !overrides_settings(call))
         return podsim_prediction_restore(call->config, stored, prediction, err);
     PODSIM_TRY(podsim_prediction_make(call->config, prediction, err));
     if (stored) warn_of_idle_cores(call, prediction->machine);
+    warn_of_idle_replicas(prediction);
+    podsim_machine_warn_of_lost_shape(prediction->machine, call->config);
     return PODSIM_OK;
 }
 

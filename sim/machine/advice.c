@@ -1,6 +1,7 @@
 #include "sim/machine/advice.h"
 
 #include "sim/machine/settings.h"
+#include "sim/text/terminal.h"
 #include "topology/spelling.h"
 
 /* How a placement turns out. It has no replicas if it is refused. */
@@ -125,4 +126,24 @@ podsim_status podsim_machine_advise(const podsim_machine *machine, const podsim_
     advise_room(&self);
     advise_groups(&self);
     return PODSIM_OK;
+}
+
+void podsim_machine_warn_of_lost_shape(const podsim_machine *machine, const podsim_config *config) {
+    const podsim_assignment *placed = machine->assignment;
+    if (!machine->pod->missing_core_count || placed->cores_per_replica == 1 ||
+        strcmp(placed->packer, "tensorflow") != 0)
+        return;
+    adviser self = {.pod = machine->pod};
+    podsim_error ignored;
+    if (podsim_placement_from_config(config, &self.placement, &ignored) ||
+        podsim_assignment_measure(placed, 1, &self.present.packing, &ignored))
+        return;
+    podsim_placement other = filled(self.placement);
+    other.packer = "locality";
+    outcome whole = try_out(&self, other);
+    int32_t hops = self.present.packing.replica_diameter;
+    if (whole.replicas > 0 && whole.packing.replica_diameter < hops)
+        podsim_warn("with a core missing, TensorFlow's packer drops the computation shape, and a "
+                    "replica spans %d hop%s, not %d; --packer locality keeps the shape",
+                    hops, podsim_plural(hops), whole.packing.replica_diameter);
 }

@@ -13,3 +13,6 @@ typedef struct {
 /* Each piece of advice has been tried on the machine's pod. `config` is what made the machine. */
 podsim_status podsim_machine_advise(const podsim_machine *machine, const podsim_config *config,
                                     podsim_advice *advice, podsim_error *err);
+
+/* Warns if missing cores have made TensorFlow's packer spread replicas wider than their shape. */
+void podsim_machine_warn_of_lost_shape(const podsim_machine *machine, const podsim_config *config);

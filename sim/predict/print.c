@@ -1,6 +1,7 @@
 #include "sim/predict/print.h"
 
 #include "sim/timing/summary.h"
+#include "topology/spelling.h"
 
 enum { LISTED_ENTRIES = 50, LISTED_LINKS = 3 };
 
@@ -16,11 +17,13 @@ static podsim_status print_facts(const podsim_timeline *timeline, const podsim_s
     podsim_table table = {0};
     podsim_table_fact(&table, "pod", "%s", podsim_machine_describe_pod(machine).text);
     podsim_table_fact(&table, "placement", "%s", podsim_machine_describe_assignment(machine).text);
-    podsim_table_fact(
-        &table, "rate", "%s examples/s at a batch of %s; %s a chip; %s of peak FLOP/s",
-        podsim_format_rate(rate).text, podsim_format_count(timeline->totals.examples).text,
-        podsim_format_rate(rate / machine->pod->chip_count).text,
-        podsim_format_percent(timeline->totals.utilization).text);
+    if (timeline->totals.seconds > 0)
+        podsim_table_fact(
+            &table, "rate",
+            "%s examples/s at a batch of %s; %s a chip; the busiest core at %s of its peak FLOP/s",
+            podsim_format_rate(rate).text, podsim_format_count(timeline->totals.examples).text,
+            podsim_format_rate(rate / machine->pod->chip_count).text,
+            podsim_format_percent(timeline->totals.utilization).text);
     if (stored)
         podsim_table_fact(&table, "stored step", "%s at a batch of %s",
                           podsim_format_seconds(stored->seconds).text,
@@ -38,10 +41,10 @@ static void add_entry(podsim_table *table, const podsim_span *span) {
 
     const podsim_plan *plan = span->plan;
     if (plan)
-        podsim_table_text(
-            table, "%s of %s by %s, in %d %s of %d cores", podsim_collective_op_name(plan->op),
-            podsim_format_bytes(span->work.collective.bytes).text, plan->algorithm,
-            plan->groups.count, plan->groups.count == 1 ? "group" : "groups", plan->groups.size);
+        podsim_table_text(table, "%s of %s by %s, in %d group%s of %d cores",
+                          podsim_collective_op_name(plan->op),
+                          podsim_format_bytes(span->work.collective.bytes).text, plan->algorithm,
+                          plan->groups.count, podsim_plural(plan->groups.count), plan->groups.size);
     else if (span->work.kind == PODSIM_WORK_COPY)
         podsim_table_text(table, "copy from one core");
     else

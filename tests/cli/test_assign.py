@@ -23,6 +23,11 @@ def test_a_configuration_is_placed_as_run_would(podsim):
     assert podsim.json("assign", "job.yaml")["replicas"] == 16
 
 
+def test_fill_overrides_the_count_of_a_file(podsim):
+    (podsim.folder / "job.yaml").write_text("assignment: {replicas: 2}\n")
+    assert podsim.json("assign", "job.yaml", "--fill")["replicas"] == 8
+
+
 def test_a_slice_on_the_command_line_replaces_the_mesh_of_a_file(podsim):
     (podsim.folder / "job.yaml").write_text("pod: {mesh_shape: [2, 2, 1, 1]}\n")
     assert podsim.json("assign", "job.yaml", "--slice", "v4-128")["replicas"] == 64
@@ -148,6 +153,8 @@ def test_a_copied_chip_file_makes_a_new_generation(podsim, path):
         ("--replicas 2049", "--slice v3:32x64 would fit"),
         ("--replicas 2000000000", "holds 2048"),
         ("--replicas 6 --group-size 4", "the 6 replicas; use a divisor, or 4 replicas"),
+        ("--replicas 6 --fill", "not both"),
+        ("--replicas 64 --failed-link 4,0,0:+x", "whose last chip is 3,7,0"),
         ("--mesh-shape 4x4x8", "--slice"),
         ("--mesh-shape 4,4", "not 2"),
         ("--mesh-shape 4,4,2 --slice v9", "not a slice"),

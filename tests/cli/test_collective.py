@@ -128,6 +128,7 @@ def test_groups_of_one_core_draw_a_warning(podsim):
     words = ("collective", "all-reduce", "--slice", "v5e-16", "--bytes", "1MiB", "--axes")
     assert "each group is a single core" in podsim(*words, "z").stderr
     assert podsim(*words, "y").stderr == ""
+    assert "each group is a single core" in podsim(*words[:-1], "--within-replica").stderr
 
 
 @pytest.mark.parametrize(
@@ -186,6 +187,7 @@ def test_compare_lists_every_algorithm_and_auto_is_the_fastest(podsim):
         (["all-to-all", "v5p-128"], "1GiB", "unmeasured"),
         (["all-gather", "v4-128"], "1GiB", "unmeasured"),
         (["all-gather", "v5e-256", *IDEAL], "1GiB", "unmeasured"),
+        (["all-gather", "tpu7x-8", "--set", "chip.core_bandwidth=1GB/s"], "1GiB", "unmeasured"),
     ],
 )
 def test_it_says_whether_measurement_backs_the_time(podsim, question, size, word):

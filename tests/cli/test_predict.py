@@ -124,6 +124,25 @@ def test_the_step_waits_for_one_core_of_64_at_half_speed(podsim):
     assert "waiting for core 1,2,3,0" in podsim(*words, "--slow-core", "1,2,3,0=0.5").stdout
 
 
+@pytest.mark.parametrize("command", ["predict", "collective all-reduce --bytes 1"])
+def test_a_shape_that_is_lost_to_a_missing_chip_draws_a_warning(podsim, command):
+    words = [*command.split(), "--slice", "v3-32", "--failed-chip", "1,1", "--computation-shape"]
+    assert "drops the computation shape" in podsim(*words, "2,1,1,2").stderr
+    assert podsim(*words, "2,1,1,2", "--packer", "locality").stderr == ""
+    assert podsim(*words, "1,1,1,2").stderr == ""
+
+
+def test_replicas_with_no_example_draw_a_warning(podsim):
+    words = ["predict", workload(podsim, {"type": "compute", "flops": 1e9}), "--set"]
+    assert "leaves 1 of the 4 replicas" in podsim(*words, "data.global_batch=3").stderr
+    assert podsim(*words, "data.global_batch=4").stderr == ""
+
+
+def test_a_step_that_takes_no_time_has_no_rate(podsim):
+    config = workload(podsim, {"type": "all-reduce", "over": "group", "group_size": 1})
+    assert "examples/s" not in podsim("predict", config).stdout
+
+
 def test_a_slow_core_with_no_replica_delays_nothing(podsim):
     config = workload(podsim, {"type": "compute", "flops": 1e9})
     result = podsim.json("predict", config, "--replicas", 1, "--slow-core", "1,3,0,0=0.5")
