@@ -72,6 +72,7 @@ def test_traffic_goes_round_a_failure(podsim, fault):
         ("v4-1024 --failed-chip 1,1,1 --failed-chip 3,4,6", 2),
         ("v4-256 --twisted --missing-core 1,1,1,0", 2),
         ("v4-128 --replicas 40", 2),
+        ("v4-1024 --failed-chip 3,3,3 --replicas 448 --packer locality", 1.5),  # 56 unequal rows
         ("v5e-256 --failed-chip 7,6", 1.5),
         ("v3-2048 --failed-chip 9,9", 1.5),
         ("v5e-16 --failed-link 1,0,0:+x", 1),

@@ -58,27 +58,35 @@ static void set_strides(podsim_grid *grid) {
     }
 }
 
-/* Sizes the axes after the chips, rows and planes that the sorted members of group 0 fill. Returns
- * whether each size came out whole. */
-static bool choose_sizes(const context *c, podsim_grid *grid) {
+/* How many of chip, row and plane change from the member of group 0 before position p to that. */
+static int count_changes(const context *c, const podsim_grid *grid, int32_t p) {
+    const int32_t *before = place_of(c, c->groups->cores[grid->order[p - 1]]);
+    const int32_t *here = place_of(c, c->groups->cores[grid->order[p]]);
+    int changes = PODSIM_AXES;
+    while (changes > 0 && before[changes - 1] == here[changes - 1]) changes--;
+    return changes;
+}
+
+/* Sizes the axes after the chips, rows and planes that the sorted members of group 0 fill. */
+static void choose_sizes(const context *c, podsim_grid *grid) {
     int32_t left = c->groups->size, runs[PODSIM_GRID_AXES] = {1, 1, 1, 1};
-    for (int32_t p = 1; p < left; p++) {
-        const int32_t *before = place_of(c, c->groups->cores[grid->order[p - 1]]);
-        const int32_t *here = place_of(c, c->groups->cores[grid->order[p]]);
-        bool moved = false;
-        for (int a = PODSIM_AXES - 1; a >= 0; a--) {
-            moved |= before[a] != here[a];
-            runs[a] += moved;
-        }
-    }
-    bool whole = true;
+    for (int32_t p = 1; p < left; p++)
+        for (int a = count_changes(c, grid, p) - 1; a >= 0; a--) runs[a]++;
     for (int a = 0; a < PODSIM_GRID_AXES; a++) {
         grid->axes[a].size = podsim_nearest_divisor(left, (double)left / runs[a]);
         left /= grid->axes[a].size;
-        whole &= left == runs[a];
     }
     set_strides(grid);
-    return whole;
+}
+
+/* Whether group 0 starts a new chip, row or plane just where the grid does. */
+static bool is_box(const context *c, const podsim_grid *grid) {
+    for (int32_t p = 1; p < c->groups->size; p++) {
+        int changes = 0;
+        while (changes < PODSIM_AXES && p % grid->axes[changes + 1].stride == 0) changes++;
+        if (changes != count_changes(c, grid, p)) return false;
+    }
+    return true;
 }
 
 /* Sends one byte between each two neighbours along an axis: those inside its lines, or else from
@@ -189,7 +197,8 @@ bool podsim_grids_lay_out(podsim_grids *grids, const podsim_groups *groups, pods
     podsim_groups_sort(c.pod, groups, plain->order, arena);
     if (arena->failed) return false;
 
-    grids->is_box = choose_sizes(&c, plain);
+    choose_sizes(&c, plain);
+    grids->is_box = is_box(&c, plain);
     grids->least_links = count_least_links(&c, grids->is_box);
     measure_axes(&c, plain);
     for (int a = 1; a < PODSIM_GRID_AXES; a++) {
