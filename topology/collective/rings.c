@@ -80,6 +80,7 @@ static bool weave_groups(loom *l, density wanted, podsim_rings *out) {
     out->color_count = wanted.colors;
     for (int32_t k = 0; k < wanted.colors; k++) {
         out->orders[k] = PODSIM_NEW(arena, int32_t, cores);
+        if (!out->orders[k]) return false;
         if (!l->walks[k]) l->walks[k] = podsim_groups_walk(l->weave.pod, l->groups, walk, k, arena);
     }
     bool is_woven = !arena->failed;
@@ -102,6 +103,7 @@ podsim_rings podsim_rings_weave(const podsim_draft *draft, int32_t ring_size) {
               .chips = PODSIM_NEW(arena, int32_t, positions),
               .member_at = PODSIM_NEW(arena, int32_t, pod->core_count)};
     podsim_rings best = {0}, tried = {0};
+    if (!l.weave.rings || !l.chips || !l.member_at) return best;
     for (size_t i = 0; i < PODSIM_COUNT_OF(densities); i++) {
         if (densities[i].links > draft->grids->least_links) break;
         if (!weave_groups(&l, densities[i], &tried)) break;

@@ -7,11 +7,11 @@
 #include "topology/collective/price.h"
 #include "topology/collective/rings.h"
 
-enum {
-    STOPS_PER_RING_COUNT = 4, /* About the hops of a step between rings, over one within. */
-    SHRINKAGE_PER_PARTNER =
-        8 /* An exchange saves steps, and is cheap once shards are this small. */
-};
+/* A step between rings takes several hops, so the stops of a ring outnumber the rings this much. */
+enum { STOPS_PER_RING = 4 };
+
+/* An exchange saves steps, and is cheap once the shards have shrunk this much for each partner. */
+enum { SHRINKAGE_PER_PARTNER = 8 };
 
 /* The group's size is cores x stops x rings. */
 typedef struct {
@@ -36,7 +36,7 @@ static int32_t count_cores(const podsim_draft *draft) {
 
 static nesting nest(const podsim_draft *draft) {
     int32_t cores = count_cores(draft), all = draft->plan->groups.size / cores, rings = 1;
-    for (int32_t n = 2; STOPS_PER_RING_COUNT * n <= all / n; n++)
+    for (int32_t n = 2; STOPS_PER_RING * n <= all / n; n++)
         if (all % n == 0) rings = n;
     return (nesting){cores, all / rings, rings};
 }
