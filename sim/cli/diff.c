@@ -15,8 +15,8 @@ typedef struct {
 
 /* Those of a sweep are the ones of its best row. */
 static podsim_status read_times(podsim_view *view, result_times *out, podsim_error *err) {
-    double wall, step = NAN, compute = NAN, communication = NAN;
-    PODSIM_TRY(podsim_view_read_optional(view, "/host/wall_seconds", &wall, err));
+    double wall = NAN, step = NAN, compute = NAN, communication = NAN;
+    PODSIM_TRY(podsim_h5_read_optional(view->result.file, "/host/wall_seconds", &wall, err));
     if (view->has_step) {
         step = view->step.totals.seconds;
         compute = view->step.totals.compute_seconds;

@@ -81,10 +81,10 @@ static podsim_status print_text(const podsim_replay *replay, const char *snapsho
     else
         podsim_table_fact(&table, verdict_of(a), "after step %" PRId64 ", the last, in %s: %s",
                           replay->steps - 1, a->tensor, a->detail);
-    if (replay->on_other_cpu)
-        podsim_table_fact(&table, "note",
-                          "the run was made on another CPU or instruction set, where matrix "
-                          "products may round differently");
+    if (replay->cpu != PODSIM_CPU_SAME)
+        podsim_table_fact(
+            &table, "note", "the run was made on %s, where matrix products may round differently",
+            replay->cpu == PODSIM_CPU_OTHER ? "another CPU or instruction set" : "an unknown CPU");
     if (a->tolerance > 0)
         podsim_table_fact(&table, "tolerance", "|a - b| <= %g * (1 + max(|a|, |b|))", a->tolerance);
     if (snapshot)
@@ -102,8 +102,9 @@ static podsim_status print_json(const podsim_replay *replay, podsim_error *err) 
                                 "detail", podsim_json_text(a->detail));
     return podsim_json_print(json_pack("{ss sb sI sb sf so}", "verdict", verdict_of(a), "identical",
                                        !a->differs && a->same_bits, "steps",
-                                       (json_int_t)replay->steps, "other_cpu", replay->on_other_cpu,
-                                       "tolerance", a->tolerance, "first_difference", difference),
+                                       (json_int_t)replay->steps, "other_cpu",
+                                       replay->cpu != PODSIM_CPU_SAME, "tolerance", a->tolerance,
+                                       "first_difference", difference),
                              stdout, err);
 }
 
@@ -140,7 +141,8 @@ static const podsim_option options[] = {
     {.name = "force", .help = "Replace the output if it exists."},
     {.name = "tolerance",
      .metavar = "T",
-     .help = "Accept differences up to T * (1 + the value). By default 0, or 0.01 on another CPU."},
+     .help = "Accept differences up to T * (1 + the value). By default 0, or 0.01 on another or an "
+             "unknown CPU."},
     {0}};
 
 const podsim_command podsim_replay_command = {

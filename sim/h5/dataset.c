@@ -211,6 +211,11 @@ podsim_status podsim_h5_read_real(podsim_h5_file *file, const char *name, double
     return read_one(file, name, PODSIM_FLOAT64, value, err);
 }
 
+podsim_status podsim_h5_read_optional(podsim_h5_file *file, const char *name, double *value,
+                                      podsim_error *err) {
+    return podsim_h5_has(file, name) ? podsim_h5_read_real(file, name, value, err) : PODSIM_OK;
+}
+
 podsim_status podsim_h5_load(podsim_h5_file *file, const char *name, podsim_dtype dtype, int rank,
                              podsim_arena *arena, podsim_h5_array *out, podsim_error *err) {
     podsim_h5_info info;

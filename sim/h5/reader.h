@@ -49,6 +49,9 @@ podsim_status podsim_h5_read_int(podsim_h5_file *file, const char *name, int64_t
                                  podsim_error *err);
 podsim_status podsim_h5_read_real(podsim_h5_file *file, const char *name, double *value,
                                   podsim_error *err);
+/* Leaves *value alone if there is no such dataset. */
+podsim_status podsim_h5_read_optional(podsim_h5_file *file, const char *name, double *value,
+                                      podsim_error *err);
 
 /* The calls below allocate in the arena, and refuse what this host's memory cannot hold. */
 

@@ -4,7 +4,6 @@
 
 #include "sim/host/host.h"
 #include "sim/replay/snapshot.h"
-#include "sim/train/loop.h"
 #include "sim/train/progress.h"
 
 /* Far above rounding, since training magnifies a last-bit difference in the matrix products. */
@@ -28,8 +27,8 @@ static podsim_status start_audit(const podsim_run *run, podsim_h5_file *file, do
                                  podsim_replay *replay, podsim_error *err) {
     podsim_past past;
     PODSIM_TRY(podsim_past_read(file, &past, err));
-    replay->on_other_cpu = past.on_other_cpu;
-    if (isnan(tolerance)) tolerance = past.on_other_cpu ? other_cpu_tolerance : 0;
+    replay->cpu = past.cpu;
+    if (isnan(tolerance)) tolerance = past.cpu == PODSIM_CPU_SAME ? 0 : other_cpu_tolerance;
     return podsim_audit_init(&replay->audit, run, file, tolerance, err);
 }
 

@@ -3,11 +3,12 @@
 
 #include "sim/replay/audit.h"
 #include "sim/result/output.h"
+#include "sim/train/past.h"
 
 typedef struct {
     int64_t last_step;     /* Stop after this one; or -1. */
     podsim_output *output; /* Rank 0's, for a snapshot of that step. */
-    bool saves;
+    bool saves;            /* On every rank: whether there is such an output. */
     double tolerance; /* NaN for 0 on the processor that made the run, and a default elsewhere. */
 } podsim_replay_options;
 
@@ -15,7 +16,7 @@ typedef struct {
 typedef struct {
     podsim_audit audit;
     int64_t steps, stored_steps;
-    bool on_other_cpu;
+    podsim_past_cpu cpu;
 } podsim_replay;
 
 /* Collective. `config` is the result's, in which only the paths of data may have been changed. */

@@ -1,5 +1,7 @@
 #include "sim/report/overview.h"
 
+#include "sim/result/host.h"
+
 /* Each is NaN if the result lacks it. */
 typedef struct {
     double eval_loss, eval_accuracy, eval_examples;
@@ -30,9 +32,12 @@ static double *extra_at(extras *found, size_t source) {
 }
 
 static podsim_status read_extras(podsim_view *view, extras *found, podsim_error *err) {
-    for (size_t i = 0; i < PODSIM_COUNT_OF(extra_sources); i++)
+    for (size_t i = 0; i < PODSIM_COUNT_OF(extra_sources); i++) {
+        double *value = extra_at(found, i);
+        *value = NAN;
         PODSIM_TRY(
-            podsim_view_read_optional(view, extra_sources[i].dataset, extra_at(found, i), err));
+            podsim_h5_read_optional(view->result.file, extra_sources[i].dataset, value, err));
+    }
     return PODSIM_OK;
 }
 
@@ -100,13 +105,12 @@ static void add_evaluation_facts(const extras *found, podsim_table *table) {
 
 static podsim_status add_host_fact(podsim_view *view, const extras *found, podsim_table *table,
                                    podsim_error *err) {
-    if (!podsim_h5_has(view->result.file, "/host")) return PODSIM_OK;
-    const char *cpu;
-    PODSIM_TRY(
-        podsim_h5_load_string(view->result.file, "/host/cpu", &view->result.arena, &cpu, err));
-    podsim_table_fact(table, "host", "%s of real time on %.0f rank%s of %s",
+    if (isnan(found->wall_seconds) || isnan(found->ranks)) return PODSIM_OK;
+    podsim_host_name cpu;
+    PODSIM_TRY(podsim_host_read_name(view->result.file, "/host/cpu", &cpu, err));
+    podsim_table_fact(table, "host", "%s of real time on %.0f rank%s%s%s",
                       podsim_format_seconds(found->wall_seconds).text, found->ranks,
-                      found->ranks == 1 ? "" : "s", cpu);
+                      found->ranks == 1 ? "" : "s", *cpu.text ? " of " : "", cpu.text);
     return PODSIM_OK;
 }
 

@@ -43,13 +43,6 @@ podsim_status podsim_view_load_texts(podsim_view *view, const char *name, int64_
     return PODSIM_OK;
 }
 
-podsim_status podsim_view_read_optional(podsim_view *view, const char *name, double *value,
-                                        podsim_error *err) {
-    *value = NAN;
-    if (!podsim_h5_has(view->result.file, name)) return PODSIM_OK;
-    return podsim_h5_read_real(view->result.file, name, value, err);
-}
-
 podsim_status podsim_view_load_digests(podsim_view *view, podsim_digests *out, podsim_error *err) {
     podsim_result *result = &view->result;
     PODSIM_TRY(podsim_h5_load_strings(result->file, "/steps/digest_names", &result->arena,

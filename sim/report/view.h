@@ -37,9 +37,6 @@ podsim_status podsim_view_load_column(podsim_view *view, const char *name, int64
 /* The same for texts. */
 podsim_status podsim_view_load_texts(podsim_view *view, const char *name, int64_t count,
                                      const char *const **texts, podsim_error *err);
-/* A scalar; NaN if the result has none of that name. */
-podsim_status podsim_view_read_optional(podsim_view *view, const char *name, double *value,
-                                        podsim_error *err);
 
 /* A hash of each tensor at each step of a run. */
 typedef struct {

@@ -4,8 +4,6 @@
 
 #include <H5public.h>
 
-#include "sim/host/host.h"
-
 void podsim_host_write(podsim_h5_writer *writer, int ranks, double wall_seconds) {
     struct utsname system = {0};
     uname(&system);
@@ -18,4 +16,16 @@ void podsim_host_write(podsim_h5_writer *writer, int ranks, double wall_seconds)
                            "The podsim that wrote this file");
     podsim_h5_write_string(writer, "/host/hdf5_version", H5_PACKAGE_VERSION,
                            "The HDF5 library that podsim was built with");
+}
+
+podsim_status podsim_host_read_name(podsim_h5_file *file, const char *dataset,
+                                    podsim_host_name *name, podsim_error *err) {
+    podsim_arena arena = {0};
+    const char *text = "";
+    podsim_status status = podsim_h5_has(file, dataset)
+                               ? podsim_h5_load_string(file, dataset, &arena, &text, err)
+                               : PODSIM_OK;
+    snprintf(name->text, sizeof name->text, "%s", text);
+    podsim_arena_release(arena);
+    return status;
 }

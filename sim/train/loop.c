@@ -61,25 +61,9 @@ static podsim_status write_content(podsim_h5_writer *writer, void *context, pods
                          "Median real time of the latest steps");
     podsim_h5_write_string(writer, "/host/instruction_set", podsim_isa_name(podsim_isa_get()),
                            "The vector instructions that all ranks used");
-    podsim_h5_write_int(writer, "/host/several_cpus", l->past.on_other_cpu, NULL,
-                        "1 if the run was resumed on another processor or instruction set");
+    podsim_h5_write_int(writer, "/host/several_cpus", l->past.cpu != PODSIM_CPU_SAME, NULL,
+                        "1 if its steps may have been taken on several kinds of processor");
     return PODSIM_OK;
-}
-
-podsim_status podsim_past_read(podsim_h5_file *stored, podsim_past *past, podsim_error *err) {
-    podsim_status status;
-    podsim_arena arena = {0};
-    const char *cpu, *isa;
-    int64_t several;
-    PODSIM_CHECK(podsim_h5_read_real(stored, "/host/wall_seconds", &past->wall_seconds, err));
-    PODSIM_CHECK(podsim_h5_read_int(stored, "/host/several_cpus", &several, err));
-    PODSIM_CHECK(podsim_h5_load_string(stored, "/host/cpu", &arena, &cpu, err));
-    PODSIM_CHECK(podsim_h5_load_string(stored, "/host/instruction_set", &arena, &isa, err));
-    past->on_other_cpu = several || strcmp(cpu, podsim_host_cpu().text) != 0 ||
-                         strcmp(isa, podsim_isa_name(podsim_isa_get())) != 0;
-done:
-    podsim_arena_release(arena);
-    return status;
 }
 
 /* After a commit has failed, the last good one is left alone. */

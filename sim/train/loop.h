@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/result/output.h"
+#include "sim/train/past.h"
 #include "sim/train/run.h"
 
 /* In rising order of urgency. */
@@ -11,15 +12,6 @@ typedef enum {
     PODSIM_ENDED_BY_SIGNAL,
     PODSIM_ENDED_BY_FAILURE
 } podsim_ending;
-
-/* What a resumed result says of the hosts that made it. Starts zeroed. */
-typedef struct {
-    double wall_seconds;
-    bool on_other_cpu; /* Some of its steps were taken on another processor than this one. */
-} podsim_past;
-
-/* Local. The instruction set must have been chosen. */
-podsim_status podsim_past_read(podsim_h5_file *stored, podsim_past *past, podsim_error *err);
 
 /* From here on SIGINT and SIGTERM do not end the process, but make the loop commit and stop. */
 void podsim_loop_catch_signals(void);

@@ -1,5 +1,6 @@
 /* Builds a run. Whatever can be refused is refused here, before the first step. */
 #include "sim/host/host.h"
+#include "sim/result/host.h"
 #include "sim/text/terminal.h"
 #include "sim/timing/record.h"
 #include "sim/train/checkpoint.h"
@@ -177,14 +178,13 @@ static podsim_status choose_isa(const podsim_config *config, podsim_comm *comm,
                                 podsim_h5_file *stored, podsim_error *err) {
     if (!stored || config->instruction_set)
         return podsim_host_agree_on_isa(comm, config->instruction_set, err);
-    podsim_arena arena = {0};
-    const char *name;
-    podsim_status status = podsim_comm_agree(
-        comm, podsim_h5_load_string(stored, "/host/instruction_set", &arena, &name, err), err);
-    if (!status && podsim_host_agree_on_isa(comm, name, &(podsim_error){0}))
-        status = podsim_host_agree_on_isa(comm, NULL, err);
-    podsim_arena_release(arena);
-    return status;
+    podsim_host_name name;
+    PODSIM_TRY(podsim_comm_agree(
+        comm, podsim_host_read_name(stored, "/host/instruction_set", &name, err), err));
+    podsim_comm_broadcast(comm, 0, &name, sizeof name);
+    if (*name.text && !podsim_host_agree_on_isa(comm, name.text, &(podsim_error){0}))
+        return PODSIM_OK;
+    return podsim_host_agree_on_isa(comm, NULL, err);
 }
 
 static podsim_status set_up(podsim_run *run, const podsim_run_options *options, podsim_error *err) {

@@ -3,6 +3,7 @@
 import h5py
 import numpy as np
 import pytest
+from results import edit
 from runs import datasets, write_arrays, write_config
 
 
@@ -24,13 +25,6 @@ def result(podsim):
     podsim("run", config, "-o", "out.h5")
     (podsim.folder / config).unlink()
     return podsim.folder / "out.h5"
-
-
-def edit(path, name, index, change):
-    with h5py.File(path, "r+") as file:
-        values = file[name][...]
-        values[index] = change(values[index])
-        file[name][...] = values
 
 
 @pytest.mark.parametrize("ranks", [None, 3])
@@ -96,6 +90,17 @@ def test_another_cpu_is_compared_within_a_stated_tolerance(podsim, result):
     printed = podsim("replay", result).stdout
     assert all(words in printed for words in ("within tolerance", "another CPU", "0.01"))
     podsim("replay", result, "--tolerance", "1e-7", status=1)
+
+
+@pytest.mark.parametrize(("deleted", "ranks"), [("host", None), ("host", 2), ("host/cpu", None)])
+def test_a_result_without_host_facts_was_made_on_an_unknown_cpu(podsim, result, deleted, ranks):
+    with h5py.File(result, "r+") as file:
+        del file[deleted]
+    printed = podsim("replay", result, ranks=ranks).stdout
+    assert printed.startswith("identical") and "an unknown CPU" in printed and "0.01" in printed
+    assert "12 of 12" in podsim("inspect", result).stdout
+    edit(result, "/steps/loss", 3, lambda value: value + 0.25)
+    assert podsim.json("replay", result, status=1)["first_difference"]["step"] == 3
 
 
 def test_a_snapshot_holds_what_each_replica_computed(podsim, result):

@@ -188,3 +188,13 @@ def test_a_resumed_run_keeps_its_instruction_set(podsim):
     with h5py.File(podsim.folder / "out.h5") as file:
         assert file["host/instruction_set"][()] == b"baseline"
         assert file["host/several_cpus"][()] == 0
+
+
+def test_host_facts_are_not_needed(podsim):
+    config = write_config(podsim.folder)
+    podsim("run", config, "-o", "out.h5")
+    with h5py.File(podsim.folder / "out.h5", "r+") as file:
+        del file["host"]
+    assert_resumes_as_unbroken(podsim, config, ranks=2)
+    with h5py.File(podsim.folder / "out.h5") as file:
+        assert file["host/several_cpus"][()] == 1
