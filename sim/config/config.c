@@ -95,9 +95,15 @@ static const podsim_node *given_row(const podsim_config *config, size_t index) {
 /* One document or one override, while it is applied. */
 typedef struct {
     podsim_config *config;
-    bool keeps_given;
+    enum { KEEPS_NOTHING, KEEPS_COMMAND_LINE, KEEPS_ALL } keeps; /* Of what was given before. */
     bool has_set[PODSIM_MAX_SETTINGS];
 } change;
+
+static bool keeps(const change *c, size_t index) {
+    const podsim_node *given = given_row(c->config, index);
+    if (!given || c->keeps == KEEPS_NOTHING) return false;
+    return c->keeps == KEEPS_ALL || !given->source->has_lines;
+}
 
 /* What one change says twice is a mistake. What a later one says again replaces the earlier. */
 static podsim_status assign_row(change *c, size_t index, const podsim_node *value,
@@ -106,7 +112,7 @@ static podsim_status assign_row(change *c, size_t index, const podsim_node *valu
     if (c->has_set[index])
         return PODSIM_REFUSE_AT(err, value, "", "duplicate key '%s', first given on line %d",
                                 row->key, c->config->store->given[index].line);
-    if (c->keeps_given && given_row(c->config, index)) return PODSIM_OK;
+    if (keeps(c, index)) return PODSIM_OK;
     c->has_set[index] = value->kind != PODSIM_NODE_NULL;
     for (size_t i = 0; c->has_set[index] && (other = podsim_setting_at(i)); i++) {
         if (!podsim_key_is_among(other->key, row->rivals) &&
@@ -217,8 +223,11 @@ podsim_status podsim_config_include(podsim_config *config, const char *section, 
     podsim_file_content file;
     PODSIM_TRY(
         podsim_file_read(path, PODSIM_MAX_YAML_BYTES, podsim_config_arena(config), &file, err));
-    return apply_document(&(change){.config = config, .keeps_given = true}, section, path,
-                          file.bytes, file.length, err);
+    char key[MAX_KEY_BYTES];
+    snprintf(key, sizeof key, "%s.file", section);
+    change c = {.config = config,
+                .keeps = podsim_config_is_from_file(config, key) ? KEEPS_ALL : KEEPS_COMMAND_LINE};
+    return apply_document(&c, section, path, file.bytes, file.length, err);
 }
 
 podsim_status podsim_config_set_node(podsim_config *config, const char *key,

@@ -151,8 +151,9 @@ podsim_arena *podsim_config_arena(podsim_config *config);
 /* Applies a YAML document. Errors cite `path`, and relative paths start at its folder. */
 podsim_status podsim_config_read(podsim_config *config, const char *path, const char *bytes,
                                  size_t length, podsim_error *err);
-/* Applies a file that holds the keys of one section, such as "chip", bare. Keys that were already
- * given keep their values. */
+/* Applies the file that SECTION.file names, which holds the keys of that section, bare. It ranks
+ * just below whatever named it: from the command line it overrides a configuration's own keys, and
+ * from a configuration it does not. */
 podsim_status podsim_config_include(podsim_config *config, const char *section, const char *path,
                                     podsim_error *err);
 
