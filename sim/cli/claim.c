@@ -11,8 +11,7 @@ static podsim_status claim(const podsim_call *call, const char *path, podsim_out
     PODSIM_APPEND(&inputs, podsim_call_option(call, "input"));
     const podsim_setting *row;
     for (size_t i = 0; call->config && (row = podsim_setting_at(i)); i++)
-        if (row->is_path)
-            PODSIM_APPEND(&inputs, *(const char **)((char *)call->config + row->offset));
+        if (row->is_path) PODSIM_APPEND(&inputs, *podsim_config_path(call->config, row));
 
     const podsim_output_spec spec = {.path = path,
                                      .force = podsim_call_option(call, "force") != NULL,

@@ -59,7 +59,7 @@ static podsim_status read_options(podsim_call *call, const podsim_result *result
         return PODSIM_FAIL(err, PODSIM_EINPUT,
                            "--output saves the tensors of one step; say which with --step");
     PODSIM_TRY(find_data(call->config, podsim_call_option(call, "data"), err));
-    return podsim_stored_run_check(result, call->config, err);
+    return podsim_stored_run_check(result, call->config, true, err);
 }
 
 static const char *verdict_of(const podsim_audit *audit) {

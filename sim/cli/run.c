@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "sim/cli/claim.h"
+#include "sim/host/host.h"
 #include "sim/text/terminal.h"
 #include "sim/train/loop.h"
 #include "sim/train/stored.h"
@@ -29,26 +30,13 @@ static void choose_default_path(job *j) {
     j->path = j->default_path;
 }
 
-/* Reads the files that the settings name and works out their defaults, as the first run did. */
-static podsim_status resolve(podsim_config *config, podsim_error *err) {
-    podsim_machine *machine;
-    podsim_workload workload = {0};
-    podsim_status status = podsim_machine_create(config, &machine, err);
-    if (!status) status = podsim_train_describe(config, machine, &workload, err);
-    podsim_workload_release(&workload);
-    podsim_machine_destroy(machine);
-    return status;
-}
-
 static podsim_status open_stored(job *j, podsim_error *err) {
     podsim_call *call = j->call;
     PODSIM_TRY(podsim_stored_run_open(j->path, call->comm, &j->stored, err));
     if (!j->config_path)
         PODSIM_TRY(podsim_call_configure_text(call, j->path, j->stored.config, err));
-    bool names_files = j->config_path || call->config->chip.file || call->config->assignment.file;
-    podsim_status status = names_files ? resolve(call->config, err) : PODSIM_OK;
-    if (!status) status = podsim_stored_run_check(&j->stored, call->config, err);
-    return podsim_comm_agree(call->comm, status, err);
+    return podsim_host_agree(
+        call->comm, podsim_stored_run_check(&j->stored, call->config, !j->config_path, err), err);
 }
 
 /* Collective. The other commands take a result as their operand, so people give one here too. */

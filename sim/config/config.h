@@ -180,7 +180,7 @@ podsim_status podsim_config_write(const podsim_config *config, char **out, podsi
 typedef struct {
     const char *key;            /* Down to a record's key, as in "model.layers.0.units". */
     const char *before, *after; /* As YAML; "null" if unset. */
-    bool is_inert;
+    bool is_inert, is_path;     /* As in the setting's row. */
 } podsim_config_change;
 
 typedef PODSIM_ARRAY(podsim_config_change) podsim_config_changes;

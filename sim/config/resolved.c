@@ -47,11 +47,12 @@ static const char *adopt(podsim_arena *arena, char *text) {
     return kept;
 }
 
-static void compare_values(comparison *c, const char *key, bool is_inert, podsim_node before,
-                           podsim_node after) {
+static void compare_values(comparison *c, const char *key, const podsim_setting *row,
+                           podsim_node before, podsim_node after) {
     podsim_config_change change = {.before = adopt(c->arena, podsim_node_text(&before)),
                                    .after = adopt(c->arena, podsim_node_text(&after)),
-                                   .is_inert = is_inert};
+                                   .is_inert = row->is_inert,
+                                   .is_path = row->is_path};
     if (!change.before || !change.after || strcmp(change.before, change.after) == 0) return;
     change.key = adopt(c->arena, strdup(key));
     PODSIM_APPEND(&c->changes, change);
@@ -71,12 +72,11 @@ static void compare_records(comparison *c, const podsim_setting *row, podsim_nod
         podsim_label index = podsim_format_integers(&i, 1, "");
         podsim_node a = part_of(before, index.text), b = part_of(after, index.text);
         snprintf(key, sizeof key, "%s.%d", row->key, i);
-        if (a.kind != b.kind) compare_values(c, key, row->is_inert, a, b);
+        if (a.kind != b.kind) compare_values(c, key, row, a, b);
         for (size_t k = 0; a.kind == b.kind && k < fields->count; k++) {
             const podsim_setting *field = &fields->rows[k];
             snprintf(key, sizeof key, "%s.%d.%s", row->key, i, field->key);
-            compare_values(c, key, row->is_inert || field->is_inert, part_of(a, field->key),
-                           part_of(b, field->key));
+            compare_values(c, key, field, part_of(a, field->key), part_of(b, field->key));
         }
     }
 }
@@ -92,7 +92,7 @@ podsim_status podsim_config_compare(const podsim_config *before, const podsim_co
         if (row->records)
             compare_records(&c, row, a, b);
         else
-            compare_values(&c, row->key, row->is_inert, a, b);
+            compare_values(&c, row->key, row, a, b);
     }
     out->items = podsim_arena_copy(arena, c.changes.items, c.changes.count, sizeof *out->items);
     out->count = (int32_t)c.changes.count;

@@ -19,6 +19,11 @@ extern const podsim_section *const podsim_sections[];
 /* The rows of all sections, numbered from 0. NULL after the last. */
 const podsim_setting *podsim_setting_at(size_t index);
 
+/* The field of a row that has `is_path`. */
+static inline const char **podsim_config_path(podsim_config *config, const podsim_setting *row) {
+    return (const char **)((char *)config + row->offset);
+}
+
 /* What follows `outer` and its dot in `key`: "" if the two are equal, NULL if `key` lies elsewhere.
  * Every key lies in "". */
 const char *podsim_key_within(const char *key, const char *outer);

@@ -7,7 +7,9 @@
 #include <podsim/internal/text.h>
 #include <podsim/pod.h>
 
+#include "sim/config/table.h"
 #include "sim/host/host.h"
+#include "sim/train/describe.h"
 
 enum { MOST_CHANGES_SHOWN = 6 };
 
@@ -27,17 +29,13 @@ podsim_status podsim_stored_run_open(const char *path, podsim_comm *comm, podsim
     return podsim_host_agree(comm, open_run(path, podsim_comm_rank(comm) == 0, result, err), err);
 }
 
-/* A hash will tell whether data that has moved is the same. The starting values have none, and are
- * not read again, so there only the folder may change. */
+/* Data and a topology that have moved are known by their content. The starting values are not read
+ * again, so there only the folder may change. */
 static bool has_moved(const podsim_config_change *change) {
-    static const char *const data[] = {"data.file",      "data.images",      "data.labels",
-                                       "data.eval.file", "data.eval.images", "data.eval.labels"};
+    if (!change->is_path) return false;
     if (strcmp(change->before, "null") == 0 || strcmp(change->after, "null") == 0) return false;
-    if (strcmp(change->key, "model.init.file") == 0)
-        return strcmp(basename(change->before), basename(change->after)) == 0;
-    for (size_t i = 0; i < PODSIM_COUNT_OF(data); i++)
-        if (strcmp(change->key, data[i]) == 0) return true;
-    return false;
+    return strcmp(change->key, "model.init.file") != 0 ||
+           strcmp(basename(change->before), basename(change->after)) == 0;
 }
 
 static bool may_change(const podsim_config_change *change) {
@@ -75,24 +73,102 @@ static bool is_same_slice(const char *a, const char *b) {
            memcmp(first.extent, second.extent, sizeof first.extent) == 0;
 }
 
+static int32_t group_size_of(const podsim_config *config, int32_t replicas) {
+    return config->model.group_size > 0 ? config->model.group_size : replicas;
+}
+
+static int64_t global_batch_of(const podsim_config *config, int32_t replicas) {
+    const podsim_data_config *data = &config->data;
+    return data->global_batch > 0 ? data->global_batch : data->per_replica_batch * replicas;
+}
+
+/* Where the config says the same in other words, it takes the stored ones. */
+static podsim_status adopt_spellings(const podsim_config *stored, podsim_config *config,
+                                     podsim_error *err) {
+    int32_t replicas = stored->assignment.replicas;
+    if (group_size_of(config, replicas) == group_size_of(stored, replicas))
+        config->model.group_size = stored->model.group_size;
+    if (global_batch_of(config, replicas) == global_batch_of(stored, replicas)) {
+        config->data.global_batch = stored->data.global_batch;
+        config->data.per_replica_batch = stored->data.per_replica_batch;
+    }
+    if (!is_same_slice(stored->pod.slice, config->pod.slice)) return PODSIM_OK;
+    config->pod.slice = podsim_arena_text(podsim_config_arena(config), stored->pod.slice);
+    return config->pod.slice ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err);
+}
+
+/* The stored figures came from a chip file too, and would hide one that has since left it. */
+static podsim_status forget_stored_figures(podsim_config *config, const char *path,
+                                           podsim_error *err) {
+    const podsim_setting *row;
+    for (size_t i = 0; (row = podsim_setting_at(i)); i++)
+        if (podsim_key_within(row->key, "chip") && podsim_config_is_from_file(config, row->key))
+            PODSIM_TRY(podsim_config_set(config, row->key, "null", path, err));
+    return PODSIM_OK;
+}
+
+/* Reads the files that the settings name and works out their defaults, as the first run did. */
+static podsim_status resolve(podsim_config *config, podsim_machine **machine, podsim_error *err) {
+    PODSIM_TRY(podsim_machine_create(config, machine, err));
+    podsim_training training;
+    podsim_status status = podsim_training_describe(config, *machine, NULL, &training, err);
+    podsim_training_release(&training);
+    return status;
+}
+
+static bool has_same_devices(const podsim_pod *a, const podsim_pod *b) {
+    if (a->core_count != b->core_count ||
+        memcmp(a->spec.extent, b->spec.extent, sizeof a->spec.extent) != 0)
+        return false;
+    for (int32_t id = 0; id < a->core_count; id++)
+        if (a->cores[id].task != b->cores[id].task || a->cores[id].ordinal != b->cores[id].ordinal)
+            return false;
+    return true;
+}
+
+/* A config holds only the path of a TopologyProto, so the pod that it gave is compared. */
+static podsim_status check_topology(const podsim_result *result, const char *proto,
+                                    const podsim_pod *pod, podsim_error *err) {
+    podsim_machine *stored;
+    PODSIM_TRY(podsim_machine_read(result->file, &stored, err));
+    bool same = has_same_devices(stored->pod, pod);
+    podsim_machine_destroy(stored);
+    if (same) return PODSIM_OK;
+    return PODSIM_REFUSE(err, "pod.topology_proto",
+                         "%s has other devices than %s was run on; use the same topology, or start "
+                         "a new run",
+                         proto, result->path);
+}
+
+static bool names_machine_files(const podsim_config *config) {
+    return config->chip.file || config->assignment.file ||
+           (config->pod.topology_proto &&
+            !podsim_config_is_from_file(config, "pod.topology_proto"));
+}
+
 podsim_status podsim_stored_run_check(const podsim_result *result, podsim_config *config,
-                                      podsim_error *err) {
+                                      bool is_from_result, podsim_error *err) {
     podsim_status status;
     podsim_arena arena = {0};
     podsim_config *stored;
+    podsim_machine *machine = NULL;
     podsim_config_changes changes;
     PODSIM_CHECK(podsim_config_create(&stored, err));
     PODSIM_CHECK(
         podsim_config_read(stored, result->path, result->config, strlen(result->config), err));
+    if (is_from_result && config->chip.file)
+        PODSIM_CHECK(forget_stored_figures(config, result->path, err));
+    if (!is_from_result || names_machine_files(config))
+        PODSIM_CHECK(resolve(config, &machine, err));
     if (!podsim_config_given(config, "optimizer.decay_steps"))
         config->optimizer.decay_steps = stored->optimizer.decay_steps;
-    if (is_same_slice(stored->pod.slice, config->pod.slice)) {
-        config->pod.slice = podsim_arena_text(podsim_config_arena(config), stored->pod.slice);
-        PODSIM_CHECK(config->pod.slice ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err));
-    }
+    PODSIM_CHECK(adopt_spellings(stored, config, err));
     PODSIM_CHECK(podsim_config_compare(stored, config, &arena, &changes, err));
-    status = refuse_changes(result, changes, err);
+    PODSIM_CHECK(refuse_changes(result, changes, err));
+    if (machine && config->pod.topology_proto)
+        status = check_topology(result, config->pod.topology_proto, machine->pod, err);
 done:
+    podsim_machine_destroy(machine);
     podsim_config_destroy(stored);
     podsim_arena_release(arena);
     return status;

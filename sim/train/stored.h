@@ -12,6 +12,7 @@ podsim_status podsim_stored_run_open(const char *path, podsim_comm *comm, podsim
 
 /* Local. Refuses a config that would compute something else than the stored one, and says what
  * differs. The steps may differ, and so may the paths of the data, whose content is checked later.
- * The config must be resolved; its learning-rate schedule keeps the stored length. */
+ * `is_from_result` says that the config is the stored one under the command line, and not a user's
+ * file. It is left resolved, and its learning-rate schedule keeps the stored length. */
 podsim_status podsim_stored_run_check(const podsim_result *result, podsim_config *config,
-                                      podsim_error *err);
+                                      bool is_from_result, podsim_error *err);

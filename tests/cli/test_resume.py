@@ -3,6 +3,7 @@
 import os
 import random
 import resource
+import shutil
 import signal
 import subprocess
 import time
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import h5py
 import pytest
-from conftest import CONFIGS, PROGRAM
+from conftest import CONFIGS, DATA, PROGRAM
 from runs import (
     assert_same_bits,
     attribute,
@@ -158,6 +159,57 @@ def test_the_same_flags_or_a_default_spelt_out_are_no_change(podsim):
     flags = ("-o", "out.h5", "--chip", CONFIGS / "chips/v3.yaml", "--core-assignment", "cores.json")
     podsim("run", *flags, "--steps", 1)
     podsim("run", *flags, "--steps", 2, "--resume", "--policy", "float32")
+
+
+@pytest.mark.parametrize("with_config", [False, True])
+@pytest.mark.parametrize(
+    ("figures", "change"),
+    [
+        ("link_bandwidth: 3000\nmxu_side: 64", "chip.link_bandwidth was 2000 and is now 3000;"),
+        ("link_bandwidth: 2000", "chip.mxu_side was 64 and is now null;"),
+    ],
+)
+def test_a_chip_file_that_has_changed_is_refused(podsim, with_config, figures, change):
+    config, chip = write_config(podsim.folder), podsim.folder / "chip.yaml"
+    chip.write_text("link_bandwidth: 2000\nmxu_side: 64")
+    podsim("run", config, "-o", "out.h5", "--chip", chip)
+    resume = ("run", *[config] * with_config, "--resume", "-o", "out.h5", "--chip", chip)
+    podsim(*resume, "--steps", 13)
+    chip.write_text(figures)
+    assert change in podsim.error(*resume, "--steps", 14)
+    assert steps_in(podsim.folder / "out.h5") == 13
+
+
+@pytest.mark.parametrize("with_config", [False, True])
+def test_a_topology_may_move_but_not_change(podsim, with_config):
+    protos, config = DATA / "placement/topology_proto", write_config(podsim.folder)
+    flags = ("-o", "out.h5", "--replicas", 8, "--topology-proto")
+    podsim("run", config, *flags, protos / "v3_2x2.pb")
+    resume = ("run", *[config] * with_config, "--resume", *flags, "moved.pb")
+    shutil.copy(protos / "v3_2x2.pb", podsim.folder / "moved.pb")
+    podsim(*resume, "--steps", 13)
+    shutil.copy(protos / "v3_4x4.pb", podsim.folder / "moved.pb")
+    assert "moved.pb has other devices" in podsim.error(*resume, "--steps", 14)
+    (podsim.folder / "moved.pb").unlink()
+    podsim("run", "--resume", "-o", "out.h5", "--steps", 14)
+
+
+@pytest.mark.parametrize(
+    ("first", "same", "other"),
+    [
+        ("model.group_size=all", "model.group_size=8", "model.group_size=4"),
+        ("model.group_size=8", "model.group_size=all", "model.group_size=4"),
+        ("data.per_replica_batch=3", "data.global_batch=24", "data.global_batch=23"),
+    ],
+)
+def test_a_count_in_other_words_is_no_change(podsim, first, same, other):
+    config = write_config(podsim.folder)
+    podsim("run", config, "-o", "out.h5", "--set", first)
+    podsim("run", "--resume", "-o", "out.h5", "--set", same, "--steps", 13)
+    podsim("run", config, "--resume", "-o", "out.h5", "--set", same, "--steps", 14)
+    podsim("run", config, "-o", "unbroken.h5", "--set", first, "--steps", 14)
+    podsim("diff", "out.h5", "unbroken.h5")
+    assert other.split("=")[0] in podsim.error("run", "--resume", "-o", "out.h5", "--set", other)
 
 
 def test_a_slice_in_another_spelling_is_no_change(podsim):
