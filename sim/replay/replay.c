@@ -59,7 +59,12 @@ podsim_status podsim_replay_run(const podsim_result *result, podsim_config *conf
     podsim_status status;
     podsim_run *run = NULL;
     *replay = (podsim_replay){0};
-    PODSIM_CHECK(podsim_comm_agree(comm, read_steps(result, config, options->last_step, err), err));
+    status = is_root ? read_steps(result, config, options->last_step, err) : PODSIM_OK;
+    PODSIM_CHECK(podsim_comm_agree(comm, status, err));
+    /* Of a run that is under way, each rank may have opened another commit. */
+    bool complete = result->complete;
+    podsim_comm_broadcast(comm, 0, &complete, sizeof complete);
+    podsim_comm_broadcast(comm, 0, &config->steps, sizeof config->steps);
     podsim_run_options how = {
         .stored = result->file, .keep_tensors = options->saves, .quiet = true};
     PODSIM_CHECK(podsim_run_create(config, comm, &how, &run, err));
@@ -71,7 +76,7 @@ podsim_status podsim_replay_run(const podsim_result *result, podsim_config *conf
     replay->stored_steps = config->steps;
     if (options->saves) PODSIM_CHECK(podsim_snapshot_save(run, options->output, err));
     if (replay->steps == replay->stored_steps) {
-        if (result->complete) podsim_run_evaluate(run, NULL, NULL);
+        if (complete) podsim_run_evaluate(run, NULL, NULL);
         if (is_root) status = podsim_audit_add_end(&replay->audit, run, err);
         status = podsim_comm_agree(comm, status, err);
     }

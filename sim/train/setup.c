@@ -3,6 +3,7 @@
 #include "sim/result/host.h"
 #include "sim/text/terminal.h"
 #include "sim/timing/record.h"
+#include "sim/train/agreement.h"
 #include "sim/train/checkpoint.h"
 #include "sim/train/run.h"
 
@@ -143,22 +144,8 @@ static podsim_status load_starting_values(podsim_run *run, podsim_h5_file *store
     return status ? podsim_error_blame(err, "model.init.file") : PODSIM_OK;
 }
 
-/* Every rank's copy of the data must be rank 0's, which on several hosts may be another file. */
-static podsim_status check_same_data(const podsim_run *run, podsim_error *err) {
-    uint64_t hashes[] = {run->datasets[0].hash, run->datasets[1].hash};
-    podsim_comm_broadcast(run->comm, 0, hashes, sizeof hashes);
-    for (int use = 0; use < run->dataset_count; use++)
-        if (hashes[use] != run->datasets[use].hash)
-            return PODSIM_FAIL(
-                err, PODSIM_EINPUT,
-                "%s: rank %d read other data than rank 0; give every host the same files",
-                podsim_dataset_title(&run->datasets[use]), podsim_comm_rank(run->comm));
-    return PODSIM_OK;
-}
-
 static podsim_status find_start(podsim_run *run, const podsim_run_options *options,
                                 podsim_error *err) {
-    PODSIM_TRY(check_same_data(run, err));
     if (podsim_comm_rank(run->comm) != 0) return PODSIM_OK;
     PODSIM_TRY(load_starting_values(run, options->stored, err));
     return options->resume ? podsim_run_restore(run, options->stored, err) : PODSIM_OK;
@@ -193,6 +180,7 @@ static podsim_status set_up(podsim_run *run, const podsim_run_options *options, 
     podsim_status status = prepare(run, options, err);
     if (status) status = blame_changed_data(options->stored, err);
     PODSIM_TRY(podsim_host_agree(comm, status, err));
+    PODSIM_TRY(podsim_run_check_ranks_agree(run, err));
     PODSIM_TRY(podsim_comm_agree(comm, find_start(run, options, err), err));
     podsim_comm_broadcast(comm, 0, &run->position, sizeof run->position);
     podsim_comm_broadcast(comm, 0, &run->history.count, sizeof run->history.count);
