@@ -1,5 +1,6 @@
 #include "sim/data/source.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -92,9 +93,22 @@ podsim_status podsim_data_array_read(const podsim_data_array *array, podsim_erro
     return status;
 }
 
+/* `path` is the setting SECTION.NAME, and may be NULL. */
+static podsim_status require_file(const char *path, const char *section, const char *name,
+                                  podsim_error *err) {
+    if (!path || access(path, F_OK) == 0) return PODSIM_OK;
+    const char *cause = strerror(errno);
+    char key[sizeof err->setting];
+    snprintf(key, sizeof key, "%s.%s", section, name);
+    return PODSIM_REFUSE(err, key, "%s: %s; say where it is with --set %s=PATH", path, cause, key);
+}
+
 static podsim_status describe_files(const podsim_data_files *files, const char *section,
                                     podsim_dataset *dataset, podsim_error *err) {
     podsim_data_array *features = &dataset->features, *labels = &dataset->labels;
+    PODSIM_TRY(require_file(files->file, section, "file", err));
+    PODSIM_TRY(require_file(files->images, section, "images", err));
+    PODSIM_TRY(require_file(files->labels, section, "labels", err));
     if (files->file) {
         *features = (podsim_data_array){.path = files->file, .name = files->x};
         *labels = (podsim_data_array){.path = files->file, .name = files->y};
@@ -151,10 +165,21 @@ static podsim_status shape_examples(const podsim_config *config, podsim_dataset 
     return PODSIM_OK;
 }
 
+/* These keys have defaults, which every stored config spells out, so only another name tells. */
+static podsim_status check_evaluation_names(const podsim_data_files *eval, podsim_error *err) {
+    bool names_x = strcmp(eval->x, "x") != 0;
+    if (eval->file || (!names_x && strcmp(eval->y, "y") == 0)) return PODSIM_OK;
+    return PODSIM_REFUSE(err, names_x ? "data.eval.x" : "data.eval.y",
+                         "there is no file to find '%s' in; give data.eval.file too, even if it is "
+                         "data.file",
+                         names_x ? eval->x : eval->y);
+}
+
 podsim_status podsim_source_describe(const podsim_config *config, podsim_data_use use,
                                      podsim_dataset *dataset, podsim_error *err) {
     const podsim_data_config *data = &config->data;
     const podsim_data_files *files = files_for(config, use);
+    PODSIM_TRY(check_evaluation_names(&data->eval, err));
     if (names_files(files))
         PODSIM_TRY(
             describe_files(files, files == &data->eval ? "data.eval" : "data", dataset, err));

@@ -166,3 +166,22 @@ def test_predict_needs_only_the_shape(podsim):
     present = podsim.json("predict", words(podsim, hdf5(podsim))[1])
     absent = podsim.json("predict", words(podsim, {"file": "absent.h5", "shape": [6]})[1])
     assert absent["step_seconds"] == present["step_seconds"]
+
+
+def test_a_missing_file_is_traced_to_its_setting(podsim):
+    write_arrays(podsim.folder / "data.h5", x=[[1.0], [2.0]], y=[0, 1])
+    config = write_config(podsim.folder, data={"file": "data.h5"})
+    podsim("run", config, "-o", "out.h5")
+    (podsim.folder / "data.h5").rename(podsim.folder / "moved.h5")
+    assert re.search(r"run.yaml:\d+: data.file: .*data.h5: No such", podsim.error("run", config))
+    assert "--set data.file=PATH" in podsim.error("run", "--resume", "-o", "out.h5")
+    podsim("run", "--resume", "-o", "out.h5", "--set", "data.file=moved.h5")
+
+
+def test_evaluation_datasets_need_their_file(podsim):
+    write_arrays(podsim.folder / "data.h5", x=[[1.0], [2.0]], y=[0, 1], xt=[[3.0]], yt=[1])
+    config = write_config(podsim.folder, data={"file": "data.h5", "eval": {"x": "xt", "y": "yt"}})
+    message = podsim.error("run", config)
+    assert all(words in message for words in ("data.eval.x", "'xt'", "give data.eval.file"))
+    podsim("run", config, "-o", "out.h5", "--set", "data.eval.file=data.h5")
+    assert datasets(podsim.folder / "out.h5")["eval/examples"] == 1
