@@ -1,47 +1,12 @@
 #include <inttypes.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "sim/cli/claim.h"
 #include "sim/host/host.h"
+#include "sim/replay/moved_data.h"
 #include "sim/replay/replay.h"
 #include "sim/text/json.h"
 #include "sim/text/table.h"
 #include "sim/train/stored.h"
-
-/* `moved` is a folder that has the data files under their recorded names, or else the HDF5 file of
- * training data itself. */
-static podsim_status find_data(podsim_config *config, const char *moved, podsim_error *err) {
-    podsim_data_files *train = &config->data.train, *eval = &config->data.eval;
-    const char **paths[] = {&train->file, &train->images, &train->labels,
-                            &eval->file,  &eval->images,  &eval->labels};
-    struct stat facts;
-    bool is_folder = moved && stat(moved, &facts) == 0 && S_ISDIR(facts.st_mode);
-    if (moved && !is_folder) {
-        if (!train->file)
-            return PODSIM_FAIL(err, PODSIM_EINPUT,
-                               "--data %s: the run did not read one HDF5 file; give the folder of "
-                               "its data files, if it has any",
-                               moved);
-        if (eval->file && strcmp(eval->file, train->file) == 0) eval->file = moved;
-        train->file = moved;
-    }
-    for (size_t i = 0; i < PODSIM_COUNT_OF(paths); i++) {
-        if (!*paths[i]) continue;
-        if (is_folder) {
-            size_t bytes = strlen(moved) + strlen(*paths[i]) + 2;
-            char *path = podsim_arena_alloc(podsim_config_arena(config), 1, bytes);
-            if (!path) return PODSIM_OUT_OF_MEMORY(err);
-            snprintf(path, bytes, "%s/%s", moved, basename(*paths[i]));
-            *paths[i] = path;
-        }
-        if (access(*paths[i], F_OK) != 0)
-            return PODSIM_FAIL(err, PODSIM_EINPUT,
-                               "the run's data file %s is not there; say where it is with --data",
-                               *paths[i]);
-    }
-    return PODSIM_OK;
-}
 
 static podsim_status read_options(podsim_call *call, const podsim_result *result,
                                   podsim_replay_options *options, podsim_error *err) {
@@ -58,7 +23,10 @@ static podsim_status read_options(podsim_call *call, const podsim_result *result
     if (path && options->last_step < 0)
         return PODSIM_FAIL(err, PODSIM_EINPUT,
                            "--output saves the tensors of one step; say which with --step");
-    PODSIM_TRY(find_data(call->config, podsim_call_option(call, "data"), err));
+    if (!podsim_config_is_from_file(call->config, "steps"))
+        return PODSIM_REFUSE(err, "steps",
+                             "replay takes the stored steps; stop early with --step N");
+    PODSIM_TRY(podsim_replay_find_data(call->config, podsim_call_option(call, "data"), err));
     return podsim_stored_run_check(result, call->config, true, err);
 }
 

@@ -68,6 +68,23 @@ def test_data_is_known_by_its_hash(podsim, result):
     assert "data.h5" in message and "changed" in message
 
 
+def test_two_data_files_of_one_name_are_placed_one_by_one(podsim):
+    for shift, name in enumerate(["train", "test"]):
+        (podsim.folder / name).mkdir()
+        write_data(podsim.folder / name / "data.h5", shift)
+    data = {"file": "train/data.h5", "eval": {"file": "test/data.h5"}}
+    podsim("run", write_config(podsim.folder, data=data), "-o", "out.h5")
+    (podsim.folder / "test").rename(podsim.folder / "moved")
+    assert "--set data.eval.file=PATH" in podsim.error("replay", "out.h5")
+    assert "two files called data.h5" in podsim.error("replay", "out.h5", "--data", "moved")
+    assert "--data absent: No such" in podsim.error("replay", "out.h5", "--data", "absent")
+    podsim("replay", "out.h5", "--set", "data.eval.file=moved/data.h5")
+
+
+def test_other_steps_are_refused_and_not_ignored(podsim, result):
+    assert "--step N" in podsim.error("replay", result, "--set", "steps=2")
+
+
 @pytest.mark.parametrize(("columns", "label"), [(12, 0), (11, 99)])
 def test_data_that_no_longer_fits_the_model_has_changed_too(podsim, result, columns, label):
     write_arrays(podsim.folder / "data.h5", x=np.ones((60, columns)), y=[label] * 60)
