@@ -80,7 +80,7 @@ static podsim_status report(const job *j, podsim_ending ending, podsim_error *er
                                                                             err);
     char advice[sizeof err->message / 2];
     snprintf(advice, sizeof advice,
-             "after step %s of %s; %.256s holds them, and --resume goes on from there",
+             "after step %s of %s; `podsim run --resume -o %.256s` goes on from there",
              podsim_format_count(j->run->history.count).text,
              podsim_format_count(j->run->config->steps).text, j->path);
     if (j->is_root && ending == PODSIM_ENDED_AT_TIME_LIMIT)

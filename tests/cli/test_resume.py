@@ -96,6 +96,12 @@ def test_the_time_limit_commits(podsim):
     podsim("replay", "out.h5")
 
 
+def test_a_stopped_run_names_the_output_to_resume(podsim):
+    config = write_config(podsim.folder)
+    podsim("run", config)
+    assert "--resume -o run-2.h5" in podsim("run", config, "--max-time", "1us").stderr
+
+
 def test_a_resumed_run_does_not_inherit_the_time_limit(podsim):
     config = write_config(podsim.folder)
     assert podsim.json("run", config, "-o", "out.h5", "--max-time", "1us")["steps"] == 1
