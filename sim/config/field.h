@@ -16,7 +16,7 @@ podsim_node podsim_field_encode(const podsim_setting *row, const void *owner, po
 /* The layout of every PODSIM_ARRAY. */
 typedef PODSIM_ARRAY(void) podsim_any_array;
 
-/* The two halves of podsim_field_decode that have files of their own. The node is not a null. */
+/* The two parts of podsim_field_decode that have files of their own. The node is not a null. */
 podsim_status podsim_scalar_decode(const podsim_setting *row, podsim_setting_kind kind,
                                    const char *key, const podsim_node *node, void *value,
                                    podsim_arena *arena, podsim_error *err);
@@ -24,8 +24,7 @@ podsim_status podsim_records_decode(const podsim_record_table *table, const char
                                     const podsim_node *node, podsim_any_array *out,
                                     podsim_arena *arena, podsim_error *err);
 
-/* Replaces each bare word in a list of records by the map that it stands for. False without memory.
- */
+/* Replaces each bare word in a list of records by its map. Returns false if memory runs out. */
 bool podsim_records_spell_out(const podsim_record_table *table, podsim_node *list,
                               podsim_arena *arena);
 

@@ -158,8 +158,7 @@ podsim_status podsim_h5_describe(podsim_h5_file *file, const char *name, podsim_
 }
 
 static const char *kind_of_dtype(podsim_dtype dtype) {
-    bool is_complex = dtype == PODSIM_COMPLEX64 || dtype == PODSIM_COMPLEX128;
-    return is_complex ? "complex numbers" : "real numbers";
+    return podsim_dtype_is_complex(dtype) ? "complex numbers" : "real numbers";
 }
 
 podsim_status podsim_h5_read_rows(podsim_h5_file *file, const char *name, podsim_range rows,

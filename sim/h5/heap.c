@@ -45,8 +45,7 @@ static heap_id read_heap_id(hid_t attribute) {
     return (heap_id){decode(id, 4), decode(id + 4, 8), decode(id + 12, 4)};
 }
 
-/* The objects must tile the collection. Object 0 is the free space, whose size includes its header.
- */
+/* The objects must tile the collection. Object 0 is the free space; its size counts its header. */
 static bool collection_holds(int descriptor, heap_id id) {
     uint8_t header[HEADER_BYTES];
     if (pread(descriptor, header, sizeof header, (off_t)id.collection) != sizeof header)

@@ -25,8 +25,8 @@ typedef podsim_status podsim_listing_fn(podsim_view *view, podsim_focus focus, p
 typedef struct {
     const char *name;
     const char *title;
-    const char
-        *needs[2]; /* It applies to a result that has one of these. The second may be NULL. */
+    /* It applies to a result that has one of these. The second may be NULL. */
+    const char *needs[2];
     podsim_listing_fn *fill;
 } podsim_listing;
 

@@ -39,7 +39,7 @@ static double gap_between(const podsim_difference *difference, long double a, lo
 
 void podsim_difference_add(podsim_difference *difference, podsim_dtype dtype, const void *a,
                            const void *b, int64_t count) {
-    int parts = dtype == PODSIM_COMPLEX64 || dtype == PODSIM_COMPLEX128 ? 2 : 1;
+    int parts = podsim_dtype_is_complex(dtype) ? 2 : 1;
     bool same_bits = count == 0 || memcmp(a, b, (size_t)count * podsim_dtype_bytes(dtype)) == 0;
     for (int64_t i = 0; i < count && !same_bits; i++) {
         podsim_difference_at here = {.offset = difference->compared + i};

@@ -137,7 +137,7 @@ static podsim_status settle_old_file(podsim_output *output, const podsim_output_
     return PODSIM_OK;
 }
 
-/* Killed processes leave them. */
+/* Removes the partial files that killed processes left beside the target. */
 static void remove_stale_partials(const podsim_output *output) {
     const char *slash = strrchr(output->partial, '/'), *own = slash ? slash + 1 : output->partial;
     size_t stem_length = (size_t)(strrchr(own, '-') + 1 - own);
@@ -200,8 +200,7 @@ static podsim_status fail_to_write(const podsim_output *output, podsim_error *er
     return PODSIM_FAIL(err, PODSIM_EIO, "%s: cannot write: %s", output->shown, strerror(errno));
 }
 
-/* A hard link leaves no moment at which the target is missing, but not all file systems have them.
- */
+/* A hard link leaves no moment at which the target is missing, but some file systems have none. */
 static podsim_status keep_old_file(podsim_output *output, podsim_error *err) {
     unlink(output->previous);
     if (link(output->target, output->previous) && rename(output->target, output->previous) &&

@@ -47,8 +47,7 @@ podsim_status podsim_output_commit_text(podsim_output *output, podsim_text_conte
 
 /* What the last commit took, and so about what to leave before a time limit. */
 double podsim_output_commit_seconds(const podsim_output *output);
-/* Whether to commit again now, given the interval that is wanted. It costs one look at the clock.
- */
+/* Whether to commit again now, given the interval that is wanted. Cheap enough for every step. */
 bool podsim_output_commit_due(const podsim_output *output, double wanted_seconds);
 /* The rule behind it: the wait after a commit that took so long. It is what is wanted, or whatever
  * more keeps commits well under 5% of the run. */

@@ -50,7 +50,7 @@ int64_t podsim_history_sample_stride(const podsim_history *history);
 void podsim_history_add(podsim_history *history, const podsim_trainer *trainer,
                         podsim_step_record record);
 
-/* For rank 0. Reading takes the first `steps` of a stored run, which must be all of them. */
+/* For rank 0. Reading refuses a stored run that does not have exactly `steps`. */
 void podsim_history_write(const podsim_history *history, const podsim_step_totals *step,
                           podsim_h5_writer *writer);
 podsim_status podsim_history_read(podsim_history *history, podsim_h5_file *file, int64_t steps,

@@ -79,7 +79,7 @@ static void commit(loop *l, bool complete) {
     l->status = podsim_output_commit(l->output, &content, l->err);
 }
 
-/* The answer takes effect only after one more step, and then come a commit and the exit. */
+/* Keeps time in reserve: the ranks stop only after one more step, and then commit and exit. */
 static bool is_out_of_time(const loop *l) {
     double limit = l->run->config->output.max_time;
     double reserve = 2 * l->slowest_step_seconds + 2 * podsim_output_commit_seconds(l->output) +

@@ -49,8 +49,9 @@ podsim_status podsim_run_create(podsim_config *config, podsim_comm *comm,
                                 podsim_error *err);
 void podsim_run_destroy(podsim_run *run); /* Accepts NULL. */
 
-/* Collective. Takes and records a step, and replaces *signal by the largest over the ranks. A step
- * that diverges fails, and leaves the run as it was. */
+/* Collective. Takes and records a step. *signal, such as a rank's wish to stop, travels with it
+ * and is replaced by the largest over the ranks. A step that diverges fails, and leaves the run as
+ * it was. */
 podsim_status podsim_run_step(podsim_run *run, int64_t *signal, podsim_error *err);
 
 /* Returns 0 to go on. */
@@ -65,8 +66,8 @@ static inline const char *podsim_dataset_title(const podsim_dataset *dataset) {
 
 /* Rank 0's. Writes all of the result but /host. */
 void podsim_run_write(const podsim_run *run, podsim_h5_writer *writer);
-/* For podsim_run_create. One compares the data with a stored run's; the other loads where that run
- * got to, on rank 0. */
+/* Local, for podsim_run_create. Fails with PODSIM_EFAILED if the data is not the stored run's. */
 podsim_status podsim_run_check_data(const podsim_run *run, podsim_h5_file *stored,
                                     podsim_error *err);
+/* Rank 0's, for podsim_run_create. Loads the state and history that the stored run had reached. */
 podsim_status podsim_run_restore(podsim_run *run, podsim_h5_file *stored, podsim_error *err);

@@ -68,7 +68,8 @@ static podsim_status load_data(podsim_run *run, podsim_h5_file *stored, podsim_e
                                   run->config->data.shuffle, (uint64_t)run->config->seed, err);
 }
 
-/* Such an example is not refused: loss scaling may skip its step, or the run may never reach it. */
+/* A feature that is not finite is not refused: loss scaling may skip its step, or the run may never
+ * reach it. */
 static void warn_of_features(const podsim_run *run) {
     podsim_error found;
     for (int use = 0; use < run->dataset_count; use++)

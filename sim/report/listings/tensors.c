@@ -11,7 +11,7 @@ typedef struct {
 /* Complex values count by their magnitude. */
 static podsim_status tally_tensor(podsim_h5_file *file, const char *name,
                                   const podsim_h5_info *info, tally *out, podsim_error *err) {
-    bool is_complex = info->dtype == PODSIM_COMPLEX64 || info->dtype == PODSIM_COMPLEX128;
+    bool is_complex = podsim_dtype_is_complex(info->dtype);
     podsim_status status = PODSIM_OK;
     podsim_arena arena = {0};
     podsim_pieces pieces;
