@@ -168,7 +168,7 @@ static podsim_status shape_examples(const podsim_config *config, podsim_dataset 
 /* These keys have defaults, which every stored config spells out, so only another name tells. */
 static podsim_status check_evaluation_names(const podsim_data_files *eval, podsim_error *err) {
     bool names_x = strcmp(eval->x, "x") != 0;
-    if (eval->file || (!names_x && strcmp(eval->y, "y") == 0)) return PODSIM_OK;
+    if (names_files(eval) || (!names_x && strcmp(eval->y, "y") == 0)) return PODSIM_OK;
     return PODSIM_REFUSE(err, names_x ? "data.eval.x" : "data.eval.y",
                          "there is no file to find '%s' in; give data.eval.file too, even if it is "
                          "data.file",
