@@ -93,10 +93,10 @@ podsim_status podsim_data_array_read(const podsim_data_array *array, podsim_erro
     return status;
 }
 
-/* `path` is the setting SECTION.NAME, and may be NULL. */
+/* `path` is the setting SECTION.NAME. */
 static podsim_status require_file(const char *path, const char *section, const char *name,
                                   podsim_error *err) {
-    if (!path || access(path, F_OK) == 0) return PODSIM_OK;
+    if (access(path, F_OK) == 0) return PODSIM_OK;
     const char *cause = strerror(errno);
     char key[sizeof err->setting];
     snprintf(key, sizeof key, "%s.%s", section, name);
@@ -106,13 +106,13 @@ static podsim_status require_file(const char *path, const char *section, const c
 static podsim_status describe_files(const podsim_data_files *files, const char *section,
                                     podsim_dataset *dataset, podsim_error *err) {
     podsim_data_array *features = &dataset->features, *labels = &dataset->labels;
-    PODSIM_TRY(require_file(files->file, section, "file", err));
-    PODSIM_TRY(require_file(files->images, section, "images", err));
-    PODSIM_TRY(require_file(files->labels, section, "labels", err));
     if (files->file) {
+        PODSIM_TRY(require_file(files->file, section, "file", err));
         *features = (podsim_data_array){.path = files->file, .name = files->x};
         *labels = (podsim_data_array){.path = files->file, .name = files->y};
     } else if (files->images && files->labels) {
+        PODSIM_TRY(require_file(files->images, section, "images", err));
+        PODSIM_TRY(require_file(files->labels, section, "labels", err));
         features->path = files->images;
         labels->path = files->labels;
     } else {

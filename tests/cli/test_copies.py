@@ -46,6 +46,12 @@ def test_equal_copies_will_do(podsim, folders):
     assert_same_bits(podsim.folder / "alone.h5", folders[0] / "out.h5")
 
 
+def test_a_file_that_one_rank_lacks_ends_all_and_names_the_rank(folders):
+    write_arrays(folders[0] / "data.h5", x=[[1.0], [2.0]], y=[0, 1])
+    printed = on_two_ranks(folders, *RUN, "--set", "data.file=data.h5", status=2)
+    assert "--set (data.file): on rank 1 " in printed and "second/data.h5: No such" in printed
+
+
 def test_other_data_is_refused(folders):
     for value, folder in enumerate(folders):
         write_arrays(folder / "data.h5", x=[[1.0], [value]], y=[0, 1])

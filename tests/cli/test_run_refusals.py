@@ -71,21 +71,6 @@ def test_a_bad_label_on_another_rank_ends_all_with_one_message(podsim):
     assert "data.h5" in message and "example 1" in message and "label 2" in message
 
 
-def test_a_file_that_one_rank_lacks_ends_all_and_names_the_rank(podsim):
-    write_arrays(podsim.folder / "data.h5", x=np.ones((3, 784)), y=[1, 2, 0])
-    (podsim.folder / "elsewhere").mkdir()
-    rank = ["-np", "1", PROGRAM, "run", "--set", "data.file=data.h5"]
-    job = subprocess.run(
-        ["mpirun", "--oversubscribe", *rank, ":", "-wdir", podsim.folder / "elsewhere", *rank],
-        cwd=podsim.folder,
-        env=ENVIRONMENT,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert job.returncode == 2 and job.stderr.count("podsim: error: on rank 1 ") == 1, job.stderr
-
-
 def test_starting_values_must_fit_and_include_moving_statistics(podsim):
     config = write_config(podsim.folder, model={"layers": [MLP[1]], "init": {"file": "start.h5"}})
     write_arrays(podsim.folder / "start.h5", init__bn1__gamma=np.ones(7))
