@@ -146,6 +146,8 @@ static podsim_status compare_scalars(podsim_audit *a, const podsim_run *run, pod
                    {"/state/loss_scale", state->loss_scale.scale, 0},
                    {"/state/good_steps", (double)state->loss_scale.good_steps, 0},
                    {"/state/data_position", (double)run->position, 0},
+                   {"/copies/count", (double)run->copies.count, 0},
+                   {"/copies/bytes", (double)run->copies.bytes, 0},
                    {"/eval/loss", moving->loss, 1},
                    {"/eval/accuracy", moving->accuracy, 1},
                    {"/eval/batch_statistics/loss", batch->loss, 2},

@@ -51,6 +51,14 @@ def test_an_edit_is_found_and_measured(podsim, result, name, index, step):
     assert found["largest"] == pytest.approx(0.25)
 
 
+def test_copies_are_counted_again(podsim):
+    podsim("run", write_config(podsim.folder, data={"on_core": [0, 0, 0, 0]}), "-o", "out.h5")
+    podsim("replay", "out.h5", ranks=2)
+    edit(podsim.folder / "out.h5", "/copies/count", (), lambda count: count + 1)
+    found = podsim.json("replay", "out.h5", status=1)["first_difference"]
+    assert (found["tensor"], found["largest"]) == ("/copies/count", 1)
+
+
 def test_a_hash_names_the_step_and_the_variable(podsim, result):
     edit(result, "/steps/digests", (4, 0), lambda value: value ^ np.uint64(1))
     printed = podsim("replay", result, status=1, ranks=2).stdout
