@@ -91,16 +91,17 @@ static void add_training_facts(const podsim_view *view, podsim_table *table) {
 static void add_score_fact(const char *label, double loss, double accuracy, const char *remark,
                            podsim_table *table) {
     if (isnan(loss)) return;
-    podsim_table_fact(table, label, "loss %.4g%s%s %s", loss, isnan(accuracy) ? "" : ", accuracy ",
+    podsim_table_fact(table, label, "loss %.4g%s%s%s", loss, isnan(accuracy) ? "" : ", accuracy ",
                       isnan(accuracy) ? "" : podsim_format_percent(accuracy).text, remark);
 }
 
 static void add_evaluation_facts(const extras *found, podsim_table *table) {
-    char examples[64];
-    snprintf(examples, sizeof examples, "on %.30s examples",
-             podsim_format_count(llround(found->eval_examples)).text);
+    char examples[64] = "";
+    if (isfinite(found->eval_examples))
+        snprintf(examples, sizeof examples, " on %.30s examples",
+                 podsim_format_count(llround(found->eval_examples)).text);
     add_score_fact("evaluation", found->eval_loss, found->eval_accuracy, examples, table);
-    add_score_fact("", found->batch_loss, found->batch_accuracy, "with batch statistics", table);
+    add_score_fact("", found->batch_loss, found->batch_accuracy, " with batch statistics", table);
 }
 
 static podsim_status add_host_fact(podsim_view *view, const extras *found, podsim_table *table,

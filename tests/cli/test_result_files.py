@@ -110,6 +110,13 @@ def test_a_result_shared_without_its_host_can_be_looked_at(podsim, results, copy
     podsim("diff", results["run"], copy)
 
 
+def test_a_deleted_count_of_examples_is_left_out(podsim, copy):
+    with h5py.File(copy, "r+") as file:
+        del file["eval/examples"]
+        accuracy = file["eval/accuracy"][()]
+    assert f"accuracy {accuracy:.1%}\n" in podsim("inspect", copy).stdout
+
+
 def test_any_changed_byte_is_refused_or_harmless(podsim, copy, monkeypatch):
     monkeypatch.setitem(ENVIRONMENT, "LSAN_OPTIONS", "detect_leaks=0")  # HDF5 leaks a bad header.
     content, intact = copy.read_bytes(), podsim("inspect", copy).stdout
