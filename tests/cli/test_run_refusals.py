@@ -4,7 +4,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from conftest import ENVIRONMENT, PROGRAM
+from conftest import PROGRAM
 from runs import MLP, write_arrays, write_config
 
 CONV = {"type": "conv2d", "filters": 2, "kernel_size": 5}
