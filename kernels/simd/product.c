@@ -10,7 +10,8 @@ typedef struct {
     int64_t rows, columns, depth;
     const real *a, *b, *addend;
     real *c;
-    int64_t a_row_stride, a_depth_stride, b_stride, c_stride;
+    int64_t a_stride, b_stride, c_stride; /* From one stored row to the next. */
+    bool a_transposed;
     podsim_dtype dtype;
 } block;
 
@@ -20,10 +21,11 @@ enum { MOST_VECTORS = PODSIM_VECTOR_BYTES == 64 ? 4 : 2, WIDE_TILE_ROWS = 6, MOS
 /* In training, a comes from memory in more streams than the processor follows by itself. */
 enum { A_AHEAD = 3 * LINE_LANES };
 
-/* `rows` and `vectors` are constants. Only a tile one vector wide may have fewer lanes. */
+/* All but `lanes` are constants. Only a tile one vector wide may have fewer lanes. */
 typedef struct {
     int rows, vectors;
     int64_t lanes;
+    bool a_transposed;
 } tile;
 
 INLINE void tile_store(const block *p, tile shape, int64_t at, podsim_dtype dtype,
@@ -51,8 +53,9 @@ INLINE void tile_multiply(const block *p, tile shape, int64_t row, int64_t colum
             if (fetches) __builtin_prefetch(p->c + at + r * p->c_stride + v * WIDTH);
         }
     }
-    const real *a = p->a + row * p->a_row_stride, *b = p->b + column;
-    const int64_t a_row_stride = p->a_row_stride, a_step = p->a_depth_stride, b_step = p->b_stride;
+    const int64_t a_row_stride = shape.a_transposed ? 1 : p->a_stride;
+    const int64_t a_step = shape.a_transposed ? p->a_stride : 1, b_step = p->b_stride;
+    const real *a = p->a + row * a_row_stride, *b = p->b + column;
     for (int64_t k = 0, depth = p->depth; k < depth; k++) {
         vec across[MOST_VECTORS];
         if (fetches) prefetch(a, k * a_step + A_AHEAD);
@@ -70,33 +73,41 @@ INLINE void tile_multiply(const block *p, tile shape, int64_t row, int64_t colum
         tile_store(p, shape, at, CARRIER, sums);
 }
 
-/* All rows of the columns that one tile spans. */
-INLINE void panel_multiply(const block *p, int64_t column, int vectors, int64_t lanes) {
+INLINE void panel_multiply(const block *p, int64_t column, int vectors, int64_t lanes,
+                           bool a_transposed) {
     const int most = vectors == MOST_VECTORS ? WIDE_TILE_ROWS : MOST_ROWS;
     int64_t row = 0;
     for (; row + most <= p->rows; row += most)
-        tile_multiply(p, (tile){most, vectors, lanes}, row, column);
-    if (row + 4 <= p->rows) {
-        tile_multiply(p, (tile){4, vectors, lanes}, row, column);
-        row += 4;
+        tile_multiply(p, (tile){most, vectors, lanes, a_transposed}, row, column);
+    UNROLLED
+    for (int rows = MOST_ROWS / 2; rows > 0; rows /= 2) {
+        if (row + rows > p->rows) continue;
+        tile_multiply(p, (tile){rows, vectors, lanes, a_transposed}, row, column);
+        row += rows;
     }
-    if (row + 2 <= p->rows) {
-        tile_multiply(p, (tile){2, vectors, lanes}, row, column);
-        row += 2;
-    }
-    if (row < p->rows) tile_multiply(p, (tile){1, vectors, lanes}, row, column);
 }
+
+/* A panel is all rows of the columns that one tile spans. Each width has a function of its own: in
+ * a single one, GCC spills the addresses of the innermost loops. */
+#define PANEL(name, vectors, lanes)                                                                \
+    static __attribute__((noinline)) void name(const block *p, int64_t column) {                   \
+        if (p->a_transposed)                                                                       \
+            panel_multiply(p, column, vectors, lanes, true);                                       \
+        else                                                                                       \
+            panel_multiply(p, column, vectors, lanes, false);                                      \
+    }
+PANEL(widest_panel, MOST_VECTORS, WIDTH)
+PANEL(pair_panel, 2, WIDTH)
+PANEL(single_panel, 1, WIDTH)
+PANEL(short_panel, 1, p->columns % WIDTH)
 
 static void block_multiply(const block *p) {
     enum { WIDEST = MOST_VECTORS * WIDTH, PAIR = 2 * WIDTH };
     int64_t column = 0;
-    for (; p->columns - column >= WIDEST; column += WIDEST)
-        panel_multiply(p, column, MOST_VECTORS, WIDTH);
-    if (PAIR < WIDEST && p->columns - column >= PAIR) {
-        panel_multiply(p, column, 2, WIDTH);
-        column += PAIR;
-    }
-    FOR_VECTORS (at, lanes, p->columns - column) panel_multiply(p, column + at, 1, lanes);
+    for (; p->columns - column >= WIDEST; column += WIDEST) widest_panel(p, column);
+    for (; PAIR < WIDEST && p->columns - column >= PAIR; column += PAIR) pair_panel(p, column);
+    for (; p->columns - column >= WIDTH; column += WIDTH) single_panel(p, column);
+    if (column < p->columns) short_panel(p, column);
 }
 
 /* The depth is cut at the same places in every build, since that does change bits. */
@@ -108,14 +119,14 @@ KERNEL(void, podsim_matmul_direct, (const podsim_product *product), (product)) {
     if (m.depth == 0 && !m.accumulate) memset(m.c, 0, (size_t)(m.rows * m.columns) * sizeof(real));
     _Alignas(vec) real turned[BLOCK_DEPTH * BLOCK_COLUMNS];
     block p = {.rows = m.rows,
-               .a_row_stride = m.a_transposed ? 1 : m.depth,
-               .a_depth_stride = m.a_transposed ? m.rows : 1,
+               .a_transposed = m.a_transposed,
+               .a_stride = m.a_transposed ? m.rows : m.depth,
                .b_stride = m.b_transposed ? BLOCK_COLUMNS : m.columns,
                .c_stride = m.columns,
                .dtype = CARRIER};
     for (int64_t k = 0; k < m.depth; k += BLOCK_DEPTH) {
         p.depth = PODSIM_MIN(m.depth - k, BLOCK_DEPTH);
-        p.a = (const real *)m.a + k * p.a_depth_stride;
+        p.a = (const real *)m.a + (m.a_transposed ? k * m.rows : k);
         for (int64_t column = 0; column < m.columns; column += BLOCK_COLUMNS) {
             const real *b = m.b;
             p.columns = PODSIM_MIN(m.columns - column, BLOCK_COLUMNS);
@@ -136,8 +147,8 @@ KERNEL(void, podsim_weight_gradient_range,
        (gradient, begin, end, addend, out)) {
     const int64_t outputs = gradient->outputs;
     block p = {.depth = gradient->rows,
-               .a_row_stride = 1,
-               .a_depth_stride = gradient->inputs,
+               .a_transposed = true,
+               .a_stride = gradient->inputs,
                .b_stride = outputs,
                .c_stride = outputs,
                .dtype = gradient->dtype};
