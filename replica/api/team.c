@@ -60,16 +60,12 @@ podsim_status podsim_team_charge_copies(podsim_team *team, const podsim_tensor *
     return PODSIM_OK;
 }
 
-static const char *keep_text(podsim_arena *arena, const char *text) {
-    return text ? podsim_arena_copy(arena, text, (int64_t)strlen(text) + 1, 1) : NULL;
-}
-
 static podsim_status equip(podsim_team *team, const podsim_assignment *assignment,
                            podsim_error *err) {
     podsim_team_options *options = &team->options;
-    options->algorithm = keep_text(&team->arena, options->algorithm);
-    options->wire_type = keep_text(&team->arena, options->wire_type);
-    options->sum_type = keep_text(&team->arena, options->sum_type);
+    options->algorithm = podsim_arena_text(&team->arena, options->algorithm);
+    options->wire_type = podsim_arena_text(&team->arena, options->wire_type);
+    options->sum_type = podsim_arena_text(&team->arena, options->sum_type);
     team->link_bytes = PODSIM_NEW(&team->arena, double, assignment->pod->link_count);
     team->copies = PODSIM_NEW(&team->arena, podsim_copy, assignment->replica_count);
     team->replica_rows = PODSIM_NEW(&team->arena, int64_t, assignment->replica_count);
