@@ -4,6 +4,7 @@
 #include <sys/statvfs.h>
 
 #include "sim/cli/claim.h"
+#include "sim/host/host.h"
 #include "sim/timing/summary.h"
 
 /* A small file can declare a vast tensor, so the disk is asked before the work starts. */
@@ -95,7 +96,7 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
         &op, call->operands[0], podsim_call_option(call, "input"), call->config, call->comm, err);
     if (!status && writes) status = check_room(path, op.output_bytes, err);
     if (!status && writes) status = podsim_config_write(call->config, &config, err);
-    PODSIM_CHECK(podsim_comm_agree(call->comm, status, err));
+    PODSIM_CHECK(podsim_host_agree(call->comm, status, err));
     status =
         writes ? commit_and_print(call, &op, output, config, err) : podsim_op_run(NULL, &op, err);
     status = podsim_comm_agree(call->comm, status, err);

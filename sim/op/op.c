@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "sim/host/host.h"
 #include "sim/op/tensors.h"
 #include "sim/text/terminal.h"
 #include "sim/timing/record.h"
@@ -59,6 +60,17 @@ static podsim_status choose_source(podsim_op *op, podsim_error *err) {
                                     &op->source_core, err);
 }
 
+/* Allocations succeed beyond what the host can back, so their sum is checked before any is used.
+ * Spare ranks leave theirs untouched. */
+static podsim_status check_memory(const podsim_op *op, podsim_error *err) {
+    double busy = fmin((double)op->crew.hosting.replicas / podsim_comm_size(op->comm), 1);
+    if (podsim_host_check_memory(op->comm, busy * op->memory_bytes, 0,
+                                 "spread the rows over more replicas, and those over more hosts",
+                                 err))
+        return podsim_error_prefix(err, "%s: ", podsim_h5_path(op->file));
+    return op->arena.failed ? PODSIM_OUT_OF_MEMORY(err) : PODSIM_OK;
+}
+
 podsim_status podsim_op_prepare(podsim_op *op, const char *name, const char *input_path,
                                 podsim_config *config, podsim_comm *comm, podsim_error *err) {
     *op = (podsim_op){.name = name, .comm = comm, .config = config, .outputs = json_object()};
@@ -72,11 +84,7 @@ podsim_status podsim_op_prepare(podsim_op *op, const char *name, const char *inp
     PODSIM_TRY(choose_source(op, err));
     op->state = podsim_op_alloc(op, 1, op->kind->state_bytes);
     if (op->state) PODSIM_TRY(op->kind->prepare(op, err));
-    if (op->arena.failed)
-        return PODSIM_FAIL(err, PODSIM_EINPUT,
-                           "%s on %s needs %s on one rank, more than this host has; spread the "
-                           "rows over more replicas, and those over more hosts",
-                           name, input_path, podsim_format_bytes(op->memory_bytes).text);
+    PODSIM_TRY(check_memory(op, err));
     config->precision.policy = op->policy.name;
     return podsim_timeline_create(&op->crew_machine, &op->workload, config->collectives.algorithm,
                                   &op->timeline, err);

@@ -57,14 +57,19 @@ podsim_status podsim_op_input(podsim_op *op, const char *name, const podsim_h5_s
     return podsim_op_add_copies(op, input, err);
 }
 
+static void count_output(podsim_op *op, const podsim_h5_shape *shape, podsim_dtype dtype) {
+    op->output_bytes += (double)podsim_h5_shape_count(shape) * (double)podsim_dtype_bytes(dtype);
+}
+
 podsim_op_tensor podsim_op_output(podsim_op *op, const char *name, const podsim_h5_shape *shape,
                                   podsim_dtype dtype) {
-    op->output_bytes += (double)podsim_h5_shape_count(shape) * (double)podsim_dtype_bytes(dtype);
+    count_output(op, shape, dtype);
     return make_tensor(op, name, shape, dtype, op->piece_rows, podsim_op_most_rows(op));
 }
 
 podsim_op_tensor podsim_op_group_output(podsim_op *op, const char *name,
                                         const podsim_h5_shape *shape, podsim_dtype dtype) {
+    count_output(op, shape, dtype);
     return make_tensor(op, name, shape, dtype, 1, 1);
 }
 

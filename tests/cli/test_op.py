@@ -1,5 +1,7 @@
 """`podsim op` against NumPy, for the options and the edges that the recorded cases leave out."""
 
+import os
+
 import h5py
 import numpy as np
 import pytest
@@ -318,3 +320,16 @@ def test_outputs_that_cannot_be(podsim):
     (podsim.folder / "chip.yaml").write_text("link_bandwidth: 1GB/s")
     over_chip = words(podsim, "softmax", "--chip chip.yaml", BATCH, "chip.yaml")
     assert "also an input" in podsim.error(*over_chip)
+
+
+def test_shares_that_fit_in_memory_only_one_at_a_time(podsim):
+    memory_bytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    rows = int(0.6 * memory_bytes) // (4 * 1024)
+    with h5py.File(podsim.folder / "large.h5", "w") as file:
+        for name in ("x", "dy"):
+            file.create_dataset(name, shape=(rows, 1024), dtype="f4", chunks=(1024, 1024))
+        for name in ("gamma", "beta", "moving_mean", "moving_variance"):
+            file[name] = np.ones(1024)
+    message = podsim.error("op", "batch_norm", "-i", "large.h5", "-o", "out.h5", "--replicas", 1)
+    assert "large.h5: this needs about" in message
+    assert "more replicas" in message
