@@ -4,11 +4,11 @@
 #include "kernels/simd/span.h"
 #include "kernels/simd/transpose.h"
 
-enum { MOST_TRANSPOSED_CLASSES = 160 };
+enum { MOST_TRANSPOSED_CLASSES = 96 };
 _Static_assert(MOST_TRANSPOSED_CLASSES % WIDTH == 0, "a tile is whole squares");
 
 /* Fills s.out, and returns the loss of each row (anything, for an op that has none). */
-typedef vec span_fn(span s, const podsim_loss_args *args);
+typedef vec span_fn(span s, normalizer by, const podsim_loss_args *args);
 
 INLINE double record_losses(const podsim_loss_args *args, span s, vec losses, double sum) {
     if (args->losses) vec_store(args->losses, s.first_row, s.rows, losses);
@@ -24,17 +24,64 @@ INLINE void plan_memory(span *s, int64_t rows) {
     s->second_fetch = address_of(s->streamed ? s->x : s->out, CHUNK);
 }
 
-INLINE double over_single_rows(const podsim_loss_args *args, bool dense_labels, span_form form,
-                               span_fn *op) {
-    _Alignas(vec) real powers[CHUNK];
+INLINE span row_span(const podsim_loss_args *args, bool dense_labels, span_form form, int64_t row) {
+    const int64_t at = row * args->classes;
+    span s = {form, args->classes, row, 1, .x = (const real *)args->logits + at};
+    if (dense_labels) s.z = (const real *)args->labels + at;
+    if (args->gradient) s.out = (real *)args->gradient + at;
+    plan_memory(&s, args->rows);
+    return s;
+}
+
+INLINE double over_long_rows(const podsim_loss_args *args, bool dense_labels, span_fn *op) {
     double sum = 0;
     for (int64_t row = 0; row < args->rows; row++) {
-        const int64_t at = row * args->classes;
-        span s = {form, args->classes, row, 1, (const real *)args->logits + at, .powers = powers};
-        if (dense_labels) s.z = (const real *)args->labels + at;
-        if (args->gradient) s.out = (real *)args->gradient + at;
-        plan_memory(&s, args->rows);
-        sum = record_losses(args, s, op(s, args), sum);
+        const span s = row_span(args, dense_labels, SPAN_LONG_ROW, row);
+        sum = record_losses(args, s, op(s, long_row_normalizer(s), args), sum);
+    }
+    return sum;
+}
+
+/* Neighbouring rows that together fit a chunk. A pass over a row must wait for the fold that ends
+ * the pass before, so each pass covers the whole band, and the waits overlap. */
+typedef struct {
+    const podsim_loss_args *args;
+    bool dense_labels;
+    int64_t first_row, rows;
+    real *powers;
+    int64_t room; /* Of each row in `powers`. */
+} band;
+
+INLINE span band_row(band b, int64_t row) {
+    span s = row_span(b.args, b.dense_labels, SPAN_ROW, b.first_row + row);
+    s.powers = b.powers + row * b.room;
+    return s;
+}
+
+INLINE double over_band(band b, span_fn *op, double sum) {
+    real max[WIDTH], sums[WIDTH], log_sums[WIDTH];
+    total totals[WIDTH];
+    for (int64_t i = 0; i < b.rows; i++) max[i] = span_max(band_row(b, i), vec_splat(-INFINITY))[0];
+    for (int64_t i = 0; i < b.rows; i++)
+        totals[i] = span_sum_powers(band_row(b, i), vec_splat(max[i]));
+    for (int64_t i = 0; i < b.rows; i++) sums[i] = (real)total_value(totals[i]);
+    vec_store(log_sums, 0, WIDTH, vec_log_from_one(vec_load(sums, 0, b.rows)));
+    for (int64_t i = 0; i < b.rows; i++) {
+        const span s = band_row(b, i);
+        const normalizer by = {vec_splat(max[i]), vec_splat(sums[i]), vec_splat(log_sums[i])};
+        sum = record_losses(b.args, s, op(s, by, b.args), sum);
+    }
+    return sum;
+}
+
+INLINE double over_bands(const podsim_loss_args *args, bool dense_labels, span_fn *op) {
+    _Alignas(vec) real powers[CHUNK];
+    const int64_t room = podsim_ceil_div(args->classes, WIDTH) * WIDTH;
+    const int64_t most_rows = PODSIM_MIN(CHUNK / room, WIDTH);
+    double sum = 0;
+    for (int64_t row = 0; row < args->rows; row += most_rows) {
+        const int64_t rows = PODSIM_MIN(most_rows, args->rows - row);
+        sum = over_band((band){args, dense_labels, row, rows, powers, room}, op, sum);
     }
     return sum;
 }
@@ -110,7 +157,7 @@ INLINE double over_transposed_rows(const podsim_loss_args *args, bool dense_labe
         s.second_fetch = address_of(args->gradient, at + s.length);
         tile_load(rows, classes, (const real *)args->logits + at, x);
         if (dense_labels) tile_load(rows, classes, (const real *)args->labels + at, z);
-        sum = record_losses(args, s, op(s, args), sum);
+        sum = record_losses(args, s, op(s, transposed_normalizer(s), args), sum);
         if (args->gradient) tile_store(rows, classes, x, (real *)args->gradient + at);
     }
     return sum;
@@ -120,6 +167,6 @@ INLINE double over_transposed_rows(const podsim_loss_args *args, bool dense_labe
 INLINE double over_spans(podsim_loss_args args, bool dense_labels, span_fn *op) {
     if (args.classes <= MOST_TRANSPOSED_CLASSES)
         return over_transposed_rows(&args, dense_labels, op);
-    if (args.classes <= CHUNK) return over_single_rows(&args, dense_labels, SPAN_ROW, op);
-    return over_single_rows(&args, dense_labels, SPAN_LONG_ROW, op);
+    if (args.classes <= CHUNK) return over_bands(&args, dense_labels, op);
+    return over_long_rows(&args, dense_labels, op);
 }

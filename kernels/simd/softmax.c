@@ -1,7 +1,7 @@
 #include "kernels/simd/rows.h"
 
-INLINE vec softmax(span s, __attribute__((unused)) const podsim_loss_args *args) {
-    span_fill_softmax(s, span_normalizer(s), 1);
+INLINE vec softmax(span s, normalizer by, __attribute__((unused)) const podsim_loss_args *args) {
+    span_fill_softmax(s, by, 1);
     return vec_splat(0);
 }
 
@@ -10,9 +10,9 @@ INLINE vec log_probability(span s, int64_t at, int64_t lanes, normalizer by, vec
     return vec_load(s.x, at, lanes) - by.max - log_sum;
 }
 
-INLINE vec log_softmax(span s, __attribute__((unused)) const podsim_loss_args *args) {
-    const normalizer by = span_normalizer(s);
-    span_fill(s, by, vec_log_from_one(by.sum), log_probability);
+INLINE vec log_softmax(span s, normalizer by,
+                       __attribute__((unused)) const podsim_loss_args *args) {
+    span_fill(s, by, by.log_sum, log_probability);
     return vec_splat(0);
 }
 

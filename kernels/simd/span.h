@@ -33,6 +33,11 @@ INLINE int64_t span_index(span s, int64_t row, int64_t class_number) {
     return s.form == SPAN_TRANSPOSED ? class_number * WIDTH + row : class_number;
 }
 
+/* A value for each row, lined up with the arrays. */
+INLINE vec span_figure(span s, const real *values) {
+    return s.form == SPAN_TRANSPOSED ? vec_load(values, 0, s.rows) : vec_splat(*values);
+}
+
 INLINE void span_add(span s, total *sum, int64_t at, int64_t lanes, vec terms) {
     if (s.form == SPAN_TRANSPOSED)
         sum->parts[0] += terms;
@@ -51,35 +56,45 @@ INLINE vec span_max(span s, vec least) {
     int64_t done = 0;
     for (; done + STEP <= s.length; done += STEP)
         FOR_UNROLLED (i, CHAINS) best[i] = vec_max(vec_load(s.x, done + i * WIDTH, WIDTH), best[i]);
-    FOR_VECTORS (at, lanes, s.length - done)
-        best[0] = vec_max(vec_pad(vec_load(s.x, done + at, lanes), lanes, -INFINITY), best[0]);
+    for (; done + WIDTH <= s.length; done += WIDTH)
+        best[0] = vec_max(vec_load(s.x, done, WIDTH), best[0]);
+    /* A row is longer than a vector, so its last one may overlap what came before. */
+    if (s.form != SPAN_TRANSPOSED)
+        best[1] = vec_max(vec_load(s.x, s.length - WIDTH, WIDTH), best[1]);
     vec all = vec_max(vec_max(best[0], best[1]), vec_max(best[2], best[3]));
     /* Adding zero makes a maximum of -0 into +0, as which zero wins depends on the width. */
     return (s.form == SPAN_TRANSPOSED ? all : vec_fold_max(all)) + 0;
 }
 
-INLINE vec span_sum_powers(span s, vec max) {
+INLINE void span_add_power(span s, total *sum, int64_t at, int64_t lanes, vec max) {
+    const vec power = vec_exp_nonpositive(vec_load(s.x, at, lanes) - max);
+    if (s.form != SPAN_LONG_ROW) vec_store(s.powers, at, WIDTH, power);
+    prefetch(s.first_fetch, at);
+    span_add(s, sum, at, lanes, power);
+}
+
+INLINE total span_sum_powers(span s, vec max) {
     total sum = {0};
-    FOR_VECTORS (at, lanes, s.length) {
-        const vec power = vec_exp_nonpositive(vec_load(s.x, at, lanes) - max);
-        if (s.form != SPAN_LONG_ROW) vec_store(s.powers, at, WIDTH, power);
-        prefetch(s.first_fetch, at);
-        span_add(s, &sum, at, lanes, power);
-    }
-    return span_total(s, sum);
+    EACH_VECTOR(at, lanes, s.length, span_add_power(s, &sum, at, lanes, max));
+    return sum;
 }
 
 /* softmax(x) = exp(x - max) / sum. The sum is at least 1, or NaN. */
 typedef struct {
-    vec max, sum;
+    vec max, sum, log_sum;
 } normalizer;
 
+INLINE normalizer normalizer_of(vec max, vec sum) {
+    return (normalizer){max, sum, vec_log_from_one(sum)};
+}
+
+INLINE normalizer transposed_normalizer(span s) {
+    const vec max = span_max(s, vec_splat(-INFINITY));
+    return normalizer_of(max, span_total(s, span_sum_powers(s, max)));
+}
+
 /* A long row comes from memory once: the sum so far is rescaled whenever the maximum rises. */
-INLINE normalizer span_normalizer(span s) {
-    if (s.form != SPAN_LONG_ROW) {
-        const vec max = span_max(s, vec_splat(-INFINITY));
-        return (normalizer){max, span_sum_powers(s, max)};
-    }
+INLINE normalizer long_row_normalizer(span s) {
     vec max = vec_splat(-BY_CARRIER(FLT_MAX, DBL_MAX)); /* Finite, for a chunk that is all -inf. */
     double sum = 0;
     for (int64_t at = 0; at < s.length; at += CHUNK) {
@@ -87,12 +102,13 @@ INLINE normalizer span_normalizer(span s) {
                             .first_fetch = address_of(s.first_fetch, at)};
         const vec before = max;
         max = span_max(chunk, before);
-        sum = sum * vec_exp_nonpositive(before - max)[0] + span_sum_powers(chunk, max)[0];
+        sum = sum * vec_exp_nonpositive(before - max)[0] +
+              (real)total_value(span_sum_powers(chunk, max));
     }
-    return (normalizer){max, vec_splat(sum == 0 ? NAN : (real)sum)};
+    return normalizer_of(max, vec_splat(sum == 0 ? NAN : (real)sum));
 }
 
-/* exp(x - max) of one vector, after span_normalizer. */
+/* exp(x - max) of one vector, once the normalizer is known. */
 INLINE vec span_power(span s, int64_t at, int64_t lanes, normalizer by) {
     if (s.form != SPAN_LONG_ROW) return vec_load(s.powers, at, WIDTH);
     return vec_exp_nonpositive(vec_load(s.x, at, lanes) - by.max);
@@ -109,8 +125,8 @@ typedef vec output_fn(span s, int64_t at, int64_t lanes, normalizer by, vec figu
 /* The second pass of an op that sums nothing in it, and so may cut its vectors anywhere. */
 INLINE void span_fill(span s, normalizer by, vec figure, output_fn *output) {
     if (!s.streamed) {
-        FOR_VECTORS (at, lanes, s.length)
-            span_store(s, at, lanes, output(s, at, lanes, by, figure));
+        EACH_VECTOR(at, lanes, s.length,
+                    span_store(s, at, lanes, output(s, at, lanes, by, figure)));
         return;
     }
     const int64_t head = count_before_aligned(s.out);

@@ -39,6 +39,16 @@ enum {
                  (lanes) > 0;                                                                      \
          (at) += WIDTH)
 
+/* The same for one call, which is compiled twice so that whole vectors test no lanes. */
+#define EACH_VECTOR(at, lanes, count, call)                                                        \
+    do {                                                                                           \
+        int64_t at = 0;                                                                            \
+        int64_t lanes = WIDTH;                                                                     \
+        for (; (at) + WIDTH <= (count); (at) += WIDTH) (call);                                     \
+        (lanes) = (count) % WIDTH;                                                                 \
+        if ((lanes) > 0) (call);                                                                   \
+    } while (0)
+
 INLINE vec vec_splat(real value) {
     return value - (vec){0};
 }

@@ -3,21 +3,20 @@
 #include "kernels/simd/rows.h"
 #include "kernels/storage.h"
 
-INLINE vec sparse_softmax(span s, const podsim_loss_args *args) {
+INLINE vec sparse_softmax(span s, normalizer by, const podsim_loss_args *args) {
     int64_t places[WIDTH];
-    real chosen[WIDTH] = {0};
+    real chosen[WIDTH];
     for (int64_t row = 0; row < s.rows; row++) {
         int64_t label = podsim_label_at(args->label_dtype, args->labels, s.first_row + row);
         places[row] = span_index(s, row, label);
         chosen[row] = s.x[places[row]];
     }
-    const normalizer by = span_normalizer(s);
     if (s.out) {
         const real scale = (real)args->gradient_scale;
         span_fill_softmax(s, by, scale);
         for (int64_t row = 0; row < s.rows; row++) s.out[places[row]] -= scale;
     }
-    return vec_log_from_one(by.sum) - (vec_load(chosen, 0, s.rows) - by.max);
+    return by.log_sum - (span_figure(s, chosen) - by.max);
 }
 
 KERNEL(double, podsim_sparse_softmax_cross_entropy_with_logits, (const podsim_loss_args *args),
