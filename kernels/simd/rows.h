@@ -4,7 +4,7 @@
 #include "kernels/simd/span.h"
 #include "kernels/simd/transpose.h"
 
-enum { MOST_TRANSPOSED_CLASSES = 96 };
+enum { MOST_TRANSPOSED_CLASSES = 80 };
 _Static_assert(MOST_TRANSPOSED_CLASSES % WIDTH == 0, "a tile is whole squares");
 
 /* Fills s.out, and returns the loss of each row (anything, for an op that has none). */

@@ -8,7 +8,7 @@
 /* Each way of cutting rows into spans, with its edges. */
 static const int64_t shapes[][2] = {{0, 5},    {1, 1},    {37, 2},   {100, 3},  {33, 1},
                                     {33, 4},   {33, 5},   {33, 6},   {33, 7},   {16, 10},
-                                    {19, 17},  {5, 67},   {17, 96},  {35, 97},  {17, 300},
+                                    {19, 17},  {5, 67},   {17, 80},  {35, 81},  {17, 300},
                                     {4, 1025}, {2, 4096}, {2, 4097}, {1, 13001}};
 static const int64_t widths[] = {5, 200, 9000}; /* One for each of those ways. */
 static const double gradient_scale = 0.375;
