@@ -113,9 +113,10 @@ static podsim_status name_layers(podsim_stage *drafts, int32_t count, podsim_err
         if (!name) continue;
         if (!*name || strlen(name) >= PODSIM_LAYER_NAME_BYTES || strchr(name, '/') ||
             strcmp(name, ".") == 0)
-            return podsim_stage_refuse(&drafts[i], "name", err,
-                                       "'%.80s' cannot name a layer; use 1 to %d bytes, without /",
-                                       name, PODSIM_LAYER_NAME_BYTES - 1);
+            return podsim_stage_refuse(
+                &drafts[i], "name", err,
+                "'%.80s' cannot name a layer; use 1 to %d bytes without a /, and not '.'", name,
+                PODSIM_LAYER_NAME_BYTES - 1);
         if (is_taken(drafts, i, name))
             return podsim_stage_refuse(&drafts[i], "name", err,
                                        "an earlier layer is also called '%s'; rename one", name);

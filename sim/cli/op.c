@@ -97,6 +97,7 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
     if (!status && writes) status = check_room(path, op.output_bytes, err);
     if (!status && writes) status = podsim_config_write(call->config, &config, err);
     PODSIM_CHECK(podsim_host_agree(call->comm, status, err));
+    PODSIM_CHECK(podsim_op_compare_ranks(&op, err));
     status =
         writes ? commit_and_print(call, &op, output, config, err) : podsim_op_run(NULL, &op, err);
     status = podsim_comm_agree(call->comm, status, err);

@@ -2,7 +2,10 @@
 
 #include <inttypes.h>
 
+#include <xxhash.h>
+
 #include "sim/host/host.h"
+#include "sim/machine/agreement.h"
 #include "sim/op/tensors.h"
 #include "sim/text/terminal.h"
 #include "sim/timing/record.h"
@@ -88,6 +91,16 @@ podsim_status podsim_op_prepare(podsim_op *op, const char *name, const char *inp
     config->precision.policy = op->policy.name;
     return podsim_timeline_create(&op->crew_machine, &op->workload, config->collectives.algorithm,
                                   &op->timeline, err);
+}
+
+podsim_status podsim_op_compare_ranks(const podsim_op *op, podsim_error *err) {
+    const podsim_h5_shape *shape = &op->first.shape;
+    /* The size of the outputs shows whether an optional input is there. */
+    const double facts[] = {op->first.dtype, op->output_bytes};
+    uint64_t hash = XXH3_64bits_withSeed(shape->dims, (size_t)shape->rank * sizeof *shape->dims,
+                                         XXH3_64bits(facts, sizeof facts));
+    PODSIM_TRY(podsim_ranks_agree_on_data(op->comm, podsim_h5_path(op->file), hash, err));
+    return podsim_ranks_agree_on_machine(op->comm, op->config, op->machine, err);
 }
 
 void podsim_op_release(podsim_op *op) {

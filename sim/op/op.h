@@ -66,6 +66,9 @@ podsim_status podsim_op_find(const char *name, const podsim_op_kind **kind, pods
  * what it works out in the config, which it borrows. Release the op even after a failure. */
 podsim_status podsim_op_prepare(podsim_op *op, const char *name, const char *input_path,
                                 podsim_config *config, podsim_comm *comm, podsim_error *err);
+/* Collective, once every rank has prepared. Refuses copies of the files that differ, as far as the
+ * inputs' shapes and types show: no rank reads all their values. */
+podsim_status podsim_op_compare_ranks(const podsim_op *op, podsim_error *err);
 void podsim_op_release(podsim_op *op); /* Accepts a zeroed one. */
 
 /* Collective, as the content of a result. On ranks other than 0 the writer is NULL. */

@@ -16,7 +16,7 @@ static podsim_status price(podsim_config *config, podsim_h5_file *stored, podsim
     if (podsim_config_has_workload(config))
         PODSIM_CHECK(podsim_workload_scale(config, out->machine, &workload, err));
     else
-        PODSIM_CHECK(podsim_train_describe(config, out->machine, &workload, err));
+        PODSIM_CHECK(podsim_training_workload(config, out->machine, &workload, err));
     if (stored) PODSIM_CHECK(podsim_workload_restore_algorithms(&workload, stored, err));
     PODSIM_CHECK(podsim_timeline_create(out->machine, &workload, config->collectives.algorithm,
                                         &out->timeline, err));

@@ -128,8 +128,8 @@ void podsim_training_release(podsim_training *training) {
     free(training->entry_of_action);
 }
 
-podsim_status podsim_train_describe(podsim_config *config, const podsim_machine *machine,
-                                    podsim_workload *workload, podsim_error *err) {
+podsim_status podsim_training_workload(podsim_config *config, const podsim_machine *machine,
+                                       podsim_workload *workload, podsim_error *err) {
     podsim_training training;
     podsim_status status = podsim_training_describe(config, machine, NULL, &training, err);
     *workload = training.workload;

@@ -29,8 +29,8 @@ podsim_status podsim_training_describe(podsim_config *config, const podsim_machi
 void podsim_training_release(podsim_training *training); /* Accepts a zeroed one. */
 
 /* The workload alone, which the caller releases. */
-podsim_status podsim_train_describe(podsim_config *config, const podsim_machine *machine,
-                                    podsim_workload *workload, podsim_error *err);
+podsim_status podsim_training_workload(podsim_config *config, const podsim_machine *machine,
+                                       podsim_workload *workload, podsim_error *err);
 
 /* Fills the workload from the rest. Only podsim_training_describe calls it. */
 podsim_status podsim_training_list_work(podsim_training *training, podsim_error *err);

@@ -1,9 +1,9 @@
 /* Builds a run. Whatever can be refused is refused here, before the first step. */
 #include "sim/host/host.h"
+#include "sim/machine/agreement.h"
 #include "sim/result/host.h"
 #include "sim/text/terminal.h"
 #include "sim/timing/record.h"
-#include "sim/train/agreement.h"
 #include "sim/train/checkpoint.h"
 #include "sim/train/run.h"
 
@@ -175,13 +175,23 @@ static podsim_status choose_isa(const podsim_config *config, podsim_comm *comm,
     return podsim_host_agree_on_isa(comm, NULL, err);
 }
 
+/* A rank with another stored result may have no evaluation data, so every rank compares both. */
+static podsim_status compare_ranks(const podsim_run *run, podsim_error *err) {
+    for (int use = 0; use < (int)PODSIM_COUNT_OF(run->datasets); use++) {
+        const podsim_dataset *data = &run->datasets[use];
+        const char *title = use < run->dataset_count ? podsim_dataset_title(data) : "data.eval";
+        PODSIM_TRY(podsim_ranks_agree_on_data(run->comm, title, data->hash, err));
+    }
+    return podsim_ranks_agree_on_machine(run->comm, run->config, run->machine, err);
+}
+
 static podsim_status set_up(podsim_run *run, const podsim_run_options *options, podsim_error *err) {
     podsim_comm *comm = run->comm;
     PODSIM_TRY(choose_isa(run->config, comm, options->stored, err));
     podsim_status status = prepare(run, options, err);
     if (status) status = blame_changed_data(options->stored, err);
     PODSIM_TRY(podsim_host_agree(comm, status, err));
-    PODSIM_TRY(podsim_run_check_ranks_agree(run, err));
+    PODSIM_TRY(compare_ranks(run, err));
     PODSIM_TRY(podsim_comm_agree(comm, find_start(run, options, err), err));
     podsim_comm_broadcast(comm, 0, &run->position, sizeof run->position);
     podsim_comm_broadcast(comm, 0, &run->history.count, sizeof run->history.count);

@@ -80,6 +80,24 @@ def test_another_topology_is_refused(folders):
     assert "rank 1 has another placement" in printed
 
 
+@pytest.mark.parametrize(
+    ("second", "chip", "what"),
+    [
+        ({"x": [[1.0], [2.0], [3.0]]}, "hop_latency: 0", "read other data"),
+        ({"x": [[1.0], [2.0]], "dy": [[1.0], [2.0]]}, "hop_latency: 0", "read other data"),
+        ({"x": [[1.0], [2.0]]}, "hop_latency: 1s", "has other settings"),
+    ],
+)
+def test_op_refuses_other_shapes_and_chips(folders, second, chip, what):
+    write_arrays(folders[0] / "in.h5", x=[[1.0], [2.0]])
+    (folders[0] / "chip.yaml").write_text("hop_latency: 0")
+    write_arrays(folders[1] / "in.h5", **second)
+    (folders[1] / "chip.yaml").write_text(chip)
+    words = ("op", "batch_norm", "-i", "in.h5", "-o", "out.h5", "--chip", "chip.yaml")
+    assert f"rank 1 {what}" in on_two_ranks(folders, *words, status=2)
+    assert not (folders[0] / "out.h5").exists()
+
+
 def test_replay_follows_the_commit_that_rank_0_opened(podsim, folders):
     podsim("run", "run.yaml", "-o", "first/out.h5")
     podsim("run", "run.yaml", "-o", "second/out.h5", "--max-time", "1us")
