@@ -145,6 +145,8 @@ podsim_status podsim_arguments_parse(podsim_call *call, int count, char **words,
 
     call->json = podsim_call_option(call, "json");
     if (podsim_call_option(call, "help")) return PODSIM_OK;
+    if (call->json && podsim_call_option(call, "csv"))
+        return PODSIM_FAIL(err, PODSIM_EINPUT, "give --csv or --json, not both");
     PODSIM_TRY(check_operands(call, err));
     return check_required(call, err);
 }

@@ -169,8 +169,6 @@ static podsim_status choose_replicas(const podsim_call *call, podsim_error *err)
 
 static podsim_status run(podsim_call *call, podsim_error *err) {
     podsim_machine *machine;
-    if (call->json && podsim_call_option(call, "csv"))
-        return PODSIM_FAIL(err, PODSIM_EINPUT, "give --csv or --json, not both");
     PODSIM_TRY(podsim_call_configure(call, call->operands[0], err));
     PODSIM_TRY(choose_replicas(call, err));
     PODSIM_TRY(podsim_machine_create_even_if_empty(call->config, &machine, err));

@@ -30,3 +30,19 @@ podsim_status podsim_call_claim(const podsim_call *call, const char *path, podsi
     bool claims = path && podsim_comm_rank(call->comm) == 0;
     return podsim_comm_agree(call->comm, claims ? claim(call, path, out, err) : PODSIM_OK, err);
 }
+
+podsim_status podsim_call_commit(const podsim_call *call, podsim_output *output,
+                                 podsim_result_kind kind, podsim_h5_content_fn *content,
+                                 void *context, podsim_error *err) {
+    char *yaml;
+    PODSIM_TRY(podsim_config_write(call->config, &yaml, err));
+    const podsim_commit commit = {.kind = kind,
+                                  .complete = true,
+                                  .config = yaml,
+                                  .ranks = podsim_comm_size(call->comm),
+                                  .content = content,
+                                  .context = context};
+    podsim_status status = podsim_output_commit(output, &commit, err);
+    free(yaml);
+    return status;
+}

@@ -1,4 +1,4 @@
-/* Taking a command's output path. */
+/* Taking a command's output path, and writing a result there. */
 #pragma once
 
 #include "sim/cli/command.h"
@@ -10,3 +10,8 @@
  * the machine, which replaces the names of its files by what they hold. */
 podsim_status podsim_call_claim(const podsim_call *call, const char *path, podsim_output **out,
                                 podsim_error *err);
+
+/* On rank 0. Commits a complete result, with the call's config. */
+podsim_status podsim_call_commit(const podsim_call *call, podsim_output *output,
+                                 podsim_result_kind kind, podsim_h5_content_fn *content,
+                                 void *context, podsim_error *err);

@@ -78,7 +78,6 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
     podsim_quote quote = {.compares = podsim_call_option(call, "compare")};
     bool csv = podsim_call_option(call, "csv");
 
-    PODSIM_REQUIRE(!csv || !call->json, err, PODSIM_EINPUT, "give --csv or --json, not both");
     PODSIM_CHECK(podsim_call_configure(call, NULL, err));
     PODSIM_CHECK(read_collective(call, &quote.collective, err));
     PODSIM_CHECK(read_sizes(call, &sizes, err));

@@ -117,8 +117,6 @@ static podsim_status print_json(podsim_view *view, const selection *chosen, pods
 
 static podsim_status run(podsim_call *call, podsim_error *err) {
     bool is_csv = podsim_call_option(call, "csv");
-    if (is_csv && call->json)
-        return PODSIM_FAIL(err, PODSIM_EINPUT, "give --csv or --json, not both");
     podsim_status status = PODSIM_OK;
     podsim_view view;
     selection chosen;

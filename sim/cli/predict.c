@@ -52,21 +52,6 @@ static podsim_status write_prediction(podsim_h5_writer *writer, void *context, p
     return PODSIM_OK;
 }
 
-static podsim_status store(const podsim_config *config, podsim_prediction *prediction,
-                           podsim_output *output, podsim_error *err) {
-    char *yaml;
-    PODSIM_TRY(podsim_config_write(config, &yaml, err));
-    const podsim_commit commit = {.kind = PODSIM_RESULT_PREDICT,
-                                  .complete = true,
-                                  .config = yaml,
-                                  .ranks = 1,
-                                  .content = write_prediction,
-                                  .context = prediction};
-    podsim_status status = podsim_output_commit(output, &commit, err);
-    free(yaml);
-    return status;
-}
-
 static podsim_status run(podsim_call *call, podsim_error *err) {
     podsim_status status = PODSIM_OK;
     podsim_prediction prediction = {0};
@@ -80,7 +65,9 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
         PODSIM_CHECK(podsim_h5_read_int(stored.file, "/step/examples", &step.examples, err));
     }
     PODSIM_CHECK(predict(call, stored.file, &prediction, err));
-    if (output) PODSIM_CHECK(store(call->config, &prediction, output, err));
+    if (output)
+        PODSIM_CHECK(podsim_call_commit(call, output, PODSIM_RESULT_PREDICT, write_prediction,
+                                        &prediction, err));
     const podsim_stored_step *before = stored.file ? &step : NULL;
     status = call->json
                  ? podsim_prediction_print_json(prediction.timeline, before, stdout, err)

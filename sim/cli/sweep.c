@@ -41,18 +41,7 @@ static podsim_status store(const podsim_call *call, podsim_output *output, podsi
         return podsim_output_commit_text(output, print_csv, ranking, err);
     if (ending && strcasecmp(ending, ".json") == 0)
         return podsim_output_commit_text(output, print_json, ranking, err);
-
-    char *yaml = NULL;
-    PODSIM_TRY(podsim_config_write(call->config, &yaml, err));
-    const podsim_commit commit = {.kind = PODSIM_RESULT_SWEEP,
-                                  .complete = true,
-                                  .config = yaml,
-                                  .ranks = podsim_comm_size(call->comm),
-                                  .content = write_ranking,
-                                  .context = ranking};
-    podsim_status status = podsim_output_commit(output, &commit, err);
-    free(yaml);
-    return status;
+    return podsim_call_commit(call, output, PODSIM_RESULT_SWEEP, write_ranking, ranking, err);
 }
 
 /* On rank 0. `output` may be NULL. */
@@ -74,8 +63,6 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
     podsim_grid *grid = NULL;
     int64_t top = INT64_MAX;
 
-    PODSIM_REQUIRE(!podsim_call_option(call, "csv") || !call->json, err, PODSIM_EINPUT,
-                   "give --csv or --json, not both");
     PODSIM_CHECK(podsim_call_integer(call, "top", 1, INT32_MAX, &top, err));
     PODSIM_CHECK(podsim_call_configure_step(call, &stored, err));
     PODSIM_CHECK(podsim_comm_agree(comm, make_grid(call, &grid, err), err));

@@ -2,10 +2,19 @@
  * sections/workload.c give each field's meaning. */
 #pragma once
 
+#include <podsim/collective.h>
+
 #include "sim/config/setting.h"
-#include "sim/timing/workload.h"
 
 enum { PODSIM_MAX_WORKLOAD_ENTRIES = 100000 };
+
+/* Which cores form the groups of a collective. Members are in order of replica, or of logical
+ * core. */
+typedef enum {
+    PODSIM_OVER_REPLICAS, /* The same logical core of every replica. */
+    PODSIM_OVER_GROUP,    /* The same logical core of `group_size` consecutive replicas. */
+    PODSIM_OVER_CORES     /* The logical cores of one replica. */
+} podsim_scope;
 
 /* Who shares out a figure, a bit for each. */
 enum { PODSIM_SPLIT_CORES = 1, PODSIM_SPLIT_REPLICAS = 2 };

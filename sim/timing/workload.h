@@ -9,13 +9,7 @@
 #include <podsim/internal/fail.h>
 #include <podsim/internal/list.h>
 
-/* Which cores form the groups of a collective. Members are in order of replica, or of logical
- * core. */
-typedef enum {
-    PODSIM_OVER_REPLICAS, /* The same logical core of every replica. */
-    PODSIM_OVER_GROUP,    /* The same logical core of `group_size` consecutive replicas. */
-    PODSIM_OVER_CORES     /* The logical cores of one replica. */
-} podsim_scope;
+#include "sim/config/workload.h"
 
 /* What the busiest core of a replica does. Its time is a roofline on these. */
 typedef struct {

@@ -33,5 +33,9 @@ typedef PODSIM_LIST(test_transfer) test_transfers;
 /* For an all-to-all the group size must divide `count`. The caller frees .items. */
 test_transfers test_transfers_of(const podsim_plan *plan, int64_t count);
 
+/* Those that a plan is priced by: the same, unless it is a pipelined broadcast, whose transfers
+ * leave the same values. */
+test_transfers test_priced_transfers_of(const podsim_plan *plan, int64_t count);
+
 /* The index after the last transfer of the step that starts at index `first`. */
 int64_t test_transfers_step_end(const test_transfers *transfers, int64_t first);

@@ -1,7 +1,7 @@
 /* Properties of prices on seeded random pods and groups. */
 #include "tests/support/check.h"
 #include "tests/support/scene.h"
-#include "tests/topology/priced_transfers.h"
+#include "tests/support/transfers.h"
 #include "topology/route.h"
 
 /* Sums in another order differ by rounding. Whole elements differ from a fluid by one in the
@@ -83,7 +83,7 @@ static void equals_plain_pricing(const test_scene *scene, const podsim_plan *pla
     assert_ok(podsim_router_create(pod, &plain.router, &err));
 
     int64_t count = LONG_BUFFER - LONG_BUFFER % plan->groups.size;
-    test_transfers transfers = priced_transfers_of(plan, count);
+    test_transfers transfers = test_priced_transfers_of(plan, count);
     for (int64_t i = 0; i < transfers.count; i++) {
         if (i && transfers.items[i].phase != transfers.items[i - 1].phase) {
             end_steps(&plain);
@@ -116,7 +116,7 @@ static void conserves_bytes(const test_scene *scene, const podsim_plan *plan) {
     podsim_router *router;
     podsim_error err;
     assert_ok(podsim_router_create(pod, &router, &err));
-    test_transfers transfers = priced_transfers_of(plan, count);
+    test_transfers transfers = test_priced_transfers_of(plan, count);
     for (const test_transfer *t = transfers.items; t < transfers.items + transfers.count; t++) {
         const int32_t *cores = plan->groups.cores + (ptrdiff_t)t->group * plan->groups.size;
         int32_t from = podsim_pod_chip_of(pod, cores[t->from]);

@@ -1,7 +1,7 @@
 /* Every plan of every op leaves the right integers in every buffer. */
 #include "tests/support/check.h"
 #include "tests/support/scene.h"
-#include "tests/topology/priced_transfers.h"
+#include "tests/support/transfers.h"
 
 enum { SCENES = 200, LARGEST_GROUP = 40 };
 
@@ -29,7 +29,7 @@ static void apply(const buffers *all, const test_transfer *transfer, const uint6
 }
 
 static void interpret(const buffers *all, size_t bytes) {
-    test_transfers transfers = priced_transfers_of(all->plan, all->count);
+    test_transfers transfers = test_priced_transfers_of(all->plan, all->count);
     uint64_t *before = test_malloc(bytes);
     for (int64_t i = 0; i < transfers.count;) {
         memcpy(before, all->values, bytes);

@@ -1,7 +1,4 @@
-/* The transfers that a plan is priced by, written from the prose of plan.h. They are those of
- * test_transfers_of, unless the plan is a pipelined broadcast, which leaves the same values. */
-#pragma once
-
+/* A pipelined broadcast's transfers, written from the prose of plan.h. */
 #include "tests/support/check.h"
 #include "tests/support/transfers.h"
 
@@ -43,7 +40,7 @@ static bool widen(const podsim_plan *plan, int64_t count, test_transfer *transfe
     return true;
 }
 
-static test_transfers priced_transfers_of(const podsim_plan *plan, int64_t count) {
+test_transfers test_priced_transfers_of(const podsim_plan *plan, int64_t count) {
     test_transfers all = test_transfers_of(plan, count);
     if (!podsim_plan_is_pipelined(plan)) return all;
     int64_t kept = 0;
