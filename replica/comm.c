@@ -28,9 +28,11 @@ podsim_comm *podsim_comm_start(void) {
     if (!getenv("PMIX_RANK") && !getenv("PMI_RANK")) return podsim_comm_alone();
     static podsim_comm world;
     /* Between ranks of one host, copying through shared memory beats the kernel's single copy on
-     * buffers that are in the cache, and containers often forbid the latter. The user's own choice
-     * stands. */
+     * buffers that are in the cache, and containers often forbid the latter. And a message above
+     * the eager limit waits for a handshake, which is slow when ranks take turns on a core; 32 KiB
+     * is the largest fragment. The user's own choices stand. */
     setenv("OMPI_MCA_btl_vader_single_copy_mechanism", "none", 0);
+    setenv("OMPI_MCA_btl_vader_eager_limit", "32768", 0);
     MPI_Init(NULL, NULL);
     world = podsim_comm_wrap(MPI_COMM_WORLD);
     return &world;
