@@ -68,7 +68,8 @@ static podsim_status print_json(const podsim_op *op, const podsim_step_summary *
     return podsim_json_print(document, stdout, err);
 }
 
-/* Rank 0 runs its part of the op as the content of the commit. */
+/* Rank 0 runs its part of the op as the content of the commit, so nothing may fail before that
+ * while the others wait. Hence the config comes as text, and not through podsim_call_commit. */
 static podsim_status commit_and_print(const podsim_call *call, podsim_op *op, podsim_output *output,
                                       const char *config, podsim_error *err) {
     const podsim_commit commit = {.kind = PODSIM_RESULT_OP,

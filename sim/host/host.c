@@ -15,6 +15,7 @@
 
 #include "sim/text/terminal.h"
 #include "sim/text/units.h"
+#include "topology/spelling.h"
 
 /* Fills `text` from the first line of a file that fits a format with one %127 conversion. */
 static void scan_file(const char *path, const char *format, podsim_host_name *text) {
@@ -81,7 +82,7 @@ podsim_status podsim_host_check_memory(const podsim_comm *comm, double rank_byte
     return PODSIM_FAIL(err, PODSIM_EINPUT,
                        "this needs about %s (%.0f bytes) of memory for the %d rank%s on this host, "
                        "which has %s; %s",
-                       podsim_format_bytes(needed).text, needed, ranks, ranks == 1 ? "" : "s",
+                       podsim_format_bytes(needed).text, needed, ranks, podsim_plural(ranks),
                        podsim_format_bytes(present).text, remedy);
 }
 

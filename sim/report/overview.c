@@ -1,6 +1,7 @@
 #include "sim/report/overview.h"
 
 #include "sim/result/host.h"
+#include "topology/spelling.h"
 
 /* Each is NaN if the result lacks it. */
 typedef struct {
@@ -111,7 +112,7 @@ static podsim_status add_host_fact(podsim_view *view, const extras *found, podsi
     PODSIM_TRY(podsim_host_read_name(view->result.file, "/host/cpu", &cpu, err));
     podsim_table_fact(table, "host", "%s of real time on %.0f rank%s%s%s",
                       podsim_format_seconds(found->wall_seconds).text, found->ranks,
-                      found->ranks == 1 ? "" : "s", *cpu.text ? " of " : "", cpu.text);
+                      podsim_plural(llround(found->ranks)), *cpu.text ? " of " : "", cpu.text);
     return PODSIM_OK;
 }
 

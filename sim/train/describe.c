@@ -3,15 +3,23 @@
 
 enum { DEFAULT_REPLICA_BATCH = 16 };
 
+int32_t podsim_training_group_size(const podsim_config *config, int32_t replicas) {
+    return config->model.group_size > 0 ? config->model.group_size : replicas;
+}
+
+int64_t podsim_training_global_batch(const podsim_config *config, int32_t replicas) {
+    const podsim_data_config *data = &config->data;
+    return data->global_batch > 0 ? data->global_batch : data->per_replica_batch * replicas;
+}
+
 static podsim_status choose_batch(podsim_config *config, podsim_training *training,
                                   podsim_model_frame *frame, podsim_error *err) {
     podsim_data_config *data = &config->data;
     if (data->global_batch < 1 && data->per_replica_batch < 1)
         data->per_replica_batch = DEFAULT_REPLICA_BATCH;
-    training->global_batch =
-        data->global_batch > 0 ? data->global_batch : data->per_replica_batch * frame->replicas;
+    training->global_batch = podsim_training_global_batch(config, frame->replicas);
     frame->rows = podsim_ceil_div(training->global_batch, frame->replicas);
-    frame->group_size = config->model.group_size > 0 ? config->model.group_size : frame->replicas;
+    frame->group_size = podsim_training_group_size(config, frame->replicas);
     return podsim_group_size_check(frame->group_size, frame->replicas, err);
 }
 

@@ -28,6 +28,10 @@ podsim_status podsim_training_describe(podsim_config *config, const podsim_machi
                                        podsim_error *err);
 void podsim_training_release(podsim_training *training); /* Accepts a zeroed one. */
 
+/* What a config's settings come to on so many replicas. The second needs one of its two batches. */
+int32_t podsim_training_group_size(const podsim_config *config, int32_t replicas);
+int64_t podsim_training_global_batch(const podsim_config *config, int32_t replicas);
+
 /* The workload alone, which the caller releases. */
 podsim_status podsim_training_workload(podsim_config *config, const podsim_machine *machine,
                                        podsim_workload *workload, podsim_error *err);

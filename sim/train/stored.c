@@ -73,22 +73,15 @@ static bool is_same_slice(const char *a, const char *b) {
            memcmp(first.extent, second.extent, sizeof first.extent) == 0;
 }
 
-static int32_t group_size_of(const podsim_config *config, int32_t replicas) {
-    return config->model.group_size > 0 ? config->model.group_size : replicas;
-}
-
-static int64_t global_batch_of(const podsim_config *config, int32_t replicas) {
-    const podsim_data_config *data = &config->data;
-    return data->global_batch > 0 ? data->global_batch : data->per_replica_batch * replicas;
-}
-
 /* Where the config says the same in other words, it takes the stored ones. */
 static podsim_status adopt_spellings(const podsim_config *stored, podsim_config *config,
                                      podsim_error *err) {
     int32_t replicas = stored->assignment.replicas;
-    if (group_size_of(config, replicas) == group_size_of(stored, replicas))
+    if (podsim_training_group_size(config, replicas) ==
+        podsim_training_group_size(stored, replicas))
         config->model.group_size = stored->model.group_size;
-    if (global_batch_of(config, replicas) == global_batch_of(stored, replicas)) {
+    if (podsim_training_global_batch(config, replicas) ==
+        podsim_training_global_batch(stored, replicas)) {
         config->data.global_batch = stored->data.global_batch;
         config->data.per_replica_batch = stored->data.per_replica_batch;
     }

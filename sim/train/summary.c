@@ -2,6 +2,7 @@
 
 #include "sim/text/terminal.h"
 #include "sim/timing/summary.h"
+#include "topology/spelling.h"
 
 static int64_t skipped_steps(const podsim_history *history) {
     int64_t skipped = 0;
@@ -29,7 +30,7 @@ static void add_training(const podsim_run *run, podsim_table *table) {
     podsim_table_fact(
         table, "loss", "%.4g to %.4g in %s step%s of %s examples", history->steps->loss,
         history->steps[history->count - 1].loss, podsim_format_count(history->count).text,
-        history->count == 1 ? "" : "s",
+        podsim_plural(history->count),
         podsim_format_count(PODSIM_MIN(run->training.global_batch, run->datasets->info.examples))
             .text);
     if (skipped_steps(history))
