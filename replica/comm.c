@@ -1,11 +1,16 @@
 #include "replica/comm_mpi.h"
 
-#include <stdlib.h>
+#include "replica/launcher.h"
+#include "replica/mca_defaults.h"
 
 podsim_comm podsim_comm_wrap(MPI_Comm mpi) {
     podsim_comm comm;
     MPI_Comm host;
-    MPI_Comm_dup(mpi, &comm.mpi);
+    /* A duplicate inherits the caller's handler, which may return errors. But a rank whose send
+     * failed cannot tell the peer that waits for it, so the only safe answer is to end the job. */
+    int code = MPI_Comm_dup(mpi, &comm.mpi);
+    if (code != MPI_SUCCESS) MPI_Abort(mpi, code);
+    MPI_Comm_set_errhandler(comm.mpi, MPI_ERRORS_ARE_FATAL);
     MPI_Comm_rank(comm.mpi, &comm.rank);
     MPI_Comm_size(comm.mpi, &comm.size);
     MPI_Comm_split_type(comm.mpi, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
@@ -24,15 +29,9 @@ podsim_comm *podsim_comm_alone(void) {
 }
 
 podsim_comm *podsim_comm_start(void) {
-    /* mpirun and `srun --mpi=pmix` set the first; `srun --mpi=pmi2` and Hydra the second. */
-    if (!getenv("PMIX_RANK") && !getenv("PMI_RANK")) return podsim_comm_alone();
+    if (!podsim_launcher_has_pmix()) return podsim_comm_alone();
     static podsim_comm world;
-    /* Between ranks of one host, copying through shared memory beats the kernel's single copy on
-     * buffers that are in the cache, and containers often forbid the latter. And a message above
-     * the eager limit waits for a handshake, which is slow when ranks take turns on a core; 32 KiB
-     * is the largest fragment. The user's own choices stand. */
-    setenv("OMPI_MCA_btl_vader_single_copy_mechanism", "none", 0);
-    setenv("OMPI_MCA_btl_vader_eager_limit", "32768", 0);
+    podsim_mca_defaults_offer();
     MPI_Init(NULL, NULL);
     world = podsim_comm_wrap(MPI_COMM_WORLD);
     return &world;

@@ -1,5 +1,5 @@
 /* The ranks of a job, or one process with no MPI at all. These calls carry control and host data;
- * simulated values travel by plans. An MPI failure ends the job, by MPI's default handler. */
+ * simulated values travel by plans. An MPI failure ends the job. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,7 +9,7 @@
 
 typedef struct podsim_comm podsim_comm;
 
-/* For a program's main. Starts MPI if a launcher started the process, and returns all its ranks. */
+/* For a program's main. Starts MPI if a PMIx launcher started the process; returns all ranks. */
 podsim_comm *podsim_comm_start(void);
 /* Collective. Finalizes MPI if podsim_comm_start began it. */
 void podsim_comm_finish(podsim_comm *comm);

@@ -7,7 +7,8 @@
  * may not overlap an input.
  *
  * A call that takes an `err` is collective, and all ranks get the same status and message. One
- * thread at a time may use a team. */
+ * thread at a time may use a team. A failure of MPI itself ends the job, whatever error handler
+ * your communicator has: a rank cannot tell a waiting peer that its message is lost. */
 #pragma once
 
 #include <mpi.h>

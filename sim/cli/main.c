@@ -4,6 +4,7 @@
 #include "sim/cli/arguments.h"
 #include "sim/cli/commands.h"
 #include "sim/cli/help.h"
+#include "sim/cli/launch.h"
 #include "sim/host/host.h"
 #include "sim/text/nearest.h"
 #include "sim/text/terminal.h"
@@ -13,8 +14,10 @@ enum { EXIT_BAD_INPUT = 2 };
 static podsim_status find_command(const char *name, const podsim_command **out, podsim_error *err) {
     podsim_nearest nearest = {.word = name};
     for (const podsim_command *const *command = podsim_commands; *command; command++) {
-        *out = *command;
-        if (strcmp(name, (*command)->name) == 0) return PODSIM_OK;
+        if (strcmp(name, (*command)->name) == 0) {
+            *out = *command;
+            return PODSIM_OK;
+        }
         podsim_nearest_offer(&nearest, (*command)->name);
     }
     if (*name == '-')
@@ -40,25 +43,34 @@ static podsim_status print_help(const char *command_name, podsim_error *err) {
     return PODSIM_OK;
 }
 
-/* Every rank has the same words, and so makes the same choices. */
-static podsim_status dispatch(podsim_call *call, podsim_comm *world, int count, char **words,
-                              podsim_arena *arena, podsim_error *err) {
-    bool speaks = podsim_comm_rank(world) == 0;
-    if (count == 0) {
-        if (speaks) podsim_help_print_program(stderr);
+static bool asks_for_version(const char *word) {
+    return strcmp(word, "--version") == 0 || strcmp(word, "-V") == 0;
+}
+
+/* Leaves call->command NULL if the words ask for help or the version. */
+static podsim_status parse(podsim_call *call, int count, char **words, podsim_arena *arena,
+                           podsim_error *err) {
+    if (!words[0] || asks_for_help(words[0]) || asks_for_version(words[0])) return PODSIM_OK;
+    PODSIM_TRY(find_command(words[0], &call->command, err));
+    return podsim_arguments_parse(call, count, words, arena, err);
+}
+
+static bool shares_work(const podsim_call *call) {
+    return call->command && call->command->is_distributed && !podsim_call_option(call, "help");
+}
+
+static podsim_status dispatch(podsim_call *call, char **words, podsim_error *err) {
+    if (!words[0]) {
+        podsim_help_print_program(stderr);
         return PODSIM_FAIL(err, PODSIM_EINPUT, "give a command");
     }
-    if (asks_for_help(words[0])) return speaks ? print_help(words[1], err) : PODSIM_OK;
-    if (strcmp(words[0], "--version") == 0 || strcmp(words[0], "-V") == 0) {
-        if (speaks) puts("podsim " PODSIM_VERSION);
+    if (asks_for_help(words[0])) return print_help(words[1], err);
+    if (!call->command) {
+        puts("podsim " PODSIM_VERSION);
         return PODSIM_OK;
     }
-    PODSIM_TRY(find_command(words[0], &call->command, err));
-    PODSIM_TRY(
-        podsim_comm_agree(world, podsim_arguments_parse(call, count, words, arena, err), err));
-    if (podsim_call_option(call, "help")) return speaks ? print_help(words[0], err) : PODSIM_OK;
-    call->comm = call->command->is_distributed ? world : podsim_comm_alone();
-    return speaks || call->command->is_distributed ? call->command->run(call, err) : PODSIM_OK;
+    if (podsim_call_option(call, "help")) return print_help(words[0], err);
+    return call->command->run(call, err);
 }
 
 static podsim_status finish_output(podsim_error *err) {
@@ -77,16 +89,20 @@ static void print_error(const podsim_call *call, podsim_error *err) {
 int main(int argc, char **argv) {
     setvbuf(stderr, NULL, _IOLBF, 0); /* mpirun may put its own text inside a line sent in parts. */
     podsim_call call = {.start_seconds = podsim_host_seconds()};
-    podsim_comm *world = podsim_comm_start();
     podsim_arena arena = {0};
     podsim_error err = {0};
-    podsim_status status = dispatch(&call, world, argc - 1, argv + 1, &arena, &err);
+    podsim_status status = parse(&call, argc - 1, argv + 1, &arena, &err);
+    bool is_shared = shares_work(&call);
+    podsim_launch launch;
+    status = podsim_launch_join(&launch, argv + 1, is_shared, status, &err);
+    call.comm = is_shared ? launch.world : podsim_comm_alone();
+    if (!status && (is_shared || launch.is_first)) status = dispatch(&call, argv + 1, &err);
     if (!status) status = finish_output(&err);
     /* Before MPI ends: once any rank has exited with an error, mpirun kills the rest. */
-    if (status && podsim_comm_rank(world) == 0) print_error(&call, &err);
+    if (status && launch.is_first) print_error(&call, &err);
     podsim_config_destroy(call.config);
     podsim_arena_release(arena);
-    podsim_comm_finish(world);
+    podsim_comm_finish(launch.world);
     if (status == PODSIM_EINPUT) return EXIT_BAD_INPUT;
     return status || call.found_difference ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -397,20 +397,44 @@ static void a_misspelt_algorithm_makes_no_team(void **state) {
     assert_null(scene.team);
 }
 
+/* Sees the library's sends, through MPI's profiling interface. */
+static int sends, sends_that_could_fail_unseen;
+
+int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+              MPI_Request *request) {
+    MPI_Errhandler handler;
+    MPI_Comm_get_errhandler(comm, &handler);
+    sends++;
+    sends_that_could_fail_unseen += handler != MPI_ERRORS_ARE_FATAL;
+    MPI_Errhandler_free(&handler);
+    return PMPI_Isend(buf, count, datatype, dest, tag, comm, request);
+}
+
+static void a_failed_send_is_fatal_even_if_the_caller_has_errors_returned(void **state) {
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    sends = 0;
+    every_replica_gets_the_bits_of_the_plan(state);
+    assert_true(sends > 0 || ranks == 1 || scene.count == 0);
+    assert_int_equal(sends_that_could_fail_unseen, 0);
+    assert_int_not_equal(MPI_Send(NULL, 0, MPI_BYTE, ranks, 0, MPI_COMM_WORLD), MPI_SUCCESS);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
+}
+
 #define scene_test(function) cmocka_unit_test_teardown(function, clear_scene)
 
 int main(int argc, char **argv) {
     enum { NORMS = PODSIM_COUNT_OF(norm_cases), POLICIES = PODSIM_COUNT_OF(device_cases) };
-    struct CMUnitTest tests[] = {[NORMS + POLICIES] =
-                                     scene_test(inference_uses_the_moving_statistics_and_no_link),
-                                 scene_test(the_mean_loss_divides_by_the_examples_present),
-                                 scene_test(a_bad_label_on_one_rank_fails_all),
-                                 scene_test(a_weighted_loss_rounds_to_the_policy),
-                                 scene_test(l2_loss_takes_every_kind_of_number),
-                                 scene_test(every_replica_gets_the_bits_of_the_plan),
-                                 scene_test(sums_in_groups_are_right_and_priced_at_every_size),
-                                 scene_test(a_mistake_on_the_last_rank_reaches_all),
-                                 scene_test(a_misspelt_algorithm_makes_no_team)};
+    struct CMUnitTest tests[] = {
+        [NORMS + POLICIES] = scene_test(inference_uses_the_moving_statistics_and_no_link),
+        scene_test(the_mean_loss_divides_by_the_examples_present),
+        scene_test(a_bad_label_on_one_rank_fails_all),
+        scene_test(a_weighted_loss_rounds_to_the_policy),
+        scene_test(l2_loss_takes_every_kind_of_number),
+        scene_test(every_replica_gets_the_bits_of_the_plan),
+        scene_test(sums_in_groups_are_right_and_priced_at_every_size),
+        scene_test(a_mistake_on_the_last_rank_reaches_all),
+        scene_test(a_failed_send_is_fatal_even_if_the_caller_has_errors_returned),
+        scene_test(a_misspelt_algorithm_makes_no_team)};
     table_cases(tests, norm_cases, batch_norm_equals_one_device);
     table_cases(tests + NORMS, device_cases, the_device_policy_decides);
     for (int i = 0; i < NORMS + POLICIES; i++) tests[i].teardown_func = clear_scene;
