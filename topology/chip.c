@@ -89,6 +89,7 @@ podsim_status podsim_chip_check(const podsim_chip *chip, podsim_error *err) {
         {"chip.torus_rank", chip->torus_rank, 2, PODSIM_AXES},
         {"chip.pod_shape", podsim_extent_least(chip->pod_shape), 1, PODSIM_MAX_SIDE},
         {"chip.host_shape", podsim_extent_least(chip->host_shape), 1, PODSIM_MAX_SIDE},
+        {"chip.single_host_chips", chip->single_host_chips, 0, PODSIM_MAX_CORES},
         {"chip.wrap_rule", chip->wrap_rule, 0, PODSIM_WRAP_NEVER},
         {"chip.peak_flops", chip->peak_flops, 1, huge},
         {"chip.hbm_bytes", chip->hbm_bytes, 1, huge},

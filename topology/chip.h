@@ -35,5 +35,8 @@ bool podsim_slice_has_shape(const char *slice);
 /* "v4-128" if that means this shape; otherwise "v4:4x4x16". */
 podsim_spelling podsim_slice_name(const podsim_chip *chip, const int32_t extent[PODSIM_AXES]);
 
+/* Why the generation has no slice of this shape and wiring; or NULL if it has one. */
+const char *podsim_slice_why_hypothetical(const podsim_pod_spec *spec);
+
 /* A healthy pod of this shape, wrapped by the chip's rule. */
 podsim_pod_spec podsim_slice_spec(const podsim_chip *chip, const int32_t extent[PODSIM_AXES]);

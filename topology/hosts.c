@@ -29,7 +29,8 @@ static podsim_status number_as_listed(podsim_pod *pod, podsim_error *err) {
 /* Tasks and ordinals both count with x fastest. A bare mesh shape has one task. */
 static podsim_status number_by_blocks(podsim_pod *pod, podsim_error *err) {
     const podsim_pod_spec *spec = &pod->spec;
-    const int32_t *block = spec->topology.rank ? spec->extent : spec->chip.host_shape;
+    bool has_one_host = spec->topology.rank || pod->chip_count <= spec->chip.single_host_chips;
+    const int32_t *block = has_one_host ? spec->extent : spec->chip.host_shape;
     int32_t hosts[PODSIM_AXES];
     for (int axis = 0; axis < PODSIM_AXES; axis++)
         hosts[axis] = (int32_t)podsim_ceil_div(spec->extent[axis], block[axis]);

@@ -28,17 +28,19 @@ podsim_pod_spec podsim_slice_spec(const podsim_chip *chip, const int32_t extent[
     return spec;
 }
 
-/* Of the shapes of whole cubes with rising sides that fit the pod, the one nearest to a cube. */
-static bool find_cubes(const podsim_chip *chip, int64_t chips, int32_t extent[PODSIM_AXES]) {
-    const int32_t *pod = chip->pod_shape;
+/* Of the shapes of whole cubes with rising sides up to `most`, the one nearest to a cube. */
+static bool find_cubes(const int32_t most[PODSIM_AXES], int64_t chips,
+                       int32_t extent[PODSIM_AXES]) {
     int64_t least_sum = INT64_MAX;
-    for (int64_t x = PODSIM_CUBE_SIDE; x <= pod[0] && x * x * x <= chips; x += PODSIM_CUBE_SIDE)
-        for (int64_t y = x; y <= pod[1] && x * y * y <= chips; y += PODSIM_CUBE_SIDE) {
+    for (int64_t x = PODSIM_CUBE_SIDE; x <= most[0] && x * x * x <= chips; x += PODSIM_CUBE_SIDE)
+        for (int64_t y = x; y <= most[1] && x * y * y <= chips; y += PODSIM_CUBE_SIDE) {
             int64_t z = chips / (x * y);
-            if (x * y * z != chips || z % PODSIM_CUBE_SIDE || z > pod[2]) continue;
+            if (x * y * z != chips || z % PODSIM_CUBE_SIDE || z > most[2]) continue;
             if (x + y + z >= least_sum) continue;
             least_sum = x + y + z;
-            memcpy(extent, (int32_t[]){(int32_t)x, (int32_t)y, (int32_t)z}, sizeof chip->pod_shape);
+            extent[0] = (int32_t)x;
+            extent[1] = (int32_t)y;
+            extent[2] = (int32_t)z;
         }
     return least_sum != INT64_MAX;
 }
@@ -51,9 +53,39 @@ static int64_t tensor_cores_of(const podsim_chip *chip, const int32_t extent[POD
 static bool find_named(const podsim_chip *chip, int64_t tensor_cores, int32_t extent[PODSIM_AXES]) {
     for (int32_t i = 0; podsim_chip_slice(chip, i, extent); i++)
         if (tensor_cores_of(chip, extent) == tensor_cores) return true;
-    return chip->wrap_rule == PODSIM_WRAP_WHOLE_CUBES && tensor_cores % chip->tensor_cores == 0 &&
-           tensor_cores / chip->tensor_cores <= PODSIM_MAX_CORES &&
-           find_cubes(chip, tensor_cores / chip->tensor_cores, extent);
+    int64_t chips = tensor_cores / chip->tensor_cores;
+    if (chip->wrap_rule != PODSIM_WRAP_WHOLE_CUBES || tensor_cores % chip->tensor_cores ||
+        chips > PODSIM_MIN(podsim_extent_volume(chip->pod_shape), PODSIM_MAX_CORES))
+        return false;
+    /* Optical switches join the cubes in any shape, even one that is longer than the full pod. */
+    const int32_t any[] = {PODSIM_MAX_SIDE, PODSIM_MAX_SIDE, PODSIM_MAX_SIDE};
+    return find_cubes(chip->pod_shape, chips, extent) || find_cubes(any, chips, extent);
+}
+
+/* Whether a shape is one of those that have a name, with its axes in any order. */
+static bool is_listed(const podsim_chip *chip, const int32_t extent[PODSIM_AXES]) {
+    int32_t listed[PODSIM_AXES];
+    for (int32_t i = 0; podsim_chip_slice(chip, i, listed); i++)
+        if (podsim_extent_volume(listed) == podsim_extent_volume(extent) &&
+            podsim_extent_least(listed) == podsim_extent_least(extent) &&
+            podsim_extent_most(listed) == podsim_extent_most(extent))
+            return true;
+    return false;
+}
+
+const char *podsim_slice_why_hypothetical(const podsim_pod_spec *spec) {
+    const podsim_chip *chip = &spec->chip;
+    bool has_cubes = chip->wrap_rule == PODSIM_WRAP_WHOLE_CUBES;
+    if (chip->torus_rank == 2 && spec->extent[2] > 1)
+        return "this generation's chips have no links along z";
+    if (podsim_extent_volume(spec->extent) > podsim_extent_volume(chip->pod_shape))
+        return "the slice has more chips than a full pod of this generation";
+    if (!is_listed(chip, spec->extent) && !(has_cubes && is_whole_cubes(spec->extent)))
+        return "this generation has no slice of that shape";
+    for (int axis = 0; axis < PODSIM_AXES; axis++)
+        if (spec->wrap[axis] && !wraps(chip, spec->extent, axis))
+            return "a real slice of that shape lacks these wraparound links";
+    return NULL;
 }
 
 podsim_spelling podsim_slice_name(const podsim_chip *chip, const int32_t extent[PODSIM_AXES]) {
@@ -97,10 +129,30 @@ static podsim_status refuse_number(const char *slice, const podsim_chip *chip, p
         last = tensor_cores_of(chip, extent);
         PODSIM_APPEND_TEXT(numbers, "%s%s-%" PRId64, i ? ", " : "", chip->name, last);
     }
+    if (chip->wrap_rule == PODSIM_WRAP_WHOLE_CUBES)
+        PODSIM_APPEND_TEXT(numbers, ", a smaller multiple of %d",
+                           PODSIM_CUBE_SIDE * PODSIM_CUBE_SIDE * PODSIM_CUBE_SIDE *
+                               chip->tensor_cores);
     return PODSIM_REFUSE(err, "pod.slice",
                          "no slice is named '%.100s'; use one of %s, or any shape in chips, as in "
                          "%s:%s",
                          slice, numbers, chip->name, chip->torus_rank == 2 ? "4x6" : "4x4x6");
+}
+
+/* Elsewhere, v6e-256x4 is a common way to write four slices of v6e-256. */
+static podsim_status refuse_product(const char *slice, const podsim_chip *chip,
+                                    const int32_t numbers[PODSIM_AXES], podsim_error *err) {
+    return PODSIM_REFUSE(err, "pod.slice",
+                         "'%.100s' could mean %d slices of %s-%d, or one of %dx%d chips; for the "
+                         "latter write %s:%dx%d",
+                         slice, numbers[1], chip->name, numbers[0], numbers[0], numbers[1],
+                         chip->name, numbers[0], numbers[1]);
+}
+
+static int count_sides(const char *shape) {
+    int sides = 1;
+    for (; *shape; shape++) sides += tolower((unsigned char)*shape) == 'x';
+    return sides;
 }
 
 podsim_status podsim_pod_spec_from_slice(const char *slice, const podsim_chip *chip,
@@ -115,8 +167,10 @@ podsim_status podsim_pod_spec_from_slice(const char *slice, const podsim_chip *c
     if (!chip && podsim_chip_find(podsim_slice_generation(slice).text, &chip, err))
         return podsim_error_blame(err, "pod.slice");
     PODSIM_TRY(podsim_chip_check(chip, err));
-    bool is_number = *separator == '-' && !strpbrk(separator, "xX");
-    if (is_number && !find_named(chip, extent[0], extent)) return refuse_number(slice, chip, err);
+    int numbers = *separator == '-' ? count_sides(separator) : 0;
+    if (numbers == 2) return refuse_product(slice, chip, extent, err);
+    if (numbers == 1 && !find_named(chip, extent[0], extent))
+        return refuse_number(slice, chip, err);
     *spec = podsim_slice_spec(chip, extent);
     return PODSIM_OK;
 }

@@ -6,6 +6,7 @@ tensor_cores: 1
 torus_rank: 2
 pod_shape: [16, 16, 1]
 host_shape: [2, 2, 1]
+single_host_chips: 8
 wrap_rule: pod_axes
 slices: 1x1 2x2 2x4 4x4 4x8 8x8 8x16 16x16
 

@@ -54,6 +54,8 @@ typedef struct {
     double hop_latency;     /* Seconds to cross one link, payload excluded. */
     double launch_overhead; /* Seconds to start a collective. */
     bool measured;          /* Timings of real hardware back the link figures. */
+
+    int32_t single_host_chips; /* A slice of at most this many chips has one host; or 0. */
 } podsim_chip;
 
 /* The built-in generations, which live as long as the program. */

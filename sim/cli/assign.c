@@ -172,6 +172,7 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
     PODSIM_TRY(podsim_call_configure(call, call->operands[0], err));
     PODSIM_TRY(choose_replicas(call, err));
     PODSIM_TRY(podsim_machine_create_even_if_empty(call->config, &machine, err));
+    podsim_machine_warn_of_lost_shape(machine, call->config);
     podsim_arena arena = {0};
     podsim_status status = describe(call, machine, &arena, err);
     podsim_arena_release(arena);

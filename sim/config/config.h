@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     const char *file;
     const char *name, *alias, *slices;
-    int32_t cores, tensor_cores, torus_rank, wrap_rule, mxu_side, measured;
+    int32_t cores, tensor_cores, torus_rank, wrap_rule, mxu_side, measured, single_host_chips;
     podsim_ints pod_shape, host_shape;
     double peak_flops, hbm_bytes, hbm_bandwidth;
     double link_bandwidth, link_efficiency, core_bandwidth, hop_latency, launch_overhead;

@@ -128,10 +128,24 @@ podsim_status podsim_machine_advise(const podsim_machine *machine, const podsim_
     return PODSIM_OK;
 }
 
+/* The hops across a replica if no core were missing; INT32_MAX if that is unknown. */
+static int32_t healthy_diameter(adviser self) {
+    podsim_pod_spec spec = self.pod->spec;
+    spec.fault_count = 0;
+    spec.topology.device_coordinates = NULL;
+    podsim_pod *healthy;
+    podsim_error ignored;
+    if (podsim_pod_create(&spec, &healthy, &ignored)) return INT32_MAX;
+    self.pod = healthy;
+    outcome tried = try_out(&self, filled(self.placement));
+    podsim_pod_destroy(healthy);
+    return tried.replicas ? tried.packing.replica_diameter : INT32_MAX;
+}
+
 void podsim_machine_warn_of_lost_shape(const podsim_machine *machine, const podsim_config *config) {
     const podsim_assignment *placed = machine->assignment;
     if (!machine->pod->missing_core_count || placed->cores_per_replica == 1 ||
-        strcmp(placed->packer, "tensorflow") != 0)
+        placed->replica_count == 0 || strcmp(placed->packer, "tensorflow") != 0)
         return;
     adviser self = {.pod = machine->pod};
     podsim_error ignored;
@@ -142,8 +156,11 @@ void podsim_machine_warn_of_lost_shape(const podsim_machine *machine, const pods
     other.packer = "locality";
     outcome whole = try_out(&self, other);
     int32_t hops = self.present.packing.replica_diameter;
-    if (whole.replicas > 0 && whole.packing.replica_diameter < hops)
+    int32_t compact = whole.replicas ? whole.packing.replica_diameter : healthy_diameter(self);
+    if (compact < hops)
         podsim_warn("with a core missing, TensorFlow's packer drops the computation shape, and a "
-                    "replica spans %d hop%s, not %d; --packer locality keeps the shape",
-                    hops, podsim_plural(hops), whole.packing.replica_diameter);
+                    "replica spans %d hop%s, not %d; %s",
+                    hops, podsim_plural(hops), compact,
+                    whole.replicas ? "--packer locality keeps the shape"
+                                   : "no block of that shape is whole, so try a smaller one");
 }

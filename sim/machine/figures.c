@@ -5,19 +5,22 @@
 #include "sim/config/table.h"
 #include "topology/chip.h"
 
+#define FIELD(field) offsetof(podsim_chip, field), sizeof((podsim_chip *)0)->field
 #define FIGURE(kind, field)                                                                        \
-    { #field, PODSIM_FIGURE_##kind, offsetof(podsim_chip, field), sizeof((podsim_chip *)0)->field }
+    { #field, PODSIM_FIGURE_##kind, FIELD(field), false }
+#define OPTIONAL_FIGURE(kind, field)                                                               \
+    { #field, PODSIM_FIGURE_##kind, FIELD(field), true }
 
 const podsim_figure podsim_figures[] = {
-    FIGURE(TEXT, name),
-    FIGURE(TEXT, alias),
+    OPTIONAL_FIGURE(TEXT, name),
+    OPTIONAL_FIGURE(TEXT, alias),
     FIGURE(INT, cores),
     FIGURE(INT, tensor_cores),
     FIGURE(INT, torus_rank),
     FIGURE(SHAPE, pod_shape),
     FIGURE(SHAPE, host_shape),
     FIGURE(INT, wrap_rule),
-    FIGURE(TEXT, slices),
+    OPTIONAL_FIGURE(TEXT, slices),
     FIGURE(REAL, peak_flops),
     FIGURE(REAL, hbm_bytes),
     FIGURE(REAL, hbm_bandwidth),
@@ -27,7 +30,8 @@ const podsim_figure podsim_figures[] = {
     FIGURE(REAL, core_bandwidth),
     FIGURE(REAL, hop_latency),
     FIGURE(REAL, launch_overhead),
-    FIGURE(BOOL, measured),
+    OPTIONAL_FIGURE(BOOL, measured),
+    OPTIONAL_FIGURE(INT, single_host_chips),
     {0},
 };
 
@@ -110,10 +114,9 @@ podsim_status podsim_chip_resolve(podsim_config *config, const podsim_chip *fall
     if (config->chip.name && !podsim_chip_is_called(chip, config->chip.name)) *chip->alias = '\0';
     for (const podsim_figure *figure = podsim_figures; figure->name; figure++) {
         const void *given = (const char *)config + podsim_figure_setting(figure)->offset;
-        bool is_optional = figure->kind == PODSIM_FIGURE_TEXT || figure->kind == PODSIM_FIGURE_BOOL;
         if (is_set(figure, given))
             PODSIM_TRY(override(figure, given, chip, err));
-        else if (!base && !is_optional)
+        else if (!base && !figure->is_optional)
             return PODSIM_REFUSE(err, "chip.name",
                                  "the new chip '%s' lacks %s; give every figure, or start from a "
                                  "generation by naming it in --slice",

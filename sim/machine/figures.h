@@ -17,6 +17,7 @@ typedef struct {
     const char *name; /* The field of podsim_chip, and the key after "chip.". */
     podsim_figure_kind kind;
     size_t offset, bytes; /* In podsim_chip. */
+    bool is_optional;     /* A chip file or a result may lack it. It is then zero. */
 } podsim_figure;
 
 extern const podsim_figure podsim_figures[]; /* Ends with a zeroed entry. */

@@ -168,6 +168,7 @@ static podsim_status read_figure(podsim_h5_file *file, const podsim_figure *figu
                                  podsim_arena *arena, podsim_chip *chip, podsim_error *err) {
     void *field = (char *)chip + figure->offset;
     podsim_label path = figure_path(figure);
+    if (figure->is_optional && !podsim_h5_has(file, path.text)) return PODSIM_OK;
     if (figure->kind == PODSIM_FIGURE_BOOL)
         return read_flags(file, path.text, PODSIM_H5_SCALAR, field, err);
     if (figure->kind != PODSIM_FIGURE_TEXT)

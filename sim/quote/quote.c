@@ -15,6 +15,8 @@ static bool has_changed_links(const podsim_chip *chip) {
 
 static const char *find_doubt(const podsim_pod *pod, const podsim_collective *collective) {
     if (has_changed_links(&pod->spec.chip)) return "the link figures are not the built-in ones";
+    const char *hypothetical = podsim_slice_why_hypothetical(&pod->spec);
+    if (hypothetical) return hypothetical;
     if (!pod->spec.chip.measured) return "no timing of this chip backs its link figures";
     if (pod->failed_link_count || pod->has_slow_links) return "no timing of faulty links exists";
     if (collective->op == PODSIM_ALL_TO_ALL) return "no timing of an all-to-all exists";

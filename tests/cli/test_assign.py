@@ -176,3 +176,17 @@ def test_a_copied_chip_file_makes_a_new_generation(podsim, path):
 )
 def test_mistakes(podsim, words, message):
     assert message in podsim.error("assign", *words.split())
+
+
+@pytest.mark.parametrize(
+    ("faults", "shape", "words"),
+    [
+        (["--missing-core", "0,0,1"], "2,1,1,2", "locality keeps the shape"),
+        (["--failed-chip", "1,1"], "2,2,1,2", "locality keeps the shape"),
+        (["--failed-chip", "1,1"], "3,3,1,2", "try a smaller one"),
+    ],
+)
+def test_it_warns_when_missing_cores_spread_a_replica_out(podsim, faults, shape, words):
+    healthy = ("assign", "--slice", "v3-32", "--fill", "--computation-shape", shape)
+    assert words in podsim(*healthy, *faults).stderr
+    assert podsim(*healthy).stderr == ""

@@ -3,6 +3,7 @@
 
 #include "tests/support/check.h"
 #include "topology/chip.h"
+#include "topology/pod.h"
 
 static const struct slice {
     const char *name;
@@ -33,7 +34,9 @@ static const struct slice {
     {" V4 : 4 x 4 X 8 ", {4, 4, 8}, 1, "xyz", "v4-256"},
     {"v4:4x4x6", {4, 4, 6}, 1, "", "v4:4x4x6"},
     {"v5e:16x4", {16, 4, 1}, 1, "x", "v5e:16x4"},
-    {"v5e-3x5", {3, 5, 1}, 1, "", "v5e:3x5"},
+    {"v5e:3x5", {3, 5, 1}, 1, "", "v5e:3x5"},
+    {"tpu7x-4x4x4", {4, 4, 4}, 2, "xyz", "tpu7x-128"},
+    {"v5p-1408", {4, 4, 44}, 1, "xyz", "v5p-1408"},
     {"v3:8", {8, 1, 1}, 2, "", "v3:8x1"},
 };
 
@@ -56,6 +59,10 @@ static const struct refusal {
     {"v3-24", "v3-8, v3-32, v3-64"},
     {"v4-129", "as in v4:4x4x6"},
     {"v4-99999999999999999999", "no slice is named"},
+    {"v4-8320", "a smaller multiple of 128"},
+    {"v6e-256x4", "4 slices of v6e-256"},
+    {"V5LITEPOD-16 X 2", "write v5e:16x2"},
+    {"v5p-128x1", "could mean"},
     {"v4", "is not a slice"},
     {"4x4x8", "is not a slice"},
     {"v4:4x", "is not a slice"},
@@ -93,6 +100,63 @@ static void test_every_named_slice_reads_back(void **state) {
     }
 }
 
+static void test_every_count_of_cubes_has_a_name(void **state) {
+    (void)state;
+    podsim_error err;
+    size_t count;
+    const podsim_chip *chips = podsim_chips(&count);
+    for (const podsim_chip *chip = chips; chip < chips + count; chip++) {
+        if (chip->wrap_rule != PODSIM_WRAP_WHOLE_CUBES) continue;
+        for (int32_t size = 64; size <= podsim_extent_volume(chip->pod_shape); size += 64) {
+            char name[64];
+            podsim_pod_spec spec;
+            snprintf(name, sizeof name, "%s-%d", chip->name, size * chip->tensor_cores);
+            assert_ok(podsim_pod_spec_from_slice(name, NULL, &spec, &err));
+            assert_int_equal(podsim_extent_volume(spec.extent), size);
+            for (int axis = 0; axis < PODSIM_AXES; axis++)
+                assert_true(spec.extent[axis] % 4 == 0 && spec.wrap[axis]);
+            assert_string_equal(podsim_slice_name(chip, spec.extent).text, name);
+            assert_null(podsim_slice_why_hypothetical(&spec));
+        }
+    }
+}
+
+static void test_a_shape_that_the_generation_lacks_is_hypothetical(void **state) {
+    (void)state;
+    const char *const rows[][2] = {{"v6e:32x32", "more chips"}, {"v5p:32x32x32", "more chips"},
+                                   {"v5e:4x4x4", "along z"},    {"v5e:3x5", "that shape"},
+                                   {"v5e:64x4", "that shape"},  {"v5p:4x4x6", "that shape"},
+                                   {"v5e:16x8", NULL},          {"v5p:4x2x2", NULL},
+                                   {"v5p:4x64x4", NULL}};
+    podsim_error err;
+    podsim_pod_spec spec;
+    for (size_t i = 0; i < PODSIM_COUNT_OF(rows); i++) {
+        assert_ok(podsim_pod_spec_from_slice(rows[i][0], NULL, &spec, &err));
+        const char *why = podsim_slice_why_hypothetical(&spec);
+        assert_true(rows[i][1] ? why && strstr(why, rows[i][1]) : !why);
+    }
+    assert_ok(podsim_pod_spec_from_slice("v5e-16", NULL, &spec, &err));
+    spec.wrap[0] = true;
+    assert_non_null(strstr(podsim_slice_why_hypothetical(&spec), "wraparound"));
+}
+
+static void test_hosts_drive_four_chips_or_a_whole_small_slice(void **state) {
+    (void)state;
+    const struct {
+        const char *slice;
+        int32_t hosts;
+    } rows[] = {{"v5e-1", 1},  {"v5e-4", 1},  {"v5e-8", 1},  {"v6e-8", 1}, {"v6e:4x2", 1},
+                {"v5e-16", 4}, {"v6e-32", 8}, {"v5p-16", 2}, {"v3-8", 1},  {"v3:2x4", 2}};
+    for (size_t i = 0; i < PODSIM_COUNT_OF(rows); i++) {
+        podsim_error err;
+        podsim_pod *pod;
+        assert_ok(podsim_pod_create_slice(rows[i].slice, &pod, &err));
+        int32_t hosts = pod->task_count;
+        podsim_pod_destroy(pod);
+        assert_int_equal(hosts, rows[i].hosts);
+    }
+}
+
 static void test_figures_have_their_units_and_are_checked(void **state) {
     (void)state;
     podsim_error err;
@@ -109,10 +173,13 @@ static void test_figures_have_their_units_and_are_checked(void **state) {
 }
 
 int main(void) {
-    struct CMUnitTest tests[2 + PODSIM_COUNT_OF(slices) + PODSIM_COUNT_OF(refusals)] = {
+    struct CMUnitTest tests[5 + PODSIM_COUNT_OF(slices) + PODSIM_COUNT_OF(refusals)] = {
         cmocka_unit_test(test_every_named_slice_reads_back),
+        cmocka_unit_test(test_every_count_of_cubes_has_a_name),
+        cmocka_unit_test(test_a_shape_that_the_generation_lacks_is_hypothetical),
+        cmocka_unit_test(test_hosts_drive_four_chips_or_a_whole_small_slice),
         cmocka_unit_test(test_figures_have_their_units_and_are_checked)};
-    table_cases(tests + 2, slices, test_slice);
-    table_cases(tests + 2 + PODSIM_COUNT_OF(slices), refusals, test_refusal);
+    table_cases(tests + 5, slices, test_slice);
+    table_cases(tests + 5 + PODSIM_COUNT_OF(slices), refusals, test_refusal);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

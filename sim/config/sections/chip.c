@@ -24,6 +24,9 @@ static const podsim_setting rows[] = {
      .help = "The full pod, in chips."},
     {PODSIM_KEY(chip.host_shape), PODSIM_BETWEEN(1, PODSIM_MAX_SIDE),
      .help = "The block of chips that one host task drives."},
+    {PODSIM_KEY(chip.single_host_chips), PODSIM_BETWEEN(0, PODSIM_MAX_CORES),
+     .help = "A slice of at most this many chips has one host task, whatever the host shape. A new "
+             "generation may leave it out."},
     {PODSIM_KEY(chip.wrap_rule), .choices = podsim_wrap_rule_names,
      .help = "Which axes of a slice wrap: those as long as the full pod's, all if it is made of "
              "4x4x4 cubes, all, or none."},
