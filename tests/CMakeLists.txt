@@ -33,7 +33,11 @@ foreach(layer topology kernels replica sim)
     add_test(NAME ${name} COMMAND ${name})
     if(name MATCHES "_ranks$")
       target_link_libraries(${name} PRIVATE MPI::MPI_C)
-      foreach(ranks 2 3 7)
+      set(rank_counts 2 3 7)
+      if(name STREQUAL replica_exact_sums_ranks)
+        set(rank_counts 2 3 4 5)
+      endif()
+      foreach(ranks ${rank_counts})
         add_test(NAME ${name}_${ranks} COMMAND ${MPIEXEC_EXECUTABLE} --oversubscribe -np ${ranks}
                                                $<TARGET_FILE:${name}>)
         # Beside another test, a rank that yields would wait out that test's turn at every message.

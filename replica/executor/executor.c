@@ -95,7 +95,8 @@ void podsim_executor_destroy(podsim_executor *executor) {
 /* Of a place in the work area, a result or a box. */
 static char *address(const podsim_executor *e, const podsim_step *step, podsim_place place) {
     size_t at = (size_t)place.offset * e->element_bytes;
-    if (place.space == PODSIM_IN_WORK) return e->work + at;
+    if (place.space == PODSIM_IN_WORK)
+        return e->work + (size_t)e->program.work_starts.items[place.index] * e->element_bytes + at;
     if (place.space == PODSIM_IN_RESULT)
         return e->results + (size_t)place.index * e->result_stride_bytes + at;
     bool is_in = place.space == PODSIM_IN_INBOX;

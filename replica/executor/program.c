@@ -1,5 +1,7 @@
 #include "replica/executor/program.h"
 
+#include <assert.h>
+
 #include <podsim/internal/fail.h>
 
 /* From this many elements on, a message of its own costs less than packing and unpacking. */
@@ -18,9 +20,17 @@ static bool follows(podsim_place earlier, int64_t count, podsim_place later) {
             (later.index == earlier.index && later.offset == earlier.offset + count));
 }
 
+static inline bool is_in_place_or_apart(podsim_place out, podsim_place operand) {
+    return out.space == PODSIM_NOWHERE || operand.space != out.space ||
+           operand.index != out.index || operand.offset == out.offset;
+}
+
+/* A move that continues the last one in all three of its buffers is joined to it. */
 void podsim_program_move(podsim_program *program, int64_t step, podsim_move move) {
     podsim_step *in = move.count > 0 ? step_at(program, step) : NULL;
     if (!in) return;
+    assert(is_in_place_or_apart(move.out, move.received));
+    assert(is_in_place_or_apart(move.out, move.own));
     podsim_move *last = in->moves.count ? &in->moves.items[in->moves.count - 1] : NULL;
     if (last && last->on_wire == move.on_wire && follows(last->out, last->count, move.out) &&
         follows(last->received, last->count, move.received) &&
@@ -56,8 +66,10 @@ podsim_place podsim_program_receive(podsim_program *program, int64_t step, int p
 }
 
 podsim_place podsim_program_work(podsim_program *program, int64_t count) {
+    int32_t index = (int32_t)program->work_starts.count;
+    PODSIM_APPEND(&program->work_starts, program->work_length);
     program->work_length += count;
-    return (podsim_place){PODSIM_IN_WORK, 0, program->work_length - count};
+    return (podsim_place){PODSIM_IN_WORK, index, 0};
 }
 
 void podsim_program_copy(podsim_program *program, int64_t step, int from_rank, podsim_place from,
@@ -140,7 +152,7 @@ podsim_status podsim_program_compile(podsim_program *program, const podsim_hosti
     else
         podsim_program_compile_copies(program);
 
-    bool whole = !program->arena.failed && !program->steps.failed;
+    bool whole = !program->arena.failed && !program->steps.failed && !program->work_starts.failed;
     for (int64_t i = 0; i < program->steps.count && whole; i++) {
         podsim_step *step = &program->steps.items[i];
         whole = lay_out(program, &step->receives, &program->inbox_length) &&
@@ -156,5 +168,6 @@ void podsim_program_release(podsim_program *program) {
         free(program->steps.items[i].moves.items);
     }
     free(program->steps.items);
+    free(program->work_starts.items);
     podsim_arena_release(program->arena);
 }

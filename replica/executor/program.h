@@ -12,8 +12,8 @@ typedef enum {
     PODSIM_NOWHERE,
     PODSIM_IN_INPUT,  /* Of hosted core `index`. */
     PODSIM_IN_RESULT, /* Number `index` of this rank's results. */
-    PODSIM_IN_WORK,
-    PODSIM_IN_INBOX, /* Message `index` of the step. */
+    PODSIM_IN_WORK,   /* Buffer `index`. */
+    PODSIM_IN_INBOX,  /* Message `index` of the step. */
     PODSIM_IN_OUTBOX
 } podsim_space;
 
@@ -28,7 +28,10 @@ static inline podsim_place podsim_place_after(podsim_place place, int64_t elemen
     return place;
 }
 
-/* out = combine(received, own), or the one of the two that is somewhere. */
+/* out = combine(received, own), or the one of the two that is somewhere.
+ *
+ * An operand is `out` itself or lies in another buffer. So no element of a move depends on another
+ * one, and moves may be joined, tiled and vectorized at will. */
 typedef struct {
     podsim_place out, received, own;
     int64_t count;
@@ -56,7 +59,8 @@ typedef struct {
     PODSIM_LIST(podsim_step) steps;
     int32_t *result_of_core; /* [hosted]. Cores that end with equal values share a result. */
     int32_t result_count;
-    int64_t result_length; /* Of one result. */
+    int64_t result_length;            /* Of one result. */
+    PODSIM_LIST(int64_t) work_starts; /* Of each buffer in the work area. */
     int64_t work_length, inbox_length, outbox_length;
     int64_t most_messages, longest_message; /* The first is of one kind in one step. */
     podsim_arena arena;
@@ -72,7 +76,7 @@ void podsim_program_release(podsim_program *program);
 void podsim_program_move(podsim_program *program, int64_t step, podsim_move move);
 podsim_place podsim_program_send(podsim_program *program, int64_t step, int peer, int64_t count);
 podsim_place podsim_program_receive(podsim_program *program, int64_t step, int peer, int64_t count);
-podsim_place podsim_program_work(podsim_program *program, int64_t count);
+podsim_place podsim_program_work(podsim_program *program, int64_t count); /* A new buffer. */
 /* Copies between any two ranks, or within one; other ranks do nothing. It takes two steps. A copy
  * from a result must go to another rank, and is not rounded. */
 void podsim_program_copy(podsim_program *program, int64_t step, int from_rank, podsim_place from,

@@ -99,9 +99,8 @@ def variables_in(result):
     return variables
 
 
-@pytest.mark.parametrize("seed", range(SEEDS))
-def test_training_equals_numpy(podsim, seed):
-    config, x, labels = draw_run(random.Random(seed), podsim.folder)
+def assert_equals_numpy(podsim, config, x, labels):
+    """Trains in float64, into out.h5. Returns the configuration's name."""
     name = write_config(podsim.folder, precision={"policy": "float64"}, **config)
     podsim("run", name, "-o", "start.h5", "--steps", 0)
     podsim("run", name, "-o", "out.h5")
@@ -116,6 +115,12 @@ def test_training_equals_numpy(podsim, seed):
     for path, values in expected.items():
         # Sums in another order differ by some 1e-16, and six steps magnify that a little.
         np.testing.assert_allclose(result[path], values, rtol=1e-9, atol=1e-11, err_msg=path)
+    return name
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_training_equals_numpy(podsim, seed):
+    assert_equals_numpy(podsim, *draw_run(random.Random(seed), podsim.folder))
 
 
 @pytest.mark.parametrize("seed", range(SEEDS // 8))
@@ -132,3 +137,48 @@ def test_a_run_resumed_on_other_ranks_has_the_same_bits(podsim, seed):
     podsim("run", name, "-o", "out.h5", "--resume", ranks=chance.choice([2, 3, 5]))
     assert_same_bits(podsim.folder / "unbroken.h5", podsim.folder / "out.h5")
     podsim("replay", "out.h5", "--step", 5, "-o", "step.h5")
+
+
+def draw_wide_run(chance, folder, batch_norm):
+    """A small model on 16 to 256 replicas, where short all-reduces take the most levels."""
+    replicas = chance.choice([16, 24, 32, 48, 64, 100, 128, 256])
+    rng, classes = np.random.default_rng(chance.getrandbits(32)), chance.choice([2, 3, 10])
+    x = rng.normal(size=(600, chance.randint(1, 6)))
+    labels = rng.integers(classes, size=len(x))
+    sizes = [size for size in (4, 16, replicas, replicas) if replicas % size == 0]
+    norm = {"type": "batch_norm", "momentum": 0.8, "epsilon": 0.05, "center": True, "scale": True}
+    layers = [
+        {"type": "dense", "units": chance.choice([1, 2, 3, 7]), "use_bias": True},
+        *[norm | {"axis": -1, "bessel": False, "group_size": chance.choice(sizes)}] * batch_norm,
+        {"type": "dense", "units": classes, "use_bias": True},
+    ]
+    config = {
+        "pod": {"slice": chance.choice(["v3-256", "v4:4x8x8", "v5e-256"])},
+        "assignment": {"replicas": replicas, "computation_shape": [1, 1, 1, 1]},
+        "collectives": {"algorithm": chance.choice([*ALGORITHMS, "auto", "recursive_doubling"])},
+        "data": {
+            "file": write_arrays(folder / "data.h5", x=x, y=labels),
+            "global_batch": chance.randint(replicas, 2 * replicas),
+            "per_replica_batch": None,
+            "shuffle": False,
+        },
+        "model": {
+            "layers": [layer | {"name": f"layer{index}"} for index, layer in enumerate(layers)],
+            "loss": "sparse_softmax_cross_entropy_with_logits",
+            "weight_decay": 0.01,
+        },
+        "optimizer": {"name": chance.choice(OPTIMIZERS), "learning_rate": 0.02, "epsilon": 1e-3},
+        "eval": {"batch_statistics": True},
+        "steps": 3,
+    }
+    return config, x, labels
+
+
+@pytest.mark.parametrize("seed", range(SEEDS // 3))
+def test_training_on_many_replicas_equals_numpy_on_any_ranks(podsim, seed):
+    chance = random.Random(seed)
+    config, x, labels = draw_wide_run(chance, podsim.folder, batch_norm=seed % 2)
+    name = assert_equals_numpy(podsim, config, x, labels)
+    if seed % 8 < 2:  # Launches are slow.
+        podsim("run", name, "-o", "ranks.h5", ranks=chance.choice([2, 3, 5]))
+        assert_same_bits(podsim.folder / "out.h5", podsim.folder / "ranks.h5")
