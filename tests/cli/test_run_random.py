@@ -182,3 +182,11 @@ def test_training_on_many_replicas_equals_numpy_on_any_ranks(podsim, seed):
     if seed % 8 < 2:  # Launches are slow.
         podsim("run", name, "-o", "ranks.h5", ranks=chance.choice([2, 3, 5]))
         assert_same_bits(podsim.folder / "out.h5", podsim.folder / "ranks.h5")
+
+
+@pytest.mark.parametrize("rows", [64, 65])
+def test_gradients_made_on_demand_and_stored_both_equal_numpy(podsim, rows):
+    """A dense layer's gradient is made as the all-reduce asks for it, up to 64 rows a replica."""
+    config, x, labels = draw_wide_run(random.Random(0), podsim.folder, batch_norm=False)
+    config["assignment"]["replicas"], config["data"]["global_batch"] = 4, 4 * rows
+    assert_equals_numpy(podsim, config, x, labels)

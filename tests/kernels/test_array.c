@@ -3,7 +3,8 @@
 #include "kernels/array.h"
 #include "tests/support/builds.h"
 
-static const int64_t counts[] = {0, 1, 3, 15, 16, 17, 64, 67, 1000, 4097, 20011};
+static const int64_t counts[] = {0,  1,  2,  3,  4,    5,    7,    8,    9,    15,   16,   17,
+                                 63, 64, 65, 67, 1023, 1024, 1025, 4095, 4096, 4097, 20011};
 
 static void check_arithmetic(test_build *b, int64_t count) {
     void *x = test_input(b, count, -1, 1), *y = test_input(b, count, -1, 1);

@@ -67,8 +67,9 @@ static void check_channel(test_build *b, pass p, int64_t c) {
 }
 
 static void test_training(test_build *b) {
-    static const int64_t shapes[][2] = {{1, 7},   {16, 128}, {1001, 1}, {777, 3},
-                                        {90, 16}, {35, 67},  {9, 1030}, {2, 2100}};
+    static const int64_t shapes[][2] = {{1, 7},   {16, 128}, {1001, 1}, {777, 3}, {90, 16},
+                                        {35, 67}, {9, 1030}, {2, 2100}, {8, 127}, {9, 127},
+                                        {7, 129}, {17, 64},  {2, 1024}, {2, 1025}};
     for (size_t i = 0; i < 2 * PODSIM_COUNT_OF(shapes); i++) {
         const pass p = draw_pass(b, shapes[i / 2][0], shapes[i / 2][1], i % 2 ? 1e4 : 0);
         train(b->carrier, p);

@@ -32,6 +32,14 @@ static void test_work_on_columns(test_build *b) {
         check_columns(b, shapes[i][0], shapes[i][1]);
 }
 
+/* Rows under 128 values are joined into lines, which are summed 8 at a time in strips of 1024. */
+static void test_columns_on_both_sides_of_each_switch(test_build *b) {
+    static const int64_t widths[] = {1, 2, 15, 16, 17, 63, 64, 65, 127, 128, 129, 1023, 1024, 1025};
+    for (size_t i = 0; i < PODSIM_COUNT_OF(widths); i++)
+        for (int64_t rows = 7; rows <= (widths[i] > 1000 ? 9 : 33); rows += rows % 8 == 1 ? 6 : 1)
+            check_columns(b, rows, widths[i]);
+}
+
 static void test_relu(test_build *b) {
     void *x = test_listed(b, 5, (double[]){-2, 0, 3, NAN, -INFINITY});
     void *dy = test_listed(b, 5, (double[]){INFINITY, 1, 7, 1, 1});
@@ -173,6 +181,7 @@ static void test_max_pool(test_build *b) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         build_test(test_work_on_columns),
+        build_test(test_columns_on_both_sides_of_each_switch),
         build_test(test_relu),
         cmocka_unit_test(test_padding_is_tensorflows),
         build_test(test_convolution),

@@ -41,6 +41,19 @@ static void test_products(test_build *b) {
             check_product(b, shapes[i][0], shapes[i][1], shapes[i][2], flags);
 }
 
+/* Columns are taken in panels of up to 64 and rows in tiles of up to 8. The depth is cut at 128,
+ * and oneDNN takes over where every extent reaches 128. */
+static void test_products_on_both_sides_of_each_switch(test_build *b) {
+    for (int columns = 1; columns <= 130; columns++)
+        check_product(b, 1 + columns % 17, columns, 3, columns % 8);
+    for (int flags = 0; flags < 8; flags++) {
+        for (int rows = 1; rows <= 17; rows++)
+            check_product(b, rows, 65 - 31 * (rows % 3), 2, flags);
+        for (int depth = 127; depth <= 129; depth++) check_product(b, 3, 5, depth, flags);
+        check_product(b, 128 - (flags == 1), 128 - (flags == 2), 128 - (flags == 4), flags);
+    }
+}
+
 static void test_onednn_starts_no_threads(void **state) {
     (void)state;
     enum { SIDE = 256 };
@@ -93,6 +106,7 @@ static void test_any_range_of_a_weight_gradient_has_the_same_bits(test_build *b)
 int main(void) {
     const struct CMUnitTest tests[] = {
         build_test(test_products),
+        build_test(test_products_on_both_sides_of_each_switch),
         cmocka_unit_test(test_onednn_starts_no_threads),
         build_test(test_any_range_of_a_weight_gradient_has_the_same_bits),
     };
