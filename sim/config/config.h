@@ -63,6 +63,7 @@ typedef struct {
         int32_t classes;
     } synthetic;
     podsim_ints shape;
+    enum { PODSIM_CHANNELS_LAST, PODSIM_CHANNELS_FIRST } layout;
     double scale, offset;
     int64_t per_replica_batch, global_batch; /* At most one is set. */
     bool shuffle;

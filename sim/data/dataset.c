@@ -149,9 +149,34 @@ static void gather_rows(const podsim_data_array *array, podsim_examples examples
     }
 }
 
+/* Converts an example that is stored a channel at a time, and puts its channels last. */
+static void interleave(const podsim_dataset *dataset, int64_t example, podsim_dtype carrier,
+                       char *out) {
+    const podsim_data_array *array = &dataset->features;
+    int64_t planes = dataset->info.planes, pixels = dataset->info.feature_count / planes;
+    size_t bytes = podsim_dtype_bytes(carrier);
+    for (int64_t plane = 0; plane < planes; plane++)
+        for (int64_t at = 0; at < pixels; at += TILE) {
+            double tile[TILE];
+            int64_t count = PODSIM_MIN(TILE, pixels - at);
+            podsim_array_load(carrier, array->info.dtype, count,
+                              value_at(array, (example * planes + plane) * pixels + at),
+                              dataset->scale, dataset->offset, tile);
+            for (int64_t i = 0; i < count; i++)
+                memcpy(out + (size_t)((at + i) * planes + plane) * bytes,
+                       (char *)tile + (size_t)i * bytes, bytes);
+        }
+}
+
 void podsim_dataset_gather_features(const podsim_dataset *dataset, podsim_examples examples,
                                     podsim_dtype carrier, void *x) {
-    gather_rows(&dataset->features, examples, dataset->scale, dataset->offset, carrier, x);
+    if (dataset->info.planes == 1) {
+        gather_rows(&dataset->features, examples, dataset->scale, dataset->offset, carrier, x);
+        return;
+    }
+    size_t row_bytes = (size_t)dataset->info.feature_count * podsim_dtype_bytes(carrier);
+    for (int64_t i = 0; i < examples.count; i++)
+        interleave(dataset, examples.indices[i], carrier, (char *)x + (size_t)i * row_bytes);
 }
 
 static void gather_one_hot(const podsim_dataset *dataset, podsim_examples examples,

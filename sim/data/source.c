@@ -7,6 +7,8 @@
 #include "replica/model/model.h"
 #include "sim/data/idx.h"
 
+enum { IMAGES_RANK = 4, MAX_USUAL_CHANNELS = 4 };
+
 void podsim_data_array_blame(const podsim_data_array *array, podsim_error *err) {
     if (array->name)
         podsim_error_prefix(err, "%s: '%s' ", array->path, array->name);
@@ -129,6 +131,42 @@ static podsim_status describe_files(const podsim_data_files *files, const char *
     return PODSIM_OK;
 }
 
+/* `shape` has an axis of examples, as below. */
+static bool looks_channels_first(const podsim_h5_shape *shape) {
+    return shape->rank == IMAGES_RANK && shape->dims[1] <= MAX_USUAL_CHANNELS &&
+           shape->dims[IMAGES_RANK - 1] > shape->dims[1];
+}
+
+static podsim_status require_layout(const podsim_data_array *features, const podsim_h5_shape *shape,
+                                    podsim_error *err) {
+    const podsim_h5_shape *stored = &features->info.shape;
+    bool would_mix_channels =
+        shape->rank == IMAGES_RANK && looks_channels_first(stored) && stored->dims[1] > 1;
+    if (!would_mix_channels && !looks_channels_first(shape)) return PODSIM_OK;
+    const podsim_h5_shape *odd = would_mix_channels ? stored : shape;
+    return PODSIM_REFUSE_ARRAY(err, features,
+                               "has images of shape [%" PRId64 ", %" PRId64 ", %" PRId64
+                               "], whose channels may be the first axis or the last; set "
+                               "data.layout to channels_first or channels_last",
+                               odd->dims[1], odd->dims[2], odd->dims[3]);
+}
+
+/* Makes `shape` the model's, and returns the channels. data.shape may be written in either order.
+ */
+static int64_t move_channels_last(const podsim_h5_shape *stored, podsim_h5_shape *shape) {
+    bool stored_as_images = stored->rank >= IMAGES_RANK;
+    bool is_as_stored =
+        stored_as_images ? podsim_h5_shape_equal(stored, shape) : looks_channels_first(shape);
+    int last = shape->rank - 1;
+    if (is_as_stored) {
+        int64_t channels = shape->dims[1];
+        memmove(&shape->dims[1], &shape->dims[2], (size_t)(last - 1) * sizeof *shape->dims);
+        shape->dims[last] = channels;
+    }
+    if (stored_as_images) return stored->dims[1];
+    return shape->rank >= IMAGES_RANK ? shape->dims[last] : 1;
+}
+
 static podsim_status shape_examples(const podsim_config *config, podsim_dataset *dataset,
                                     podsim_error *err) {
     const podsim_data_config *data = &config->data;
@@ -151,10 +189,16 @@ static podsim_status shape_examples(const podsim_config *config, podsim_dataset 
                                    "data.shape can rearrange",
                                    podsim_h5_shape_format(&shape).text, PODSIM_MAX_TENSOR_ELEMENTS,
                                    PODSIM_MAX_EXAMPLE_RANK);
+    int64_t planes = 1;
+    if (data->layout == PODSIM_CHANNELS_FIRST)
+        planes = move_channels_last(&features->info.shape, &shape);
+    else if (features->path && !podsim_config_given(config, "data.layout"))
+        PODSIM_TRY(require_layout(features, &shape, err));
     podsim_data_info *info = &dataset->info;
     *info = (podsim_data_info){
         .examples = shape.dims[0],
         .shape.rank = shape.rank - 1,
+        .planes = (int32_t)planes,
         .feature_count = count,
         .label_count = podsim_h5_shape_row_count(&dataset->labels.info.shape),
         .feature_type = features->info.dtype,
@@ -200,8 +244,9 @@ podsim_status podsim_data_probe(const podsim_config *config, podsim_data_use use
     podsim_dataset dataset = {.features.info.dtype = PODSIM_FLOAT32,
                               .labels.info = {PODSIM_H5_SHAPE(0), .dtype = PODSIM_INT32}};
     if (data->shape.items && (path ? access(path, F_OK) != 0 : !is_synthetic(data))) {
-        PODSIM_TRY(
-            stack_examples(0, &data->shape, "data.shape", &dataset.features.info.shape, err));
+        podsim_h5_shape *shape = &dataset.features.info.shape;
+        PODSIM_TRY(stack_examples(0, &data->shape, "data.shape", shape, err));
+        *shape = PODSIM_H5_SHAPE(0, podsim_h5_shape_row_count(shape));
         PODSIM_TRY(shape_examples(config, &dataset, err));
     } else {
         PODSIM_TRY(podsim_source_describe(config, use, &dataset, err));

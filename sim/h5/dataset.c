@@ -6,6 +6,7 @@
 
 #include "sim/h5/file.h"
 #include "sim/h5/rows.h"
+#include "sim/h5/storage.h"
 
 enum {
     DEFAULT_CACHE_BYTES = 1 << 20,
@@ -47,18 +48,18 @@ static podsim_status read_info(const podsim_h5_file *file, const char *name,
     info->shape = read_shape(dataset->id);
     info->is_text = H5Tget_class(type) == H5T_STRING;
     dataset->value_bytes = (int64_t)H5Tget_size(type);
-    bool known = info->is_text || podsim_h5_type_to_dtype(type, &info->dtype);
     podsim_h5_drop(type);
-    if (!known)
-        return PODSIM_FAIL(err, PODSIM_EINPUT,
-                           "%s: '%s' holds records, ragged arrays or references; expected numbers",
-                           file->path, name);
+    if (!info->is_text && podsim_h5_encoding_find(dataset->id, &dataset->encoding, err))
+        return podsim_error_prefix(err, "%s: '%s' ", file->path, name);
+    info->dtype = dataset->encoding.dtype;
     int64_t widest_bytes = (int64_t)podsim_dtype_bytes(PODSIM_COMPLEX128);
     int64_t values =
         PODSIM_MAX(podsim_h5_shape_count(&info->shape), podsim_h5_shape_row_count(&info->shape));
     if (podsim_size_mul(values, PODSIM_MAX(dataset->value_bytes, widest_bytes)) == INT64_MAX)
         return PODSIM_FAIL(err, PODSIM_EINPUT, "%s: '%s' has shape %s, which is too large",
                            file->path, name, podsim_h5_shape_format(&info->shape).text);
+    if (podsim_h5_storage_check(dataset->id, err))
+        return podsim_error_prefix(err, "%s: '%s' ", file->path, name);
     return PODSIM_OK;
 }
 
@@ -86,12 +87,18 @@ static void fit_chunk_cache(const podsim_h5_file *file, const char *name,
     podsim_h5_drop(access);
 }
 
+static podsim_status explain_failed_open(podsim_h5_file *file, const char *name,
+                                         podsim_error *err) {
+    bool missing = !*name || podsim_h5_last_cause().missing;
+    podsim_status damaged = podsim_h5_fail_damaged(file, name, err);
+    PODSIM_TRY(podsim_h5_check_links(file, name, err));
+    return missing ? refuse_missing(file, name, err) : damaged;
+}
+
 static podsim_status open_dataset(podsim_h5_file *file, const char *name,
                                   podsim_h5_dataset *dataset, podsim_error *err) {
     dataset->id = H5Oopen(file->group, name, H5P_DEFAULT);
-    if (dataset->id < 0)
-        return !*name || podsim_h5_last_cause().missing ? refuse_missing(file, name, err)
-                                                        : podsim_h5_fail_damaged(file, name, err);
+    if (dataset->id < 0) return explain_failed_open(file, name, err);
     if (H5Iget_type(dataset->id) != H5I_DATASET)
         return PODSIM_FAIL(err, PODSIM_EINPUT, "%s: '%s' is a group; name a dataset inside it",
                            file->path, name);
@@ -139,11 +146,8 @@ static podsim_status require_filters(const podsim_h5_file *file, const podsim_h5
     return status;
 }
 
-/* Reads rows as values of `type`, and explains a failure. */
-static podsim_status read_as_type(podsim_h5_file *file, const podsim_h5_dataset *dataset,
-                                  podsim_range rows, hid_t type, void *values, podsim_error *err) {
-    if (podsim_h5_rows_read(dataset->id, &dataset->info.shape, rows, type, values) >= 0)
-        return PODSIM_OK;
+static podsim_status explain_failed_read(const podsim_h5_file *file,
+                                         const podsim_h5_dataset *dataset, podsim_error *err) {
     podsim_status damaged = podsim_h5_fail_damaged(file, dataset->name, err);
     PODSIM_TRY(require_filters(file, dataset, err));
     return damaged;
@@ -174,10 +178,10 @@ podsim_status podsim_h5_read_rows(podsim_h5_file *file, const char *name, podsim
         return PODSIM_FAIL(err, PODSIM_EINPUT,
                            "%s: '%s' has shape %s; expected at least %" PRId64 " rows", file->path,
                            name, podsim_h5_shape_format(&info->shape).text, rows.end);
-    hid_t type = podsim_h5_type_create(dtype);
-    podsim_status status = read_as_type(file, dataset, rows, type, values, err);
-    podsim_h5_drop(type);
-    return status;
+    if (podsim_h5_rows_decode(dataset->id, &dataset->encoding, &info->shape, rows, dtype, values) <
+        0)
+        return explain_failed_read(file, dataset, err);
+    return PODSIM_OK;
 }
 
 podsim_status podsim_h5_read(podsim_h5_file *file, const char *name, podsim_dtype dtype,
@@ -244,7 +248,8 @@ static podsim_status verify_dataset(podsim_h5_file *file, const char *name, pods
     bool has_checksum = H5Tis_variable_str(type) <= 0;
     for (int64_t row = 0; row < rows && has_checksum && !status; row += stride) {
         podsim_range piece = {row, PODSIM_MIN(rows, row + stride)};
-        status = read_as_type(file, dataset, piece, type, scratch, err);
+        if (podsim_h5_rows_read(dataset->id, &dataset->info.shape, piece, type, scratch) < 0)
+            status = explain_failed_read(file, dataset, err);
     }
     podsim_h5_drop(type);
     podsim_arena_release(arena);

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,16 +11,6 @@
 #include <podsim/internal/list.h>
 
 #include "sim/host/host.h"
-
-static hid_t open_without_lock(const char *path) {
-    podsim_h5_start();
-    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    H5Pset_fapl_sec2(access); /* Whose handle is a file descriptor. */
-    H5Pset_file_locking(access, false, true);
-    hid_t id = H5Fopen(path, H5F_ACC_RDONLY, access);
-    podsim_h5_drop(access);
-    return id;
-}
 
 bool podsim_h5_is_hdf5(const char *path) {
     podsim_h5_start();
@@ -50,7 +41,7 @@ static podsim_status explain_failed_open(const char *path, podsim_error *err) {
 podsim_status podsim_h5_open(const char *path, podsim_h5_file **out, podsim_error *err) {
     *out = NULL;
     PODSIM_TRY(require_regular_file(path, err));
-    hid_t id = open_without_lock(path);
+    hid_t id = podsim_h5_open_unlocked(path);
     if (id < 0) return explain_failed_open(path, err);
     size_t path_bytes = strlen(path) + 1;
     podsim_h5_file *file = calloc(1, sizeof *file + path_bytes);
@@ -75,7 +66,35 @@ void podsim_h5_close(podsim_h5_file *file) {
     free(file);
 }
 
+static podsim_status check_link(const podsim_h5_file *file, const char *name, podsim_error *err) {
+    H5L_info_t link;
+    char value[2 * PATH_MAX] = "";
+    if (H5Lget_info(file->group, name, &link, H5P_DEFAULT) < 0 || link.type == H5L_TYPE_HARD ||
+        H5Oexists_by_name(file->group, name, H5P_DEFAULT) > 0 ||
+        H5Lget_val(file->group, name, value, sizeof value - 1, H5P_DEFAULT) < 0)
+        return PODSIM_OK;
+    const char *target = value, *holder = "the same file";
+    if (link.type == H5L_TYPE_EXTERNAL)
+        H5Lunpack_elink_val(value, PODSIM_MIN(link.u.val_size, sizeof value), NULL, &holder,
+                            &target);
+    return PODSIM_FAIL(err, PODSIM_EINPUT,
+                       "%s: '%s' is a link to '%s' in %s, which is missing; restore it", file->path,
+                       name, target, holder);
+}
+
+podsim_status podsim_h5_check_links(const podsim_h5_file *file, const char *name,
+                                    podsim_error *err) {
+    char prefix[PATH_MAX];
+    for (size_t end = 1; end <= strlen(name) && end < sizeof prefix; end++) {
+        if (name[end] != '/' && name[end] != '\0') continue;
+        snprintf(prefix, sizeof prefix, "%.*s", (int)end, name);
+        PODSIM_TRY(check_link(file, prefix, err));
+    }
+    return PODSIM_OK;
+}
+
 podsim_status podsim_h5_enter(podsim_h5_file *file, const char *group, podsim_error *err) {
+    PODSIM_TRY(podsim_h5_check_links(file, group, err));
     hid_t id = H5Gopen2(file->id, group, H5P_DEFAULT);
     if (id < 0) return PODSIM_FAIL(err, PODSIM_EINPUT, "%s: no group '%s'", file->path, group);
     file->group = id;
@@ -105,11 +124,12 @@ podsim_status podsim_h5_alloc(const podsim_h5_file *file, const char *name, int6
     return *out ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err);
 }
 
-/* What is damaged counts as present, so that reading it reports the damage. */
+/* What is damaged, or a link to nothing, counts as present, so that reading it reports that. */
 bool podsim_h5_has(podsim_h5_file *file, const char *name) {
     hid_t object = H5Oopen(file->group, name, H5P_DEFAULT);
     podsim_h5_drop(object);
-    return object >= 0 || !podsim_h5_last_cause().missing;
+    return object >= 0 || !podsim_h5_last_cause().missing ||
+           podsim_h5_check_links(file, name, &(podsim_error){0});
 }
 
 bool podsim_h5_has_attribute(podsim_h5_file *file, const char *object, const char *key) {
@@ -162,6 +182,7 @@ podsim_status podsim_h5_list(podsim_h5_file *file, const char *group, podsim_are
                              podsim_h5_strings *out, podsim_error *err) {
     *out = (podsim_h5_strings){0};
     if (!podsim_h5_has(file, group)) return PODSIM_OK;
+    PODSIM_TRY(podsim_h5_check_links(file, group, err));
     listing list = {.file = file, .arena = arena, .prefix = group + strspn(group, "/"), .err = err};
     list.prefix_length = (int)strlen(list.prefix);
     while (list.prefix_length && list.prefix[list.prefix_length - 1] == '/') list.prefix_length--;

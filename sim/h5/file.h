@@ -1,13 +1,14 @@
 /* The inside of a file that is open for reading. For this folder only. */
 #pragma once
 
-#include "sim/h5/library.h"
+#include "sim/h5/encoding.h"
 #include "sim/h5/reader.h"
 
 typedef struct {
     char *name; /* NULL while the slot is free. */
     hid_t id;
     podsim_h5_info info;
+    podsim_h5_encoding encoding;
     int64_t value_bytes; /* In the file. */
     int64_t chunk_rows;  /* 1 if it has no chunks. */
 } podsim_h5_dataset;
@@ -25,6 +26,9 @@ struct podsim_h5_file {
 podsim_status podsim_h5_dataset_find(podsim_h5_file *file, const char *name,
                                      const podsim_h5_dataset **out, podsim_error *err);
 
+/* Fails if `name`, or a group on the way to it, is a link whose target is missing. */
+podsim_status podsim_h5_check_links(const podsim_h5_file *file, const char *name,
+                                    podsim_error *err);
 /* Blames the last failed HDF5 call on damage to `name`. Returns PODSIM_EIO. */
 podsim_status podsim_h5_fail_damaged(const podsim_h5_file *file, const char *name,
                                      podsim_error *err);

@@ -12,6 +12,16 @@ void podsim_h5_start(void) {
     H5Zregister(&podsim_h5_lzf_filter);
 }
 
+hid_t podsim_h5_open_unlocked(const char *path) {
+    podsim_h5_start();
+    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_fapl_sec2(access); /* Whose handle is a file descriptor. */
+    H5Pset_file_locking(access, false, true);
+    hid_t id = H5Fopen(path, H5F_ACC_RDONLY, access);
+    podsim_h5_drop(access);
+    return id;
+}
+
 void podsim_h5_drop(hid_t id) {
     if (id < 0) return;
     hid_t failure = H5Eget_current_stack();
@@ -42,11 +52,35 @@ static hid_t float16_type_create(void) {
     return type;
 }
 
-static hid_t complex_type_create(hid_t part) {
+/* What h5py, MATLAB and Octave, and others call the two parts of a complex number. */
+static const char *const part_names[][2] = {
+    {"r", "i"}, {"real", "imag"}, {"re", "im"}, {"Real", "Imag"}, {"Re", "Im"}};
+
+static bool has_number_member(hid_t type, const char *name) {
+    int member = H5Tget_member_index(type, name);
+    H5T_class_t kind = member < 0 ? H5T_NO_CLASS : H5Tget_member_class(type, (unsigned)member);
+    return kind == H5T_FLOAT || kind == H5T_INTEGER;
+}
+
+/* NULL if the type is not that of a complex number. */
+static const char *const *find_part_names(hid_t type) {
+    for (size_t i = 0; i < PODSIM_COUNT_OF(part_names) && H5Tget_nmembers(type) == 2; i++)
+        if (has_number_member(type, part_names[i][0]) && has_number_member(type, part_names[i][1]))
+            return part_names[i];
+    return NULL;
+}
+
+static hid_t complex_type_create(podsim_dtype dtype, const char *const names[2]) {
+    hid_t part = dtype == PODSIM_COMPLEX64 ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
     hid_t type = H5Tcreate(H5T_COMPOUND, 2 * H5Tget_size(part));
-    H5Tinsert(type, "r", 0, part);
-    H5Tinsert(type, "i", H5Tget_size(part), part);
+    H5Tinsert(type, names[0], 0, part);
+    H5Tinsert(type, names[1], H5Tget_size(part), part);
     return type;
+}
+
+hid_t podsim_h5_complex_type_create(podsim_dtype dtype, hid_t stored) {
+    const char *const *names = find_part_names(stored);
+    return complex_type_create(dtype, names ? names : part_names[0]);
 }
 
 hid_t podsim_h5_type_create(podsim_dtype dtype) {
@@ -62,8 +96,8 @@ hid_t podsim_h5_type_create(podsim_dtype dtype) {
     case PODSIM_UINT16: return H5Tcopy(H5T_NATIVE_UINT16);
     case PODSIM_UINT32: return H5Tcopy(H5T_NATIVE_UINT32);
     case PODSIM_UINT64: return H5Tcopy(H5T_NATIVE_UINT64);
-    case PODSIM_COMPLEX64: return complex_type_create(H5T_NATIVE_FLOAT);
-    case PODSIM_COMPLEX128: return complex_type_create(H5T_NATIVE_DOUBLE);
+    case PODSIM_COMPLEX64:
+    case PODSIM_COMPLEX128: return complex_type_create(dtype, part_names[0]);
     case PODSIM_BFLOAT16: break;
     }
     assert(!"bfloat16 values travel in their carrier");
@@ -97,11 +131,6 @@ static podsim_dtype real_dtype(hid_t type) {
     return bytes <= 4 ? PODSIM_FLOAT32 : PODSIM_FLOAT64;
 }
 
-static bool has_real_member(hid_t type, const char *name) {
-    int member = H5Tget_member_index(type, name);
-    return member >= 0 && H5Tget_member_class(type, (unsigned)member) == H5T_FLOAT;
-}
-
 bool podsim_h5_type_to_dtype(hid_t type, podsim_dtype *dtype) {
     switch (H5Tget_class(type)) {
     case H5T_INTEGER:
@@ -111,8 +140,10 @@ bool podsim_h5_type_to_dtype(hid_t type, podsim_dtype *dtype) {
     case H5T_FLOAT: *dtype = real_dtype(type); return true;
     case H5T_COMPOUND:
         *dtype = H5Tget_size(type) <= 8 ? PODSIM_COMPLEX64 : PODSIM_COMPLEX128;
-        return H5Tget_nmembers(type) == 2 && has_real_member(type, "r") &&
-               has_real_member(type, "i");
+        return find_part_names(type) != NULL;
+    case H5T_BITFIELD:
+        *dtype = integer_dtype(H5Tget_size(type), false);
+        return H5Tget_size(type) <= sizeof(uint64_t);
     default: return false;
     }
 }

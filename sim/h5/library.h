@@ -22,8 +22,12 @@ podsim_h5_cause podsim_h5_last_cause(void);
 
 /* The caller drops each identifier below. */
 
+/* A file, for reading. */
+hid_t podsim_h5_open_unlocked(const char *path);
 /* As this host's memory holds the dtype. HDF5 has no bfloat16. */
 hid_t podsim_h5_type_create(podsim_dtype dtype);
+/* The same for a complex dtype, with its parts named as those of the type `stored` are. */
+hid_t podsim_h5_complex_type_create(podsim_dtype dtype, hid_t stored);
 /* UTF-8 text, padded with zeros to `bytes`; or of any length, for H5T_VARIABLE. */
 hid_t podsim_h5_text_type_create(size_t bytes);
 hid_t podsim_h5_space_create(const podsim_h5_shape *shape);

@@ -26,11 +26,14 @@ bool podsim_h5_has_attribute(podsim_h5_file *file, const char *object, const cha
 
 typedef struct {
     podsim_h5_shape shape;
-    bool is_text;       /* If so, dtype means nothing. */
-    podsim_dtype dtype; /* In any byte order. A boolean or an enum counts as its integer. */
+    bool is_text; /* If so, dtype means nothing. */
+    /* In any byte order. A boolean, an enum or a bit field counts as its integer, bfloat16 as
+     * float32, and packed numbers as what they unpack to. */
+    podsim_dtype dtype;
 } podsim_h5_info;
 
-/* Refuses a dataset that holds neither numbers nor text, or whose bytes overflow an int64_t. */
+/* Refuses a dataset that holds neither numbers nor text, whose bytes overflow an int64_t, or whose
+ * storage is missing. */
 podsim_status podsim_h5_describe(podsim_h5_file *file, const char *name, podsim_h5_info *info,
                                  podsim_error *err);
 

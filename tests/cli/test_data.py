@@ -185,3 +185,30 @@ def test_evaluation_datasets_need_their_file(podsim):
     assert all(words in message for words in ("data.eval.x", "'xt'", "give data.eval.file"))
     podsim("run", config, "-o", "out.h5", "--set", "data.eval.file=data.h5")
     assert datasets(podsim.folder / "out.h5")["eval/examples"] == 1
+
+
+IMAGES = RANDOM.integers(0, 100, (50, 6, 5, 3))
+PLANES = IMAGES.transpose(0, 3, 1, 2)
+CONV = [
+    {"type": "conv2d", "filters": 2, "kernel_size": 3},
+    "flatten",
+    {"type": "dense", "units": 5},
+]
+
+
+def test_images_with_their_channels_first(podsim):
+    expected = losses(podsim, hdf5(podsim, IMAGES), layers=CONV)
+    flat = PLANES.reshape(50, -1)
+    for x, shape in [(PLANES, None), (PLANES, [3, 6, 5]), (flat, [3, 6, 5]), (flat, [6, 5, 3])]:
+        data = hdf5(podsim, x) | {"layout": "channels_first", "shape": shape}
+        assert losses(podsim, data, layers=CONV) == expected
+        if not shape:
+            podsim("replay", "out.h5")
+
+
+def test_images_whose_channels_may_be_first_need_a_layout(podsim):
+    for x, shape in [(PLANES, None), (PLANES, [6, 5, 3]), (PLANES[:, :1], None), (X, [1, 2, 3])]:
+        data = hdf5(podsim, x) | {"shape": shape}
+        assert "set data.layout" in podsim.error(*words(podsim, data, layers=CONV))
+    losses(podsim, hdf5(podsim, PLANES) | {"layout": "channels_last"}, layers=CONV)
+    losses(podsim, hdf5(podsim, PLANES[:, :1]) | {"shape": [6, 5, 1]}, layers=CONV)

@@ -81,6 +81,7 @@ def draw_run(chance, folder):
             "global_batch": chance.choice([chance.randint(1, 12), chance.randint(13, 160)]),
             "per_replica_batch": None,
             "shuffle": False,
+            "layout": "channels_last",
         },
         "model": model,
         "optimizer": {"name": optimizer, "learning_rate": 0.02, "epsilon": 1e-3},

@@ -2,6 +2,12 @@
 
 #define TRAINING(field) .key = "data." #field, PODSIM_FIELD_AT(podsim_config, data.train.field)
 
+static podsim_names layouts(void) {
+    static const char *const names[] = {
+        [PODSIM_CHANNELS_LAST] = "channels_last", [PODSIM_CHANNELS_FIRST] = "channels_first"};
+    return PODSIM_NAMES(names);
+}
+
 static const podsim_setting rows[] = {
     {TRAINING(file), .is_path = true, .rivals = "data.images data.labels data.synthetic",
      .help = "An HDF5 file of training examples."},
@@ -23,6 +29,9 @@ static const podsim_setting rows[] = {
     {PODSIM_KEY(data.eval.labels), .is_path = true, .help = "The IDX file of its labels."},
     {PODSIM_KEY(data.shape), PODSIM_AT_LEAST(1),
      .help = "Gives each example this shape. With it, predict needs no data file."},
+    {PODSIM_KEY(data.layout), .initial = "channels_last", .choices = layouts,
+     .help = "How images lie in the file. It must be given if an image's first axis is at most 4 "
+             "and its last is longer."},
     {PODSIM_KEY(data.scale), .initial = "1", .help = "Multiplies every feature."},
     {PODSIM_KEY(data.offset), .initial = "0", .help = "Is added to every feature after that."},
     {PODSIM_KEY(data.per_replica_batch), PODSIM_BETWEEN(1, INT32_MAX),
