@@ -4,7 +4,9 @@ podsim_add_layer(podsim_kernels EXCLUDE "^simd/")
 find_path(DNNL_INCLUDE_DIR dnnl.h REQUIRED)
 find_library(DNNL_LIBRARY dnnl REQUIRED)
 target_include_directories(podsim_kernels SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
-target_link_libraries(podsim_kernels PUBLIC ${DNNL_LIBRARY} m)
+# No function of libpodsim reaches it, so only programs link it.
+set(is_program $<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>)
+target_link_libraries(podsim_kernels PUBLIC $<${is_program}:${DNNL_LIBRARY}> m)
 
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)

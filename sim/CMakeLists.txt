@@ -1,8 +1,8 @@
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(ZLIB REQUIRED)
-pkg_check_modules(SIM_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL yaml-0.1 jansson libxxhash)
+pkg_check_modules(SIM_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL yaml-0.1 jansson libxxhash liblzf)
 
-podsim_add_layer(podsim_sim EXCLUDE "^(cli/main.c$|reference/)")
+podsim_add_layer(podsim_sim EXCLUDE "^(cli/main.c$|chip_rows/|reference/)")
 target_link_libraries(podsim_sim PUBLIC podsim_replica HDF5::HDF5 ZLIB::ZLIB
                                         PkgConfig::SIM_LIBRARIES)
 
@@ -16,4 +16,5 @@ target_link_libraries(podsim PRIVATE podsim_sim)
 set_target_properties(podsim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS podsim)
 
+add_subdirectory(chip_rows)
 add_subdirectory(reference)

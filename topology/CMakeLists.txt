@@ -8,9 +8,13 @@ target_link_libraries(podsim_topology PUBLIC m PkgConfig::PROTOBUF_C)
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_include_directories(podsim_topology SYSTEM PRIVATE ${generated} ${RANDOM123_INCLUDE_DIR})
 
-include(chips.cmake)
 file(GLOB chips CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/chips/*.yaml)
-podsim_write_chip_rows(${generated}/chips.inc ${chips})
+file(MAKE_DIRECTORY ${generated})
+add_custom_command(
+  OUTPUT ${generated}/chips.inc
+  COMMAND podsim-chip-rows ${generated}/chips.inc ${chips}
+  DEPENDS podsim-chip-rows ${chips}
+  VERBATIM)
 
 add_custom_command(
   OUTPUT ${generated}/topology.pb-c.c ${generated}/topology.pb-c.h
@@ -18,4 +22,4 @@ add_custom_command(
   DEPENDS topology.proto
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
   VERBATIM)
-target_sources(podsim_topology PRIVATE ${generated}/topology.pb-c.c)
+target_sources(podsim_topology PRIVATE ${generated}/chips.inc ${generated}/topology.pb-c.c)

@@ -1,10 +1,8 @@
 #include "sim/host/host.h"
 
-#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
@@ -86,31 +84,8 @@ podsim_status podsim_host_check_memory(const podsim_comm *comm, double rank_byte
                        podsim_format_bytes(present).text, remedy);
 }
 
-/* Not that of Open MPI 5, prterun, which holds text back until its line ends. */
-static bool is_child_of_mpirun(void) {
-    static const char *const launchers[] = {"mpirun", "mpiexec", "orterun"};
-    char path[64];
-    podsim_host_name parent = {""};
-    snprintf(path, sizeof path, "/proc/%d/comm", getppid());
-    scan_file(path, "%127[a-z]", &parent);
-    for (size_t i = 0; i < PODSIM_COUNT_OF(launchers); i++)
-        if (strcmp(parent.text, launchers[i]) == 0) return true;
-    return false;
-}
-
 int podsim_host_terminal_columns(void) {
-    if (isatty(STDERR_FILENO)) return podsim_terminal_columns(stderr);
-    char path[64];
-    struct stat own, theirs;
-    snprintf(path, sizeof path, "/proc/%d/fd/%d", getppid(), STDERR_FILENO);
-    if (fstat(STDERR_FILENO, &own) != 0 || !S_ISFIFO(own.st_mode) || !is_child_of_mpirun() ||
-        stat(path, &theirs) != 0 || !S_ISCHR(theirs.st_mode))
-        return 0;
-    FILE *device = fdopen(open(path, O_RDONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC), "r");
-    if (!device) return 0;
-    int columns = isatty(fileno(device)) ? podsim_terminal_columns(device) : 0;
-    fclose(device);
-    return columns;
+    return isatty(STDERR_FILENO) ? podsim_terminal_columns(stderr) : 0;
 }
 
 double podsim_host_seconds(void) {

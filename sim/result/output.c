@@ -232,7 +232,6 @@ static podsim_status replace_target(podsim_output *output, bool complete, podsim
 /* Takes the status of writing the partial file. */
 static podsim_status finish_commit(podsim_output *output, podsim_status status, bool complete,
                                    podsim_error *err) {
-    if (!status) status = podsim_lock_renew(&output->lock, err);
     if (!status) status = replace_target(output, complete, err);
     if (status) unlink(output->partial);
     return status;

@@ -18,16 +18,6 @@ static bool needs_escape(int32_t code) {
            is_between(code, 0x2066, 0x2069);
 }
 
-/* Combining accents take no column; East Asian scripts and emoji take two. wcwidth knows more, but
- * needs a locale, which would also change how numbers are read. */
-static int columns_of(podsim_character character) {
-    int32_t code = character.code;
-    if (needs_escape(code)) return ESCAPE_COLUMNS * character.bytes;
-    if (is_between(code, 0x300, 0x36f)) return 0;
-    return 1 + (is_between(code, 0x2e80, 0xa4cf) || is_between(code, 0xac00, 0xd7a3) ||
-                is_between(code, 0xff01, 0xff60) || is_between(code, 0x1f300, 0x1faff));
-}
-
 void podsim_terminal_print(FILE *out, const char *text) {
     while (*text) {
         podsim_character character = podsim_utf8_decode(text);
@@ -44,7 +34,8 @@ int podsim_terminal_text_width(const char *text) {
     int columns = 0;
     while (*text) {
         podsim_character character = podsim_utf8_decode(text);
-        columns += columns_of(character);
+        columns +=
+            needs_escape(character.code) ? ESCAPE_COLUMNS * character.bytes : character.columns;
         text += character.bytes;
     }
     return columns;

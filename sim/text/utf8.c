@@ -1,21 +1,28 @@
 #include "sim/text/utf8.h"
 
-podsim_character podsim_utf8_decode(const char *text) {
-    static const int32_t least_code[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
-    const podsim_character invalid = {-1, 1};
-    const unsigned char *at = (const unsigned char *)text;
-    if (*at < 0x80) return (podsim_character){*at, 1};
-    if (*at < 0xc0 || *at >= 0xf8) return invalid;
+#include <limits.h>
+#include <locale.h>
+#include <string.h>
+#include <wchar.h>
 
-    int bytes = *at < 0xe0 ? 2 : *at < 0xf0 ? 3 : 4;
-    int32_t code = *at & (0x7f >> bytes);
-    for (int i = 1; i < bytes; i++) {
-        if ((at[i] & 0xc0) != 0x80) return invalid;
-        code = code << 6 | (at[i] & 0x3f);
-    }
-    if (code < least_code[bytes] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
-        return invalid;
-    return (podsim_character){code, bytes};
+enum { FIRST_BEYOND_ASCII = 0x80, LAST_CODE = 0x10ffff }; /* glibc decodes codes past the last. */
+
+/* podsim's text is UTF-8 whatever the user's locale is. */
+static locale_t utf8_locale(void) {
+    static locale_t locale;
+    if (!locale) locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    return locale;
+}
+
+podsim_character podsim_utf8_decode(const char *text) {
+    if ((unsigned char)*text < FIRST_BEYOND_ASCII) return (podsim_character){*text, 1, 1};
+    wchar_t code = 0;
+    locale_t previous = uselocale(utf8_locale());
+    size_t bytes = mbrtowc(&code, text, strnlen(text, MB_LEN_MAX), &(mbstate_t){0});
+    int columns = wcwidth(code);
+    uselocale(previous);
+    if (bytes > MB_LEN_MAX || code > LAST_CODE) return (podsim_character){-1, 1, 1};
+    return (podsim_character){(int32_t)code, (int)bytes, columns < 0 ? 1 : columns};
 }
 
 bool podsim_utf8_is_valid(const char *text) {

@@ -7,6 +7,7 @@
 typedef struct {
     int32_t code; /* Negative for a byte that starts no valid sequence. */
     int bytes;    /* At least 1. */
+    int columns;  /* On a terminal, if it is printable. */
 } podsim_character;
 
 /* The first character of a string that is not empty. */

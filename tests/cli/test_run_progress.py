@@ -9,23 +9,19 @@ import struct
 import subprocess
 import termios
 
-import pytest
 from conftest import ENVIRONMENT, PROGRAM
 from runs import write_config
 
 COLUMNS = 50
 
 
-@pytest.mark.parametrize("launcher", [[], ["mpirun", "--oversubscribe", "-np", "2"]])
-def test_the_bar_shows_while_the_run_goes_on_and_is_then_erased(podsim, launcher):
-    if launcher and b") 4." not in subprocess.check_output(["mpirun", "--version"]):
-        pytest.skip("later versions of Open MPI pass on whole lines only, so they get no bar")
+def test_the_bar_shows_while_the_run_goes_on_and_is_then_erased(podsim):
     screen, terminal = pty.openpty()
     fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, COLUMNS, 0, 0))
     words = ["run", write_config(podsim.folder), "--steps", "10000000", "--max-time", "60s"]
     rest = b""
     with subprocess.Popen(
-        [*launcher, PROGRAM, *words],
+        [PROGRAM, *words],
         cwd=podsim.folder,
         env=ENVIRONMENT | {"TERM": "xterm"},
         stdin=subprocess.DEVNULL,
@@ -34,7 +30,7 @@ def test_the_bar_shows_while_the_run_goes_on_and_is_then_erased(podsim, launcher
     ) as job:
         os.close(terminal)
         first = ""
-        while "\x1b[K" not in first:  # MPI may have something to say before it.
+        while "\x1b[K" not in first:
             first += os.read(screen, 4096).decode()
         job.terminate()
         with contextlib.suppress(OSError):  # How a terminal says that it has no writer left.

@@ -54,6 +54,10 @@ def test_library_never_exits_prints_or_finalizes_mpi(library):
     assert not names & {"exit", "_exit", "stdout", "printf", "puts", "MPI_Init", "MPI_Finalize"}
 
 
+def test_library_links_nothing_that_it_does_not_call(library):
+    assert not run("ldd", "--unused", library)
+
+
 @pytest.mark.parametrize("compiler", ["cc -std=c11 -xc", "c++ -std=c++11 -xc++ -DOMPI_SKIP_MPICXX"])
 def test_each_header_compiles_alone(prefix, library, compiler, tmp_path):
     assert not (prefix / "include/podsim/internal").exists()

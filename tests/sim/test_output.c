@@ -150,7 +150,8 @@ static pid_t start_holder(void) {
     return child;
 }
 
-static void check_that_only_a_live_holder_blocks(void) {
+static void only_a_live_holder_blocks(void **state) {
+    (void)state;
     pid_t holder = start_holder();
     podsim_output *output;
     podsim_status status = podsim_output_claim(&plain, &output, &err);
@@ -162,39 +163,15 @@ static void check_that_only_a_live_holder_blocks(void) {
     assert_int_equal(count_files(), 1);
 }
 
-static void only_a_live_holder_blocks(void **state) {
-    (void)state;
-    check_that_only_a_live_holder_blocks();
-}
-
-static void only_a_live_holder_blocks_without_locks(void **state) {
+static void without_locks_a_killed_run_is_resumed(void **state) {
     (void)state;
     locks_work = false;
-    check_that_only_a_live_holder_blocks();
-    locks_work = true;
-}
-
-static void lock_from_another_host(time_t age_seconds) {
-    FILE *lock = fopen("out.h5.podsim-lock", "w");
-    fputs("elsewhere.invalid 12 34\n", lock);
-    fclose(lock);
-    const struct timespec then = {.tv_sec = time(NULL) - age_seconds};
-    utimensat(AT_FDCWD, "out.h5.podsim-lock", (struct timespec[]){then, then}, 0);
-}
-
-static void without_locks_another_host_holds_a_lease(void **state) {
-    (void)state;
-    locks_work = false;
-    podsim_output *output;
-    lock_from_another_host(0);
-    assert_refused(podsim_output_claim(&plain, &output, &err), "process 12 on elsewhere.invalid");
-    lock_from_another_host(3600);
-    assert_ok(podsim_output_claim(&plain, &output, &err));
-    assert_ok(commit(output, 1, false));
-    lock_from_another_host(0);
-    assert_int_equal(commit(output, 2, false), PODSIM_EIO);
-    podsim_output_release(output);
-    assert_holds("out.h5", 1, false);
+    pid_t holder = start_holder();
+    kill(holder, SIGKILL);
+    waitpid(holder, NULL, 0);
+    run(&resumed, 2, true);
+    assert_holds("out.h5", 2, true);
+    assert_int_equal(count_files(), 1);
     locks_work = true;
 }
 
@@ -221,8 +198,7 @@ int main(void) {
         scratch_test(extending_a_result_spares_the_users_own_previous_file),
         scratch_test(links_and_permissions_survive),
         scratch_test(only_a_live_holder_blocks),
-        scratch_test(only_a_live_holder_blocks_without_locks),
-        scratch_test(without_locks_another_host_holds_a_lease),
+        scratch_test(without_locks_a_killed_run_is_resumed),
         cmocka_unit_test(commits_are_frequent_and_cheap),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -80,6 +80,10 @@ static void test_terminal_escapes(void **state) {
     podsim_terminal_print(*state, text);
     assert_printed(*state, "é\\x0a\\xc2\\x9b\\xff\\xc0\\xaf層\\xe2");
     assert_int_equal(podsim_terminal_text_width(text), 1 + 6 * 4 + 2 + 4);
+    assert_int_equal(podsim_terminal_text_width("\u0e01\u0e31\u2705\U00020000"), 1 + 0 + 2 + 2);
+    const char *surrogate = "\xed\xa0\x80", *past_the_last_code = "\xf4\x90\x80\x80";
+    assert_int_equal(podsim_terminal_text_width(surrogate), 3 * 4);
+    assert_int_equal(podsim_terminal_text_width(past_the_last_code), 4 * 4);
 }
 
 static void test_wrapping(void **state) {
