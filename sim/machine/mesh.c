@@ -1,0 +1,144 @@
+#include "sim/machine/mesh.h"
+
+#include "topology/device_mesh/mesh.h"
+#include "topology/spelling.h"
+
+/* Leaves *axes and *count alone if the map is NULL. Its sizes have been checked. */
+static podsim_status read_axes(const podsim_node *map, podsim_arena *arena,
+                               const podsim_mesh_axis **axes, int32_t *count, podsim_error *err) {
+    if (!map) return PODSIM_OK;
+    podsim_mesh_axis *read = PODSIM_NEW(arena, podsim_mesh_axis, map->count);
+    if (!read) return PODSIM_OUT_OF_MEMORY(err);
+    for (int32_t i = 0; i < map->count; i++) {
+        int64_t size;
+        PODSIM_TRY(podsim_parse_integer(map->items[i].text, PODSIM_UNIT_NONE, &size, err));
+        read[i] = (podsim_mesh_axis){map->items[i].key, (int32_t)size};
+    }
+    *axes = read;
+    *count = map->count;
+    return PODSIM_OK;
+}
+
+podsim_status podsim_mesh_spec_from_config(const podsim_config *config,
+                                           const podsim_mesh_spec *fallback, podsim_arena *arena,
+                                           podsim_mesh_spec *spec, podsim_error *err) {
+    *spec = fallback && !config->mesh.axes ? *fallback : (podsim_mesh_spec){0};
+    PODSIM_TRY(read_axes(config->mesh.axes, arena, &spec->axes, &spec->axis_count, err));
+    return read_axes(config->mesh.across_slices, arena, &spec->across_slices, &spec->across_count,
+                     err);
+}
+
+int64_t podsim_mesh_spec_product(const podsim_mesh_axis *axes, int32_t count) {
+    int64_t product = 1;
+    for (int32_t i = 0; i < count; i++)
+        product = podsim_size_mul(product, PODSIM_MAX(axes[i].size, 1));
+    return product;
+}
+
+int32_t podsim_mesh_replica_axis(const podsim_mesh *mesh) {
+    const int32_t data = podsim_mesh_find_axis(mesh, "data");
+    return data != PODSIM_NO_AXIS ? data : PODSIM_MAX(podsim_mesh_find_axis(mesh, "replicas"), 0);
+}
+
+podsim_status podsim_machine_adopt_mesh(podsim_machine *machine, podsim_mesh *mesh,
+                                        int32_t replica_axis, podsim_error *err) {
+    machine->mesh = mesh;
+    return podsim_assignment_create_from_mesh(mesh, replica_axis, &machine->assignment, err);
+}
+
+/* Whether the user gave a setting, other than in a file whose assignment --mesh replaces. */
+static bool still_holds(const podsim_config *config, const char *key) {
+    return podsim_config_given(config, key) &&
+           !(podsim_config_is_from_file(config, key) && config->mesh.axes &&
+             !podsim_config_is_from_file(config, "mesh.axes"));
+}
+
+static podsim_status refuse_block(const podsim_machine *machine, podsim_ints block,
+                                  podsim_error *err) {
+    int64_t cores = 1;
+    for (int32_t i = 0; i < block.count; i++)
+        cores = podsim_size_mul(cores, PODSIM_MAX(block.items[i], 1));
+    char like[96] = "";
+    if (podsim_pod_slice_cores(machine->pod) % cores == 0)
+        PODSIM_APPEND_TEXT(like, ", or say the same with the mesh data=-1,model=%d", (int)cores);
+    return PODSIM_REFUSE(err, "assignment.computation_shape",
+                         "a mesh and a computation shape both place the cores; leave one out%s",
+                         like);
+}
+
+podsim_status podsim_machine_check_mesh_alone(const podsim_machine *machine,
+                                              const podsim_config *config, podsim_error *err) {
+    const podsim_assignment_config *given = &config->assignment;
+    if (given->computation_shape.items) return refuse_block(machine, given->computation_shape, err);
+    const char *other = given->computation_stride.items ? "assignment.computation_stride"
+                        : given->file                   ? "assignment.file"
+                        : given->core_assignment.items  ? "assignment.core_assignment"
+                                                        : NULL;
+    if (still_holds(config, "assignment.packer") && strcmp(given->packer, "tensorflow") != 0)
+        other = "assignment.packer";
+    if (still_holds(config, "assignment.order") && strcmp(given->order, "auto") != 0)
+        other = "assignment.order";
+    if (other)
+        return PODSIM_REFUSE(err, other,
+                             "this is for replicas, but the mesh %s places the cores itself, as "
+                             "--layout says; leave one of the two out",
+                             podsim_machine_mesh_name(machine).text);
+    const int32_t replicas = machine->assignment->replica_count;
+    if (still_holds(config, "assignment.replicas") && given->replicas != replicas)
+        return PODSIM_REFUSE(err, "assignment.replicas",
+                             "the mesh %s makes %d replica%s, not %d; leave the count out",
+                             podsim_machine_mesh_name(machine).text, replicas,
+                             podsim_plural(replicas), given->replicas);
+    return PODSIM_OK;
+}
+
+void podsim_machine_write_mesh(const podsim_machine *machine, podsim_h5_writer *writer) {
+    const podsim_mesh *mesh = machine->mesh;
+    if (!podsim_machine_has_named_mesh(machine)) return;
+    podsim_h5_write_strings(writer, "/mesh/axes", PODSIM_ROW_NAMES(mesh->axes, (size_t)mesh->sizes.rank),
+                            "The names of the mesh's axes, outermost first.");
+    podsim_h5_write(writer, "/mesh/shape", PODSIM_INT32, PODSIM_H5_SHAPE(mesh->sizes.rank),
+                    mesh->sizes.along, NULL, "The size of each axis, across all slices.");
+    podsim_h5_write(writer, "/mesh/cores", PODSIM_INT32, PODSIM_H5_SHAPE(mesh->core_count),
+                    mesh->cores, NULL, "The id of the core at each position, row-major.");
+    podsim_h5_write_string(writer, "/mesh/layout", podsim_layout_names[machine->layout],
+                           "What laid the mesh out.");
+}
+
+static podsim_status read_named_mesh(podsim_h5_file *file, podsim_arena *arena,
+                                     podsim_machine *machine, podsim_error *err) {
+    podsim_h5_strings names;
+    const char *layout;
+    PODSIM_TRY(podsim_h5_load_strings(file, "/mesh/axes", arena, &names, err));
+    PODSIM_TRY(podsim_h5_load_string(file, "/mesh/layout", arena, &layout, err));
+    const int32_t rank = (int32_t)PODSIM_MIN(names.count, PODSIM_MAX_MESH_RANK);
+    int32_t sizes[PODSIM_MAX_MESH_RANK];
+    PODSIM_TRY(podsim_h5_read(file, "/mesh/shape", PODSIM_INT32, PODSIM_H5_SHAPE(rank), sizes, err));
+    podsim_mesh_axis axes[PODSIM_MAX_MESH_RANK];
+    for (int32_t i = 0; i < rank; i++) axes[i] = (podsim_mesh_axis){names.items[i], sizes[i]};
+
+    podsim_h5_array cores;
+    PODSIM_TRY(podsim_h5_load(file, "/mesh/cores", PODSIM_INT32, 1, arena, &cores, err));
+    if (cores.count != podsim_mesh_spec_product(axes, rank))
+        return PODSIM_FAIL(err, PODSIM_EINPUT, "%s: /mesh/cores and /mesh/shape differ in size",
+                           podsim_h5_path(file));
+    int index;
+    if (podsim_names_find(PODSIM_NAMES(podsim_layout_names), "layout", layout, &index, err) ||
+        podsim_mesh_create_from(machine->pod, axes, rank, cores.values, &machine->mesh, err)) {
+        podsim_error_blame(err, "");
+        return podsim_error_prefix(err, "%s: /mesh is damaged: ", podsim_h5_path(file));
+    }
+    machine->layout = (podsim_layout)index;
+    machine->assignment->packer = PODSIM_MESH_PACKER;
+    return PODSIM_OK;
+}
+
+podsim_status podsim_machine_read_mesh(podsim_h5_file *file, podsim_machine *machine,
+                                       podsim_error *err) {
+    if (!podsim_h5_has(file, "/mesh"))
+        return podsim_mesh_create_from_assignment(machine->assignment, &machine->mesh, err);
+    podsim_arena arena = {0};
+    podsim_status status = read_named_mesh(file, &arena, machine, err);
+    podsim_arena_release(arena);
+    return status;
+}
