@@ -197,5 +197,5 @@ const podsim_command podsim_assign_command = {
                "podsim assign --slice v5e-64 --fill --packer locality --group-size 8\n"
                "podsim assign --mesh-shape 4,4,2 --replicas 6 --json",
     .options = options,
-    .settings = "pod chip assignment model.group_size seed",
+    .settings = "pod chip assignment mesh model.group_size seed",
     .run = run};

@@ -125,6 +125,6 @@ const podsim_command podsim_collective_command = {
                "podsim collective all-gather --slice v5e-128 --axes y --bytes 1KiB..1GiB --csv\n"
                "podsim collective all-reduce --slice v5p:4x4x8 --bytes 1MiB --compare",
     .options = options,
-    .settings = "pod chip assignment collectives.algorithm model.group_size seed",
+    .settings = "pod chip assignment mesh collectives.algorithm model.group_size seed",
     .subjects = podsim_collective_op_names,
     .run = run};

@@ -137,6 +137,7 @@ const podsim_command podsim_run_command = {
                "mpirun -np 8 podsim run configs/fashion_mnist.yaml -o fashion.h5\n"
                "podsim run --resume -o out.h5 --steps 500",
     .options = options,
-    .settings = "pod chip assignment collectives precision device_policy model steps seed output",
+    .settings =
+        "pod chip assignment mesh collectives precision device_policy model steps seed output",
     .is_distributed = true,
     .run = run};

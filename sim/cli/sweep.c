@@ -108,6 +108,6 @@ const podsim_command podsim_sweep_command = {
                "--vary packer=tensorflow,locality\n"
                "podsim sweep configs/transformer.yaml --vary computation-shape=cores:16",
     .options = options,
-    .settings = "pod chip assignment collectives precision device_policy model steps seed",
+    .settings = "pod chip assignment mesh collectives precision device_policy model steps seed",
     .is_distributed = true,
     .run = run};

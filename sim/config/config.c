@@ -3,6 +3,7 @@
 #include <podsim/internal/embedded.h>
 
 #include "sim/config/field.h"
+#include "sim/config/pairs.h"
 #include "sim/config/table.h"
 #include "sim/text/file.h"
 #include "sim/text/utf8.h"
@@ -52,6 +53,13 @@ podsim_arena *podsim_config_arena(podsim_config *config) {
 static podsim_status store_row(podsim_config *config, size_t index, const podsim_node *value,
                                podsim_error *err) {
     const podsim_setting *row = podsim_setting_at(index);
+    if (row->takes_pairs && value) {
+        podsim_node *map = PODSIM_NEW(podsim_config_arena(config), podsim_node, 1);
+        if (!map) return PODSIM_OUT_OF_MEMORY(err);
+        if (podsim_pairs_parse(value, podsim_config_arena(config), map, err))
+            return podsim_node_blame_key(value, row->key, err);
+        value = map;
+    }
     config->store->given[index] = value ? *value : (podsim_node){.kind = PODSIM_NODE_NULL};
     return podsim_field_decode(row, row->key, value, config, podsim_config_arena(config), err);
 }

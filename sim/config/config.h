@@ -36,6 +36,15 @@ typedef struct {
     const char *file;
 } podsim_assignment_config;
 
+typedef enum { PODSIM_LAYOUT_JAX } podsim_mesh_layout;
+enum { PODSIM_LAYOUTS = PODSIM_LAYOUT_JAX + 1 };
+extern const char *const podsim_mesh_layout_names[PODSIM_LAYOUTS];
+
+typedef struct {
+    const podsim_node *axes, *across_slices; /* Maps from names to whole numbers. */
+    podsim_mesh_layout layout;
+} podsim_mesh_config;
+
 typedef struct {
     const char *algorithm;
     const char *wire_type, *sum_type;
@@ -109,6 +118,7 @@ typedef struct {
     podsim_pod_config pod;
     podsim_chip_config chip;
     podsim_assignment_config assignment;
+    podsim_mesh_config mesh;
     podsim_collectives_config collectives;
     podsim_precision_config precision;
     podsim_data_config data;

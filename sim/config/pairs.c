@@ -50,6 +50,7 @@ podsim_status podsim_pairs_parse(const podsim_node *written, podsim_arena *arena
                          .items = items,
                          .line = written->line,
                          .source = written->source};
-    for (int32_t i = 0; i < count; i++) PODSIM_TRY(add_pairs(texts[i].text, items, out, arena, err));
+    for (int32_t i = 0; i < count; i++)
+        PODSIM_TRY(add_pairs(texts[i].text, items, out, arena, err));
     return PODSIM_OK;
 }

@@ -84,6 +84,7 @@ typedef struct {
     const char *rivals;
     bool is_path;     /* Made absolute as it is read. */
     bool joins;       /* A text that may be written as a list: [x, y] for "x,y". */
+    bool takes_pairs; /* A map that may be written as a text: "a=1,b=2" for {a: 1, b: 2}. */
     bool is_required; /* In a record. */
     bool is_inert;    /* Changes no value that a run computes, so a resumed run may change it. */
 } podsim_setting;

@@ -7,6 +7,7 @@
     X(pod)                                                                                         \
     X(chip)                                                                                        \
     X(assignment)                                                                                  \
+    X(mesh)                                                                                        \
     X(collectives)                                                                                 \
     X(precision)                                                                                   \
     X(data)                                                                                        \

@@ -1,10 +1,12 @@
 #include "sim/machine/machine.h"
 
 #include "sim/machine/figures.h"
+#include "sim/machine/mesh.h"
 #include "sim/machine/settings.h"
 #include "sim/text/axes.h"
 #include "sim/text/file.h"
 #include "topology/chip.h"
+#include "topology/device_mesh/shape.h"
 
 enum { MAX_PROTO_BYTES = 64 << 20 };
 
@@ -15,6 +17,8 @@ typedef struct {
     podsim_topology topology; /* Of rank 0 for a slice. */
     podsim_topology *parsed;  /* Owns the topology's devices, if it has any. */
     podsim_placement placement;
+    podsim_mesh_spec mesh; /* Without axes, the placement holds. */
+    bool is_workload;
     podsim_arena scratch;
 } order;
 
@@ -94,13 +98,17 @@ static podsim_status build_pod(order *wanted, podsim_pod_spec spec, podsim_pod *
     return status;
 }
 
-static bool is_lack_of_room(const podsim_error *err) {
+static bool is_lack_of_room(const order *wanted, const podsim_pod *pod, const podsim_error *err) {
+    if (wanted->mesh.axis_count)
+        return podsim_mesh_spec_product(wanted->mesh.axes, wanted->mesh.axis_count) >
+               podsim_pod_slice_cores(pod);
     return strcmp(err->setting, "assignment.replicas") == 0 ||
            strcmp(err->setting, "assignment.computation_shape") == 0 ||
            strcmp(err->setting, "assignment.core_assignment") == 0;
 }
 
-static podsim_status place(const order *wanted, podsim_machine *machine, podsim_error *err) {
+static podsim_status place_replicas(const order *wanted, podsim_machine *machine,
+                                    podsim_error *err) {
     const podsim_assignment_config *config = &wanted->config->assignment;
     podsim_ints own = config->core_assignment;
     if (!own.items)
@@ -114,6 +122,14 @@ static podsim_status place(const order *wanted, podsim_machine *machine, podsim_
                              own.count, podsim_plural(own.count), config->replicas);
     return podsim_assignment_create_from(machine->pod, own.items, own.count, own.inner[0],
                                          own.inner[1], &machine->assignment, err);
+}
+
+static podsim_status place(const order *wanted, podsim_machine *machine, podsim_error *err) {
+    if (wanted->mesh.axis_count)
+        return podsim_machine_lay_out(machine, wanted->config, &wanted->mesh, wanted->is_workload,
+                                      err);
+    PODSIM_TRY(place_replicas(wanted, machine, err));
+    return podsim_mesh_create_from_assignment(machine->assignment, &machine->mesh, err);
 }
 
 /* Adds to a refusal that turning the blocks would have done. */
@@ -133,7 +149,8 @@ static podsim_status build_given(order *wanted, podsim_machine *machine, podsim_
     PODSIM_TRY((has_topology(wanted) ? spec_of_topology : spec_of_slice)(wanted, &spec, err));
     PODSIM_TRY(build_pod(wanted, spec, &machine->pod, err));
     podsim_status status = place(wanted, machine, err);
-    if (status && is_lack_of_room(err) && !wanted->config->assignment.core_assignment.items)
+    if (status && !wanted->mesh.axis_count && is_lack_of_room(wanted, machine->pod, err) &&
+        !wanted->config->assignment.core_assignment.items)
         offer_locality(wanted, machine->pod, err);
     return status;
 }
@@ -143,7 +160,9 @@ static bool is_too_small(const order *wanted, const podsim_pod_spec *healthy) {
     podsim_machine trial = {0};
     podsim_error refusal;
     bool lacks_room = !podsim_pod_create(healthy, &trial.pod, &refusal) &&
-                      place(wanted, &trial, &refusal) && is_lack_of_room(&refusal);
+                      place(wanted, &trial, &refusal) &&
+                      is_lack_of_room(wanted, trial.pod, &refusal);
+    podsim_mesh_destroy(trial.mesh);
     podsim_assignment_destroy(trial.assignment);
     podsim_pod_destroy(trial.pod);
     return lacks_room;
@@ -161,7 +180,7 @@ static podsim_status build_smallest(order *wanted, podsim_machine *machine, pods
         status = build_pod(wanted, healthy, &machine->pod, err);
         if (status && is_too_small(wanted, &healthy)) continue;
         if (!status) status = place(wanted, machine, err);
-        if (status && !is_lack_of_room(err)) break;
+        if (status && !(machine->pod && is_lack_of_room(wanted, machine->pod, err))) break;
     }
     if (status) return status;
     podsim_machine_text name = podsim_machine_slice_name(machine);
@@ -170,17 +189,21 @@ static podsim_status build_smallest(order *wanted, podsim_machine *machine, pods
     return wanted->config->pod.slice ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err);
 }
 
-podsim_status podsim_machine_create_even_if_empty(podsim_config *config, podsim_machine **out,
-                                                  podsim_error *err) {
+static podsim_status create(podsim_config *config, const podsim_mesh_spec *fallback,
+                            podsim_machine **out, podsim_error *err) {
     podsim_status status;
-    order wanted = {.config = config};
+    order wanted = {.config = config,
+                    .is_workload = fallback || podsim_config_given(config, "workload")};
     podsim_machine *machine = calloc(1, sizeof *machine);
     *out = NULL;
     if (!machine) return PODSIM_OUT_OF_MEMORY(err);
     PODSIM_CHECK(read_order(&wanted, err));
+    PODSIM_CHECK(
+        podsim_mesh_spec_from_config(config, fallback, &wanted.scratch, &wanted.mesh, err));
     bool is_given = config->pod.slice || has_topology(&wanted);
     PODSIM_CHECK((is_given ? build_given : build_smallest)(&wanted, machine, err));
-    machine->is_filled = wanted.placement.fill && !config->assignment.core_assignment.items;
+    machine->is_filled = !wanted.mesh.axis_count && wanted.placement.fill &&
+                         !config->assignment.core_assignment.items;
     config->assignment.replicas = machine->assignment->replica_count;
     *out = machine;
 done:
@@ -188,6 +211,17 @@ done:
     podsim_topology_destroy(wanted.parsed);
     podsim_arena_release(wanted.scratch);
     return status;
+}
+
+podsim_status podsim_machine_create_even_if_empty(podsim_config *config, podsim_machine **out,
+                                                  podsim_error *err) {
+    return create(config, NULL, out, err);
+}
+
+podsim_status podsim_machine_create_with_mesh(podsim_config *config,
+                                              const podsim_mesh_spec *fallback,
+                                              podsim_machine **out, podsim_error *err) {
+    return create(config, fallback, out, err);
 }
 
 podsim_status podsim_machine_create(podsim_config *config, podsim_machine **out,
@@ -200,6 +234,7 @@ podsim_status podsim_machine_create(podsim_config *config, podsim_machine **out,
 
 void podsim_machine_destroy(podsim_machine *machine) {
     if (!machine) return;
+    podsim_mesh_destroy(machine->mesh);
     podsim_assignment_destroy(machine->assignment);
     podsim_pod_destroy(machine->pod);
     free(machine);

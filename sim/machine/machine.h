@@ -4,6 +4,8 @@
 
 #include <jansson.h>
 
+#include <podsim/mesh.h>
+
 #include "sim/config/config.h"
 #include "sim/h5/reader.h"
 #include "sim/h5/writer.h"
@@ -12,20 +14,35 @@
 typedef struct {
     podsim_pod *pod;
     podsim_assignment *assignment;
-    bool is_filled; /* No count was given, so it has as many replicas as fit. */
+    /* Never NULL. Either the assignment follows from it, or it is the assignment's replicas x
+     * cores. */
+    podsim_mesh *mesh;
+    podsim_mesh_layout layout; /* Of a mesh with named axes. */
+    bool is_filled;            /* No count was given, so it has as many replicas as fit. */
 } podsim_machine;
 
 /* Builds what the pod, chip and assignment settings describe, with model.group_size and seed for
  * the packer. Without assignment.replicas it places as many as fit, and without a slice it takes
  * the smallest v3 slice that holds them; it stores both in the config. A chip file's figures take
- * its place there. *out is NULL on failure. */
+ * its place there. *out is NULL on failure.
+ *
+ * With mesh.axes, a workload has one replica of all the cores, in the mesh's order. Anything else
+ * has a replica for each index of the axis "data" or "replicas", or else of the outermost. */
 podsim_status podsim_machine_create(podsim_config *config, podsim_machine **out, podsim_error *err);
+/* For a workload that always has a mesh: `fallback` stands in for mesh.axes if that is not set. */
+podsim_status podsim_machine_create_with_mesh(podsim_config *config,
+                                              const podsim_mesh_spec *fallback,
+                                              podsim_machine **out, podsim_error *err);
 /* The same, but it allows zero replicas, as TensorFlow does. Nothing can run on those. */
 podsim_status podsim_machine_create_even_if_empty(podsim_config *config, podsim_machine **out,
                                                   podsim_error *err);
 void podsim_machine_destroy(podsim_machine *machine); /* Accepts NULL. */
 
-/* /pod and /assignment of a result, from which the same machine comes back with no other file. */
+/* Whether the mesh is the user's or a front end's, and not the assignment's. */
+bool podsim_machine_has_named_mesh(const podsim_machine *machine);
+
+/* /pod, /assignment and /mesh of a result, from which the same machine comes back with no other
+ * file. */
 void podsim_machine_write(const podsim_machine *machine, podsim_h5_writer *writer);
 podsim_status podsim_machine_read(podsim_h5_file *file, podsim_machine **out, podsim_error *err);
 /* The `is_filled` of a stored machine, which its stored config cannot tell: that has the count. */
@@ -46,7 +63,9 @@ typedef struct {
 podsim_machine_text podsim_machine_slice_name(const podsim_machine *machine);
 /* "v4-256: 4x4x8 twisted torus, 128 chips, 128 cores, 1 failed link" */
 podsim_machine_text podsim_machine_describe_pod(const podsim_machine *machine);
-/* "16 replicas of 2 cores, tensorflow packer" */
+/* "data=4,tensor=8" */
+podsim_machine_text podsim_machine_mesh_name(const podsim_machine *machine);
+/* "16 replicas of 2 cores, tensorflow packer"; or "mesh data=4,tensor=8, jax layout" */
 podsim_machine_text podsim_machine_describe_assignment(const podsim_machine *machine);
 /* "1,0,0", "1,0,0,1" and "1,0,0:+x" */
 podsim_machine_text podsim_machine_chip_name(const podsim_machine *machine, int32_t chip);

@@ -35,15 +35,14 @@ int64_t podsim_mesh_spec_product(const podsim_mesh_axis *axes, int32_t count) {
     return product;
 }
 
-int32_t podsim_mesh_replica_axis(const podsim_mesh *mesh) {
+/* The axis that counts the replicas of a model or an op. */
+static int32_t replica_axis(const podsim_mesh *mesh) {
     const int32_t data = podsim_mesh_find_axis(mesh, "data");
     return data != PODSIM_NO_AXIS ? data : PODSIM_MAX(podsim_mesh_find_axis(mesh, "replicas"), 0);
 }
 
-podsim_status podsim_machine_adopt_mesh(podsim_machine *machine, podsim_mesh *mesh,
-                                        int32_t replica_axis, podsim_error *err) {
-    machine->mesh = mesh;
-    return podsim_assignment_create_from_mesh(mesh, replica_axis, &machine->assignment, err);
+bool podsim_machine_has_named_mesh(const podsim_machine *machine) {
+    return strcmp(machine->assignment->packer, PODSIM_MESH_PACKER) == 0;
 }
 
 /* Whether the user gave a setting, other than in a file whose assignment --mesh replaces. */
@@ -66,8 +65,9 @@ static podsim_status refuse_block(const podsim_machine *machine, podsim_ints blo
                          like);
 }
 
-podsim_status podsim_machine_check_mesh_alone(const podsim_machine *machine,
-                                              const podsim_config *config, podsim_error *err) {
+/* Refuses assignment settings that contradict the mesh. */
+static podsim_status check_alone(const podsim_machine *machine, const podsim_config *config,
+                                 podsim_error *err) {
     const podsim_assignment_config *given = &config->assignment;
     if (given->computation_shape.items) return refuse_block(machine, given->computation_shape, err);
     const char *other = given->computation_stride.items ? "assignment.computation_stride"
@@ -92,16 +92,26 @@ podsim_status podsim_machine_check_mesh_alone(const podsim_machine *machine,
     return PODSIM_OK;
 }
 
+podsim_status podsim_machine_lay_out(podsim_machine *machine, const podsim_config *config,
+                                     const podsim_mesh_spec *spec, bool is_one_replica,
+                                     podsim_error *err) {
+    PODSIM_TRY(podsim_mesh_create(machine->pod, spec, &machine->mesh, err));
+    const int32_t axis = is_one_replica ? PODSIM_NO_AXIS : replica_axis(machine->mesh);
+    PODSIM_TRY(podsim_assignment_create_from_mesh(machine->mesh, axis, &machine->assignment, err));
+    return check_alone(machine, config, err);
+}
+
 void podsim_machine_write_mesh(const podsim_machine *machine, podsim_h5_writer *writer) {
     const podsim_mesh *mesh = machine->mesh;
     if (!podsim_machine_has_named_mesh(machine)) return;
-    podsim_h5_write_strings(writer, "/mesh/axes", PODSIM_ROW_NAMES(mesh->axes, (size_t)mesh->sizes.rank),
+    podsim_h5_write_strings(writer, "/mesh/axes",
+                            PODSIM_ROW_NAMES(mesh->axes, (size_t)mesh->sizes.rank),
                             "The names of the mesh's axes, outermost first.");
     podsim_h5_write(writer, "/mesh/shape", PODSIM_INT32, PODSIM_H5_SHAPE(mesh->sizes.rank),
                     mesh->sizes.along, NULL, "The size of each axis, across all slices.");
     podsim_h5_write(writer, "/mesh/cores", PODSIM_INT32, PODSIM_H5_SHAPE(mesh->core_count),
                     mesh->cores, NULL, "The id of the core at each position, row-major.");
-    podsim_h5_write_string(writer, "/mesh/layout", podsim_layout_names[machine->layout],
+    podsim_h5_write_string(writer, "/mesh/layout", podsim_mesh_layout_names[machine->layout],
                            "What laid the mesh out.");
 }
 
@@ -113,7 +123,8 @@ static podsim_status read_named_mesh(podsim_h5_file *file, podsim_arena *arena,
     PODSIM_TRY(podsim_h5_load_string(file, "/mesh/layout", arena, &layout, err));
     const int32_t rank = (int32_t)PODSIM_MIN(names.count, PODSIM_MAX_MESH_RANK);
     int32_t sizes[PODSIM_MAX_MESH_RANK];
-    PODSIM_TRY(podsim_h5_read(file, "/mesh/shape", PODSIM_INT32, PODSIM_H5_SHAPE(rank), sizes, err));
+    PODSIM_TRY(
+        podsim_h5_read(file, "/mesh/shape", PODSIM_INT32, PODSIM_H5_SHAPE(rank), sizes, err));
     podsim_mesh_axis axes[PODSIM_MAX_MESH_RANK];
     for (int32_t i = 0; i < rank; i++) axes[i] = (podsim_mesh_axis){names.items[i], sizes[i]};
 
@@ -123,12 +134,12 @@ static podsim_status read_named_mesh(podsim_h5_file *file, podsim_arena *arena,
         return PODSIM_FAIL(err, PODSIM_EINPUT, "%s: /mesh/cores and /mesh/shape differ in size",
                            podsim_h5_path(file));
     int index;
-    if (podsim_names_find(PODSIM_NAMES(podsim_layout_names), "layout", layout, &index, err) ||
+    if (podsim_names_find(PODSIM_NAMES(podsim_mesh_layout_names), "layout", layout, &index, err) ||
         podsim_mesh_create_from(machine->pod, axes, rank, cores.values, &machine->mesh, err)) {
         podsim_error_blame(err, "");
         return podsim_error_prefix(err, "%s: /mesh is damaged: ", podsim_h5_path(file));
     }
-    machine->layout = (podsim_layout)index;
+    machine->layout = (podsim_mesh_layout)index;
     machine->assignment->packer = PODSIM_MESH_PACKER;
     return PODSIM_OK;
 }

@@ -12,17 +12,11 @@ podsim_status podsim_mesh_spec_from_config(const podsim_config *config,
 /* The product of the sizes that are given, which sticks at INT64_MAX. */
 int64_t podsim_mesh_spec_product(const podsim_mesh_axis *axes, int32_t count);
 
-/* The axis that counts the replicas of a model or an op: "data" or "replicas", else the first. */
-int32_t podsim_mesh_replica_axis(const podsim_mesh *mesh);
-
-/* Gives a machine that has only its pod a mesh, which it then owns, and the assignment that follows
- * from it. With PODSIM_NO_AXIS that is one replica of all the cores. */
-podsim_status podsim_machine_adopt_mesh(podsim_machine *machine, podsim_mesh *mesh,
-                                        int32_t replica_axis, podsim_error *err);
-
-/* Refuses assignment settings that contradict the machine's mesh. */
-podsim_status podsim_machine_check_mesh_alone(const podsim_machine *machine,
-                                              const podsim_config *config, podsim_error *err);
+/* Gives a machine that has only its pod JAX's layout of the mesh, and the assignment that follows
+ * from it. Refuses assignment settings that say otherwise. */
+podsim_status podsim_machine_lay_out(podsim_machine *machine, const podsim_config *config,
+                                     const podsim_mesh_spec *spec, bool is_one_replica,
+                                     podsim_error *err);
 
 /* /mesh of a result. Reading gives a machine that has its assignment the mesh. */
 void podsim_machine_write_mesh(const podsim_machine *machine, podsim_h5_writer *writer);

@@ -2,6 +2,7 @@
 #include "sim/machine/machine.h"
 #include "sim/text/json.h"
 #include "topology/chip.h"
+#include "topology/device_mesh/mesh.h"
 #include "topology/faults.h"
 
 static podsim_machine_text text_of(const char *words) {
@@ -73,10 +74,20 @@ podsim_machine_text podsim_machine_describe_pod(const podsim_machine *machine) {
     return text;
 }
 
+podsim_machine_text podsim_machine_mesh_name(const podsim_machine *machine) {
+    return text_of(podsim_spell_mesh(machine->mesh->axes, machine->mesh->sizes.rank).text);
+}
+
 podsim_machine_text podsim_machine_describe_assignment(const podsim_machine *machine) {
     const podsim_assignment *placed = machine->assignment;
     bool is_given = strcmp(placed->packer, PODSIM_GIVEN_ASSIGNMENT) == 0;
     podsim_machine_text text = {""};
+    if (podsim_machine_has_named_mesh(machine)) {
+        PODSIM_APPEND_TEXT(text.text, "mesh %.130s, %s layout",
+                           podsim_machine_mesh_name(machine).text,
+                           podsim_mesh_layout_names[machine->layout]);
+        return text;
+    }
     PODSIM_APPEND_TEXT(text.text, "%s replica%s of %s core%s, %s%s",
                        podsim_format_count(placed->replica_count).text,
                        podsim_plural(placed->replica_count),

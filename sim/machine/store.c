@@ -2,7 +2,7 @@
 #include "sim/machine/store.h"
 
 #include "sim/machine/figures.h"
-#include "sim/machine/machine.h"
+#include "sim/machine/mesh.h"
 #include "topology/faults.h"
 #include "topology/packer/packer.h"
 
@@ -124,6 +124,7 @@ static void write_assignment(const podsim_assignment *placed, podsim_h5_writer *
 void podsim_machine_write(const podsim_machine *machine, podsim_h5_writer *writer) {
     write_pod(machine, writer);
     write_assignment(machine->assignment, writer);
+    podsim_machine_write_mesh(machine, writer);
     /* An attribute, so that running the stored config gives the same datasets. */
     if (machine->is_filled) podsim_h5_set_int(writer, "/assignment", filled_attribute, 1);
 }
@@ -258,6 +259,7 @@ podsim_status podsim_machine_read(podsim_h5_file *file, podsim_machine **out, po
     if (!machine) return PODSIM_OUT_OF_MEMORY(err);
     PODSIM_CHECK(read_pod(file, &arena, &machine->pod, err));
     PODSIM_CHECK(read_assignment(file, &arena, machine, err));
+    PODSIM_CHECK(podsim_machine_read_mesh(file, machine, err));
     machine->is_filled = podsim_machine_was_filled(file);
     *out = machine;
 done:

@@ -7,8 +7,8 @@ static podsim_status check_sizes(const podsim_node *value, podsim_error *err) {
                            "{data: -1, tensor: 4}");
     for (const podsim_node *axis = value->items; axis < value->items + value->count; axis++) {
         int64_t size;
-        if (!axis->text || podsim_parse_integer(axis->text, PODSIM_UNIT_NONE, &size, err) || size < -1 || size == 0 ||
-            size > INT32_MAX)
+        if (!axis->text || podsim_parse_integer(axis->text, PODSIM_UNIT_NONE, &size, err) ||
+            size < -1 || size == 0 || size > INT32_MAX)
             return PODSIM_FAIL(err, PODSIM_EINPUT,
                                "'%.40s' is no size for the axis %.80s; use a count of at least 1, "
                                "or -1 for whatever is left",
@@ -17,10 +17,10 @@ static podsim_status check_sizes(const podsim_node *value, podsim_error *err) {
     return PODSIM_OK;
 }
 
-const char *const podsim_layout_names[PODSIM_LAYOUTS] = {"jax"};
+const char *const podsim_mesh_layout_names[PODSIM_LAYOUTS] = {"jax"};
 
 static podsim_names layout_names(void) {
-    return PODSIM_NAMES(podsim_layout_names);
+    return PODSIM_NAMES(podsim_mesh_layout_names);
 }
 
 static const podsim_setting rows[] = {
