@@ -34,6 +34,9 @@ static podsim_status group_by_axes(const podsim_call *call, podsim_quote *quote,
         return podsim_error_prefix(err, "--axes: ");
     if (podsim_config_given(call->config, "assignment"))
         podsim_warn("--axes takes the groups from the pod, so the assignment plays no part");
+    if (call->config->mesh.axes)
+        podsim_warn("--axes takes the groups from the pod, so the mesh plays no part; --over takes "
+                    "its axes");
     if (quote->groups.size == 1)
         podsim_warn("the pod is one core long on these axes, so each group is a single core and "
                     "nothing moves");
@@ -61,13 +64,43 @@ static podsim_status group_by_assignment(const podsim_call *call, podsim_quote *
                                        err);
 }
 
+/* Without --over, a group spans the whole mesh. */
+static podsim_status group_by_mesh(const podsim_call *call, podsim_quote *quote,
+                                   podsim_error *err) {
+    const podsim_mesh *mesh = quote->machine->mesh;
+    const char *names = podsim_call_option(call, "over");
+    podsim_mesh_selection over = {0};
+    int32_t rank;
+    const podsim_mesh_axis *axes = podsim_mesh_axes(mesh, &rank);
+    if (names && podsim_mesh_select(mesh, names, &over, err)) {
+        if (!podsim_machine_has_named_mesh(quote->machine))
+            PODSIM_APPEND_TEXT(err->message, "; or name axes with --mesh");
+        return podsim_error_prefix(err, "--over: ");
+    }
+    for (; !names && over.count < rank; over.count++) over.axes[over.count] = over.count;
+    PODSIM_TRY(podsim_groups_over_mesh(mesh, &over, &quote->groups, err));
+    if (quote->groups.size == 1)
+        podsim_warn("these axes have the size 1, so each group is a single core and nothing moves");
+
+    for (int32_t i = 0; i < over.count; i++)
+        PODSIM_APPEND_TEXT(quote->groups_origin.text, "%s%s", i ? "," : "over ",
+                           axes[over.axes[i]].name);
+    PODSIM_APPEND_TEXT(quote->groups_origin.text, " of %s",
+                       podsim_machine_describe_assignment(quote->machine).text);
+    return PODSIM_OK;
+}
+
 static podsim_status make_groups(const podsim_call *call, podsim_quote *quote, podsim_error *err) {
-    bool by_axes = podsim_call_option(call, "axes");
-    bool within = podsim_call_option(call, "within-replica");
-    if (by_axes + within + (call->config->model.group_size > 0) > 1)
-        return PODSIM_FAIL(err, PODSIM_EINPUT,
-                           "--axes, --within-replica and --group-size each say what a group is; "
-                           "give only one");
+    bool by_axes = podsim_call_option(call, "axes"), by_mesh = podsim_call_option(call, "over");
+    int ways = by_axes + by_mesh + (podsim_call_option(call, "within-replica") != NULL) +
+               (call->config->model.group_size > 0);
+    if (ways > 1)
+        return PODSIM_FAIL(
+            err, PODSIM_EINPUT,
+            "--over, --axes, --within-replica and --group-size each say what a group is; "
+            "give only one");
+    if (by_mesh || (ways == 0 && podsim_machine_has_named_mesh(quote->machine)))
+        return group_by_mesh(call, quote, err);
     return by_axes ? group_by_axes(call, quote, err) : group_by_assignment(call, quote, err);
 }
 
@@ -104,6 +137,9 @@ static const podsim_option options[] = {
      .help = "One core's whole buffer: the output of all-gather, the input of the others. Also a "
              "list (1MiB,1GiB), or a range that doubles (1KiB..1GiB) or steps by a factor "
              "(1KiB..1GiB:4)."},
+    {.name = "over",
+     .metavar = "AXES",
+     .help = "A group spans these axes of the mesh, such as fsdp,tensor. By default all of them."},
     {.name = "axes",
      .metavar = "AXES",
      .help = "A group spans these of x,y,z,core. Without it the groups come from the assignment."},
@@ -123,6 +159,8 @@ const podsim_command podsim_collective_command = {
                    "consecutive replicas.",
     .example = "podsim collective all-reduce --slice v4-128 --bytes 64MiB\n"
                "podsim collective all-gather --slice v5e-128 --axes y --bytes 1KiB..1GiB --csv\n"
+               "podsim collective all-gather --slice v5p-256 --mesh fsdp=-1,tensor=4 --over fsdp "
+               "--bytes 1GB\n"
                "podsim collective all-reduce --slice v5p:4x4x8 --bytes 1MiB --compare",
     .options = options,
     .settings = "pod chip assignment mesh collectives.algorithm model.group_size seed",

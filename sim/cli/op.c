@@ -137,7 +137,8 @@ const podsim_command podsim_op_command = {
                "podsim op batch_norm -i x.h5 -o out.h5 --group-size 2 --set epsilon=0.01\n"
                "podsim op all_reduce -i x.h5 -o out.h5 --algorithm ring --wire-type bfloat16",
     .options = options,
-    .settings = "pod chip assignment collectives precision device_policy model.group_size op seed",
+    .settings =
+        "pod chip assignment mesh collectives precision device_policy model.group_size op seed",
     .bare_section = "op",
     .subjects = podsim_op_names,
     .is_distributed = true,

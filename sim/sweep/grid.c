@@ -51,7 +51,7 @@ podsim_status podsim_grid_start(podsim_config *base, podsim_grid **out, podsim_e
 static const char *full_key(const char *key) {
     const podsim_setting *row;
     for (size_t i = 0; (row = podsim_setting_at(i)); i++) {
-        if (!row->flag || podsim_key_within(row->key, key)) continue;
+        if (!row->flag || (podsim_key_within(row->key, key) && !row->takes_pairs)) continue;
         const char *dot = strrchr(row->key, '.');
         if (strcmp(row->flag, key) == 0 || (dot && strcmp(dot + 1, key) == 0 && strchr(key, '_')))
             return row->key;
@@ -94,13 +94,26 @@ static bool is_list_of_values(const podsim_grid *grid, const podsim_node *axis,
            try_value(grid->base, axis->key, &values->items[0], &ignored) != PODSIM_OK;
 }
 
+/* In mesh=data=4,tensor=8 the commas belong to the value, so only semicolons part such values. */
+static bool is_one_list_of_pairs(const podsim_node *axis) {
+    if (axis->kind != PODSIM_NODE_SCALAR || !strchr(axis->text, '=') ||
+        strpbrk(axis->text, ";[{\"'"))
+        return false;
+    const podsim_setting *row;
+    for (size_t i = 0; (row = podsim_setting_at(i)); i++)
+        if (strcmp(row->key, axis->key) == 0) return row->takes_pairs;
+    return false;
+}
+
 /* Turns the axis as it was written into a plain list. */
 static podsim_status spell_out(podsim_grid *grid, podsim_node *axis, podsim_error *err) {
     podsim_status status = PODSIM_OK;
     podsim_arena *arena = podsim_config_arena(grid->base);
     const podsim_sweep_pods pods = {grid->base, grid->axes, grid->axis_count};
     podsim_values listed = {0}, values = {0};
-    PODSIM_CHECK(podsim_values_expand(&listed, axis, arena, err));
+    const podsim_node alone = {.kind = PODSIM_NODE_LIST, .items = axis, .count = 1};
+    PODSIM_CHECK(
+        podsim_values_expand(&listed, is_one_list_of_pairs(axis) ? &alone : axis, arena, err));
     if (is_list_of_values(grid, axis, &listed)) {
         const podsim_node list = listed.items[--listed.count];
         PODSIM_CHECK(podsim_values_expand(&listed, &list, arena, err));
