@@ -133,12 +133,12 @@ static const double *count_entries(const traffic *all) {
 static int32_t divert(podsim_router *router, const double *entries, int32_t to) {
     int32_t blocked = podsim_router_find_blocked(router, to), stranded = 0;
     for (int32_t i = 0; i < blocked; i++) {
-        int32_t from = router->blocked[i], axis = PODSIM_NO_AXIS;
+        int32_t from = router->blocked[i], axis = PODSIM_UNBLOCKED;
         double pairs = entries[from] * entries[to];
         if (pairs == 0) continue;
         podsim_route_add(podsim_router_walk(router, from, to, &axis), -pairs, router->pairs);
         podsim_route second = podsim_router_walk(router, from, to, &axis);
-        if (axis == PODSIM_NO_AXIS) {
+        if (axis == PODSIM_UNBLOCKED) {
             podsim_route_add(second, pairs, router->pairs);
         } else {
             router->waiting[from] = pairs;

@@ -1,13 +1,13 @@
 #include "topology/assignment.h"
 
-#include "topology/mesh.h"
+#include "topology/coordinates.h"
 #include "topology/packer/packer.h"
 #include "topology/spelling.h"
 
 static podsim_status widen_vector(const podsim_mesh_vector *vector, const char *setting,
                                   int32_t full[PODSIM_MESH_AXES], podsim_error *err) {
     for (int axis = 0; axis < PODSIM_MESH_AXES; axis++) full[axis] = 1;
-    if (vector->rank) podsim_mesh_widen(vector->along, vector->rank, 1, full);
+    if (vector->rank) podsim_vector_widen(vector->along, vector->rank, 1, full);
     for (int axis = 0; axis < PODSIM_MESH_AXES; axis++)
         if (full[axis] < 1)
             return PODSIM_REFUSE(err, setting, "every entry of %s must be at least 1",
@@ -35,7 +35,7 @@ static podsim_status make_request(const podsim_pod *pod, const podsim_placement 
                                   podsim_request *request, podsim_error *err) {
     const char *shape = "assignment.computation_shape", *stride = "assignment.computation_stride";
     *request = (podsim_request){pod, placement, .rank = choose_rank(pod, placement)};
-    podsim_mesh_shape(&pod->spec, request->mesh);
+    podsim_slice_core_extent(&pod->spec, request->extent);
     PODSIM_TRY(check_rank(&placement->computation_shape, request->rank, shape, err));
     PODSIM_TRY(check_rank(&placement->computation_stride, request->rank, stride, err));
     PODSIM_TRY(widen_vector(&placement->computation_shape, shape, request->block.shape, err));
@@ -79,25 +79,36 @@ podsim_status podsim_assignment_create(const podsim_pod *pod, const podsim_place
     PODSIM_TRY(podsim_packer_find(placement->packer, &packer, err));
     PODSIM_TRY(make_request(pod, placement, &request, err));
     podsim_assignment draft = {.pod = pod, .packer = packer->name, .rank = request.rank};
-    return finish(&draft, packer->place(&request, &draft, err), out, err);
+    podsim_status status = pod->spec.slices == 1
+                               ? packer->place(&request, &draft, err)
+                               : podsim_pack_slices(packer, &request, &draft, err);
+    return finish(&draft, status, out, err);
+}
+
+/* The core at `length` coordinates, of which a fifth is the slice; or -1. */
+static int32_t find_core(const podsim_pod *pod, const int32_t *at, int32_t length) {
+    int32_t slice = length > PODSIM_COORDINATES ? at[PODSIM_COORDINATES] : 0;
+    int32_t core = podsim_pod_core_at_rank(pod, at, PODSIM_MIN(length, PODSIM_COORDINATES));
+    if (core < 0 || slice < 0 || slice >= pod->spec.slices) return -1;
+    return slice * podsim_pod_slice_cores(pod) + core;
 }
 
 /* `holders` is zeroed, and gets one more than the replica that has each core. */
 static podsim_status adopt_cores(podsim_assignment *draft, const int32_t *coordinates,
-                                 int32_t *holders, podsim_error *err) {
+                                 int32_t length, int32_t *holders, podsim_error *err) {
     const char *setting = "assignment.core_assignment";
     for (int32_t i = 0; i < draft->replica_count * draft->cores_per_replica; i++) {
-        const int32_t *at = &coordinates[(ptrdiff_t)i * draft->rank];
+        const int32_t *at = &coordinates[(ptrdiff_t)i * length];
         int32_t replica = i / draft->cores_per_replica;
-        int32_t core = podsim_pod_core_at_rank(draft->pod, at, draft->rank);
+        int32_t core = find_core(draft->pod, at, length);
         if (core < 0 || !podsim_pod_has_core(draft->pod, core))
             return PODSIM_REFUSE(err, setting, "replica %d is given the core %s, which %s the pod",
-                                 replica, podsim_spell_coordinates(at, draft->rank).text,
+                                 replica, podsim_spell_coordinates(at, length).text,
                                  core < 0 ? "lies outside" : "is missing from");
         if (holders[core])
             return PODSIM_REFUSE(
                 err, setting, "the core %s is given twice, to replica %d and to replica %d",
-                podsim_spell_coordinates(at, draft->rank).text, holders[core] - 1, replica);
+                podsim_spell_coordinates(at, length).text, holders[core] - 1, replica);
         holders[core] = replica + 1;
         draft->cores[i] = core;
     }
@@ -109,11 +120,12 @@ podsim_status podsim_assignment_create_from(const podsim_pod *pod, const int32_t
                                             int32_t rank, podsim_assignment **out,
                                             podsim_error *err) {
     const char *setting = "assignment.core_assignment";
+    bool has_slices = pod->spec.slices > 1;
     *out = NULL;
-    if (!podsim_pod_takes_rank(pod, rank))
+    if (!podsim_pod_takes_rank(pod, rank) && !(has_slices && rank == PODSIM_COORDINATES + 1))
         return PODSIM_REFUSE(err, setting,
                              "a core has 4 coordinates (x,y,z,core), or on a flat pod 3 "
-                             "(x,y,core), not %d",
+                             "(x,y,core), or with several slices 5 (x,y,z,core,slice), not %d",
                              rank);
     if (replicas < 0 || cores_per_replica < 1 ||
         (int64_t)replicas * cores_per_replica > pod->core_count)
@@ -122,9 +134,11 @@ podsim_status podsim_assignment_create_from(const podsim_pod *pod, const int32_t
                              pod->core_count);
     int32_t *holders = calloc((size_t)pod->core_count, sizeof *holders);
     if (!holders) return PODSIM_OUT_OF_MEMORY(err);
-    podsim_assignment draft = {.pod = pod, .packer = PODSIM_GIVEN_ASSIGNMENT, .rank = rank};
+    podsim_assignment draft = {.pod = pod,
+                               .packer = PODSIM_GIVEN_ASSIGNMENT,
+                               .rank = PODSIM_MIN(rank, PODSIM_COORDINATES)};
     podsim_status status = podsim_assignment_reserve(&draft, replicas, cores_per_replica, err);
-    if (!status) status = adopt_cores(&draft, core_assignment, holders, err);
+    if (!status) status = adopt_cores(&draft, core_assignment, rank, holders, err);
     free(holders);
     return finish(&draft, status, out, err);
 }
@@ -154,7 +168,7 @@ int32_t podsim_assignment_coordinates(const podsim_assignment *assignment, int32
     int32_t core = podsim_assignment_core(assignment, replica, logical_core);
     if (core < 0) return -1;
     podsim_pod_core_coordinates(assignment->pod, core, coordinates);
-    podsim_mesh_narrow(coordinates, assignment->rank);
+    podsim_vector_narrow(coordinates, assignment->rank);
     return assignment->rank;
 }
 

@@ -100,6 +100,10 @@ podsim_status podsim_chip_check(const podsim_chip *chip, podsim_error *err) {
         {"chip.core_bandwidth", chip->core_bandwidth, 1, huge},
         {"chip.hop_latency", chip->hop_latency, 0, huge},
         {"chip.launch_overhead", chip->launch_overhead, 0, huge},
+        {"chip.host_bandwidth", chip->host_bandwidth, 0, huge},
+        {"chip.dcn_bandwidth", chip->dcn_bandwidth, 0, huge},
+        {"chip.dcn_efficiency", chip->dcn_efficiency, 0, 1},
+        {"chip.dcn_latency", chip->dcn_latency, 0, huge},
     };
     for (size_t i = 0; i < PODSIM_COUNT_OF(figures); i++)
         if (!(figures[i].value >= figures[i].low && figures[i].value <= figures[i].high))

@@ -29,12 +29,18 @@ int32_t podsim_widest_run(podsim_router *router, const int32_t *chips, int32_t c
 
 static void measure(const podsim_assignment *assignment, podsim_router *router, int32_t *chips,
                     int32_t group_size, podsim_packing *packing) {
+    const podsim_pod *pod = assignment->pod;
     int32_t cores = assignment->cores_per_replica, count = assignment->replica_count * cores;
-    for (int32_t i = 0; i < count; i++)
-        chips[i] = podsim_pod_chip_of(assignment->pod, assignment->cores[i]);
+    for (int32_t i = 0; i < count; i++) chips[i] = podsim_pod_chip_of(pod, assignment->cores[i]);
     double total = 0;
-    for (int32_t i = 0; i < count; i += cores) {
-        int32_t hops = podsim_router_route(router, chips[i], chips[(i + cores) % count]).hops;
+    for (int32_t i = 0, first = 0; i < count; i += cores) {
+        int32_t next = i + cores, from = chips[i], to = chips[first];
+        if (next < count &&
+            podsim_pod_slice_of_chip(pod, chips[next]) == podsim_pod_slice_of_chip(pod, from))
+            to = chips[next];
+        else
+            first = next; /* The ring closes within each slice. */
+        int32_t hops = podsim_router_route(router, from, to).hops;
         packing->ring_hops_max = PODSIM_MAX(packing->ring_hops_max, hops);
         total += hops;
     }

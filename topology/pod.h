@@ -16,23 +16,41 @@ typedef struct {
     double speed;          /* 1 if healthy, 0 if missing. */
 } podsim_core;
 
+/* How the shortest routes from one chip to another begin. */
+typedef struct {
+    int16_t hops;
+    uint8_t ports; /* A bit for each port that starts one. */
+} podsim_route_start;
+
+/* The counts and arrays cover all slices. */
 struct podsim_pod {
-    podsim_pod_spec spec; /* Here `wrap` is false on every axis shorter than 3. */
+    podsim_pod_spec
+        spec; /* `wrap` is false on every axis shorter than 3; `slices` is at least 1. */
     int32_t chip_count, core_count, link_count, task_count;
     int32_t missing_core_count; /* Those of failed chips included. */
     int32_t failed_link_count;  /* Directed links, those of failed chips included. */
     bool has_slow_links;
-    podsim_site *sites; /* [chip_count] */
-    podsim_core *cores; /* [core_count] */
-    podsim_link *links; /* [link_count] */
-    /* Twisted pods only, which look the same from every chip: the way from chip 0 to each chip,
-     * were no link down. */
-    struct podsim_bearing {
-        int16_t hops;
-        uint8_t ports; /* A bit for each port that starts a shortest route. */
-    } * bearings;
+    podsim_site *sites;  /* [chip_count] */
+    podsim_core *cores;  /* [core_count] */
+    podsim_link *links;  /* [link_count] */
+    int32_t *task_cores; /* [task_count]: the cores on each host, missing ones included. */
+    /* Twisted slices only, which look the same from every chip: from chip 0 to each chip of a
+     * slice, were no link down. */
+    podsim_route_start *from_origin;
+    /* [spec.slices]: each as a pod of its own, whose ids start at 0. All those without faults are
+     * the same object, and a pod of one slice is its own. */
+    const podsim_pod **slices;
     podsim_arena arena; /* Holds the pod and its arrays. */
 };
+
+/* The cores of one slice, missing ones included. */
+static inline int32_t podsim_pod_slice_cores(const podsim_pod *pod) {
+    return pod->slices[0]->core_count;
+}
+
+static inline int32_t podsim_pod_slice_of_chip(const podsim_pod *pod, int32_t chip) {
+    return chip / pod->slices[0]->chip_count;
+}
 
 static inline int32_t podsim_port(int32_t axis, bool falling) {
     return 2 * axis + falling;
@@ -42,6 +60,7 @@ static inline int32_t podsim_port_opposite(int32_t port) {
     return port ^ 1;
 }
 
+/* In slice 0. */
 static inline int32_t podsim_pod_chip_at(const podsim_pod *pod, const int32_t at[PODSIM_AXES]) {
     return at[0] + pod->spec.extent[0] * (at[1] + pod->spec.extent[1] * at[2]);
 }

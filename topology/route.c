@@ -47,7 +47,7 @@ void podsim_router_destroy(podsim_router *router) {
 }
 
 /* On a twisted pod: the way between two chips, which is the way from chip 0 to their difference. */
-static struct podsim_bearing bearing(const podsim_pod *pod, int32_t from, int32_t to) {
+static podsim_route_start route_start(const podsim_pod *pod, int32_t from, int32_t to) {
     const int32_t *extent = pod->spec.extent;
     int32_t k = podsim_extent_least(extent), shift = 0, apart[PODSIM_AXES];
     for (int axis = 0; axis < PODSIM_AXES; axis++) {
@@ -58,7 +58,7 @@ static struct podsim_bearing bearing(const podsim_pod *pod, int32_t from, int32_
     }
     for (int axis = 0; axis < PODSIM_AXES; axis++)
         if (extent[axis] > k) apart[axis] += apart[axis] < k ? shift : -shift;
-    return pod->bearings[podsim_pod_chip_at(pod, apart)];
+    return pod->from_origin[podsim_pod_chip_at(pod, apart)];
 }
 
 /* The hops along one axis of a plain pod, and a bit for each port that leads that way. */
@@ -76,7 +76,7 @@ static inline leg leg_along(const podsim_pod *pod, int32_t axis, int32_t from, i
 }
 
 int32_t podsim_pod_distance(const podsim_pod *pod, int32_t from_chip, int32_t to_chip) {
-    if (pod->spec.twisted) return bearing(pod, from_chip, to_chip).hops;
+    if (pod->spec.twisted) return route_start(pod, from_chip, to_chip).hops;
     int32_t hops = 0;
     for (int axis = 0; axis < PODSIM_AXES; axis++)
         hops += leg_along(pod, axis, from_chip, to_chip).hops;
@@ -85,7 +85,7 @@ int32_t podsim_pod_distance(const podsim_pod *pod, int32_t from_chip, int32_t to
 
 /* A bit for each port by which traffic leaves a chip when no link is down. */
 static inline unsigned usual_ports(const podsim_pod *pod, int32_t chip, int32_t to) {
-    if (pod->spec.twisted) return bearing(pod, chip, to).ports;
+    if (pod->spec.twisted) return route_start(pod, chip, to).ports;
     unsigned ports = 0;
     for (int32_t axis = 0; axis < PODSIM_AXES && !ports; axis++)
         ports = leg_along(pod, axis, chip, to).ports;
@@ -118,14 +118,14 @@ podsim_route podsim_router_walk(podsim_router *router, int32_t from_chip, int32_
     const podsim_pod *pod = router->pod;
     const int32_t *order = orders[*blocked_axis + 1];
     podsim_route route = {0, 0, router->steps};
-    *blocked_axis = PODSIM_NO_AXIS;
+    *blocked_axis = PODSIM_UNBLOCKED;
     for (int32_t turn = 0, chip = from_chip; turn < PODSIM_AXES; turn++) {
         int32_t axis = order[turn];
         leg way = leg_along(pod, axis, chip, to_chip);
         double share = way.ports & (way.ports - 1) ? 0.5 : 1;
         for (unsigned ports = way.ports; ports; ports &= ports - 1) {
             bool works = add_run(router, &route, chip, __builtin_ctz(ports), way.hops, share);
-            if (!works && *blocked_axis == PODSIM_NO_AXIS) *blocked_axis = axis;
+            if (!works && *blocked_axis == PODSIM_UNBLOCKED) *blocked_axis = axis;
         }
         route.hops += way.hops;
         chip += (pod->sites[to_chip].at[axis] - pod->sites[chip].at[axis]) *
@@ -142,7 +142,7 @@ static inline double take_share(podsim_router *router, int32_t chip, unsigned po
 }
 
 /* The route on a twisted pod with no link down. Its hops are -1 if it meets one that is. */
-static podsim_route follow_bearings(podsim_router *router, int32_t from, int32_t to) {
+static podsim_route follow_shortest_ports(podsim_router *router, int32_t from, int32_t to) {
     const podsim_pod *pod = router->pod;
     podsim_route route = {podsim_pod_distance(pod, from, to), 0, router->steps};
     int32_t *queue = router->queue, tail = 0;
@@ -150,7 +150,7 @@ static podsim_route follow_bearings(podsim_router *router, int32_t from, int32_t
     router->waiting[from] = 1;
     for (int32_t head = 0; head < tail; head++) {
         const podsim_site *site = &pod->sites[queue[head]];
-        unsigned ports = bearing(pod, queue[head], to).ports;
+        unsigned ports = route_start(pod, queue[head], to).ports;
         for (double share = take_share(router, queue[head], ports); ports; ports &= ports - 1) {
             int port = __builtin_ctz(ports);
             int32_t next = site->neighbors[port];
@@ -269,15 +269,16 @@ int32_t podsim_router_find_blocked(podsim_router *router, int32_t to_chip) {
 
 /* The usual route on a plain pod, or else its second choice; -1 hops if both are blocked. */
 static podsim_route follow_axes(podsim_router *router, int32_t from, int32_t to) {
-    int32_t blocked_axis = PODSIM_NO_AXIS;
+    int32_t blocked_axis = PODSIM_UNBLOCKED;
     podsim_route route = podsim_router_walk(router, from, to, &blocked_axis);
-    if (blocked_axis != PODSIM_NO_AXIS) route = podsim_router_walk(router, from, to, &blocked_axis);
-    if (blocked_axis != PODSIM_NO_AXIS) route.hops = -1;
+    if (blocked_axis != PODSIM_UNBLOCKED)
+        route = podsim_router_walk(router, from, to, &blocked_axis);
+    if (blocked_axis != PODSIM_UNBLOCKED) route.hops = -1;
     return route;
 }
 
 static podsim_route route_far(podsim_router *router, int32_t from, int32_t to) {
-    podsim_route route = router->pod->spec.twisted ? follow_bearings(router, from, to)
+    podsim_route route = router->pod->spec.twisted ? follow_shortest_ports(router, from, to)
                                                    : follow_axes(router, from, to);
     if (route.hops >= 0) return route;
     router->waiting[from] = 1;
@@ -314,6 +315,10 @@ podsim_status podsim_pod_hops(const podsim_pod *pod, int32_t from_chip, int32_t 
     if (PODSIM_MIN(from_chip, to_chip) < 0 || PODSIM_MAX(from_chip, to_chip) >= pod->chip_count)
         return PODSIM_FAIL(err, PODSIM_EINPUT, "chip ids run from 0 to %d; got %d and %d",
                            pod->chip_count - 1, from_chip, to_chip);
+    if (podsim_pod_slice_of_chip(pod, from_chip) != podsim_pod_slice_of_chip(pod, to_chip))
+        return PODSIM_FAIL(err, PODSIM_EINPUT,
+                           "chips %d and %d lie in different slices, which no links join",
+                           from_chip, to_chip);
     *hops = podsim_pod_distance(pod, from_chip, to_chip);
     if (pod->failed_link_count == 0) return PODSIM_OK;
     podsim_router *router;

@@ -8,7 +8,8 @@
  * If a failed link blocks a leg of a plain route, the legs before and after it change places. Where
  * that is blocked too, and on a twisted pod, a search finds the ways that remain.
  *
- * Chips that are passed in must have a core, or at least not be cut off by faults. */
+ * Chips that are passed in must lie in one slice, and have a core or at least not be cut off by
+ * faults. */
 #pragma once
 
 #include "topology/pod.h"

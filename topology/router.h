@@ -29,10 +29,10 @@ struct podsim_router {
     podsim_arena arena;       /* Holds the router and its arrays. */
 };
 
-enum { PODSIM_NO_AXIS = -1 };
+enum { PODSIM_UNBLOCKED = -1 };
 
 /* The route from axis to axis of a plain pod, through failed links too: in the usual order if
- * *blocked_axis is PODSIM_NO_AXIS, and else in the order for going round that axis. Leaves there
+ * *blocked_axis is PODSIM_UNBLOCKED, and else in the order for going round that axis. Leaves there
  * the first axis on which it met a failed link, if any. */
 podsim_route podsim_router_walk(podsim_router *router, int32_t from_chip, int32_t to_chip,
                                 int32_t *blocked_axis);

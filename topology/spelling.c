@@ -1,6 +1,7 @@
 #include "topology/spelling.h"
 
 #include "topology/faults.h"
+#include "topology/pod.h"
 
 const char *const podsim_axis_names[PODSIM_MESH_AXES] = {"x", "y", "z", "core"};
 const char *const podsim_port_names[PODSIM_PORTS] = {"+x", "-x", "+y", "-y", "+z", "-z"};
@@ -20,11 +21,24 @@ podsim_spelling podsim_spell_extent(const podsim_chip *chip, const int32_t exten
     return join(extent, chip->torus_rank == 2 && extent[2] == 1 ? 2 : PODSIM_AXES, "x");
 }
 
+podsim_spelling podsim_spell_chip(const podsim_pod *pod, int32_t chip) {
+    const int32_t *at = pod->sites[chip].at;
+    const int32_t place[] = {at[0], at[1], at[2], podsim_pod_slice_of_chip(pod, chip)};
+    return join(place, PODSIM_AXES + (pod->spec.slices > 1), ",");
+}
+
+podsim_spelling podsim_spell_core(const podsim_pod *pod, int32_t core) {
+    int32_t place[PODSIM_COORDINATES + 1];
+    podsim_pod_core_coordinates(pod, core, place);
+    place[PODSIM_COORDINATES] = podsim_pod_core_slice(pod, core);
+    return join(place, PODSIM_COORDINATES + (pod->spec.slices > 1), ",");
+}
+
 podsim_spelling podsim_spell_fault(const podsim_fault *fault) {
     podsim_spelling spelling = podsim_spell_coordinates(fault->chip, PODSIM_AXES);
-    if (podsim_fault_is_on_core(fault->kind))
-        PODSIM_APPEND_TEXT(spelling.text, ",%d", fault->part);
-    else if (podsim_fault_is_on_link(fault->kind) && fault->part >= 0 && fault->part < PODSIM_PORTS)
+    if (podsim_fault_is_on_core(fault->kind)) PODSIM_APPEND_TEXT(spelling.text, ",%d", fault->part);
+    if (fault->slice) PODSIM_APPEND_TEXT(spelling.text, ",%d", fault->slice);
+    if (podsim_fault_is_on_link(fault->kind) && fault->part >= 0 && fault->part < PODSIM_PORTS)
         PODSIM_APPEND_TEXT(spelling.text, ":%s", podsim_port_names[fault->part]);
     if (podsim_fault_has_speed(fault->kind)) PODSIM_APPEND_TEXT(spelling.text, "=%g", fault->speed);
     return spelling;

@@ -11,11 +11,15 @@ typedef struct {
 extern const char *const podsim_axis_names[PODSIM_MESH_AXES]; /* x, y, z, core */
 extern const char *const podsim_port_names[PODSIM_PORTS];     /* +x, -x, ... */
 
-/* "1,0,0,1", for at most PODSIM_MESH_AXES values. */
+/* "1,0,0,1", for a few values. */
 podsim_spelling podsim_spell_coordinates(const int32_t *values, int32_t count);
 /* "4x4x8"; or "4x4" for a flat shape of a chip whose torus has two axes. */
 podsim_spelling podsim_spell_extent(const podsim_chip *chip, const int32_t extent[PODSIM_AXES]);
-/* "1,0,0,1" for a core, "1,0,0" for a chip and "1,0,0:+x" for a link; then "=0.1" if it is slow. */
+/* "1,0,0" and "1,0,0,1". On a pod of several slices, the slice follows as one more number. */
+podsim_spelling podsim_spell_chip(const podsim_pod *pod, int32_t chip);
+podsim_spelling podsim_spell_core(const podsim_pod *pod, int32_t core);
+/* "1,0,0,1" for a core, "1,0,0" for a chip and "1,0,0:+x" for a link; then "=0.1" if it is slow. A
+ * slice other than 0 follows the coordinates. */
 podsim_spelling podsim_spell_fault(const podsim_fault *fault);
 
 /* The ending of a noun that follows this count. */

@@ -20,3 +20,8 @@ core_bandwidth: 600GB/s # die to die: six links' worth
 hop_latency: 1us
 launch_overhead: 12us
 measured: true
+
+host_bandwidth: 32GB/s # assumed to be as v6e
+dcn_bandwidth: 12.5GB/s
+dcn_efficiency: 0.33 # assumed to be as v6e
+dcn_latency: 50us # assumed

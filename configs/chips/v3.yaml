@@ -19,3 +19,8 @@ core_bandwidth: 450GB/s # assumed: half of the HBM rate
 hop_latency: 1us
 launch_overhead: 4us
 measured: false
+
+host_bandwidth: 15GB/s # assumed to be as in later generations
+dcn_bandwidth: 3.125GB/s # assumed to be as v5e
+dcn_efficiency: 0.33 # assumed to be as v6e
+dcn_latency: 50us # assumed

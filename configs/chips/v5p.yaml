@@ -19,3 +19,8 @@ core_bandwidth: 1382GB/s # assumed: half of the HBM rate
 hop_latency: 1us
 launch_overhead: 4us
 measured: true
+
+host_bandwidth: 15GB/s
+dcn_bandwidth: 6.25GB/s
+dcn_efficiency: 0.33 # assumed to be as v6e
+dcn_latency: 50us # assumed

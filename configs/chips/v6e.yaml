@@ -20,3 +20,8 @@ core_bandwidth: 819GB/s # assumed: half of the HBM rate
 hop_latency: 1us
 launch_overhead: 4us
 measured: true
+
+host_bandwidth: 32GB/s
+dcn_bandwidth: 12.5GB/s
+dcn_efficiency: 0.33 # the one published all-reduce between slices, a doubtful timing
+dcn_latency: 50us # assumed

@@ -6,7 +6,7 @@
 
 PODSIM_BEGIN_DECLS
 
-/* A number for each axis of the mesh: x, y, z, core at rank 4; x, y, core at rank 3. */
+/* A number for each of a core's coordinates: x, y, z, core at rank 4; x, y, core at rank 3. */
 typedef struct {
     int32_t rank; /* 0 stands for all ones. */
     int32_t along[PODSIM_MESH_AXES];
@@ -29,10 +29,12 @@ typedef struct {
 
 typedef struct podsim_assignment podsim_assignment; /* Immutable. Borrows its pod. */
 
+/* On several slices, the replicas are dealt evenly and numbered slice by slice. None spans two. */
 PODSIM_API podsim_status podsim_assignment_create(const podsim_pod *pod,
                                                   const podsim_placement *placement,
                                                   podsim_assignment **out, podsim_error *err);
-/* The caller's own core_assignment[replicas][cores_per_replica][rank], which is copied. */
+/* The caller's own core_assignment[replicas][cores_per_replica][rank], which is copied. With
+ * several slices the rank may be 5, for x, y, z, core, slice; any other means slice 0. */
 PODSIM_API podsim_status podsim_assignment_create_from(const podsim_pod *pod,
                                                        const int32_t *core_assignment,
                                                        int32_t replicas, int32_t cores_per_replica,
@@ -59,7 +61,7 @@ PODSIM_API int32_t podsim_assignment_lookup_replicas(const podsim_assignment *as
                                                      int32_t task, int32_t logical_core,
                                                      int32_t *replicas, int32_t capacity);
 
-/* How well an assignment is packed. Distances are in hops between chips. */
+/* How well an assignment is packed. Distances are in hops between chips, within a slice. */
 typedef struct {
     int32_t ring_hops_max; /* Between consecutive replicas' first cores, last to first included. */
     double ring_hops_mean;

@@ -23,7 +23,7 @@ typedef enum {
     PODSIM_ALL_GATHER,     /* Block m of the result is member m's input. */
     PODSIM_ALL_TO_ALL,     /* Block j of member m becomes block m of member j. */
     PODSIM_BROADCAST,      /* From member 0. */
-    PODSIM_PERMUTE         /* From member m to member m + shift, cyclically. */
+    PODSIM_PERMUTE         /* From each member to its target. Any other gets zeros. */
 } podsim_collective_op;
 
 enum { PODSIM_COLLECTIVE_OPS = PODSIM_PERMUTE + 1 };
@@ -49,8 +49,9 @@ PODSIM_API podsim_status podsim_groups_over_replicas(const podsim_assignment *as
 /* Group r is the logical cores of replica r. */
 PODSIM_API podsim_status podsim_groups_over_cores(const podsim_assignment *assignment,
                                                   podsim_groups *groups, podsim_error *err);
-/* A group is the cores that differ only along the spanned ones of x, y, z and core, by rising id.
- * Missing cores are left out, which is refused if it makes the groups unequal. */
+/* A group is the cores that differ only along the spanned ones of x, y, z and core, by rising id,
+ * so it lies in one slice. Missing cores are left out, which is refused if it makes the groups
+ * unequal. */
 PODSIM_API podsim_status podsim_groups_over_axes(const podsim_pod *pod,
                                                  const bool spans[PODSIM_MESH_AXES],
                                                  podsim_groups *groups, podsim_error *err);
@@ -65,7 +66,9 @@ typedef struct {
     double bytes; /* One core's whole buffer: the output of all-gather, the input of the others. */
     const char *algorithm; /* NULL or "auto" for the one that is fastest at this size. */
     bool or_fastest;       /* If that algorithm does not do this op, take the fastest that does. */
-    int32_t shift;         /* Of a permute; any integer. */
+    int32_t shift;         /* Of a permute: member m sends to m + shift, cyclically. */
+    /* In place of the shift, [member]: the member that it sends to, or -1. No two are the same. */
+    const int32_t *targets;
 } podsim_collective;
 
 /* Makes plans on one pod, which it borrows, and keeps them: asking again about the same groups
@@ -77,6 +80,7 @@ typedef struct podsim_plan podsim_plan;
 PODSIM_API podsim_status podsim_planner_create(const podsim_pod *pod, podsim_planner **out,
                                                podsim_error *err);
 PODSIM_API void podsim_planner_destroy(podsim_planner *planner); /* Accepts NULL. */
+PODSIM_API const podsim_pod *podsim_planner_pod(const podsim_planner *planner);
 
 /* Copies the groups. Every algorithm accepts any groups. */
 PODSIM_API podsim_status podsim_planner_plan(podsim_planner *planner, const podsim_groups *groups,

@@ -1,7 +1,11 @@
 /* Chips, and the pods that are wired from them. Every call is local.
  *
  * Ids: chip = x + X * (y + Y * z), and core = chip * cores_per_chip + core_on_chip. A "core" is
- * what software sees as one device, so a megacore chip has one. */
+ * what software sees as one device, so a megacore chip has one.
+ *
+ * A pod is one slice, or several equal ones whose hosts a data-centre network (DCN) joins. The ids
+ * of chips, cores, links and host tasks run on from slice to slice, as in core = slice * the cores
+ * of one slice + the id within it. Coordinates are always those within a slice. */
 #pragma once
 
 #include <stdbool.h>
@@ -14,9 +18,10 @@
 PODSIM_BEGIN_DECLS
 
 enum {
-    PODSIM_AXES = 3,      /* x, y, z. A flat pod is one chip deep in z. */
-    PODSIM_CORE_AXIS = 3, /* Follows them in a core's coordinates. */
-    PODSIM_MESH_AXES = 4,
+    PODSIM_AXES = 3,                       /* x, y, z. A flat pod is one chip deep in z. */
+    PODSIM_CORE_AXIS = 3,                  /* Follows them in a core's coordinates. */
+    PODSIM_COORDINATES = 4,                /* Of a core. */
+    PODSIM_MESH_AXES = PODSIM_COORDINATES, /* The same: the entries of a TensorFlow mesh shape. */
     PODSIM_PORTS = 6,          /* +x, -x, +y, -y, +z, -z: twice the axis, plus one if falling. */
     PODSIM_MAX_SIDE = 1 << 14, /* Chips along one axis. */
     PODSIM_MAX_CORES_PER_CHIP = 64,
@@ -56,6 +61,12 @@ typedef struct {
     bool measured;          /* Timings of real hardware back the link figures. */
 
     int32_t single_host_chips; /* A slice of at most this many chips has one host; or 0. */
+
+    /* A chip that leaves these at 0 makes pods of one slice only. */
+    double host_bandwidth; /* Between a chip and its host, one direction, bytes a second. */
+    double dcn_bandwidth;  /* A chip's share of its host's network port, one direction, likewise. */
+    double dcn_efficiency; /* The part of dcn_bandwidth that payload gets. */
+    double dcn_latency;    /* Seconds from a chip to one in another slice, payload excluded. */
 } podsim_chip;
 
 /* The built-in generations, which live as long as the program. */
@@ -91,6 +102,7 @@ typedef struct {
     int32_t chip[PODSIM_AXES];
     int32_t part; /* The core on that chip, or the port of the link. */
     double speed; /* Of a slow core or link: multiplies the healthy speed. */
+    int32_t slice;
 } podsim_fault;
 
 /* Start from a slice or a topology, then change what you like. */
@@ -102,6 +114,7 @@ typedef struct {
     podsim_topology topology;    /* Its rank is 0 unless the pod was described by one. */
     const podsim_fault *faults;
     int32_t fault_count;
+    int32_t slices; /* Each has the shape, wiring and topology above. 0 means 1. */
 } podsim_pod_spec;
 
 /* `slice` is a cloud name ("v4-128") or a generation and a shape ("v4:4x4x8"). A `chip` other than
@@ -131,17 +144,42 @@ typedef struct {
 } podsim_link;
 
 PODSIM_API const podsim_pod_spec *podsim_pod_get_spec(const podsim_pod *pod);
+PODSIM_API int32_t podsim_pod_slice_count(const podsim_pod *pod);
 PODSIM_API int32_t podsim_pod_chip_count(const podsim_pod *pod);
 PODSIM_API int32_t podsim_pod_core_count(const podsim_pod *pod); /* Missing ones included. */
 /* Every directed link, failed ones included, by source and then port. The index is its id. */
 PODSIM_API const podsim_link *podsim_pod_links(const podsim_pod *pod, int32_t *count);
-/* The id of the core at x, y, z, core; or -1 if that lies outside the pod. */
+/* The id of the core at x, y, z, core of slice 0; or -1 if that lies outside it. */
 PODSIM_API int32_t podsim_pod_core_at(const podsim_pod *pod,
                                       const int32_t coordinates[PODSIM_MESH_AXES]);
 PODSIM_API void podsim_pod_core_coordinates(const podsim_pod *pod, int32_t core,
                                             int32_t coordinates[PODSIM_MESH_AXES]);
-/* The links on a shortest working route between two chips. */
+PODSIM_API int32_t podsim_pod_core_slice(const podsim_pod *pod, int32_t core);
+/* The links on a shortest working route between two chips of one slice. */
 PODSIM_API podsim_status podsim_pod_hops(const podsim_pod *pod, int32_t from_chip, int32_t to_chip,
                                          int32_t *hops, podsim_error *err);
+
+/* A resource carries bytes in one direction at a fixed rate. Resources are numbered kind by kind,
+ * so a link has its own id. Bytes for another slice take four: the sender's host link, the network
+ * ports of both hosts, and the receiver's host link. The network behind the ports is no limit. */
+typedef enum {
+    PODSIM_RESOURCE_LINK,
+    PODSIM_RESOURCE_DCN_PORT, /* Two for each host task: out, then in. */
+    PODSIM_RESOURCE_HOST_LINK /* Two for each chip: to its host, then from it. */
+} podsim_resource_kind;
+
+typedef struct {
+    char text[64];
+} podsim_resource_name;
+
+PODSIM_API int32_t podsim_pod_resource_count(const podsim_pod *pod);
+PODSIM_API podsim_resource_kind podsim_pod_resource_kind(const podsim_pod *pod, int32_t resource);
+/* Of payload: efficiency and faults are included. */
+PODSIM_API double podsim_pod_resource_bytes_per_s(const podsim_pod *pod, int32_t resource);
+/* "1,0,0:+x", "host 3:dcn-out" or "1,0,0:to-host". With several slices, a chip's slice follows its
+ * z. */
+PODSIM_API podsim_resource_name podsim_pod_resource_name(const podsim_pod *pod, int32_t resource);
+PODSIM_API int32_t podsim_pod_dcn_port(const podsim_pod *pod, int32_t task, bool outward);
+PODSIM_API int32_t podsim_pod_host_link(const podsim_pod *pod, int32_t chip, bool to_host);
 
 PODSIM_END_DECLS

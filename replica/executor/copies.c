@@ -21,7 +21,8 @@ static void fill_result(podsim_program *program, int32_t group, int32_t member) 
     const podsim_plan *plan = program->plan;
     int32_t size = plan->groups.size, slot = podsim_program_slot(program, group, member);
     if (plan->op == PODSIM_BROADCAST || plan->op == PODSIM_PERMUTE) {
-        int32_t from = plan->op == PODSIM_PERMUTE ? (member - plan->shift % size + size) % size : 0;
+        int32_t from = plan->op == PODSIM_PERMUTE ? plan->sources[member] : 0;
+        if (from < 0) return; /* Results start as zeros. */
         copy_block(program, podsim_program_slot(program, group, from), 0, slot, 0, program->count);
         return;
     }

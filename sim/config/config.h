@@ -17,6 +17,7 @@ typedef struct {
     const char *topology_proto;
     podsim_ints missing_cores, failed_chips; /* [count][inner[0]] coordinates */
     podsim_texts failed_links, slow_links, slow_cores;
+    int32_t slices;
 } podsim_pod_config;
 
 typedef struct {
@@ -26,6 +27,7 @@ typedef struct {
     podsim_ints pod_shape, host_shape;
     double peak_flops, hbm_bytes, hbm_bandwidth;
     double link_bandwidth, link_efficiency, core_bandwidth, hop_latency, launch_overhead;
+    double host_bandwidth, dcn_bandwidth, dcn_efficiency, dcn_latency;
 } podsim_chip_config;
 
 typedef struct {

@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "sim/machine/settings.h"
-#include "topology/mesh.h"
+#include "topology/coordinates.h"
 #include "topology/spelling.h"
 
 enum { MAX_FAULT_BYTES = 128 };
@@ -17,7 +17,7 @@ podsim_status podsim_coordinates_widen(const podsim_pod_spec *spec, const char *
         return PODSIM_REFUSE(err, setting, "'%s' is not a core of this pod; write x,y,z,core%s",
                              podsim_format_integers(given, count, ",").text,
                              is_flat ? " or x,y,core" : "");
-    podsim_mesh_widen(given, count, 0, full);
+    podsim_vector_widen(given, count, 0, full);
     return PODSIM_OK;
 }
 

@@ -32,6 +32,10 @@ const podsim_figure podsim_figures[] = {
     FIGURE(REAL, launch_overhead),
     OPTIONAL_FIGURE(BOOL, measured),
     OPTIONAL_FIGURE(INT, single_host_chips),
+    OPTIONAL_FIGURE(REAL, host_bandwidth),
+    OPTIONAL_FIGURE(REAL, dcn_bandwidth),
+    OPTIONAL_FIGURE(REAL, dcn_efficiency),
+    OPTIONAL_FIGURE(REAL, dcn_latency),
     {0},
 };
 

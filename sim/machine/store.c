@@ -194,7 +194,7 @@ static podsim_status read_faults(podsim_h5_file *file, podsim_arena *arena, pods
         faults[i] = (podsim_fault){(podsim_fault_kind)parts[i][0],
                                    {parts[i][1], parts[i][2], parts[i][3]},
                                    parts[i][4],
-                                   ((const double *)speeds.values)[i]};
+                                   .speed = ((const double *)speeds.values)[i]};
     spec->faults = faults;
     spec->fault_count = (int32_t)PODSIM_MIN(speeds.count, INT32_MAX);
     return PODSIM_OK;

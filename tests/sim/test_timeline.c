@@ -57,7 +57,7 @@ static void assert_same_time(double actual, double expected) {
 #define COLLECTIVE(...)    .kind = PODSIM_WORK_COLLECTIVE, .collective = {__VA_ARGS__}
 /* Puts so many MB on each link of one direction: that many ms, and 11 us. */
 #define SHIFT_MB(by, mb)   COLLECTIVE(.op = PODSIM_PERMUTE, .shift = (by), .bytes = (mb) * 1e6)
-#define HALF_SPEED_CORE    {PODSIM_SLOW_CORE, {3, 0, 0}, 0, 0.5}
+#define HALF_SPEED_CORE    {PODSIM_SLOW_CORE, {3, 0, 0}, 0, .speed = 0.5}
 
 static const struct step {
     const char *name;
@@ -104,7 +104,7 @@ static const struct step {
      .compute = 2e-3, .communication = 1.011e-3, .waiting = 0.989e-3, .limit = "arithmetic",
      .fault = HALF_SPEED_CORE},
     {"a slow link is named", 1, {{SHIFT_MB(1, 1)}}, .communication = 10.011e-3,
-     .limit = "slow link 2,0,0:+x", .fault = {PODSIM_SLOW_LINK, {2, 0, 0}, 0, 0.1}},
+     .limit = "slow link 2,0,0:+x", .fault = {PODSIM_SLOW_LINK, {2, 0, 0}, 0, .speed = 0.1}},
 };
 /* clang-format on */
 

@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "tests/support/check.h"
+#include "topology/coordinates.h"
 #include "topology/faults.h"
-#include "topology/mesh.h"
 
 enum { MOST_FAULTS = 256 };
 
@@ -107,7 +107,7 @@ podsim_status test_recorded_pod(const json_t *recorded, podsim_pod **pod, podsim
     for (size_t i = 0; i < json_array_size(missing); i++) {
         podsim_mesh_vector given = vector_of(json_array_get(missing, i));
         int32_t at[PODSIM_MESH_AXES];
-        podsim_mesh_widen(given.along, mesh.rank, 0, at);
+        podsim_vector_widen(given.along, mesh.rank, 0, at);
         faults[spec.fault_count++] =
             (podsim_fault){PODSIM_MISSING_CORE, {at[0], at[1], at[2]}, .part = at[3]};
     }

@@ -154,7 +154,7 @@ static void expand_direct(const podsim_plan *plan, int64_t count, test_transfers
                 if (plan->op == PODSIM_ALL_TO_ALL) {
                     copy.range = podsim_share(count, size, copy.to);
                     copy.to_begin = podsim_share(count, size, copy.from).begin;
-                } else if (copy.to != (copy.from + plan->shift) % size) {
+                } else if (copy.to != plan->targets[copy.from]) {
                     continue;
                 }
                 PODSIM_APPEND(out, copy);

@@ -146,7 +146,7 @@ static void keeps_to_the_bound(const test_scene *scene, const podsim_plan *plan)
     podsim_error err;
     for (int shift = 0; shift <= 40; shift += 10) {
         const podsim_collective collective = {
-            .op = plan->op, .bytes = ldexp(1, shift), .shift = plan->shift};
+            .op = plan->op, .bytes = ldexp(1, shift), .targets = plan->targets};
         podsim_cost cost = podsim_plan_cost(plan, collective.bytes);
         double bound, seconds = fmax(cost.latency_seconds, cost.bandwidth_seconds);
         assert_ok(
@@ -162,7 +162,7 @@ static void is_no_faster_than_auto(const test_scene *scene, const podsim_plan *p
     assert_ok(podsim_planner_create(scene->pod, &fresh, &err));
     for (int shift = 30; shift >= 0; shift -= 6) {
         const podsim_collective collective = {
-            .op = plan->op, .bytes = ldexp(1, shift), .shift = plan->shift};
+            .op = plan->op, .bytes = ldexp(1, shift), .targets = plan->targets};
         const podsim_plan *chosen;
         assert_ok(podsim_planner_plan(fresh, &scene->groups, &collective, &chosen, &err));
         double fastest = podsim_plan_seconds(chosen, collective.bytes);

@@ -49,7 +49,7 @@ static uint64_t expected(const buffers *all, int32_t group, int32_t member, int6
     case PODSIM_ALL_TO_ALL:
         return input(group, block, index + (member - block) * all->count / size);
     case PODSIM_BROADCAST: return input(group, 0, index);
-    case PODSIM_PERMUTE: return input(group, (member + size - all->plan->shift) % size, index);
+    case PODSIM_PERMUTE: return input(group, all->plan->sources[member], index);
     default:
         for (int32_t m = 0; m < size; m++) sum += input(group, m, index);
         return sum;

@@ -73,11 +73,11 @@ static void test_hosts_drive_blocks_of_chips(void **state) {
 
 static void test_faults_hold_both_ways_and_revive_nothing(void **state) {
     (void)state;
-    const podsim_fault faults[] = {{PODSIM_SLOW_LINK, {0, 0, 0}, 1, 0.25},
-                                   {PODSIM_FAILED_CHIP, {2, 2, 0}, 0, 0},
-                                   {PODSIM_SLOW_LINK, {2, 2, 0}, 0, 0.5},
-                                   {PODSIM_SLOW_CORE, {2, 2, 0}, 1, 0.5},
-                                   {PODSIM_SLOW_CORE, {0, 0, 0}, 1, 0.5}};
+    const podsim_fault faults[] = {{PODSIM_SLOW_LINK, {0, 0, 0}, 1, .speed = 0.25},
+                                   {PODSIM_FAILED_CHIP, {2, 2, 0}, 0, .speed = 0},
+                                   {PODSIM_SLOW_LINK, {2, 2, 0}, 0, .speed = 0.5},
+                                   {PODSIM_SLOW_CORE, {2, 2, 0}, 1, .speed = 0.5},
+                                   {PODSIM_SLOW_CORE, {0, 0, 0}, 1, .speed = 0.5}};
     podsim_pod_spec spec = test_pod_spec(4, 4, 1, 2, true);
     spec.faults = faults;
     spec.fault_count = PODSIM_COUNT_OF(faults);
@@ -100,13 +100,13 @@ static const struct bad_fault {
     podsim_fault fault; /* On a line of three chips. */
     const char *words;
 } bad_faults[] = {
-    {"a core outside", {PODSIM_MISSING_CORE, {0, 0, 0}, 1, 0}, "last core is 2,0,0,0"},
-    {"a chip outside", {PODSIM_FAILED_CHIP, {-1, 0, 0}, 0, 0}, "-1,0,0 lies outside"},
-    {"a link off the edge", {PODSIM_FAILED_LINK, {2, 0, 0}, 0, 0}, "no link 2,0,0:+x"},
-    {"no such port", {PODSIM_FAILED_LINK, {0, 0, 0}, 6, 0}, "0 to 5"},
-    {"a speed of zero", {PODSIM_SLOW_LINK, {0, 0, 0}, 0, 0}, "use --failed-link"},
-    {"a link that cuts", {PODSIM_FAILED_LINK, {1, 0, 0}, 0, 0}, "2 cores, to chip 2,0,0"},
-    {"a chip that cuts", {PODSIM_FAILED_CHIP, {1, 0, 0}, 0, 0}, "cut the pod in two"},
+    {"a core outside", {PODSIM_MISSING_CORE, {0, 0, 0}, 1, .speed = 0}, "last core is 2,0,0,0"},
+    {"a chip outside", {PODSIM_FAILED_CHIP, {-1, 0, 0}, 0, .speed = 0}, "-1,0,0 lies outside"},
+    {"a link off the edge", {PODSIM_FAILED_LINK, {2, 0, 0}, 0, .speed = 0}, "no link 2,0,0:+x"},
+    {"no such port", {PODSIM_FAILED_LINK, {0, 0, 0}, 6, .speed = 0}, "0 to 5"},
+    {"a speed of zero", {PODSIM_SLOW_LINK, {0, 0, 0}, 0, .speed = 0}, "use pod.failed_links"},
+    {"a link that cuts", {PODSIM_FAILED_LINK, {1, 0, 0}, 0, .speed = 0}, "2 cores, to chip 2,0,0"},
+    {"a chip that cuts", {PODSIM_FAILED_CHIP, {1, 0, 0}, 0, .speed = 0}, "cut the pod in two"},
 };
 
 static void test_bad_fault(void **state) {

@@ -1,6 +1,7 @@
 /* The latency bound is the distance that data must cover. The bandwidth bound is the tightest of
  * three: what a chip must send or receive, over its links; what all must send, over all links; and
- * for an all-to-all what must cross a plane, over the links that cross it. */
+ * for an all-to-all what must cross a plane, over the links that cross it. Where groups span
+ * slices, the plane gives way to what must enter a slice, over the network ports of its hosts. */
 #include "topology/collective/bound.h"
 
 #include <podsim/internal/fail.h>
@@ -16,6 +17,8 @@ typedef struct {
     int32_t *present;        /* [chip]: members of the group in hand. */
     double *rates;           /* [link] in bytes a second; 0 if the link does not count. */
     double *sent, *received; /* [chip]: the least that it must. */
+    bool spans_slices;       /* Some group does. */
+    double *slice_sent, *slice_received; /* [slice]: the least that it must. */
 } problem;
 
 /* Counts a group into `present` (+1) or out of it (-1). Returns its members' chips. */
@@ -45,14 +48,15 @@ static double survey_links(const problem *p, const int32_t *chips) {
     return leaving;
 }
 
-/* The links within each group count, and all others too if some route strays from its group. */
+/* The links within each group count, and all others too if some route strays from its group. So
+ * do they if groups span slices, since any link may help to spread bytes over the hosts. */
 static void find_rates(const problem *p) {
-    bool strays = false;
+    bool strays = p->spans_slices;
     for (int32_t g = 0; g < p->groups->count && !strays; g++) {
         const int32_t *chips = count_members(p, g, +1);
         if (survey_links(p, chips) >= 0) {
-            podsim_router_add_all_pairs(p->meter->router, chips, p->groups->size, 1,
-                                        p->meter->link_bytes);
+            podsim_meter_add_all_pairs(p->meter, podsim_groups_members(p->groups, g),
+                                       p->groups->size, 1);
             strays = survey_links(p, chips) > 0;
         }
         count_members(p, g, -1);
@@ -73,20 +77,27 @@ static double must_cross(podsim_collective_op op, int32_t size, int32_t here) {
     }
 }
 
-/* Adds a group's needs to those of its chips. Returns how many chips it has. */
-static int32_t add_needs(const problem *p, int32_t group) {
-    int32_t size = p->groups->size, chip_count = 0;
-    const int32_t *chips = count_members(p, group, +1);
+/* Adds a group's needs to those of the parts of the pod that it lies on, which have `part_cores`
+ * cores each: chips, or slices. Returns how many parts those are. */
+static int32_t add_needs(const problem *p, int32_t group, int32_t part_cores, double *sent,
+                         double *received) {
+    const int32_t size = p->groups->size, *cores = podsim_groups_members(p->groups, group);
+    int32_t part_count = 0;
+    for (int32_t m = 0; m < size; m++) p->present[cores[m] / part_cores]++;
     for (int32_t m = 0; m < size; m++) {
-        int32_t chip = chips[m];
-        if (p->op == PODSIM_PERMUTE) p->sent[chip] += chip != chips[(m + p->plan->shift) % size];
-        if (!p->present[chip]) continue;
-        double *need = p->op == PODSIM_BROADCAST && m == 0 ? p->sent : p->received;
-        if (p->op != PODSIM_PERMUTE) need[chip] += must_cross(p->op, size, p->present[chip]);
-        p->present[chip] = 0;
-        chip_count++;
+        int32_t part = cores[m] / part_cores;
+        if (p->op == PODSIM_PERMUTE && p->plan->targets[m] >= 0) {
+            int32_t target = cores[p->plan->targets[m]] / part_cores;
+            sent[part] += part != target;
+            received[target] += part != target;
+        }
+        if (!p->present[part]) continue;
+        double *need = p->op == PODSIM_BROADCAST && m == 0 ? sent : received;
+        if (p->op != PODSIM_PERMUTE) need[part] += must_cross(p->op, size, p->present[part]);
+        p->present[part] = 0;
+        part_count++;
     }
-    return chip_count;
+    return part_count;
 }
 
 static double time_for(double bytes, double bytes_per_s) {
@@ -97,7 +108,7 @@ static double time_for(double bytes, double bytes_per_s) {
 static double busiest_chip_seconds(const problem *p) {
     double seconds = 0;
     for (int32_t chip = 0; chip < p->pod->chip_count; chip++) {
-        double rate = 0;
+        double rate = p->spans_slices ? p->pod->spec.chip.host_bandwidth : 0;
         for (int port = 0; port < PODSIM_PORTS; port++) {
             int32_t link = p->pod->sites[chip].links[port];
             if (link >= 0) rate += p->rates[link];
@@ -105,6 +116,22 @@ static double busiest_chip_seconds(const problem *p) {
         seconds = fmax(seconds, time_for(fmax(p->sent[chip], p->received[chip]), rate));
     }
     return seconds;
+}
+
+/* Besides what each slice must, an all-reduce among n slices sends 2 (n - 1) buffers in all. */
+static double busiest_slice_seconds(const problem *p) {
+    const podsim_pod *pod = p->pod, *slice = pod->slices[0];
+    double all_bytes = 0, most_bytes = 0, rate = 0;
+    for (int32_t g = 0; g < p->groups->count; g++) {
+        int32_t slices = add_needs(p, g, slice->core_count, p->slice_sent, p->slice_received);
+        if (p->op == PODSIM_ALL_REDUCE) all_bytes += 2 * (slices - 1);
+    }
+    for (int32_t s = 0; s < pod->spec.slices; s++)
+        most_bytes = fmax(most_bytes, fmax(p->slice_sent[s], p->slice_received[s]));
+    for (int32_t task = 0; task < slice->task_count; task++)
+        rate += podsim_pod_resource_bytes_per_s(pod, podsim_pod_dcn_port(pod, task, true));
+    rate = fmin(rate, slice->chip_count * pod->spec.chip.host_bandwidth);
+    return fmax(most_bytes, all_bytes / pod->spec.slices) / rate;
 }
 
 /* Of an all-to-all, across the plane that halves group 0 along an axis. */
@@ -149,14 +176,30 @@ static double sum(const double *values, int32_t count) {
     return total;
 }
 
+static bool moves_nothing(const podsim_plan *plan) {
+    for (int32_t m = 0; plan->op == PODSIM_PERMUTE && m < plan->groups.size; m++)
+        if (plan->targets[m] >= 0 && plan->targets[m] != m) return false;
+    return plan->op == PODSIM_PERMUTE;
+}
+
+static bool spans_slices(const podsim_pod *pod, const podsim_groups *groups) {
+    for (int32_t i = 0; pod->spec.slices > 1 && i < podsim_groups_core_count(groups); i++)
+        if (podsim_pod_core_slice(pod, groups->cores[i]) !=
+            podsim_pod_core_slice(pod, groups->cores[i - i % groups->size]))
+            return true;
+    return false;
+}
+
 static podsim_cost solve(const problem *p) {
+    const podsim_chip *chip = &p->pod->spec.chip;
+    const bool is_idle = moves_nothing(p->plan);
     double seconds = 0, all_bytes = 0;
     find_rates(p);
     for (int32_t g = 0; g < p->groups->count; g++) {
-        int32_t chips = add_needs(p, g);
+        int32_t chips = add_needs(p, g, chip->cores, p->sent, p->received);
         if (p->op == PODSIM_ALL_REDUCE) all_bytes += 2 * (chips - 1);
-        if (chips == 1 && (p->op != PODSIM_PERMUTE || p->plan->shift))
-            seconds = must_cross(p->op, p->groups->size, 1) / p->pod->spec.chip.core_bandwidth;
+        if (chips == 1 && !is_idle)
+            seconds = must_cross(p->op, p->groups->size, 1) / chip->core_bandwidth;
     }
     podsim_cost bound = {0};
     if (p->op == PODSIM_ALL_TO_ALL || p->op == PODSIM_PERMUTE) {
@@ -164,12 +207,19 @@ static podsim_cost solve(const problem *p) {
         bound.latency_seconds = p->plan->unit_cost.latency_seconds;
         all_bytes = sum(p->plan->unit_link_bytes, p->plan->link_count);
     } else {
-        bound.latency_seconds = farthest_hops(p) * p->pod->spec.chip.hop_latency;
+        bound.latency_seconds =
+            p->spans_slices ? chip->dcn_latency : farthest_hops(p) * chip->hop_latency;
     }
-    for (int axis = 0; p->op == PODSIM_ALL_TO_ALL && axis < PODSIM_AXES; axis++)
-        seconds = fmax(seconds, bisection_seconds(p, axis));
+    double all_rates = sum(p->rates, p->pod->link_count);
+    if (p->spans_slices) {
+        seconds = fmax(seconds, busiest_slice_seconds(p));
+        all_rates += p->pod->chip_count * chip->host_bandwidth;
+    } else {
+        for (int axis = 0; p->op == PODSIM_ALL_TO_ALL && axis < PODSIM_AXES; axis++)
+            seconds = fmax(seconds, bisection_seconds(p, axis));
+    }
     seconds = fmax(seconds, busiest_chip_seconds(p));
-    bound.bandwidth_seconds = fmax(seconds, time_for(all_bytes, sum(p->rates, p->pod->link_count)));
+    bound.bandwidth_seconds = fmax(seconds, time_for(all_bytes, all_rates));
     return bound;
 }
 
@@ -185,7 +235,10 @@ podsim_status podsim_bound_find(podsim_meter *meter, const podsim_plan *plan, po
                        .present = PODSIM_NEW(&scratch, int32_t, pod->chip_count),
                        .rates = PODSIM_NEW(&scratch, double, pod->link_count),
                        .sent = PODSIM_NEW(&scratch, double, pod->chip_count),
-                       .received = PODSIM_NEW(&scratch, double, pod->chip_count)};
+                       .received = PODSIM_NEW(&scratch, double, pod->chip_count),
+                       .spans_slices = spans_slices(pod, &plan->groups),
+                       .slice_sent = PODSIM_NEW(&scratch, double, pod->spec.slices),
+                       .slice_received = PODSIM_NEW(&scratch, double, pod->spec.slices)};
     if (!scratch.failed) *bound = solve(&p);
     podsim_arena_release(scratch);
     return scratch.failed ? PODSIM_OUT_OF_MEMORY(err) : PODSIM_OK;

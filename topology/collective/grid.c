@@ -199,7 +199,7 @@ bool podsim_grids_lay_out(podsim_grids *grids, const podsim_groups *groups, pods
 
     choose_sizes(&c, plain);
     grids->is_box = is_box(&c, plain);
-    grids->least_links = count_least_links(&c, grids->is_box);
+    grids->least_links = c.pod->spec.slices > 1 ? 0 : count_least_links(&c, grids->is_box);
     measure_axes(&c, plain);
     for (int a = 1; a < PODSIM_GRID_AXES; a++) {
         bool twists = c.pod->spec.twisted && !is_long(c.pod, a) && plain->axes[a].size > 1;

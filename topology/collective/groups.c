@@ -47,7 +47,7 @@ static int32_t first_of_span(const podsim_pod *pod, const bool spans[PODSIM_MESH
     podsim_pod_core_coordinates(pod, core, at);
     for (int axis = 0; axis < PODSIM_MESH_AXES; axis++)
         if (spans[axis]) at[axis] = 0;
-    return podsim_pod_core_at(pod, at);
+    return core - core % podsim_pod_slice_cores(pod) + podsim_pod_core_at(pod, at);
 }
 
 podsim_status podsim_groups_over_axes(const podsim_pod *pod, const bool spans[PODSIM_MESH_AXES],

@@ -5,12 +5,15 @@
 podsim_status podsim_meter_init(podsim_meter *meter, const podsim_pod *pod, podsim_arena *arena,
                                 podsim_error *err) {
     *meter = (podsim_meter){.pod = pod,
-                            .link_bytes = PODSIM_NEW(arena, double, pod->link_count),
+                            .link_bytes = PODSIM_NEW(arena, double, podsim_pod_resource_count(pod)),
                             .core_bytes = PODSIM_NEW(arena, double, pod->core_count),
                             .chip_of = PODSIM_NEW(arena, int32_t, pod->core_count),
                             .chips = PODSIM_NEW(arena, int32_t, pod->core_count),
                             .team = PODSIM_NEW(arena, int32_t, pod->core_count),
-                            .tally = PODSIM_NEW(arena, int32_t, pod->chip_count)};
+                            .tally = PODSIM_NEW(arena, int32_t, pod->chip_count),
+                            .loaded_slices = PODSIM_NEW(arena, int32_t, pod->spec.slices),
+                            .loaded_count = pod->spec.slices == 1,
+                            .is_loaded = PODSIM_NEW(arena, bool, pod->spec.slices)};
     if (arena->failed) return PODSIM_OUT_OF_MEMORY(err);
     for (int32_t core = 0; core < pod->core_count; core++)
         meter->chip_of[core] = podsim_pod_chip_of(pod, core);
@@ -26,6 +29,73 @@ const int32_t *podsim_meter_chips(podsim_meter *meter, const int32_t *cores, int
     return meter->chips;
 }
 
+/* Lists a core's slice as loaded, and returns it. */
+static int32_t load_slice(podsim_meter *meter, int32_t core) {
+    int32_t slice = podsim_pod_core_slice(meter->pod, core);
+    if (!meter->is_loaded[slice]) meter->loaded_slices[meter->loaded_count++] = slice;
+    meter->is_loaded[slice] = true;
+    return slice;
+}
+
+/* One end of transfers between slices. */
+static void add_dcn(podsim_meter *meter, int32_t core, bool outward, double bytes) {
+    const podsim_pod *pod = meter->pod;
+    meter->link_bytes[podsim_pod_host_link(pod, meter->chip_of[core], outward)] += bytes;
+    meter->link_bytes[podsim_pod_dcn_port(pod, pod->cores[core].task, outward)] += bytes;
+    meter->has_dcn_load = meter->has_crossed = true;
+}
+
+int32_t podsim_meter_add_on_slices(podsim_meter *meter, int32_t from_core, int32_t to_core,
+                                   double bytes) {
+    int32_t from_slice = load_slice(meter, from_core);
+    if (load_slice(meter, to_core) == from_slice)
+        return podsim_meter_add_within(meter, from_core, to_core, bytes);
+    add_dcn(meter, from_core, true, bytes);
+    add_dcn(meter, to_core, false, bytes);
+    return 0;
+}
+
+double podsim_meter_latency(podsim_meter *meter, int32_t most_hops) {
+    const podsim_chip *chip = &meter->pod->spec.chip;
+    double between_slices = meter->has_crossed ? chip->dcn_latency : 0;
+    meter->has_crossed = false;
+    return PODSIM_MAX(most_hops * chip->hop_latency, between_slices);
+}
+
+static int by_id(const void *a, const void *b) {
+    return *(const int32_t *)a - *(const int32_t *)b;
+}
+
+/* Among chips[count], which rise slice by slice: each slice's own pairs. */
+static int32_t add_pairs_by_slice(podsim_meter *meter, const int32_t *chips, int32_t count,
+                                  double bytes) {
+    const podsim_pod *pod = meter->pod;
+    int32_t most = 0;
+    for (int32_t first = 0, end = 0; first < count; first = end) {
+        int32_t slice = podsim_pod_slice_of_chip(pod, chips[first]);
+        while (end < count && podsim_pod_slice_of_chip(pod, chips[end]) == slice) end++;
+        int32_t hops = podsim_router_add_all_pairs(meter->router, &chips[first], end - first, bytes,
+                                                   meter->link_bytes);
+        most = PODSIM_MAX(most, hops);
+    }
+    return most;
+}
+
+/* Each core exchanges bytes with all those outside its slice. */
+static void add_pairs_across_slices(podsim_meter *meter, const int32_t *cores, int32_t count,
+                                    double bytes) {
+    const podsim_pod *pod = meter->pod;
+    int32_t *members = meter->tally; /* [slice] */
+    for (int32_t i = 0; i < count; i++) members[load_slice(meter, cores[i])]++;
+    for (int32_t i = 0; i < count; i++) {
+        int32_t outside = count - members[podsim_pod_core_slice(pod, cores[i])];
+        if (outside == 0) break;
+        add_dcn(meter, cores[i], true, outside * bytes);
+        add_dcn(meter, cores[i], false, outside * bytes);
+    }
+    for (int32_t i = 0; i < count; i++) members[podsim_pod_core_slice(pod, cores[i])] = 0;
+}
+
 int32_t podsim_meter_add_all_pairs(podsim_meter *meter, const int32_t *cores, int32_t count,
                                    double bytes) {
     const int32_t *chips = podsim_meter_chips(meter, cores, count);
@@ -33,7 +103,11 @@ int32_t podsim_meter_add_all_pairs(podsim_meter *meter, const int32_t *cores, in
     for (int32_t i = 0; i < count; i++)
         meter->core_bytes[cores[i]] += bytes * (meter->tally[chips[i]] - 1);
     for (int32_t i = 0; i < count; i++) meter->tally[chips[i]] = 0;
-    return podsim_router_add_all_pairs(meter->router, chips, count, bytes, meter->link_bytes);
+    if (meter->pod->spec.slices == 1)
+        return podsim_router_add_all_pairs(meter->router, chips, count, bytes, meter->link_bytes);
+    add_pairs_across_slices(meter, cores, count, bytes);
+    qsort(meter->chips, (size_t)count, sizeof *chips, by_id);
+    return add_pairs_by_slice(meter, chips, count, bytes);
 }
 
 /* Keeps several maxima, so that one comparison need not wait for the one before. */
@@ -49,7 +123,14 @@ static double largest(const double *values, int32_t count) {
 }
 
 double podsim_meter_busiest_link_bytes(const podsim_meter *meter) {
-    return largest(meter->link_bytes, meter->pod->link_count);
+    const int32_t links = meter->pod->slices[0]->link_count;
+    double most = 0;
+    for (int32_t i = 0; i < meter->loaded_count; i++) {
+        double bytes =
+            largest(&meter->link_bytes[(ptrdiff_t)meter->loaded_slices[i] * links], links);
+        most = PODSIM_MAX(most, bytes);
+    }
+    return most;
 }
 
 static double drain(double *bytes, int32_t count, double bytes_per_s) {
@@ -59,15 +140,44 @@ static double drain(double *bytes, int32_t count, double bytes_per_s) {
     return most / bytes_per_s;
 }
 
-double podsim_meter_drain(podsim_meter *meter, double *link_totals) {
-    const podsim_pod *pod = meter->pod;
-    const podsim_chip *chip = &pod->spec.chip;
-    double *bytes = meter->link_bytes;
-    for (int32_t link = 0; link_totals && link < pod->link_count; link++)
-        link_totals[link] += bytes[link];
-    for (int32_t link = 0; pod->has_slow_links && link < pod->link_count; link++)
-        if (bytes[link] > 0) bytes[link] /= pod->links[link].speed;
-    double between = drain(bytes, pod->link_count, chip->link_bandwidth * chip->link_efficiency);
-    double within = drain(meter->core_bytes, pod->core_count, chip->core_bandwidth);
+/* The links and cores of one slice. */
+static double drain_slice(podsim_meter *meter, ptrdiff_t slice, double *totals) {
+    const podsim_pod *own = meter->pod->slices[slice];
+    const podsim_chip *chip = &own->spec.chip;
+    double *bytes = &meter->link_bytes[slice * own->link_count];
+    for (int32_t link = 0; totals && link < own->link_count; link++)
+        totals[slice * own->link_count + link] += bytes[link];
+    for (int32_t link = 0; own->has_slow_links && link < own->link_count; link++)
+        if (bytes[link] > 0) bytes[link] /= own->links[link].speed;
+    double between = drain(bytes, own->link_count, chip->link_bandwidth * chip->link_efficiency);
+    double within =
+        drain(&meter->core_bytes[slice * own->core_count], own->core_count, chip->core_bandwidth);
     return PODSIM_MAX(between, within);
+}
+
+/* The network ports and host links. */
+static double drain_dcn(podsim_meter *meter, double *totals) {
+    const podsim_pod *pod = meter->pod;
+    double seconds = 0;
+    for (int32_t id = pod->link_count, end = podsim_pod_resource_count(pod); id < end; id++) {
+        double bytes = meter->link_bytes[id];
+        if (bytes == 0) continue;
+        double busy = bytes / podsim_pod_resource_bytes_per_s(pod, id);
+        seconds = PODSIM_MAX(seconds, busy);
+        if (totals) totals[id] += bytes;
+        meter->link_bytes[id] = 0;
+    }
+    return seconds;
+}
+
+double podsim_meter_drain(podsim_meter *meter, double *totals) {
+    double seconds = meter->has_dcn_load ? drain_dcn(meter, totals) : 0;
+    for (int32_t i = 0; i < meter->loaded_count; i++) {
+        double busy = drain_slice(meter, meter->loaded_slices[i], totals);
+        seconds = PODSIM_MAX(seconds, busy);
+        meter->is_loaded[meter->loaded_slices[i]] = false;
+    }
+    meter->loaded_count = meter->pod->spec.slices == 1;
+    meter->has_dcn_load = meter->has_crossed = false;
+    return seconds;
 }

@@ -53,9 +53,12 @@ int32_t *podsim_groups_walk(const podsim_pod *pod, const podsim_groups *groups, 
                             int32_t variant, podsim_arena *arena) {
     int32_t total = podsim_groups_core_count(groups), cores = pod->spec.chip.cores;
     int32_t *order = PODSIM_NEW(arena, int32_t, total);
-    int32_t *turn_of = PODSIM_NEW(arena, int32_t, 2 * (int64_t)pod->chip_count);
+    const int32_t chips = pod->slices[0]->chip_count;
+    int32_t *turn_of = PODSIM_NEW(arena, int32_t, (int64_t)pod->chip_count + chips);
     if (arena->failed) return NULL;
-    walk_chips(pod, walk, variant, turn_of + pod->chip_count, turn_of);
+    walk_chips(pod->slices[0], walk, variant, turn_of + pod->chip_count, turn_of);
+    for (int32_t chip = chips; chip < pod->chip_count; chip++)
+        turn_of[chip] = turn_of[chip - chips] + chips;
     for (int32_t i = 0; i < total; i++)
         order[i] = turn_of[groups->cores[i] / cores] * cores + groups->cores[i] % cores;
     podsim_groups_sort(pod, groups, order, arena);

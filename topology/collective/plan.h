@@ -52,14 +52,15 @@ struct podsim_plan {
     podsim_collective_op op;
     const char *algorithm;
     podsim_groups groups;
-    int32_t shift;      /* Of a permute: from 0 to the group size - 1. */
+    const int32_t *targets,
+        *sources;       /* Of a permute, [member]: whom it sends to, and who sends to it; or -1. */
     int32_t lane_count; /* 0 for all-to-all and permute, whose blocks go straight to their ends. */
     podsim_lane lanes[PODSIM_MAX_LANES];
 
     /* The price of a buffer of one byte. */
     podsim_cost unit_cost;
     int32_t link_count;
-    double *unit_link_bytes; /* [link id]; NULL for groups of one core. */
+    double *unit_link_bytes; /* [resource], so the links first; NULL for groups of one core. */
 };
 
 static inline bool podsim_plan_is_pipelined(const podsim_plan *plan) {

@@ -1,10 +1,13 @@
 /* Keeps plans, and finds the fastest by branch and bound: every candidate gets a quick floor on its
  * cost, and only one whose floor leads the field is priced in full. */
+#include "topology/collective/planner.h"
+
 #include <podsim/internal/fail.h>
 
 #include "topology/collective/algorithms/registry.h"
 #include "topology/collective/bound.h"
 #include "topology/collective/groups.h"
+#include "topology/collective/permute.h"
 #include "topology/collective/price.h"
 
 /* Times that are this close, as a ratio, differ only by rounding and count as a tie. */
@@ -21,7 +24,7 @@ typedef struct task {
     struct task *next;
     const struct grouping *on;
     podsim_collective_op op;
-    int32_t shift;
+    podsim_pairs pairs;
     candidate candidates[PODSIM_ALGORITHM_COUNT];
     bool has_bound;
     podsim_cost unit_bound;
@@ -61,6 +64,10 @@ void podsim_planner_destroy(podsim_planner *planner) {
     podsim_arena_release(planner->arena);
 }
 
+const podsim_pod *podsim_planner_pod(const podsim_planner *planner) {
+    return planner->meter.pod;
+}
+
 static podsim_status find_grouping(podsim_planner *planner, const podsim_groups *groups,
                                    grouping **out, podsim_error *err) {
     for (*out = planner->groupings; *out; *out = (*out)->next)
@@ -94,13 +101,13 @@ static podsim_status find_task(podsim_planner *planner, const podsim_groups *gro
     grouping *on;
     PODSIM_TRY(find_grouping(planner, groups, &on, err));
 
-    int32_t size = groups->size;
-    int32_t shift = op == PODSIM_PERMUTE ? (collective->shift % size + size) % size : 0;
     for (*out = on->tasks; *out; *out = (*out)->next)
-        if ((*out)->op == op && (*out)->shift == shift) return PODSIM_OK;
+        if ((*out)->op == op && podsim_pairs_match((*out)->pairs, collective, groups->size))
+            return PODSIM_OK;
     *out = PODSIM_NEW(&planner->arena, task, 1);
     if (!*out) return PODSIM_OUT_OF_MEMORY(err);
-    **out = (task){.next = on->tasks, .on = on, .op = op, .shift = shift};
+    **out = (task){.next = on->tasks, .on = on, .op = op};
+    PODSIM_TRY(podsim_pairs_make(collective, groups->size, &planner->arena, &(*out)->pairs, err));
     on->tasks = *out;
     return PODSIM_OK;
 }
@@ -130,7 +137,8 @@ static podsim_status enter(podsim_planner *planner, task *asked, size_t algorith
     plan->op = asked->op;
     plan->algorithm = podsim_algorithm_name(algorithm);
     plan->groups = asked->on->groups;
-    plan->shift = asked->shift;
+    plan->targets = asked->pairs.targets;
+    plan->sources = asked->pairs.sources;
     const podsim_draft draft = draft_of(planner, asked, plan);
     if (plan->groups.size == 1)
         own->stage = PRICED;
@@ -143,10 +151,10 @@ static podsim_status enter(podsim_planner *planner, task *asked, size_t algorith
 
 static podsim_status price_plan(podsim_planner *planner, candidate *own, podsim_error *err) {
     podsim_plan *plan = own->plan;
-    int32_t links = planner->meter.pod->link_count;
-    plan->unit_link_bytes = PODSIM_NEW(&planner->arena, double, links);
+    const podsim_pod *pod = planner->meter.pod;
+    plan->unit_link_bytes = PODSIM_NEW(&planner->arena, double, podsim_pod_resource_count(pod));
     if (!plan->unit_link_bytes) return PODSIM_OUT_OF_MEMORY(err);
-    plan->link_count = links;
+    plan->link_count = pod->link_count;
     plan->unit_cost = podsim_plan_price(plan, &planner->meter, plan->unit_link_bytes);
     own->stage = PRICED;
     return PODSIM_OK;
@@ -211,9 +219,9 @@ podsim_status podsim_planner_lower_bound(podsim_planner *planner, const podsim_g
     return PODSIM_OK;
 }
 
-podsim_status podsim_planner_price_copies(podsim_planner *planner, const podsim_copy *copies,
-                                          int64_t count, podsim_cost *cost, double *link_bytes,
-                                          podsim_error *err) {
+podsim_status podsim_planner_load_copies(podsim_planner *planner, const podsim_copy *copies,
+                                         int64_t count, podsim_cost *cost, double *resource_bytes,
+                                         podsim_error *err) {
     podsim_meter *meter = &planner->meter;
     for (int64_t i = 0; i < count; i++) {
         PODSIM_TRY(podsim_core_check(meter->pod, copies[i].from_core, err));
@@ -228,7 +236,23 @@ podsim_status podsim_planner_price_copies(podsim_planner *planner, const podsim_
         most_hops = PODSIM_MAX(most_hops, hops);
     }
     *cost = (podsim_cost){0};
-    if (most_hops >= 0)
-        *cost = podsim_cost_on(meter->pod, most_hops, podsim_meter_drain(meter, link_bytes));
+    if (most_hops < 0) return PODSIM_OK;
+    cost->launch_seconds = meter->pod->spec.chip.launch_overhead;
+    cost->latency_seconds = podsim_meter_latency(meter, most_hops);
+    cost->bandwidth_seconds = podsim_meter_drain(meter, resource_bytes);
     return PODSIM_OK;
+}
+
+podsim_status podsim_planner_price_copies(podsim_planner *planner, const podsim_copy *copies,
+                                          int64_t count, podsim_cost *cost, double *link_bytes,
+                                          podsim_error *err) {
+    const podsim_pod *pod = planner->meter.pod;
+    if (!link_bytes || pod->spec.slices == 1) /* Then only links can be loaded. */
+        return podsim_planner_load_copies(planner, copies, count, cost, link_bytes, err);
+    double *bytes = calloc((size_t)podsim_pod_resource_count(pod), sizeof *bytes);
+    if (!bytes) return PODSIM_OUT_OF_MEMORY(err);
+    podsim_status status = podsim_planner_load_copies(planner, copies, count, cost, bytes, err);
+    for (int32_t link = 0; link < pod->link_count; link++) link_bytes[link] += bytes[link];
+    free(bytes);
+    return status;
 }

@@ -10,8 +10,9 @@ typedef struct {
     bool is_floor; /* Takes the first team of each level alone. */
     bool is_pipelined;
     double *link_totals;
-    int64_t hops;   /* On the critical path, so far. */
-    double seconds; /* On the busiest links, so far. */
+    int64_t hops;               /* On the critical path, so far; */
+    double dcn_latency_seconds; /* and the latency of the phases that leave a slice. */
+    double seconds;             /* On the busiest links, so far. */
 } pricing;
 
 /* One level of one lane. */
@@ -143,6 +144,7 @@ static void add_teams(const pricing *p, const int32_t *members, const int32_t *o
 static void charge_phase(pricing *p, int32_t level, stage now, int32_t times) {
     const podsim_groups *groups = &p->plan->groups;
     int64_t hops = 0;
+    int32_t steps = 0;
     for (int32_t i = 0; i < p->plan->lane_count; i++) {
         const podsim_lane *lane = &p->plan->lanes[i];
         if (level >= lane->level_count) continue;
@@ -153,8 +155,13 @@ static void charge_phase(pricing *p, int32_t level, stage now, int32_t times) {
             add_teams(p, podsim_groups_members(groups, g),
                       lane->order + (ptrdiff_t)g * groups->size, at, now, &slowest);
         hops = PODSIM_MAX(hops, (int64_t)slowest.steps * slowest.hops);
+        steps = PODSIM_MAX(steps, slowest.steps);
     }
-    p->hops += times * hops;
+    if (p->meter->has_crossed)
+        p->dcn_latency_seconds += times * fmax((double)hops * p->meter->pod->spec.chip.hop_latency,
+                                               steps * podsim_meter_latency(p->meter, 0));
+    else
+        p->hops += times * hops;
     if (!p->is_pipelined) p->seconds += podsim_meter_drain(p->meter, p->link_totals);
 }
 
@@ -180,10 +187,11 @@ static void charge_level(pricing *p, int32_t level) {
         charge_phase(p, level, GATHERING, 1);
 }
 
-static int32_t add_permute(podsim_meter *meter, const int32_t *cores, int32_t size, int32_t shift) {
+static int32_t add_permute(podsim_meter *meter, const int32_t *cores, int32_t size,
+                           const int32_t *targets) {
     int32_t hops = 0;
     for (int32_t m = 0; m < size; m++) {
-        int32_t edge = podsim_meter_add(meter, cores[m], cores[(m + shift) % size], 1);
+        int32_t edge = targets[m] < 0 ? 0 : podsim_meter_add(meter, cores[m], cores[targets[m]], 1);
         hops = PODSIM_MAX(hops, edge);
     }
     return hops;
@@ -196,9 +204,13 @@ static void charge_direct(pricing *p) {
         const int32_t *cores = podsim_groups_members(groups, g);
         int32_t hops =
             p->plan->op == PODSIM_PERMUTE
-                ? add_permute(p->meter, cores, groups->size, p->plan->shift)
+                ? add_permute(p->meter, cores, groups->size, p->plan->targets)
                 : podsim_meter_add_all_pairs(p->meter, cores, groups->size, 1.0 / groups->size);
         p->hops = PODSIM_MAX(p->hops, hops);
+    }
+    if (p->meter->has_crossed) {
+        p->dcn_latency_seconds = podsim_meter_latency(p->meter, (int32_t)p->hops);
+        p->hops = 0;
     }
     p->seconds = podsim_meter_drain(p->meter, p->link_totals);
 }
@@ -211,7 +223,9 @@ static podsim_cost charge(pricing p) {
     for (int32_t level = 0; level < levels; level++) charge_level(&p, level);
     if (p.is_pipelined) p.seconds = podsim_meter_drain(p.meter, p.link_totals);
     if (!p.plan->lane_count && !p.is_floor) charge_direct(&p);
-    return podsim_cost_on(p.meter->pod, p.hops, p.seconds);
+    podsim_cost cost = podsim_cost_on(p.meter->pod, p.hops, p.seconds);
+    cost.latency_seconds += p.dcn_latency_seconds;
+    return cost;
 }
 
 podsim_cost podsim_plan_price(const podsim_plan *plan, podsim_meter *meter, double *link_bytes) {

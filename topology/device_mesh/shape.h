@@ -5,15 +5,6 @@
 
 #include "topology/pod.h"
 
-static inline int32_t podsim_pod_slice_count(const podsim_pod *pod) {
-    (void)pod;
-    return 1;
-}
-
-static inline int32_t podsim_pod_slice_cores(const podsim_pod *pod) {
-    return pod->core_count / podsim_pod_slice_count(pod);
-}
-
 /* Lengths along some axes, outermost first. */
 typedef struct {
     int32_t rank;

@@ -32,7 +32,7 @@ static void list_turns(const podsim_request *request, podsim_blocks *blocks) {
             turn.block.shape[axis] = request->block.shape[podsim_axis_orders[i][axis]];
             turn.block.stride[axis] = request->block.stride[podsim_axis_orders[i][axis]];
         }
-        bool is_new = podsim_block_slots(&turn.block, request->mesh, turn.slots) > 0;
+        bool is_new = podsim_block_slots(&turn.block, request->extent, turn.slots) > 0;
         for (int32_t known = 0; is_new && known < blocks->turn_count; known++)
             is_new = memcmp(&blocks->turns[known].block, &turn.block, sizeof turn.block) != 0;
         if (is_new) blocks->turns[blocks->turn_count++] = turn;
@@ -65,7 +65,8 @@ static void take_slots(search *room, int32_t turn) {
                 }
 }
 
-/* Whether the block at `origin` lies inside the mesh, and clear of `obstacle` unless that is -1. */
+/* Whether the block at `origin` lies inside the slice, and clear of `obstacle` unless that is -1.
+ */
 static bool may_fit(const podsim_request *request, const podsim_block *block, int32_t origin,
                     int32_t obstacle) {
     int32_t low[PODSIM_MESH_AXES], at[PODSIM_MESH_AXES];
@@ -75,7 +76,7 @@ static bool may_fit(const podsim_request *request, const podsim_block *block, in
     for (int axis = 0; axis < PODSIM_MESH_AXES; axis++) {
         int32_t reach = (block->shape[axis] - 1) * block->stride[axis],
                 apart = at[axis] - low[axis];
-        if (low[axis] + reach >= request->mesh[axis]) return false;
+        if (low[axis] + reach >= request->extent[axis]) return false;
         is_clear |= apart < 0 || apart > reach || apart % block->stride[axis];
     }
     return is_clear;

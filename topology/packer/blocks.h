@@ -17,7 +17,7 @@ typedef struct {
 } podsim_spot;
 
 typedef struct {
-    podsim_turn turns[PODSIM_AXIS_ORDERS]; /* The distinct ones that fit the mesh. */
+    podsim_turn turns[PODSIM_AXIS_ORDERS]; /* The distinct ones that fit the slice. */
     int32_t turn_count;
     int32_t main_turn; /* That of most spots. */
     int32_t cores_per_block;

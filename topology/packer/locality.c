@@ -79,7 +79,7 @@ static podsim_status enter_tensorflow(contest *trial, podsim_error *err) {
     podsim_request request = *trial->request;
     request.placement = &placement;
     int32_t slots[PODSIM_MESH_AXES];
-    if (podsim_block_slots(&request.block, request.mesh, slots) < placement.replicas)
+    if (podsim_block_slots(&request.block, request.extent, slots) < placement.replicas)
         return PODSIM_OK;
 
     podsim_assignment rival = {.pod = request.pod, .rank = request.rank};

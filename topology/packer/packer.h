@@ -16,7 +16,7 @@ typedef struct {
     const podsim_pod *pod;
     const podsim_placement *placement;
     int32_t rank; /* As the user wrote the vectors. */
-    int32_t mesh[PODSIM_MESH_AXES];
+    int32_t extent[PODSIM_MESH_AXES];
     podsim_block block;
 } podsim_request;
 
@@ -31,6 +31,10 @@ typedef struct {
 
 podsim_packer_fn podsim_pack_tensorflow;
 
+/* Has a packer, which knows one slice only, fill each slice of the request's pod in turn. */
+podsim_status podsim_pack_slices(const podsim_packer *packer, const podsim_request *request,
+                                 podsim_assignment *assignment, podsim_error *err);
+
 podsim_names podsim_packer_names(void);
 podsim_names podsim_device_order_names(void); /* In the order of podsim_device_order. */
 /* NULL names the default. */
@@ -41,7 +45,7 @@ podsim_status podsim_assignment_reserve(podsim_assignment *assignment, int32_t r
 
 /* A footprint is shape times stride. It holds `stride` interleaved slots, and whole footprints are
  * laid side by side from the origin. Returns the slots in all; 0 if the block does not fit. */
-int64_t podsim_block_slots(const podsim_block *block, const int32_t mesh[PODSIM_MESH_AXES],
+int64_t podsim_block_slots(const podsim_block *block, const int32_t extent[PODSIM_MESH_AXES],
                            int32_t slots[PODSIM_MESH_AXES]);
 
 /* The coordinate at which a slot starts. */
@@ -61,7 +65,7 @@ static inline int32_t podsim_block_cores(const podsim_block *block) {
     return block->shape[0] * block->shape[1] * block->shape[2] * block->shape[PODSIM_CORE_AXIS];
 }
 
-/* Refuses a block that overflows the mesh. Both of these name a slice that would do. */
+/* Refuses a block that overflows the slice. Both of these name a slice that would do. */
 podsim_status podsim_request_refuse_block(const podsim_request *request, podsim_error *err);
 /* Sets how many replicas to place where `capacity` fit, or refuses the number asked for. */
 podsim_status podsim_request_count(const podsim_request *request, int64_t capacity,

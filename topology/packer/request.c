@@ -1,8 +1,8 @@
-/* How many blocks a mesh holds, and what to say when it is too few. */
+/* How many blocks a slice holds, and what to say when it is too few. */
 #include <inttypes.h>
 
 #include "topology/chip.h"
-#include "topology/mesh.h"
+#include "topology/coordinates.h"
 #include "topology/packer/packer.h"
 
 enum { MOST_NAMED = 8 }; /* Missing chips and cores that one message lists. */
@@ -11,11 +11,11 @@ static int64_t footprint(const podsim_block *block, int axis) {
     return (int64_t)block->shape[axis] * block->stride[axis];
 }
 
-int64_t podsim_block_slots(const podsim_block *block, const int32_t mesh[PODSIM_MESH_AXES],
+int64_t podsim_block_slots(const podsim_block *block, const int32_t extent[PODSIM_MESH_AXES],
                            int32_t slots[PODSIM_MESH_AXES]) {
     int64_t all = 1;
     for (int axis = 0; axis < PODSIM_MESH_AXES; axis++) {
-        slots[axis] = (int32_t)(mesh[axis] / footprint(block, axis)) * block->stride[axis];
+        slots[axis] = (int32_t)(extent[axis] / footprint(block, axis)) * block->stride[axis];
         all = podsim_size_mul(all, slots[axis]);
     }
     return all;
@@ -35,10 +35,10 @@ typedef struct {
 static bool consider(suggestion *best, const podsim_chip *chip, const int32_t extent[PODSIM_AXES]) {
     const podsim_request *request = best->request;
     const podsim_placement *placement = request->placement;
-    int32_t mesh[] = {extent[0], extent[1], extent[2], chip->cores}, slots[PODSIM_MESH_AXES];
+    int32_t room[] = {extent[0], extent[1], extent[2], chip->cores}, slots[PODSIM_MESH_AXES];
     int64_t cores = podsim_size_mul(podsim_extent_volume(extent), chip->cores);
     int32_t wanted = placement->fill ? 1 : PODSIM_MAX(placement->replicas, 1);
-    if (podsim_block_slots(&request->block, mesh, slots) < wanted) return false;
+    if (podsim_block_slots(&request->block, room, slots) < wanted) return false;
     if (cores >= best->cores || (request->rank == 3 && extent[2] > 1)) return false;
     if (request->pod->missing_core_count && cores <= request->pod->core_count) return false;
     podsim_spelling name = podsim_slice_name(chip, extent);
@@ -61,7 +61,7 @@ static void consider_stretched(suggestion *best, const podsim_chip *chip) {
     int32_t axes = request->rank == 3 ? 2 : chip->torus_rank, extent[PODSIM_AXES];
     for (int axis = 0; axis < PODSIM_AXES; axis++) {
         int64_t needed = axis < axes ? footprint(&request->block, axis) : 1;
-        extent[axis] = (int32_t)PODSIM_MAX(request->mesh[axis], PODSIM_MIN(needed, INT32_MAX));
+        extent[axis] = (int32_t)PODSIM_MAX(request->extent[axis], PODSIM_MIN(needed, INT32_MAX));
     }
     while (podsim_extent_most(extent) <= PODSIM_MAX_SIDE &&
            podsim_extent_volume(extent) * chip->cores <= PODSIM_MAX_CORES &&
@@ -90,7 +90,7 @@ static phrase suggest_slice(const podsim_request *request) {
 static podsim_spelling spell_vector(const int32_t full[PODSIM_MESH_AXES], int32_t rank) {
     int32_t vector[PODSIM_MESH_AXES];
     memcpy(vector, full, sizeof vector);
-    podsim_mesh_narrow(vector, rank);
+    podsim_vector_narrow(vector, rank);
     return podsim_spell_coordinates(vector, rank);
 }
 
@@ -129,13 +129,13 @@ static phrase describe_missing(const podsim_pod *pod) {
 
 podsim_status podsim_request_refuse_block(const podsim_request *request, podsim_error *err) {
     int axis = 0;
-    while (axis < PODSIM_CORE_AXIS && footprint(&request->block, axis) <= request->mesh[axis])
+    while (axis < PODSIM_CORE_AXIS && footprint(&request->block, axis) <= request->extent[axis])
         axis++;
     return PODSIM_REFUSE(
         err, "assignment.computation_shape",
         "%s does not fit the mesh %s: it spans %" PRId64 " on the %s axis, which has %d%s",
-        describe_block(request).text, spell_vector(request->mesh, request->rank).text,
-        footprint(&request->block, axis), podsim_axis_names[axis], request->mesh[axis],
+        describe_block(request).text, spell_vector(request->extent, request->rank).text,
+        footprint(&request->block, axis), podsim_axis_names[axis], request->extent[axis],
         suggest_slice(request).text);
 }
 
@@ -148,7 +148,7 @@ static podsim_status refuse_count(const podsim_request *request, int32_t replica
                          "%d replica%s of %s %s not fit: the mesh %s holds %" PRId64 "%s%s",
                          replicas, podsim_plural(replicas), describe_block(request).text,
                          replicas == 1 ? "does" : "do",
-                         spell_vector(request->mesh, request->rank).text, capacity,
+                         spell_vector(request->extent, request->rank).text, capacity,
                          describe_missing(request->pod).text, suggest_slice(request).text);
 }
 

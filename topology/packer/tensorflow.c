@@ -127,10 +127,10 @@ static void lay_out_ring(const layout *plan, int32_t replicas) {
     const podsim_request *request = plan->request;
     const int32_t *shape = request->block.shape;
     box blocks = {.sizes = plan->slots}, chips = {.sizes = shape};
-    for (int32_t axis = 0, step = request->mesh[CORE]; axis < PODSIM_AXES; axis++) {
+    for (int32_t axis = 0, step = request->extent[CORE]; axis < PODSIM_AXES; axis++) {
         chips.steps[axis] = step;
         blocks.steps[axis] = step * shape[axis];
-        step *= request->mesh[axis];
+        step *= request->extent[axis];
     }
     for (int32_t replica = 0; replica < replicas; replica++)
         plan->origins[replica] = tour_point(plan->dialect, &blocks, replica);
@@ -142,7 +142,7 @@ static void lay_out_ring(const layout *plan, int32_t replicas) {
 /* Version 1 takes a chip to be two cores. */
 static bool is_ring_eligible(const layout *plan, bool is_full) {
     const podsim_request *request = plan->request;
-    int32_t chip_cores = plan->dialect == &version_1 ? 2 : request->mesh[CORE];
+    int32_t chip_cores = plan->dialect == &version_1 ? 2 : request->extent[CORE];
     return is_full && !podsim_block_is_strided(&request->block) &&
            request->block.shape[CORE] == chip_cores && plan->slots[CORE] == 1;
 }
@@ -211,7 +211,7 @@ podsim_status podsim_pack_tensorflow(const podsim_request *request, podsim_assig
                                      podsim_error *err) {
     const podsim_pod *pod = request->pod;
     layout plan = {.request = request, .dialect = request->rank == 3 ? &version_1 : &version_2};
-    int64_t capacity = podsim_block_slots(&request->block, request->mesh, plan.slots);
+    int64_t capacity = podsim_block_slots(&request->block, request->extent, plan.slots);
     if (capacity == 0) return podsim_request_refuse_block(request, err);
 
     int32_t cores = podsim_block_cores(&request->block);

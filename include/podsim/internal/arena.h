@@ -49,6 +49,16 @@ static inline char *podsim_arena_text(podsim_arena *arena, const char *text) {
     return text ? podsim_arena_copy(arena, text, (int64_t)strlen(text) + 1, 1) : NULL;
 }
 
+/* Moves all of another arena's allocations into this one, and leaves that one empty. */
+static inline void podsim_arena_adopt(podsim_arena *arena, podsim_arena *other) {
+    for (void *block = other->newest, *older; block; block = older) {
+        memcpy(&older, block, sizeof older);
+        memcpy(block, &arena->newest, sizeof arena->newest);
+        arena->newest = block;
+    }
+    *other = (podsim_arena){0};
+}
+
 /* Frees every allocation. The arena itself may live in one of them, so it is taken by value. */
 static inline void podsim_arena_release(podsim_arena arena) {
     for (void *block = arena.newest, *older; block; block = older) {

@@ -12,7 +12,8 @@ static const podsim_setting rows[] = {
      .help = "A file of chip figures, which replace the generation's. It has the chip.* keys, "
              "without that prefix."},
     {PODSIM_KEY(chip.name),
-     .help = "What slices of this chip are called. A new generation must give every figure."},
+     .help = "What slices of this chip are called. A new generation must give every figure of one "
+             "slice."},
     {PODSIM_KEY(chip.alias), .help = "Another name for it in slices' names."},
     {PODSIM_KEY(chip.cores), PODSIM_BETWEEN(1, PODSIM_MAX_CORES_PER_CHIP),
      .help = "The devices on a chip, which share its arithmetic, HBM and links."},
@@ -49,6 +50,15 @@ static const podsim_setting rows[] = {
      .help = "The time to cross one link, payload excluded."},
     {PODSIM_KEY(chip.launch_overhead), .unit = PODSIM_UNIT_SECONDS, PODSIM_AT_LEAST(0),
      .help = "The time to start a collective."},
+    {PODSIM_KEY(chip.host_bandwidth), .unit = PODSIM_UNIT_BYTES_PER_SECOND, PODSIM_POSITIVE,
+     .help = "Between a chip and its host, in one direction."},
+    {PODSIM_KEY(chip.dcn_bandwidth), .unit = PODSIM_UNIT_BYTES_PER_SECOND, PODSIM_POSITIVE,
+     .help = "A chip's share of the network between slices, in one direction. A host pools its "
+             "chips' shares."},
+    {PODSIM_KEY(chip.dcn_efficiency), PODSIM_FRACTION,
+     .help = "The part of that network's bandwidth that payload gets."},
+    {PODSIM_KEY(chip.dcn_latency), .unit = PODSIM_UNIT_SECONDS, PODSIM_AT_LEAST(0),
+     .help = "The time from a chip to one in another slice, payload excluded."},
     {PODSIM_KEY(chip.measured), .choices = truth_names,
      .help = "Whether timings of real hardware back the link figures. By default the generation's "
              "answer, or false once one of those figures is changed."},

@@ -1,10 +1,10 @@
 /* Which chip each port leads to. */
 #include <podsim/internal/fail.h>
 
-#include "topology/build.h"
+#include "topology/build/build.h"
 
-/* The chip behind a port, or -1 at the edge of a mesh. On a twisted pod, going round a short axis
- * also moves half-way along every long one. */
+/* The chip behind a port, or -1 at the end of an axis that does not wrap. On a twisted pod, going
+ * round a short axis also moves half-way along every long one. */
 static int32_t chip_behind(const podsim_pod *pod, const int32_t from[PODSIM_AXES], int32_t port) {
     const int32_t *extent = pod->spec.extent;
     int32_t axis = port / 2, at[PODSIM_AXES] = {from[0], from[1], from[2]};
@@ -55,17 +55,17 @@ podsim_status podsim_pod_flood(const podsim_pod *pod, int32_t start, int32_t *ho
     return PODSIM_OK;
 }
 
-podsim_status podsim_pod_survey(podsim_pod *pod, podsim_error *err) {
+podsim_status podsim_pod_find_route_starts(podsim_pod *pod, podsim_error *err) {
     int32_t *hops = PODSIM_NEW(&pod->arena, int32_t, pod->chip_count);
-    pod->bearings = PODSIM_NEW(&pod->arena, struct podsim_bearing, pod->chip_count);
+    pod->from_origin = PODSIM_NEW(&pod->arena, podsim_route_start, pod->chip_count);
     if (pod->arena.failed) return PODSIM_OUT_OF_MEMORY(err);
     PODSIM_TRY(podsim_pod_flood(pod, 0, hops, err));
     /* Steps commute, so a port starts a shortest route just if it can end one. */
     for (int32_t chip = 0; chip < pod->chip_count; chip++) {
-        pod->bearings[chip].hops = (int16_t)hops[chip];
+        pod->from_origin[chip].hops = (int16_t)hops[chip];
         for (int32_t port = 0; port < PODSIM_PORTS; port++)
             if (hops[pod->sites[chip].neighbors[podsim_port_opposite(port)]] < hops[chip])
-                pod->bearings[chip].ports |= (uint8_t)(1U << port);
+                pod->from_origin[chip].ports |= (uint8_t)(1U << port);
     }
     return PODSIM_OK;
 }

@@ -1,12 +1,13 @@
 /* Which host task drives each core, and its ordinal there. */
-#include "topology/build.h"
+#include "topology/build/build.h"
 #include "topology/chip.h"
-#include "topology/mesh.h"
 
 static podsim_status number_as_listed(podsim_pod *pod, podsim_error *err) {
     const podsim_topology *topology = &pod->spec.topology;
     int32_t rank = topology->rank;
     pod->task_count = topology->task_count;
+    pod->task_cores = PODSIM_NEW(&pod->arena, int32_t, pod->task_count);
+    if (!pod->task_cores) return PODSIM_OUT_OF_MEMORY(err);
     for (int32_t device = 0; device < topology->task_count * topology->devices_per_task; device++) {
         const int32_t *at = &topology->device_coordinates[(ptrdiff_t)device * rank];
         int32_t core = podsim_pod_core_at_rank(pod, at, rank);
@@ -21,7 +22,7 @@ static podsim_status number_as_listed(podsim_pod *pod, podsim_error *err) {
                 err, "pod.topology_proto", "the core %s is listed twice, by task %d and by task %d",
                 podsim_spell_coordinates(at, rank).text, pod->cores[core].task, task);
         pod->cores[core].task = task;
-        pod->cores[core].ordinal = device % topology->devices_per_task;
+        pod->cores[core].ordinal = pod->task_cores[task]++;
     }
     return PODSIM_OK;
 }
@@ -35,6 +36,8 @@ static podsim_status number_by_blocks(podsim_pod *pod, podsim_error *err) {
     for (int axis = 0; axis < PODSIM_AXES; axis++)
         hosts[axis] = (int32_t)podsim_ceil_div(spec->extent[axis], block[axis]);
     pod->task_count = (int32_t)podsim_extent_volume(hosts);
+    pod->task_cores = PODSIM_NEW(&pod->arena, int32_t, pod->task_count);
+    if (!pod->task_cores) return PODSIM_OUT_OF_MEMORY(err);
     int32_t *devices = calloc((size_t)pod->task_count, sizeof *devices);
     if (!devices) return PODSIM_OUT_OF_MEMORY(err);
     podsim_core *core = pod->cores;
@@ -42,6 +45,7 @@ static podsim_status number_by_blocks(podsim_pod *pod, podsim_error *err) {
         const int32_t *at = pod->sites[chip].at;
         int32_t task =
             at[0] / block[0] + hosts[0] * (at[1] / block[1] + hosts[1] * (at[2] / block[2]));
+        pod->task_cores[task] += spec->chip.cores;
         for (int32_t i = 0; i < spec->chip.cores; i++, core++)
             if (core->speed > 0) *core = (podsim_core){task, devices[task]++, core->speed};
     }

@@ -1,10 +1,10 @@
-/* TensorFlow's descriptions of a pod: mesh shapes and TopologyProto. */
-#include "topology/mesh.h"
+#include "topology/tf_topology.h"
 
 #include <stdlib.h>
 
 #include "topology.pb-c.h"
 #include "topology/chip.h"
+#include "topology/coordinates.h"
 
 static podsim_status check_mesh_shape(const podsim_topology *topology, const char *setting,
                                       podsim_error *err) {
@@ -42,7 +42,7 @@ podsim_status podsim_pod_spec_from_topology(const podsim_topology *topology,
                                             podsim_error *err) {
     PODSIM_TRY(podsim_topology_check(topology, err));
     int32_t shape[PODSIM_MESH_AXES];
-    podsim_mesh_widen(topology->mesh_shape, topology->rank, 1, shape);
+    podsim_vector_widen(topology->mesh_shape, topology->rank, 1, shape);
     if (!chip) PODSIM_TRY(podsim_chip_find(shape[2] == 1 ? "v3" : "v4", &chip, err));
     *spec = podsim_slice_spec(chip, shape);
     spec->chip.cores = shape[PODSIM_CORE_AXIS];
