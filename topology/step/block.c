@@ -1,0 +1,131 @@
+#include "topology/step/block.h"
+
+/* A steady pipeline repeats itself every few iterations, so its pace is taken over a multiple of
+ * all the short periods. */
+enum { PERIOD = 12 };
+/* The most runs to play out at once, if a block has more than a period's worth of them. */
+enum { MOST_RUNS = 1 << 22 };
+
+static const podsim_step_task *task_of(const podsim_events *events, int32_t run) {
+    return &events->tasks[run % events->task_count];
+}
+
+static int by_falling_start(const void *left, const void *right) {
+    const podsim_task_run *a = left, *b = right;
+    return (a->start_seconds < b->start_seconds) - (a->start_seconds > b->start_seconds);
+}
+
+/* Walks the critical path backward, beside the runs on the observed cores, latest first. */
+static void expose_critical_path(podsim_block_time *time, const podsim_events *events,
+                                 const podsim_task_run *busy, const podsim_task_run *busy_end) {
+    for (int32_t run = events->last_run; run >= 0; run = events->runs[run].cause) {
+        if (podsim_events_is_observed(events, task_of(events, run))) continue;
+        double start = events->runs[run].start_seconds, end = events->runs[run].end_seconds;
+        double idle_seconds = 0;
+        for (; busy < busy_end && busy->end_seconds > start; busy++) {
+            idle_seconds += fmax(end - busy->end_seconds, 0);
+            end = fmin(end, busy->start_seconds);
+            if (busy->start_seconds < start) break; /* It may cover the next one too. */
+        }
+        time->tasks[run % events->task_count].exposed_seconds +=
+            idle_seconds + fmax(end - start, 0);
+    }
+}
+
+static void add_up(podsim_block_time *time, const podsim_events *events, podsim_task_run *busy) {
+    size_t busy_count = 0;
+    for (int32_t id = 0; id < events->iterations * events->task_count; id++) {
+        const podsim_step_task *task = task_of(events, id);
+        const podsim_task_run *run = &events->runs[id];
+        podsim_task_time *own = &time->tasks[id % events->task_count];
+        double seconds =
+            task->has_transfers ? run->end_seconds - run->start_seconds : task->seconds;
+        if (id < events->task_count) own->start_seconds = run->start_seconds;
+        own->end_seconds = run->end_seconds;
+        own->seconds += seconds;
+        if (!podsim_events_is_observed(events, task)) continue;
+        own->exposed_seconds += seconds;
+        busy[busy_count++] = *run;
+    }
+    qsort(busy, busy_count, sizeof *busy, by_falling_start);
+    expose_critical_path(time, events, busy, busy + busy_count);
+    time->seconds = events->runs[events->last_run].end_seconds;
+    time->hidden_seconds = events->hidden_seconds;
+}
+
+static bool play(podsim_block_time *time, podsim_events events, int64_t iterations,
+                 podsim_sharing *sharing, podsim_arena *arena) {
+    *time = (podsim_block_time){.tasks = PODSIM_NEW(arena, podsim_task_time, events.task_count)};
+    size_t runs = (size_t)iterations * (size_t)events.task_count;
+    if (!time->tasks || runs == 0) return time->tasks != NULL;
+    events.iterations = (int32_t)iterations;
+    events.runs = calloc(2 * runs, sizeof *events.runs);
+    bool played = events.runs && podsim_events_play(&events, sharing);
+    if (played) add_up(time, &events, events.runs + runs);
+    free(events.runs);
+    return played;
+}
+
+static double go_on(double value, double before, double gains) {
+    return value + gains * fmax(value - before, 0);
+}
+
+/* Goes on from `time` by so many times its gain over `before`. The two may have different critical
+ * paths, so the tasks that are not observed share out what the others leave of the time. */
+static void extrapolate(podsim_block_time *time, const podsim_block_time *before,
+                        const podsim_events *events, double gains, double least_seconds) {
+    double observed_seconds = 0, other_seconds = 0;
+    time->seconds = fmax(go_on(time->seconds, before->seconds, gains), least_seconds);
+    time->hidden_seconds = go_on(time->hidden_seconds, before->hidden_seconds, gains);
+    for (int32_t i = 0; i < events->task_count; i++) {
+        podsim_task_time *own = &time->tasks[i];
+        own->end_seconds = go_on(own->end_seconds, before->tasks[i].end_seconds, gains);
+        own->seconds = go_on(own->seconds, before->tasks[i].seconds, gains);
+        own->exposed_seconds = go_on(own->exposed_seconds, before->tasks[i].exposed_seconds, gains);
+        time->seconds = fmax(time->seconds, own->seconds);
+        bool is_observed = podsim_events_is_observed(events, &events->tasks[i]);
+        *(is_observed ? &observed_seconds : &other_seconds) += own->exposed_seconds;
+    }
+    time->seconds = other_seconds > 0 ? fmax(time->seconds, observed_seconds) : observed_seconds;
+    for (int32_t i = 0; i < events->task_count; i++) {
+        podsim_task_time *own = &time->tasks[i];
+        own->end_seconds = fmin(own->end_seconds, time->seconds);
+        if (other_seconds > 0 && !podsim_events_is_observed(events, &events->tasks[i]))
+            own->exposed_seconds *= (time->seconds - observed_seconds) / other_seconds;
+    }
+}
+
+static void loop(podsim_block_time *time, int32_t task_count, double iterations) {
+    for (podsim_task_time *own = time->tasks; own < time->tasks + task_count; own++) {
+        own->end_seconds += (iterations - 1) * time->seconds;
+        own->seconds *= iterations;
+        own->exposed_seconds *= iterations;
+    }
+    time->seconds *= iterations;
+    time->hidden_seconds *= iterations;
+}
+
+bool podsim_block_time_find(podsim_block_time *time, podsim_events events, int32_t block,
+                            podsim_sharing *sharing, podsim_arena *arena) {
+    if (block == PODSIM_NO_NODE) return play(time, events, 1, sharing, arena);
+    const podsim_step_node *node = podsim_step_get_node(sharing->transfers->step, block);
+    int64_t iterations = node->repeat;
+    if (!node->is_pipelined) {
+        if (!play(time, events, 1, sharing, arena)) return false;
+        loop(time, events.task_count, (double)iterations);
+        return true;
+    }
+    /* A pipeline is full once an iteration has passed through every class and come back. */
+    int64_t wanted = 2 * sharing->transfers->step->classes.count / PERIOD + 2;
+    int64_t affordable = MOST_RUNS / (2 * PERIOD) / (events.task_count + 1);
+    int64_t filled = PERIOD * PODSIM_MAX(PODSIM_MIN(wanted, affordable), 1);
+    if (iterations <= 2 * filled) return play(time, events, iterations, sharing, arena);
+
+    podsim_block_time before;
+    if (!play(&before, events, filled, sharing, arena) ||
+        !play(time, events, 2 * filled, sharing, arena))
+        return false;
+    extrapolate(time, &before, &events, (double)iterations / (double)filled - 2,
+                podsim_sharing_busiest_seconds(sharing, block));
+    return true;
+}

@@ -1,0 +1,173 @@
+#include "topology/step/events.h"
+
+/* Events that are this close, as a part of the time so far, differ only by rounding. They all
+ * happen before any core chooses what to compute next. */
+static const double TIE = 1e-13;
+
+/* The clock of a class of cores. */
+typedef struct {
+    podsim_queue ready; /* Of runs, by id. */
+    bool is_busy, is_to_choose;
+} core_clock;
+
+typedef struct {
+    podsim_events *events;
+    podsim_sharing *sharing;
+    double now;
+    podsim_queue timers; /* Runs that wait for a time. */
+    core_clock *clocks;  /* By class. */
+    int32_t class_count, busy_count;
+    PODSIM_LIST(int32_t) choosers; /* Classes that have come free, or have been given work. */
+    int32_t transfer_count;        /* Under way, outside the observed task. */
+    double hiding_share;           /* Of the observed task under way; or 0. */
+} player;
+
+static const podsim_step_task *task_of(const player *p, int32_t run) {
+    return &p->events->tasks[run % p->events->task_count];
+}
+
+/* Starts a run's next wait or flow. Returns false if it has made them all. */
+static bool make_move(player *p, int32_t run) {
+    const podsim_transfers *transfers = p->sharing->transfers;
+    const podsim_step_task *task = task_of(p, run);
+    podsim_range phases = podsim_transfers_phases(transfers, task->node);
+    int64_t move = p->events->runs[run].move++;
+    if (move >= PODSIM_MAX(2 * podsim_range_length(phases), 1)) return false;
+
+    if (phases.begin == phases.end) {
+        if (task->has_transfers)
+            podsim_sharing_start(p->sharing, task->flow_kind, task->seconds, run);
+        else
+            podsim_queue_push(&p->timers, p->now + task->seconds, run);
+        return true;
+    }
+    const podsim_transfer_phase *phase = &transfers->phases.items[phases.begin + move / 2];
+    double repeat = (double)podsim_step_get_node(transfers->step, task->node)->repeat;
+    double moving_seconds = repeat * podsim_transfers_moving_seconds(transfers, phase);
+    if (move % 2 == 0)
+        podsim_queue_push(&p->timers, p->now + repeat * phase->latency_seconds, run);
+    else if (moving_seconds > 0)
+        podsim_sharing_start(p->sharing, phase->load, moving_seconds, run);
+    else
+        podsim_queue_push(&p->timers, p->now, run);
+    return true;
+}
+
+static void set_under_way(player *p, const podsim_step_task *task, bool is_under_way) {
+    int32_t change = is_under_way ? 1 : -1;
+    if (podsim_events_is_observed(p->events, task))
+        p->hiding_share = is_under_way ? task->hiding_share : 0;
+    else if (task->has_transfers)
+        p->transfer_count += change;
+    if (task->core_class == PODSIM_NO_CLASS) return;
+    p->clocks[task->core_class].is_busy = is_under_way;
+    p->busy_count += change;
+}
+
+static void start(player *p, int32_t run) {
+    p->events->runs[run].start_seconds = p->now;
+    p->events->runs[run].cause = p->events->last_run;
+    set_under_way(p, task_of(p, run), true);
+    make_move(p, run);
+}
+
+static void ask_to_choose(player *p, int32_t core_class) {
+    if (!p->clocks[core_class].is_to_choose) PODSIM_APPEND(&p->choosers, core_class);
+    p->clocks[core_class].is_to_choose = true;
+}
+
+static void meet_dependency(player *p, int32_t run) {
+    int32_t core_class = task_of(p, run)->core_class;
+    if (--p->events->runs[run].unmet > 0) return;
+    if (core_class == PODSIM_NO_CLASS) {
+        start(p, run);
+        return;
+    }
+    podsim_queue_push(&p->clocks[core_class].ready, 0, run);
+    ask_to_choose(p, core_class);
+}
+
+static void finish(player *p, int32_t run) {
+    podsim_events *events = p->events;
+    const podsim_step_task *task = task_of(p, run);
+    int32_t iteration = run / events->task_count;
+    events->runs[run].end_seconds = p->now;
+    events->last_run = run;
+    set_under_way(p, task, false);
+    if (task->core_class > PODSIM_ALL_CORES) ask_to_choose(p, task->core_class);
+    for (int32_t c = 0; task->core_class == PODSIM_ALL_CORES && c < p->class_count; c++)
+        ask_to_choose(p, c);
+    for (int32_t i = 0; i < task->successor_count; i++)
+        meet_dependency(p, iteration * events->task_count + task->successors[i]);
+    if (iteration + 1 < events->iterations) meet_dependency(p, run + events->task_count);
+}
+
+/* Free cores take their lowest ready run. One that needs all cores holds back higher ones. */
+static void choose(player *p) {
+    core_clock *all = &p->clocks[PODSIM_ALL_CORES];
+    int32_t lowest_of_all = podsim_queue_first(&all->ready).id;
+    for (int64_t i = 0; i < p->choosers.count; i++) {
+        core_clock *clock = &p->clocks[p->choosers.items[i]];
+        clock->is_to_choose = false;
+        if (!clock->is_busy && !all->is_busy &&
+            podsim_queue_first(&clock->ready).id < lowest_of_all)
+            start(p, podsim_queue_pop(&clock->ready));
+    }
+    p->choosers.count = 0;
+    if (p->busy_count == 0 && all->ready.count > 0) start(p, podsim_queue_pop(&all->ready));
+}
+
+static bool has_event_now(const player *p) {
+    double slack = p->now * TIE;
+    return podsim_queue_first(&p->timers).key <= p->now + slack ||
+           podsim_sharing_seconds_left(p->sharing) <= slack;
+}
+
+/* Moves the clock to the next event, and returns its run; or -1 if there is none. */
+static int32_t next_event(player *p) {
+    double timer = podsim_queue_first(&p->timers).key;
+    if (timer <= p->now) return podsim_queue_pop(&p->timers);
+    double flow_seconds = podsim_sharing_seconds_left(p->sharing);
+    double seconds = fmin(flow_seconds, timer - p->now);
+    if (seconds == INFINITY) return -1;
+
+    podsim_sharing_advance(p->sharing, seconds);
+    if (p->transfer_count > 0) p->events->hidden_seconds += seconds * p->hiding_share;
+    p->now = seconds < flow_seconds ? timer : fmin(p->now + seconds, timer);
+    return seconds < flow_seconds ? podsim_queue_pop(&p->timers)
+                                  : podsim_sharing_end_next(p->sharing);
+}
+
+static void play(player *p) {
+    podsim_events *events = p->events;
+    for (int32_t run = 0; run < events->iterations * events->task_count; run++)
+        events->runs[run].unmet = task_of(p, run)->predecessor_count + 1;
+    for (int32_t run = 0; run < events->task_count; run++) meet_dependency(p, run);
+    for (;;) {
+        if (p->choosers.count > 0 && !has_event_now(p)) choose(p);
+        int32_t run = next_event(p);
+        if (run < 0) return;
+        if (!make_move(p, run)) finish(p, run);
+    }
+}
+
+bool podsim_events_play(podsim_events *events, podsim_sharing *sharing) {
+    player p = {.events = events,
+                .sharing = sharing,
+                .class_count = (int32_t)sharing->transfers->step->classes.count};
+    events->last_run = -1;
+    events->hidden_seconds = 0;
+    p.clocks = calloc((size_t)p.class_count, sizeof *p.clocks);
+    if (!p.clocks) return false;
+    play(&p);
+
+    bool failed = p.timers.failed || p.choosers.failed || podsim_sharing_failed(sharing);
+    for (int32_t c = 0; c < p.class_count; c++) {
+        failed |= p.clocks[c].ready.failed;
+        free(p.clocks[c].ready.items);
+    }
+    free(p.clocks);
+    free(p.timers.items);
+    free(p.choosers.items);
+    return !failed;
+}

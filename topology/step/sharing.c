@@ -1,0 +1,194 @@
+#include "topology/step/sharing.h"
+
+#include "topology/pod.h"
+
+/* Shares that are this close, as a ratio, differ only by rounding. */
+static const double TIE = 1e-12;
+
+void podsim_sharing_init(podsim_sharing *sharing, const podsim_transfers *transfers,
+                         const podsim_span *spans) {
+    *sharing = (podsim_sharing){.transfers = transfers, .spans = spans};
+    for (int32_t load = 0; load < transfers->loads.count; load++)
+        PODSIM_APPEND(&sharing->kinds, (podsim_flow_kind){.load = load});
+}
+
+void podsim_sharing_release(podsim_sharing *sharing) {
+    for (int64_t i = 0; i < sharing->kinds.count; i++) free(sharing->kinds.items[i].flows.items);
+    free(sharing->kinds.items);
+    free(sharing->active.items);
+    podsim_arena_release(sharing->arena);
+}
+
+bool podsim_sharing_failed(const podsim_sharing *sharing) {
+    return sharing->arena.failed || sharing->kinds.failed || sharing->active.failed;
+}
+
+int32_t podsim_sharing_add_block(podsim_sharing *sharing, int32_t block, double seconds) {
+    PODSIM_APPEND(&sharing->kinds,
+                  (podsim_flow_kind){.load = -1, .block = block, .block_seconds = seconds});
+    return (int32_t)sharing->kinds.count - 1;
+}
+
+/* Folds a figure into a signature, less the last bits, which only its rounding sets. */
+static uint64_t sign(uint64_t signature, double value) {
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    signature = (signature ^ (bits + 128) >> 8) * 0x9e3779b97f4a7c15U;
+    return signature ^ signature >> 32;
+}
+
+static uint64_t signature_of(const podsim_transfers *transfers, int32_t resource) {
+    uint64_t signature = sign(1, podsim_pod_resource_bytes_per_s(transfers->pod, resource));
+    for (int64_t load = 0; load < transfers->loads.count; load++)
+        signature = sign(signature, transfers->loads.items[load].unit_bytes[resource]);
+    return signature | 1; /* 0 marks a free slot. */
+}
+
+static void find_classes(podsim_sharing *sharing) {
+    int32_t resources = podsim_pod_resource_count(sharing->transfers->pod);
+    int64_t slots = 2;
+    while (slots < 2 * (int64_t)resources) slots *= 2;
+    uint64_t *seen = calloc((size_t)slots, sizeof *seen);
+    sharing->arena.failed |= !seen;
+    sharing->class_resources = PODSIM_NEW(&sharing->arena, int32_t, resources);
+    for (int32_t resource = 0; seen && sharing->class_resources && resource < resources;
+         resource++) {
+        uint64_t signature = signature_of(sharing->transfers, resource);
+        int64_t slot = (int64_t)(signature >> 1) & (slots - 1);
+        while (seen[slot] && seen[slot] != signature) slot = (slot + 1) & (slots - 1);
+        if (!seen[slot]) sharing->class_resources[sharing->class_count++] = resource;
+        seen[slot] = signature;
+    }
+    free(seen);
+    sharing->spare = PODSIM_NEW(&sharing->arena, double, sharing->class_count);
+    sharing->wanted = PODSIM_NEW(&sharing->arena, double, sharing->class_count);
+}
+
+static void add_usage(const podsim_sharing *sharing, podsim_flow_kind *kind, int32_t load,
+                      double scale_per_s) {
+    for (int32_t c = 0; scale_per_s > 0 && c < sharing->class_count; c++) {
+        kind->usage[c] += scale_per_s * podsim_transfers_busy_seconds(sharing->transfers, load,
+                                                                      sharing->class_resources[c]);
+        kind->peak_usage = fmax(kind->peak_usage, kind->usage[c]);
+    }
+}
+
+static void find_usage(podsim_sharing *sharing, podsim_flow_kind *kind) {
+    const podsim_transfers *transfers = sharing->transfers;
+    if (!sharing->class_resources) find_classes(sharing);
+    kind->usage = PODSIM_NEW(&sharing->arena, double, sharing->class_count);
+    if (sharing->arena.failed) return;
+    if (kind->load >= 0) {
+        add_usage(sharing, kind, kind->load, 1 / transfers->loads.items[kind->load].unit_seconds);
+        return;
+    }
+    double outer_runs = sharing->spans[kind->block].runs /
+                        (double)podsim_step_get_node(transfers->step, kind->block)->repeat;
+    for (int32_t load = 0; load < transfers->loads.count; load++)
+        add_usage(sharing, kind, load,
+                  podsim_transfers_scale(transfers, sharing->spans, kind->block, load) /
+                      (outer_runs * kind->block_seconds));
+}
+
+double podsim_sharing_busiest_seconds(podsim_sharing *sharing, int32_t block) {
+    podsim_flow_kind in_one_second = {.load = -1, .block = block, .block_seconds = 1};
+    find_usage(sharing, &in_one_second);
+    return in_one_second.peak_usage;
+}
+
+static podsim_flow_kind *active_kind(const podsim_sharing *sharing, int64_t index) {
+    return &sharing->kinds.items[sharing->active.items[index]];
+}
+
+/* The largest share of its busiest resource that every flow without a speed can have. */
+static double common_share(podsim_sharing *sharing) {
+    double share = INFINITY;
+    memset(sharing->wanted, 0, (size_t)sharing->class_count * sizeof *sharing->wanted);
+    for (int64_t i = 0; i < sharing->active.count; i++) {
+        const podsim_flow_kind *kind = active_kind(sharing, i);
+        if (kind->has_speed) continue;
+        share = fmin(share, kind->peak_usage);
+        for (int32_t c = 0; c < sharing->class_count; c++)
+            sharing->wanted[c] += (double)kind->flows.count * kind->usage[c] / kind->peak_usage;
+    }
+    for (int32_t c = 0; c < sharing->class_count; c++)
+        if (sharing->wanted[c] > 0) share = fmin(share, sharing->spare[c] / sharing->wanted[c]);
+    return share;
+}
+
+static bool is_held_at(const podsim_sharing *sharing, const podsim_flow_kind *kind, double share) {
+    for (int32_t c = 0; c < sharing->class_count; c++)
+        if (kind->usage[c] > 0 && sharing->spare[c] <= share * sharing->wanted[c] * (1 + TIE))
+            return true;
+    return kind->peak_usage <= share * (1 + TIE);
+}
+
+/* Progressive filling: all shares rise together, and a flow keeps the one that it has when it
+ * reaches full speed or when a resource of its own is full. */
+static void fill(podsim_sharing *sharing) {
+    for (int32_t c = 0; c < sharing->class_count; c++) sharing->spare[c] = 1;
+    for (double share; (share = common_share(sharing)) < INFINITY;) {
+        for (int64_t i = 0; i < sharing->active.count; i++) {
+            podsim_flow_kind *kind = active_kind(sharing, i);
+            if (kind->has_speed || !is_held_at(sharing, kind, share)) continue;
+            kind->has_speed = true;
+            if (kind->peak_usage > share * (1 + TIE)) kind->speed = share / kind->peak_usage;
+            for (int32_t c = 0; c < sharing->class_count; c++) {
+                double used = (double)kind->flows.count * kind->usage[c] * kind->speed;
+                sharing->spare[c] -= used;
+                sharing->wanted[c] -= used / share;
+            }
+        }
+    }
+}
+
+static void find_speeds(podsim_sharing *sharing) {
+    bool is_alone = sharing->active.count == 0 ||
+                    (sharing->active.count == 1 && active_kind(sharing, 0)->flows.count == 1);
+    for (int64_t i = 0; i < sharing->active.count; i++) {
+        podsim_flow_kind *kind = active_kind(sharing, i);
+        if (!is_alone && !kind->usage) find_usage(sharing, kind);
+        kind->speed = 1;
+        kind->has_speed = kind->peak_usage == 0;
+    }
+    if (!is_alone && !sharing->arena.failed) fill(sharing);
+    sharing->has_speeds = true;
+}
+
+void podsim_sharing_start(podsim_sharing *sharing, int32_t kind, double seconds, int32_t id) {
+    if (podsim_sharing_failed(sharing)) return;
+    podsim_flow_kind *own = &sharing->kinds.items[kind];
+    if (own->flows.count == 0) own->progress = 0;
+    podsim_queue_push(&own->flows, own->progress + seconds, id);
+    sharing->arena.failed |= own->flows.failed;
+    if (own->flows.count == 1) PODSIM_APPEND(&sharing->active, kind);
+    sharing->has_speeds = false;
+}
+
+double podsim_sharing_seconds_left(podsim_sharing *sharing) {
+    if (!sharing->has_speeds) find_speeds(sharing);
+    podsim_queue_item soonest = {INFINITY, INT32_MAX};
+    for (int64_t i = 0; i < sharing->active.count; i++) {
+        const podsim_flow_kind *kind = active_kind(sharing, i);
+        podsim_queue_item first = podsim_queue_first(&kind->flows);
+        first.key = fmax(first.key - kind->progress, 0) / kind->speed;
+        if (!podsim_queue_precedes(first, soonest)) continue;
+        soonest = first;
+        sharing->next_to_end = i;
+    }
+    return soonest.key;
+}
+
+void podsim_sharing_advance(podsim_sharing *sharing, double seconds) {
+    for (int64_t i = 0; i < sharing->active.count; i++)
+        active_kind(sharing, i)->progress += seconds * active_kind(sharing, i)->speed;
+}
+
+int32_t podsim_sharing_end_next(podsim_sharing *sharing) {
+    podsim_queue *flows = &active_kind(sharing, sharing->next_to_end)->flows;
+    if (flows->count == 1)
+        sharing->active.items[sharing->next_to_end] =
+            sharing->active.items[--sharing->active.count];
+    sharing->has_speeds = false;
+    return podsim_queue_pop(flows);
+}
