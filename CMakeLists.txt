@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(podsim VERSION 1.0.0 DESCRIPTION "A distributed TPU-pod simulator" LANGUAGES C)
+project(podsim VERSION 2.0.0 DESCRIPTION "A distributed TPU-pod simulator" LANGUAGES C)
 
 option(PODSIM_WERROR "Treat warnings as errors" OFF)
 set(PODSIM_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")

@@ -145,6 +145,18 @@ void podsim_probe_fetch(podsim_trainer *trainer, podsim_probe probe, int32_t rep
     }
 }
 
+void podsim_probe_reduced_gradient(const podsim_trainer *trainer, const podsim_variable *variable,
+                                   void *whole) {
+    const podsim_model_frame *frame = &trainer->spec.model->frame;
+    podsim_split split = podsim_layout_split(frame, variable->layout, 1);
+    for (int32_t core = 0; core < (variable->layout.is_split ? frame->cores_per_replica : 1);
+         core++) {
+        const char *gradients = podsim_trainer_reduced_gradients(trainer, core);
+        podsim_split_put(split, core, gradients + (size_t)variable->offset * split.element_bytes,
+                         whole);
+    }
+}
+
 void podsim_probe_statistics(const podsim_trainer *trainer, const podsim_stage *stage,
                              podsim_moments *scratch, double *mean, double *variance) {
     const podsim_hosting *hosting = trainer->spec.hosting;

@@ -36,6 +36,10 @@ void podsim_probe_fetch(podsim_trainer *trainer, podsim_probe probe, int32_t rep
                         void *share, void *whole);
 int64_t podsim_probe_room(const podsim_model *model, podsim_probe probe);
 
+/* Local, on rank 0. A trained variable's whole gradient after the all-reduce, in the carrier. */
+void podsim_probe_reduced_gradient(const podsim_trainer *trainer, const podsim_variable *variable,
+                                   void *whole);
+
 /* Gives rank 0 a batch-norm stage's mean and variance, each [groups][channels]. `scratch` has room
  * for one core's moments. A group with no rows gets NaN. */
 void podsim_probe_statistics(const podsim_trainer *trainer, const podsim_stage *stage,

@@ -289,6 +289,10 @@ podsim_step_outcome podsim_trainer_step(podsim_trainer *trainer, const podsim_ba
     return outcome;
 }
 
+const void *podsim_trainer_reduced_gradients(const podsim_trainer *trainer, int32_t core) {
+    return trainer->followed[core].gradients;
+}
+
 podsim_score podsim_trainer_score(podsim_trainer *trainer, const podsim_batch *batch,
                                   podsim_mode mode) {
     podsim_network_pass(&trainer->network, batch, mode, 1);

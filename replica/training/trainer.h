@@ -58,6 +58,9 @@ typedef struct {
 podsim_step_outcome podsim_trainer_step(podsim_trainer *trainer, const podsim_batch *batch,
                                         double learning_rate, int64_t signal);
 
+/* Local, on rank 0. A logical core's gradients of the last step, as the all-reduce left them. */
+const void *podsim_trainer_reduced_gradients(const podsim_trainer *trainer, int32_t core);
+
 /* Sums over the terms of the loss. */
 typedef struct {
     double loss, correct;

@@ -1,5 +1,7 @@
 #include "sim/cli/claim.h"
 
+#include <strings.h>
+
 #include <podsim/internal/list.h>
 
 #include "sim/config/table.h"
@@ -29,6 +31,31 @@ podsim_status podsim_call_claim(const podsim_call *call, const char *path, podsi
     *out = NULL;
     bool claims = path && podsim_comm_rank(call->comm) == 0;
     return podsim_comm_agree(call->comm, claims ? claim(call, path, out, err) : PODSIM_OK, err);
+}
+
+bool podsim_path_ends_in(const char *path, const char *ending) {
+    const char *dot = strrchr(path, '.');
+    return dot && strcasecmp(dot, ending) == 0;
+}
+
+podsim_status podsim_call_claim_result(const podsim_call *call, const char *path,
+                                       const char *text_endings, podsim_output **out,
+                                       podsim_error *err) {
+    static const struct {
+        const char *ending, *advice;
+    } texts[] = {{".html", "`podsim report` makes a page of it"},
+                 {".htm", "`podsim report` makes a page of it"},
+                 {".json", "--json prints JSON"},
+                 {".csv", "`podsim inspect --table NAME --csv` prints its tables"}};
+    *out = NULL;
+    for (size_t i = 0; path && !podsim_call_option(call, "resume") && i < PODSIM_COUNT_OF(texts);
+         i++)
+        if (podsim_path_ends_in(path, texts[i].ending) &&
+            !podsim_key_is_among(texts[i].ending, text_endings))
+            return PODSIM_FAIL(err, PODSIM_EINPUT,
+                               "--output %s: the result is an HDF5 file, so name it .h5; %s", path,
+                               texts[i].advice);
+    return podsim_call_claim(call, path, out, err);
 }
 
 podsim_status podsim_call_commit(const podsim_call *call, podsim_output *output,

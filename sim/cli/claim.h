@@ -11,6 +11,13 @@
 podsim_status podsim_call_claim(const podsim_call *call, const char *path, podsim_output **out,
                                 podsim_error *err);
 
+/* The same for the result of a command. That is HDF5, unless the name ends as a text format
+ * does: such a name is refused if its ending is not among `text_endings`, as in ".csv .json". */
+podsim_status podsim_call_claim_result(const podsim_call *call, const char *path,
+                                       const char *text_endings, podsim_output **out,
+                                       podsim_error *err);
+bool podsim_path_ends_in(const char *path, const char *ending); /* In any case. */
+
 /* On rank 0. Commits a complete result, with the call's config. */
 podsim_status podsim_call_commit(const podsim_call *call, podsim_output *output,
                                  podsim_result_kind kind, podsim_h5_content_fn *content,

@@ -74,13 +74,19 @@ static podsim_status print_verdict(const diff *d, bool is_exact, podsim_error *e
     add_side_fact("B", &d->b, &facts);
     add_verdict_fact(d, is_exact, &facts);
     int64_t step = found->diverging_step, shared = PODSIM_MIN(d->a.step_count, d->b.step_count);
-    if (step >= 0)
+    if (step >= 0 && found->diverges_in_bits)
+        podsim_table_fact(&facts, "diverge",
+                          "from step %lld, first in the bits of %s; the losses stay within the "
+                          "tolerance, but the values below do not",
+                          (long long)step, found->diverging_tensor);
+    else if (step >= 0)
         podsim_table_fact(
             &facts, "diverge", "at step %lld, first in %s; the losses there are %.9g and %.9g",
             (long long)step, found->diverging_tensor, d->a.losses[step], d->b.losses[step]);
     else if (shared > 0 && found->datasets.count)
-        podsim_table_fact(&facts, "diverge", "never: the %s steps that both have agree",
-                          podsim_format_count(shared).text);
+        podsim_table_fact(
+            &facts, "steps", "%s of the %s steps that both have agree; what differs is below",
+            is_exact ? "the losses and hashes" : "the losses", podsim_format_count(shared).text);
     return podsim_table_print(&facts, stdout, err);
 }
 

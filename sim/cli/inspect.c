@@ -66,7 +66,7 @@ static podsim_status print_overview(podsim_view *view, podsim_error *err) {
     if (status) return status;
     putchar('\n');
     if (!view->machine) return podsim_ranking_print(&view->ranking, RANKING_ROWS, stdout, err);
-    return podsim_machine_draw(view->machine, view->config->model.group_size, stdout, err);
+    return podsim_machine_draw(view->machine, view->group_sizes.items[0], stdout, err);
 }
 
 static bool has_rows(const podsim_table *table) {

@@ -91,7 +91,7 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
     const char *path = podsim_call_option(call, "output");
     bool writes = podsim_comm_rank(call->comm) == 0;
     PODSIM_TRY(podsim_call_configure(call, call->operands[1], err));
-    PODSIM_TRY(podsim_call_claim(call, path, &output, err));
+    PODSIM_TRY(podsim_call_claim_result(call, path, "", &output, err));
 
     podsim_status status = podsim_op_prepare(
         &op, call->operands[0], podsim_call_option(call, "input"), call->config, call->comm, err);

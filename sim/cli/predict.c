@@ -52,26 +52,39 @@ static podsim_status write_prediction(podsim_h5_writer *writer, void *context, p
     return PODSIM_OK;
 }
 
+typedef struct {
+    const podsim_timeline *timeline;
+    const podsim_stored_step *before;
+} priced_step;
+
+static podsim_status print_json(FILE *out, void *context, podsim_error *err) {
+    const priced_step *priced = context;
+    return podsim_prediction_print_json(priced->timeline, priced->before, out, err);
+}
+
 static podsim_status run(podsim_call *call, podsim_error *err) {
     podsim_status status = PODSIM_OK;
     podsim_prediction prediction = {0};
     podsim_result stored = {0};
     podsim_output *output = NULL;
     podsim_stored_step step;
+    const char *path = podsim_call_option(call, "output");
     PODSIM_CHECK(podsim_call_configure_step(call, &stored, err));
-    PODSIM_CHECK(podsim_call_claim(call, podsim_call_option(call, "output"), &output, err));
+    PODSIM_CHECK(podsim_call_claim_result(call, path, ".json", &output, err));
     if (stored.file) {
         PODSIM_CHECK(podsim_h5_read_real(stored.file, "/step/seconds", &step.seconds, err));
         PODSIM_CHECK(podsim_h5_read_int(stored.file, "/step/examples", &step.examples, err));
     }
     PODSIM_CHECK(predict(call, stored.file, &prediction, err));
-    if (output)
+    priced_step priced = {prediction.timeline, stored.file ? &step : NULL};
+    if (output && podsim_path_ends_in(path, ".json"))
+        PODSIM_CHECK(podsim_output_commit_text(output, print_json, &priced, err));
+    else if (output)
         PODSIM_CHECK(podsim_call_commit(call, output, PODSIM_RESULT_PREDICT, write_prediction,
                                         &prediction, err));
-    const podsim_stored_step *before = stored.file ? &step : NULL;
     status = call->json
-                 ? podsim_prediction_print_json(prediction.timeline, before, stdout, err)
-                 : podsim_prediction_print(prediction.timeline, before,
+                 ? print_json(stdout, &priced, err)
+                 : podsim_prediction_print(priced.timeline, priced.before,
                                            podsim_call_option(call, "all") != NULL, stdout, err);
 done:
     podsim_output_release(output);
@@ -81,7 +94,10 @@ done:
 }
 
 static const podsim_option options[] = {
-    {.name = "output", .letter = 'o', .metavar = "FILE", .help = "Store the prediction as HDF5."},
+    {.name = "output",
+     .letter = 'o',
+     .metavar = "FILE",
+     .help = "Store the prediction: as JSON if the name ends so, and otherwise as HDF5."},
     {.name = "force", .help = "Replace the output if it exists."},
     {.name = "all", .help = "List every entry of a long step, not only the longest."},
     {0}};
@@ -97,5 +113,5 @@ const podsim_command podsim_predict_command = {
     .example = "podsim predict configs/resnet50.yaml --group-size 8\n"
                "podsim predict out.h5 --slice v4-128",
     .options = options,
-    .settings = "pod chip assignment collectives precision device_policy model seed",
+    .settings = "pod chip assignment mesh collectives precision device_policy model seed",
     .run = run};

@@ -4,6 +4,7 @@
 #include "sim/host/host.h"
 #include "sim/replay/moved_data.h"
 #include "sim/replay/replay.h"
+#include "sim/replay/wrong_sums.h"
 #include "sim/text/json.h"
 #include "sim/text/table.h"
 #include "sim/train/stored.h"
@@ -34,7 +35,27 @@ static const char *verdict_of(const podsim_audit *audit) {
     return audit->differs ? "different" : audit->same_bits ? "identical" : "within tolerance";
 }
 
-static podsim_status print_text(const podsim_replay *replay, const char *snapshot,
+static void add_notes(const podsim_replay *replay, podsim_table *table) {
+    const podsim_audit *a = &replay->audit;
+    const podsim_provenance *made_by = &replay->made_by;
+    if (made_by->cpu != PODSIM_CPU_SAME)
+        podsim_table_fact(
+            table, "note", "the run was made on %s, where matrix products may round differently",
+            made_by->cpu == PODSIM_CPU_OTHER ? "another CPU or instruction set" : "an unknown CPU");
+    if (podsim_release_is_other(made_by->first_release))
+        podsim_table_fact(table, "note",
+                          "the run was begun by podsim %s; this is %s, which may "
+                          "round differently",
+                          made_by->first_release.text, PODSIM_VERSION);
+    if (a->seconds > 0)
+        podsim_table_fact(
+            table, "note", "a step is now priced differently: %s, where the file has %s",
+            podsim_format_seconds(a->seconds).text, podsim_format_seconds(a->stored_seconds).text);
+    if (a->tolerance > 0)
+        podsim_table_fact(table, "tolerance", "|a - b| <= %g * (1 + max(|a|, |b|))", a->tolerance);
+}
+
+static podsim_status print_text(const podsim_replay *replay, const char *snapshot, int64_t step,
                                 podsim_error *err) {
     const podsim_audit *a = &replay->audit;
     podsim_table table = {0};
@@ -49,14 +70,12 @@ static podsim_status print_text(const podsim_replay *replay, const char *snapsho
     else
         podsim_table_fact(&table, verdict_of(a), "after step %" PRId64 ", the last, in %s: %s",
                           replay->steps - 1, a->tensor, a->detail);
-    if (replay->cpu != PODSIM_CPU_SAME)
-        podsim_table_fact(
-            &table, "note", "the run was made on %s, where matrix products may round differently",
-            replay->cpu == PODSIM_CPU_OTHER ? "another CPU or instruction set" : "an unknown CPU");
-    if (a->tolerance > 0)
-        podsim_table_fact(&table, "tolerance", "|a - b| <= %g * (1 + max(|a|, |b|))", a->tolerance);
-    if (snapshot)
-        podsim_table_fact(&table, "saved", "step %" PRId64 " in %s", replay->steps - 1, snapshot);
+    if (a->differs && replay->may_have_wrong_sums)
+        podsim_table_fact(&table, "cause", "%s", PODSIM_WRONG_SUMS_CAUSE);
+    if (replay->divergence.status)
+        podsim_table_fact(&table, "then", "%s", replay->divergence.message);
+    add_notes(replay, &table);
+    if (snapshot) podsim_table_fact(&table, "saved", "step %" PRId64 " in %s", step, snapshot);
     return podsim_table_print(&table, stdout, err);
 }
 
@@ -68,12 +87,17 @@ static podsim_status print_json(const podsim_replay *replay, podsim_error *err) 
                                 (json_int_t)(a->step < 0 ? replay->steps - 1 : a->step), "tensor",
                                 podsim_json_text(a->tensor), "largest", podsim_json_number(a->gap),
                                 "detail", podsim_json_text(a->detail));
-    return podsim_json_print(json_pack("{ss sb sI sb sf so}", "verdict", verdict_of(a), "identical",
-                                       !a->differs && a->same_bits, "steps",
-                                       (json_int_t)replay->steps, "other_cpu",
-                                       replay->cpu != PODSIM_CPU_SAME, "tolerance", a->tolerance,
-                                       "first_difference", difference),
-                             stdout, err);
+    const char *release = replay->made_by.first_release.text;
+    return podsim_json_print(
+        json_pack("{ss sb sI sb sf so so sb ss? so}", "verdict", verdict_of(a), "identical",
+                  !a->differs && a->same_bits, "steps", (json_int_t)replay->steps, "other_cpu",
+                  replay->made_by.cpu != PODSIM_CPU_SAME, "tolerance", a->tolerance,
+                  "first_difference", difference, "podsim_version",
+                  podsim_json_text(*release ? release : NULL), "repriced", a->seconds > 0, "cause",
+                  a->differs && replay->may_have_wrong_sums ? PODSIM_WRONG_SUMS_CAUSE : NULL,
+                  "divergence",
+                  podsim_json_text(replay->divergence.status ? replay->divergence.message : NULL)),
+        stdout, err);
 }
 
 static podsim_status run(podsim_call *call, podsim_error *err) {
@@ -84,12 +108,14 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
     PODSIM_CHECK(podsim_stored_run_open(call->operands[0], call->comm, &result, err));
     PODSIM_CHECK(podsim_call_configure_text(call, result.path, result.config, err));
     PODSIM_CHECK(podsim_host_agree(call->comm, read_options(call, &result, &options, err), err));
-    PODSIM_CHECK(podsim_call_claim(call, podsim_call_option(call, "output"), &options.output, err));
+    PODSIM_CHECK(podsim_call_claim_result(call, podsim_call_option(call, "output"), "",
+                                          &options.output, err));
     PODSIM_CHECK(podsim_replay_run(&result, call->config, call->comm, &options, &replay, err));
     call->found_difference = replay.audit.differs;
     if (podsim_comm_rank(call->comm) == 0)
         status = call->json ? print_json(&replay, err)
-                            : print_text(&replay, podsim_call_option(call, "output"), err);
+                            : print_text(&replay, podsim_call_option(call, "output"),
+                                         options.last_step, err);
     status = podsim_comm_agree(call->comm, status, err);
 done:
     podsim_output_release(options.output);
@@ -101,7 +127,10 @@ static const podsim_option options[] = {
     {.name = "data",
      .metavar = "PATH",
      .help = "Where the data is now: its folder, or the HDF5 file."},
-    {.name = "step", .metavar = "N", .help = "Stop after this step. Steps count from 0."},
+    {.name = "step",
+     .metavar = "N",
+     .help =
+         "Stop after this step. Steps count from 0. That in which a run diverged may be given."},
     {.name = "output",
      .letter = 'o',
      .metavar = "FILE",
@@ -109,8 +138,8 @@ static const podsim_option options[] = {
     {.name = "force", .help = "Replace the output if it exists."},
     {.name = "tolerance",
      .metavar = "T",
-     .help = "Accept differences up to T * (1 + the value). By default 0, or 0.01 on another or an "
-             "unknown CPU."},
+     .help = "Accept differences up to T * (1 + the value). By default 0, or up to 0.01 for a run "
+             "of another CPU or release."},
     {0}};
 
 const podsim_command podsim_replay_command = {

@@ -3,6 +3,7 @@
 
 #include "sim/cli/claim.h"
 #include "sim/host/host.h"
+#include "sim/replay/replay.h"
 #include "sim/text/terminal.h"
 #include "sim/train/loop.h"
 #include "sim/train/stored.h"
@@ -15,6 +16,7 @@ typedef struct {
     bool is_root, resume;
     podsim_output *output;
     podsim_result stored;
+    podsim_resumption resumed;
     podsim_run *run;
 } job;
 
@@ -52,7 +54,7 @@ static podsim_status configure_from_file(const job *j, podsim_error *err) {
     return podsim_call_configure(j->call, path, err);
 }
 
-static podsim_status prepare(job *j, podsim_past *past, podsim_error *err) {
+static podsim_status prepare(job *j, podsim_error *err) {
     podsim_call *call = j->call;
     if (j->resume && podsim_call_option(call, "force"))
         return PODSIM_FAIL(err, PODSIM_EINPUT,
@@ -62,14 +64,18 @@ static podsim_status prepare(job *j, podsim_past *past, podsim_error *err) {
     else if (!j->resume)
         PODSIM_TRY(
             podsim_call_configure_text(call, "the built-in example", podsim_config_example(), err));
-    PODSIM_TRY(podsim_call_claim(call, j->path, &j->output, err));
+    PODSIM_TRY(podsim_call_claim_result(call, j->path, "", &j->output, err));
     if (j->resume) PODSIM_TRY(open_stored(j, err));
 
     podsim_run_options options = {.stored = j->stored.file, .resume = j->resume};
     podsim_status status = podsim_run_create(call->config, call->comm, &options, &j->run, err);
     if (status == PODSIM_EFAILED) status = err->status = PODSIM_EINPUT; /* The data has changed. */
     if (status || !j->resume) return status;
-    return podsim_comm_agree(call->comm, podsim_past_read(j->stored.file, past, err), err);
+    j->resumed.file = j->stored.file;
+    podsim_provenance *made_by = &j->resumed.provenance;
+    PODSIM_TRY(
+        podsim_comm_agree(call->comm, podsim_provenance_read(j->stored.file, made_by, err), err));
+    return podsim_replay_check_release(&j->stored, j->run, made_by, err);
 }
 
 static podsim_status report(const job *j, podsim_ending ending, podsim_error *err) {
@@ -92,7 +98,6 @@ static podsim_status report(const job *j, podsim_ending ending, podsim_error *er
 
 static podsim_status run(podsim_call *call, podsim_error *err) {
     podsim_status status;
-    podsim_past past = {0};
     podsim_ending ending;
     job j = {.call = call,
              .config_path = call->operands[0],
@@ -100,10 +105,10 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
              .is_root = podsim_comm_rank(call->comm) == 0,
              .resume = podsim_call_option(call, "resume") != NULL};
     if (!j.path) choose_default_path(&j);
-    PODSIM_CHECK(prepare(&j, &past, err));
-    podsim_result_close(&j.stored);
+    PODSIM_CHECK(prepare(&j, err));
+    if (!j.is_root) podsim_result_close(&j.stored);
     podsim_loop_catch_signals();
-    PODSIM_CHECK(podsim_loop_run(j.run, j.output, past, call->start_seconds, &ending, err));
+    PODSIM_CHECK(podsim_loop_run(j.run, j.output, &j.resumed, call->start_seconds, &ending, err));
     status = report(&j, ending, err);
 done:
     podsim_run_destroy(j.run);

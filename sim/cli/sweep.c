@@ -1,7 +1,5 @@
 #include "sim/sweep/sweep.h"
 
-#include <strings.h>
-
 #include "sim/cli/claim.h"
 #include "sim/cli/source.h"
 #include "sim/predict/prediction.h"
@@ -36,10 +34,10 @@ static podsim_status write_ranking(podsim_h5_writer *writer, void *ranking, pods
 
 static podsim_status store(const podsim_call *call, podsim_output *output, podsim_ranking *ranking,
                            podsim_error *err) {
-    const char *ending = strrchr(podsim_call_option(call, "output"), '.');
-    if (ending && strcasecmp(ending, ".csv") == 0)
+    const char *path = podsim_call_option(call, "output");
+    if (podsim_path_ends_in(path, ".csv"))
         return podsim_output_commit_text(output, print_csv, ranking, err);
-    if (ending && strcasecmp(ending, ".json") == 0)
+    if (podsim_path_ends_in(path, ".json"))
         return podsim_output_commit_text(output, print_json, ranking, err);
     return podsim_call_commit(call, output, PODSIM_RESULT_SWEEP, write_ranking, ranking, err);
 }
@@ -66,7 +64,8 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
     PODSIM_CHECK(podsim_call_integer(call, "top", 1, INT32_MAX, &top, err));
     PODSIM_CHECK(podsim_call_configure_step(call, &stored, err));
     PODSIM_CHECK(podsim_comm_agree(comm, make_grid(call, &grid, err), err));
-    PODSIM_CHECK(podsim_call_claim(call, podsim_call_option(call, "output"), &output, err));
+    PODSIM_CHECK(podsim_call_claim_result(call, podsim_call_option(call, "output"), ".csv .json",
+                                          &output, err));
     PODSIM_CHECK(
         podsim_sweep_run(comm, grid, podsim_call_option(call, "train") != NULL, &ranking, err));
     status = leads ? deliver(call, output, top, &ranking, err) : PODSIM_OK;

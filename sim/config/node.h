@@ -5,10 +5,10 @@
 #include <podsim/internal/fail.h>
 
 enum {
-    PODSIM_MAX_YAML_BYTES = 16 << 20,
+    PODSIM_MAX_YAML_BYTES = 256 << 20, /* Room for the core_assignment of the largest pod. */
     PODSIM_MAX_YAML_DEPTH = 32,
-    PODSIM_MAX_YAML_KEYS = 256,     /* Of one map. */
-    PODSIM_MAX_YAML_NODES = 1000000 /* An alias counts as all that it stands for. */
+    PODSIM_MAX_YAML_KEYS = 256,       /* Of one map. */
+    PODSIM_MAX_YAML_REPEATS = 1000000 /* The values that all aliases together stand for. */
 };
 
 /* A file, or one option of the command line. */

@@ -27,8 +27,8 @@ typedef struct {
     podsim_arena *arena;
     PODSIM_LIST(podsim_node) pending; /* The items so far of every open list and map. */
     void *anchors;                    /* A tsearch tree. */
-    int64_t weight;
-    int deepest; /* Since the innermost open node began. */
+    int64_t weight, repeated;         /* Of all nodes so far, and of the aliases among them. */
+    int deepest;                      /* Since the innermost open node began. */
 } reader;
 
 static podsim_node node_at(const reader *r, size_t line_from_0) {
@@ -99,9 +99,6 @@ static podsim_status charge(reader *r, const podsim_node *node, int64_t weight, 
     if (depth > PODSIM_MAX_YAML_DEPTH)
         return PODSIM_REFUSE_AT(err, node, "", "lists and maps are nested more than %d deep",
                                 PODSIM_MAX_YAML_DEPTH);
-    if (r->weight > PODSIM_MAX_YAML_NODES)
-        return PODSIM_REFUSE_AT(err, node, "", "more than %d values, counting what aliases repeat",
-                                PODSIM_MAX_YAML_NODES);
     return PODSIM_OK;
 }
 
@@ -115,6 +112,10 @@ static podsim_status read_alias(reader *r, int depth, podsim_node *node, podsim_
     if (!found)
         return PODSIM_REFUSE_AT(err, node, "", "no '&%.100s' is complete before this alias",
                                 wanted.name);
+    r->repeated += (*found)->weight;
+    if (r->repeated > PODSIM_MAX_YAML_REPEATS)
+        return PODSIM_REFUSE_AT(err, node, "", "more than %d values are repeated by aliases",
+                                PODSIM_MAX_YAML_REPEATS);
     PODSIM_TRY(charge(r, node, (*found)->weight, depth + (*found)->height, err));
     *node = (*found)->node;
     return PODSIM_OK;

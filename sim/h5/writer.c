@@ -7,6 +7,8 @@
 
 #include <podsim/internal/list.h>
 
+#include "sim/h5/file.h"
+#include "sim/h5/merge.h"
 #include "sim/h5/rows.h"
 #include "sim/h5/sink.h"
 
@@ -246,6 +248,11 @@ void podsim_h5_write_rows(podsim_h5_writer *writer, const char *name, podsim_ran
     hid_t type = podsim_h5_type_create(given);
     write_rows(writer, name, target->dataset, &target->shape, rows, type, values);
     podsim_h5_drop(type);
+}
+
+void podsim_h5_keep(podsim_h5_writer *writer, podsim_h5_file *earlier, podsim_names omitted) {
+    if (!failed(writer))
+        check(writer, podsim_h5_merge(earlier->id, writer->file, omitted), "what was added to it");
 }
 
 static void open_file(podsim_h5_writer *writer, const char *path) {

@@ -10,7 +10,7 @@
 #include <podsim/dtype.h>
 #include <podsim/internal/names.h>
 
-#include "sim/h5/shape.h"
+#include "sim/h5/reader.h"
 
 typedef struct podsim_h5_writer podsim_h5_writer;
 
@@ -66,6 +66,10 @@ void podsim_h5_declare(podsim_h5_writer *writer, const char *name, podsim_dtype 
                        podsim_h5_shape shape, const char *unit, const char *description);
 void podsim_h5_write_rows(podsim_h5_writer *writer, const char *name, podsim_range rows,
                           podsim_dtype given, const void *values);
+
+/* Comes last. Copies all that `earlier` has and this file lacks, such as a user's own datasets,
+ * links and attributes, but for the objects at the `omitted` paths. */
+void podsim_h5_keep(podsim_h5_writer *writer, podsim_h5_file *earlier, podsim_names omitted);
 
 /* Makes the file fail as out of memory, for a section that could not gather its values. */
 void podsim_h5_writer_out_of_memory(podsim_h5_writer *writer);

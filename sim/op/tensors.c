@@ -3,6 +3,7 @@
 #include "kernels/array.h"
 #include "sim/op/work.h"
 #include "sim/text/json.h"
+#include "sim/text/terminal.h"
 
 podsim_status podsim_op_refuse(const podsim_op *op, const char *tensor, podsim_error *err,
                                const char *format, ...) {
@@ -129,6 +130,30 @@ static void list_output(podsim_op *op, const char *name, podsim_dtype dtype,
                         json_pack("{ss so}", "dtype", podsim_dtype_name(dtype), "shape", dims));
 }
 
+/* Rank 0's. In float16 an overflow on the way also shows as NaN, which elsewhere has other causes,
+ * such as a group without rows. */
+static bool has_overflowed(const podsim_op *op, podsim_dtype held, int64_t count,
+                           const void *values) {
+    if (!podsim_dtype_is_floating(held) || podsim_array_is_finite(held, count, values))
+        return false;
+    if (op->policy.compute == PODSIM_FLOAT16 || op->sums.wire_type == PODSIM_FLOAT16) return true;
+    for (int64_t i = 0; i < count; i++)
+        if (held == PODSIM_FLOAT64 ? isinf(((const double *)values)[i])
+                                   : isinf(((const float *)values)[i]))
+            return true;
+    return false;
+}
+
+static void warn_of_overflow(podsim_op *op, const char *name, podsim_dtype held, int64_t count,
+                             const void *values) {
+    if (op->has_overflowed || !has_overflowed(op, held, count, values)) return;
+    op->has_overflowed = true;
+    podsim_warn(
+        "'%s' is not finite: unless an input was not, it overflows under the %s policy; use "
+        "a wider type, or scale the inputs down",
+        name, op->policy.name);
+}
+
 void podsim_op_declare(podsim_op *op, const podsim_op_tensor *output, const char *description) {
     if (!op->writer) return;
     podsim_h5_declare(op->writer, path_of(output->name).text, output->dtype, output->shape, NULL,
@@ -147,6 +172,8 @@ void podsim_op_deliver(podsim_op *op, const podsim_op_piece *piece,
     if (!piece->is_hosted)
         podsim_comm_receive(op->comm, podsim_hosting_rank(&op->crew.hosting, piece->replica),
                             output->values, bytes);
+    warn_of_overflow(op, output->name, output->held, piece->count * output->row_count,
+                     output->values);
     podsim_h5_write_rows(op->writer, path_of(output->name).text, piece->rows, output->held,
                          output->values);
 }
@@ -156,6 +183,7 @@ void podsim_op_write(podsim_op *op, const char *name, podsim_dtype dtype, podsim
     if (!op->writer) return;
     podsim_h5_write(op->writer, path_of(name).text, dtype, shape, values, NULL, description);
     list_output(op, name, dtype, &shape);
+    warn_of_overflow(op, name, dtype, podsim_h5_shape_count(&shape), values);
 }
 
 void podsim_op_write_scalar(podsim_op *op, const char *name, podsim_dtype dtype, double value,
@@ -166,6 +194,7 @@ void podsim_op_write_scalar(podsim_op *op, const char *name, podsim_dtype dtype,
                        &value, NULL, description);
     list_output(op, name, dtype, &PODSIM_H5_SCALAR);
     podsim_op_show(op, name, podsim_json_number(value));
+    warn_of_overflow(op, name, PODSIM_FLOAT64, 1, &value);
 }
 
 void podsim_op_show(podsim_op *op, const char *name, json_t *value) {

@@ -1,14 +1,23 @@
 #include "sim/replay/audit.h"
 
+#include <float.h>
+
 #include <podsim/internal/text.h>
 
 #include "kernels/array.h"
 #include "sim/text/units.h"
 #include "sim/train/checkpoint.h"
 
+/* A few units in float32's last place: what another order of sums can do within one step. */
+static const double one_step_tolerance = 1e-6;
+
 podsim_status podsim_audit_init(podsim_audit *audit, const podsim_run *run, podsim_h5_file *file,
-                                double tolerance, podsim_error *err) {
-    *audit = (podsim_audit){.file = file, .tolerance = tolerance, .same_bits = true};
+                                podsim_audit_rules rules, podsim_error *err) {
+    *audit = (podsim_audit){.file = file,
+                            .rules = rules,
+                            .tolerance = rules.tolerance,
+                            .same_bits = true,
+                            .same_hashes = true};
     PODSIM_TRY(podsim_history_init(&audit->stored, run->training.model, run->comm,
                                    run->config->steps, err));
     return podsim_history_read(&audit->stored, file, run->config->steps, err);
@@ -44,13 +53,29 @@ static void compare_number(podsim_audit *a, int64_t step, const char *name, doub
              podsim_format_exact(stored).text, podsim_format_exact(computed).text, a->gap);
 }
 
+/* For a number that no order of sums affects. */
+static void compare_exact(podsim_audit *a, int64_t step, const char *name, double stored,
+                          double computed) {
+    double tolerance = a->tolerance;
+    if (a->rules.follows_hashes) a->tolerance = 4 * DBL_EPSILON;
+    compare_number(a, step, name, stored, computed);
+    a->tolerance = tolerance;
+}
+
 void podsim_audit_add_step(podsim_audit *audit, const podsim_run *run) {
     const podsim_model *model = run->training.model;
     int64_t step = run->history.count - 1;
     podsim_step_record stored = audit->stored.steps[step], computed = run->history.steps[step];
+    size_t first = (size_t)(step * model->variable_count);
+    audit->same_hashes &= memcmp(audit->stored.digests + first, run->history.digests + first,
+                                 (size_t)model->variable_count * sizeof(uint64_t)) == 0;
+    /* A step that leaves the variables alone says nothing of how it rounded. */
+    bool is_strict = audit->rules.follows_hashes && audit->same_hashes && !computed.skipped &&
+                     computed.learning_rate != 0;
+    audit->tolerance = is_strict ? one_step_tolerance : audit->rules.tolerance;
     compare_number(audit, step, "/steps/loss", stored.loss, computed.loss);
-    compare_number(audit, step, "/steps/learning_rate", stored.learning_rate,
-                   computed.learning_rate);
+    compare_exact(audit, step, "/steps/learning_rate", stored.learning_rate,
+                  computed.learning_rate);
     compare_number(audit, step, "/steps/loss_scale", stored.loss_scale, computed.loss_scale);
     compare_number(audit, step, "/steps/skipped", stored.skipped, computed.skipped);
     for (int32_t i = 0; i < model->variable_count; i++) {
@@ -121,7 +146,17 @@ static podsim_status compare_times(podsim_audit *a, const podsim_run *run, podsi
     const podsim_step_totals *step = &run->timeline->totals;
     const char *const names[] = {"/steps/seconds", "/steps/compute_seconds",
                                  "/steps/communication_seconds"};
-    const double seconds[] = {step->seconds, step->compute_seconds, step->communication_seconds};
+    const char *const totals[] = {"/step/seconds", "/step/compute_seconds",
+                                  "/step/communication_seconds"};
+    double seconds[] = {step->seconds, step->compute_seconds, step->communication_seconds};
+    double tolerance = a->tolerance;
+    for (size_t i = 0; a->rules.allows_new_price && i < PODSIM_COUNT_OF(totals); i++)
+        PODSIM_TRY(podsim_h5_read_real(a->file, totals[i], &seconds[i], err));
+    if (a->rules.follows_hashes) a->tolerance = 0;
+    if (seconds[0] != step->seconds) {
+        a->stored_seconds = seconds[0];
+        a->seconds = step->seconds;
+    }
     int64_t steps = run->history.count;
     double *column = calloc((size_t)steps + 1, sizeof *column);
     podsim_status status = column ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err);
@@ -130,6 +165,7 @@ static podsim_status compare_times(podsim_audit *a, const podsim_run *run, podsi
         status = compare_series(a, names[i], PODSIM_H5_SHAPE(steps), 1, column, err);
     }
     free(column);
+    a->tolerance = tolerance;
     return status;
 }
 
@@ -158,9 +194,33 @@ static podsim_status compare_scalars(podsim_audit *a, const podsim_run *run, pod
             !podsim_h5_has(a->file, scalars[i].name))
             continue;
         PODSIM_TRY(podsim_h5_read_real(a->file, scalars[i].name, &stored, err));
-        compare_number(a, -1, scalars[i].name, stored, scalars[i].computed);
+        (scalars[i].evaluations_needed ? compare_number : compare_exact)(
+            a, -1, scalars[i].name, stored, scalars[i].computed);
     }
     return PODSIM_OK;
+}
+
+/* Finds an edit that is smaller than the tolerance. */
+static podsim_status check_stored_hashes(podsim_audit *a, const podsim_model *model,
+                                         podsim_error *err) {
+    if (!a->rules.follows_hashes || a->differs || a->stored.count == 0) return PODSIM_OK;
+    podsim_checkpoint_part part =
+        podsim_checkpoint_variables(podsim_shares_allocate(model, &a->stored.arena), "/variables");
+    if (!part.shares.values) return PODSIM_OUT_OF_MEMORY(err);
+    PODSIM_TRY(podsim_checkpoint_read_part(&part, a->file, err));
+    const uint64_t *hashes = a->stored.digests + (a->stored.count - 1) * model->variable_count;
+    for (int32_t i = 0; !a->differs && i < model->variable_count; i++) {
+        if (podsim_variable_digest(part.shares, model->variables[i]) == hashes[i]) continue;
+        note(a, -1, podsim_variable_dataset(part.group, model->variables[i]).text, NAN);
+        snprintf(a->detail, sizeof a->detail, "it does not match the file's own hash of it");
+    }
+    return PODSIM_OK;
+}
+
+void podsim_audit_miss_divergence(podsim_audit *audit, int64_t step) {
+    if (audit->differs) return;
+    note(audit, step, "/state/divergence", INFINITY);
+    snprintf(audit->detail, sizeof audit->detail, "the stored run diverged, and this one did not");
 }
 
 podsim_status podsim_audit_add_end(podsim_audit *audit, const podsim_run *run, podsim_error *err) {
@@ -175,7 +235,8 @@ podsim_status podsim_audit_add_end(podsim_audit *audit, const podsim_run *run, p
     for (const podsim_checkpoint_part *part = parts; part < parts + count; part++)
         for (int32_t i = 0; i < part->variable_count; i++)
             PODSIM_CHECK(compare_variable(audit, part, model->variables[i], room, err));
-    status = compare_scalars(audit, run, err);
+    PODSIM_CHECK(compare_scalars(audit, run, err));
+    status = check_stored_hashes(audit, model, err);
 done:
     free(room[0]);
     free(room[1]);

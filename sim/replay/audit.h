@@ -4,11 +4,22 @@
 #include "sim/result/difference.h"
 #include "sim/train/run.h"
 
+/* How far a recomputed run may lie from the stored one. */
+typedef struct {
+    double tolerance; /* 0 demands equal bits. */
+    /* The tolerance holds only once the variables' hashes differ. Until then rounding cannot have
+     * built up, and far less is allowed. The stored variables must also match their own hashes. */
+    bool follows_hashes;
+    bool allows_new_price; /* The steps' times need only match the file's own /step. */
+} podsim_audit_rules;
+
 typedef struct {
     podsim_h5_file *file;
     podsim_history stored;
-    double tolerance; /* 0 demands equal bits. */
-    bool same_bits;   /* So far. */
+    podsim_audit_rules rules;
+    double tolerance;               /* For what is being compared now. */
+    bool same_bits, same_hashes;    /* So far. */
+    double stored_seconds, seconds; /* Of a step, if it has a new price; else 0. */
 
     /* The first difference. */
     bool differs;
@@ -20,13 +31,16 @@ typedef struct {
 
 /* The run's config has the stored steps. Release the audit even if this fails. */
 podsim_status podsim_audit_init(podsim_audit *audit, const podsim_run *run, podsim_h5_file *file,
-                                double tolerance, podsim_error *err);
+                                podsim_audit_rules rules, podsim_error *err);
 void podsim_audit_release(podsim_audit *audit);
 
 /* Takes in the step that the run has just made. */
 void podsim_audit_add_step(podsim_audit *audit, const podsim_run *run);
 /* After the last stored step: batch statistics, times, the state and any evaluation. */
 podsim_status podsim_audit_add_end(podsim_audit *audit, const podsim_run *run, podsim_error *err);
+
+/* The stored run diverged in the step after its last, and the recomputed one did not. */
+void podsim_audit_miss_divergence(podsim_audit *audit, int64_t step);
 
 /* A hash says that a variable differs but not by how much, which only the end state can. */
 static inline bool podsim_audit_is_settled(const podsim_audit *audit) {

@@ -4,38 +4,58 @@
 
 #include "sim/host/host.h"
 #include "sim/replay/snapshot.h"
+#include "sim/replay/wrong_sums.h"
+#include "sim/text/terminal.h"
 #include "sim/train/progress.h"
 
-/* Far above rounding, since training magnifies a last-bit difference in the matrix products. */
-static const double other_cpu_tolerance = 1e-2;
+/* Far above rounding, since training magnifies a last-bit difference in a sum or a product. */
+static const double drift_tolerance = 1e-2;
 
-/* Cuts the config down to the steps that the result holds. */
+/* Cuts the config down to the steps that the result holds. An incomplete run may have diverged in
+ * the step after those, so that one may be asked for too. */
 static podsim_status read_steps(const podsim_result *result, podsim_config *config,
                                 int64_t last_step, podsim_error *err) {
     int64_t steps;
     PODSIM_TRY(podsim_h5_read_int(result->file, "/state/step", &steps, err));
     if (steps < 0) return PODSIM_FAIL(err, PODSIM_EIO, "%s: /state/step is negative", result->path);
-    if (last_step >= steps)
+    if (last_step >= steps + !result->complete)
         return PODSIM_FAIL(err, PODSIM_EINPUT,
-                           "--step %" PRId64 ": %s holds %" PRId64 " steps, which count from 0",
+                           "there is no step %" PRId64 ": %s holds %" PRId64
+                           " steps, which count from 0",
                            last_step, result->path, steps);
     config->steps = steps;
     return PODSIM_OK;
 }
 
+static podsim_audit_rules choose_rules(const podsim_replay *replay, double tolerance) {
+    const podsim_provenance *made_by = &replay->made_by;
+    podsim_audit_rules rules = {.tolerance = tolerance,
+                                .allows_new_price =
+                                    strcmp(made_by->last_release.text, PODSIM_VERSION) != 0};
+    if (!isnan(tolerance)) return rules;
+    /* A few dropped contributions can pass for rounding, so only equal bits rule them out. */
+    bool is_same_cpu = made_by->cpu == PODSIM_CPU_SAME;
+    rules.follows_hashes = replay->may_have_wrong_sums
+                               ? !is_same_cpu
+                               : podsim_release_is_other(made_by->first_release);
+    rules.tolerance = is_same_cpu && !rules.follows_hashes ? 0 : drift_tolerance;
+    return rules;
+}
+
 static podsim_status start_audit(const podsim_run *run, podsim_h5_file *file, double tolerance,
                                  podsim_replay *replay, podsim_error *err) {
-    podsim_past past;
-    PODSIM_TRY(podsim_past_read(file, &past, err));
-    replay->cpu = past.cpu;
-    if (isnan(tolerance)) tolerance = past.cpu == PODSIM_CPU_SAME ? 0 : other_cpu_tolerance;
-    return podsim_audit_init(&replay->audit, run, file, tolerance, err);
+    PODSIM_TRY(podsim_provenance_read(file, &replay->made_by, err));
+    PODSIM_TRY(podsim_may_have_wrong_sums(file, &replay->made_by, &run->training,
+                                          &replay->may_have_wrong_sums, err));
+    return podsim_audit_init(&replay->audit, run, file, choose_rules(replay, tolerance), err);
 }
 
 /* Stops early once a difference is settled, unless a snapshot is wanted. */
 static podsim_status take_steps(podsim_run *run, const podsim_replay_options *options,
                                 podsim_audit *audit, podsim_error *err) {
-    int64_t steps = options->last_step < 0 ? run->config->steps : options->last_step + 1, stop = 0;
+    int64_t steps = options->last_step < 0 ? run->config->steps
+                                           : PODSIM_MIN(options->last_step + 1, run->config->steps),
+            stop = 0;
     podsim_progress progress = podsim_progress_start(0, steps, podsim_host_seconds());
     podsim_status status = PODSIM_OK;
     while (!stop && run->history.count < steps) {
@@ -52,6 +72,12 @@ done:
     return status;
 }
 
+/* The step after the stored ones, which must diverge again if the file says that it did. */
+static void take_next_step(podsim_run *run, bool diverged, podsim_replay *replay) {
+    if (!podsim_run_attempt_step(run, &(int64_t){0}, &replay->divergence) && diverged)
+        podsim_audit_miss_divergence(&replay->audit, run->latest.index);
+}
+
 podsim_status podsim_replay_run(const podsim_result *result, podsim_config *config,
                                 podsim_comm *comm, const podsim_replay_options *options,
                                 podsim_replay *replay, podsim_error *err) {
@@ -62,7 +88,8 @@ podsim_status podsim_replay_run(const podsim_result *result, podsim_config *conf
     status = is_root ? read_steps(result, config, options->last_step, err) : PODSIM_OK;
     PODSIM_CHECK(podsim_comm_agree(comm, status, err));
     /* Of a run that is under way, each rank may have opened another commit. */
-    bool complete = result->complete;
+    bool complete = result->complete, diverged = podsim_h5_has(result->file, "/state/divergence");
+    podsim_comm_broadcast(comm, 0, &diverged, sizeof diverged);
     podsim_comm_broadcast(comm, 0, &complete, sizeof complete);
     podsim_comm_broadcast(comm, 0, &config->steps, sizeof config->steps);
     podsim_run_options how = {
@@ -74,15 +101,51 @@ podsim_status podsim_replay_run(const podsim_result *result, podsim_config *conf
     PODSIM_CHECK(take_steps(run, options, &replay->audit, err));
     replay->steps = run->history.count;
     replay->stored_steps = config->steps;
-    if (options->saves) PODSIM_CHECK(podsim_snapshot_save(run, options->output, err));
+    bool wants_next = options->last_step == replay->stored_steps;
+    if (options->saves && !wants_next)
+        PODSIM_CHECK(podsim_snapshot_save(run, options->output, err));
     if (replay->steps == replay->stored_steps) {
         if (complete) podsim_run_evaluate(run, NULL, NULL);
         if (is_root) status = podsim_audit_add_end(&replay->audit, run, err);
-        status = podsim_comm_agree(comm, status, err);
+        PODSIM_CHECK(podsim_comm_agree(comm, status, err));
+        if (wants_next || (diverged && options->last_step < 0))
+            take_next_step(run, diverged, replay);
     }
+    if (options->saves && wants_next) PODSIM_CHECK(podsim_snapshot_save(run, options->output, err));
     podsim_comm_broadcast(comm, 0, &replay->audit.differs, sizeof replay->audit.differs);
 done:
     podsim_audit_release(&replay->audit);
     podsim_run_destroy(run);
     return status;
+}
+
+/* A wrong sum is wrong in every step, so the first shows it. */
+static podsim_status check_first_step(const podsim_result *result, const podsim_run *run,
+                                      podsim_error *err) {
+    podsim_status status;
+    podsim_config *config;
+    podsim_replay replay;
+    const podsim_replay_options options = {.last_step = 0, .tolerance = NAN};
+    PODSIM_CHECK(podsim_comm_agree(run->comm, podsim_config_copy(run->config, &config, err), err));
+    PODSIM_CHECK(podsim_replay_run(result, config, run->comm, &options, &replay, err));
+    PODSIM_REQUIRE(!replay.audit.differs, err, PODSIM_EINPUT, "%s cannot be continued: %s",
+                   result->path, PODSIM_WRONG_SUMS_CAUSE);
+done:
+    podsim_config_destroy(config);
+    return status;
+}
+
+podsim_status podsim_replay_check_release(const podsim_result *result, const podsim_run *run,
+                                          const podsim_provenance *made_by, podsim_error *err) {
+    bool is_suspect;
+    podsim_status status =
+        podsim_may_have_wrong_sums(result->file, made_by, &run->training, &is_suspect, err);
+    PODSIM_TRY(podsim_comm_agree(run->comm, status, err));
+    podsim_comm_broadcast(run->comm, 0, &is_suspect, sizeof is_suspect);
+    if (is_suspect && run->history.count > 0) PODSIM_TRY(check_first_step(result, run, err));
+    if (podsim_comm_rank(run->comm) == 0 && podsim_release_is_other(made_by->last_release))
+        podsim_warn("podsim %s wrote %s; this is %s, which prices all its steps anew and may round "
+                    "the next ones differently",
+                    made_by->last_release.text, result->path, PODSIM_VERSION);
+    return PODSIM_OK;
 }

@@ -39,7 +39,7 @@ static void save_tensor(const snapshot *s, podsim_probe probe, podsim_h5_writer 
     const char *description = name_tensor(probe, &name);
     if (!description) return;
     int32_t replicas = model->frame.replicas;
-    int64_t rows = probe.variable ? replicas : s->run->batch_examples;
+    int64_t rows = probe.variable ? replicas : s->run->latest.examples;
     if (writer)
         podsim_h5_declare(writer, name.text, model->frame.carrier,
                           podsim_dataset_shape(rows, podsim_probe_layout(model, probe).shape), NULL,
@@ -65,6 +65,18 @@ static void save_statistics(const snapshot *s, const podsim_sampled_layer *layer
                     "[group][channel]: the batch variance");
 }
 
+static void save_reduced_gradients(const snapshot *s, podsim_h5_writer *writer) {
+    const podsim_model *model = s->run->training.model;
+    for (int32_t i = 0; i < model->trained_variable_count; i++) {
+        const podsim_variable *variable = model->variables[i];
+        podsim_probe_reduced_gradient(s->run->trainer, variable, s->whole);
+        podsim_h5_write(writer, podsim_variable_dataset("/reduced_gradients", variable).text,
+                        model->frame.carrier, podsim_dataset_shape(-1, variable->layout.shape),
+                        s->whole, NULL,
+                        "The gradient of the scaled loss after the all-reduce, without decay");
+    }
+}
+
 static podsim_status save(podsim_h5_writer *writer, void *context, podsim_error *err) {
     const snapshot *s = context;
     const podsim_history *history = &s->run->history;
@@ -73,10 +85,11 @@ static podsim_status save(podsim_h5_writer *writer, void *context, podsim_error 
     for (int32_t i = 0; i < history->layer_count; i++)
         save_statistics(s, &history->layers[i], writer);
     if (!writer) return PODSIM_OK;
+    save_reduced_gradients(s, writer);
     podsim_machine_write(s->run->machine, writer);
-    podsim_h5_write_int(writer, "/step_index", history->count - 1, NULL,
+    podsim_h5_write_int(writer, "/step_index", s->run->latest.index, NULL,
                         "The step, counted from 0");
-    podsim_h5_write_real(writer, "/loss_scale", history->steps[history->count - 1].loss_scale, NULL,
+    podsim_h5_write_real(writer, "/loss_scale", s->run->latest.record.loss_scale, NULL,
                          "What every gradient here has been multiplied by");
     podsim_h5_write(writer, "/rows", PODSIM_INT64, PODSIM_H5_SHAPE(s->run->hosting.replicas),
                     s->rows, NULL, "[replica]: its examples in this step");
@@ -100,7 +113,7 @@ static podsim_status allocate(snapshot *s, podsim_error *err) {
     if (!s->rows || s->arena.failed || s->probes.failed) return PODSIM_OUT_OF_MEMORY(err);
     for (int32_t replica = 0; replica < run->hosting.replicas; replica++)
         s->rows[replica] =
-            podsim_range_length(podsim_share(run->batch_examples, run->hosting.replicas, replica));
+            podsim_range_length(podsim_share(run->latest.examples, run->hosting.replicas, replica));
     return PODSIM_OK;
 }
 

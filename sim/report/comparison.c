@@ -139,6 +139,14 @@ static podsim_status compare_digests(const comparing *job, int64_t steps, podsim
     return PODSIM_OK;
 }
 
+static bool values_differ(const podsim_comparison *found) {
+    for (int64_t i = 0; i < found->datasets.count; i++) {
+        const podsim_dataset_change *change = &found->datasets.items[i];
+        if (!change->is_about_machine && change->difference.differing) return true;
+    }
+    return false;
+}
+
 /* Within a step the loss comes before the tensors that the step updates. */
 static podsim_status find_divergence(const comparing *job, podsim_error *err) {
     int64_t steps = PODSIM_MIN(job->a->step_count, job->b->step_count);
@@ -149,8 +157,10 @@ static podsim_status find_divergence(const comparing *job, podsim_error *err) {
         job->out->diverging_step = steps = losses.first.offset;
         job->out->diverging_tensor = "loss";
     }
-    return podsim_difference_is_exact(&job->tolerance) ? compare_digests(job, steps, err)
-                                                       : PODSIM_OK;
+    if (podsim_difference_is_exact(&job->tolerance)) return compare_digests(job, steps, err);
+    if (losses.differing || !values_differ(job->out)) return PODSIM_OK;
+    job->out->diverges_in_bits = true;
+    return compare_digests(job, steps, err);
 }
 
 podsim_status podsim_comparison_make(podsim_view *a, podsim_view *b, podsim_difference tolerance,

@@ -22,12 +22,16 @@ typedef struct {
     PODSIM_LIST(podsim_dataset_change) datasets;
     int64_t diverging_step; /* Of two runs, the first whose values differ; or -1. */
     const char *diverging_tensor;
+    /* The losses are within the tolerance and other values are not. Only their hashes are stored
+     * for each step, so the step is the first in which any bit differs. */
+    bool diverges_in_bits;
     bool same; /* Settings that change no value, such as a time limit, may still differ. */
     podsim_arena arena;
 } podsim_comparison;
 
-/* `tolerance` is a zeroed difference but for its tolerances. Hashes are compared only if it has
- * none. The comparison borrows from the views; release it whatever this returns. */
+/* `tolerance` is a zeroed difference but for its tolerances. Hashes alone make a
+ * difference only if it has none. The comparison borrows from the views; release it whatever this
+ * returns. */
 podsim_status podsim_comparison_make(podsim_view *a, podsim_view *b, podsim_difference tolerance,
                                      podsim_comparison *out, podsim_error *err);
 void podsim_comparison_release(podsim_comparison *comparison); /* Accepts a zeroed one. */

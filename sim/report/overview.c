@@ -1,5 +1,7 @@
 #include "sim/report/overview.h"
 
+#include <podsim/internal/text.h>
+
 #include "sim/result/host.h"
 #include "topology/spelling.h"
 
@@ -71,9 +73,13 @@ static sparkline draw_losses(const podsim_view *view) {
 
 static void add_machine_facts(const podsim_view *view, podsim_table *table) {
     const podsim_machine *machine = view->machine;
-    char groups[64] = "";
-    if (view->group_size < machine->assignment->replica_count)
-        snprintf(groups, sizeof groups, ", in groups of %d", view->group_size);
+    const int32_t *sizes = view->group_sizes.items;
+    int64_t count = view->group_sizes.count;
+    char groups[128] = "";
+    for (int64_t i = 0; i < count && (count > 1 || *sizes < machine->assignment->replica_count);
+         i++)
+        PODSIM_APPEND_TEXT(groups, "%s%d%s", i ? " or " : ", in groups of ", sizes[i],
+                           i && i + 1 == count ? ", by layer" : "");
     podsim_table_fact(table, "pod", "%s", podsim_machine_describe_pod(machine).text);
     podsim_table_fact(table, "placement", "%s%s", podsim_machine_describe_assignment(machine).text,
                       groups);
@@ -116,14 +122,25 @@ static podsim_status add_host_fact(podsim_view *view, const extras *found, podsi
     return PODSIM_OK;
 }
 
+static void add_status_fact(const podsim_view *view, podsim_table *table) {
+    const char *kind = podsim_result_kind_name(view->result.kind);
+    if (view->result.complete)
+        podsim_table_fact(table, "result", "%s, complete", kind);
+    else if (view->divergence)
+        podsim_table_fact(table, "result", "%s, incomplete: %s", kind, view->divergence);
+    else if (view->stopped_by)
+        podsim_table_fact(table, "result", "%s, incomplete: stopped by a %s", kind,
+                          view->stopped_by);
+    else
+        podsim_table_fact(table, "result", "%s, incomplete: still running, or stopped early", kind);
+}
+
 podsim_status podsim_overview_add_facts(podsim_view *view, bool with_figures, podsim_table *table,
                                         podsim_error *err) {
     const podsim_result *result = &view->result;
     extras found = {0};
     PODSIM_TRY(read_extras(view, &found, err));
-    podsim_table_fact(table, "result", "%s, %s", podsim_result_kind_name(result->kind),
-                      result->complete ? "complete"
-                                       : "incomplete: still running, or stopped early");
+    add_status_fact(view, table);
     if (view->op) podsim_table_fact(table, "op", "%s", view->op);
     if (view->machine) add_machine_facts(view, table);
     if (result->kind == PODSIM_RESULT_RUN) add_training_facts(view, table);
@@ -143,7 +160,9 @@ static void add_machine_json(const podsim_view *view, json_t *object) {
     json_object_set_new(object, "pod", podsim_machine_pod_json(view->machine));
     json_object_set_new(object, "replicas", json_integer(assignment->replica_count));
     json_object_set_new(object, "cores_per_replica", json_integer(assignment->cores_per_replica));
-    json_object_set_new(object, "group_size", json_integer(view->group_size));
+    json_object_set_new(object, "group_size", json_integer(view->group_sizes.items[0]));
+    json_object_set_new(object, "group_sizes",
+                        podsim_json_integers(view->group_sizes.items, view->group_sizes.count));
     if (!view->has_step) return;
     json_object_set_new(object, "simulated_seconds",
                         podsim_json_number(podsim_view_simulated_seconds(view)));
@@ -154,6 +173,8 @@ static void add_training_json(const podsim_view *view, json_t *object) {
     int64_t steps = view->step_count;
     json_object_set_new(object, "steps", json_integer(steps));
     json_object_set_new(object, "planned_steps", json_integer(view->config->steps));
+    json_object_set_new(object, "divergence", podsim_json_text(view->divergence));
+    json_object_set_new(object, "stopped_by", podsim_json_text(view->stopped_by));
     json_object_set_new(object, "first_loss", podsim_json_number(steps ? view->losses[0] : NAN));
     json_object_set_new(object, "last_loss",
                         podsim_json_number(steps ? view->losses[steps - 1] : NAN));

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "replica/layers/layer.h"
+
 static bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
@@ -61,14 +63,37 @@ static podsim_status read_config(podsim_view *view, podsim_error *err) {
                               err);
 }
 
+/* A size below 1 stands for the model's. */
+static void add_group_size(podsim_view *view, int32_t size) {
+    int32_t replicas = view->machine->assignment->replica_count;
+    if (size < 1) size = view->config->model.group_size;
+    size = size > 0 ? PODSIM_MIN(size, replicas) : replicas;
+    for (int64_t i = 0; i < view->group_sizes.count; i++)
+        if (view->group_sizes.items[i] == size) return;
+    PODSIM_APPEND(&view->group_sizes, size);
+}
+
+static podsim_status list_group_sizes(podsim_view *view, podsim_error *err) {
+    const podsim_model_config *model = &view->config->model;
+    for (int32_t i = 0; view->result.kind != PODSIM_RESULT_OP && i < model->layers.count; i++)
+        if (strcmp(model->layers.items[i].type, "batch_norm") == 0)
+            add_group_size(view, model->layers.items[i].group_size);
+    if (view->group_sizes.count == 0) add_group_size(view, 0);
+    return view->group_sizes.failed ? PODSIM_OUT_OF_MEMORY(err) : PODSIM_OK;
+}
+
 static podsim_status read_machine(podsim_view *view, podsim_error *err) {
     PODSIM_TRY(podsim_machine_read(view->result.file, &view->machine, err));
-    int32_t replicas = view->machine->assignment->replica_count;
-    int32_t group_size = view->config->model.group_size;
-    view->group_size = group_size > 0 ? PODSIM_MIN(group_size, replicas) : replicas;
+    PODSIM_TRY(list_group_sizes(view, err));
     view->has_step = podsim_h5_has(view->result.file, "/step");
     if (!view->has_step) return PODSIM_OK;
     return podsim_step_summary_read(view->result.file, view->machine, &view->step, err);
+}
+
+static podsim_status read_optional_text(podsim_view *view, const char *name, const char **text,
+                                        podsim_error *err) {
+    if (!podsim_h5_has(view->result.file, name)) return PODSIM_OK;
+    return podsim_h5_load_string(view->result.file, name, &view->result.arena, text, err);
 }
 
 static podsim_status read_steps(podsim_view *view, podsim_error *err) {
@@ -77,6 +102,8 @@ static podsim_status read_steps(podsim_view *view, podsim_error *err) {
                               &view->result.arena, &losses, err));
     view->step_count = losses.count;
     view->losses = losses.values;
+    PODSIM_TRY(read_optional_text(view, "/state/divergence", &view->divergence, err));
+    PODSIM_TRY(read_optional_text(view, "/host/stopped_by", &view->stopped_by, err));
     return podsim_view_load_column(view, "/steps/seconds", losses.count, &view->seconds, err);
 }
 
@@ -95,6 +122,7 @@ podsim_status podsim_view_open(const char *path, podsim_view *view, podsim_error
 }
 
 void podsim_view_close(podsim_view *view) {
+    free(view->group_sizes.items);
     podsim_ranking_release(&view->ranking);
     podsim_machine_destroy(view->machine);
     podsim_config_destroy(view->config);

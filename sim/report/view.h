@@ -1,6 +1,8 @@
 /* A result of any kind, checked and opened to be looked at. All calls are local. */
 #pragma once
 
+#include <podsim/internal/list.h>
+
 #include "sim/result/result.h"
 #include "sim/sweep/ranking.h"
 #include "sim/timing/summary.h"
@@ -12,10 +14,13 @@ typedef struct {
     bool has_step;           /* False for a sweep and for a snapshot. */
     podsim_step_summary step;
     podsim_ranking ranking;
-    const char *op;                 /* Its name; NULL for other kinds. */
-    int32_t group_size;             /* Replicas in a batch-norm group; at least 1. */
-    int64_t step_count;             /* Of a run; else 0. */
-    const double *losses, *seconds; /* [step_count] */
+    const char *op; /* Its name; NULL for other kinds. */
+    /* The different numbers of replicas in a batch-norm group, in the order of the layers. There is
+     * at least one if there is a machine. */
+    PODSIM_LIST(int32_t) group_sizes;
+    int64_t step_count;                  /* Of a run; else 0. */
+    const double *losses, *seconds;      /* [step_count] */
+    const char *divergence, *stopped_by; /* Why a run ended early, if it is known; else NULL. */
 } podsim_view;
 
 typedef enum {

@@ -249,6 +249,7 @@ static podsim_status write_result(podsim_h5_writer *writer, void *context, podsi
     PODSIM_TRY(commit->content(writer, commit->context, err));
     double elapsed_seconds = podsim_host_seconds() - job->output->claimed_at;
     podsim_host_write(writer, commit->ranks, commit->earlier_wall_seconds + elapsed_seconds);
+    if (commit->earlier) podsim_h5_keep(writer, commit->earlier, commit->outdated);
     return PODSIM_OK;
 }
 

@@ -1,6 +1,9 @@
 #include "sim/train/checkpoint.h"
 
+#include <podsim/internal/text.h>
+
 #include "kernels/array.h"
+#include "sim/text/terminal.h"
 
 podsim_checkpoint_part podsim_checkpoint_variables(podsim_shares shares, const char *group) {
     podsim_checkpoint_part part = {.shares = shares,
@@ -73,6 +76,37 @@ podsim_status podsim_checkpoint_read_part(const podsim_checkpoint_part *part, po
     for (int32_t i = 0; !status && i < part->variable_count; i++)
         status = read_variable(part, model->variables[i], file, whole, err);
     free(whole);
+    return status;
+}
+
+/* `name` is LAYER/VARIABLE. */
+static bool has_variable(const podsim_checkpoint_part *part, const char *name) {
+    for (int32_t i = 0; i < part->variable_count; i++)
+        if (strcmp(podsim_variable_dataset("", part->shares.model->variables[i]).text, name) == 0)
+            return true;
+    return false;
+}
+
+podsim_status podsim_checkpoint_warn_of_unused(const podsim_checkpoint_part *part,
+                                               podsim_h5_file *file, podsim_error *err) {
+    enum { MOST_NAMED = 24 };
+    podsim_arena arena = {0};
+    podsim_h5_strings paths;
+    const char *group = part->group + strspn(part->group, "/");
+    podsim_status status = podsim_h5_list(file, *group ? group : "/", &arena, &paths, err);
+    char names[1024] = "";
+    int64_t unused = 0;
+    for (int64_t i = 0; i < paths.count; i++) {
+        const char *name = paths.items[i] + 1 + strlen(group);
+        name += *name == '/';
+        if (!has_variable(part, name) && unused++ < MOST_NAMED)
+            PODSIM_APPEND_TEXT(names, "%s%s", *names ? ", " : "", name);
+    }
+    if (unused)
+        podsim_warn("%s: the model has no use for %lld of its %lld variables: %s%s",
+                    podsim_h5_path(file), (long long)unused, (long long)paths.count, names,
+                    unused > MOST_NAMED ? ", and more" : "");
+    podsim_arena_release(arena);
     return status;
 }
 

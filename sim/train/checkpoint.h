@@ -29,6 +29,9 @@ void podsim_checkpoint_write_part(const podsim_checkpoint_part *part, const char
 /* Every variable must be there, moving statistics included, and is rounded to its type. */
 podsim_status podsim_checkpoint_read_part(const podsim_checkpoint_part *part, podsim_h5_file *file,
                                           podsim_error *err);
+/* Warns of the datasets in the part's group that are none of its variables. */
+podsim_status podsim_checkpoint_warn_of_unused(const podsim_checkpoint_part *part,
+                                               podsim_h5_file *file, podsim_error *err);
 podsim_status podsim_checkpoint_draw(podsim_shares shares, uint64_t seed, podsim_error *err);
 
 /* /variables, and the trainer's part of /state. */

@@ -71,7 +71,7 @@ void podsim_history_release(podsim_history *history) {
 }
 
 /* Each core's share is hashed with the one before as its seed. */
-static uint64_t digest(podsim_shares shares, const podsim_variable *variable) {
+uint64_t podsim_variable_digest(podsim_shares shares, const podsim_variable *variable) {
     const podsim_model_frame *frame = &shares.model->frame;
     uint64_t hash = 0;
     for (int32_t core = 0; core < frame->cores_per_replica; core++)
@@ -115,7 +115,7 @@ void podsim_history_add(podsim_history *history, const podsim_trainer *trainer,
     history->steps[step] = record;
     for (int32_t i = 0; i < model->variable_count; i++)
         history->digests[step * model->variable_count + i] =
-            digest(trainer->state.variables, model->variables[i]);
+            podsim_variable_digest(trainer->state.variables, model->variables[i]);
 }
 
 #define COLUMN(field, dtype, description)                                                          \

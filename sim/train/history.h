@@ -46,6 +46,9 @@ void podsim_history_release(podsim_history *history);
 int64_t podsim_history_samples(const podsim_history *history);
 int64_t podsim_history_sample_stride(const podsim_history *history);
 
+/* A variable's hash, as /steps/digests holds it. */
+uint64_t podsim_variable_digest(podsim_shares shares, const podsim_variable *variable);
+
 /* Collective. Records the step that the trainer has just taken. */
 void podsim_history_add(podsim_history *history, const podsim_trainer *trainer,
                         podsim_step_record record);

@@ -30,13 +30,15 @@ void podsim_loop_catch_signals(void) {
 typedef struct {
     podsim_run *run;
     podsim_output *output;
-    podsim_past past;
+    const podsim_resumption *resumed;
     double start_seconds;
     char *config;
     podsim_progress progress;
     int64_t timed_steps;
     double step_seconds[TIMED_STEPS]; /* The latest, in a ring. */
     double slowest_step_seconds;
+    podsim_ending ending; /* PODSIM_ENDED_COMPLETE while it runs. */
+    podsim_error divergence;
     podsim_status status; /* Of the commits. */
     podsim_error *err;
 } loop;
@@ -53,15 +55,41 @@ static double median_step_seconds(const loop *l) {
     return count ? sorted[count / 2] : (double)NAN;
 }
 
+/* What one commit may have and a later one lack. Anything else that a commit lacks is a user's. */
+static const char *const outdated[] = {"/eval",
+                                       "/eval/examples",
+                                       "/eval/loss",
+                                       "/eval/accuracy",
+                                       "/eval/batch_statistics",
+                                       "/eval/batch_statistics/loss",
+                                       "/eval/batch_statistics/accuracy",
+                                       "/state/divergence",
+                                       "/host/stopped_by"};
+
+static void write_ending(const loop *l, podsim_h5_writer *writer) {
+    if (l->divergence.status)
+        podsim_h5_write_string(writer, "/state/divergence", l->divergence.message,
+                               "What was not finite in the step after the last stored one");
+    else if (l->ending == PODSIM_ENDED_AT_TIME_LIMIT || l->ending == PODSIM_ENDED_BY_SIGNAL)
+        podsim_h5_write_string(writer, "/host/stopped_by",
+                               l->ending == PODSIM_ENDED_BY_SIGNAL ? "signal" : "time limit",
+                               "Why the run stopped early");
+}
+
 static podsim_status write_content(podsim_h5_writer *writer, void *context, podsim_error *err) {
     const loop *l = context;
+    const podsim_provenance *before = &l->resumed->provenance;
     (void)err;
     podsim_run_write(l->run, writer);
+    write_ending(l, writer);
+    if (podsim_release_is_other(before->first_release))
+        podsim_h5_write_string(writer, "/host/first_podsim_version", before->first_release.text,
+                               "The podsim that took the first steps");
     podsim_h5_write_real(writer, "/host/step_seconds", median_step_seconds(l), "s",
                          "Median real time of the latest steps");
     podsim_h5_write_string(writer, "/host/instruction_set", podsim_isa_name(podsim_isa_get()),
                            "The vector instructions that all ranks used");
-    podsim_h5_write_int(writer, "/host/several_cpus", l->past.cpu != PODSIM_CPU_SAME, NULL,
+    podsim_h5_write_int(writer, "/host/several_cpus", before->cpu != PODSIM_CPU_SAME, NULL,
                         "1 if its steps may have been taken on several kinds of processor");
     return PODSIM_OK;
 }
@@ -73,9 +101,11 @@ static void commit(loop *l, bool complete) {
                              .complete = complete,
                              .config = l->config,
                              .ranks = podsim_comm_size(l->run->comm),
-                             .earlier_wall_seconds = l->past.wall_seconds,
+                             .earlier_wall_seconds = l->resumed->provenance.wall_seconds,
                              .content = write_content,
-                             .context = l};
+                             .context = l,
+                             .earlier = l->resumed->file,
+                             .outdated = PODSIM_NAMES(outdated)};
     l->status = podsim_output_commit(l->output, &content, l->err);
 }
 
@@ -125,27 +155,30 @@ static podsim_status write_config(loop *l) {
     return podsim_config_write(&lasting, &l->config, l->err);
 }
 
-podsim_status podsim_loop_run(podsim_run *run, podsim_output *output, podsim_past past,
-                              double start_seconds, podsim_ending *ending, podsim_error *err) {
-    loop l = {
-        .run = run, .output = output, .past = past, .start_seconds = start_seconds, .err = err};
+podsim_status podsim_loop_run(podsim_run *run, podsim_output *output,
+                              const podsim_resumption *resumed, double start_seconds,
+                              podsim_ending *ending, podsim_error *err) {
+    loop l = {.run = run,
+              .output = output,
+              .resumed = resumed,
+              .start_seconds = start_seconds,
+              .err = err};
     if (output) l.status = write_config(&l);
     if (run->history.count == 0) commit(&l, false); /* A resumed file is valid as it is. */
     l.progress =
         podsim_progress_start(run->history.count, run->config->steps, podsim_host_seconds());
 
-    podsim_error divergence = {0};
     int64_t end = podsim_comm_agree(run->comm, l.status, err) ? PODSIM_ENDED_BY_FAILURE : 0;
     l.status = end ? err->status : PODSIM_OK;
     while (!end && run->history.count < run->config->steps)
-        if (take_step(&l, &end, &divergence)) end = PODSIM_ENDED_BY_FAILURE;
+        if (take_step(&l, &end, &l.divergence)) end = PODSIM_ENDED_BY_FAILURE;
     if (!end) end = podsim_run_evaluate(run, poll, &l);
     podsim_progress_end(&l.progress);
+    *ending = l.ending = (podsim_ending)end;
     commit(&l, end == PODSIM_ENDED_COMPLETE);
     free(l.config);
 
-    *ending = (podsim_ending)end;
     PODSIM_TRY(podsim_comm_agree(run->comm, l.status, err));
-    if (divergence.status) *err = divergence;
-    return divergence.status;
+    if (l.divergence.status) *err = l.divergence;
+    return l.divergence.status;
 }

@@ -34,8 +34,11 @@ typedef struct {
     podsim_data_order order, evaluation_order;
 
     podsim_history history;
-    int64_t position;       /* Examples taken, over all epochs. */
-    int64_t batch_examples; /* In the last step. */
+    int64_t position; /* Examples taken, over all epochs. */
+    struct {
+        int64_t index, examples;
+        podsim_step_record record;
+    } latest; /* The step whose tensors the trainer holds, even if it diverged. */
     podsim_copy_count copies;
     int evaluation_count;             /* 0 until evaluated; 2 if also with batch statistics. */
     podsim_evaluation evaluations[2]; /* By podsim_mode. Right on rank 0 only. */
@@ -53,6 +56,9 @@ void podsim_run_destroy(podsim_run *run); /* Accepts NULL. */
  * and is replaced by the largest over the ranks. A step that diverges fails, and leaves the run as
  * it was. */
 podsim_status podsim_run_step(podsim_run *run, int64_t *signal, podsim_error *err);
+
+/* The same without recording the step, to look into one that lies past the history's end. */
+podsim_status podsim_run_attempt_step(podsim_run *run, int64_t *signal, podsim_error *err);
 
 /* Returns 0 to go on. */
 typedef int64_t podsim_poll_fn(void *context);

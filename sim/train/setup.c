@@ -116,30 +116,31 @@ static podsim_status prepare(podsim_run *run, const podsim_run_options *options,
                                err);
 }
 
-static podsim_status load_group(podsim_run *run, podsim_h5_file *file, const char *group,
+static podsim_status load_group(podsim_run *run, podsim_h5_file *file, const char *group, bool warn,
                                 podsim_error *err) {
     run->loaded = podsim_shares_allocate(run->training.model, &run->arena);
     if (!run->loaded.values) return PODSIM_OUT_OF_MEMORY(err);
     podsim_checkpoint_part part = podsim_checkpoint_variables(run->loaded, group);
     PODSIM_TRY(podsim_checkpoint_read_part(&part, file, err));
     podsim_shares_copy(run->loaded, run->trainer->state.variables);
-    return PODSIM_OK;
+    return warn ? podsim_checkpoint_warn_of_unused(&part, file, err) : PODSIM_OK;
 }
 
-static podsim_status load_starting_values(podsim_run *run, podsim_h5_file *stored,
+static podsim_status load_starting_values(podsim_run *run, const podsim_run_options *options,
                                           podsim_error *err) {
     const podsim_model_config *model = &run->config->model;
     if (!model->init.file)
         return podsim_checkpoint_draw(run->trainer->state.variables, (uint64_t)run->config->seed,
                                       err);
-    if (stored) return load_group(run, stored, "/init", err);
+    if (options->stored) return load_group(run, options->stored, "/init", false, err);
     podsim_h5_file *file;
     podsim_status status = podsim_h5_open(model->init.file, &file, err);
     if (!status) {
         const char *usual = podsim_h5_has(file, "/variables") ? "/variables"
                             : podsim_h5_has(file, "/init")    ? "/init"
                                                               : "";
-        status = load_group(run, file, model->init.group ? model->init.group : usual, err);
+        status = load_group(run, file, model->init.group ? model->init.group : usual,
+                            warns(run, options), err);
     }
     podsim_h5_close(file);
     return status ? podsim_error_blame(err, "model.init.file") : PODSIM_OK;
@@ -148,7 +149,7 @@ static podsim_status load_starting_values(podsim_run *run, podsim_h5_file *store
 static podsim_status find_start(podsim_run *run, const podsim_run_options *options,
                                 podsim_error *err) {
     if (podsim_comm_rank(run->comm) != 0) return PODSIM_OK;
-    PODSIM_TRY(load_starting_values(run, options->stored, err));
+    PODSIM_TRY(load_starting_values(run, options, err));
     return options->resume ? podsim_run_restore(run, options->stored, err) : PODSIM_OK;
 }
 

@@ -21,30 +21,33 @@ static void feed(void *context, podsim_range rows, void *x, void *labels) {
 static void count_copies(podsim_run *run) {
     for (size_t i = 0; i < PODSIM_COUNT_OF(run->training.inputs); i++) {
         podsim_tensor input = run->training.inputs[i];
-        input.rows = run->batch_examples;
+        input.rows = run->latest.examples;
         if (input.on_one_core)
             podsim_tensor_count_copies(&input, run->machine->assignment, &run->copies);
     }
 }
 
-podsim_status podsim_run_step(podsim_run *run, int64_t *signal, podsim_error *err) {
+podsim_status podsim_run_attempt_step(podsim_run *run, int64_t *signal, podsim_error *err) {
     feeder from = {run->datasets, run->training.model->frame.carrier,
                    podsim_data_order_batch(&run->order, run->position, run->training.global_batch)};
     double learning_rate = podsim_learning_rate(&run->config->optimizer, run->history.count);
     podsim_step_outcome outcome = podsim_trainer_step(
         run->trainer, &(podsim_batch){from.examples.count, feed, &from}, learning_rate, *signal);
     *signal = outcome.signal;
-    if (outcome.verdict == PODSIM_STEP_DIVERGED) {
-        podsim_probe_divergence(run->trainer, err);
-        return podsim_error_prefix(err, "training diverged at step %" PRId64 ": ",
-                                   run->history.count);
-    }
-    run->batch_examples = from.examples.count;
-    run->position += run->batch_examples;
+    run->latest.index = run->history.count;
+    run->latest.examples = from.examples.count;
+    run->latest.record = (podsim_step_record){outcome.loss, learning_rate, outcome.loss_scale,
+                                              outcome.verdict == PODSIM_STEP_SKIPPED};
+    if (outcome.verdict != PODSIM_STEP_DIVERGED) return PODSIM_OK;
+    podsim_probe_divergence(run->trainer, err);
+    return podsim_error_prefix(err, "training diverged at step %" PRId64 ": ", run->latest.index);
+}
+
+podsim_status podsim_run_step(podsim_run *run, int64_t *signal, podsim_error *err) {
+    PODSIM_TRY(podsim_run_attempt_step(run, signal, err));
+    run->position += run->latest.examples;
     count_copies(run);
-    podsim_history_add(&run->history, run->trainer,
-                       (podsim_step_record){outcome.loss, learning_rate, outcome.loss_scale,
-                                            outcome.verdict == PODSIM_STEP_SKIPPED});
+    podsim_history_add(&run->history, run->trainer, run->latest.record);
     return PODSIM_OK;
 }
 

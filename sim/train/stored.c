@@ -9,7 +9,9 @@
 
 #include "sim/config/table.h"
 #include "sim/host/host.h"
+#include "sim/result/provenance.h"
 #include "sim/train/describe.h"
+#include "sim/train/schedule.h"
 
 enum { MOST_CHANGES_SHOWN = 6 };
 
@@ -40,6 +42,38 @@ static bool has_moved(const podsim_config_change *change) {
 
 static bool may_change(const podsim_config_change *change) {
     return change->is_inert || has_moved(change) || strcmp(change->key, "steps") == 0;
+}
+
+/* A result of another release may lack a setting for which this one works out a value. */
+static podsim_status excuse_new_settings(const podsim_result *result, const podsim_config *config,
+                                         podsim_config_changes changes, podsim_arena *arena,
+                                         podsim_config_changes *rest, podsim_error *err) {
+    podsim_host_name release;
+    PODSIM_TRY(podsim_host_read_name(result->file, "/host/podsim_version", &release, err));
+    podsim_config_change *kept = PODSIM_NEW(arena, podsim_config_change, changes.count);
+    if (!kept) return PODSIM_OUT_OF_MEMORY(err);
+    *rest = (podsim_config_changes){kept, 0};
+    for (const podsim_config_change *c = changes.items; c < changes.items + changes.count; c++)
+        if (!podsim_release_is_other(release) || strcmp(c->before, "null") != 0 ||
+            podsim_config_given(config, c->key))
+            kept[rest->count++] = *c;
+    return PODSIM_OK;
+}
+
+/* The schedule keeps its length, so steps added after its end would learn nothing. */
+static podsim_status check_extension(const podsim_result *result, const podsim_config *stored,
+                                     const podsim_config *config, podsim_error *err) {
+    const podsim_optimizer_config *optimizer = &stored->optimizer;
+    if (config->steps <= stored->steps || optimizer->learning_rate == 0 ||
+        podsim_learning_rate(optimizer, config->steps - 1) != 0)
+        return PODSIM_OK;
+    return PODSIM_REFUSE(
+        err, "steps",
+        "the learning rate of %s decays to 0 by step %lld, so the steps after that "
+        "would learn nothing; start a new run of %lld steps, whose schedule spans "
+        "them all, or one from its variables with model.init.file",
+        result->path, (long long)(optimizer->warmup_steps + optimizer->decay_steps),
+        (long long)config->steps);
 }
 
 static podsim_status refuse_changes(const podsim_result *result, podsim_config_changes changes,
@@ -157,7 +191,9 @@ podsim_status podsim_stored_run_check(const podsim_result *result, podsim_config
         config->optimizer.decay_steps = stored->optimizer.decay_steps;
     PODSIM_CHECK(adopt_spellings(stored, config, err));
     PODSIM_CHECK(podsim_config_compare(stored, config, &arena, &changes, err));
+    PODSIM_CHECK(excuse_new_settings(result, config, changes, &arena, &changes, err));
     PODSIM_CHECK(refuse_changes(result, changes, err));
+    PODSIM_CHECK(check_extension(result, stored, config, err));
     if (machine && config->pod.topology_proto)
         status = check_topology(result, config->pod.topology_proto, machine->pod, err);
 done:

@@ -237,7 +237,7 @@ static void test_unreadable_files(void **state) {
     podsim_error err;
     assert_refused(podsim_config_include(*state, "chip", "/nowhere/a.yaml", &err), "No such file");
     assert_refused(podsim_config_include(*state, "chip", "/", &err), "Is a directory");
-    assert_refused(podsim_config_include(*state, "chip", "/dev/zero", &err), "over 16 MiB");
+    assert_refused(podsim_config_include(*state, "chip", "/dev/zero", &err), "over 256 MiB");
 }
 
 int main(void) {

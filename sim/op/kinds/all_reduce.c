@@ -8,7 +8,9 @@ enum { TILE = 32 << 10 }; /* The columns of the float64 sum that are under way a
 typedef struct {
     podsim_op_tensor x, output;
     int32_t group_size;
-    char *rows;            /* [hosted][columns] */
+    char *rows;      /* [hosted][columns] */
+    char *originals; /* The same as the file has them; `rows` if no rounding changes them. */
+    podsim_dtype original_type;
     double *exact, *terms; /* [TILE] */
     int64_t sum_entry;
 } state;
@@ -38,6 +40,15 @@ static podsim_status prepare(podsim_op *op, podsim_error *err) {
     op->sums.count = own->x.row_count;
     own->rows = podsim_op_alloc(op, op->crew.hosting.count * op->sums.count,
                                 podsim_dtype_bytes(op->carrier));
+    own->originals = own->rows;
+    own->original_type = op->carrier;
+    if (op->first.dtype != op->policy.compute && op->policy.compute != PODSIM_FLOAT64) {
+        own->original_type = podsim_dtype_is_floating(op->first.dtype)
+                                 ? podsim_dtype_carrier(op->first.dtype)
+                                 : PODSIM_FLOAT64;
+        own->originals = podsim_op_alloc(op, op->crew.hosting.count * op->sums.count,
+                                         podsim_dtype_bytes(own->original_type));
+    }
     own->exact = podsim_op_alloc(op, TILE, sizeof *own->exact);
     own->terms = podsim_op_alloc(op, TILE, sizeof *own->terms);
     own->sum_entry =
@@ -80,9 +91,9 @@ static void check_columns(podsim_op *op, const podsim_executor *sum, podsim_rang
         else if (hosted == 0)
             podsim_comm_receive(op->comm, podsim_hosting_rank(hosting, replica - 1), own->exact,
                                 bytes);
-        const char *row =
-            own->rows + (size_t)(hosted * op->sums.count + columns.begin) * value_bytes;
-        podsim_array_load(PODSIM_FLOAT64, op->carrier, count, row, 1, 0, own->terms);
+        const char *row = own->originals + (size_t)(hosted * op->sums.count + columns.begin) *
+                                               podsim_dtype_bytes(own->original_type);
+        podsim_array_load(PODSIM_FLOAT64, own->original_type, count, row, 1, 0, own->terms);
         podsim_array_add(PODSIM_FLOAT64, count, own->exact, own->terms, own->exact);
 
         if (member + 1 == own->group_size) {
@@ -105,8 +116,9 @@ static void write_errors(podsim_op *op, const podsim_executor *sum) {
     double largest[MAGNITUDES];
     memcpy(largest, bits, sizeof largest);
     double error = largest[LARGEST_ERROR];
-    podsim_op_write_scalar(op, "max_abs_error", PODSIM_FLOAT64, error,
-                           "The largest difference between output and a sum in float64.");
+    podsim_op_write_scalar(
+        op, "max_abs_error", PODSIM_FLOAT64, error,
+        "The largest difference between output and the sum in float64 of the file's values.");
     podsim_op_write_scalar(op, "max_relative_error", PODSIM_FLOAT64,
                            error == 0 ? 0 : error / largest[LARGEST_SUM],
                            "That difference over the largest magnitude in the float64 sum.");
@@ -139,8 +151,11 @@ static podsim_status run(podsim_op *op, podsim_error *err) {
     state *own = op->state;
     const podsim_hosting *hosting = &op->crew.hosting;
     const podsim_executor *sum;
-    podsim_op_read(op, &own->x, (podsim_range){hosting->first, hosting->first + hosting->count},
-                   own->rows);
+    podsim_range hosted = {hosting->first, hosting->first + hosting->count};
+    podsim_op_read(op, &own->x, hosted, own->rows);
+    podsim_op_tensor unrounded = own->x;
+    unrounded.dtype = unrounded.held = own->original_type;
+    if (own->originals != own->rows) podsim_op_read(op, &unrounded, hosted, own->originals);
     PODSIM_TRY(
         podsim_crew_reduce(&op->crew, podsim_op_plan(op, own->sum_entry), op->sums, own->rows,
                            (size_t)op->sums.count * podsim_dtype_bytes(op->carrier), &sum, err));

@@ -13,22 +13,36 @@ static podsim_status add_core(const podsim_view *view, int32_t replica, int32_t 
     podsim_table_integer(table, replica);
     podsim_table_integer(table, logical_core);
     podsim_table_text(table, "%s", podsim_machine_core_name(view->machine, core).text);
-    podsim_table_integer(table, replica / view->group_size);
+    podsim_table_integer(table, replica / view->group_sizes.items[0]);
     podsim_table_integer(table, pod->cores[core].task);
     podsim_table_integer(table, pod->cores[core].ordinal);
     podsim_listing_add_value(table, pod->cores[core].speed);
     podsim_table_integer(table, hops);
+    for (int64_t i = 1; i < view->group_sizes.count; i++)
+        podsim_table_integer(table, replica / view->group_sizes.items[i]);
     podsim_table_end_row(table);
     return PODSIM_OK;
+}
+
+/* Layers with a group size of their own add a column for each such size. */
+static void add_core_headings(const podsim_view *view, podsim_table *table) {
+    static const char *const headings[][2] = {
+        {"replica", "replica"},     {"logical core", "logical_core"},
+        {"core", "core"},           {"group", "group"},
+        {"host task", "host_task"}, {"ordinal", "tpu_ordinal"},
+        {"speed", "speed"},         {"hops to the next replica", "hops_to_next"}};
+    for (size_t i = 0; i < PODSIM_COUNT_OF(headings); i++)
+        podsim_table_heading(table, headings[i][0], headings[i][1]);
+    for (int64_t i = 1; i < view->group_sizes.count; i++)
+        podsim_table_text(table, table->style == PODSIM_TABLE_CSV ? "group_of_%d" : "group of %d",
+                          view->group_sizes.items[i]);
+    podsim_table_end_row(table);
 }
 
 podsim_status podsim_list_cores(podsim_view *view, podsim_focus focus, podsim_table *table,
                                 podsim_error *err) {
     const podsim_assignment *assignment = view->machine->assignment;
-    PODSIM_HEADINGS(table, {"replica", "replica"}, {"logical core", "logical_core"},
-                    {"core", "core"}, {"group", "group"}, {"host task", "host_task"},
-                    {"ordinal", "tpu_ordinal"}, {"speed", "speed"},
-                    {"hops to the next replica", "hops_to_next"});
+    add_core_headings(view, table);
     podsim_range replicas = podsim_focus_range(focus.replica, assignment->replica_count);
     for (int64_t replica = replicas.begin; replica < replicas.end; replica++)
         for (int32_t logical = 0; logical < assignment->cores_per_replica; logical++)

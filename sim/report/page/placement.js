@@ -5,12 +5,12 @@ const CHIP_HALF = 0.35; // In pitches.
 const orderColor = (part) => `oklch(0.74 0.13 ${265 - 250 * part})`;
 const COLORINGS = {
   replica: ({ replica }) => `oklch(0.78 0.115 ${hue(replica)})`,
-  group: ({ group, replica }) => `oklch(${replica % 2 ? 0.8 : 0.75} 0.115 ${hue(group)})`,
+  group: (core, pod) => `oklch(${core.replica % 2 ? 0.8 : 0.75} 0.115 ${hue(pod.groupOf(core))})`,
   host: ({ task }) => `oklch(0.78 0.115 ${hue(task)})`,
   order: ({ replica }, pod) => orderColor(Math.round((64 * replica) / pod.replicas) / 64),
 };
 
-const hasGroups = (pod) => pod.groupSize > 1 && pod.groupSize < pod.replicas;
+const hasGroups = (pod) => pod.groupSizes.length > 0;
 
 /** Hundreds of one-chip replicas in separate colours are noise, while their order has a shape. */
 function defaultColoring(pod) {
@@ -72,12 +72,13 @@ function describeCore(planes, core) {
   const facts = [
     ["replica", core.replica],
     pod.coresPerReplica > 1 && ["logical core", core.logical],
-    hasGroups(pod) && ["group", core.group],
+    hasGroups(pod) && ["group", pod.groupOf(core)],
     ["host task", core.task],
     core.speed !== 1 && ["speed", `${digits(core.speed)} of normal`],
     pod.replicas > 1 && ["next replica", `on chip ${next.chip.at}`],
   ];
-  const kin = hasGroups(pod) ? outline(pod.coresOf(core.group * pod.groupSize, pod.groupSize)) : "";
+  const first = pod.groupOf(core) * pod.groupSize;
+  const kin = hasGroups(pod) ? outline(pod.coresOf(first, pod.groupSize)) : "";
   return { title, facts, focus: outline(pod.coresOf(core.replica)), kin };
 }
 
@@ -200,5 +201,11 @@ function placementFigure(pod, layOut) {
     coloring = name;
     picture.redraw();
   });
-  return html("figure", { id: "placement" }, titleBar("h3", "Placement", control), picture);
+  const sizes =
+    pod.groupSizes.length > 1 &&
+    choices("groups of", pod.groupSizes.map(String), String(pod.groupSize), (size) => {
+      pod.groupSize = Number(size);
+      picture.redraw();
+    });
+  return html("figure", { id: "placement" }, titleBar("h3", "Placement", sizes, control), picture);
 }

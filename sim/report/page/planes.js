@@ -6,9 +6,12 @@ const AXES = ["x", "y", "z"];
 const isSlow = ({ speed }) => speed > 0 && speed !== 1;
 
 class Pod {
-  constructor({ machine, cores_per_replica: coresPerReplica, group_size: groupSize, replicas }) {
+  constructor({ machine, cores_per_replica: coresPerReplica, group_sizes: sizes, replicas }) {
     const { extent, cores_per_chip: coresPerChip } = machine;
-    Object.assign(this, { extent, coresPerChip, coresPerReplica, groupSize, replicas });
+    Object.assign(this, { extent, coresPerChip, coresPerReplica, replicas });
+    // Batch-norm layers may differ in the size of their groups. One size is shown at a time.
+    this.groupSizes = sizes.filter((size) => size > 1 && size < replicas);
+    this.groupSize = this.groupSizes[0] ?? replicas;
     this.chips = range(extent[0] * extent[1] * extent[2]).map((id) => ({
       at: [
         id % extent[0],
@@ -26,10 +29,13 @@ class Pod {
     });
     this.placed = machine.placed.map((id, place) => {
       const replica = Math.floor(place / coresPerReplica);
-      const group = Math.floor(replica / groupSize);
-      return Object.assign(this.cores[id], { replica, group, logical: place % coresPerReplica });
+      return Object.assign(this.cores[id], { replica, logical: place % coresPerReplica });
     });
     this.links = machine.links.map((row) => this.#addLink(row, machine.link_bytes_per_second));
+  }
+
+  groupOf({ replica }) {
+    return Math.floor(replica / this.groupSize);
   }
 
   #addLink([from, to, port, speed, load], bytesPerSecond) {

@@ -1,0 +1,105 @@
+"""Results that release 1.0.0 wrote: all open, and the sound runs replay and resume."""
+
+import shutil
+
+import h5py
+import numpy as np
+import pytest
+from conftest import DATA
+from results import edit
+from runs import attribute, datasets
+
+FOLDER = DATA / "results" / "1.0.0"
+SOUND_RUNS = ["run", "run_lost_chip", "run_stopped"]
+PRICED = [*SOUND_RUNS, "run_wrong_sums", "predict"]
+
+
+def copy(podsim, name):
+    return shutil.copy(FOLDER / f"{name}.h5", podsim.folder)
+
+
+@pytest.mark.parametrize("name", [*PRICED, "op", "snapshot", "sweep"])
+def test_every_command_that_reads_it_opens_it(podsim, name):
+    path = FOLDER / f"{name}.h5"
+    assert podsim.json("inspect", path)["kind"] == attribute(path, "kind")
+    assert podsim.json("diff", path, path)["identical"]
+    if name not in ("snapshot", "sweep"):
+        podsim("report", path, "-o", "page.html", "--trace", "trace.json")
+    if name == "sweep":
+        podsim("report", path, "-o", "page.html")
+    if name in PRICED:
+        assert podsim.json("predict", path)["step_seconds"] > 0
+        podsim("sweep", path, "--vary", "algorithm=ring,auto")
+
+
+def test_a_run_gives_its_placement_and_its_variables(podsim):
+    path = FOLDER / "run.h5"
+    (podsim.folder / "run.yaml").write_text(attribute(path, "config"))
+    start = ["--set", f"model.init.file={path}", "--core-assignment", path]
+    podsim("run", "run.yaml", *start, "--steps", 0, "-o", "out.h5")
+    old, new = datasets(path), datasets(podsim.folder / "out.h5")
+    for name in old:
+        if name.startswith("variables/") or name == "assignment/core_assignment":
+            np.testing.assert_array_equal(new[name], old[name])
+
+
+@pytest.mark.parametrize("name", SOUND_RUNS)
+def test_a_sound_run_replays_and_resumes(podsim, name):
+    path = copy(podsim, name)
+    before = datasets(path)["steps/loss"]
+    assert "podsim 1.0.0" in podsim("replay", path).stdout
+    said = podsim("run", "--resume", "-o", path, "--steps", len(before) + 2).stderr
+    assert "podsim 1.0.0" in said
+    np.testing.assert_array_equal(datasets(path)["steps/loss"][:-2], before)
+    again = podsim.json("replay", path)
+    assert (again["steps"], again["podsim_version"]) == (len(before) + 2, "1.0.0")
+
+
+def test_a_run_resumes_from_its_configuration_though_settings_have_been_added(podsim):
+    path = copy(podsim, "run")
+    (podsim.folder / "run.yaml").write_text(attribute(path, "config"))
+    resume = ["run", "run.yaml", "--resume", "-o", path, "--steps", 13]
+    assert "seed was 1" in podsim.error(*resume, "--seed", 2)
+    podsim(*resume)
+
+
+def test_wrong_sums_are_named_and_not_continued(podsim):
+    path = copy(podsim, "run_wrong_sums")
+    cause = "dropped some replicas' contributions from the all-reduce"
+    assert cause in podsim("replay", path, status=1).stdout
+    assert cause in podsim.error("run", "--resume", "-o", path, "--steps", 9, ranks=2)
+    with h5py.File(path, "r+") as file:
+        del file["host"]
+    assert cause in podsim.json("replay", path, status=1)["cause"]
+
+
+@pytest.mark.parametrize(
+    ("name", "index", "change"),
+    [
+        ("/variables/dense_1/kernel", (2, 1), lambda value: np.nextafter(value, np.float32(9))),
+        ("/steps/loss", 3, lambda value: value + 0.25),
+        ("/steps/learning_rate", 3, lambda value: value * 1.001),
+        ("/steps/seconds", 3, lambda value: value * 1.001),
+        ("/state/data_position", (), lambda value: value + 1),
+    ],
+)
+def test_an_edit_is_found_under_the_tolerance_for_another_release(podsim, name, index, change):
+    path = copy(podsim, "run")
+    edit(path, name, index, change)
+    found = podsim.json("replay", path, status=1)
+    assert found["first_difference"]["tensor"] == name and found["cause"] is None
+
+
+def test_another_release_may_price_and_round_otherwise(podsim, results):
+    path = shutil.copy(results["run"], podsim.folder)
+    with h5py.File(path, "r+") as file:
+        del file["host/podsim_version"]
+        file["host/podsim_version"] = "0.9.0"
+    for name in ("/step/seconds", "/steps/seconds"):
+        edit(path, name, ..., lambda seconds: 2 * seconds)
+    assert "priced differently" in podsim("replay", path).stdout
+    # While the variables have the same bits, rounding explains no such gap; after that it may.
+    edit(path, "/steps/loss", 5, lambda value: value + 1e-4)
+    assert podsim.json("replay", path, status=1)["first_difference"]["step"] == 5
+    edit(path, "/steps/digests", (4, 0), lambda value: value ^ np.uint64(1))
+    assert podsim.json("replay", path)["verdict"] == "within tolerance"
