@@ -4,7 +4,7 @@ project(podsim_examples LANGUAGES C)
 
 find_package(podsim REQUIRED)
 
-foreach(example price_layouts batch_norm_step)
+foreach(example price_layouts price_step batch_norm_step)
   add_executable(${example} ${example}.c)
   target_link_libraries(${example} PRIVATE podsim::podsim)
 endforeach()

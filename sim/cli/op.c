@@ -43,10 +43,10 @@ static podsim_status print_facts(const podsim_op *op, const podsim_step_summary 
     for (void *at = json_object_iter(op->outputs); at; at = json_object_iter_next(op->outputs, at))
         add_output_fact(&facts, json_object_iter_key(at), json_object_iter_value(at));
     if (op->kind->takes_one_row_a_replica)
-        podsim_table_fact(&facts, "algorithm", "%s, %s on the wire, sums in %s",
-                          op->timeline->spans[op->timeline->span_count - 1].plan->algorithm,
-                          podsim_dtype_name(op->sums.wire_type),
-                          podsim_dtype_name(op->sums.sum_type));
+        podsim_table_fact(
+            &facts, "algorithm", "%s, %s on the wire, sums in %s",
+            op->timeline->spans[podsim_step_node_count(op->workload.step) - 1].plan->algorithm,
+            podsim_dtype_name(op->sums.wire_type), podsim_dtype_name(op->sums.sum_type));
     if (op->copies.count)
         podsim_table_fact(&facts, "copies", "%s, of %s in all",
                           podsim_format_count(op->copies.count).text,

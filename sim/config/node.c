@@ -18,9 +18,13 @@ static int32_t index_of(const podsim_node *node, const char *key, size_t length)
     return -1;
 }
 
-/* A map's key takes the whole of a path, since keys such as "pod.slice" have dots in them. */
-static size_t step_length(const podsim_node *node, const char *path) {
-    return node->kind == PODSIM_NODE_LIST ? strcspn(path, ".") : strlen(path);
+/* A map's key takes the whole of a path, since keys such as "pod.slice" have dots in them. Those of
+ * a record, which is a map in a list, have none, and may lead to another list. */
+static size_t step_length(const podsim_node *node, bool is_in_list, const char *path) {
+    size_t word = strcspn(path, ".");
+    if (node->kind == PODSIM_NODE_LIST) return word;
+    int32_t index = is_in_list ? index_of(node, path, word) : -1;
+    return index >= 0 && node->items[index].kind == PODSIM_NODE_LIST ? word : strlen(path);
 }
 
 static const podsim_node *item_at(const podsim_node *node, int32_t index) {
@@ -33,10 +37,15 @@ const podsim_node *podsim_node_find(const podsim_node *node, const char *key) {
 
 const podsim_node *podsim_node_follow(const podsim_node *node, const char *path,
                                       const char **rest) {
-    size_t length = step_length(node, path);
-    const podsim_node *item = *path ? item_at(node, index_of(node, path, length)) : NULL;
-    *rest = path;
-    return item ? podsim_node_follow(item, path + length + (path[length] == '.'), rest) : node;
+    for (bool is_in_list = false;;) {
+        size_t length = step_length(node, is_in_list, path);
+        const podsim_node *item = *path ? item_at(node, index_of(node, path, length)) : NULL;
+        *rest = path;
+        if (!item) return node;
+        is_in_list = node->kind == PODSIM_NODE_LIST;
+        node = item;
+        path += length + (path[length] == '.');
+    }
 }
 
 /* A copy of a list or a map with `item` at `index`. A null removes what is there; if nothing is, it
@@ -57,29 +66,37 @@ static podsim_status replace_item(const podsim_node *node, int32_t index, podsim
     return PODSIM_OK;
 }
 
-podsim_status podsim_node_edit(const podsim_node *node, const char *path, const podsim_node *value,
-                               podsim_arena *arena, podsim_node *out, podsim_error *err) {
-    size_t length = step_length(node, path);
+static podsim_status edit(const podsim_node *node, bool is_in_list, const char *path,
+                          const podsim_node *value, podsim_arena *arena, podsim_node *out,
+                          podsim_error *err) {
+    size_t length = step_length(node, is_in_list, path);
+    bool goes_on = path[length] != '\0';
     int32_t index = index_of(node, path, length);
     podsim_node item = *value;
     if (node->kind == PODSIM_NODE_MAP) {
-        item.key = podsim_arena_copy(arena, path, (int64_t)length + 1, 1);
+        if (goes_on)
+            PODSIM_TRY(
+                edit(&node->items[index], false, path + length + 1, value, arena, &item, err));
+        item.key = goes_on ? node->items[index].key : podsim_arena_text(arena, path);
         if (!item.key) return PODSIM_OUT_OF_MEMORY(err);
         return replace_item(node, index < 0 ? node->count : index, item, arena, out, err);
     }
     if (node->kind != PODSIM_NODE_LIST)
         return PODSIM_FAIL(err, PODSIM_EINPUT,
                            "a single value has no part '%.100s'; set the whole of it", path);
-    bool goes_on = path[length] != '\0';
     if (index < 0 || index + goes_on > node->count)
         return PODSIM_FAIL(err, PODSIM_EINPUT,
                            "the list has no item '%.*s'; give an item's name, or an index below %d",
                            (int)length, path, node->count);
     if (goes_on)
-        PODSIM_TRY(
-            podsim_node_edit(&node->items[index], path + length + 1, value, arena, &item, err));
+        PODSIM_TRY(edit(&node->items[index], true, path + length + 1, value, arena, &item, err));
     item.key = NULL;
     return replace_item(node, index, item, arena, out, err);
+}
+
+podsim_status podsim_node_edit(const podsim_node *node, const char *path, const podsim_node *value,
+                               podsim_arena *arena, podsim_node *out, podsim_error *err) {
+    return edit(node, false, path, value, arena, out, err);
 }
 
 podsim_status podsim_node_blame(const podsim_node *node, podsim_error *err) {

@@ -2,55 +2,57 @@
  * sections/workload.c give each field's meaning. */
 #pragma once
 
-#include <podsim/collective.h>
+#include <podsim/step.h>
 
 #include "sim/config/setting.h"
 
 enum { PODSIM_MAX_WORKLOAD_ENTRIES = 100000 };
 
-/* Which cores form the groups of a collective. Members are in order of replica, or of logical
- * core. */
-typedef enum {
-    PODSIM_OVER_REPLICAS, /* The same logical core of every replica. */
-    PODSIM_OVER_GROUP,    /* The same logical core of `group_size` consecutive replicas. */
-    PODSIM_OVER_CORES     /* The logical cores of one replica. */
-} podsim_scope;
+/* The `type` of an entry is a podsim_collective_op, or one of these. */
+enum {
+    PODSIM_ENTRY_COMPUTE = PODSIM_COLLECTIVE_OPS,
+    PODSIM_ENTRY_TO_HOST,
+    PODSIM_ENTRY_FROM_HOST,
+    PODSIM_ENTRY_BLOCK,
+    PODSIM_ENTRY_PIPELINE
+};
 
-/* Who shares out a figure, a bit for each. */
-enum { PODSIM_SPLIT_CORES = 1, PODSIM_SPLIT_REPLICAS = 2 };
+const char *podsim_entry_type_name(int32_t type);
 
-/* The `type` of an entry is a podsim_collective_op, or this. */
-enum { PODSIM_ENTRY_COMPUTE = PODSIM_COLLECTIVE_OPS };
+static inline bool podsim_entry_is_block(int32_t type) {
+    return type == PODSIM_ENTRY_BLOCK || type == PODSIM_ENTRY_PIPELINE;
+}
 
-typedef struct {
+enum { PODSIM_LAST_STAGE = -2 };
+
+typedef struct podsim_entry_config {
     int32_t type;
     const char *name;
     double bytes, bytes_per_example;
-    int32_t split;
+    const char *split;
     int64_t repeat;
+    podsim_texts after;
     bool overlap;
+    int32_t stage;
 
     double flops, flops_per_example;
     podsim_ints product;
-    double efficiency;
+    double efficiency, duration;
     const char *policy;
 
-    podsim_scope over;
+    const char *over;
     int32_t group_size, shift;
+    podsim_ints pairs;
     const char *algorithm;
+
+    PODSIM_ARRAY(struct podsim_entry_config) entries;
+    bool reverse;
 } podsim_entry_config;
 
-typedef enum {
-    PODSIM_HOLDS_VARIABLES,
-    PODSIM_HOLDS_GRADIENTS,
-    PODSIM_HOLDS_OPTIMIZER,
-    PODSIM_HOLDS_ACTIVATIONS
-} podsim_memory_content;
-
 typedef struct {
-    podsim_memory_content name;
+    podsim_buffer_content name;
     double bytes, bytes_per_example;
-    int32_t split;
+    const char *split;
 } podsim_memory_config;
 
 typedef struct {

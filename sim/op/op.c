@@ -44,6 +44,7 @@ static podsim_status place_replicas(podsim_op *op, podsim_error *err) {
                                 rows, replicas, op->name);
     int64_t row_count = PODSIM_MAX(podsim_h5_shape_row_count(&op->first.shape), 1);
     op->piece_rows = PODSIM_MAX(PODSIM_MIN(PIECE_VALUES / row_count, podsim_op_most_rows(op)), 1);
+    PODSIM_TRY(podsim_workload_init(&op->workload, &op->crew.assignment, err));
     op->workload.examples = rows;
     return PODSIM_OK;
 }

@@ -37,8 +37,9 @@ static podsim_op_tensor make_tensor(podsim_op *op, const char *name, const podsi
                                                                        : dtype};
     tensor.values =
         podsim_op_alloc(op, piece_rows * tensor.row_count, podsim_dtype_bytes(tensor.held));
-    op->workload.memory.activations +=
-        (double)rows_on_core * (double)tensor.row_count * (double)podsim_dtype_bytes(dtype);
+    podsim_workload_hold(&op->workload, PODSIM_HOLDS_ACTIVATIONS,
+                         (double)rows_on_core * (double)tensor.row_count *
+                             (double)podsim_dtype_bytes(dtype));
     return tensor;
 }
 

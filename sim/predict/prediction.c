@@ -1,6 +1,6 @@
 #include "sim/predict/prediction.h"
 
-#include "sim/predict/scale.h"
+#include "sim/entries/emit.h"
 #include "sim/timing/record.h"
 #include "sim/train/describe.h"
 
@@ -11,18 +11,13 @@ bool podsim_config_has_workload(const podsim_config *config) {
 /* `stored` may be NULL. */
 static podsim_status price(podsim_config *config, podsim_h5_file *stored, podsim_prediction *out,
                            podsim_error *err) {
-    podsim_status status = PODSIM_OK;
-    podsim_workload workload = {0};
     if (podsim_config_has_workload(config))
-        PODSIM_CHECK(podsim_workload_scale(config, out->machine, &workload, err));
+        PODSIM_TRY(podsim_entries_emit(config, out->machine, &out->workload, err));
     else
-        PODSIM_CHECK(podsim_training_workload(config, out->machine, &workload, err));
-    if (stored) PODSIM_CHECK(podsim_workload_restore_algorithms(&workload, stored, err));
-    PODSIM_CHECK(podsim_timeline_create(out->machine, &workload, config->collectives.algorithm,
-                                        &out->timeline, err));
-done:
-    podsim_workload_release(&workload);
-    return status;
+        PODSIM_TRY(podsim_training_workload(config, out->machine, &out->workload, err));
+    if (stored) PODSIM_TRY(podsim_workload_restore_algorithms(&out->workload, stored, err));
+    return podsim_timeline_create(out->machine, &out->workload, config->collectives.algorithm,
+                                  &out->timeline, err);
 }
 
 podsim_status podsim_prediction_make(podsim_config *config, podsim_prediction *out,
@@ -42,6 +37,7 @@ podsim_status podsim_prediction_restore(podsim_config *config, podsim_h5_file *f
 
 void podsim_prediction_release(podsim_prediction *prediction) {
     podsim_timeline_destroy(prediction->timeline);
+    podsim_workload_release(&prediction->workload);
     podsim_machine_destroy(prediction->machine);
     *prediction = (podsim_prediction){0};
 }

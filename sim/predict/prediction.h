@@ -5,7 +5,8 @@
 
 typedef struct {
     podsim_machine *machine;
-    podsim_timeline *timeline;
+    podsim_workload workload;
+    podsim_timeline *timeline; /* Points to the two above, so do not move a prediction. */
 } podsim_prediction;
 
 /* Whether the step is written as figures, and so cannot be trained. */

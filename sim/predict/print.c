@@ -1,5 +1,6 @@
 #include "sim/predict/print.h"
 
+#include "sim/timing/entries.h"
 #include "sim/timing/summary.h"
 #include "topology/spelling.h"
 
@@ -32,37 +33,52 @@ static podsim_status print_facts(const podsim_timeline *timeline, const podsim_s
     return podsim_table_print(&table, out, err);
 }
 
-static void add_entry(podsim_table *table, const podsim_span *span) {
-    podsim_table_text(table, "%s", span->work.name);
-    podsim_table_quantity(table, span->start_seconds, PODSIM_UNIT_SECONDS);
-    podsim_table_quantity(table, span->seconds, PODSIM_UNIT_SECONDS);
-    podsim_table_quantity(table, span->exposed_seconds, PODSIM_UNIT_SECONDS);
-    podsim_table_integer(table, span->work.repeat);
+static void add_entry(podsim_table *table, const podsim_timeline *timeline,
+                      const podsim_entry *entry) {
+    const podsim_step_vertex *vertex = &timeline->workload->step->vertices.items[entry->node];
+    const podsim_step_node *node = &vertex->node;
+    podsim_table_text(table, "%*s%s", 2 * vertex->depth, "", entry->name);
+    podsim_table_quantity(table, entry->start_seconds, PODSIM_UNIT_SECONDS);
+    podsim_table_quantity(table, entry->seconds, PODSIM_UNIT_SECONDS);
+    podsim_table_quantity(table, entry->exposed_seconds, PODSIM_UNIT_SECONDS);
+    podsim_table_integer(table, entry->repeat);
 
-    const podsim_plan *plan = span->plan;
-    if (plan)
-        podsim_table_text(table, "%s of %s by %s, in %d group%s of %d cores",
-                          podsim_collective_op_name(plan->op),
-                          podsim_format_bytes(span->work.collective.bytes).text, plan->algorithm,
-                          plan->groups.count, podsim_plural(plan->groups.count), plan->groups.size);
-    else if (span->work.kind == PODSIM_WORK_COPY)
-        podsim_table_text(table, "copy from one core");
-    else
-        podsim_table_text(table, "compute, bound by %s",
-                          span->bandwidth_seconds > 0 ? "HBM" : "arithmetic");
+    const podsim_span *span = &timeline->spans[entry->node];
+    switch (node->kind) {
+    case PODSIM_STEP_COLLECTIVE:
+        podsim_table_text(table, "%s of %s by %s, in %d group%s of %d cores", entry->op,
+                          podsim_format_bytes(entry->bytes).text, entry->algorithm,
+                          (int)entry->groups, podsim_plural(entry->groups), (int)entry->group_size);
+        break;
+    case PODSIM_STEP_COPY: podsim_table_text(table, "copies between cores"); break;
+    case PODSIM_STEP_HOST_TRANSFER:
+        podsim_table_text(table, "%s %s the host", podsim_format_bytes(node->host_bytes).text,
+                          node->to_host ? "to" : "from");
+        break;
+    case PODSIM_STEP_BLOCK:
+        podsim_table_text(table, node->is_pipelined ? "pipeline" : "block");
+        break;
+    default:
+        if (2 * span->runs * node->compute.seconds > span->seconds - span->waiting_seconds)
+            podsim_table_text(table, "compute of a fixed duration");
+        else
+            podsim_table_text(table, "compute, bound by %s",
+                              2 * span->bandwidth_seconds > span->seconds - span->waiting_seconds
+                                  ? "HBM"
+                                  : "arithmetic");
+    }
     podsim_table_end_row(table);
 }
 
 /* The time of the longest entry that a listing has no room for; -1 if it has room for all. */
-static double longest_unlisted_seconds(const podsim_timeline *timeline) {
+static double longest_unlisted_seconds(const podsim_entries *entries) {
     double longest[LISTED_ENTRIES + 2]; /* Falling. The last is scratch. */
     for (size_t i = 0; i < PODSIM_COUNT_OF(longest); i++) longest[i] = -1;
-    for (int64_t i = 0; i < timeline->span_count; i++) {
-        if (podsim_span_is_trivial(&timeline->spans[i])) continue;
+    for (int64_t i = 0; i < entries->count; i++) {
         int at = LISTED_ENTRIES + 1;
-        for (; at > 0 && timeline->spans[i].seconds > longest[at - 1]; at--)
+        for (; at > 0 && entries->items[i].seconds > longest[at - 1]; at--)
             longest[at] = longest[at - 1];
-        longest[at] = timeline->spans[i].seconds;
+        longest[at] = entries->items[i].seconds;
     }
     return longest[LISTED_ENTRIES];
 }
@@ -70,26 +86,29 @@ static double longest_unlisted_seconds(const podsim_timeline *timeline) {
 static podsim_status print_entries(const podsim_timeline *timeline, bool all, FILE *out,
                                    podsim_error *err) {
     static const char *const headings[] = {"entry", "start", "time", "exposed", "repeat", "what"};
+    podsim_status status = PODSIM_OK;
+    podsim_entries entries;
+    PODSIM_CHECK(podsim_entries_list(timeline, &entries, err));
     podsim_table table = {0};
     for (size_t i = 0; i < PODSIM_COUNT_OF(headings); i++)
         podsim_table_text(&table, "%s", headings[i]);
     podsim_table_end_row(&table);
 
-    double cutoff = all ? -1 : longest_unlisted_seconds(timeline);
+    double cutoff = all ? -1 : longest_unlisted_seconds(&entries);
     int64_t unlisted = 0;
-    for (int64_t i = 0; i < timeline->span_count; i++) {
-        const podsim_span *span = &timeline->spans[i];
-        if (podsim_span_is_trivial(span)) continue;
-        if (span->seconds > cutoff)
-            add_entry(&table, span);
+    for (int64_t i = 0; i < entries.count; i++) {
+        if (entries.items[i].seconds > cutoff)
+            add_entry(&table, timeline, &entries.items[i]);
         else
             unlisted++;
     }
-    PODSIM_TRY(podsim_table_print(&table, out, err));
+    PODSIM_CHECK(podsim_table_print(&table, out, err));
     if (unlisted)
         fprintf(out, "... and %s entries of at most %s each, which --all lists\n",
                 podsim_format_count(unlisted).text, podsim_format_seconds(cutoff).text);
-    return PODSIM_OK;
+done:
+    free(entries.items);
+    return status;
 }
 
 podsim_status podsim_prediction_print(const podsim_timeline *timeline,
@@ -100,18 +119,36 @@ podsim_status podsim_prediction_print(const podsim_timeline *timeline,
     return print_entries(timeline, all, out, err);
 }
 
-static json_t *entry_json(const podsim_span *span) {
-    json_t *entry = json_pack("{so ss sI sf sf sf}", "name", podsim_json_text(span->work.name),
-                              "kind", podsim_work_kind_name(span->work.kind), "repeat",
-                              (json_int_t)span->work.repeat, "start_seconds", span->start_seconds,
-                              "seconds", span->seconds, "exposed_seconds", span->exposed_seconds);
-    const podsim_plan *plan = span->plan;
-    if (plan)
-        json_object_update_new(
-            entry, json_pack("{ss ss sf si si}", "op", podsim_collective_op_name(plan->op),
-                             "algorithm", plan->algorithm, "bytes", span->work.collective.bytes,
-                             "groups", plan->groups.count, "group_size", plan->groups.size));
-    return entry;
+static json_t *entry_json(const podsim_entry *entry) {
+    json_t *object = json_pack(
+        "{so ss sI sf sf sf sf}", "name", podsim_json_text(entry->name), "kind", entry->kind,
+        "repeat", (json_int_t)entry->repeat, "start_seconds", entry->start_seconds, "end_seconds",
+        entry->end_seconds, "seconds", entry->seconds, "exposed_seconds", entry->exposed_seconds);
+    if (entry->block >= 0) json_object_set_new(object, "block", json_integer(entry->block));
+    if (entry->stage >= 0) json_object_set_new(object, "stage", json_integer(entry->stage));
+    if (entry->op)
+        json_object_update_new(object,
+                               json_pack("{ss ss so sf sI sI}", "op", entry->op, "algorithm",
+                                         entry->algorithm, "over", podsim_json_text(entry->over),
+                                         "bytes", entry->bytes, "groups", (json_int_t)entry->groups,
+                                         "group_size", (json_int_t)entry->group_size));
+    return object;
+}
+
+static podsim_status add_entries_json(const podsim_timeline *timeline, json_t *document,
+                                      podsim_error *err) {
+    podsim_entries entries;
+    podsim_status status = podsim_entries_list(timeline, &entries, err);
+    json_t *all = json_array(), *collectives = json_array();
+    for (int64_t i = 0; i < entries.count; i++) {
+        json_t *entry = entry_json(&entries.items[i]);
+        if (entries.items[i].op) json_array_append(collectives, entry);
+        json_array_append_new(all, entry);
+    }
+    json_object_set_new(document, "collectives", collectives);
+    json_object_set_new(document, "timeline", all);
+    free(entries.items);
+    return status;
 }
 
 podsim_status podsim_prediction_print_json(const podsim_timeline *timeline,
@@ -120,13 +157,6 @@ podsim_status podsim_prediction_print_json(const podsim_timeline *timeline,
     const podsim_machine *machine = timeline->machine;
     const podsim_step_summary summary = podsim_timeline_summarize(timeline);
     double rate = examples_per_second(timeline);
-    json_t *entries = json_array(), *collectives = json_array();
-    for (int64_t i = 0; i < timeline->span_count; i++) {
-        if (podsim_span_is_trivial(&timeline->spans[i])) continue;
-        json_t *entry = entry_json(&timeline->spans[i]);
-        if (timeline->spans[i].plan) json_array_append(collectives, entry);
-        json_array_append_new(entries, entry);
-    }
     json_t *document = json_pack(
         "{so si si sI so so}", "pod", podsim_machine_pod_json(machine), "replicas",
         machine->assignment->replica_count, "cores_per_replica",
@@ -138,7 +168,7 @@ podsim_status podsim_prediction_print_json(const podsim_timeline *timeline,
         json_object_set_new(document, "stored_step_seconds", podsim_json_number(stored->seconds));
         json_object_set_new(document, "stored_global_batch", json_integer(stored->examples));
     }
-    json_object_set_new(document, "collectives", collectives);
-    json_object_set_new(document, "timeline", entries);
-    return podsim_json_print(document, out, err);
+    if (!add_entries_json(timeline, document, err)) return podsim_json_print(document, out, err);
+    json_decref(document);
+    return err->status;
 }

@@ -43,7 +43,7 @@ static void print_settings(FILE *out, podsim_settings settings) {
         PODSIM_APPEND_TEXT(term.text, "%s", row->key);
         if (row->flag) PODSIM_APPEND_TEXT(term.text, ", --%s", row->flag);
         print_entry(out, term.text, podsim_help_setting(row).text);
-        if (!row->records) continue;
+        if (!row->records || row->records->settings.rows == settings.rows) continue;
         fputs(".RS\n", out);
         print_settings(out, row->records->settings);
         fputs(".RE\n", out);

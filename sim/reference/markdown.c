@@ -102,7 +102,7 @@ static void print_rows(FILE *out, podsim_settings settings, const podsim_record_
         fputs("|\n", out);
     }
     for (const podsim_setting *row = settings.rows; row < settings.rows + settings.count; row++) {
-        if (!row->records) continue;
+        if (!row->records || row->records == table) continue;
         fprintf(out, "\nEach %s of `%s`, of which there may be %s:\n", row->records->noun, row->key,
                 podsim_format_count(row->records->max_count).text);
         print_rows(out, row->records->settings, row->records);

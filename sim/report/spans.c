@@ -5,36 +5,40 @@
 /* Entries that follow each other may overlap by this part of the time, through rounding. */
 #define SLACK 1e-9
 
-typedef struct {
-    double end_seconds;
-    int lane;
-} lane_state;
+enum { MOST_REUSED_LANES = 1000 };
 
-/* Entries that overlap start together, in a stage that ends before the next begins. */
-static int next_lane(lane_state *state, const json_t *span) {
+/* When each lane of one kind of entry comes free. */
+typedef PODSIM_LIST(double) lane_state;
+
+static int next_lane(lane_state *lanes, const json_t *span) {
     double start = json_number_value(json_object_get(span, "start_seconds"));
     double end = start + json_number_value(json_object_get(span, "seconds"));
-    state->lane = start < state->end_seconds * (1 - SLACK) ? state->lane + 1 : 0;
-    state->end_seconds = fmax(state->end_seconds, end);
-    return state->lane;
+    int lane = lanes->count > MOST_REUSED_LANES ? (int)lanes->count : 0;
+    while (lane < lanes->count && start < lanes->items[lane] * (1 - SLACK)) lane++;
+    if (lane < lanes->count)
+        lanes->items[lane] = end;
+    else
+        PODSIM_APPEND(lanes, end);
+    return lane;
 }
 
-static bool is_of_kind(const json_t *span, podsim_work_kind kind) {
-    return strcmp(json_string_value(json_object_get(span, "kind")), podsim_work_kind_name(kind)) ==
+static bool is_of_kind(const json_t *span, podsim_step_kind kind) {
+    return strcmp(json_string_value(json_object_get(span, "kind")), podsim_step_kind_name(kind)) ==
            0;
 }
 
 static void lay_out(json_t *spans, json_t *collectives) {
-    lane_state states[PODSIM_WORK_COPY + 1] = {0};
+    lane_state states[PODSIM_STEP_BLOCK + 1] = {0};
     size_t index, collective = 0;
     json_t *span;
     json_array_foreach(spans, index, span) {
-        podsim_work_kind kind = PODSIM_WORK_COMPUTE;
-        while (kind < PODSIM_WORK_COPY && !is_of_kind(span, kind)) kind++;
-        if (kind == PODSIM_WORK_COLLECTIVE)
+        podsim_step_kind kind = PODSIM_STEP_COMPUTE;
+        while (kind < PODSIM_STEP_BLOCK && !is_of_kind(span, kind)) kind++;
+        if (kind == PODSIM_STEP_COLLECTIVE)
             json_object_update_missing(span, json_array_get(collectives, collective++));
         json_object_set_new(span, "lane", json_integer(next_lane(&states[kind], span)));
     }
+    for (size_t i = 0; i < PODSIM_COUNT_OF(states); i++) free(states[i].items);
 }
 
 podsim_status podsim_spans_create(podsim_view *view, json_t **out, podsim_error *err) {

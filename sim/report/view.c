@@ -9,17 +9,10 @@ static bool starts_with(const char *text, const char *prefix) {
 }
 
 podsim_subject podsim_dataset_subject(const char *name) {
-    static const char *const machine_prefixes[] = {"/pod/",
-                                                   "/assignment/",
-                                                   "/links/",
-                                                   "/timeline/",
-                                                   "/collectives/",
-                                                   "/step/",
-                                                   "/memory/",
-                                                   "/copies/",
-                                                   "/steps/seconds",
-                                                   "/steps/compute_",
-                                                   "/steps/communication_"};
+    static const char *const machine_prefixes[] = {
+        "/pod/",         "/assignment/",   "/links/",         "/timeline/",
+        "/collectives/", "/plans/",        "/step/",          "/memory/",
+        "/copies/",      "/steps/seconds", "/steps/compute_", "/steps/communication_"};
     for (size_t i = 0; i < PODSIM_COUNT_OF(machine_prefixes); i++)
         if (starts_with(name, machine_prefixes[i])) return PODSIM_ABOUT_MACHINE;
     return starts_with(name, "/host/") ? PODSIM_ABOUT_HOST : PODSIM_ABOUT_VALUES;

@@ -4,7 +4,7 @@
 #include "sim/h5/reader.h"
 #include "sim/h5/writer.h"
 
-enum { PODSIM_RESULT_FORMAT_VERSION = 1 };
+enum { PODSIM_RESULT_FORMAT_VERSION = 2 };
 
 typedef enum {
     PODSIM_RESULT_RUN,

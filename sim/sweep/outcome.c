@@ -10,13 +10,18 @@ podsim_outcome podsim_outcome_of_error(const podsim_error *err) {
     return outcome;
 }
 
-static podsim_status measure_hops(const podsim_assignment *assignment,
-                                  const podsim_collective_work *work, int32_t *hops,
-                                  podsim_error *err) {
+/* Groups that no placement of replicas made are left unmeasured. */
+static podsim_status measure_hops(const podsim_assignment *assignment, const char *label,
+                                  podsim_outcome_part *out, podsim_error *err) {
+    bool is_within_groups = strcmp(label, podsim_scope_label(PODSIM_OVER_GROUP)) == 0;
+    out->is_across_replicas = strcmp(label, podsim_scope_label(PODSIM_OVER_REPLICAS)) == 0;
+    if (!is_within_groups && !out->is_across_replicas &&
+        strcmp(label, podsim_scope_label(PODSIM_OVER_CORES)) != 0)
+        return PODSIM_OK;
     podsim_packing packing;
-    PODSIM_TRY(podsim_assignment_measure(
-        assignment, work->scope == PODSIM_OVER_GROUP ? work->group_size : 1, &packing, err));
-    *hops = work->scope == PODSIM_OVER_REPLICAS ? packing.ring_hops_max : packing.group_diameter;
+    PODSIM_TRY(podsim_assignment_measure(assignment, is_within_groups ? out->group_size : 1,
+                                         &packing, err));
+    out->hops = out->is_across_replicas ? packing.ring_hops_max : packing.group_diameter;
     return PODSIM_OK;
 }
 
@@ -25,14 +30,18 @@ static podsim_status describe_part(const podsim_timeline *timeline, const podsim
     *out = (podsim_outcome_part){.seconds = part->seconds,
                                  .bandwidth_seconds = part->bandwidth_seconds,
                                  .culprit = podsim_timeline_culprit(timeline, part)};
-    const podsim_span *span = part->largest;
-    if (!span || !span->plan) return PODSIM_OK;
+    memcpy(out->name, part->name, sizeof out->name);
+    if (part->largest == PODSIM_NO_NODE || !timeline->spans[part->largest].plan) return PODSIM_OK;
 
-    out->bytes = (double)span->work.repeat * span->work.collective.bytes;
+    const podsim_step *step = timeline->workload->step;
+    const podsim_span *span = &timeline->spans[part->largest];
+    const podsim_step_node *node = podsim_step_get_node(step, part->largest);
+    const podsim_step_groups *groups = &step->groups.items[node->groups];
+    out->bytes = span->runs * node->collective.bytes;
     out->bytes_per_s = out->bytes / span->bandwidth_seconds;
-    out->group_size = span->plan->groups.size;
-    snprintf(out->algorithm, sizeof out->algorithm, "%s", span->plan->algorithm);
-    return measure_hops(timeline->machine->assignment, &span->work.collective, &out->hops, err);
+    out->group_size = groups->groups.size;
+    snprintf(out->algorithm, sizeof out->algorithm, "%s", podsim_plan_algorithm(span->plan));
+    return measure_hops(timeline->machine->assignment, groups->label, out, err);
 }
 
 static podsim_status describe(const podsim_timeline *timeline, podsim_outcome *out,
@@ -46,10 +55,9 @@ static podsim_status describe(const podsim_timeline *timeline, podsim_outcome *o
     out->cores = out->replicas * timeline->machine->assignment->cores_per_replica;
     snprintf(out->text, sizeof out->text, "%s", podsim_timeline_limit(timeline).text);
 
-    podsim_step_part parts[PODSIM_PARTS];
-    podsim_timeline_split(timeline, parts);
-    for (int i = 0; i < PODSIM_PARTS; i++)
-        PODSIM_TRY(describe_part(timeline, &parts[i], &out->parts[i], err));
+    const podsim_step_parts parts = podsim_timeline_split(timeline);
+    for (int32_t i = 0; i < parts.count; i++)
+        PODSIM_TRY(describe_part(timeline, &parts.items[i], &out->parts[i], err));
     return PODSIM_OK;
 }
 

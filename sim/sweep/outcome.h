@@ -6,11 +6,13 @@
 
 /* One part of the step, and its largest entry if that is a transfer. */
 typedef struct {
+    char name[sizeof((podsim_step_part *)0)->name];
     double seconds, bandwidth_seconds;
     podsim_label culprit;
     char algorithm[32];
-    int32_t group_size;        /* Cores. */
-    int32_t hops;              /* Across a replica or a group; or between consecutive replicas. */
+    int32_t group_size; /* Cores. */
+    int32_t hops;       /* Across a replica or a group; or between consecutive replicas. */
+    bool is_across_replicas;
     double bytes, bytes_per_s; /* One core's buffers in a step, and their rate, latency aside. */
 } podsim_outcome_part;
 
@@ -18,9 +20,9 @@ typedef struct {
     bool is_feasible;
     char text[400]; /* What limits the step; or why the point is infeasible. */
     podsim_step_totals totals;
-    podsim_outcome_part parts[PODSIM_PARTS];
-    int32_t chips, replicas, cores; /* The cores are those that hold a replica. */
-    double loss, accuracy;          /* If it was trained. */
+    podsim_outcome_part parts[PODSIM_MAX_PARTS]; /* As podsim_timeline_split gives them. */
+    int32_t chips, replicas, cores;              /* The cores are those that hold a replica. */
+    double loss, accuracy;                       /* If it was trained. */
 } podsim_outcome;
 
 /* Local. Prices the config, which it resolves; and trains it too, in this process, if asked. */

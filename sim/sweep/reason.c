@@ -18,21 +18,30 @@ static double per_example(const podsim_outcome *outcome, double seconds) {
     return seconds / (double)outcome->totals.examples;
 }
 
-static double loss_in(podsim_part part, const podsim_outcome *outcome, const podsim_outcome *best) {
-    return per_example(outcome, outcome->parts[part].seconds) -
-           per_example(best, best->parts[part].seconds);
+/* The same part of another outcome, which is empty if that has none. */
+static const podsim_outcome_part *counterpart(const podsim_outcome_part *part,
+                                              const podsim_outcome *other) {
+    static const podsim_outcome_part none = {.seconds = 0};
+    for (int i = 0; i < PODSIM_MAX_PARTS; i++)
+        if (strcmp(other->parts[i].name, part->name) == 0) return &other->parts[i];
+    return &none;
 }
 
-static void contrast_layouts(podsim_reason *reason, podsim_part part,
-                             const podsim_outcome_part *own, const podsim_outcome_part *best) {
+static double loss_in(const podsim_outcome_part *part, const podsim_outcome *outcome,
+                      const podsim_outcome *best) {
+    return per_example(outcome, part->seconds) -
+           per_example(best, counterpart(part, best)->seconds);
+}
+
+static void contrast_layouts(podsim_reason *reason, const podsim_outcome_part *own,
+                             const podsim_outcome_part *best) {
     if (own->group_size != best->group_size) {
         say_cause(reason, "over %d cores, not %d", own->group_size, best->group_size);
         return;
     }
     if (own->hops > best->hops)
         say_cause(reason, "%s %d hops apart, not %d",
-                  part == PODSIM_PART_OVER_REPLICAS ? "consecutive ones" : "cores", own->hops,
-                  best->hops);
+                  own->is_across_replicas ? "consecutive ones" : "cores", own->hops, best->hops);
     if (strcmp(own->algorithm, best->algorithm) != 0)
         say_cause(reason, "%s, not %s", own->algorithm, best->algorithm);
 }
@@ -60,14 +69,15 @@ static void contrast_sizes(podsim_reason *reason, const podsim_outcome *own,
         say_cause(reason, "on %d cores, not %d", own->cores, best->cores);
 }
 
-static void compare_times(podsim_reason *reason, podsim_part part, const podsim_outcome *outcome,
-                          const podsim_outcome *best) {
-    podsim_label own = podsim_format_seconds(outcome->parts[part].seconds);
-    podsim_label other = podsim_format_seconds(best->parts[part].seconds);
-    PODSIM_APPEND_TEXT(reason->text, "%s takes %s", podsim_part_name(part), own.text);
-    if (best->parts[part].seconds <= 0)
-        PODSIM_APPEND_TEXT(reason->text, best->parts[part].group_size ? " that the best hides"
-                                                                      : " that the best avoids");
+static void compare_times(podsim_reason *reason, const podsim_outcome_part *part,
+                          const podsim_outcome *outcome, const podsim_outcome *best) {
+    const podsim_outcome_part *of_best = counterpart(part, best);
+    podsim_label own = podsim_format_seconds(part->seconds);
+    podsim_label other = podsim_format_seconds(of_best->seconds);
+    PODSIM_APPEND_TEXT(reason->text, "%s takes %s", part->name, own.text);
+    if (of_best->seconds <= 0)
+        PODSIM_APPEND_TEXT(reason->text,
+                           of_best->group_size ? " that the best hides" : " that the best avoids");
     else if (outcome->totals.examples == best->totals.examples)
         PODSIM_APPEND_TEXT(reason->text, ", not %s", other.text);
     else
@@ -95,16 +105,16 @@ podsim_reason podsim_outcome_explain(const podsim_outcome *outcome, const podsim
         PODSIM_APPEND_TEXT(reason.text, "; limited by %s", outcome->text);
         return reason;
     }
-    podsim_part worst = 0;
-    for (podsim_part part = 0; part <= PODSIM_PART_COPIES; part++)
-        if (loss_in(part, outcome, best) > loss_in(worst, outcome, best)) worst = part;
-    compare_times(&reason, worst, outcome, best);
+    const podsim_outcome_part *own = outcome->parts;
+    for (const podsim_outcome_part *part = own; part < outcome->parts + PODSIM_MAX_PARTS; part++)
+        if (loss_in(part, outcome, best) > loss_in(own, outcome, best)) own = part;
+    compare_times(&reason, own, outcome, best);
 
-    const podsim_outcome_part *own = &outcome->parts[worst], *other = &best->parts[worst];
+    const podsim_outcome_part *other = counterpart(own, best);
     if (*own->culprit.text) say_cause(&reason, "%s", own->culprit.text);
-    if (worst == PODSIM_PART_COMPUTE) contrast_sizes(&reason, outcome, best);
+    if (own == &outcome->parts[PODSIM_PART_COMPUTE]) contrast_sizes(&reason, outcome, best);
     if (own->group_size && other->group_size) {
-        contrast_layouts(&reason, worst, own, other);
+        contrast_layouts(&reason, own, other);
         contrast_costs(&reason, own, other);
     } else if (own->group_size) {
         say_cause(&reason, "over %d cores", own->group_size);

@@ -1,22 +1,31 @@
 #include "sim/timing/limit.h"
 
-const char *podsim_part_name(podsim_part part) {
-    static const char *const names[PODSIM_PARTS] = {
-        [PODSIM_PART_WAITING] = "waiting",
-        [PODSIM_PART_COMPUTE] = "compute",
-        [PODSIM_PART_OVER_REPLICAS] = "communication across replicas",
-        [PODSIM_PART_OVER_GROUP] = "communication within groups",
-        [PODSIM_PART_OVER_CORES] = "communication within replicas",
-        [PODSIM_PART_COPIES] = "copying from one core",
-    };
-    return names[part];
+#include "topology/step/schedule.h"
+
+static int32_t communication_part(podsim_step_parts *parts, const char *label) {
+    podsim_step_part wanted = {.largest = PODSIM_NO_NODE};
+    snprintf(wanted.name, sizeof wanted.name, "communication %s", label);
+    for (int32_t i = PODSIM_FIRST_COMMUNICATION_PART; i < parts->count; i++)
+        if (strcmp(parts->items[i].name, wanted.name) == 0) return i;
+    if (parts->count < PODSIM_MAX_PARTS)
+        parts->items[parts->count++] = wanted;
+    else
+        snprintf(parts->items[parts->count - 1].name, sizeof wanted.name, "other communication");
+    return parts->count - 1;
 }
 
-static podsim_part part_of(const podsim_work *work) {
-    switch (work->kind) {
-    case PODSIM_WORK_COMPUTE: return PODSIM_PART_COMPUTE;
-    case PODSIM_WORK_COPY: return PODSIM_PART_COPIES;
-    default: return PODSIM_PART_OVER_REPLICAS + work->collective.scope;
+static int32_t part_of(const podsim_timeline *timeline, podsim_step_parts *parts,
+                       const podsim_step_node *node) {
+    switch (node->kind) {
+    case PODSIM_STEP_COMPUTE:
+        return podsim_class_includes(node->core_class, timeline->schedule->time.core_class)
+                   ? PODSIM_PART_COMPUTE
+                   : PODSIM_PART_BUBBLE;
+    case PODSIM_STEP_COPY: return PODSIM_PART_COPIES;
+    case PODSIM_STEP_HOST_TRANSFER: return PODSIM_PART_HOST_TRANSFERS;
+    default:
+        return communication_part(parts,
+                                  timeline->workload->step->groups.items[node->groups].label);
     }
 }
 
@@ -25,65 +34,102 @@ static bool is_larger(const podsim_span *a, const podsim_span *b) {
     return a->seconds > b->seconds;
 }
 
-void podsim_timeline_split(const podsim_timeline *timeline, podsim_step_part parts[PODSIM_PARTS]) {
-    memset(parts, 0, PODSIM_PARTS * sizeof *parts);
-    parts[PODSIM_PART_WAITING].seconds = timeline->totals.waiting_seconds;
-    for (int64_t i = 0; i < timeline->span_count; i++) {
-        const podsim_span *span = &timeline->spans[i];
-        if (span->seconds <= 0) continue;
-        podsim_step_part *part = &parts[part_of(&span->work)];
+podsim_step_parts podsim_timeline_split(const podsim_timeline *timeline) {
+    podsim_step_parts parts = {
+        PODSIM_FIRST_COMMUNICATION_PART,
+        {[PODSIM_PART_WAITING] = {.name = "waiting", .seconds = timeline->totals.waiting_seconds},
+         [PODSIM_PART_COMPUTE] = {.name = "compute"},
+         [PODSIM_PART_BUBBLE] = {.name = "waiting for other stages"},
+         [PODSIM_PART_COPIES] = {.name = "copying between cores"},
+         [PODSIM_PART_HOST_TRANSFERS] = {.name = "traffic with the hosts"}}};
+    for (int32_t i = 0; i < parts.count; i++) parts.items[i].largest = PODSIM_NO_NODE;
+    const podsim_step *step = timeline->workload->step;
+    for (int32_t id = 0; id < podsim_step_node_count(step); id++) {
+        const podsim_step_node *node = podsim_step_get_node(step, id);
+        const podsim_span *span = &timeline->spans[id];
+        if (span->seconds <= 0 || node->kind == PODSIM_STEP_BLOCK) continue;
+        podsim_step_part *part = &parts.items[part_of(timeline, &parts, node)];
         double exposed_share = span->exposed_seconds / (span->seconds - span->waiting_seconds);
         part->seconds += span->exposed_seconds;
         part->bandwidth_seconds += exposed_share * span->bandwidth_seconds;
-        if (!part->largest || is_larger(span, part->largest)) part->largest = span;
+        if (part->largest == PODSIM_NO_NODE || is_larger(span, &timeline->spans[part->largest]))
+            part->largest = id;
     }
+    return parts;
 }
 
 static bool is_bound_by_bandwidth(const podsim_step_part *part) {
     return 2 * part->bandwidth_seconds > part->seconds;
 }
 
+/* The resource that sets the pace of the part's largest transfer; or -1. */
+static int32_t bottleneck_of(const podsim_timeline *timeline, const podsim_step_part *part) {
+    if (part->largest == PODSIM_NO_NODE || !is_bound_by_bandwidth(part)) return -1;
+    return podsim_transfers_bottleneck(&timeline->schedule->transfers, part->largest);
+}
+
 podsim_label podsim_timeline_culprit(const podsim_timeline *timeline,
                                      const podsim_step_part *part) {
     const podsim_machine *machine = timeline->machine;
     podsim_label culprit = {""};
-    podsim_link_load busiest;
-    if (!part->largest && part->seconds > 0) /* Only waiting takes time without an entry. */
+    int32_t link = machine->pod->has_slow_links ? bottleneck_of(timeline, part) : -1;
+    if (part->largest == PODSIM_NO_NODE && part->seconds > 0) /* Only waiting has no node. */
         snprintf(culprit.text, sizeof culprit.text, "slow core %.40s",
                  podsim_machine_core_name(machine, timeline->totals.slowest_core).text);
-    else if (part->largest && machine->pod->has_slow_links && is_bound_by_bandwidth(part) &&
-             podsim_traffic_busiest(machine->pod, part->largest->traffic, &busiest, 1) &&
-             machine->pod->links[busiest.link].speed < 1)
+    else if (link >= 0 && link < machine->pod->link_count && machine->pod->links[link].speed < 1)
         snprintf(culprit.text, sizeof culprit.text, "slow link %.40s",
-                 podsim_machine_link_name(machine, busiest.link).text);
+                 podsim_machine_link_name(machine, link).text);
     return culprit;
 }
 
-static const char *resource_of(podsim_part index, const podsim_step_part *part) {
+static bool crosses_slices(const podsim_timeline *timeline, int32_t node) {
+    const podsim_transfers *transfers = &timeline->schedule->transfers;
+    const podsim_range phases = podsim_transfers_phases(transfers, node);
+    for (int64_t i = phases.begin; i < phases.end; i++)
+        for (int32_t task = 0; task < transfers->pod->task_count; task++)
+            if (podsim_transfers_busy_seconds(transfers, transfers->phases.items[i].load,
+                                              podsim_pod_dcn_port(transfers->pod, task, true)) > 0)
+                return true;
+    return false;
+}
+
+static const char *resource_of(const podsim_timeline *timeline, int32_t index,
+                               const podsim_step_part *part) {
+    static const char *const by_kind[] = {[PODSIM_RESOURCE_LINK] = "link bandwidth",
+                                          [PODSIM_RESOURCE_DCN_PORT] = "the network between slices",
+                                          [PODSIM_RESOURCE_HOST_LINK] = "the host link"};
+    if (index == PODSIM_PART_BUBBLE) return "the pipeline's bubble";
     if (index == PODSIM_PART_COMPUTE)
         return is_bound_by_bandwidth(part) ? "HBM bandwidth" : "arithmetic";
-    return is_bound_by_bandwidth(part) ? "link bandwidth" : "latency";
+    const podsim_pod *pod = timeline->machine->pod;
+    bool may_leave_slice = podsim_pod_slice_count(pod) > 1 || index == PODSIM_PART_HOST_TRANSFERS;
+    int32_t resource = may_leave_slice ? bottleneck_of(timeline, part) : -1;
+    if (resource >= 0) return by_kind[podsim_pod_resource_kind(pod, resource)];
+    if (is_bound_by_bandwidth(part)) return by_kind[PODSIM_RESOURCE_LINK];
+    return may_leave_slice && crosses_slices(timeline, part->largest)
+               ? "the latency of the network between slices"
+               : "latency";
 }
 
 podsim_limit podsim_timeline_limit(const podsim_timeline *timeline) {
     if (timeline->totals.seconds <= 0) return (podsim_limit){"nothing: the step takes no time"};
 
-    podsim_step_part parts[PODSIM_PARTS];
-    podsim_timeline_split(timeline, parts);
-    podsim_part worst = 0;
-    for (podsim_part i = 0; i <= PODSIM_PART_COPIES; i++)
-        if (parts[i].seconds > parts[worst].seconds * (1 + 1e-9)) worst = i;
-    const podsim_step_part *part = &parts[worst];
+    const podsim_step_parts parts = podsim_timeline_split(timeline);
+    int32_t worst = 0;
+    for (int32_t i = 0; i < parts.count; i++)
+        if (parts.items[i].seconds > parts.items[worst].seconds * (1 + 1e-9)) worst = i;
+    const podsim_step_part *part = &parts.items[worst];
     podsim_label culprit = podsim_timeline_culprit(timeline, part);
 
     podsim_limit limit;
     int used =
         snprintf(limit.text, sizeof limit.text, "%s: %s is %.8s of the step",
-                 *culprit.text ? culprit.text : resource_of(worst, part), podsim_part_name(worst),
+                 *culprit.text ? culprit.text : resource_of(timeline, worst, part), part->name,
                  podsim_format_percent(part->seconds / timeline->totals.seconds).text);
-    if (part->largest)
-        snprintf(limit.text + used, sizeof limit.text - (size_t)used, ", %s '%s'",
-                 part->largest->exposed_seconds < part->seconds ? "most of all" : "all of it",
-                 part->largest->work.name);
+    if (part->largest != PODSIM_NO_NODE)
+        snprintf(limit.text + used, sizeof limit.text - (size_t)used, ", %s '%.150s'",
+                 timeline->spans[part->largest].exposed_seconds < part->seconds ? "most of all"
+                                                                                : "all of it",
+                 podsim_step_node_name(timeline->workload->step, part->largest));
     return limit;
 }

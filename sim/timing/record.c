@@ -1,8 +1,11 @@
 #include "sim/timing/record.h"
 
+#include "sim/timing/format1.h"
 #include "sim/timing/limit.h"
+#include "topology/collective/groups.h"
 
 #define TOTAL(field) offsetof(podsim_step_totals, field)
+#define HELD(content) (TOTAL(memory.bytes) + (content) * sizeof(double))
 
 static const struct {
     const char *name;
@@ -16,10 +19,10 @@ static const struct {
     {"/step/waiting_seconds", TOTAL(waiting_seconds), "s", "Waiting for the slowest core"},
     {"/step/hidden_seconds", TOTAL(hidden_seconds), "s", "Communication that compute hides"},
     {"/step/utilization", TOTAL(utilization), NULL, "Useful FLOPs over a core's peak in bfloat16"},
-    {"/memory/variables", TOTAL(memory.variables), "B", "One core's HBM for variables"},
-    {"/memory/gradients", TOTAL(memory.gradients), "B", "One core's HBM for gradients"},
-    {"/memory/optimizer", TOTAL(memory.optimizer), "B", "One core's HBM for optimizer slots"},
-    {"/memory/activations", TOTAL(memory.activations), "B", "One core's HBM for activations"},
+    {"/memory/variables", HELD(PODSIM_HOLDS_VARIABLES), "B", "One core's HBM for variables"},
+    {"/memory/gradients", HELD(PODSIM_HOLDS_GRADIENTS), "B", "One core's HBM for gradients"},
+    {"/memory/optimizer", HELD(PODSIM_HOLDS_OPTIMIZER), "B", "One core's HBM for optimizer slots"},
+    {"/memory/activations", HELD(PODSIM_HOLDS_ACTIVATIONS), "B", "One core's HBM for activations"},
     {"/memory/capacity", TOTAL(hbm_bytes), "B", "The HBM that one core has"},
 };
 
@@ -29,6 +32,8 @@ static void write_totals(const podsim_timeline *timeline, podsim_h5_writer *writ
         podsim_h5_write_real(writer, real_totals[i].name,
                              *(const double *)((const char *)totals + real_totals[i].offset),
                              real_totals[i].unit, real_totals[i].description);
+    podsim_h5_write_real(writer, "/step/bubble_seconds", totals->bubble_seconds, "s",
+                         "Waiting for other pipeline stages to compute");
     podsim_h5_write_int(writer, "/step/slowest_core", totals->slowest_core, NULL,
                         "Id of the core that the others wait for; -1 if none is slow");
     podsim_h5_write_int(writer, "/step/examples", totals->examples, NULL, "The global batch");
@@ -41,6 +46,8 @@ podsim_status podsim_step_totals_read(podsim_h5_file *file, const podsim_pod *po
     for (size_t i = 0; i < PODSIM_COUNT_OF(real_totals); i++)
         PODSIM_TRY(podsim_h5_read_real(file, real_totals[i].name,
                                        (double *)((char *)totals + real_totals[i].offset), err));
+    totals->bubble_seconds = 0;
+    PODSIM_TRY(podsim_h5_read_optional(file, "/step/bubble_seconds", &totals->bubble_seconds, err));
     int64_t core = 0;
     PODSIM_TRY(podsim_h5_read_int(file, "/step/slowest_core", &core, err));
     if (core < -1 || core >= pod->core_count)
@@ -50,91 +57,168 @@ podsim_status podsim_step_totals_read(podsim_h5_file *file, const podsim_pod *po
     return podsim_h5_read_int(file, "/step/examples", &totals->examples, err);
 }
 
-/* A span as the file lists it. The last five fields are those of a collective. */
+/* A dataset of /timeline or /collectives, and the field of an entry that it holds. */
 typedef struct {
-    const char *name, *kind;
-    int64_t entry, repeat;
-    double start, duration, waiting;
-    const char *op, *algorithm;
-    int32_t groups, group_size;
-    double bytes;
-} listing;
+    const char *name;
+    size_t offset;
+    enum { TEXT, INTEGER, REAL } type;
+    int since_version;
+    const char *unit, *description;
+} column;
 
-static listing list_span(const podsim_timeline *timeline, int64_t entry) {
-    const podsim_span *span = &timeline->spans[entry];
-    listing row = {.name = span->work.name,
-                   .kind = podsim_work_kind_name(span->work.kind),
-                   .entry = entry,
-                   .repeat = span->work.repeat,
-                   .start = span->start_seconds,
-                   .duration = span->seconds,
-                   .waiting = span->waiting_seconds};
-    if (!span->plan) return row;
-    row.op = podsim_collective_op_name(span->plan->op);
-    row.algorithm = span->plan->algorithm;
-    row.groups = span->plan->groups.count;
-    row.group_size = span->plan->groups.size;
-    row.bytes = span->work.collective.bytes;
-    return row;
-}
+#define FIELD(field, type) offsetof(podsim_entry, field), type
+/* clang-format off */
+#define SHARED_COLUMNS(group)                                                                      \
+    {group "/repeat", FIELD(repeat, INTEGER), 1, NULL, "How many times it runs in a step"},        \
+    {group "/start", FIELD(start_seconds, REAL), 1, "s", "Of its first run, since the step began"},\
+    {group "/duration", FIELD(seconds, REAL), 1, "s", "Of all its runs"},                          \
+    {group "/exposed", FIELD(exposed_seconds, REAL), 2, "s", "What it adds to the step"}
+/* clang-format on */
 
-#define TEXTS(field) ((podsim_names){&rows->field, (size_t)count, sizeof *rows})
-#define COLUMN(field) PODSIM_H5_COLUMN(rows, count, field)
+static const column timeline_columns[] = {
+    {"/timeline/name", FIELD(name, TEXT), 1, NULL, "Each entry of one full step"},
+    {"/timeline/kind", FIELD(kind, TEXT), 1, NULL,
+     "compute, collective, copy, host transfer or block"},
+    {"/timeline/waiting", FIELD(waiting_seconds, REAL), 1, "s",
+     "The part of the duration that a slow core adds"},
+    {"/timeline/end", FIELD(end_seconds, REAL), 2, "s", "Of its last run"},
+    {"/timeline/block", FIELD(block, INTEGER), 2, NULL, "The entry that holds it; or -1"},
+    {"/timeline/stage", FIELD(stage, INTEGER), 2, NULL,
+     "The pipeline stage that runs it; -1 for all cores"},
+    SHARED_COLUMNS("/timeline"),
+    {0}};
 
-static void write_times(const char *group, const listing *rows, int64_t count,
-                        podsim_h5_writer *writer) {
-    char name[32];
-    snprintf(name, sizeof name, "%s/repeat", group);
-    podsim_h5_write_column(writer, name, PODSIM_INT64, COLUMN(repeat), NULL,
-                           "How many times it runs, back to back");
-    snprintf(name, sizeof name, "%s/start", group);
-    podsim_h5_write_column(writer, name, PODSIM_FLOAT64, COLUMN(start), "s",
-                           "Since the step began");
-    snprintf(name, sizeof name, "%s/duration", group);
-    podsim_h5_write_column(writer, name, PODSIM_FLOAT64, COLUMN(duration), "s",
-                           "Of all its repeats");
-}
+static const column collective_columns[] = {
+    {"/collectives/name", FIELD(name, TEXT), 1, NULL,
+     "Each collective of one full step, but for those of one core"},
+    {"/collectives/op", FIELD(op, TEXT), 1, NULL, "all-reduce, all-gather, ..."},
+    {"/collectives/algorithm", FIELD(algorithm, TEXT), 1, NULL, "The algorithm that was chosen"},
+    {"/collectives/entry", FIELD(node, INTEGER), 1, NULL,
+     "Its place among all nodes of the step, listed or not"},
+    {"/collectives/groups", FIELD(groups, INTEGER), 1, NULL, "How many groups run it at once"},
+    {"/collectives/group_size", FIELD(group_size, INTEGER), 1, NULL, "The cores in each group"},
+    {"/collectives/bytes", FIELD(bytes, REAL), 1, "B",
+     "One core's whole buffer on the wire, in one repeat"},
+    {"/collectives/over", FIELD(over, TEXT), 2, NULL, "What its groups span"},
+    {"/collectives/plan", FIELD(plan, INTEGER), 2, NULL, "Its row in the datasets of /plans"},
+    SHARED_COLUMNS("/collectives"),
+    {0}};
 
-static void write_entries(const listing *rows, int64_t count, podsim_h5_writer *writer) {
-    podsim_h5_write_strings(writer, "/timeline/name", TEXTS(name), "Each entry of one full step");
-    podsim_h5_write_strings(writer, "/timeline/kind", TEXTS(kind), "compute, collective or copy");
-    write_times("/timeline", rows, count, writer);
-    podsim_h5_write_column(writer, "/timeline/waiting", PODSIM_FLOAT64, COLUMN(waiting), "s",
-                           "The part of the duration that a slow core adds");
-}
-
-static void write_collectives(const listing *rows, int64_t count, podsim_h5_writer *writer) {
-    podsim_h5_write_strings(writer, "/collectives/name", TEXTS(name),
-                            "Each collective of one full step, but for those of one core");
-    podsim_h5_write_strings(writer, "/collectives/op", TEXTS(op), "all-reduce, all-gather, ...");
-    podsim_h5_write_strings(writer, "/collectives/algorithm", TEXTS(algorithm),
-                            "The algorithm that was chosen");
-    podsim_h5_write_column(writer, "/collectives/entry", PODSIM_INT64, COLUMN(entry), NULL,
-                           "Its place among all entries of the step, listed or not");
-    podsim_h5_write_column(writer, "/collectives/groups", PODSIM_INT32, COLUMN(groups), NULL,
-                           "How many groups run it at once");
-    podsim_h5_write_column(writer, "/collectives/group_size", PODSIM_INT32, COLUMN(group_size),
-                           NULL, "The cores in each group");
-    podsim_h5_write_column(writer, "/collectives/bytes", PODSIM_FLOAT64, COLUMN(bytes), "B",
-                           "One core's whole buffer on the wire, in one repeat");
-    write_times("/collectives", rows, count, writer);
-}
-
-static void write_spans(const podsim_timeline *timeline, podsim_h5_writer *writer) {
-    listing *rows = calloc((size_t)timeline->span_count + 1, sizeof *rows);
-    if (!rows) {
-        podsim_h5_writer_out_of_memory(writer);
-        return;
+static void write_columns(const column *own, const podsim_entries *entries,
+                          podsim_h5_writer *writer) {
+    for (; own->name; own++) {
+        const void *first = entries->count ? (const char *)entries->items + own->offset : NULL;
+        if (own->type == TEXT)
+            podsim_h5_write_strings(
+                writer, own->name,
+                (podsim_names){first, (size_t)entries->count, sizeof(podsim_entry)},
+                own->description);
+        else
+            podsim_h5_write_column(writer, own->name,
+                                   own->type == REAL ? PODSIM_FLOAT64 : PODSIM_INT64,
+                                   (podsim_h5_column){first, entries->count, sizeof(podsim_entry)},
+                                   own->unit, own->description);
     }
-    int64_t count = 0, collectives = 0;
-    for (int64_t i = 0; i < timeline->span_count; i++)
-        if (!podsim_span_is_trivial(&timeline->spans[i])) rows[count++] = list_span(timeline, i);
-    write_entries(rows, count, writer);
-    for (int64_t i = 0; i < count; i++)
-        if (rows[i].op) rows[collectives++] = rows[i];
-    write_collectives(rows, collectives, writer);
-    free(rows);
 }
+
+static void write_plan(const podsim_timeline *timeline, const podsim_entry *entry,
+                       double *link_bytes, int32_t *group_of_core, podsim_h5_writer *writer) {
+    const podsim_pod *pod = timeline->machine->pod;
+    const podsim_step *step = timeline->workload->step;
+    const podsim_groups *groups =
+        &step->groups.items[podsim_step_get_node(step, (int32_t)entry->node)->groups].groups;
+    memset(link_bytes, 0, (size_t)pod->link_count * sizeof *link_bytes);
+    podsim_plan_add_link_bytes(timeline->spans[entry->node].plan, 1, link_bytes);
+    for (int32_t core = 0; core < pod->core_count; core++) group_of_core[core] = -1;
+    for (int32_t i = 0; i < podsim_groups_core_count(groups); i++)
+        group_of_core[groups->cores[i]] = i / groups->size;
+
+    const podsim_range row = {entry->plan, entry->plan + 1};
+    podsim_h5_write_rows(writer, "/plans/link_bytes", row, PODSIM_FLOAT64, link_bytes);
+    podsim_h5_write_rows(writer, "/plans/group", row, PODSIM_INT32, group_of_core);
+}
+
+static void write_plans(const podsim_timeline *timeline, const podsim_entries *collectives,
+                        podsim_h5_writer *writer) {
+    const podsim_pod *pod = timeline->machine->pod;
+    int64_t count = 0;
+    for (int64_t i = 0; i < collectives->count; i++)
+        count = PODSIM_MAX(count, collectives->items[i].plan + 1);
+    podsim_h5_declare(writer, "/plans/link_bytes", PODSIM_FLOAT64,
+                      PODSIM_H5_SHAPE(count, pod->link_count), "B",
+                      "[plan, link]: what each link carries for each byte of a core's buffer");
+    podsim_h5_declare(writer, "/plans/group", PODSIM_INT32, PODSIM_H5_SHAPE(count, pod->core_count),
+                      NULL, "[plan, core]: the group that each core is in; or -1");
+    podsim_arena arena = {0};
+    double *link_bytes = PODSIM_NEW(&arena, double, pod->link_count);
+    int32_t *group_of_core = PODSIM_NEW(&arena, int32_t, pod->core_count);
+    if (arena.failed) podsim_h5_writer_out_of_memory(writer);
+    for (int64_t i = 0, written = 0; link_bytes && group_of_core && i < collectives->count; i++) {
+        if (collectives->items[i].plan < written) continue;
+        write_plan(timeline, &collectives->items[i], link_bytes, group_of_core, writer);
+        written++;
+    }
+    podsim_arena_release(arena);
+}
+
+static void write_entries(const podsim_timeline *timeline, podsim_h5_writer *writer) {
+    podsim_entries entries;
+    podsim_error err;
+    if (podsim_entries_list(timeline, &entries, &err)) podsim_h5_writer_out_of_memory(writer);
+    write_columns(timeline_columns, &entries, writer);
+    int64_t collectives = 0;
+    for (int64_t i = 0; i < entries.count; i++)
+        if (entries.items[i].op) entries.items[collectives++] = entries.items[i];
+    entries.count = collectives;
+    write_columns(collective_columns, &entries, writer);
+    write_plans(timeline, &entries, writer);
+    free(entries.items);
+}
+
+/* Fills that field of the entries of one kind, or of all if `kind` is NULL. */
+static podsim_status read_column(podsim_h5_file *file, const column *own, const char *kind,
+                                 podsim_arena *arena, podsim_entries *entries, podsim_error *err) {
+    podsim_h5_array numbers = {0};
+    podsim_h5_strings texts = {0};
+    PODSIM_TRY(own->type == TEXT ? podsim_h5_load_strings(file, own->name, arena, &texts, err)
+                                 : podsim_h5_load(file, own->name,
+                                                  own->type == REAL ? PODSIM_FLOAT64 : PODSIM_INT64,
+                                                  1, arena, &numbers, err));
+    int64_t count = texts.count + numbers.count, row = 0;
+    for (podsim_entry *entry = entries->items; entry < entries->items + entries->count; entry++) {
+        if (kind && strcmp(entry->kind, kind) != 0) continue;
+        void *field = (char *)entry + own->offset;
+        if (row < texts.count) *(const char **)field = texts.items[row];
+        if (row < numbers.count) memcpy(field, (int64_t *)numbers.values + row, sizeof(int64_t));
+        row++;
+    }
+    if (row == count) return PODSIM_OK;
+    return PODSIM_FAIL(err, PODSIM_EIO, "%s: '%s' has %lld rows, and /timeline calls for %lld",
+                       podsim_h5_path(file), own->name, (long long)count, (long long)row);
+}
+
+podsim_status podsim_entries_read(podsim_h5_file *file, podsim_arena *arena,
+                                  podsim_entries *entries, podsim_error *err) {
+    int64_t version;
+    podsim_h5_strings names;
+    *entries = (podsim_entries){0};
+    PODSIM_TRY(podsim_h5_get_int(file, "/", "format_version", &version, err));
+    PODSIM_TRY(podsim_h5_load_strings(file, "/timeline/name", arena, &names, err));
+    for (int64_t i = 0; i < names.count; i++) PODSIM_APPEND(entries, (podsim_entry){.plan = -1});
+    if (entries->failed) return PODSIM_OUT_OF_MEMORY(err);
+
+    const char *collective = podsim_step_kind_name(PODSIM_STEP_COLLECTIVE);
+    for (const column *own = timeline_columns; own->name; own++)
+        if (own->since_version <= version)
+            PODSIM_TRY(read_column(file, own, NULL, arena, entries, err));
+    for (const column *own = collective_columns; own->name; own++)
+        if (own->since_version <= version)
+            PODSIM_TRY(read_column(file, own, collective, arena, entries, err));
+    if (version < 2) podsim_entries_complete_format1(entries);
+    return PODSIM_OK;
+}
+
+#define COLUMN(field) PODSIM_H5_COLUMN(rows, count, field)
 
 static void write_links(const podsim_timeline *timeline, podsim_h5_writer *writer) {
     const podsim_link *rows = timeline->machine->pod->links;
@@ -149,45 +233,6 @@ static void write_links(const podsim_timeline *timeline, podsim_h5_writer *write
 
 void podsim_timeline_write(const podsim_timeline *timeline, podsim_h5_writer *writer) {
     write_totals(timeline, writer);
-    write_spans(timeline, writer);
+    write_entries(timeline, writer);
     write_links(timeline, writer);
-}
-
-/* The table's own copy of the name, which outlives the file's; or NULL. */
-static const char *find_algorithm(const char *name) {
-    size_t i = 0;
-    while (podsim_algorithm_name(i) && strcmp(podsim_algorithm_name(i), name) != 0) i++;
-    return podsim_algorithm_name(i);
-}
-
-static bool restore(podsim_workload *workload, int64_t entry, const char *name,
-                    const char *algorithm) {
-    if (entry < 0 || entry >= workload->entries.count) return false;
-    podsim_work *work = &workload->entries.items[entry];
-    if (work->kind != PODSIM_WORK_COLLECTIVE || strcmp(work->name, name) != 0) return false;
-    work->collective.algorithm = find_algorithm(algorithm);
-    return work->collective.algorithm != NULL;
-}
-
-podsim_status podsim_workload_restore_algorithms(podsim_workload *workload, podsim_h5_file *file,
-                                                 podsim_error *err) {
-    podsim_status status = PODSIM_OK;
-    podsim_arena arena = {0};
-    podsim_h5_strings names, algorithms;
-    podsim_h5_array entries;
-    PODSIM_CHECK(podsim_h5_load_strings(file, "/collectives/name", &arena, &names, err));
-    PODSIM_CHECK(podsim_h5_load_strings(file, "/collectives/algorithm", &arena, &algorithms, err));
-    PODSIM_CHECK(
-        podsim_h5_load(file, "/collectives/entry", PODSIM_INT64, 1, &arena, &entries, err));
-    PODSIM_REQUIRE(algorithms.count == names.count && entries.count == names.count, err, PODSIM_EIO,
-                   "%s: the datasets of /collectives differ in length", podsim_h5_path(file));
-    for (int64_t i = 0; i < names.count; i++)
-        PODSIM_REQUIRE(
-            restore(workload, ((int64_t *)entries.values)[i], names.items[i], algorithms.items[i]),
-            err, PODSIM_EINPUT,
-            "%s: the stored collective '%.100s' (%.100s) is not one that these settings give",
-            podsim_h5_path(file), names.items[i], algorithms.items[i]);
-done:
-    podsim_arena_release(arena);
-    return status;
 }

@@ -54,15 +54,18 @@ podsim_label podsim_format_rate(double rate) {
 
 static void add_time_facts(const podsim_step_summary *summary, podsim_table *table) {
     const podsim_step_totals *totals = &summary->totals;
-    char waiting[256] = "";
+    char waiting[256] = "", bubble[96] = "";
+    if (totals->bubble_seconds > 0)
+        snprintf(bubble, sizeof bubble, " + %.40s pipeline bubble",
+                 podsim_format_seconds(totals->bubble_seconds).text);
     if (totals->waiting_seconds > 0 && totals->slowest_core >= 0)
         snprintf(waiting, sizeof waiting, " + %s waiting for core %s",
                  podsim_format_seconds(totals->waiting_seconds).text,
                  podsim_machine_core_name(summary->machine, totals->slowest_core).text);
-    podsim_table_fact(table, "step time", "%s = %s compute + %s exposed communication%s",
+    podsim_table_fact(table, "step time", "%s = %s compute + %s exposed communication%s%s",
                       podsim_format_seconds(totals->seconds).text,
                       podsim_format_seconds(totals->compute_seconds).text,
-                      podsim_format_seconds(totals->communication_seconds).text, waiting);
+                      podsim_format_seconds(totals->communication_seconds).text, bubble, waiting);
     if (totals->hidden_seconds > 0)
         podsim_table_fact(table, "overlap", "compute hides another %s of communication",
                           podsim_format_seconds(totals->hidden_seconds).text);
@@ -100,10 +103,11 @@ void podsim_step_summary_add_facts(const podsim_step_summary *summary, int32_t l
 
 static json_t *memory_json(const podsim_step_totals *totals) {
     podsim_memory_use use = totals->memory;
-    return json_pack("{sf sf sf sf sf sf sb}", "variables", use.variables, "gradients",
-                     use.gradients, "optimizer", use.optimizer, "activations", use.activations,
-                     "total", podsim_memory_total(use), "capacity", totals->hbm_bytes, "fits",
-                     podsim_step_fits(totals));
+    return json_pack("{sf sf sf sf sf sf sb}", "variables", use.bytes[PODSIM_HOLDS_VARIABLES],
+                     "gradients", use.bytes[PODSIM_HOLDS_GRADIENTS], "optimizer",
+                     use.bytes[PODSIM_HOLDS_OPTIMIZER], "activations",
+                     use.bytes[PODSIM_HOLDS_ACTIVATIONS], "total", podsim_memory_total(use),
+                     "capacity", totals->hbm_bytes, "fits", podsim_step_fits(totals));
 }
 
 json_t *podsim_link_loads_json(const podsim_machine *machine, const podsim_link_load *loads,
@@ -129,6 +133,7 @@ void podsim_step_summary_add_json(const podsim_step_summary *summary, json_t *ob
         {"step_seconds", totals->seconds},
         {"compute_seconds", totals->compute_seconds},
         {"communication_seconds", totals->communication_seconds},
+        {"bubble_seconds", totals->bubble_seconds},
         {"waiting_seconds", totals->waiting_seconds},
         {"hidden_seconds", totals->hidden_seconds},
         {"utilization", totals->utilization},

@@ -4,6 +4,7 @@
 #include "sim/text/json.h"
 #include "sim/text/table.h"
 #include "sim/timing/limit.h"
+#include "sim/timing/traffic.h"
 
 enum { PODSIM_BUSIEST_LINKS = 5 };
 

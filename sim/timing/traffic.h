@@ -1,4 +1,4 @@
-/* Bytes on a pod's links, and what it costs to share the links. */
+/* Bytes on a pod's links, and which links they keep busiest. */
 #pragma once
 
 #include "topology/pod.h"
@@ -22,9 +22,3 @@ typedef struct {
  * how many. Idle links are left out. */
 int32_t podsim_traffic_busiest(const podsim_pod *pod, podsim_traffic traffic,
                                podsim_link_load *busiest, int32_t capacity);
-
-/* Sets delay_seconds[count] to how much longer each flow takes when all start together than it
- * does alone. A link serves those that have bytes left for it at equal rates, and a flow is done
- * when its last link is. */
-podsim_status podsim_traffic_share(const podsim_pod *pod, const podsim_traffic *flows,
-                                   int64_t count, double *delay_seconds, podsim_error *err);

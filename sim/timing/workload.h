@@ -1,77 +1,58 @@
-/* One step as a list of things that take simulated time. A model describes its step so, and so
- * does the `workload` section of a configuration; the timeline prices either. */
+/* What a front end makes of a job: the graph of one step, and what that step gets done. */
 #pragma once
 
-#include <stdbool.h>
-
-#include <podsim/collective.h>
-#include <podsim/dtype.h>
 #include <podsim/internal/fail.h>
-#include <podsim/internal/list.h>
+#include <podsim/mesh.h>
 
-#include "sim/config/workload.h"
+#include "topology/step/graph.h"
 
-/* What the busiest core of a replica does. Its time is a roofline on these. */
-typedef struct {
-    double flops;       /* Besides those of the product. */
-    double bytes;       /* Read from and written to HBM. */
-    int64_t product[3]; /* m, n and k of a matrix product, before padding to the MXU; or zeros. */
-    podsim_dtype dtype; /* Of the operands. */
-    double efficiency;  /* The part of the peak arithmetic rate that it reaches; 0 stands for 1. */
-} podsim_compute_work;
+/* The mesh axis of pipeline stages. Stage s is the step's class s + 1. */
+#define PODSIM_STAGE_AXIS "stage"
 
-typedef struct {
-    podsim_collective_op op;
-    podsim_scope scope;
-    int32_t group_size; /* For PODSIM_OVER_GROUP. */
-    int32_t shift;      /* Of a permute. */
-    double bytes;       /* One core's whole buffer, on the wire. */
-    /* NULL for the configured one. Borrowed. */
-    const char *algorithm;
-} podsim_collective_work;
-
-/* One core sends each replica's first core its share of a batch, all at once. */
-typedef struct {
-    int32_t source_core;
-    int64_t rows; /* Dealt to the replicas by podsim_share. */
-    double row_bytes;
-} podsim_copy_work;
-
-typedef enum { PODSIM_WORK_COMPUTE, PODSIM_WORK_COLLECTIVE, PODSIM_WORK_COPY } podsim_work_kind;
+/* Which cores of a placement form the groups of a collective. Members are in order of replica, or
+ * of logical core. */
+typedef enum {
+    PODSIM_OVER_REPLICAS, /* The same logical core of every replica. */
+    PODSIM_OVER_GROUP,    /* The same logical core of some consecutive replicas. */
+    PODSIM_OVER_CORES     /* The logical cores of one replica. */
+} podsim_scope;
 
 typedef struct {
-    char name[96];
-    podsim_work_kind kind;
-    union {
-        podsim_compute_work compute;
-        podsim_collective_work collective;
-        podsim_copy_work copy;
-    };
-    int64_t repeat; /* At least 1. */
-    bool overlap;   /* Runs beside the entry before it, not after. */
-} podsim_work;
-
-/* One core's HBM, in bytes. */
-typedef struct {
-    double variables, gradients, optimizer, activations;
-} podsim_memory_use;
-
-static inline double podsim_memory_total(podsim_memory_use use) {
-    return use.variables + use.gradients + use.optimizer + use.activations;
-}
-
-/* Starts zeroed. */
-typedef struct {
-    PODSIM_LIST(podsim_work) entries;
-    podsim_memory_use memory;
+    podsim_step *step;
     int64_t examples; /* The global batch. */
 } podsim_workload;
 
-/* Appends `work` under a formatted name, and returns its index. A repeat of 0 becomes 1. If memory
- * runs out, podsim_timeline_create says so. */
-PODSIM_PRINTF(3, 4)
-int64_t podsim_workload_add(podsim_workload *workload, podsim_work work, const char *format, ...);
-void podsim_workload_release(podsim_workload *workload);
+/* An empty step on the cores that hold a replica. */
+podsim_status podsim_workload_init(podsim_workload *workload, const podsim_assignment *assignment,
+                                   podsim_error *err);
+void podsim_workload_release(podsim_workload *workload); /* Accepts a zeroed one. */
 
-/* "compute", "collective" or "copy". */
-const char *podsim_work_kind_name(podsim_work_kind kind);
+/* Adds a node that waits for all before it, under a formatted name. Returns its id. */
+PODSIM_PRINTF(3, 4)
+int32_t podsim_workload_append(podsim_workload *workload, podsim_step_node node, const char *format,
+                               ...);
+
+/* The label of such groups: "across replicas", "within groups" or "within replicas". */
+const char *podsim_scope_label(podsim_scope scope);
+/* Sets *id to the step's groups of that scope. `group_size` counts only for PODSIM_OVER_GROUP. */
+podsim_status podsim_workload_add_groups(podsim_workload *workload,
+                                         const podsim_assignment *assignment, podsim_scope scope,
+                                         int32_t group_size, int32_t *id, podsim_error *err);
+
+/* Sets *id to the step's groups over some axes, labelled as "over fsdp,tensor": those of one
+ * pipeline stage, or all of them for a stage of -1. */
+podsim_status podsim_workload_add_mesh_groups(podsim_workload *workload, const podsim_mesh *mesh,
+                                              const podsim_mesh_selection *over, int32_t stage,
+                                              int32_t *id, podsim_error *err);
+/* Gives each pipeline stage its class, unless that has been done. The mesh must have the axis. */
+podsim_status podsim_workload_add_stages(podsim_workload *workload, const podsim_mesh *mesh,
+                                         podsim_error *err);
+
+/* Adds copies that send each replica's first core its share of `rows`, from one core at once. */
+podsim_status podsim_workload_append_scatter(podsim_workload *workload,
+                                             const podsim_assignment *assignment,
+                                             int32_t source_core, int64_t rows, double row_bytes,
+                                             const char *name, podsim_error *err);
+
+/* Adds memory that every core holds throughout the step. */
+void podsim_workload_hold(podsim_workload *workload, podsim_buffer_content content, double bytes);

@@ -127,7 +127,7 @@ podsim_status podsim_training_describe(podsim_config *config, const podsim_machi
     PODSIM_TRY(record_shape(config, training->data.shape, err));
     PODSIM_TRY(choose_update(config, training, err));
     PODSIM_TRY(admit_inputs(config, machine, warn, training, err));
-    return podsim_training_list_work(training, err);
+    return podsim_training_list_work(training, machine->assignment, err);
 }
 
 void podsim_training_release(podsim_training *training) {

@@ -37,4 +37,5 @@ podsim_status podsim_training_workload(podsim_config *config, const podsim_machi
                                        podsim_workload *workload, podsim_error *err);
 
 /* Fills the workload from the rest. Only podsim_training_describe calls it. */
-podsim_status podsim_training_list_work(podsim_training *training, podsim_error *err);
+podsim_status podsim_training_list_work(podsim_training *training,
+                                        const podsim_assignment *assignment, podsim_error *err);

@@ -17,7 +17,7 @@ static int set_up(void **state) {
     scene *s = *state = calloc(1, sizeof *s);
     if (!s) return 1;
     s->pod = round_ring_create((podsim_fault){0});
-    return podsim_planner_create(s->pod, &s->planner, &err);
+    return podsim_planner_create(s->pod, &s->planner, &err) != PODSIM_OK;
 }
 
 static podsim_step *start_step(scene *s, int32_t stages) {

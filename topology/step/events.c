@@ -109,7 +109,7 @@ static void choose(player *p) {
     for (int64_t i = 0; i < p->choosers.count; i++) {
         core_clock *clock = &p->clocks[p->choosers.items[i]];
         clock->is_to_choose = false;
-        if (!clock->is_busy && !all->is_busy &&
+        if (!clock->is_busy && !all->is_busy && clock->ready.count > 0 &&
             podsim_queue_first(&clock->ready).id < lowest_of_all)
             start(p, podsim_queue_pop(&clock->ready));
     }
@@ -126,16 +126,16 @@ static bool has_event_now(const player *p) {
 /* Moves the clock to the next event, and returns its run; or -1 if there is none. */
 static int32_t next_event(player *p) {
     double timer = podsim_queue_first(&p->timers).key;
-    if (timer <= p->now) return podsim_queue_pop(&p->timers);
+    if (p->timers.count > 0 && timer <= p->now) return podsim_queue_pop(&p->timers);
     double flow_seconds = podsim_sharing_seconds_left(p->sharing);
     double seconds = fmin(flow_seconds, timer - p->now);
     if (seconds == INFINITY) return -1;
 
     podsim_sharing_advance(p->sharing, seconds);
     if (p->transfer_count > 0) p->events->hidden_seconds += seconds * p->hiding_share;
-    p->now = seconds < flow_seconds ? timer : fmin(p->now + seconds, timer);
-    return seconds < flow_seconds ? podsim_queue_pop(&p->timers)
-                                  : podsim_sharing_end_next(p->sharing);
+    bool is_timer_next = p->timers.count > 0 && seconds < flow_seconds;
+    p->now = is_timer_next ? timer : fmin(p->now + seconds, timer);
+    return is_timer_next ? podsim_queue_pop(&p->timers) : podsim_sharing_end_next(p->sharing);
 }
 
 static void play(player *p) {

@@ -8,25 +8,17 @@
 
 static podsim_names types(void) {
     static const char *const names[] = {
-        [PODSIM_ALL_REDUCE] = "all-reduce", [PODSIM_REDUCE_SCATTER] = "reduce-scatter",
-        [PODSIM_ALL_GATHER] = "all-gather", [PODSIM_ALL_TO_ALL] = "all-to-all",
-        [PODSIM_BROADCAST] = "broadcast",   [PODSIM_PERMUTE] = "permute",
-        [PODSIM_ENTRY_COMPUTE] = "compute"};
+        [PODSIM_ALL_REDUCE] = "all-reduce",     [PODSIM_REDUCE_SCATTER] = "reduce-scatter",
+        [PODSIM_ALL_GATHER] = "all-gather",     [PODSIM_ALL_TO_ALL] = "all-to-all",
+        [PODSIM_BROADCAST] = "broadcast",       [PODSIM_PERMUTE] = "permute",
+        [PODSIM_ENTRY_COMPUTE] = "compute",     [PODSIM_ENTRY_TO_HOST] = "to-host",
+        [PODSIM_ENTRY_FROM_HOST] = "from-host", [PODSIM_ENTRY_BLOCK] = "block",
+        [PODSIM_ENTRY_PIPELINE] = "pipeline"};
     return PODSIM_NAMES(names);
 }
 
-static podsim_names splits(void) {
-    static const char *const names[] = {
-        "none", [PODSIM_SPLIT_CORES] = "cores", [PODSIM_SPLIT_REPLICAS] = "replicas",
-        [PODSIM_SPLIT_CORES | PODSIM_SPLIT_REPLICAS] = "all"};
-    return PODSIM_NAMES(names);
-}
-
-static podsim_names scopes(void) {
-    static const char *const names[] = {[PODSIM_OVER_REPLICAS] = "replicas",
-                                        [PODSIM_OVER_GROUP] = "group",
-                                        [PODSIM_OVER_CORES] = "cores"};
-    return PODSIM_NAMES(names);
+const char *podsim_entry_type_name(int32_t type) {
+    return podsim_names_at(types(), (size_t)type);
 }
 
 static podsim_names contents(void) {
@@ -37,9 +29,13 @@ static podsim_names contents(void) {
     return PODSIM_NAMES(names);
 }
 
+static const podsim_record_table entries;
+
 static const podsim_setting entry_rows[] = {
-    {ENTRY(type), .is_required = true, .choices = types, .help = "Compute, or a collective."},
-    {ENTRY(name), .help = "Names it in listings and in --set. By default its type and its index."},
+    {ENTRY(type), .is_required = true, .choices = types,
+     .help = "Compute, a collective, a transfer over the host link, or a list of entries."},
+    {ENTRY(name),
+     .help = "Names it in listings, in after and in --set. By default its type and its index."},
     {ENTRY(flops), AMOUNT(PODSIM_UNIT_FLOPS), .help = "Of one replica, whatever its batch."},
     {ENTRY(flops_per_example), AMOUNT(PODSIM_UNIT_FLOPS),
      .help = "Is added for each example of the replica."},
@@ -48,32 +44,50 @@ static const podsim_setting entry_rows[] = {
              "and split applies to its n columns."},
     {ENTRY(efficiency), .initial = "1", PODSIM_BETWEEN(1e-6, 1),
      .help = "The part of the peak arithmetic rate that it reaches."},
+    {ENTRY(duration), AMOUNT(PODSIM_UNIT_SECONDS),
+     .help = "Adds a fixed time on each core, which split does not divide."},
     {ENTRY(policy), .help = "Replaces precision.policy, whose compute type sets that rate."},
     {ENTRY(bytes), AMOUNT(PODSIM_UNIT_BYTES),
      .help = "One replica's HBM traffic, or its buffer on the wire, whatever its batch."},
     {ENTRY(bytes_per_example), AMOUNT(PODSIM_UNIT_BYTES),
      .help = "Is added for each example of the replica."},
-    {ENTRY(over), .initial = "replicas", .choices = scopes,
-     .help = "A collective joins the same core of all replicas, or of a group of consecutive ones; "
-             "or the cores of one replica."},
+    {ENTRY(over), .initial = "replicas", .joins = true,
+     .help =
+         "The mesh axes that a collective's groups span. Without a mesh: replicas, for the same "
+         "core of all replicas; group, for that of some consecutive ones; or cores, for the "
+         "cores of one replica."},
     {ENTRY(group_size), PODSIM_AT_LEAST(1), .help = "Replaces model.group_size for this entry."},
     {ENTRY(algorithm), .choices = podsim_algorithm_choices,
      .help = "Replaces collectives.algorithm for this entry."},
     {ENTRY(shift), .initial = "1", .help = "How far a permute moves each buffer."},
-    {ENTRY(split), .choices = splits,
-     .help = "Divides its figures among a replica's cores, among the replicas, or among all. By "
-             "default cores, but none for a collective over cores."},
+    {ENTRY(pairs), .rank = 2, PODSIM_AT_LEAST(0),
+     .help = "In place of the shift, a list of [source, target] members of each group."},
+    {ENTRY(split), .joins = true,
+     .help = "Who shares its figures: mesh axes, cores (of a replica), replicas, all or none. By "
+             "default cores, but none for a collective over cores or over mesh axes."},
+    {ENTRY(entries), .records = &entries, .is_required = true,
+     .help = "What a block repeats, or what every stage of a pipeline runs for a microbatch."},
+    {ENTRY(reverse), .initial = "false", .help = "Go from the last stage to the first."},
     {ENTRY(repeat), .initial = "1", PODSIM_BETWEEN(1, 1e9),
-     .help = "How many times it runs, back to back."},
-    {ENTRY(overlap), .initial = "false", .help = "Run beside the entry before, not after it."},
+     .help = "How many times it runs, back to back; or a pipeline's microbatches."},
+    {ENTRY(after), .help = "The names of the entries of its list that it waits for. By default it "
+                           "waits for all above it."},
+    {ENTRY(overlap), .initial = "false", .help = "Start together with the entry above."},
+    {ENTRY(stage), PODSIM_AT_LEAST(0), PODSIM_ALIASES({"last", PODSIM_LAST_STAGE}),
+     .help = "Run only at this index of the mesh axis stage. By default on all cores."},
 };
 
 static bool entry_takes(const void *record, const char *key) {
     int32_t type = ((const podsim_entry_config *)record)->type;
-    if (podsim_key_is_among(key, "flops flops_per_example product efficiency policy"))
+    if (podsim_key_is_among(key, "flops flops_per_example product efficiency duration policy"))
         return type == PODSIM_ENTRY_COMPUTE;
-    if (podsim_key_is_among(key, "over group_size algorithm")) return type != PODSIM_ENTRY_COMPUTE;
-    return type == PODSIM_PERMUTE || strcmp(key, "shift") != 0;
+    if (podsim_key_is_among(key, "over group_size algorithm")) return type < PODSIM_COLLECTIVE_OPS;
+    if (podsim_key_is_among(key, "shift pairs")) return type == PODSIM_PERMUTE;
+    if (podsim_key_is_among(key, "bytes bytes_per_example split"))
+        return !podsim_entry_is_block(type);
+    if (strcmp(key, "entries") == 0) return podsim_entry_is_block(type);
+    if (strcmp(key, "reverse") == 0) return type == PODSIM_ENTRY_PIPELINE;
+    return type != PODSIM_ENTRY_PIPELINE || strcmp(key, "stage") != 0;
 }
 
 static const podsim_record_table entries = {
@@ -89,8 +103,7 @@ static const podsim_setting memory_rows[] = {
     {MEMORY(bytes), AMOUNT(PODSIM_UNIT_BYTES), .help = "Of one replica, whatever its batch."},
     {MEMORY(bytes_per_example), AMOUNT(PODSIM_UNIT_BYTES),
      .help = "Is added for each example of the replica."},
-    {MEMORY(split), .initial = "cores", .choices = splits,
-     .help = "Divides it among a replica's cores, among the replicas, or among all."},
+    {MEMORY(split), .initial = "cores", .joins = true, .help = "As for an entry."},
 };
 
 static const podsim_record_table memory = {

@@ -20,27 +20,6 @@ static const column step_columns[MAX_COLUMNS] = {
     {"/steps/skipped", "skipped", "skipped", COUNT},
 };
 
-static const column timeline_columns[MAX_COLUMNS] = {
-    {"/timeline/name", "entry", "name", TEXT},
-    {"/timeline/kind", "kind", "kind", TEXT},
-    {"/timeline/repeat", "repeats", "repeat", COUNT},
-    {"/timeline/start", "start", "start_seconds", SECONDS},
-    {"/timeline/duration", "time", "seconds", SECONDS},
-    {"/timeline/waiting", "waiting", "waiting_seconds", SECONDS},
-};
-
-static const column collective_columns[MAX_COLUMNS] = {
-    {"/collectives/name", "collective", "name", TEXT},
-    {"/collectives/op", "op", "op", TEXT},
-    {"/collectives/algorithm", "algorithm", "algorithm", TEXT},
-    {"/collectives/groups", "groups", "groups", COUNT},
-    {"/collectives/group_size", "of cores", "group_size", COUNT},
-    {"/collectives/bytes", "size", "bytes", BYTES},
-    {"/collectives/repeat", "repeats", "repeat", COUNT},
-    {"/collectives/start", "start", "start_seconds", SECONDS},
-    {"/collectives/duration", "time", "seconds", SECONDS},
-};
-
 typedef struct {
     const column *columns;
     int column_count;
@@ -79,26 +58,6 @@ static void add_row(const loaded_columns *from, int64_t row, podsim_table *table
         }
     }
     podsim_table_end_row(table);
-}
-
-static podsim_status list_all(podsim_view *view, const column *columns, podsim_table *table,
-                              podsim_error *err) {
-    loaded_columns loaded;
-    PODSIM_TRY(load(view, columns, &loaded, table, err));
-    for (int64_t row = 0; row < loaded.row_count; row++) add_row(&loaded, row, table);
-    return PODSIM_OK;
-}
-
-podsim_status podsim_list_timeline(podsim_view *view, podsim_focus focus, podsim_table *table,
-                                   podsim_error *err) {
-    (void)focus;
-    return list_all(view, timeline_columns, table, err);
-}
-
-podsim_status podsim_list_collectives(podsim_view *view, podsim_focus focus, podsim_table *table,
-                                      podsim_error *err) {
-    (void)focus;
-    return list_all(view, collective_columns, table, err);
 }
 
 podsim_status podsim_list_steps(podsim_view *view, podsim_focus focus, podsim_table *table,
