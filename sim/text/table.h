@@ -22,19 +22,26 @@ typedef struct {
 } podsim_cell;
 
 /* Starts zeroed but for the options. Cells are added left to right, and rows may be short. */
-typedef struct {
+typedef struct podsim_table {
     podsim_table_style style;
     int indent; /* Spaces before each aligned row. */
     PODSIM_LIST(podsim_cell) cells;
     bool row_is_open;
+    /* If set, it is given each row as that ends, and the row is not kept. */
+    void (*take_row)(const struct podsim_table *table, void *context);
+    void *context;
+    struct podsim_number_text *recent; /* Numbers that were spelled lately. */
 } podsim_table;
 
 /* A cell of the first row, with a title for people ("time") and a name for scripts ("seconds").
  * A table needs no headings. */
 void podsim_table_heading(podsim_table *table, const char *title, const char *csv_name);
 PODSIM_PRINTF(2, 3) void podsim_table_text(podsim_table *table, const char *format, ...);
+void podsim_table_copy(podsim_table *table, const char *text); /* The same for "%s", but faster. */
 void podsim_table_integer(podsim_table *table, int64_t value);
 void podsim_table_quantity(podsim_table *table, double value, podsim_unit unit);
+/* A computed value, which people see to six digits. */
+void podsim_table_value(podsim_table *table, double value);
 /* A number that people see as `shown`, such as a percentage. */
 void podsim_table_number(podsim_table *table, double value, const char *shown);
 void podsim_table_end_row(podsim_table *table);
@@ -47,3 +54,20 @@ void podsim_table_fact(podsim_table *table, const char *label, const char *forma
 podsim_status podsim_table_print(podsim_table *table, FILE *out, podsim_error *err);
 /* For a table that will not be printed. It is left empty. */
 void podsim_table_release(podsim_table *table);
+
+/* A table of any length, in the memory of one row. The function adds the headings and the rows, and
+ * may be called more than once. */
+typedef podsim_status podsim_table_fill_fn(podsim_table *table, void *context, podsim_error *err);
+
+typedef struct {
+    podsim_table_style style;
+    int indent;
+    const char *title; /* Of an aligned table; or NULL. With one, a table of no rows is left out. */
+} podsim_table_format;
+
+podsim_status podsim_table_stream(podsim_table_format format, podsim_table_fill_fn *fill,
+                                  void *context, FILE *out, podsim_error *err);
+/* As a JSON list with an object for each row, keyed as the CSV's headings are, and laid out as a
+ * member of a document's outermost object. */
+podsim_status podsim_table_stream_json(podsim_table_fill_fn *fill, void *context, FILE *out,
+                                       podsim_error *err);
