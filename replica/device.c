@@ -49,12 +49,6 @@ void podsim_tensor_count_copies(const podsim_tensor *tensor, const podsim_assign
     }
 }
 
-static podsim_spelling spell_core(const podsim_pod *pod, int32_t core) {
-    int32_t coordinates[PODSIM_MESH_AXES];
-    podsim_pod_core_coordinates(pod, core, coordinates);
-    return podsim_spell_coordinates(coordinates, PODSIM_MESH_AXES);
-}
-
 podsim_status podsim_device_admit(const podsim_device_rules *rules,
                                   const podsim_assignment *assignment, const char *op,
                                   podsim_tensor *tensor, podsim_error *err) {
@@ -69,9 +63,9 @@ podsim_status podsim_device_admit(const podsim_device_rules *rules,
 
     char text[sizeof err->message / 2];
     snprintf(text, sizeof text, "%.100s runs on core %s, but its input '%.100s' (%s) is on core %s",
-             op, spell_core(assignment->pod, copy.to_core).text,
+             op, podsim_spell_core(assignment->pod, copy.to_core).text,
              tensor->name ? tensor->name : "unnamed", podsim_dtype_name(tensor->dtype),
-             spell_core(assignment->pod, copy.from_core).text);
+             podsim_spell_core(assignment->pod, copy.from_core).text);
     if (policy != PODSIM_DEVICE_WARN)
         return PODSIM_REFUSE(err, "device_policy",
                              "%s, and the policy '%s' forbids the copy; put each share on its "

@@ -2,8 +2,10 @@
 #include "sim/machine/advice.h"
 #include "sim/quote/print.h"
 #include "sim/text/axes.h"
+#include "sim/text/member_pairs.h"
 #include "sim/text/terminal.h"
 #include "topology/collective/op.h"
+#include "topology/collective/targets.h"
 #include "topology/spelling.h"
 
 static podsim_status read_sizes(const podsim_call *call, podsim_sizes *sizes, podsim_error *err) {
@@ -104,6 +106,24 @@ static podsim_status make_groups(const podsim_call *call, podsim_quote *quote, p
     return by_axes ? group_by_axes(call, quote, err) : group_by_assignment(call, quote, err);
 }
 
+/* Members are numbered within a group, so this needs the groups. */
+static podsim_status read_pairs(const podsim_call *call, podsim_quote *quote, podsim_error *err) {
+    const char *text = podsim_call_option(call, "pairs");
+    if (!text) return PODSIM_OK;
+    if (quote->collective.op != PODSIM_PERMUTE)
+        return PODSIM_FAIL(err, PODSIM_EINPUT, "--pairs is for permute alone; leave it out");
+    if (podsim_call_option(call, "shift"))
+        return PODSIM_FAIL(err, PODSIM_EINPUT, "give --shift or --pairs, not both");
+    int32_t *targets = PODSIM_NEW(&quote->arena, int32_t, quote->groups.size);
+    if (!targets) return PODSIM_OUT_OF_MEMORY(err);
+    quote->collective.targets = targets;
+    int32_t *pairs, count;
+    if (podsim_member_pairs_parse(text, &quote->arena, &pairs, &count, err) ||
+        podsim_targets_from_pairs(pairs, count, quote->groups.size, targets, err))
+        return podsim_error_prefix(err, "--pairs: ");
+    return PODSIM_OK;
+}
+
 static podsim_status run(podsim_call *call, podsim_error *err) {
     podsim_status status;
     podsim_machine *machine = NULL;
@@ -117,6 +137,7 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
     PODSIM_CHECK(podsim_machine_create(call->config, &machine, err));
     quote.machine = machine;
     PODSIM_CHECK(make_groups(call, &quote, err));
+    PODSIM_CHECK(read_pairs(call, &quote, err));
     PODSIM_CHECK(podsim_quote_answer(&quote, &sizes, err));
     status = call->json ? podsim_quote_print_json(&quote, stdout, err)
              : csv      ? podsim_quote_print_csv(&quote, stdout, err)
@@ -145,6 +166,9 @@ static const podsim_option options[] = {
      .help = "A group spans these of x,y,z,core. Without it the groups come from the assignment."},
     {.name = "within-replica", .help = "A group is the cores of one replica."},
     {.name = "shift", .metavar = "N", .help = "How far permute moves each buffer. By default 1."},
+    {.name = "pairs",
+     .metavar = "FROM:TO,...",
+     .help = "In place of a shift: which members of each group permute sends from and to."},
     {.name = "compare", .help = "Price every algorithm, side by side."},
     {.name = "csv", .help = "Print the table as CSV."},
     {0}};

@@ -9,30 +9,37 @@
 
 enum { MAX_FAULT_BYTES = 128 };
 
-podsim_status podsim_coordinates_widen(const podsim_pod_spec *spec, const char *setting,
-                                       const int32_t *given, int32_t count,
-                                       int32_t full[PODSIM_MESH_AXES], podsim_error *err) {
-    bool is_flat = spec->extent[2] == 1;
-    if (count != PODSIM_MESH_AXES && (count != 3 || !is_flat))
-        return PODSIM_REFUSE(err, setting, "'%s' is not a core of this pod; write x,y,z,core%s",
+podsim_status podsim_core_place_read(const podsim_pod_spec *spec, const char *setting,
+                                     const int32_t *given, int32_t count,
+                                     int32_t at[PODSIM_COORDINATES], int32_t *slice,
+                                     podsim_error *err) {
+    bool is_flat = spec->extent[2] == 1, has_slices = spec->slices > 1;
+    bool names_slice = has_slices && count == PODSIM_COORDINATES + 1;
+    if (count != PODSIM_COORDINATES && (count != 3 || !is_flat) && !names_slice)
+        return PODSIM_REFUSE(err, setting, "'%s' is not a core of this pod; write x,y,z,core%s%s",
                              podsim_format_integers(given, count, ",").text,
-                             is_flat ? " or x,y,core" : "");
-    podsim_vector_widen(given, count, 0, full);
+                             is_flat ? " or x,y,core" : "",
+                             has_slices ? " or x,y,z,core,slice" : "");
+    podsim_vector_widen(given, count - names_slice, 0, at);
+    *slice = names_slice ? given[PODSIM_COORDINATES] : 0;
     return PODSIM_OK;
 }
 
 static podsim_status locate(const podsim_pod_spec *spec, const int32_t *given, int32_t count,
                             podsim_fault *fault, podsim_error *err) {
     const char *setting = podsim_fault_setting(fault->kind);
-    int32_t at[PODSIM_MESH_AXES] = {0};
+    int32_t at[PODSIM_COORDINATES] = {0};
     if (podsim_fault_is_on_core(fault->kind)) {
-        PODSIM_TRY(podsim_coordinates_widen(spec, setting, given, count, at, err));
+        PODSIM_TRY(podsim_core_place_read(spec, setting, given, count, at, &fault->slice, err));
         fault->part = at[PODSIM_CORE_AXIS];
-    } else if (count == PODSIM_AXES || (count == 2 && spec->extent[2] == 1)) {
+    } else if (count == PODSIM_AXES || (count == 2 && spec->extent[2] == 1) ||
+               (count == PODSIM_AXES + 1 && spec->slices > 1)) {
         memcpy(at, given, (size_t)count * sizeof *at);
+        fault->slice = at[PODSIM_AXES];
     } else {
-        return PODSIM_REFUSE(err, setting, "'%s' is not a chip of this pod; write x,y,z",
-                             podsim_format_integers(given, count, ",").text);
+        return PODSIM_REFUSE(err, setting, "'%s' is not a chip of this pod; write x,y,z%s",
+                             podsim_format_integers(given, count, ",").text,
+                             spec->slices > 1 ? " or x,y,z,slice" : "");
     }
     memcpy(fault->chip, at, sizeof fault->chip);
     return PODSIM_OK;
@@ -60,10 +67,10 @@ static podsim_status parse_fault(const podsim_pod_spec *spec, const char *text, 
     bool fits = (size_t)snprintf(place, sizeof place, "%s", text) < sizeof place;
     const char *speed = slow ? cut_at(place, '=') : NULL,
                *port = on_link ? cut_at(place, ':') : NULL;
-    int32_t given[PODSIM_MESH_AXES], count;
+    int32_t given[PODSIM_COORDINATES + 1], count;
     if (fits && (!on_link || (port && read_port(port, &fault->part))) &&
         (!slow || (speed && !podsim_parse_quantity(speed, PODSIM_UNIT_NONE, &fault->speed, err))) &&
-        !podsim_parse_integers(place, given, PODSIM_MESH_AXES, &count, err))
+        !podsim_parse_integers(place, given, PODSIM_COUNT_OF(given), &count, err))
         return locate(spec, given, count, fault, err);
     return PODSIM_REFUSE(err, podsim_fault_setting(fault->kind), "'%.100s' is not %s%s, as in %s%s",
                          text, on_link ? "a chip and one of +x, -x, +y, -y, +z, -z" : "a core",

@@ -85,10 +85,18 @@ static podsim_status spec_of_topology(const order *wanted, podsim_pod_spec *spec
     return podsim_pod_spec_from_topology(&wanted->topology, &wanted->chip, spec, err);
 }
 
+static int32_t count_slices(const order *wanted) {
+    const podsim_mesh_spec *mesh = &wanted->mesh;
+    if (wanted->config->pod.slices != PODSIM_UNSET) return wanted->config->pod.slices;
+    int64_t product = podsim_mesh_spec_product(mesh->across_slices, mesh->across_count);
+    return (int32_t)PODSIM_MIN(product, INT32_MAX);
+}
+
 static podsim_status build_pod(order *wanted, podsim_pod_spec spec, podsim_pod **pod,
                                podsim_error *err) {
     const podsim_pod_config *config = &wanted->config->pod;
     spec.twisted = config->twisted;
+    spec.slices = count_slices(wanted);
     if (config->wrap && podsim_axes_parse(config->wrap, PODSIM_AXES, spec.wrap, err))
         return podsim_error_blame(err, "pod.wrap");
     PODSIM_TRY(podsim_faults_from_config(config, &wanted->scratch, &spec, err));
@@ -176,7 +184,8 @@ static podsim_status build_smallest(order *wanted, podsim_machine *machine, pods
     for (int32_t i = 0; status && podsim_chip_slice(&wanted->chip, i, extent); i++) {
         podsim_pod_destroy(machine->pod);
         machine->pod = NULL;
-        const podsim_pod_spec healthy = podsim_slice_spec(&wanted->chip, extent);
+        podsim_pod_spec healthy = podsim_slice_spec(&wanted->chip, extent);
+        healthy.slices = count_slices(wanted);
         status = build_pod(wanted, healthy, &machine->pod, err);
         if (status && is_too_small(wanted, &healthy)) continue;
         if (!status) status = place(wanted, machine, err);
@@ -243,9 +252,11 @@ void podsim_machine_destroy(podsim_machine *machine) {
 podsim_status podsim_machine_find_core(const podsim_machine *machine, const char *setting,
                                        const int32_t *coordinates, int32_t count, int32_t *core,
                                        podsim_error *err) {
-    int32_t at[PODSIM_MESH_AXES];
-    PODSIM_TRY(podsim_coordinates_widen(&machine->pod->spec, setting, coordinates, count, at, err));
-    *core = podsim_pod_core_at(machine->pod, at);
+    const podsim_pod *pod = machine->pod;
+    int32_t at[PODSIM_COORDINATES], slice;
+    PODSIM_TRY(podsim_core_place_read(&pod->spec, setting, coordinates, count, at, &slice, err));
+    *core = slice >= 0 && slice < pod->spec.slices ? podsim_pod_core_at(pod, at) : -1;
+    if (*core >= 0) *core += slice * podsim_pod_slice_cores(pod);
     if (*core >= 0 && podsim_pod_has_core(machine->pod, *core)) return PODSIM_OK;
     return PODSIM_REFUSE(err, setting, "the core %s %s %s, whose cores run from 0,0,0,0 to %s",
                          podsim_spell_coordinates(coordinates, count).text,

@@ -23,20 +23,15 @@ podsim_machine_text podsim_machine_slice_name(const podsim_machine *machine) {
 }
 
 podsim_machine_text podsim_machine_chip_name(const podsim_machine *machine, int32_t chip) {
-    return text_of(podsim_spell_coordinates(machine->pod->sites[chip].at, PODSIM_AXES).text);
+    return text_of(podsim_spell_chip(machine->pod, chip).text);
 }
 
 podsim_machine_text podsim_machine_core_name(const podsim_machine *machine, int32_t core) {
-    int32_t at[PODSIM_MESH_AXES];
-    podsim_pod_core_coordinates(machine->pod, core, at);
-    return text_of(podsim_spell_coordinates(at, PODSIM_MESH_AXES).text);
+    return text_of(podsim_spell_core(machine->pod, core).text);
 }
 
 podsim_machine_text podsim_machine_link_name(const podsim_machine *machine, int32_t link) {
-    const podsim_link *found = &machine->pod->links[link];
-    podsim_machine_text name = podsim_machine_chip_name(machine, found->source);
-    PODSIM_APPEND_TEXT(name.text, ":%s", podsim_port_names[found->port]);
-    return name;
+    return text_of(podsim_pod_resource_name(machine->pod, link).text);
 }
 
 static void append_wiring(podsim_machine_text *text, const podsim_pod_spec *spec) {
@@ -55,7 +50,10 @@ static void append_wiring(podsim_machine_text *text, const podsim_pod_spec *spec
 
 podsim_machine_text podsim_machine_describe_pod(const podsim_machine *machine) {
     const podsim_pod *pod = machine->pod;
-    podsim_machine_text text = podsim_machine_slice_name(machine);
+    podsim_machine_text text = {""};
+    if (pod->spec.slices > 1)
+        PODSIM_APPEND_TEXT(text.text, "%s slices of ", podsim_format_count(pod->spec.slices).text);
+    PODSIM_APPEND_TEXT(text.text, "%s", podsim_machine_slice_name(machine).text);
     if (!strchr(text.text, ':'))
         PODSIM_APPEND_TEXT(text.text, ": %s",
                            podsim_spell_extent(&pod->spec.chip, pod->spec.extent).text);
@@ -115,12 +113,13 @@ static bool add_faults(json_t *object, const podsim_pod_spec *spec) {
 json_t *podsim_machine_pod_json(const podsim_machine *machine) {
     const podsim_pod *pod = machine->pod;
     const podsim_pod_spec *spec = &pod->spec;
-    json_t *object = json_pack(
-        "{s:s, s:s, s:o, s:[bbb], s:b, s:i, s:i, s:i, s:i}", "slice",
-        podsim_machine_slice_name(machine).text, "generation", spec->chip.name, "shape",
-        podsim_json_integers(spec->extent, PODSIM_AXES), "wrap", spec->wrap[0], spec->wrap[1],
-        spec->wrap[2], "twisted", spec->twisted, "chips", pod->chip_count, "cores_per_chip",
-        spec->chip.cores, "cores", pod->core_count, "host_tasks", pod->task_count);
+    json_t *object =
+        json_pack("{s:s, s:i, s:s, s:o, s:[bbb], s:b, s:i, s:i, s:i, s:i}", "slice",
+                  podsim_machine_slice_name(machine).text, "slices", spec->slices, "generation",
+                  spec->chip.name, "shape", podsim_json_integers(spec->extent, PODSIM_AXES), "wrap",
+                  spec->wrap[0], spec->wrap[1], spec->wrap[2], "twisted", spec->twisted, "chips",
+                  pod->chip_count, "cores_per_chip", spec->chip.cores, "cores", pod->core_count,
+                  "host_tasks", pod->task_count);
     if (add_faults(object, spec)) return object;
     json_decref(object);
     return NULL;

@@ -59,6 +59,10 @@ static void write_faults(const podsim_pod_spec *spec, podsim_h5_writer *writer) 
     podsim_h5_write_column(writer, "/pod/fault_speeds", PODSIM_FLOAT64,
                            PODSIM_H5_COLUMN(spec->faults, spec->fault_count, speed), NULL,
                            "What each fault multiplies the speed of its part by.");
+    if (spec->slices > 1)
+        podsim_h5_write_column(writer, "/pod/fault_slices", PODSIM_INT32,
+                               PODSIM_H5_COLUMN(spec->faults, spec->fault_count, slice), NULL,
+                               "The slice that each fault lies in.");
     free(parts);
 }
 
@@ -72,6 +76,9 @@ static void write_pod(const podsim_machine *machine, podsim_h5_writer *writer) {
     podsim_h5_write(writer, "/pod/wrap", PODSIM_UINT8, PODSIM_H5_SHAPE(PODSIM_AXES), spec->wrap,
                     NULL, "1 for each axis that has wraparound links.");
     podsim_h5_write_int(writer, "/pod/twisted", spec->twisted, NULL, "1 for a twisted torus.");
+    if (spec->slices > 1)
+        podsim_h5_write_int(writer, "/pod/slices", spec->slices, NULL,
+                            "How many such slices there are. Ids run on from one to the next.");
     write_chip(&spec->chip, writer);
     if (spec->fault_count) write_faults(spec, writer);
     if (topology->rank)
@@ -87,12 +94,19 @@ static void write_pod(const podsim_machine *machine, podsim_h5_writer *writer) {
 bool podsim_core_table_fill(const podsim_assignment *assignment, podsim_arena *arena,
                             podsim_core_table *table) {
     int32_t width = assignment->cores_per_replica, count = assignment->replica_count * width;
-    *table =
-        (podsim_core_table){PODSIM_NEW(arena, int32_t, (int64_t)count * PODSIM_MESH_AXES),
-                            PODSIM_NEW(arena, int32_t, count), PODSIM_NEW(arena, int32_t, count)};
-    int32_t *at = table->coordinates;
+    const podsim_pod *pod = assignment->pod;
+    const int32_t length = pod->spec.slices > 1 ? PODSIM_COORDINATES + 1 : assignment->rank;
+    *table = (podsim_core_table){PODSIM_NEW(arena, int32_t, (int64_t)count * length + 1),
+                                 PODSIM_NEW(arena, int32_t, count),
+                                 PODSIM_NEW(arena, int32_t, count), length};
     for (int32_t i = 0; i < count && !arena->failed; i++) {
-        at += podsim_assignment_coordinates(assignment, i / width, i % width, at);
+        int32_t *at = &table->coordinates[(ptrdiff_t)i * length];
+        if (pod->spec.slices > 1) {
+            podsim_pod_core_coordinates(pod, assignment->cores[i], at);
+            at[PODSIM_COORDINATES] = podsim_pod_core_slice(pod, assignment->cores[i]);
+        } else {
+            podsim_assignment_coordinates(assignment, i / width, i % width, at);
+        }
         table->tasks[i] = podsim_assignment_host_task(assignment, i / width, i % width);
         table->ordinals[i] = podsim_assignment_tpu_ordinal(assignment, i / width, i % width);
     }
@@ -105,8 +119,8 @@ static void write_assignment(const podsim_assignment *placed, podsim_h5_writer *
     podsim_core_table table;
     if (podsim_core_table_fill(placed, &arena, &table)) {
         podsim_h5_write(writer, "/assignment/core_assignment", PODSIM_INT32,
-                        PODSIM_H5_SHAPE(replicas, width, placed->rank), table.coordinates, NULL,
-                        "Each core's coordinates: [replica][logical core][axis].");
+                        PODSIM_H5_SHAPE(replicas, width, table.coordinate_count), table.coordinates,
+                        NULL, "Each core's coordinates: [replica][logical core][axis].");
         podsim_h5_write(writer, "/assignment/host_task", PODSIM_INT32,
                         PODSIM_H5_SHAPE(replicas, width), table.tasks, NULL,
                         "The task that drives each core: [replica][logical core].");
@@ -195,6 +209,13 @@ static podsim_status read_faults(podsim_h5_file *file, podsim_arena *arena, pods
                                    {parts[i][1], parts[i][2], parts[i][3]},
                                    parts[i][4],
                                    .speed = ((const double *)speeds.values)[i]};
+    if (spec->slices > 1) {
+        int32_t *slices = PODSIM_NEW(arena, int32_t, speeds.count);
+        if (!slices) return PODSIM_OUT_OF_MEMORY(err);
+        PODSIM_TRY(podsim_h5_read(file, "/pod/fault_slices", PODSIM_INT32,
+                                  PODSIM_H5_SHAPE(speeds.count), slices, err));
+        for (int64_t i = 0; i < speeds.count; i++) faults[i].slice = slices[i];
+    }
     spec->faults = faults;
     spec->fault_count = (int32_t)PODSIM_MIN(speeds.count, INT32_MAX);
     return PODSIM_OK;
@@ -228,6 +249,9 @@ static podsim_status read_pod(podsim_h5_file *file, podsim_arena *arena, podsim_
     PODSIM_TRY(read_flags(file, "/pod/twisted", PODSIM_H5_SCALAR, &spec.twisted, err));
     for (const podsim_figure *figure = podsim_figures; figure->name; figure++)
         PODSIM_TRY(read_figure(file, figure, arena, &spec.chip, err));
+    if (podsim_h5_has(file, "/pod/slices"))
+        PODSIM_TRY(
+            podsim_h5_read(file, "/pod/slices", PODSIM_INT32, PODSIM_H5_SCALAR, &spec.slices, err));
     if (podsim_h5_has(file, "/pod/faults")) PODSIM_TRY(read_faults(file, arena, &spec, err));
     if (podsim_h5_has(file, "/pod/mesh_shape"))
         PODSIM_TRY(read_topology(file, arena, &spec.topology, err));

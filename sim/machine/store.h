@@ -8,6 +8,7 @@
 typedef struct {
     int32_t *coordinates;      /* [replica][logical core][axis] */
     int32_t *tasks, *ordinals; /* [replica][logical core] */
+    int32_t coordinate_count; /* Of a core: 3 or 4; or with several slices 5, the last its slice. */
 } podsim_core_table;
 
 /* The arrays live in the arena. False without memory. */

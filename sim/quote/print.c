@@ -5,7 +5,9 @@
 static void add_question(const podsim_quote *quote, podsim_table *table) {
     const podsim_groups *groups = &quote->groups;
     char shift[32] = "", size[96] = "";
-    if (quote->collective.op == PODSIM_PERMUTE)
+    if (quote->collective.targets)
+        snprintf(shift, sizeof shift, " in the given pairs");
+    else if (quote->collective.op == PODSIM_PERMUTE)
         snprintf(shift, sizeof shift, " by %d", quote->collective.shift);
     if (quote->row_count == 1)
         snprintf(size, sizeof size, " of %s a core",
@@ -22,7 +24,8 @@ static void add_question(const podsim_quote *quote, podsim_table *table) {
 static void add_busiest_links(const podsim_quote *quote, const podsim_offer *offer,
                               podsim_table *table) {
     if (!offer->busiest_count)
-        podsim_table_fact(table, "busiest links", "none: no data leaves a chip");
+        podsim_table_fact(table, "busiest links", "none: no data %s",
+                          offer->dcn_bytes > 0 ? "moves within a slice" : "leaves a chip");
     for (int32_t i = 0; i < offer->busiest_count; i++)
         podsim_table_fact(
             table, i ? "" : "busiest links", "%s of the time",
@@ -30,6 +33,18 @@ static void add_busiest_links(const podsim_quote *quote, const podsim_offer *off
     if (offer->busiest_count)
         podsim_table_fact(table, "all links", "%s",
                           podsim_format_bytes(offer->total_link_bytes).text);
+}
+
+static void add_dcn(const podsim_quote *quote, const podsim_offer *offer, podsim_table *table) {
+    if (offer->dcn_bytes == 0) return;
+    const podsim_link_load load = offer->busiest_dcn;
+    podsim_table_fact(table, "between slices", "%s in all; %s carries %s, busy for %s of the time",
+                      podsim_format_bytes(offer->dcn_bytes).text,
+                      podsim_pod_resource_name(quote->machine->pod, load.link).text,
+                      podsim_format_bytes(load.bytes).text,
+                      podsim_format_percent(load.busy_seconds / offer->seconds).text);
+    if (offer->is_limited_by_dcn)
+        podsim_table_fact(table, "limited by", "the network between slices (DCN)");
 }
 
 static void add_answer(const podsim_quote *quote, const podsim_quote_row *row,
@@ -50,6 +65,7 @@ static void add_answer(const podsim_quote *quote, const podsim_quote_row *row,
         podsim_format_quantity(rate * podsim_quote_bus_factor(quote), PODSIM_UNIT_BYTES_PER_SECOND)
             .text);
     add_busiest_links(quote, offer, table);
+    add_dcn(quote, offer, table);
     podsim_table_fact(table, "evidence", "%s: %s", podsim_quote_evidence(row),
                       row->doubt ? row->doubt : "timings of this chip back its link figures");
 }
@@ -71,6 +87,8 @@ static void add_offer(const podsim_quote *quote, const podsim_quote_row *row,
                       const podsim_offer *offer, podsim_table *table) {
     podsim_machine_text link = {""};
     if (offer->busiest_count) link = podsim_machine_link_name(quote->machine, offer->busiest->link);
+    if (offer->is_limited_by_dcn)
+        link = podsim_machine_link_name(quote->machine, offer->busiest_dcn.link);
     podsim_table_quantity(table, (double)row->bytes, PODSIM_UNIT_BYTES);
     podsim_table_text(table, "%s", offer->algorithm);
     podsim_table_quantity(table, offer->seconds, PODSIM_UNIT_SECONDS);
@@ -78,7 +96,9 @@ static void add_offer(const podsim_quote *quote, const podsim_quote_row *row,
     podsim_table_quantity(table, podsim_quote_bytes_per_s(row, offer),
                           PODSIM_UNIT_BYTES_PER_SECOND);
     podsim_table_text(table, "%s", link.text);
-    podsim_table_quantity(table, offer->busiest_link_bytes, PODSIM_UNIT_BYTES);
+    podsim_table_quantity(
+        table, offer->is_limited_by_dcn ? offer->busiest_dcn.bytes : offer->busiest_link_bytes,
+        PODSIM_UNIT_BYTES);
     podsim_table_quantity(table, offer->total_link_bytes, PODSIM_UNIT_BYTES);
     podsim_table_text(table, "%s", podsim_quote_evidence(row));
     podsim_table_end_row(table);
@@ -150,8 +170,11 @@ static json_t *offer_json(const podsim_quote *quote, const podsim_quote_row *row
         {"bus_bytes_per_second", rate * podsim_quote_bus_factor(quote)},
         {"busiest_link_bytes", offer->busiest_link_bytes},
         {"total_link_bytes", offer->total_link_bytes},
+        {"dcn_bytes", offer->dcn_bytes},
+        {"dcn_busy_seconds", offer->busiest_dcn.busy_seconds},
     };
-    json_t *object = json_pack("{ss}", "algorithm", offer->algorithm);
+    json_t *object = json_pack("{ss sb}", "algorithm", offer->algorithm, "limited_by_dcn",
+                               offer->is_limited_by_dcn);
     for (size_t i = 0; i < PODSIM_COUNT_OF(numbers); i++)
         json_object_set_new(object, numbers[i].key, podsim_json_number(numbers[i].value));
     json_object_set_new(

@@ -26,6 +26,29 @@ static const char *find_doubt(const podsim_pod *pod, const podsim_collective *co
     return NULL;
 }
 
+/* Whichever of transfer and latency takes longer, whether the network between slices sets it. */
+static bool is_limited_by_dcn(const podsim_pod_spec *spec, const podsim_offer *offer) {
+    if (offer->dcn_bytes == 0) return false;
+    if (offer->cost.bandwidth_seconds > offer->cost.latency_seconds)
+        return !offer->busiest_count ||
+               offer->busiest_dcn.busy_seconds > offer->busiest->busy_seconds;
+    int32_t hops_across_slice = spec->extent[0] + spec->extent[1] + spec->extent[2] - PODSIM_AXES;
+    return spec->chip.dcn_latency > hops_across_slice * spec->chip.hop_latency;
+}
+
+static void add_dcn_loads(const podsim_pod *pod, podsim_traffic traffic, podsim_offer *offer) {
+    if (pod->spec.slices == 1) return;
+    for (int32_t task = 0; task < pod->task_count; task++)
+        offer->dcn_bytes += podsim_traffic_bytes(traffic, podsim_pod_dcn_port(pod, task, true));
+    for (int32_t id = pod->link_count; id < podsim_pod_resource_count(pod); id++) {
+        double bytes = podsim_traffic_bytes(traffic, id);
+        double seconds = bytes / podsim_pod_resource_bytes_per_s(pod, id);
+        if (seconds > offer->busiest_dcn.busy_seconds)
+            offer->busiest_dcn = (podsim_link_load){id, bytes, seconds};
+    }
+    offer->is_limited_by_dcn = is_limited_by_dcn(&pod->spec, offer);
+}
+
 static podsim_status make_offer(const podsim_quote *quote, podsim_planner *planner,
                                 const podsim_collective *collective, podsim_offer *offer,
                                 podsim_error *err) {
@@ -43,6 +66,7 @@ static podsim_status make_offer(const podsim_quote *quote, podsim_planner *plann
     }
     offer->busiest_count =
         podsim_traffic_busiest(quote->machine->pod, traffic, offer->busiest, PODSIM_BUSIEST_LINKS);
+    add_dcn_loads(quote->machine->pod, traffic, offer);
     return PODSIM_OK;
 }
 
@@ -52,6 +76,8 @@ static podsim_status fill_row(podsim_quote *quote, podsim_planner *planner, pods
     collective.bytes = (double)row->bytes;
     row->doubt = find_doubt(quote->machine->pod, &collective);
     PODSIM_TRY(make_offer(quote, planner, &collective, &row->chosen, err));
+    if (row->chosen.dcn_bytes > 0)
+        row->doubt = "no sound timing of the network between slices exists";
     PODSIM_TRY(podsim_planner_lower_bound(planner, &quote->groups, &collective,
                                           &row->lower_bound_seconds, err));
     if (!quote->compares) return PODSIM_OK;

@@ -15,6 +15,10 @@ typedef struct {
     double total_link_bytes;
     int32_t busiest_count;
     podsim_link_load busiest[PODSIM_BUSIEST_LINKS]; /* Longest busy first; none is idle. */
+
+    double dcn_bytes;             /* All that goes from slice to slice. */
+    podsim_link_load busiest_dcn; /* Of the network ports and host links, if there is any. */
+    bool is_limited_by_dcn;
 } podsim_offer;
 
 typedef struct {

@@ -22,6 +22,9 @@ static const podsim_setting rows[] = {
     {PODSIM_KEY(pod.slice), .flag = "slice", .metavar = "SLICE",
      .help = "A cloud name (v4-128), or a generation and any shape in chips (v4:4x4x8). By default "
              "the smallest v3 slice that holds the replicas."},
+    {PODSIM_KEY(pod.slices), PODSIM_BETWEEN(1, PODSIM_MAX_CORES), .flag = "slices",
+     .help = "How many such slices the data-centre network joins. By default the product of "
+             "mesh.across_slices, or 1. A fault's coordinates may then end with its slice."},
     {PODSIM_KEY(pod.wrap), .joins = true, .flag = "wrap", .metavar = "AXES",
      .help = "The axes with wraparound links: some of x,y,z, or all, or none. By default the "
              "generation's rule."},
