@@ -29,8 +29,10 @@ workload:
     # The forward pass again, and twice as much for the gradients.
     - {type: all-reduce, name: activations_back, over: cores, repeat: 384,
        bytes_per_example: 50.33 MB}
-    - {type: compute, name: backward, repeat: 96, flops_per_example: 22.884 TFLOP,
-       bytes: 10.872 GB, bytes_per_example: 5.133 GB}
+    - {type: compute, name: forward_again, repeat: 96, flops_per_example: 7.628 TFLOP,
+       bytes: 3.624 GB, bytes_per_example: 1.711 GB, recomputed: true}
+    - {type: compute, name: backward, repeat: 96, flops_per_example: 15.256 TFLOP,
+       bytes: 7.248 GB, bytes_per_example: 3.422 GB}
     # 2 P bytes. Each core keeps only the sums whose state it holds.
     - {type: reduce-scatter, name: gradients, over: replicas, bytes: 349.1 GB, overlap: true}
 

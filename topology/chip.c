@@ -104,6 +104,23 @@ podsim_status podsim_chip_check(const podsim_chip *chip, podsim_error *err) {
         {"chip.dcn_bandwidth", chip->dcn_bandwidth, 0, huge},
         {"chip.dcn_efficiency", chip->dcn_efficiency, 0, 1},
         {"chip.dcn_latency", chip->dcn_latency, 0, huge},
+        {"chip.price", chip->price, 0, huge},
+        {"chip.int8_speedup", chip->int8_speedup, 0, huge},
+        {"chip.fp8_speedup", chip->fp8_speedup, 0, huge},
+        {"chip.mxu_efficiency", chip->mxu_efficiency, 0, 1},
+        {"chip.ragged_efficiency", chip->ragged_efficiency, 0, 1},
+        {"chip.attention_efficiency", chip->attention_efficiency, 0, 1},
+        {"chip.hbm_efficiency", chip->hbm_efficiency, 0, 1},
+        {"chip.kernel_overhead", chip->kernel_overhead, 0, huge},
+        {"chip.fill_bytes", chip->fill_bytes, 0, huge},
+        {"chip.softmax_passes", chip->softmax_passes, 0, huge},
+        {"chip.score_bytes", chip->score_bytes, 0, huge},
+        {"chip.gather_overhead", chip->gather_overhead, 0, huge},
+        {"chip.activation_passes", chip->activation_passes, 0, huge},
+        {"chip.weight_passes", chip->weight_passes, 0, huge},
+        {"chip.collective_overlap", chip->collective_overlap, 0, 1},
+        {"chip.slice_lag", chip->slice_lag, 0, 1},
+        {"chip.step_error", chip->step_error, 0, huge},
     };
     for (size_t i = 0; i < PODSIM_COUNT_OF(figures); i++)
         if (!(figures[i].value >= figures[i].low && figures[i].value <= figures[i].high))

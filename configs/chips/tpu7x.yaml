@@ -25,3 +25,21 @@ host_bandwidth: 32GB/s # assumed to be as v6e
 dcn_bandwidth: 12.5GB/s
 dcn_efficiency: 0.33 # assumed to be as v6e
 dcn_latency: 50us # assumed
+
+price: 12
+fp8_speedup: 2
+
+hbm_efficiency: 0.87
+kernel_overhead: 1.5us
+fill_bytes: 16MiB
+mxu_efficiency: 0.82
+attention_efficiency: 0.67
+ragged_efficiency: 0.95
+collective_overlap: 0.85
+softmax_passes: 1.9
+score_bytes: 21
+gather_overhead: 15ns
+activation_passes: 1.05
+weight_passes: 1.7
+slice_lag: 0.016
+step_error: 0.13

@@ -26,3 +26,21 @@ host_bandwidth: 15GB/s
 dcn_bandwidth: 3.125GB/s
 dcn_efficiency: 0.33 # assumed to be as v6e
 dcn_latency: 50us # assumed
+
+price: 1.2
+int8_speedup: 2
+
+hbm_efficiency: 0.85
+kernel_overhead: 1.5us
+fill_bytes: 16MiB
+mxu_efficiency: 0.96
+attention_efficiency: 0.9
+ragged_efficiency: 0.95
+collective_overlap: 0.6
+softmax_passes: 1.9
+score_bytes: 21
+gather_overhead: 15ns
+activation_passes: 1.05
+weight_passes: 1.7
+slice_lag: 0.016
+step_error: 0.13

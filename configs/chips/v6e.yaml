@@ -25,3 +25,22 @@ host_bandwidth: 32GB/s
 dcn_bandwidth: 12.5GB/s
 dcn_efficiency: 0.33 # the one published all-reduce between slices, a doubtful timing
 dcn_latency: 50us # assumed
+
+price: 2.7
+int8_speedup: 2
+fp8_speedup: 1
+
+hbm_efficiency: 0.83
+kernel_overhead: 1.5us
+fill_bytes: 16MiB
+mxu_efficiency: 0.8
+attention_efficiency: 0.8
+ragged_efficiency: 0.95
+collective_overlap: 0.5
+softmax_passes: 1.9
+score_bytes: 21
+gather_overhead: 15ns
+activation_passes: 1.05
+weight_passes: 1.7
+slice_lag: 0.016
+step_error: 0.13

@@ -67,6 +67,26 @@ typedef struct {
     double dcn_bandwidth;  /* A chip's share of its host's network port, one direction, likewise. */
     double dcn_efficiency; /* The part of dcn_bandwidth that payload gets. */
     double dcn_latency;    /* Seconds from a chip to one in another slice, payload excluded. */
+
+    double price;                     /* Of a chip for an hour; 0 if unknown. */
+    double int8_speedup, fp8_speedup; /* Over bfloat16; 0 if the chip lacks the type. */
+
+    /* The compute model of docs/compute.md. With all these at 0 it is a plain roofline: an
+     * efficiency of 0 stands for 1. */
+    double mxu_efficiency;       /* The part of peak_flops that a large product reaches. */
+    double ragged_efficiency;    /* The part of that which a ragged product reaches. */
+    double attention_efficiency; /* The part of peak_flops within an attention kernel's blocks. */
+    double hbm_efficiency;       /* The part of hbm_bandwidth that a large copy reaches. */
+    double kernel_overhead;      /* Seconds to start a kernel. */
+    double fill_bytes;      /* What a product moves before the MXU starts and after it stops. */
+    double softmax_passes;  /* A flash kernel's vector work on a score, in MXU passes. */
+    double score_bytes;     /* HBM traffic for a score, where attention has no kernel. */
+    double gather_overhead; /* Seconds for each row of a gather or a scatter. */
+    /* How often element-wise kernels and copies move a product's activations, and its weights. */
+    double activation_passes, weight_passes;
+    double collective_overlap; /* The part of a collective that can run beside compute. */
+    double slice_lag;          /* The part of compute time lost for each doubling of the slices. */
+    double step_error; /* Four of five measured steps lie within this part of their price. */
 } podsim_chip;
 
 /* The built-in generations, which live as long as the program. */

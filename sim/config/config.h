@@ -28,6 +28,10 @@ typedef struct {
     double peak_flops, hbm_bytes, hbm_bandwidth;
     double link_bandwidth, link_efficiency, core_bandwidth, hop_latency, launch_overhead;
     double host_bandwidth, dcn_bandwidth, dcn_efficiency, dcn_latency;
+    double price, int8_speedup, fp8_speedup;
+    double mxu_efficiency, ragged_efficiency, attention_efficiency, hbm_efficiency;
+    double kernel_overhead, fill_bytes, softmax_passes, score_bytes, gather_overhead;
+    double activation_passes, weight_passes, collective_overlap, slice_lag, step_error;
 } podsim_chip_config;
 
 typedef struct {
@@ -57,6 +61,7 @@ enum { PODSIM_LOSS_SCALE_DYNAMIC = -1 };
 typedef struct {
     const char *policy, *floatx;
     double loss_scale; /* Or PODSIM_LOSS_SCALE_DYNAMIC. "none" is 1. */
+    int32_t matmul;    /* A podsim_matmul_precision. */
 } podsim_precision_config;
 
 /* An HDF5 file and its two datasets, or two IDX files. */

@@ -13,6 +13,9 @@ typedef struct {
 /* Starts a row of a section, whose key is a field's path in podsim_config. */
 #define PODSIM_KEY(field) PODSIM_FIELD(podsim_config, field)
 
+/* The choices of a boolean that may also be left unset. */
+podsim_names podsim_truth_names(void);
+
 /* In the order of the reference page. Ends with NULL. */
 extern const podsim_section *const podsim_sections[];
 

@@ -38,6 +38,7 @@ typedef struct podsim_entry_config {
     double flops, flops_per_example;
     podsim_ints product;
     double efficiency, duration;
+    bool recomputed;
     const char *policy;
 
     const char *over;

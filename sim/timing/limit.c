@@ -34,6 +34,27 @@ static bool is_larger(const podsim_span *a, const podsim_span *b) {
     return a->seconds > b->seconds;
 }
 
+static bool is_bound_by_bandwidth(const podsim_step_part *part) {
+    return 2 * part->bandwidth_seconds > part->seconds;
+}
+
+/* The largest of the compute nodes that are bound by what binds the part as a whole. */
+static int32_t largest_compute(const podsim_timeline *timeline, podsim_step_parts *parts) {
+    const podsim_step *step = timeline->workload->step;
+    bool is_by_hbm = is_bound_by_bandwidth(&parts->items[PODSIM_PART_COMPUTE]);
+    int32_t largest = PODSIM_NO_NODE;
+    for (int32_t id = 0; id < podsim_step_node_count(step); id++) {
+        const podsim_step_node *node = podsim_step_get_node(step, id);
+        const podsim_span *span = &timeline->spans[id];
+        if (span->seconds <= 0 || node->kind != PODSIM_STEP_COMPUTE ||
+            part_of(timeline, parts, node) != PODSIM_PART_COMPUTE ||
+            (2 * span->bandwidth_seconds > span->seconds - span->waiting_seconds) != is_by_hbm)
+            continue;
+        if (largest == PODSIM_NO_NODE || is_larger(span, &timeline->spans[largest])) largest = id;
+    }
+    return largest;
+}
+
 podsim_step_parts podsim_timeline_split(const podsim_timeline *timeline) {
     podsim_step_parts parts = {
         PODSIM_FIRST_COMMUNICATION_PART,
@@ -55,11 +76,8 @@ podsim_step_parts podsim_timeline_split(const podsim_timeline *timeline) {
         if (part->largest == PODSIM_NO_NODE || is_larger(span, &timeline->spans[part->largest]))
             part->largest = id;
     }
+    parts.items[PODSIM_PART_COMPUTE].largest = largest_compute(timeline, &parts);
     return parts;
-}
-
-static bool is_bound_by_bandwidth(const podsim_step_part *part) {
-    return 2 * part->bandwidth_seconds > part->seconds;
 }
 
 /* The resource that sets the pace of the part's largest transfer; or -1. */

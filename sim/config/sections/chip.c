@@ -1,8 +1,7 @@
 #include "topology/chip.h"
 #include "sim/config/table.h"
 
-/* A boolean that may also be left unset. */
-static podsim_names truth_names(void) {
+podsim_names podsim_truth_names(void) {
     static const char *const names[] = {"false", "true"};
     return PODSIM_NAMES(names);
 }
@@ -59,9 +58,43 @@ static const podsim_setting rows[] = {
      .help = "The part of that network's bandwidth that payload gets."},
     {PODSIM_KEY(chip.dcn_latency), .unit = PODSIM_UNIT_SECONDS, PODSIM_AT_LEAST(0),
      .help = "The time from a chip to one in another slice, payload excluded."},
-    {PODSIM_KEY(chip.measured), .choices = truth_names,
+    {PODSIM_KEY(chip.measured), .choices = podsim_truth_names,
      .help = "Whether timings of real hardware back the link figures. By default the generation's "
              "answer, or false once one of those figures is changed."},
+    {PODSIM_KEY(chip.price), PODSIM_AT_LEAST(0),
+     .help = "The price of a chip for an hour. The built-in ones are in US dollars, on demand."},
+    {PODSIM_KEY(chip.int8_speedup), PODSIM_AT_LEAST(0),
+     .help = "The peak rate in int8 over that in bfloat16; 0 if the chip lacks the type."},
+    {PODSIM_KEY(chip.fp8_speedup), PODSIM_AT_LEAST(0), .help = "The same for fp8."},
+    {PODSIM_KEY(chip.mxu_efficiency), PODSIM_FRACTION,
+     .help = "The part of the peak rate that a large matrix product reaches."},
+    {PODSIM_KEY(chip.ragged_efficiency), PODSIM_FRACTION,
+     .help = "The part of that which a product over ragged groups of rows reaches."},
+    {PODSIM_KEY(chip.attention_efficiency), PODSIM_FRACTION,
+     .help = "The part of the peak rate that an attention kernel reaches within its blocks."},
+    {PODSIM_KEY(chip.hbm_efficiency), PODSIM_FRACTION,
+     .help = "The part of the memory bandwidth that a large copy reaches."},
+    {PODSIM_KEY(chip.kernel_overhead), .unit = PODSIM_UNIT_SECONDS, PODSIM_AT_LEAST(0),
+     .help = "The time to start a kernel."},
+    {PODSIM_KEY(chip.fill_bytes), .unit = PODSIM_UNIT_BYTES, PODSIM_AT_LEAST(0),
+     .help = "What a product moves before the MXU starts and after it stops."},
+    {PODSIM_KEY(chip.softmax_passes), PODSIM_AT_LEAST(0),
+     .help = "A flash attention kernel's vector work on a score, in passes through the MXU."},
+    {PODSIM_KEY(chip.score_bytes), .unit = PODSIM_UNIT_BYTES, PODSIM_AT_LEAST(0),
+     .help = "The HBM traffic for each score of attention that has no kernel."},
+    {PODSIM_KEY(chip.gather_overhead), .unit = PODSIM_UNIT_SECONDS, PODSIM_AT_LEAST(0),
+     .help = "The time for each row of a gather or a scatter, besides its bytes."},
+    {PODSIM_KEY(chip.activation_passes), PODSIM_AT_LEAST(0),
+     .help = "How often a transformer's element-wise kernels move each product's activations."},
+    {PODSIM_KEY(chip.weight_passes), PODSIM_AT_LEAST(0),
+     .help = "How often casts and changes of layout move each product's weights."},
+    {PODSIM_KEY(chip.collective_overlap), PODSIM_BETWEEN(0, 1),
+     .help = "The part of a transformer's collective that can run beside compute."},
+    {PODSIM_KEY(chip.slice_lag), PODSIM_BETWEEN(0, 1),
+     .help = "The part of a transformer's compute time that is lost, for each doubling of the "
+             "slices, in waiting for the slowest."},
+    {PODSIM_KEY(chip.step_error), PODSIM_BETWEEN(0, 10),
+     .help = "Four of five measured steps lie within this part of their predicted time."},
 };
 
 const podsim_section podsim_chip_section = {"Chip", PODSIM_SETTINGS(rows)};

@@ -42,8 +42,11 @@ static const podsim_setting entry_rows[] = {
     {ENTRY(product), PODSIM_AT_LEAST(1),
      .help = "Adds a matrix product [m, n, k], padded to the MXU. It has m rows for each example, "
              "and split applies to its n columns."},
-    {ENTRY(efficiency), .initial = "1", PODSIM_BETWEEN(1e-6, 1),
-     .help = "The part of the peak arithmetic rate that it reaches."},
+    {ENTRY(efficiency), PODSIM_BETWEEN(1e-6, 1),
+     .help = "Prices it by a plain roofline, with this part of the peak arithmetic rate. By "
+             "default the chip's calibrated figures apply."},
+    {ENTRY(recomputed), .initial = "false",
+     .help = "It repeats earlier work, so utilization leaves its FLOPs out."},
     {ENTRY(duration), AMOUNT(PODSIM_UNIT_SECONDS),
      .help = "Adds a fixed time on each core, which split does not divide."},
     {ENTRY(policy), .help = "Replaces precision.policy, whose compute type sets that rate."},
@@ -79,7 +82,8 @@ static const podsim_setting entry_rows[] = {
 
 static bool entry_takes(const void *record, const char *key) {
     int32_t type = ((const podsim_entry_config *)record)->type;
-    if (podsim_key_is_among(key, "flops flops_per_example product efficiency duration policy"))
+    if (podsim_key_is_among(
+            key, "flops flops_per_example product efficiency recomputed duration policy"))
         return type == PODSIM_ENTRY_COMPUTE;
     if (podsim_key_is_among(key, "over group_size algorithm")) return type < PODSIM_COLLECTIVE_OPS;
     if (podsim_key_is_among(key, "shift pairs")) return type == PODSIM_PERMUTE;
