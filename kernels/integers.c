@@ -1,4 +1,4 @@
-/* Exact integer sums, which remember an overflow. */
+/* Exact integer sums with a sticky overflow value. */
 #include <podsim/kernels.h>
 
 #include <assert.h>

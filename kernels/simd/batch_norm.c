@@ -1,5 +1,5 @@
-/* The pieces of batch norm. The mean is subtracted before anything is multiplied, and what rounding
- * it to the carrier lost is put back, so a large mean costs no digits. */
+/* The pieces of batch norm. The mean is subtracted before any product, and its rounding error in
+ * the carrier is corrected for, so a large mean loses no precision. */
 #include "kernels/simd/columns.h"
 
 /* The rows of coefficients[PODSIM_BATCH_NORM_COEFFICIENTS][channels]:

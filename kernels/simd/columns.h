@@ -1,4 +1,4 @@
-/* Work on x[rows][columns] that needs a value, or makes a sum, for each column.
+/* Passes over x[rows][columns] that read a coefficient, or accumulate a sum, for each column.
  *
  * Narrow rows would leave most lanes idle. So several rows in turn are taken as one long line, and
  * the columns' values are repeated to match. The shape alone decides how many. */
@@ -81,7 +81,8 @@ INLINE void strip_add(sum_kind kind, const column_terms *terms, int64_t at, int6
     for (int line = 0; line < height; line++, at += stride) {
         vec x = vec_load(terms->x, at, lanes);
         vec dy = kind == SUM_PRODUCTS ? vec_load(terms->dy, at, lanes) : x;
-        /* The processor cannot guess this order of reading, so ask for the next block. */
+        /* The hardware prefetcher does not follow this access pattern, so prefetch the next block.
+         */
         prefetch(terms->x, at + BLOCK_LINES * stride);
         if (kind == SUM_PRODUCTS) prefetch(terms->dy, at + BLOCK_LINES * stride);
         FOR_UNROLLED (part, WIDE_PARTS) {

@@ -66,7 +66,8 @@ INLINE vec vec_log_from_one(vec x) {
     const real_bits unit = (real_bits)1 << FRACTION_BITS;
     vec_bits bits = (vec_bits)x;
     vec significand = (vec)((bits & (unit - 1)) | (vec_bits)vec_splat(1));
-    /* The exponent field becomes a number by standing as the fraction of 2^FRACTION_BITS. */
+    /* Converts the exponent field to floating point by placing it in the fraction of
+     * 2^FRACTION_BITS. */
     vec field = (vec)((bits >> FRACTION_BITS) | (vec_bits)vec_splat((real)unit));
     vec exponent = field - (real)(unit + EXPONENT_BIAS);
     vec result = vec_fma(exponent, vec_splat((real)M_LN2), vec_log1p_unit(significand - 1));

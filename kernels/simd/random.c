@@ -36,7 +36,8 @@ INLINE void draw_units(podsim_random random, int64_t batch, real units[BATCH]) {
     for (int i = 0; i < BATCH; i++) units[i] = (real)(int32_t)(words[i] >> 8 | 1) * 0x1p-24f;
 }
 
-/* Box and Muller's method. The size of `turn` is an angle on a half circle; its sign, the half. */
+/* Box and Muller's method. The magnitude of `turn` gives an angle on a half circle, and its sign
+ * picks the half. */
 INLINE void make_normal(real draws[BATCH]) {
     FOR_VECTORS (at, lanes, HALF_BATCH) {
         vec radius = vec_sqrt(2 * vec_log_from_one(1 / vec_load(draws, at, lanes)));

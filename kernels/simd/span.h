@@ -22,8 +22,8 @@ typedef struct {
     const real *x, *z;       /* Logits; dense labels, if any. */
     real *out;               /* May be x. NULL if only the losses are wanted. */
     real *powers;            /* Room for the span in whole vectors, unless it is a long row. */
-    /* Memory would idle during the arithmetic, so each of the two passes fetches as many values as
-     * it reads, starting here. */
+    /* To overlap memory traffic with arithmetic, each of the two passes prefetches as many values
+     * as it reads, starting here. */
     const real *first_fetch, *second_fetch;
     bool streamed; /* `out` is part of an array too large for the caches. Long rows only. */
 } span;
@@ -49,7 +49,7 @@ INLINE vec span_total(span s, total sum) {
     return s.form == SPAN_TRANSPOSED ? sum.parts[0] : vec_splat((real)total_value(sum));
 }
 
-/* The larger of `least` and the maximum. A NaN is passed over; it spoils the sum anyway. */
+/* The larger of `least` and the maximum. A NaN is ignored, since it makes the sum NaN anyway. */
 INLINE vec span_max(span s, vec least) {
     enum { CHAINS = 4, STEP = CHAINS * WIDTH };
     vec best[CHAINS] = {least, least, least, least};

@@ -14,7 +14,8 @@ typedef struct {
     double folded;
 } total;
 
-/* Folds `count` vectors, a power of two, in halves, as if they were one long one. Spoils them. */
+/* Folds `count` vectors, a power of two, in halves, as if they were one long one. Overwrites them.
+ */
 INLINE real fold_vectors(vec *parts, int count) {
     UNROLLED
     for (int half = count / 2; half > 0; half /= 2) {
@@ -27,8 +28,8 @@ INLINE double total_value(total sum) {
     return sum.folded + fold_vectors(sum.parts, LINE_PARTS);
 }
 
-/* Adds terms `at` and on; lanes past the last term are 0. The parts take turns by rotating, which
- * keeps them in registers and makes no difference to a fold in halves. */
+/* Adds terms `at` and on; lanes past the last term are 0. The accumulators are used in rotation,
+ * which keeps them in registers and makes no difference to a fold in halves. */
 INLINE void total_add(total *sum, int64_t at, vec terms) {
     vec added = sum->parts[0] + terms;
     UNROLLED

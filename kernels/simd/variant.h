@@ -25,14 +25,15 @@ typedef uint64_t real_bits;
 
 enum { FRACTION_BITS = BY_CARRIER(23, 52), EXPONENT_BIAS = BY_CARRIER(127, 1023) };
 
-/* For helpers that must melt into their caller's loop, where their arguments are constants. */
+/* For helpers that must be inlined into their caller's loop, where their arguments are constants.
+ */
 #define INLINE static inline __attribute__((always_inline))
 /* Arrays of vectors stay in registers only if every loop over them is unrolled. */
 #define UNROLLED _Pragma("GCC unroll 16")
 #define FOR_UNROLLED(i, count)                                                                     \
     UNROLLED                                                                                       \
     for (int64_t i = 0; (i) < (count); (i)++)
-/* Before a loop whose turns do not depend on each other, whatever its pointers. */
+/* Before a loop whose iterations are independent, even if its pointers may alias. */
 #define INDEPENDENT _Pragma("omp simd")
 
 #define PASTE(a, b) PASTE_EXPANDED(a, b)
@@ -49,7 +50,7 @@ enum { FRACTION_BITS = BY_CARRIER(23, 52), EXPONENT_BIAS = BY_CARRIER(127, 1023)
     DISPATCHER(type, name, parameters, arguments)                                                  \
     type VARIANT(name) parameters
 
-/* The one build that holds what is wanted only once. */
+/* The one build that defines what must exist only once, such as the dispatchers. */
 #define IS_FIRST_BUILD (PODSIM_CARRIER_BITS == 32 && PODSIM_VECTOR_BYTES == 16)
 
 #ifdef __x86_64__

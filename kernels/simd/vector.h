@@ -238,7 +238,7 @@ INLINE vec_wide vec_widen(vec v, int64_t part) {
 #endif
 }
 
-/* A value less itself is +0 if it is finite, and NaN if not. Marks are combined with `|`. */
+/* A value minus itself is +0 if it is finite, and NaN if not. Marks are combined with `|`. */
 INLINE vec_bits vec_mark_not_finite(vec v) {
     return (vec_bits)(v - v); /* NOLINT(misc-redundant-expression): see above. */
 }

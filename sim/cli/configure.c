@@ -4,7 +4,8 @@
 #include "sim/config/table.h"
 #include "sim/text/file.h"
 
-/* A word that is no key or section belongs to the command's own section: epsilon is op.epsilon. */
+/* A name that is not a key or a section is looked up in the command's own section: epsilon is
+ * op.epsilon. */
 static bool is_bare(const podsim_command *command, const char *key) {
     const podsim_setting *row;
     for (size_t i = 0; (row = podsim_setting_at(i)); i++)

@@ -13,7 +13,7 @@ typedef struct {
     named_time items[5];
 } result_times;
 
-/* Those of a sweep are the ones of its best row. */
+/* A sweep's times are those of its best row. */
 static podsim_status read_times(podsim_view *view, result_times *out, podsim_error *err) {
     double wall = NAN, step = NAN, compute = NAN, communication = NAN;
     PODSIM_TRY(podsim_h5_read_optional(view->result.file, "/host/wall_seconds", &wall, err));

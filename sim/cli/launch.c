@@ -43,7 +43,8 @@ podsim_status podsim_launch_join(podsim_launch *launch, char *const *words, bool
     /* Given several programs, mpirun may be running a command that shares work beside this one. */
     if (!shares_work && !podsim_launcher_has_several_programs()) {
         *launch = (podsim_launch){podsim_comm_alone(), .is_first = podsim_launcher_rank() == 0};
-        /* If another rank failed, mpirun would kill the first before it had said why. */
+        /* Otherwise a failure on another rank would make mpirun kill rank 0 before it prints the
+         * error. */
         return launch->is_first ? parsed : PODSIM_OK;
     }
     launch->world = podsim_comm_start();

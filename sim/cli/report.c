@@ -46,7 +46,7 @@ static podsim_status choose_paths(const podsim_call *call, podsim_view *view, pr
     return products[PAGE].path || trace ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err);
 }
 
-/* Claims all before it writes any, so that a refusal leaves nothing behind. */
+/* Claims every output before writing any, so that a refusal leaves no file behind. */
 static podsim_status write_products(const podsim_call *call, podsim_view *view, product *products,
                                     podsim_error *err) {
     product *page = &products[PAGE], *trace = &products[TRACE];

@@ -113,7 +113,7 @@ static bool keeps(const change *c, size_t index) {
     return c->keeps == KEEPS_ALL || !given->source->has_lines;
 }
 
-/* What one change says twice is a mistake. What a later one says again replaces the earlier. */
+/* A key given twice in one document is an error. A later document or override replaces it. */
 static podsim_status assign_row(change *c, size_t index, const podsim_node *value,
                                 podsim_error *err) {
     const podsim_setting *row = podsim_setting_at(index), *other;

@@ -60,7 +60,7 @@ static podsim_status decode_joined(const podsim_setting *row, const char *key,
     return PODSIM_OK;
 }
 
-/* Integers on their way from nested lists to one array. */
+/* The state of flattening nested lists of integers into one array. */
 typedef struct {
     const podsim_setting *row;
     const char *key;

@@ -9,7 +9,9 @@
 
 #include "sim/text/units.h"
 
-enum { TEXT_BYTES_PER_NODE = 64 }; /* So that an alias of a long text is not free either. */
+enum {
+    TEXT_BYTES_PER_NODE = 64
+}; /* A long string counts as several values when an alias repeats it. */
 
 typedef struct {
     const char *name;
@@ -50,7 +52,8 @@ static podsim_status refuse_encoding(const reader *r, podsim_error *err) {
                             r->parser.problem);
 }
 
-/* Text pasted from a page brings along things that libyaml can only call a syntax error. */
+/* Text pasted from a web page often has stray characters, which libyaml reports only as a syntax
+ * error. */
 static podsim_label likely_cause(const reader *r) {
     static const struct {
         const char *text, *name;

@@ -3,7 +3,7 @@
 #include "kernels/random.h"
 #include "sim/data/streams.h"
 
-/* Fisher and Yates's shuffle, inside out, so that it needs no earlier order. */
+/* The inside-out Fisher-Yates shuffle, which needs no initialized array. */
 static void deal_epoch(podsim_data_order *order, int64_t epoch) {
     podsim_random random = {order->seed, PODSIM_STREAM_SHUFFLE + (uint64_t)epoch};
     for (int64_t i = 0; i < order->examples; i++) {

@@ -209,7 +209,8 @@ static podsim_status shape_examples(const podsim_config *config, podsim_dataset 
     return PODSIM_OK;
 }
 
-/* These keys have defaults, which every stored config spells out, so only another name tells. */
+/* Every stored config spells out these keys' defaults, so only another value shows that the user
+ * set one. */
 static podsim_status check_evaluation_names(const podsim_data_files *eval, podsim_error *err) {
     bool names_x = strcmp(eval->x, "x") != 0;
     if (names_files(eval) || (!names_x && strcmp(eval->y, "y") == 0)) return PODSIM_OK;

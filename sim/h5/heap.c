@@ -33,7 +33,7 @@ static herr_t keep_bytes(hid_t from, hid_t to, H5T_cdata_t *state, size_t count,
     return 0;
 }
 
-/* A conversion that does nothing is the one way to see what the attribute itself holds. */
+/* A no-op conversion is the only way to get the attribute's raw heap reference from HDF5. */
 static heap_id read_heap_id(hid_t attribute) {
     uint8_t id[ID_BYTES] = {0};
     hid_t text = H5Aget_type(attribute), raw = H5Tcreate(H5T_OPAQUE, sizeof id);

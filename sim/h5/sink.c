@@ -62,7 +62,7 @@ static herr_t read_bytes(H5FD_t *base, H5FD_mem_t kind, hid_t transfer, haddr_t 
     return 0;
 }
 
-/* Has the disk work while the rest is written, so that the final fsync finds little to do. */
+/* Starts write-back early, so that the final fsync has little left to do. */
 static void start_write_back(sink_file *file) {
     haddr_t waiting = file->written - file->written_back;
     if (waiting < WRITE_BACK_BYTES) return;

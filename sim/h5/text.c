@@ -37,7 +37,7 @@ static podsim_status load_fixed(podsim_h5_file *file, const text_source *source,
     void *block;
     PODSIM_TRY(podsim_h5_alloc(file, source->name, source->count, width + 1, arena, &block, err));
     if (read_whole(source, block) < 0) return podsim_h5_fail_damaged(file, source->name, err);
-    /* Spreads the texts out, last first, to give each a final zero. */
+    /* Moves the strings apart, starting with the last, to make room for their terminators. */
     for (size_t i = (size_t)source->count; i-- > 0;) {
         char *text = memmove((char *)block + i * (width + 1), (char *)block + i * width, width);
         text[width] = '\0';

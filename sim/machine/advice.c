@@ -4,7 +4,7 @@
 #include "sim/text/terminal.h"
 #include "topology/spelling.h"
 
-/* How a placement turns out. It has no replicas if it is refused. */
+/* The measures of a trial placement. A refused one has no replicas. */
 typedef struct {
     int32_t replicas, cores;
     podsim_packing packing;
@@ -96,7 +96,7 @@ static void advise_room(const adviser *self) {
     advise_shape(self, full);
 }
 
-/* A larger group on a block no wider costs its statistics no more hops. */
+/* A larger group is free if its diameter is no larger: its statistics cross no more hops. */
 static void advise_groups(const adviser *self) {
     podsim_placement rounded = self->placement;
     int32_t size = rounded.group_size, diameter = self->present.packing.group_diameter;

@@ -43,8 +43,8 @@ static bool has_topology(const order *wanted) {
     return wanted->config->pod.topology_proto || wanted->config->pod.mesh_shape.items;
 }
 
-/* Beside a topology a slice gives only the generation. But one that the command line gives with a
- * shape is a request for another pod than the file's. */
+/* With a topology, pod.slice only names the generation. But a slice with a shape, given on the
+ * command line, replaces a topology that a file gave. */
 static void let_slice_replace_topology(podsim_config *config) {
     podsim_pod_config *pod = &config->pod;
     const char *topology = pod->topology_proto ? "pod.topology_proto" : "pod.mesh_shape";
@@ -67,7 +67,7 @@ static podsim_status read_order(order *wanted, podsim_error *err) {
     return podsim_placement_from_config(wanted->config, &wanted->placement, err);
 }
 
-/* A slice that names another generation than the chip's own gives its shape alone. */
+/* If the slice names a generation other than the chip's, only its shape is used. */
 static podsim_status spec_of_slice(const order *wanted, podsim_pod_spec *spec, podsim_error *err) {
     const char *slice = wanted->config->pod.slice;
     bool is_own = podsim_chip_is_called(&wanted->chip, podsim_slice_generation(slice).text);
@@ -76,7 +76,7 @@ static podsim_status spec_of_slice(const order *wanted, podsim_pod_spec *spec, p
     return PODSIM_OK;
 }
 
-/* Beside a topology, a slice gives only the generation, and may be no more than that: "v4". */
+/* With a topology, pod.slice only names the generation, and may be just that: "v4". */
 static podsim_status spec_of_topology(const order *wanted, podsim_pod_spec *spec,
                                       podsim_error *err) {
     const char *slice = wanted->config->pod.slice;
@@ -140,7 +140,7 @@ static podsim_status place(const order *wanted, podsim_machine *machine, podsim_
     return podsim_mesh_create_from_assignment(machine->assignment, &machine->mesh, err);
 }
 
-/* Adds to a refusal that turning the blocks would have done. */
+/* Adds a hint to the error if the locality packer, which rotates blocks, would fit them. */
 static void offer_locality(const order *wanted, const podsim_pod *pod, podsim_error *err) {
     podsim_placement turned = wanted->placement;
     turned.packer = "locality";

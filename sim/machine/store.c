@@ -164,7 +164,7 @@ podsim_status podsim_core_assignment_read(podsim_h5_file *file, podsim_arena *ar
     return load_table(file, "/assignment/core_assignment", 3, arena, out, err);
 }
 
-/* A stored machine that is refused is the file's fault, not a setting's. */
+/* An invalid stored machine is reported as an error in the file, not in a setting. */
 static podsim_status blame_file(podsim_h5_file *file, const char *group, podsim_error *err) {
     podsim_error_blame(err, "");
     return podsim_error_prefix(err, "%s: %s is damaged: ", podsim_h5_path(file), group);

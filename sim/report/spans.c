@@ -7,7 +7,7 @@
 
 enum { MOST_REUSED_LANES = 1000 };
 
-/* When each lane of one kind of entry comes free. */
+/* The time at which each lane of one kind of entry becomes free. */
 typedef PODSIM_LIST(double) lane_state;
 
 static int next_lane(lane_state *lanes, const json_t *span) {

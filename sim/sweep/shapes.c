@@ -7,7 +7,7 @@ bool podsim_key_describes_pod(const char *key) {
     return podsim_key_is_among(key, "pod chip");
 }
 
-/* What the pods that were looked at have between them. */
+/* A summary of all the pods in the sweep. */
 typedef struct {
     podsim_chip chip;       /* Of the last. */
     int32_t cores_per_chip; /* The most; 0 until a pod could be built. */
@@ -133,7 +133,7 @@ static bool is_one_number(const podsim_node *value) {
     return value->kind == PODSIM_NODE_SCALAR && !value->text[strspn(value->text, "0123456789")];
 }
 
-/* Settings whose one value holds commas, so that a lone number is a piece cut from one. */
+/* Settings whose values contain commas. A lone number means that a value was split by mistake. */
 static const char comma_settings[] =
     "assignment.computation_stride data.on_core pod.mesh_shape pod.missing_cores pod.failed_chips "
     "pod.failed_links pod.slow_links pod.slow_cores";

@@ -25,7 +25,7 @@ typedef struct {
     bool multiplies;
 } range;
 
-/* The setting's unit is not known here, so any unit will do that reads all three parts. */
+/* The setting's unit is not known here, so this takes any unit in which all three parts parse. */
 static bool read_range(const char *first, const char *last, const char *step, range *out) {
     out->multiplies = *step == 'x' || *step == '*';
     for (podsim_unit unit = PODSIM_UNIT_NONE; unit <= PODSIM_UNIT_FLOPS_PER_SECOND; unit++) {

@@ -91,7 +91,8 @@ static void take_anywhere(search *room, int32_t turn) {
             obstacle = take(room, turn, origin);
 }
 
-/* From the tidiest to the least. Each is tried with every turn as the main one. */
+/* From the most regular to the least. Each is tried with every rotation of the block as the main
+ * one. */
 typedef enum { IN_SLOTS, IN_SLOTS_THEN_ANYWHERE, ANYWHERE, METHODS } method;
 
 static void pack(search *room, int32_t attempt) {
@@ -107,7 +108,7 @@ static void pack(search *room, int32_t attempt) {
         take_anywhere(room, (blocks->main_turn + i) % blocks->turn_count);
 }
 
-/* Leaves the first packing that has `wanted` blocks, or else the first that has the most. */
+/* Keeps the first packing that has `wanted` blocks, or else the first that has the most. */
 static void pack_best(search *room, int32_t wanted) {
     int32_t best = 0, most = -1;
     for (int32_t attempt = 0; attempt < METHODS * room->blocks->turn_count; attempt++) {

@@ -73,7 +73,7 @@ static void consider_stretched(suggestion *best, const podsim_chip *chip) {
     }
 }
 
-/* Leaves the pod's own generation only if no shape of that would do. */
+/* Suggests another generation only if no slice of the pod's own is large enough. */
 static phrase suggest_slice(const podsim_request *request) {
     size_t count;
     const podsim_chip *chips = podsim_chips(&count), *own = &request->pod->spec.chip;

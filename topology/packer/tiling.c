@@ -148,8 +148,8 @@ static void plan_circuit(const view *seen, const int32_t extent[PODSIM_AXES],
     podsim_tour(extent, wraps, tour->stops, tour->growth);
 }
 
-/* Cuts what the stops could take down to `wanted` in all, keeping those that the tour grows first.
- * False if they cannot take that many. */
+/* Reduces the stops' capacities to `wanted` in all, keeping the stops that were added to the tour
+ * first. False if their total is smaller. */
 static bool ration(circuit *tour, int32_t wanted) {
     for (int32_t i = 0; i < tour->count; i++) {
         int32_t *replicas = &tour->replicas[tour->growth[i]];
@@ -247,7 +247,8 @@ static bool try_tile(podsim_lattice *lattice, const int32_t tile[PODSIM_AXES], i
            fill_tiles(lattice, all, group_size, spots);
 }
 
-/* Tiles grow until they hold enough groups, as they must round missing chips or at a full fill. */
+/* Tiles grow until they hold enough groups, which is needed around missing chips and on a full pod.
+ */
 static bool try_tiles(podsim_lattice *lattice, podsim_tiling tiling, podsim_spot *spots) {
     const view *seen = &lattice->seen;
     box_wish wish = {.group_size = tiling.group_size,

@@ -35,7 +35,7 @@ static inline podsim_status podsim_error_prefix(podsim_error *err, const char *f
     return err->status;
 }
 
-/* Lays an error at one setting's door. Returns the error's status. */
+/* Names the setting that caused an error. Returns the error's status. */
 static inline podsim_status podsim_error_blame(podsim_error *err, const char *setting) {
     snprintf(err->setting, sizeof err->setting, "%s", setting);
     return err->status;

@@ -7,7 +7,7 @@
 #define PODSIM_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define PODSIM_MAX(a, b) ((a) > (b) ? (a) : (b))
 
-/* Sums and products of counts that stick at INT64_MAX, which every limit refuses. */
+/* Sums and products of counts that saturate at INT64_MAX, which every limit refuses. */
 static inline int64_t podsim_size_add(int64_t a, int64_t b) {
     int64_t sum;
     return __builtin_add_overflow(a, b, &sum) ? INT64_MAX : sum;
