@@ -1,6 +1,6 @@
 #include "sim/cli/command.h"
+#include "sim/collective/print.h"
 #include "sim/machine/advice.h"
-#include "sim/quote/print.h"
 #include "sim/text/axes.h"
 #include "sim/text/member_pairs.h"
 #include "sim/text/terminal.h"
@@ -27,72 +27,74 @@ static podsim_status read_collective(const podsim_call *call, podsim_collective 
     return PODSIM_OK;
 }
 
-static podsim_status group_by_axes(const podsim_call *call, podsim_quote *quote,
+static podsim_status group_by_axes(const podsim_call *call, podsim_pricing *pricing,
                                    podsim_error *err) {
     const char *axes = podsim_call_option(call, "axes");
     bool spans[PODSIM_MESH_AXES];
     if (podsim_axes_parse(axes, PODSIM_MESH_AXES, spans, err) ||
-        podsim_groups_over_axes(quote->machine->pod, spans, &quote->groups, err))
+        podsim_groups_over_axes(pricing->machine->pod, spans, &pricing->groups, err))
         return podsim_error_prefix(err, "--axes: ");
     if (podsim_config_given(call->config, "assignment"))
         podsim_warn("--axes takes the groups from the pod, so the assignment plays no part");
     if (call->config->mesh.axes)
         podsim_warn("--axes takes the groups from the pod, so the mesh plays no part; --over takes "
                     "its axes");
-    if (quote->groups.size == 1)
+    if (pricing->groups.size == 1)
         podsim_warn("the pod is one core long on these axes, so each group is a single core and "
                     "nothing moves");
 
-    char *text = quote->groups_origin.text;
+    char *text = pricing->groups_origin.text;
     for (int axis = 0; axis < PODSIM_MESH_AXES; axis++)
         if (spans[axis])
-            text = stpcpy(stpcpy(text, text == quote->groups_origin.text ? "along " : ","),
+            text = stpcpy(stpcpy(text, text == pricing->groups_origin.text ? "along " : ","),
                           podsim_axis_names[axis]);
     return PODSIM_OK;
 }
 
-static podsim_status group_by_assignment(const podsim_call *call, podsim_quote *quote,
+static podsim_status group_by_assignment(const podsim_call *call, podsim_pricing *pricing,
                                          podsim_error *err) {
-    const podsim_assignment *assignment = quote->machine->assignment;
+    const podsim_assignment *assignment = pricing->machine->assignment;
     bool within = podsim_call_option(call, "within-replica");
-    snprintf(quote->groups_origin.text, sizeof quote->groups_origin.text, "%s %.120s",
-             within ? "within" : "across", podsim_machine_describe_assignment(quote->machine).text);
-    podsim_machine_warn_of_lost_shape(quote->machine, call->config);
+    snprintf(pricing->groups_origin.text, sizeof pricing->groups_origin.text, "%s %.120s",
+             within ? "within" : "across",
+             podsim_machine_describe_assignment(pricing->machine).text);
+    podsim_machine_warn_of_lost_shape(pricing->machine, call->config);
     if (within && assignment->cores_per_replica == 1)
         podsim_warn("without a larger --computation-shape, each group is a single core and nothing "
                     "moves");
-    if (within) return podsim_groups_over_cores(assignment, &quote->groups, err);
-    return podsim_groups_over_replicas(assignment, call->config->model.group_size, &quote->groups,
+    if (within) return podsim_groups_over_cores(assignment, &pricing->groups, err);
+    return podsim_groups_over_replicas(assignment, call->config->model.group_size, &pricing->groups,
                                        err);
 }
 
 /* Without --over, a group spans the whole mesh. */
-static podsim_status group_by_mesh(const podsim_call *call, podsim_quote *quote,
+static podsim_status group_by_mesh(const podsim_call *call, podsim_pricing *pricing,
                                    podsim_error *err) {
-    const podsim_mesh *mesh = quote->machine->mesh;
+    const podsim_mesh *mesh = pricing->machine->mesh;
     const char *names = podsim_call_option(call, "over");
     podsim_mesh_selection over = {0};
     int32_t rank;
     const podsim_mesh_axis *axes = podsim_mesh_axes(mesh, &rank);
     if (names && podsim_mesh_select(mesh, names, &over, err)) {
-        if (!podsim_machine_has_named_mesh(quote->machine))
+        if (!podsim_machine_has_named_mesh(pricing->machine))
             PODSIM_APPEND_TEXT(err->message, "; or name axes with --mesh");
         return podsim_error_prefix(err, "--over: ");
     }
     for (; !names && over.count < rank; over.count++) over.axes[over.count] = over.count;
-    PODSIM_TRY(podsim_groups_over_mesh(mesh, &over, &quote->groups, err));
-    if (quote->groups.size == 1)
+    PODSIM_TRY(podsim_groups_over_mesh(mesh, &over, &pricing->groups, err));
+    if (pricing->groups.size == 1)
         podsim_warn("these axes have the size 1, so each group is a single core and nothing moves");
 
     for (int32_t i = 0; i < over.count; i++)
-        PODSIM_APPEND_TEXT(quote->groups_origin.text, "%s%s", i ? "," : "over ",
+        PODSIM_APPEND_TEXT(pricing->groups_origin.text, "%s%s", i ? "," : "over ",
                            axes[over.axes[i]].name);
-    PODSIM_APPEND_TEXT(quote->groups_origin.text, " of %s",
-                       podsim_machine_describe_assignment(quote->machine).text);
+    PODSIM_APPEND_TEXT(pricing->groups_origin.text, " of %s",
+                       podsim_machine_describe_assignment(pricing->machine).text);
     return PODSIM_OK;
 }
 
-static podsim_status make_groups(const podsim_call *call, podsim_quote *quote, podsim_error *err) {
+static podsim_status make_groups(const podsim_call *call, podsim_pricing *pricing,
+                                 podsim_error *err) {
     bool by_axes = podsim_call_option(call, "axes"), by_mesh = podsim_call_option(call, "over");
     int ways = by_axes + by_mesh + (podsim_call_option(call, "within-replica") != NULL) +
                (call->config->model.group_size > 0);
@@ -101,25 +103,26 @@ static podsim_status make_groups(const podsim_call *call, podsim_quote *quote, p
             err, PODSIM_EINPUT,
             "--over, --axes, --within-replica and --group-size each say what a group is; "
             "give only one");
-    if (by_mesh || (ways == 0 && podsim_machine_has_named_mesh(quote->machine)))
-        return group_by_mesh(call, quote, err);
-    return by_axes ? group_by_axes(call, quote, err) : group_by_assignment(call, quote, err);
+    if (by_mesh || (ways == 0 && podsim_machine_has_named_mesh(pricing->machine)))
+        return group_by_mesh(call, pricing, err);
+    return by_axes ? group_by_axes(call, pricing, err) : group_by_assignment(call, pricing, err);
 }
 
 /* Members are numbered within a group, so this needs the groups. */
-static podsim_status read_pairs(const podsim_call *call, podsim_quote *quote, podsim_error *err) {
+static podsim_status read_pairs(const podsim_call *call, podsim_pricing *pricing,
+                                podsim_error *err) {
     const char *text = podsim_call_option(call, "pairs");
     if (!text) return PODSIM_OK;
-    if (quote->collective.op != PODSIM_PERMUTE)
+    if (pricing->collective.op != PODSIM_PERMUTE)
         return PODSIM_FAIL(err, PODSIM_EINPUT, "--pairs is for permute alone; leave it out");
     if (podsim_call_option(call, "shift"))
         return PODSIM_FAIL(err, PODSIM_EINPUT, "give --shift or --pairs, not both");
-    int32_t *targets = PODSIM_NEW(&quote->arena, int32_t, quote->groups.size);
+    int32_t *targets = PODSIM_NEW(&pricing->arena, int32_t, pricing->groups.size);
     if (!targets) return PODSIM_OUT_OF_MEMORY(err);
-    quote->collective.targets = targets;
+    pricing->collective.targets = targets;
     int32_t *pairs, count;
-    if (podsim_member_pairs_parse(text, &quote->arena, &pairs, &count, err) ||
-        podsim_targets_from_pairs(pairs, count, quote->groups.size, targets, err))
+    if (podsim_member_pairs_parse(text, &pricing->arena, &pairs, &count, err) ||
+        podsim_targets_from_pairs(pairs, count, pricing->groups.size, targets, err))
         return podsim_error_prefix(err, "--pairs: ");
     return PODSIM_OK;
 }
@@ -128,23 +131,23 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
     podsim_status status;
     podsim_machine *machine = NULL;
     podsim_sizes sizes = {0};
-    podsim_quote quote = {.compares = podsim_call_option(call, "compare")};
+    podsim_pricing pricing = {.compares = podsim_call_option(call, "compare")};
     bool csv = podsim_call_option(call, "csv");
 
     PODSIM_CHECK(podsim_call_configure(call, NULL, err));
-    PODSIM_CHECK(read_collective(call, &quote.collective, err));
+    PODSIM_CHECK(read_collective(call, &pricing.collective, err));
     PODSIM_CHECK(read_sizes(call, &sizes, err));
     PODSIM_CHECK(podsim_machine_create(call->config, &machine, err));
-    quote.machine = machine;
-    PODSIM_CHECK(make_groups(call, &quote, err));
-    PODSIM_CHECK(read_pairs(call, &quote, err));
-    PODSIM_CHECK(podsim_quote_answer(&quote, &sizes, err));
-    status = call->json ? podsim_quote_print_json(&quote, stdout, err)
-             : csv      ? podsim_quote_print_csv(&quote, stdout, err)
-                        : podsim_quote_print(&quote, stdout, err);
+    pricing.machine = machine;
+    PODSIM_CHECK(make_groups(call, &pricing, err));
+    PODSIM_CHECK(read_pairs(call, &pricing, err));
+    PODSIM_CHECK(podsim_pricing_compute(&pricing, &sizes, err));
+    status = call->json ? podsim_pricing_print_json(&pricing, stdout, err)
+             : csv      ? podsim_pricing_print_csv(&pricing, stdout, err)
+                        : podsim_pricing_print(&pricing, stdout, err);
 done:
-    podsim_arena_release(quote.arena);
-    podsim_groups_release(&quote.groups);
+    podsim_arena_release(pricing.arena);
+    podsim_groups_release(&pricing.groups);
     podsim_machine_destroy(machine);
     free(sizes.items);
     return status;

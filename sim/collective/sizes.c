@@ -1,4 +1,4 @@
-#include "sim/quote/sizes.h"
+#include "sim/collective/sizes.h"
 
 #include <podsim/internal/fail.h>
 #include <podsim/internal/integer.h>

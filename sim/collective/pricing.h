@@ -1,9 +1,9 @@
-/* What `podsim collective` finds out: the price of one op on some groups, at each of some sizes. */
+/* What `podsim collective` computes: the price of one op on some groups, at each of some sizes. */
 #pragma once
 
 #include <podsim/collective.h>
 
-#include "sim/quote/sizes.h"
+#include "sim/collective/sizes.h"
 #include "sim/timing/summary.h"
 
 /* One algorithm at one size. */
@@ -19,40 +19,42 @@ typedef struct {
     double dcn_bytes;             /* All that goes from slice to slice. */
     podsim_link_load busiest_dcn; /* Of the network ports and host links, if there is any. */
     bool is_limited_by_dcn;
-} podsim_offer;
+} podsim_algorithm_price;
 
 typedef struct {
     int64_t bytes;
     double lower_bound_seconds;
     const char *doubt; /* Why no measurement backs the time; or NULL if some does. */
-    podsim_offer chosen;
-    podsim_offer *rivals; /* [rival_count], in the order of the table of algorithms. */
-} podsim_quote_row;
+    podsim_algorithm_price chosen;
+    podsim_algorithm_price
+        *algorithms; /* [algorithm_count], in the order of the table of algorithms. */
+} podsim_pricing_row;
 
 typedef struct {
-    /* The question. */
+    /* Inputs. */
     const podsim_machine *machine;
     podsim_groups groups;
     podsim_machine_text groups_origin; /* "along x,y" */
     podsim_collective collective;      /* Its size is each row's. */
     bool compares;                     /* Price every algorithm that does the op, besides. */
 
-    /* The answer. */
-    int32_t rival_count;
+    /* Outputs. */
+    int32_t algorithm_count;
     int64_t row_count;
-    podsim_quote_row *rows;
+    podsim_pricing_row *rows;
     podsim_arena arena;
-} podsim_quote;
+} podsim_pricing;
 
-/* Local. Answers the question. Release the arena afterwards, even on failure. */
-podsim_status podsim_quote_answer(podsim_quote *quote, const podsim_sizes *sizes,
-                                  podsim_error *err);
+/* Local. Fills the outputs. Release the arena afterwards, even on failure. */
+podsim_status podsim_pricing_compute(podsim_pricing *pricing, const podsim_sizes *sizes,
+                                     podsim_error *err);
 
 /* The buffer over the time; 0 if it takes none. */
-double podsim_quote_bytes_per_s(const podsim_quote_row *row, const podsim_offer *offer);
+double podsim_pricing_bytes_per_s(const podsim_pricing_row *row,
+                                  const podsim_algorithm_price *priced);
 /* Turns that into bus bandwidth as NCCL defines it, which does not depend on the group's size. */
-double podsim_quote_bus_factor(const podsim_quote *quote);
+double podsim_pricing_bus_factor(const podsim_pricing *pricing);
 
-static inline const char *podsim_quote_evidence(const podsim_quote_row *row) {
+static inline const char *podsim_pricing_evidence(const podsim_pricing_row *row) {
     return row->doubt ? "unmeasured" : "calibrated";
 }

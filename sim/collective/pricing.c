@@ -1,0 +1,126 @@
+#include "sim/collective/pricing.h"
+
+#include "topology/chip.h"
+#include "topology/collective/plan.h"
+
+/* Below this, fixed costs matter, and those of an all-reduce have not been measured. */
+static const double SMALL_BYTES = 16 << 20;
+
+static bool has_changed_links(const podsim_chip *chip) {
+    const podsim_chip *stock;
+    podsim_error unknown;
+    return !podsim_chip_find(chip->name, &stock, &unknown) &&
+           !podsim_chips_have_same_links(chip, stock);
+}
+
+static const char *find_doubt(const podsim_pod *pod, const podsim_collective *collective) {
+    if (has_changed_links(&pod->spec.chip)) return "the link figures are not the built-in ones";
+    const char *hypothetical = podsim_slice_why_hypothetical(&pod->spec);
+    if (hypothetical) return hypothetical;
+    if (!pod->spec.chip.measured) return "no timing of this chip backs its link figures";
+    if (pod->failed_link_count || pod->has_slow_links) return "no timing of faulty links exists";
+    if (collective->op == PODSIM_ALL_TO_ALL) return "no timing of an all-to-all exists";
+    if (collective->op == PODSIM_BROADCAST) return "no timing of a broadcast exists";
+    if (collective->op == PODSIM_ALL_REDUCE && collective->bytes < SMALL_BYTES)
+        return "no sound timing of a small all-reduce exists";
+    return NULL;
+}
+
+/* Whichever of transfer and latency takes longer, whether the network between slices sets it. */
+static bool is_limited_by_dcn(const podsim_pod_spec *spec, const podsim_algorithm_price *priced) {
+    if (priced->dcn_bytes == 0) return false;
+    if (priced->cost.bandwidth_seconds > priced->cost.latency_seconds)
+        return !priced->busiest_count ||
+               priced->busiest_dcn.busy_seconds > priced->busiest->busy_seconds;
+    int32_t hops_across_slice = spec->extent[0] + spec->extent[1] + spec->extent[2] - PODSIM_AXES;
+    return spec->chip.dcn_latency > hops_across_slice * spec->chip.hop_latency;
+}
+
+static void add_dcn_loads(const podsim_pod *pod, podsim_traffic traffic,
+                          podsim_algorithm_price *priced) {
+    if (pod->spec.slices == 1) return;
+    for (int32_t task = 0; task < pod->task_count; task++)
+        priced->dcn_bytes += podsim_traffic_bytes(traffic, podsim_pod_dcn_port(pod, task, true));
+    for (int32_t id = pod->link_count; id < podsim_pod_resource_count(pod); id++) {
+        double bytes = podsim_traffic_bytes(traffic, id);
+        double seconds = bytes / podsim_pod_resource_bytes_per_s(pod, id);
+        if (seconds > priced->busiest_dcn.busy_seconds)
+            priced->busiest_dcn = (podsim_link_load){id, bytes, seconds};
+    }
+    priced->is_limited_by_dcn = is_limited_by_dcn(&pod->spec, priced);
+}
+
+static podsim_status make_priced(const podsim_pricing *pricing, podsim_planner *planner,
+                                 const podsim_collective *collective,
+                                 podsim_algorithm_price *priced, podsim_error *err) {
+    const podsim_plan *plan;
+    PODSIM_TRY(podsim_planner_plan(planner, &pricing->groups, collective, &plan, err));
+    priced->algorithm = podsim_plan_algorithm(plan);
+    priced->cost = podsim_plan_cost(plan, collective->bytes);
+    priced->seconds = podsim_cost_seconds(priced->cost);
+
+    const podsim_traffic traffic = {plan->unit_link_bytes, collective->bytes};
+    for (int32_t link = 0; link < plan->link_count; link++) {
+        double bytes = podsim_traffic_bytes(traffic, link);
+        priced->busiest_link_bytes = PODSIM_MAX(priced->busiest_link_bytes, bytes);
+        priced->total_link_bytes += bytes;
+    }
+    priced->busiest_count = podsim_traffic_busiest(pricing->machine->pod, traffic, priced->busiest,
+                                                   PODSIM_BUSIEST_LINKS);
+    add_dcn_loads(pricing->machine->pod, traffic, priced);
+    return PODSIM_OK;
+}
+
+static podsim_status fill_row(podsim_pricing *pricing, podsim_planner *planner,
+                              podsim_pricing_row *row, podsim_error *err) {
+    podsim_collective collective = pricing->collective;
+    collective.bytes = (double)row->bytes;
+    row->doubt = find_doubt(pricing->machine->pod, &collective);
+    PODSIM_TRY(make_priced(pricing, planner, &collective, &row->chosen, err));
+    if (row->chosen.dcn_bytes > 0)
+        row->doubt = "no sound timing of the network between slices exists";
+    PODSIM_TRY(podsim_planner_lower_bound(planner, &pricing->groups, &collective,
+                                          &row->lower_bound_seconds, err));
+    if (!pricing->compares) return PODSIM_OK;
+
+    podsim_algorithm_price *algorithm = row->algorithms =
+        PODSIM_NEW(&pricing->arena, podsim_algorithm_price, pricing->algorithm_count);
+    if (!algorithm) return PODSIM_OUT_OF_MEMORY(err);
+    for (size_t i = 0; (collective.algorithm = podsim_algorithm_name(i)); i++)
+        if (podsim_algorithm_does(i, collective.op))
+            PODSIM_TRY(make_priced(pricing, planner, &collective, algorithm++, err));
+    return PODSIM_OK;
+}
+
+podsim_status podsim_pricing_compute(podsim_pricing *pricing, const podsim_sizes *sizes,
+                                     podsim_error *err) {
+    for (size_t i = 0; pricing->compares && podsim_algorithm_name(i); i++)
+        pricing->algorithm_count += podsim_algorithm_does(i, pricing->collective.op);
+    pricing->row_count = sizes->count;
+    pricing->rows = PODSIM_NEW(&pricing->arena, podsim_pricing_row, sizes->count);
+    if (!pricing->rows) return PODSIM_OUT_OF_MEMORY(err);
+
+    podsim_planner *planner;
+    podsim_status status = podsim_planner_create(pricing->machine->pod, &planner, err);
+    for (int64_t i = 0; i < sizes->count && !status; i++) {
+        pricing->rows[i].bytes = sizes->items[i];
+        status = fill_row(pricing, planner, &pricing->rows[i], err);
+    }
+    podsim_planner_destroy(planner);
+    return status;
+}
+
+double podsim_pricing_bytes_per_s(const podsim_pricing_row *row,
+                                  const podsim_algorithm_price *priced) {
+    return priced->seconds > 0 ? (double)row->bytes / priced->seconds : 0;
+}
+
+double podsim_pricing_bus_factor(const podsim_pricing *pricing) {
+    double others = (pricing->groups.size - 1.0) / pricing->groups.size;
+    switch (pricing->collective.op) {
+    case PODSIM_ALL_REDUCE: return 2 * others;
+    case PODSIM_BROADCAST:
+    case PODSIM_PERMUTE: return 1;
+    default: return others;
+    }
+}
