@@ -2,6 +2,8 @@
 #include "sim/cli/command.h"
 #include "sim/machine/advice.h"
 #include "sim/machine/store.h"
+#include "sim/placement/map.h"
+#include "sim/placement/mesh_listing.h"
 #include "sim/text/json.h"
 #include "sim/text/table.h"
 #include "topology/packing.h"
@@ -74,6 +76,11 @@ static podsim_status print_json(const report *placed, podsim_error *err) {
         "tpu_ordinal", nest(placed->cores.ordinals, extents, 2),
         "task_replicas", task_replicas_json(placed));
     /* clang-format on */
+    if (document && podsim_machine_has_named_mesh(placed->machine) &&
+        podsim_mesh_add_json(placed->machine, document, err)) {
+        json_decref(document);
+        return err->status;
+    }
     return podsim_json_print(document, stdout, err);
 }
 
@@ -140,13 +147,37 @@ static podsim_status print_text(const report *placed, bool lists_all, podsim_err
     return PODSIM_OK;
 }
 
+static podsim_status describe_mesh(const podsim_call *call, const podsim_machine *machine,
+                                   podsim_error *err) {
+    if (podsim_call_option(call, "csv"))
+        return podsim_mesh_print_positions(machine, PODSIM_TABLE_CSV, stdout, err);
+    PODSIM_TRY(podsim_mesh_print_summary(machine, stdout, err));
+    putchar('\n');
+    PODSIM_TRY(podsim_machine_draw(machine, 0, stdout, err));
+    putchar('\n');
+    int32_t cores;
+    podsim_mesh_cores(machine->mesh, &cores);
+    if (podsim_call_option(call, "list") || cores <= LISTED_CORES)
+        return podsim_mesh_print_positions(machine, PODSIM_TABLE_ALIGNED, stdout, err);
+    printf("--list prints all %s positions, and --jax the Python that makes this mesh.\n",
+           podsim_format_count(cores).text);
+    return PODSIM_OK;
+}
+
 static podsim_status describe(const podsim_call *call, const podsim_machine *machine,
                               podsim_arena *arena, podsim_error *err) {
+    const bool has_mesh = podsim_machine_has_named_mesh(machine);
+    if (podsim_call_option(call, "jax")) {
+        if (call->json || podsim_call_option(call, "csv"))
+            return PODSIM_FAIL(err, PODSIM_EINPUT, "give only one of --jax, --json and --csv");
+        return podsim_mesh_print_jax(machine, stdout, err);
+    }
+    if (has_mesh && !call->json) return describe_mesh(call, machine, err);
     report placed = {.machine = machine, .group_size = call->config->model.group_size};
     PODSIM_TRY(podsim_group_size_check(placed.group_size, machine->assignment->replica_count, err));
     PODSIM_TRY(
         podsim_assignment_measure(machine->assignment, placed.group_size, &placed.packing, err));
-    PODSIM_TRY(podsim_machine_advise(machine, call->config, &placed.advice, err));
+    if (!has_mesh) PODSIM_TRY(podsim_machine_advise(machine, call->config, &placed.advice, err));
     if (!podsim_core_table_fill(machine->assignment, arena, &placed.cores))
         return PODSIM_OUT_OF_MEMORY(err);
     if (call->json) return print_json(&placed, err);
@@ -162,7 +193,8 @@ static podsim_status choose_replicas(const podsim_call *call, podsim_error *err)
         !podsim_config_is_from_file(call->config, "assignment.replicas"))
         return PODSIM_FAIL(err, PODSIM_EINPUT, "give --fill or --replicas, not both");
     if (fills) return podsim_config_set(call->config, "assignment.replicas", "null", "--fill", err);
-    bool is_counted = call->operands[0] || assignment->file || assignment->core_assignment.items;
+    bool is_counted = call->operands[0] || call->config->mesh.axes || assignment->file ||
+                      assignment->core_assignment.items;
     if (assignment->replicas == PODSIM_UNSET && !is_counted) assignment->replicas = 1;
     return PODSIM_OK;
 }
@@ -184,17 +216,22 @@ static const podsim_option options[] = {
     {.name = "fill", .help = "Place as many replicas as fit."},
     {.name = "list", .help = "List every core, however many there are."},
     {.name = "csv", .help = "Print only that list, as CSV."},
+    {.name = "jax", .help = "Print only the Python that makes this jax.sharding.Mesh."},
     {0}};
 
 const podsim_command podsim_assign_command = {
     .name = "assign",
-    .summary = "Place replicas on a pod and draw the map",
+    .summary = "Place replicas or a device mesh on a pod and draw the map",
     .operands = "[CONFIG]",
-    .description = "Gives each replica its cores, by default exactly as TensorFlow's "
-                   "device_assignment does, and says how well they are packed. It places one "
-                   "replica unless told otherwise; with CONFIG, those that run would place.",
+    .description =
+        "Gives each replica its cores, by default exactly as TensorFlow's "
+        "device_assignment does, and says how well they are packed. It places one "
+        "replica unless told otherwise; with CONFIG, those that run would place. With --mesh "
+        "it lays out a device mesh, by default exactly as JAX does, and gives the hops along each "
+        "axis.",
     .example = "podsim assign --slice v3-32 --replicas 8 --computation-shape 1,2,1,2\n"
                "podsim assign --slice v5e-64 --fill --packer locality --group-size 8\n"
+               "podsim assign --slice v5p-128 --mesh fsdp=-1,tensor=4\n"
                "podsim assign --mesh-shape 4,4,2 --replicas 6 --json",
     .options = options,
     .settings = "pod chip assignment mesh model.group_size seed",

@@ -1,4 +1,5 @@
 #include "sim/cli/command.h"
+#include "sim/placement/map.h"
 #include "sim/report/listing.h"
 #include "sim/report/overview.h"
 

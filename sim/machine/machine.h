@@ -72,9 +72,5 @@ podsim_machine_text podsim_machine_chip_name(const podsim_machine *machine, int3
 podsim_machine_text podsim_machine_core_name(const podsim_machine *machine, int32_t core);
 podsim_machine_text podsim_machine_link_name(const podsim_machine *machine, int32_t link);
 
-/* Draws which replica sits where, in colour on a terminal. A group size of 0 means all. */
-podsim_status podsim_machine_draw(const podsim_machine *machine, int32_t group_size, FILE *out,
-                                  podsim_error *err);
-
 /* A new JSON object, or NULL without memory: the slice's name, shape, wiring, counts and faults. */
 json_t *podsim_machine_pod_json(const podsim_machine *machine);

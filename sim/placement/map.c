@@ -1,7 +1,10 @@
 /* The terminal map: a panel for each z plane, side by side. A small pod shows replica numbers and
- * the links that join them; a large one shows one mark for each chip. */
-#include "sim/machine/machine.h"
+ * the links that join them; a large one shows one mark for each chip. On the map
+ * of a mesh's axis, the indices along that axis stand in for replicas. */
+#include "sim/placement/map.h"
+
 #include "sim/text/terminal.h"
+#include "topology/device_mesh/mesh.h"
 #include "topology/extent.h"
 
 enum {
@@ -18,10 +21,11 @@ typedef struct {
     bool has_color;
     const podsim_pod *pod;
     int32_t replicas;
-    int32_t group_size; /* 0 without groups. */
-    int32_t *owners;    /* [core] The replica there. */
-    bool spans_chips;   /* Some replica does. */
-    bool splits_chips;  /* The cores of some chip differ in their owner. */
+    int32_t group_size;  /* 0 without groups. */
+    int32_t *owners;     /* [core] The replica there. */
+    int32_t *successors; /* [core] The next core along a mesh's axis. NULL for replicas. */
+    bool spans_chips;    /* Some replica does. */
+    bool splits_chips;   /* The cores of some chip differ in their owner. */
 
     bool is_numbered;
     int digits;     /* Of a replica's number. */
@@ -76,6 +80,11 @@ static int32_t replica_joining(const canvas *map, int32_t from, int32_t to) {
     int32_t cores = map->pod->spec.chip.cores;
     for (int32_t i = 0; to >= 0 && i < cores; i++) {
         int32_t replica = owners_on(map, from)[i];
+        if (map->successors) {
+            if (replica != NOBODY && map->successors[from * cores + i] / cores == to)
+                return replica;
+            continue;
+        }
         int32_t sought = map->spans_chips ? replica : (replica + 1) % PODSIM_MAX(map->replicas, 1);
         for (int32_t j = 0; replica != NOBODY && j < cores; j++)
             if (owners_on(map, to)[j] == sought) return replica;
@@ -213,7 +222,7 @@ static void draw_planes(canvas *map, podsim_range planes) {
     if (!map->is_numbered || spec->wrap[1]) end_line(map);
 }
 
-static void draw_legend(const canvas *map, int32_t used_cores, int columns) {
+static void draw_legend(const canvas *map, const char *axis, int32_t used_cores, int columns) {
     const podsim_pod *pod = map->pod;
     const char *key = "Arrows point to the next replica's chip: + and - along z, * for a jump.";
     if (map->is_numbered)
@@ -222,23 +231,37 @@ static void draw_legend(const canvas *map, int32_t used_cores, int columns) {
     else if (family_of(map, 0) != NOBODY)
         key = map->group_size ? "Each mark is a chip; letters tell groups apart."
                               : "Each mark is a chip; letters tell replicas apart.";
-    char legend[256];
-    snprintf(legend, sizeof legend, "%s%s%s%s%s", key,
-             used_cores + pod->missing_core_count < pod->core_count ? " · is unused." : "",
-             pod->missing_core_count ? " × is missing." : "",
-             map->is_numbered && pod->failed_link_count ? " ╳ is a failed link." : "",
-             map->is_numbered && pod->has_slow_links ? " ~ is a slow link." : "");
+    char legend[384] = "";
+    if (!axis)
+        PODSIM_APPEND_TEXT(legend, "%s", key);
+    else if (map->is_numbered)
+        PODSIM_APPEND_TEXT(legend, "Numbers are indices along %s; lines join consecutive ones.",
+                           axis);
+    else
+        PODSIM_APPEND_TEXT(
+            legend, "Arrows point to the next chip along %s: + and - in z, * for a jump.", axis);
+    PODSIM_APPEND_TEXT(
+        legend, "%s%s%s%s%s", podsim_pod_slice_count(pod) > 1 ? " This is the first slice." : "",
+        used_cores + pod->missing_core_count < pod->core_count ? " · is unused." : "",
+        pod->missing_core_count ? " × is missing." : "",
+        map->is_numbered && pod->failed_link_count ? " ╳ is a failed link." : "",
+        map->is_numbered && pod->has_slow_links ? " ~ is a slow link." : "");
     podsim_terminal_wrap(map->out, legend, 0, columns);
 }
 
 static void find_owners(canvas *map, const podsim_assignment *placed) {
     const podsim_pod *pod = map->pod;
     int32_t width = placed->cores_per_replica, cores = pod->spec.chip.cores;
-    for (int32_t core = 0; core < pod->core_count; core++) map->owners[core] = NOBODY;
     for (int32_t i = 0; i < placed->replica_count * width; i++) {
         map->owners[placed->cores[i]] = i / width;
         map->spans_chips |= placed->cores[i] / cores != placed->cores[i - i % width] / cores;
     }
+}
+
+static void find_split_chips(canvas *map) {
+    const podsim_pod *pod = map->pod;
+    const int32_t cores = pod->spec.chip.cores;
+    map->splits_chips = false;
     for (int32_t core = 0; core < pod->core_count; core++) {
         int32_t first = core - core % cores;
         map->splits_chips |= map->owners[core] != map->owners[first] ||
@@ -271,27 +294,60 @@ static bool choose_style(canvas *map, int columns) {
     return pod->chip_count <= MOST_DRAWN_CHIPS && panel_width(map) <= columns;
 }
 
+/* False if the pod is too large to draw. */
+static bool draw(canvas *map, const char *axis, int32_t used_cores) {
+    const int columns = podsim_terminal_columns(map->out);
+    find_split_chips(map);
+    if (!choose_style(map, columns)) {
+        fputs("The pod is too large to draw here.\n", map->out);
+        return false;
+    }
+    const int32_t depth = map->pod->spec.extent[2], abreast = panels_abreast(map, columns);
+    for (int32_t z = 0; z < depth; z += abreast)
+        draw_planes(map, (podsim_range){z, PODSIM_MIN(z + abreast, depth)});
+    draw_legend(map, axis, used_cores, columns);
+    return true;
+}
+
+/* A map for each axis that is longer than 1 within the first slice. */
+static void draw_mesh(canvas *map, const podsim_mesh *mesh) {
+    const int32_t slice_cores = podsim_pod_slice_cores(map->pod);
+    bool is_first = true;
+    for (int32_t axis = 0; axis < mesh->sizes.rank; axis++) {
+        const int32_t stride = (int32_t)podsim_mesh_volume(&mesh->sizes, axis + 1);
+        const int32_t size = mesh->sizes.along[axis];
+        map->replicas = size / podsim_mesh_axis_slices(mesh, axis);
+        if (map->replicas == 1 && !(is_first && axis == mesh->sizes.rank - 1)) continue;
+        for (int32_t i = 0; i < mesh->core_count; i++) {
+            const int32_t core = mesh->cores[i], index = i / stride % size;
+            if (core >= slice_cores) continue;
+            map->owners[core] = index;
+            map->successors[core] = mesh->cores[i + ((index + 1) % map->replicas - index) * stride];
+        }
+        if (!is_first) end_line(map);
+        is_first = false;
+        if (!draw(map, mesh->axes[axis].name, mesh->core_count)) return;
+    }
+}
+
 podsim_status podsim_machine_draw(const podsim_machine *machine, int32_t group_size, FILE *out,
                                   podsim_error *err) {
     const podsim_assignment *placed = machine->assignment;
+    const int32_t cores = machine->pod->core_count;
     canvas map = {.out = out,
                   .has_color = podsim_terminal_has_color(out),
                   .pod = machine->pod,
-                  .replicas = placed->replica_count,
-                  .group_size =
-                      group_size > 1 && group_size < placed->replica_count ? group_size : 0,
-                  .owners = calloc((size_t)machine->pod->core_count, sizeof(int32_t))};
+                  .owners = calloc((size_t)cores * 2, sizeof(int32_t))};
     if (!map.owners) return PODSIM_OUT_OF_MEMORY(err);
-    find_owners(&map, placed);
-    int columns = podsim_terminal_columns(out);
-    if (choose_style(&map, columns)) {
-        int32_t depth = machine->pod->spec.extent[2];
-        int32_t abreast = panels_abreast(&map, columns);
-        for (int32_t z = 0; z < depth; z += abreast)
-            draw_planes(&map, (podsim_range){z, PODSIM_MIN(z + abreast, depth)});
-        draw_legend(&map, placed->replica_count * placed->cores_per_replica, columns);
+    for (int32_t core = 0; core < cores; core++) map.owners[core] = NOBODY;
+    if (podsim_machine_has_named_mesh(machine)) {
+        map.successors = map.owners + cores;
+        draw_mesh(&map, machine->mesh);
     } else {
-        fputs("The pod is too large to draw here.\n", out);
+        map.replicas = placed->replica_count;
+        map.group_size = group_size > 1 && group_size < placed->replica_count ? group_size : 0;
+        find_owners(&map, placed);
+        draw(&map, NULL, placed->replica_count * placed->cores_per_replica);
     }
     free(map.owners);
     return PODSIM_OK;
