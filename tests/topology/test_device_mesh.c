@@ -12,7 +12,7 @@ static podsim_pod *create_slices(const char *slice, int32_t slices) {
     podsim_error err;
     podsim_pod_spec spec;
     assert_ok(podsim_pod_spec_from_slice(slice, NULL, &spec, &err));
-    (void)slices; // SLICES
+    spec.slices = slices;
     return test_pod_create(&spec);
 }
 
@@ -70,7 +70,6 @@ static void test_layouts_are_those_of_jax(void **state) {
     if (!lines) stop_test("cannot open mesh.jsonl");
     int count = 0;
     for (json_t *next; (next = json_loadf(lines, JSON_DISABLE_EOF_CHECK, NULL)); count++) {
-        if (json_integer_value(json_object_get(next, "slices")) == 1) // SLICES
             check_recorded(next);
         json_decref(next);
     }
