@@ -55,7 +55,7 @@ static podsim_status print_json(const report *placed, podsim_error *err) {
     const podsim_assignment *assignment = placed->machine->assignment;
     const podsim_packing *packing = &placed->packing;
     const int32_t extents[] = {assignment->replica_count, assignment->cores_per_replica,
-                               assignment->rank};
+                               placed->cores.coordinate_count};
     json_t *advice = json_array();
     for (int32_t i = 0; i < placed->advice.count; i++)
         json_array_append_new(advice, json_string(placed->advice.sentences[i]));
@@ -110,12 +110,14 @@ static podsim_status print_summary(const report *placed, podsim_error *err) {
 static podsim_status print_cores(const report *placed, podsim_table_style style,
                                  podsim_error *err) {
     const podsim_assignment *assignment = placed->machine->assignment;
-    int32_t width = assignment->cores_per_replica, rank = assignment->rank;
+    int32_t width = assignment->cores_per_replica, rank = placed->cores.coordinate_count;
     podsim_table table = {.style = style};
     podsim_table_heading(&table, "replica", "replica");
     podsim_table_heading(&table, "logical core", "logical_core");
     for (int32_t axis = 0; axis < rank; axis++) {
-        const char *name = podsim_axis_names[axis == rank - 1 ? PODSIM_CORE_AXIS : axis];
+        const char *name = axis == PODSIM_COORDINATES
+                               ? "slice"
+                               : podsim_axis_names[axis == rank - 1 ? PODSIM_CORE_AXIS : axis];
         podsim_table_heading(&table, name, name);
     }
     podsim_table_heading(&table, "host task", "host_task");

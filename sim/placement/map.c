@@ -10,6 +10,7 @@
 enum {
     MOST_NUMBERED_ROWS = 32, /* Of chips, from top to bottom of the whole map. */
     MOST_DRAWN_CHIPS = 1 << 15,
+    MOST_DRAWN_SLICES = 4,
     GUTTER = 4,  /* Columns between panels. */
     NOBODY = -1, /* In place of a replica. */
     DIM = 244,   /* Of xterm's 256 colours. */
@@ -222,8 +223,11 @@ static void draw_planes(canvas *map, podsim_range planes) {
     if (!map->is_numbered || spec->wrap[1]) end_line(map);
 }
 
-static void draw_legend(const canvas *map, const char *axis, int32_t used_cores, int columns) {
+static void draw_legend(const canvas *map, const char *axis, int columns) {
     const podsim_pod *pod = map->pod;
+    int32_t used_cores = 0;
+    for (int32_t core = 0; core < pod->core_count; core++)
+        used_cores += map->owners[core] != NOBODY;
     const char *key = "Arrows point to the next replica's chip: + and - along z, * for a jump.";
     if (map->is_numbered)
         key = map->spans_chips ? "Numbers are replicas; lines join the chips of one."
@@ -240,12 +244,12 @@ static void draw_legend(const canvas *map, const char *axis, int32_t used_cores,
     else
         PODSIM_APPEND_TEXT(
             legend, "Arrows point to the next chip along %s: + and - in z, * for a jump.", axis);
-    PODSIM_APPEND_TEXT(
-        legend, "%s%s%s%s%s", podsim_pod_slice_count(pod) > 1 ? " This is the first slice." : "",
-        used_cores + pod->missing_core_count < pod->core_count ? " · is unused." : "",
-        pod->missing_core_count ? " × is missing." : "",
-        map->is_numbered && pod->failed_link_count ? " ╳ is a failed link." : "",
-        map->is_numbered && pod->has_slow_links ? " ~ is a slow link." : "");
+    PODSIM_APPEND_TEXT(legend, "%s%s%s%s",
+                       used_cores + pod->missing_core_count < pod->core_count ? " · is unused."
+                                                                              : "",
+                       pod->missing_core_count ? " × is missing." : "",
+                       map->is_numbered && pod->failed_link_count ? " ╳ is a failed link." : "",
+                       map->is_numbered && pod->has_slow_links ? " ~ is a slow link." : "");
     podsim_terminal_wrap(map->out, legend, 0, columns);
 }
 
@@ -295,7 +299,7 @@ static bool choose_style(canvas *map, int columns) {
 }
 
 /* False if the pod is too large to draw. */
-static bool draw(canvas *map, const char *axis, int32_t used_cores) {
+static bool draw(canvas *map, const char *axis) {
     const int columns = podsim_terminal_columns(map->out);
     find_split_chips(map);
     if (!choose_style(map, columns)) {
@@ -305,13 +309,14 @@ static bool draw(canvas *map, const char *axis, int32_t used_cores) {
     const int32_t depth = map->pod->spec.extent[2], abreast = panels_abreast(map, columns);
     for (int32_t z = 0; z < depth; z += abreast)
         draw_planes(map, (podsim_range){z, PODSIM_MIN(z + abreast, depth)});
-    draw_legend(map, axis, used_cores, columns);
+    draw_legend(map, axis, columns);
     return true;
 }
 
 /* A map for each axis that is longer than 1 within the first slice. */
 static void draw_mesh(canvas *map, const podsim_mesh *mesh) {
-    const int32_t slice_cores = podsim_pod_slice_cores(map->pod);
+    const int32_t slice_cores = map->pod->core_count;
+    if (podsim_pod_slice_count(mesh->pod) > 1) fputs("The first slice:\n", map->out);
     bool is_first = true;
     for (int32_t axis = 0; axis < mesh->sizes.rank; axis++) {
         const int32_t stride = (int32_t)podsim_mesh_volume(&mesh->sizes, axis + 1);
@@ -326,8 +331,23 @@ static void draw_mesh(canvas *map, const podsim_mesh *mesh) {
         }
         if (!is_first) end_line(map);
         is_first = false;
-        if (!draw(map, mesh->axes[axis].name, mesh->core_count)) return;
+        if (!draw(map, mesh->axes[axis].name)) return;
     }
+}
+
+static void draw_replicas(canvas map, const podsim_assignment *placed) {
+    const podsim_pod *pod = placed->pod;
+    const int32_t slices = podsim_pod_slice_count(pod);
+    find_owners(&map, placed);
+    for (int32_t slice = 0; slice < PODSIM_MIN(slices, MOST_DRAWN_SLICES); slice++) {
+        if (slices > 1) fprintf(map.out, "%sSlice %d:\n", slice ? "\n" : "", slice);
+        map.pod = pod->slices[slice];
+        if (!draw(&map, NULL)) return;
+        map.owners += map.pod->core_count;
+    }
+    if (slices > MOST_DRAWN_SLICES)
+        fprintf(map.out, "\nOnly the first %d of the %d slices are drawn.\n", MOST_DRAWN_SLICES,
+                slices);
 }
 
 podsim_status podsim_machine_draw(const podsim_machine *machine, int32_t group_size, FILE *out,
@@ -336,7 +356,7 @@ podsim_status podsim_machine_draw(const podsim_machine *machine, int32_t group_s
     const int32_t cores = machine->pod->core_count;
     canvas map = {.out = out,
                   .has_color = podsim_terminal_has_color(out),
-                  .pod = machine->pod,
+                  .pod = machine->pod->slices[0],
                   .owners = calloc((size_t)cores * 2, sizeof(int32_t))};
     if (!map.owners) return PODSIM_OUT_OF_MEMORY(err);
     for (int32_t core = 0; core < cores; core++) map.owners[core] = NOBODY;
@@ -346,8 +366,7 @@ podsim_status podsim_machine_draw(const podsim_machine *machine, int32_t group_s
     } else {
         map.replicas = placed->replica_count;
         map.group_size = group_size > 1 && group_size < placed->replica_count ? group_size : 0;
-        find_owners(&map, placed);
-        draw(&map, NULL, placed->replica_count * placed->cores_per_replica);
+        draw_replicas(map, placed);
     }
     free(map.owners);
     return PODSIM_OK;

@@ -19,14 +19,24 @@ def pairs(sizes):
 @pytest.mark.parametrize("case", [case for case in RECORDED if "coords" in case][::16])
 def test_assign_gives_the_devices_of_jax(podsim, case):
     across = ["--across-slices", pairs(case["dcn_shape"])] if "dcn_shape" in case else []
-    placed = podsim.json("assign", "--slice", case["slice"], "--mesh", pairs(case["shape"]), *across)
+    placed = podsim.json(
+        "assign", "--slice", case["slice"], "--mesh", pairs(case["shape"]), *across
+    )
     expected = [[*map(int, place.split(",")), 0][:5] for place in case["coords"].split()]
     assert placed["mesh_devices"] == expected
     assert case["allow_split"] or not placed["needs_split"]
 
 
 def test_assign_draws_and_measures_each_axis(podsim):
-    flags = ["assign", "--slice", "v5e:4x2", "--set", "chip.name=mine", "--mesh", "data=2,tensor=-1"]
+    flags = [
+        "assign",
+        "--slice",
+        "v5e:4x2",
+        "--set",
+        "chip.name=mine",
+        "--mesh",
+        "data=2,tensor=-1",
+    ]
     text = podsim(*flags).stdout
     assert "0 ─ 1 ─ 2 ─ 3" in text
     assert "indices along data" in text
@@ -72,7 +82,9 @@ def test_a_run_on_a_mesh_is_the_run_on_its_replicas(podsim):
     mesh = ["--slice", "v3-8", "--mesh", "model=2,data=4"]
     (podsim.folder / "placed.json").write_text(podsim("assign", *mesh, "--json").stdout)
     podsim("run", *mesh, "--steps", 2, "-o", "mesh.h5")
-    podsim("run", "--slice", "v3-8", "--core-assignment", "placed.json", "--steps", 2, "-o", "own.h5")
+    podsim(
+        "run", "--slice", "v3-8", "--core-assignment", "placed.json", "--steps", 2, "-o", "own.h5"
+    )
     with h5py.File(podsim.folder / "mesh.h5") as ours, h5py.File(podsim.folder / "own.h5") as own:
         assert list(ours["steps/loss"]) == list(own["steps/loss"])
         assert list(ours["mesh/shape"]) == [2, 4]
@@ -85,7 +97,9 @@ def test_sweep_varies_whole_meshes_or_one_axis(podsim):
     whole = podsim.json("sweep", "--vary", "mesh=data=8,model=1;data=4,model=2")
     one = podsim.json("sweep", "--mesh", "data=-1,model=1", "--vary", "mesh.axes.model=1,2")
     assert [row["replicas"] for row in whole["rows"]] == [8, 4]
-    assert [row["step_seconds"] for row in whole["rows"]] == [r["step_seconds"] for r in one["rows"]]
+    assert [row["step_seconds"] for row in whole["rows"]] == [
+        r["step_seconds"] for r in one["rows"]
+    ]
 
 
 @pytest.mark.parametrize(

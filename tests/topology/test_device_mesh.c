@@ -70,7 +70,7 @@ static void test_layouts_are_those_of_jax(void **state) {
     if (!lines) stop_test("cannot open mesh.jsonl");
     int count = 0;
     for (json_t *next; (next = json_loadf(lines, JSON_DISABLE_EOF_CHECK, NULL)); count++) {
-            check_recorded(next);
+        check_recorded(next);
         json_decref(next);
     }
     fclose(lines);
