@@ -20,6 +20,10 @@ void podsim_relu(podsim_dtype carrier, int64_t count, const void *x, void *y);
 void podsim_relu_backward(podsim_dtype carrier, int64_t count, const void *y, const void *dy,
                           void *dx);
 
+/* y = x / (1 - rate) where the uniform draw is at least the rate, else 0. y may be x. */
+void podsim_dropout(podsim_dtype carrier, int64_t count, double rate, const void *draws,
+                    const void *x, void *y);
+
 /* y[images][channels] = the mean over the pixels of x[images][pixels][channels]. */
 void podsim_global_average_pool(podsim_dtype carrier, int64_t images, int64_t pixels,
                                 int64_t channels, const void *x, void *y);
@@ -49,6 +53,12 @@ void podsim_max_pool(podsim_dtype carrier, const podsim_window *window, int64_t 
 /* Each dy goes to the first largest value of its window. */
 void podsim_max_pool_backward(podsim_dtype carrier, const podsim_window *window, int64_t images,
                               const void *x, const void *dy, void *dx);
+
+/* The mean of each window, with its padding as zeros if `counts_padding`, or else without it. */
+void podsim_average_pool(podsim_dtype carrier, const podsim_window *window, bool counts_padding,
+                         int64_t images, const void *x, void *y);
+void podsim_average_pool_backward(podsim_dtype carrier, const podsim_window *window,
+                                  bool counts_padding, int64_t images, const void *dy, void *dx);
 
 /* Cross-correlation with kernel[height.size][width.size][channels][filters], without a bias. */
 typedef struct {

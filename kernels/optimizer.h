@@ -13,9 +13,11 @@ enum { PODSIM_MAX_SLOTS = 2 };
 /* One step for `count` values of a variable. Arrays hold the carrier; each new one may be the old
  * one. The rule sees gradient * gradient_scale + weight_decay * value. */
 typedef struct {
-    double learning_rate, momentum, beta_1, beta_2, epsilon; /* A rule reads those that it has. */
-    int64_t step;                                            /* 1 for the first update. */
+    double learning_rate, momentum, beta_1, beta_2, epsilon, trust; /* A rule reads its own. */
+    int64_t step;                                                   /* 1 for the first update. */
     double gradient_scale, weight_decay;
+    /* Of the whole variable and its whole gradient, if the rule uses norms; 0 but for a kernel. */
+    double value_norm, gradient_norm;
     podsim_dtype dtype; /* New values are rounded to this type; slots keep the carrier's. */
     int64_t count;
     const void *gradient, *values, *slots[PODSIM_MAX_SLOTS];
@@ -34,6 +36,7 @@ typedef struct {
     podsim_optimizer_fn *update;
     int slot_count; /* Slots have the shape of their variable, and start at zero. */
     const char *slot_names[PODSIM_MAX_SLOTS];
+    bool uses_norms;
 } podsim_optimizer;
 
 extern const podsim_optimizer podsim_optimizers[];
@@ -42,11 +45,12 @@ podsim_status podsim_optimizer_find(const char *name, const podsim_optimizer **o
                                     podsim_error *err);
 
 /* A new optimizer is a file in simd/optimizers/ and a row here: its name, which is also the
- * kernel's before "_update", then the count and names of its slots. */
+ * kernel's before "_update", the count and names of its slots, and whether it uses norms. */
 #define PODSIM_OPTIMIZERS(X)                                                                       \
-    X(sgd, 0, {NULL})                                                                              \
-    X(momentum, 1, {"velocity"})                                                                   \
-    X(adam, 2, {"m", "v"})
+    X(sgd, 0, {NULL}, false)                                                                       \
+    X(momentum, 1, {"velocity"}, false)                                                            \
+    X(adam, 2, {"m", "v"}, false)                                                                  \
+    X(lars, 1, {"velocity"}, true)
 
 #define PODSIM_DECLARE_OPTIMIZER(name, ...) podsim_optimizer_fn podsim_##name##_update;
 PODSIM_OPTIMIZERS(PODSIM_DECLARE_OPTIMIZER)

@@ -1,4 +1,4 @@
-/* Biases, ReLU and global average pooling. */
+/* Biases, ReLU, dropout and global average pooling. */
 #include "kernels/layers.h"
 
 #include "kernels/simd/columns.h"
@@ -39,6 +39,16 @@ KERNEL(void, podsim_relu_backward, (int64_t count, const void *y, const void *dy
     FOR_VECTORS (at, lanes, count)
         vec_store(dx, at, lanes,
                   vec_select(vec_load(y, at, lanes) > 0, vec_load(dy, at, lanes), vec_splat(0)));
+}
+
+KERNEL(void, podsim_dropout,
+       (int64_t count, double rate, const void *draws, const void *x, void *y),
+       (count, rate, draws, x, y)) {
+    const real scale = (real)(1 / (1 - rate));
+    FOR_VECTORS (at, lanes, count)
+        vec_store(y, at, lanes,
+                  vec_select(vec_load(draws, at, lanes) >= (real)rate,
+                             vec_load(x, at, lanes) * scale, vec_splat(0)));
 }
 
 KERNEL(void, podsim_global_average_pool,

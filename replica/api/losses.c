@@ -17,10 +17,11 @@ podsim_status podsim_team_l2_loss(podsim_team *team, podsim_tensor *t, podsim_l2
         values = t->data;
         held = t->dtype;
     }
-    podsim_squares *squares = PODSIM_NEW(&request.arena, podsim_squares, team->crew.hosting.count);
+    podsim_squares *squares =
+        PODSIM_NEW(&request.arena, podsim_squares, team->replicas.hosting.count);
     PODSIM_CHECK(podsim_request_agree(&request, status, podsim_device_policy_get(), NULL, 0, err));
 
-    for (int32_t hosted = 0; hosted < team->crew.hosting.count; hosted++)
+    for (int32_t hosted = 0; hosted < team->replicas.hosting.count; hosted++)
         podsim_squares_add(&squares[hosted], held,
                            podsim_request_rows(&request, hosted) * t->columns,
                            podsim_request_share(&request, hosted, values, t->columns, held));
@@ -28,8 +29,8 @@ podsim_status podsim_team_l2_loss(podsim_team *team, podsim_tensor *t, podsim_l2
     const podsim_plan *plan;
     podsim_squares total;
     PODSIM_CHECK(podsim_team_plan(team, 0, podsim_payload_bytes(payload), &plan, err));
-    PODSIM_CHECK(podsim_squares_finish(&team->crew, plan, payload, squares, t->name ? t->name : "t",
-                                       &total, err));
+    PODSIM_CHECK(podsim_squares_finish(&team->replicas, plan, payload, squares,
+                                       t->name ? t->name : "t", &total, err));
     podsim_team_charge(team, plan, podsim_payload_bytes(payload));
     *loss = payload.reduction == PODSIM_REDUCE_SUM
                 ? (podsim_l2_loss){total.parts[0], total.parts[1], 0}
@@ -97,7 +98,7 @@ static podsim_status stage(cross_entropy *call, const podsim_cross_entropy *give
     call->terms = call->loss->per_element ? classes : 1;
     call->losses = podsim_request_output(request, rows * call->terms, given->losses);
     call->gradient = podsim_request_output(request, rows * classes, given->gradient);
-    call->sums = PODSIM_NEW(&request->arena, double, request->team->crew.hosting.count);
+    call->sums = PODSIM_NEW(&request->arena, double, request->team->replicas.hosting.count);
     return PODSIM_OK;
 }
 
@@ -131,7 +132,7 @@ static podsim_status compute(cross_entropy *call, double *mean, podsim_error *er
     podsim_team *team = call->request.team;
     if (call->loss->labels == PODSIM_LABELS_SPARSE)
         PODSIM_TRY(podsim_comm_agree(&team->comm, check_classes(call, err), err));
-    for (int32_t hosted = 0; hosted < team->crew.hosting.count; hosted++)
+    for (int32_t hosted = 0; hosted < team->replicas.hosting.count; hosted++)
         call->sums[hosted] = compute_share(call, hosted);
     podsim_request_store(&call->request, call->losses);
     podsim_request_store(&call->request, call->gradient);
@@ -141,7 +142,8 @@ static podsim_status compute(cross_entropy *call, double *mean, podsim_error *er
     double sum;
     payload.count = 1;
     PODSIM_TRY(podsim_team_plan(team, 0, podsim_payload_bytes(payload), &plan, err));
-    PODSIM_TRY(podsim_crew_total(&team->crew, plan, payload, call->sums, sizeof sum, &sum, err));
+    PODSIM_TRY(podsim_replica_set_total(&team->replicas, plan, payload, call->sums, sizeof sum,
+                                        &sum, err));
     podsim_team_charge(team, plan, podsim_payload_bytes(payload));
     *mean = sum / ((double)call->request.all_rows * (double)call->terms);
     return PODSIM_OK;

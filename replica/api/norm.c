@@ -10,9 +10,8 @@ enum { X, DY };
 
 struct podsim_norm {
     podsim_team *team;
-    podsim_crew_norm layer; /* Started by the first forward call, which settles the carrier. */
-    bool has_statistics;    /* A forward call has succeeded, with the two below. */
-    bool training;
+    podsim_lone_norm layer; /* Started by the first forward call, which settles the carrier. */
+    bool has_statistics;    /* A forward call has succeeded, with this policy. */
     podsim_policy policy;
 };
 
@@ -36,13 +35,10 @@ static podsim_status check_options(const podsim_norm_options *options, podsim_er
 
 podsim_status podsim_norm_create(podsim_team *team, const podsim_norm_options *options,
                                  podsim_norm **out, podsim_error *err) {
-    podsim_crew_norm layer = {.crew = &team->crew,
-                              .channels = options->channels,
-                              .group_size = options->group_size,
-                              .epsilon = options->epsilon,
-                              .momentum = options->momentum,
-                              .bessel = options->bessel,
-                              .sums = team->sums};
+    const podsim_layer_spec spec = {.group_size = options->group_size,
+                                    .epsilon = options->epsilon,
+                                    .momentum = options->momentum,
+                                    .bessel = options->bessel};
     const podsim_term terms[] = {{"the channels", options->channels},
                                  {"the group size", options->group_size},
                                  {"epsilon", podsim_term_of_real(options->epsilon)},
@@ -50,31 +46,27 @@ podsim_status podsim_norm_create(podsim_team *team, const podsim_norm_options *o
                                  {"Bessel's correction", options->bessel}};
     podsim_norm *norm = calloc(1, sizeof *norm);
     podsim_status status = norm ? check_options(options, err) : PODSIM_OUT_OF_MEMORY(err);
-    if (!status) status = podsim_crew_resolve_group(&team->crew, &layer.group_size, err);
+    if (!status) {
+        norm->team = team;
+        status = podsim_lone_norm_init(&norm->layer, &team->replicas, spec, options->channels,
+                                       team->sums, err);
+    }
     status = podsim_team_agree(team, status, terms, PODSIM_COUNT_OF(terms), err);
-    for (podsim_norm_collective which = 0; which < PODSIM_NORM_COLLECTIVES && !status; which++) {
-        podsim_norm_all_reduce sum = podsim_crew_norm_describe(&layer, which);
-        status = podsim_team_plan(team, sum.group_size, sum.bytes, &layer.plans[which], err);
+    for (int i = 0; norm && !status && i < PODSIM_NORM_PHASES; i++) {
+        podsim_norm_phase *phase = &norm->layer.phases[i];
+        if (phase->exchange.group_size)
+            status = podsim_team_plan(team, phase->exchange.group_size,
+                                      podsim_exchange_bytes(phase->exchange), &phase->plan, err);
     }
-    if (status || !norm) {
-        free(norm);
-        norm = NULL;
-    } else {
-        *norm = (podsim_norm){.team = team, .layer = layer};
-    }
-    *out = norm;
+    if (status) free(norm);
+    *out = status ? NULL : norm;
     return status;
 }
 
 void podsim_norm_destroy(podsim_norm *norm) {
     if (!norm) return;
-    podsim_crew_norm_stop(&norm->layer);
+    podsim_lone_norm_stop(&norm->layer);
     free(norm);
-}
-
-static void charge(podsim_norm *norm, podsim_norm_collective which) {
-    podsim_team_charge(norm->team, norm->layer.plans[which],
-                       podsim_crew_norm_describe(&norm->layer, which).bytes);
 }
 
 /* One forward or backward call. */
@@ -86,26 +78,23 @@ typedef struct {
     podsim_dtype variable_type; /* Of the caller's arrays. */
 } pass;
 
-typedef struct {
-    int64_t vectors; /* Of channels. */
-    const void *x, *dy;
-    void *output;
-} share;
-
-static share share_of(const pass *call, int32_t hosted) {
+static podsim_norm_share share_of(void *context, int32_t hosted, bool backward) {
+    (void)backward;
+    const pass *call = context;
     const podsim_request *request = &call->request;
     int64_t columns = request->inputs[X]->columns;
-    return (share){
-        podsim_request_rows(request, hosted) * (columns / call->norm->layer.channels),
+    return (podsim_norm_share){
+        podsim_request_rows(request, hosted) * (columns / call->norm->layer.layout.width),
         podsim_request_share(request, hosted, call->x, columns, request->carrier),
         podsim_request_share(request, hosted, call->dy, columns, request->carrier),
         podsim_request_share(request, hosted, call->output.values, columns, request->carrier)};
 }
 
-static podsim_status stage(pass *call, podsim_policy policy, void *output, podsim_error *err) {
+static podsim_status open_tensors(pass *call, podsim_policy policy, void *output,
+                                  podsim_error *err) {
     podsim_request *request = &call->request;
     const podsim_tensor *x = request->inputs[X], *dy = request->inputs[DY];
-    int64_t channels = call->norm->layer.channels;
+    int64_t channels = call->norm->layer.layout.width;
     PODSIM_TRY(podsim_request_open(request, policy, err));
     PODSIM_TRY(podsim_request_require_floating(request, X, err));
     PODSIM_TRY(podsim_request_require_output(request, output, err));
@@ -123,126 +112,101 @@ static podsim_status stage(pass *call, podsim_policy policy, void *output, podsi
     return PODSIM_OK;
 }
 
-static const void *load_variable(pass *call, const void *values) {
-    return podsim_request_load(&call->request, call->variable_type, call->norm->layer.channels,
-                               values, call->request.carrier);
+/* The result is the caller's own array or a copy of it, so a moving statistic may be written. */
+static void *load_variable(pass *call, const void *values) {
+    return (void *)podsim_request_load(&call->request, call->variable_type,
+                                       call->norm->layer.layout.width, values,
+                                       call->request.carrier);
 }
 
-static podsim_status stage_variables(pass *call, bool training, const podsim_norm_variables *given,
-                                     podsim_batch_norm_variables *staged, podsim_error *err) {
-    if (!given->moving_mean != !given->moving_variance || (!training && !given->moving_mean))
+static podsim_status load_variables(pass *call, const podsim_norm_variables *given,
+                                    podsim_error *err) {
+    podsim_lone_norm *layer = &call->norm->layer;
+    if (!given->moving_mean != !given->moving_variance || (!layer->training && !given->moving_mean))
         return PODSIM_FAIL(err, PODSIM_EINPUT,
                            "batch_norm: give moving_mean and moving_variance; only training can do "
                            "without both");
-    *staged = (podsim_batch_norm_variables){
-        load_variable(call, given->gamma), load_variable(call, given->beta),
-        load_variable(call, given->moving_mean), load_variable(call, given->moving_variance)};
+    layer->variables[PODSIM_GAMMA] = load_variable(call, given->gamma);
+    layer->variables[PODSIM_BETA] = load_variable(call, given->beta);
+    layer->variables[PODSIM_MOVING_MEAN] = load_variable(call, given->moving_mean);
+    layer->variables[PODSIM_MOVING_VARIANCE] = load_variable(call, given->moving_variance);
     return PODSIM_OK;
 }
 
-static podsim_status start_in_carrier(podsim_crew_norm *layer, podsim_dtype carrier,
+static void store_variable(const pass *call, podsim_dtype carrier, const void *values, void *out) {
+    if (out && out != values)
+        podsim_array_store(carrier, call->variable_type, call->norm->layer.layout.width, values,
+                           out);
+}
+
+static podsim_status start_in_carrier(podsim_lone_norm *layer, podsim_dtype carrier,
                                       podsim_error *err) {
-    if (layer->batch && layer->carrier == carrier) return PODSIM_OK;
-    podsim_crew_norm_stop(layer);
-    layer->carrier = carrier;
-    podsim_status status = podsim_crew_norm_start(layer, err);
-    if (status) podsim_crew_norm_stop(layer);
+    if (layer->instance.layer && layer->frame.carrier == carrier) return PODSIM_OK;
+    podsim_lone_norm_stop(layer);
+    podsim_status status = podsim_lone_norm_start(layer, carrier, err);
+    if (status) podsim_lone_norm_stop(layer);
     return status;
 }
 
-/* The staged statistics are the caller's own arrays or copies of them, so they may be written. */
-static podsim_status update_moving(const pass *call, const podsim_batch_norm_variables *staged,
-                                   const podsim_norm_variables *given, podsim_error *err) {
-    podsim_crew_norm *layer = &call->norm->layer;
-    PODSIM_TRY(podsim_crew_norm_update_moving(layer, (void *)staged->moving_mean,
-                                              (void *)staged->moving_variance, err));
-    charge(call->norm, PODSIM_NORM_MOVING);
-    if (call->variable_type == layer->carrier) return PODSIM_OK;
-    podsim_array_store(layer->carrier, call->variable_type, layer->channels, staged->moving_mean,
-                       given->moving_mean);
-    podsim_array_store(layer->carrier, call->variable_type, layer->channels,
-                       staged->moving_variance, given->moving_variance);
-    return PODSIM_OK;
-}
-
-static void normalize(const pass *call, const podsim_batch_norm_variables *variables) {
-    podsim_norm *norm = call->norm;
-    int32_t count = norm->team->crew.hosting.count;
-    for (int32_t hosted = 0; hosted < count && norm->training; hosted++) {
-        share own = share_of(call, hosted);
-        podsim_batch_norm_measure(norm->layer.batch, hosted, own.vectors, own.x);
-    }
-    podsim_batch_norm_share(norm->layer.batch, norm->training, variables);
-    if (norm->training) charge(norm, PODSIM_NORM_STATISTICS);
-    for (int32_t hosted = 0; hosted < count; hosted++) {
-        share own = share_of(call, hosted);
-        podsim_batch_norm_output(norm->layer.batch, hosted, own.vectors, own.x, own.output);
-    }
+static podsim_status run(pass *call, bool backward, podsim_error *err) {
+    podsim_lone_norm *layer = &call->norm->layer;
+    PODSIM_TRY(podsim_lone_norm_reduce(layer, backward, share_of, call, err));
+    for (int32_t hosted = 0; hosted < layer->replicas->hosting.count; hosted++)
+        podsim_lone_norm_apply(layer, backward, hosted, share_of(call, hosted, backward));
     podsim_request_store(&call->request, call->output);
+    for (int i = 0; i < PODSIM_NORM_PHASES; i++) {
+        const podsim_norm_phase *phase = &layer->phases[i];
+        if (phase->plan && phase->is_backward == backward && podsim_lone_norm_takes(layer, phase))
+            podsim_team_charge(call->norm->team, phase->plan,
+                               podsim_exchange_bytes(phase->exchange));
+    }
+    return PODSIM_OK;
 }
 
 podsim_status podsim_norm_forward(podsim_norm *norm, bool training,
                                   const podsim_norm_variables *variables, podsim_tensor *x, void *y,
                                   podsim_error *err) {
     pass call = {.request = {.team = norm->team, .op = "batch_norm", .inputs = {x}}, .norm = norm};
-    podsim_batch_norm_variables staged = {0};
+    podsim_lone_norm *layer = &norm->layer;
     bool updates = training && variables->moving_mean;
     const podsim_term terms[] = {{"training", training}, {"having moving statistics", updates}};
     norm->has_statistics = false;
-    norm->training = training;
     norm->policy = podsim_global_policy_get();
+    layer->training = training;
 
-    podsim_status status = stage(&call, norm->policy, y, err);
-    if (!status) status = stage_variables(&call, training, variables, &staged, err);
+    podsim_status status = open_tensors(&call, norm->policy, y, err);
+    if (!status) status = load_variables(&call, variables, err);
     PODSIM_CHECK(podsim_request_agree(&call.request, status, podsim_device_policy_get(), terms,
                                       PODSIM_COUNT_OF(terms), err));
-    PODSIM_CHECK(start_in_carrier(&norm->layer, call.request.carrier, err));
-    normalize(&call, &staged);
-    if (updates) PODSIM_CHECK(update_moving(&call, &staged, variables, err));
+    PODSIM_CHECK(start_in_carrier(layer, call.request.carrier, err));
+    PODSIM_CHECK(run(&call, false, err));
+    if (updates) {
+        store_variable(&call, call.request.carrier, layer->variables[PODSIM_MOVING_MEAN],
+                       variables->moving_mean);
+        store_variable(&call, call.request.carrier, layer->variables[PODSIM_MOVING_VARIANCE],
+                       variables->moving_variance);
+    }
     norm->has_statistics = true;
 done:
     podsim_arena_release(call.request.arena);
     return status;
 }
 
-static podsim_status differentiate(const pass *call, podsim_error *err) {
-    podsim_norm *norm = call->norm;
-    int32_t count = norm->team->crew.hosting.count;
-    for (int32_t hosted = 0; hosted < count; hosted++) {
-        share own = share_of(call, hosted);
-        podsim_crew_norm_measure_gradient(&norm->layer, hosted, own.vectors, own.x, own.dy);
-    }
-    PODSIM_TRY(podsim_crew_norm_share_gradient(&norm->layer, norm->training, err));
-    if (norm->training) charge(norm, PODSIM_NORM_GRADIENT_SUMS);
-    charge(norm, PODSIM_NORM_VARIABLE_GRADIENTS);
-    for (int32_t hosted = 0; hosted < count; hosted++) {
-        share own = share_of(call, hosted);
-        podsim_batch_norm_input_gradient(norm->layer.batch, hosted, own.vectors, own.x, own.dy,
-                                         own.output);
-    }
-    podsim_request_store(&call->request, call->output);
-    return PODSIM_OK;
-}
-
 podsim_status podsim_norm_backward(podsim_norm *norm, podsim_tensor *x, podsim_tensor *dy, void *dx,
                                    void *dgamma, void *dbeta, podsim_error *err) {
     pass call = {.request = {.team = norm->team, .op = "batch_norm", .inputs = {x, dy}},
                  .norm = norm};
-    const podsim_crew_norm *layer = &norm->layer;
-    podsim_status status = stage(&call, norm->policy, dx, err);
+    const podsim_lone_norm *layer = &norm->layer;
+    podsim_status status = open_tensors(&call, norm->policy, dx, err);
     if (!status && !dy) status = PODSIM_FAIL(err, PODSIM_EINPUT, "batch_norm: backward needs dy");
-    if (!status && (!norm->has_statistics || call.request.carrier != layer->carrier))
+    if (!status && (!norm->has_statistics || call.request.carrier != layer->frame.carrier))
         status =
             PODSIM_FAIL(err, PODSIM_EINPUT, "batch_norm: call forward on this x before backward");
     PODSIM_CHECK(
         podsim_request_agree(&call.request, status, podsim_device_policy_get(), NULL, 0, err));
-    PODSIM_CHECK(differentiate(&call, err));
-    if (dbeta)
-        podsim_array_store(PODSIM_FLOAT64, call.variable_type, layer->channels, layer->total,
-                           dbeta);
-    if (dgamma)
-        podsim_array_store(PODSIM_FLOAT64, call.variable_type, layer->channels,
-                           layer->total + layer->channels, dgamma);
+    PODSIM_CHECK(run(&call, true, err));
+    store_variable(&call, PODSIM_FLOAT64, layer->total, dbeta);
+    store_variable(&call, PODSIM_FLOAT64, layer->total + layer->layout.width, dgamma);
 done:
     podsim_arena_release(call.request.arena);
     return status;

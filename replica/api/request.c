@@ -39,7 +39,7 @@ podsim_status podsim_request_require_output(const podsim_request *request, const
 
 static podsim_status check_tensor(const podsim_request *request, int input, podsim_error *err) {
     const podsim_tensor *tensor = request->inputs[input];
-    const podsim_pod *pod = request->team->crew.assignment.pod;
+    const podsim_pod *pod = request->team->replicas.assignment.pod;
     if ((unsigned)tensor->dtype > PODSIM_COMPLEX128)
         return PODSIM_REFUSE_INPUT(request, input, err, "has the unknown dtype %d",
                                    (int)tensor->dtype);
@@ -62,7 +62,7 @@ static podsim_status check_tensor(const podsim_request *request, int input, pods
 /* The first input sets the shares, and the others must have the same. */
 static podsim_status check_shares(podsim_request *request, int input, podsim_error *err) {
     const podsim_tensor *tensor = request->inputs[input];
-    int32_t replicas = request->team->crew.hosting.count;
+    int32_t replicas = request->team->replicas.hosting.count;
     int64_t end = 0;
     for (int32_t hosted = 0; hosted < replicas; hosted++) {
         int64_t rows = podsim_tensor_share(tensor, replicas, hosted);
@@ -73,7 +73,7 @@ static podsim_status check_shares(podsim_request *request, int input, podsim_err
             return PODSIM_REFUSE_INPUT(request, input, err,
                                        "gives replica %d %" PRId64
                                        " rows, but the first input gives it %" PRId64,
-                                       request->team->crew.hosting.first + hosted, rows,
+                                       request->team->replicas.hosting.first + hosted, rows,
                                        podsim_request_rows(request, hosted));
     }
     if (end == tensor->rows) return PODSIM_OK;
@@ -86,7 +86,8 @@ podsim_status podsim_request_open(podsim_request *request, podsim_policy policy,
                                   podsim_error *err) {
     if (!request->inputs[0])
         return PODSIM_FAIL(err, PODSIM_EINPUT, "%s: the first tensor is NULL", request->op);
-    request->starts = PODSIM_NEW(&request->arena, int64_t, request->team->crew.hosting.count + 1);
+    request->starts =
+        PODSIM_NEW(&request->arena, int64_t, request->team->replicas.hosting.count + 1);
     if (!request->starts) return PODSIM_OUT_OF_MEMORY(err);
     for (int input = 0; input < PODSIM_MAX_INPUTS && request->inputs[input]; input++) {
         PODSIM_TRY(check_tensor(request, input, err));
@@ -133,7 +134,7 @@ void podsim_request_store(const podsim_request *request, podsim_staged_output ou
 
 static void gather_shares(podsim_request *request) {
     podsim_team *team = request->team;
-    const podsim_hosting *hosting = &team->crew.hosting;
+    const podsim_hosting *hosting = &team->replicas.hosting;
     memset(team->replica_rows, 0, (size_t)hosting->replicas * sizeof *team->replica_rows);
     for (int32_t hosted = 0; hosted < hosting->count; hosted++)
         team->replica_rows[hosting->first + hosted] = podsim_request_rows(request, hosted);
@@ -165,7 +166,7 @@ static podsim_status bring_inputs(podsim_request *request, podsim_device_policy 
         if (!is_on_one_core(request, input)) continue;
         podsim_tensor whole = whole_input(request, input);
         podsim_status status =
-            podsim_device_admit(&rules, &team->crew.assignment, request->op, &whole, err);
+            podsim_device_admit(&rules, &team->replicas.assignment, request->op, &whole, err);
         request->inputs[input]->warned = whole.warned;
         PODSIM_TRY(podsim_comm_agree(&team->comm, status, err));
     }

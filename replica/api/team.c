@@ -26,7 +26,7 @@ static podsim_status plan_locally(podsim_team *team, int32_t group_size, double 
     const podsim_collective sum = {
         .op = PODSIM_ALL_REDUCE, .bytes = bytes, .algorithm = team->options.algorithm};
     podsim_groups groups;
-    PODSIM_TRY(podsim_groups_over_replicas(&team->crew.assignment, group_size, &groups, err));
+    PODSIM_TRY(podsim_groups_over_replicas(&team->replicas.assignment, group_size, &groups, err));
     podsim_status status = podsim_planner_plan(team->planner, &groups, &sum, plan, err);
     podsim_groups_release(&groups);
     return status;
@@ -45,7 +45,7 @@ void podsim_team_charge(podsim_team *team, const podsim_plan *plan, double bytes
 
 podsim_status podsim_team_charge_copies(podsim_team *team, const podsim_tensor *whole,
                                         podsim_error *err) {
-    const podsim_assignment *assignment = &team->crew.assignment;
+    const podsim_assignment *assignment = &team->replicas.assignment;
     int32_t count = 0;
     for (int32_t replica = 0; replica < assignment->replica_count; replica++) {
         team->copies[count] = podsim_tensor_copy(whole, assignment, replica);
@@ -74,7 +74,7 @@ static podsim_status equip(podsim_team *team, const podsim_assignment *assignmen
 
     PODSIM_TRY(podsim_payload_parse(PODSIM_FLOAT64, options->wire_type, options->sum_type,
                                     &team->sums, err));
-    PODSIM_TRY(podsim_crew_init(&team->crew, &team->comm, assignment, err));
+    PODSIM_TRY(podsim_replica_set_init(&team->replicas, &team->comm, assignment, err));
     return podsim_planner_create(assignment->pod, &team->planner, err);
 }
 
@@ -85,7 +85,7 @@ static podsim_status compare_ranks(podsim_team *team, podsim_status status, pods
     const podsim_plan *plan = NULL;
     if (!status) status = plan_locally(team, 0, TRIAL_BYTES, &plan, err);
     const podsim_term terms[] = {
-        {"the number of replicas", team->crew.hosting.replicas},
+        {"the number of replicas", team->replicas.hosting.replicas},
         {"the wire type", team->sums.wire_type},
         {"the sum type", team->sums.sum_type},
         {"the pod, the placement or the algorithm",
@@ -126,7 +126,7 @@ podsim_status podsim_team_create(MPI_Comm comm, const podsim_assignment *assignm
 
 void podsim_team_destroy(podsim_team *team) {
     if (!team) return;
-    podsim_crew_release(&team->crew);
+    podsim_replica_set_release(&team->replicas);
     podsim_planner_destroy(team->planner);
     podsim_comm_unwrap(&team->comm);
     podsim_arena_release(team->arena);
@@ -134,11 +134,11 @@ void podsim_team_destroy(podsim_team *team) {
 }
 
 int32_t podsim_team_first_replica(const podsim_team *team) {
-    return team->crew.hosting.first;
+    return team->replicas.hosting.first;
 }
 
 int32_t podsim_team_replica_count(const podsim_team *team) {
-    return team->crew.hosting.count;
+    return team->replicas.hosting.count;
 }
 
 podsim_team_usage podsim_team_get_usage(const podsim_team *team) {

@@ -5,11 +5,11 @@
 
 #include "replica/comm_mpi.h"
 #include "replica/device.h"
-#include "replica/ops/crew.h"
+#include "replica/ops/replicas.h"
 
 struct podsim_team {
     podsim_comm comm;
-    podsim_crew crew;
+    podsim_replica_set replicas;
     podsim_planner *planner;
     podsim_team_options options; /* Its strings are in the arena. */
     podsim_payload sums;         /* The types for losses and gradients. */

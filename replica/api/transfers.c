@@ -15,11 +15,11 @@ podsim_status podsim_team_copy(podsim_team *team, podsim_tensor *tensor, podsim_
 static podsim_status check_rows(podsim_request *request, const void *sums, podsim_error *err) {
     PODSIM_TRY(podsim_request_open(request, own_type, err));
     PODSIM_TRY(podsim_request_require_floating(request, 0, err));
-    for (int32_t hosted = 0; hosted < request->team->crew.hosting.count; hosted++)
+    for (int32_t hosted = 0; hosted < request->team->replicas.hosting.count; hosted++)
         if (podsim_request_rows(request, hosted) != 1)
             return PODSIM_REFUSE_INPUT(request, 0, err,
                                        "must have one row for each of the rank's %d replicas",
-                                       request->team->crew.hosting.count);
+                                       request->team->replicas.hosting.count);
     return podsim_request_require_output(request, sums, err);
 }
 
@@ -40,7 +40,8 @@ podsim_status podsim_team_all_reduce(podsim_team *team, int32_t group_size, pods
                                       team->options.sum_type, &payload, err));
     payload.count = x->columns;
     PODSIM_CHECK(podsim_team_plan(team, group_size, podsim_payload_bytes(payload), &plan, err));
-    PODSIM_CHECK(podsim_crew_reduce(&team->crew, plan, payload, rows, row_bytes, &executor, err));
+    PODSIM_CHECK(
+        podsim_replica_set_reduce(&team->replicas, plan, payload, rows, row_bytes, &executor, err));
     podsim_team_charge(team, plan, podsim_payload_bytes(payload));
     for (int32_t hosted = 0; hosted < x->rows && row_bytes > 0; hosted++)
         memcpy((char *)sums + (size_t)hosted * row_bytes, podsim_executor_result(executor, hosted),

@@ -2,18 +2,30 @@
  * takes the whole input and makes its share of the output features. */
 #pragma once
 
-#include "replica/layers/stage.h"
+#include "replica/layers/layer.h"
 
 enum { PODSIM_KERNEL, PODSIM_BIAS };
 
 /* Declares the two variables. The kernel's last two axes are the input and output features. */
-void podsim_affine_declare(podsim_stage *stage, podsim_shape kernel);
+void podsim_affine_declare(podsim_layer *layer, podsim_shape kernel);
 
-podsim_demand podsim_affine_forward_demand(const podsim_stage *stage);
-podsim_demand podsim_affine_kernel_demand(const podsim_stage *stage);
-podsim_demand podsim_affine_input_demand(const podsim_stage *stage);
+podsim_compute podsim_affine_forward_product(const podsim_layer *layer);
+podsim_compute podsim_affine_kernel_product(const podsim_layer *layer);
+podsim_compute podsim_affine_input_product(const podsim_layer *layer);
+
+/* The three tasks, given their code. */
+#define PODSIM_AFFINE_TASKS(forward, gradients, input_gradient)                                    \
+    {                                                                                              \
+        {PODSIM_FORWARD, .on_core = (forward), .product = podsim_affine_forward_product},          \
+            {PODSIM_TASK("weight gradient", BACKWARD, PODSIM_OPERAND(X) | PODSIM_OPERAND(DY), 0),  \
+             .on_core = (gradients), .product = podsim_affine_kernel_product},                     \
+        {                                                                                          \
+            PODSIM_INPUT_GRADIENT(0), .on_core = (input_gradient),                                 \
+                                      .product = podsim_affine_input_product                       \
+        }                                                                                          \
+    }
 
 /* After the product is in y: adds the bias and rounds. */
-void podsim_affine_finish_output(const podsim_view *view);
+void podsim_affine_finish_output(const podsim_task_args *args);
 /* After any stored gradient of the kernel is in place: makes that of the bias, and rounds both. */
-void podsim_affine_finish_gradients(const podsim_view *view);
+void podsim_affine_finish_gradients(const podsim_task_args *args);

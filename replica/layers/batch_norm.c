@@ -1,192 +1,224 @@
-/* Cross-replica batch norm as a layer. Its channels are the last axis: the model moves any other
- * there first. */
-#include "replica/batch_norm.h"
+/* Cross-replica batch norm, with one all-reduce each way. Its channels are the last axis: the model
+ * moves any other there first. Statistics travel in float64 under every policy. */
+#include "replica/layers/batch_norm.h"
 
 #include <float.h>
 
 #include "kernels/array.h"
-#include "replica/layers/stage.h"
 
-enum { GAMMA, BETA, MOVING_MEAN, MOVING_VARIANCE };
-enum { TASK_STATISTICS = 1, TASK_GRADIENT_SUMS = 5 };
+enum { TALLY_ROWS = 3, SUM_ROWS = 2 };
 
 typedef struct {
-    podsim_batch_norm *norm;
-    podsim_batch_norm_variables *variables; /* [logical core] */
+    podsim_moments *moments; /* [hosted][channels] */
+    double *sums;            /* [hosted][SUM_ROWS][channels] */
+    char *coefficients;      /* [hosted group][logical core], shared by the group's replicas. */
+    size_t coefficient_bytes;
 } state;
 
-static void declare(podsim_stage *stage, int index, const char *name, podsim_variable_role role,
+static void declare(podsim_layer *layer, int index, const char *name, podsim_variable_role role,
                     double initial) {
-    podsim_shape channels = {1, {stage->input.shape.dims[stage->input.shape.rank - 1]}};
-    podsim_variable *variable = &stage->variables[index];
-    *variable = podsim_stage_variable(stage, name, role, channels, initial);
+    podsim_shape channels = {1, {layer->input->shape.dims[layer->input->shape.rank - 1]}};
+    podsim_variable *variable = &layer->variables[index];
+    *variable = podsim_layer_variable(layer, name, role, channels, initial);
     /* In 16 bits, a moving average with a momentum of 0.99 would stall short of its target. */
-    variable->used_as = variable->dtype = podsim_dtype_carrier(stage->variable_type);
+    variable->used_as = variable->dtype = podsim_dtype_carrier(layer->variable_type);
 }
 
-static podsim_status build(podsim_stage *stage, podsim_error *err) {
-    podsim_layer_spec *spec = &stage->spec;
-    if (spec->group_size < 1) spec->group_size = stage->frame->group_size;
-    if (stage->frame->replicas % spec->group_size)
-        return podsim_stage_refuse(stage, "group_size", err,
+static podsim_status build(podsim_layer *layer, podsim_error *err) {
+    podsim_layer_spec *spec = &layer->spec;
+    bool starts_at_zero = spec->gamma_initializer == PODSIM_INITIALIZE_ZEROS;
+    if (spec->group_size < 1) spec->group_size = layer->frame->group_size;
+    if (layer->frame->replicas % spec->group_size)
+        return podsim_layer_refuse(layer, "group_size", err,
                                    "%d does not divide the %d replicas; use a divisor",
-                                   spec->group_size, stage->frame->replicas);
-    if (strcmp(stage->name, "steps") == 0)
-        return podsim_stage_refuse(stage, "name", err,
+                                   spec->group_size, layer->frame->replicas);
+    if (strcmp(layer->name, "steps") == 0)
+        return podsim_layer_refuse(layer, "name", err,
                                    "a result keeps /batch_norm/steps for itself; use another name");
-    if (spec->scale) declare(stage, GAMMA, "gamma", PODSIM_VARIABLE_TRAINED, 1);
-    if (spec->center) declare(stage, BETA, "beta", PODSIM_VARIABLE_TRAINED, 0);
-    declare(stage, MOVING_MEAN, "moving_mean", PODSIM_VARIABLE_MOVING, 0);
-    declare(stage, MOVING_VARIANCE, "moving_variance", PODSIM_VARIABLE_MOVING, 1);
-    stage->metrics_count = 3 * stage->input.width;
+    if (starts_at_zero && !spec->scale)
+        return podsim_layer_refuse(layer, "gamma_initializer", err,
+                                   "%s has no gamma to start at 0; remove scale: false",
+                                   layer->name);
+    if (spec->scale)
+        declare(layer, PODSIM_GAMMA, "gamma", PODSIM_VARIABLE_TRAINED, !starts_at_zero);
+    if (spec->center) declare(layer, PODSIM_BETA, "beta", PODSIM_VARIABLE_TRAINED, 0);
+    declare(layer, PODSIM_MOVING_MEAN, "moving_mean", PODSIM_VARIABLE_MOVING, 0);
+    declare(layer, PODSIM_MOVING_VARIANCE, "moving_variance", PODSIM_VARIABLE_MOVING, 1);
+    layer->metrics_count = TALLY_ROWS * layer->input->width;
     return PODSIM_OK;
 }
 
-/* The channels that pad a core's share are constant, and with no epsilon at all would give 0 / 0.
- */
-static double epsilon_of(const podsim_stage *stage) {
-    return fmax(stage->spec.epsilon,
-                stage->frame->carrier == PODSIM_FLOAT64 ? DBL_MIN : (double)FLT_MIN);
+/* Counted from this rank's first. */
+static int32_t group_of(const podsim_layer_instance *instance, int32_t hosted) {
+    int32_t size = instance->layer->spec.group_size;
+    return podsim_hosting_replica(instance->hosting, hosted) / size -
+           podsim_hosting_replica(instance->hosting, 0) / size;
 }
 
-static podsim_status start(podsim_station *station, const podsim_plan *const *plans,
-                           podsim_arena *arena, podsim_error *err) {
-    const podsim_stage *stage = station->stage;
-    state *own = station->state = PODSIM_NEW(arena, state, 1);
-    if (own)
-        own->variables =
-            PODSIM_NEW(arena, podsim_batch_norm_variables, stage->frame->cores_per_replica);
-    if (!own || !own->variables) return PODSIM_OUT_OF_MEMORY(err);
-    podsim_batch_norm_spec spec = {.carrier = stage->frame->carrier,
-                                   .channels = stage->input.width,
-                                   .epsilon = epsilon_of(stage),
-                                   .group_size = stage->spec.group_size,
-                                   .forward_plan = plans[TASK_STATISTICS],
-                                   .backward_plan = plans[TASK_GRADIENT_SUMS]};
-    return podsim_batch_norm_create(station->hosting, &spec, &own->norm, err);
+static void *allocate(const podsim_layer_instance *instance, podsim_arena *arena) {
+    const podsim_hosting *hosting = instance->hosting;
+    int64_t channels = instance->layer->input->width;
+    int64_t groups = hosting->count ? group_of(instance, hosting->count - 1) + 1 : 0;
+    state own = {.coefficient_bytes = (size_t)channels * PODSIM_BATCH_NORM_COEFFICIENTS *
+                                      podsim_dtype_bytes(instance->layer->frame->carrier)};
+    own.moments = PODSIM_NEW(arena, podsim_moments, channels * hosting->count);
+    own.sums = PODSIM_NEW(arena, double, podsim_size_mul(SUM_ROWS * channels, hosting->count));
+    own.coefficients =
+        podsim_arena_alloc(arena, groups * hosting->cores_per_replica, own.coefficient_bytes);
+    return podsim_arena_copy(arena, &own, 1, sizeof own);
 }
 
-static podsim_batch_norm *norm_of(const void *own) {
-    return ((const state *)own)->norm;
-}
-
-static void stop(podsim_station *station) {
-    if (station->state) podsim_batch_norm_destroy(norm_of(station->state));
+static void *coefficients_of(const podsim_layer_instance *instance, int32_t hosted) {
+    const state *own = instance->state;
+    int32_t index = group_of(instance, hosted) * instance->hosting->cores_per_replica +
+                    podsim_hosting_logical_core(instance->hosting, hosted);
+    return own->coefficients + (size_t)index * own->coefficient_bytes;
 }
 
 /* Every position of every example is a row. */
-static int64_t rows_of(const podsim_view *view) {
-    return view->rows * (view->stage->input.count / view->stage->input.width);
-}
-
-static podsim_demand all_reduce_demand(const podsim_stage *stage, size_t channel_bytes) {
-    return (podsim_demand){.is_collective = true,
-                           .op = PODSIM_ALL_REDUCE,
-                           .group_size = stage->spec.group_size,
-                           .dtype = PODSIM_FLOAT64,
-                           .elements = (double)stage->input.width * (double)channel_bytes /
-                                       (double)sizeof(double)};
+static int64_t rows_of(const podsim_task_args *args) {
+    return args->rows * podsim_layout_positions(args->layer->input);
 }
 
 /* ---- Forward ---- */
 
-static podsim_demand measure_demand(const podsim_stage *stage) {
-    return podsim_stage_streams(stage, 1, 3);
+static void measure(const podsim_task_args *args) {
+    const state *own = args->instance->state;
+    int64_t channels = args->layer->input->width;
+    podsim_batch_norm_moments(args->carrier, rows_of(args), channels, args->x,
+                              own->moments + args->hosted * channels);
 }
 
-static void measure(const podsim_view *view) {
-    podsim_batch_norm_measure(norm_of(view->state), view->core, rows_of(view), view->x);
+static podsim_exchange statistics_exchange(const podsim_layer *layer) {
+    return (podsim_exchange){PODSIM_ALL_REDUCE,
+                             layer->spec.group_size,
+                             {.reduction = PODSIM_REDUCE_MOMENTS, .count = layer->input->width}};
 }
 
-static podsim_demand share_demand(const podsim_stage *stage) {
-    return all_reduce_demand(stage, PODSIM_BATCH_NORM_FORWARD_BYTES);
+const podsim_moments *podsim_batch_norm_group_moments(const podsim_layer_instance *instance,
+                                                      int32_t hosted) {
+    return podsim_executor_result(instance->forward, hosted);
 }
 
-static void share(const podsim_station *station, bool batch_statistics) {
-    state *own = station->state;
-    for (int32_t core = 0; core < station->hosting->cores_per_replica; core++) {
-        const void **values = station->variables[core];
-        own->variables[core] = (podsim_batch_norm_variables){
-            values[GAMMA], values[BETA], values[MOVING_MEAN], values[MOVING_VARIANCE]};
+static void prepare(const podsim_layer_instance *instance, podsim_mode mode, int32_t hosted) {
+    const podsim_layer *layer = instance->layer;
+    podsim_dtype carrier = layer->frame->carrier;
+    const void **values =
+        instance->variables[podsim_hosting_logical_core(instance->hosting, hosted)];
+    /* The channels that pad a core's share are constant, and with no epsilon would give 0 / 0. */
+    double epsilon =
+        fmax(layer->spec.epsilon, carrier == PODSIM_FLOAT64 ? DBL_MIN : (double)FLT_MIN);
+    podsim_batch_norm_params params = {layer->input->width, epsilon, values[PODSIM_GAMMA],
+                                       values[PODSIM_BETA]};
+    if (mode == PODSIM_MODE_INFERENCE)
+        podsim_batch_norm_prepare_inference(carrier, &params, values[PODSIM_MOVING_MEAN],
+                                            values[PODSIM_MOVING_VARIANCE],
+                                            coefficients_of(instance, hosted));
+    else
+        podsim_batch_norm_prepare(carrier, &params,
+                                  podsim_batch_norm_group_moments(instance, hosted),
+                                  coefficients_of(instance, hosted));
+}
+
+/* In inference nothing travels. */
+static void share_statistics(const podsim_layer_instance *instance, podsim_mode mode) {
+    state *own = instance->state;
+    if (mode != PODSIM_MODE_INFERENCE)
+        podsim_executor_run(instance->forward, own->moments,
+                            (size_t)instance->layer->input->width * sizeof *own->moments);
+    for (int32_t hosted = 0; hosted < instance->hosting->count; hosted++) {
+        int32_t previous = hosted - instance->hosting->cores_per_replica;
+        if (previous < 0 || group_of(instance, previous) != group_of(instance, hosted))
+            prepare(instance, mode, hosted);
     }
-    podsim_batch_norm_share(own->norm, batch_statistics, own->variables);
 }
 
-static void tally(const podsim_view *view) {
-    podsim_batch_norm_tally_core(norm_of(view->state), view->core, view->stage->spec.bessel,
-                                 view->metrics);
+/* The sum of the metrics over all replicas counts each group once. */
+static void tally(const podsim_task_args *args) {
+    const podsim_layer *layer = args->layer;
+    memset(args->metrics, 0, (size_t)layer->metrics_count * sizeof *args->metrics);
+    if (args->replica % layer->spec.group_size == 0)
+        podsim_batch_norm_tally(layer->input->width,
+                                podsim_batch_norm_group_moments(args->instance, args->hosted),
+                                layer->spec.bessel, args->metrics);
 }
 
-static podsim_demand output_demand(const podsim_stage *stage) {
-    return podsim_stage_streams(stage, 2, 3);
+static void normalize(const podsim_task_args *args) {
+    podsim_batch_norm_normalize(args->carrier, rows_of(args), args->layer->input->width,
+                                coefficients_of(args->instance, args->hosted), args->x, args->y);
+    podsim_task_round_output(args);
 }
 
-static void output(const podsim_view *view) {
-    podsim_batch_norm_output(norm_of(view->state), view->core, rows_of(view), view->x, view->y);
-    podsim_view_round_output(view);
-}
-
-static const podsim_moments *group_moments(const podsim_station *station, int32_t hosted) {
-    return podsim_batch_norm_group_moments(norm_of(station->state), hosted);
-}
-
-static void update_moving(const podsim_stage *stage, const double *metrics,
+static void update_moving(const podsim_layer *layer, const double *metrics,
                           void *const *variables) {
-    podsim_batch_norm_update_moving(stage->frame->carrier, stage->input.width, metrics,
-                                    stage->spec.momentum, variables[MOVING_MEAN],
-                                    variables[MOVING_VARIANCE]);
+    podsim_batch_norm_update_moving(layer->frame->carrier, layer->input->width, metrics,
+                                    layer->spec.momentum, variables[PODSIM_MOVING_MEAN],
+                                    variables[PODSIM_MOVING_VARIANCE]);
 }
 
 /* ---- Backward ---- */
 
-static podsim_demand gradients_demand(const podsim_stage *stage) {
-    return podsim_stage_streams(stage, 2, 5);
+static void gradients(const podsim_task_args *args) {
+    const state *own = args->instance->state;
+    int64_t channels = args->layer->input->width;
+    double *sums = own->sums + SUM_ROWS * channels * args->hosted;
+    podsim_batch_norm_sums(args->carrier, rows_of(args), channels,
+                           coefficients_of(args->instance, args->hosted), args->x, args->dy, sums);
+    if (args->gradients[PODSIM_BETA])
+        podsim_array_store(PODSIM_FLOAT64, args->carrier, channels, sums,
+                           args->gradients[PODSIM_BETA]);
+    if (args->gradients[PODSIM_GAMMA])
+        podsim_array_store(PODSIM_FLOAT64, args->carrier, channels, sums + channels,
+                           args->gradients[PODSIM_GAMMA]);
 }
 
-static void gradients(const podsim_view *view) {
-    int64_t channels = view->stage->input.width;
-    const double *sums = podsim_batch_norm_measure_gradient(norm_of(view->state), view->core,
-                                                            rows_of(view), view->x, view->dy);
-    if (view->gradients[BETA])
-        podsim_array_store(PODSIM_FLOAT64, view->carrier, channels, sums, view->gradients[BETA]);
-    if (view->gradients[GAMMA])
-        podsim_array_store(PODSIM_FLOAT64, view->carrier, channels, sums + channels,
-                           view->gradients[GAMMA]);
+const double *podsim_batch_norm_gradient_sums(const podsim_layer_instance *instance) {
+    return ((const state *)instance->state)->sums;
 }
 
-static podsim_demand share_gradient_demand(const podsim_stage *stage) {
-    return all_reduce_demand(stage, PODSIM_BATCH_NORM_BACKWARD_BYTES);
+static podsim_exchange sums_exchange(const podsim_layer *layer) {
+    return (podsim_exchange){PODSIM_ALL_REDUCE, layer->spec.group_size,
+                             podsim_payload_exact(SUM_ROWS * layer->input->width)};
 }
 
-static void share_gradient(const podsim_station *station, bool batch_statistics) {
-    (void)batch_statistics;
-    podsim_batch_norm_share_gradient(norm_of(station->state));
+static void share_sums(const podsim_layer_instance *instance, podsim_mode mode) {
+    const state *own = instance->state;
+    if (mode == PODSIM_MODE_INFERENCE) return;
+    podsim_executor_run(instance->backward, own->sums,
+                        (size_t)(SUM_ROWS * instance->layer->input->width) * sizeof *own->sums);
 }
 
-static podsim_demand input_gradient_demand(const podsim_stage *stage) {
-    return podsim_stage_streams(stage, 3, 6);
+/* Only batch norm by itself has a backward pass in inference. */
+static void input_gradient(const podsim_task_args *args) {
+    const podsim_layer_instance *instance = args->instance;
+    const void *coefficients = coefficients_of(instance, args->hosted);
+    int64_t channels = args->layer->input->width;
+    if (args->mode == PODSIM_MODE_INFERENCE)
+        podsim_batch_norm_backward_inference(args->carrier, rows_of(args), channels, coefficients,
+                                             args->dy, args->dx);
+    else
+        podsim_batch_norm_backward(args->carrier, rows_of(args), channels, coefficients,
+                                   podsim_executor_result(instance->backward, args->hosted),
+                                   podsim_batch_norm_group_moments(instance, args->hosted)->count,
+                                   args->x, args->dy, args->dx);
+    podsim_task_round_input_gradient(args);
 }
 
-static void input_gradient(const podsim_view *view) {
-    podsim_batch_norm_input_gradient(norm_of(view->state), view->core, rows_of(view), view->x,
-                                     view->dy, view->dx);
-    podsim_view_round_input_gradient(view);
-}
-
-const podsim_stage_kind podsim_batch_norm_stage = {
-    .takes = PODSIM_SPLIT,
+const podsim_layer_kind podsim_batch_norm_layer = {
+    .takes = PODSIM_AS_SPLIT,
     .build = build,
-    .tasks = {{"moments", PODSIM_PASS_STATISTICS, measure_demand, measure, NULL},
-              [TASK_STATISTICS] = {"statistics", PODSIM_PASS_FORWARD, share_demand, NULL, share},
-              {"tally", PODSIM_PASS_STATISTICS, NULL, tally, NULL},
-              {"forward", PODSIM_PASS_FORWARD, output_demand, output, NULL},
-              {"weight gradient", PODSIM_PASS_BACKWARD, gradients_demand, gradients, NULL},
-              [TASK_GRADIENT_SUMS] = {"gradient sums", PODSIM_PASS_INPUT_GRADIENT,
-                                      share_gradient_demand, NULL, share_gradient},
-              {"input gradient", PODSIM_PASS_INPUT_GRADIENT, input_gradient_demand, input_gradient,
-               NULL}},
-    .start = start,
-    .stop = stop,
+    .tasks = {{PODSIM_TASK("moments", STATISTICS, PODSIM_OPERAND(X), 0), .on_core = measure,
+               .is_fusible = true},
+              {PODSIM_TASK("statistics", FORWARD, 0, 0), .on_rank = share_statistics,
+               .exchange = statistics_exchange},
+              {PODSIM_TASK("tally", STATISTICS, 0, 0), .on_core = tally},
+              {PODSIM_FORWARD, .in_place = true, .on_core = normalize, .is_fusible = true},
+              {PODSIM_TASK("weight gradient", BACKWARD, PODSIM_OPERAND(X) | PODSIM_OPERAND(DY), 0),
+               .on_core = gradients, .is_fusible = true},
+              {PODSIM_TASK("gradient sums", INPUT_GRADIENT, 0, 0), .on_rank = share_sums,
+               .exchange = sums_exchange},
+              {PODSIM_INPUT_GRADIENT(PODSIM_OPERAND(X)), .in_place = true,
+               .on_core = input_gradient, .is_fusible = true}},
+    .allocate = allocate,
     .update_moving = update_moving,
-    .group_moments = group_moments,
 };

@@ -6,73 +6,69 @@
  * back. So the all-reduce asks for it piece by piece, and sums the pieces in the cache. */
 enum { MOST_ROWS_ON_DEMAND = 64 };
 
-static int64_t rows_of(const podsim_stage *stage, int64_t examples) {
-    return podsim_size_mul(examples, stage->input.count / stage->input.width);
+static int64_t rows_of(const podsim_layer *layer, int64_t examples) {
+    return podsim_size_mul(examples, podsim_layout_positions(layer->input));
 }
 
-static podsim_status build(podsim_stage *stage, podsim_error *err) {
+static podsim_status build(podsim_layer *layer, podsim_error *err) {
     (void)err;
-    stage->output.shape.dims[stage->output.shape.rank - 1] = stage->spec.units;
-    podsim_affine_declare(stage,
-                          (podsim_shape){2, {(int32_t)stage->input.width, stage->spec.units}});
-    stage->variables[PODSIM_KERNEL].on_demand =
-        rows_of(stage, stage->frame->rows) <= MOST_ROWS_ON_DEMAND;
+    layer->output->shape.dims[layer->output->shape.rank - 1] = layer->spec.units;
+    podsim_affine_declare(layer,
+                          (podsim_shape){2, {(int32_t)layer->input->width, layer->spec.units}});
+    layer->variables[PODSIM_KERNEL].on_demand =
+        rows_of(layer, layer->frame->rows) <= MOST_ROWS_ON_DEMAND;
     return PODSIM_OK;
 }
 
-static void forward(const podsim_view *view) {
-    podsim_matmul(view->carrier, &(podsim_product){.rows = rows_of(view->stage, view->rows),
-                                                   .columns = view->stage->output.width,
-                                                   .depth = view->stage->input.width,
-                                                   .a = view->x,
-                                                   .b = view->variables[PODSIM_KERNEL],
-                                                   .c = view->y});
-    podsim_affine_finish_output(view);
+static void forward(const podsim_task_args *args) {
+    podsim_matmul(args->carrier, &(podsim_product){.rows = rows_of(args->layer, args->rows),
+                                                   .columns = args->layer->output->width,
+                                                   .depth = args->layer->input->width,
+                                                   .a = args->x,
+                                                   .b = args->variables[PODSIM_KERNEL],
+                                                   .c = args->y});
+    podsim_affine_finish_output(args);
 }
 
-static void gradients(const podsim_view *view) {
-    if (view->gradients[PODSIM_KERNEL])
-        podsim_matmul(view->carrier, &(podsim_product){.rows = view->stage->input.width,
-                                                       .columns = view->stage->output.width,
-                                                       .depth = rows_of(view->stage, view->rows),
-                                                       .a = view->x,
+static void gradients(const podsim_task_args *args) {
+    if (args->gradients[PODSIM_KERNEL])
+        podsim_matmul(args->carrier, &(podsim_product){.rows = args->layer->input->width,
+                                                       .columns = args->layer->output->width,
+                                                       .depth = rows_of(args->layer, args->rows),
+                                                       .a = args->x,
                                                        .a_transposed = true,
-                                                       .b = view->dy,
-                                                       .c = view->gradients[PODSIM_KERNEL]});
-    podsim_affine_finish_gradients(view);
+                                                       .b = args->dy,
+                                                       .c = args->gradients[PODSIM_KERNEL]});
+    podsim_affine_finish_gradients(args);
 }
 
-static void kernel_gradient(const podsim_view *view, podsim_range range, const void *addend,
+static void kernel_gradient(const podsim_task_args *args, podsim_range range, const void *addend,
                             void *out) {
-    const podsim_stage *stage = view->stage;
-    podsim_weight_gradient gradient = {.rows = rows_of(stage, view->rows),
-                                       .inputs = stage->input.width,
-                                       .outputs = stage->output.width,
-                                       .x = view->x,
-                                       .dy = view->dy,
-                                       .dtype = stage->compute_type};
-    podsim_weight_gradient_range(view->carrier, &gradient, range.begin, range.end, addend, out);
+    const podsim_layer *layer = args->layer;
+    podsim_weight_gradient gradient = {.rows = rows_of(layer, args->rows),
+                                       .inputs = layer->input->width,
+                                       .outputs = layer->output->width,
+                                       .x = args->x,
+                                       .dy = args->dy,
+                                       .dtype = layer->compute_type};
+    podsim_weight_gradient_range(args->carrier, &gradient, range.begin, range.end, addend, out);
 }
 
-static void input_gradient(const podsim_view *view) {
-    podsim_matmul(view->carrier, &(podsim_product){.rows = rows_of(view->stage, view->rows),
-                                                   .columns = view->stage->input.width,
-                                                   .depth = view->stage->output.width,
-                                                   .a = view->dy,
-                                                   .b = view->variables[PODSIM_KERNEL],
+static void input_gradient(const podsim_task_args *args) {
+    podsim_matmul(args->carrier, &(podsim_product){.rows = rows_of(args->layer, args->rows),
+                                                   .columns = args->layer->input->width,
+                                                   .depth = args->layer->output->width,
+                                                   .a = args->dy,
+                                                   .b = args->variables[PODSIM_KERNEL],
                                                    .b_transposed = true,
-                                                   .c = view->dx});
-    podsim_view_round_input_gradient(view);
+                                                   .c = args->dx});
+    podsim_task_round_input_gradient(args);
 }
 
-const podsim_stage_kind podsim_dense_stage = {
-    .takes = PODSIM_WHOLE,
-    .gives = PODSIM_SPLIT,
+const podsim_layer_kind podsim_dense_layer = {
+    .takes = PODSIM_AS_WHOLE,
+    .gives = PODSIM_AS_SPLIT,
     .build = build,
-    .tasks = {{"forward", PODSIM_PASS_FORWARD, podsim_affine_forward_demand, forward, NULL},
-              {"weight gradient", PODSIM_PASS_BACKWARD, podsim_affine_kernel_demand, gradients,
-               NULL},
-              {"input gradient", PODSIM_PASS_INPUT_GRADIENT, podsim_affine_input_demand,
-               input_gradient, NULL}},
+    .tasks = PODSIM_AFFINE_TASKS(forward, gradients, input_gradient),
     .kernel_gradient = kernel_gradient,
 };

@@ -1,22 +1,73 @@
 #include "replica/layers/layer.h"
 
-#include "replica/layers/stage.h"
+#include "kernels/array.h"
 
-/*    type                 its keys */
-#define LAYERS(X)                                                                                  \
-    X(dense, "units use_bias")                                                                     \
-    X(conv2d, "filters kernel_size stride padding use_bias")                                       \
-    X(batch_norm, "momentum epsilon center scale bessel axis group_size")                          \
-    X(relu, "")                                                                                    \
-    X(max_pool, "pool_size stride padding")                                                        \
-    X(global_average_pool, "")                                                                     \
-    X(flatten, "")
+/* Layer i draws from this stream plus i, far from those of the data. */
+#define FIRST_LAYER_STREAM (UINT64_C(1) << 48)
 
-#define DECLARE(type, keys) extern const podsim_stage_kind podsim_##type##_stage;
-#define ROW(type, keys) {#type, keys, &podsim_##type##_stage},
-LAYERS(DECLARE)
-const podsim_layer_type podsim_layer_types[] = {LAYERS(ROW)};
+double podsim_exchange_bytes(podsim_exchange exchange) {
+    podsim_payload payload = exchange.payload;
+    return (double)payload.count * (double)(payload.reduction == PODSIM_REDUCE_MOMENTS
+                                                ? sizeof(podsim_moments)
+                                                : podsim_dtype_bytes(payload.wire_type));
+}
 
-podsim_names podsim_layer_type_names(void) {
-    return PODSIM_ROW_NAMES(podsim_layer_types, PODSIM_COUNT_OF(podsim_layer_types));
+double podsim_model_tensor_bytes(const podsim_model_tensor *tensor) {
+    return (double)tensor->producer->frame->rows * (double)tensor->layout.count *
+           (double)podsim_dtype_bytes(tensor->dtype);
+}
+
+podsim_split podsim_layout_split(const podsim_model_frame *frame, podsim_layout layout,
+                                 int64_t copies) {
+    return (podsim_split){copies * podsim_layout_positions(&layout),
+                          layout.shape.dims[layout.shape.rank - 1], layout.width,
+                          podsim_dtype_bytes(frame->carrier)};
+}
+
+podsim_status podsim_layer_refuse(const podsim_layer *layer, const char *key, podsim_error *err,
+                                  const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    vsnprintf(err->message, sizeof err->message, format, args);
+    va_end(args);
+    /* Where the key is too long, the part that fits names a layer that holds this one. */
+    if (snprintf(err->setting, sizeof err->setting, "%s.%s", layer->key, key) >=
+        (int)sizeof err->setting)
+        *strrchr(err->setting, '.') = '\0';
+    return err->status = PODSIM_EINPUT;
+}
+
+podsim_status podsim_layer_need_image(const podsim_layer *layer, podsim_error *err) {
+    if (layer->input->shape.rank == 3) return PODSIM_OK;
+    return podsim_layer_refuse(layer, "type", err,
+                               "%s takes images of shape [height, width, channels], but its input "
+                               "has rank %d; move it before any flatten or global_average_pool, or "
+                               "set data.shape, such as [28, 28, 1]",
+                               layer->spec.type, layer->input->shape.rank);
+}
+
+podsim_variable podsim_layer_variable(const podsim_layer *layer, const char *name,
+                                      podsim_variable_role role, podsim_shape shape,
+                                      double initial) {
+    return (podsim_variable){
+        .name = name,
+        .role = role,
+        .layout = podsim_layout_of(shape, PODSIM_SPLIT, layer->frame->cores_per_replica),
+        .initial = initial,
+        .dtype = layer->variable_type,
+        .used_as = layer->compute_type};
+}
+
+podsim_random podsim_layer_random(const podsim_layer *layer, uint64_t seed) {
+    return (podsim_random){seed, FIRST_LAYER_STREAM + (uint64_t)layer->number};
+}
+
+void podsim_task_round_output(const podsim_task_args *args) {
+    podsim_array_round(args->carrier, args->layer->compute_type,
+                       args->rows * args->layer->output->count, args->y, args->y);
+}
+
+void podsim_task_round_input_gradient(const podsim_task_args *args) {
+    podsim_array_round(args->carrier, args->layer->compute_type,
+                       args->rows * args->layer->input->count, args->dx, args->dx);
 }

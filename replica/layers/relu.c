@@ -1,33 +1,19 @@
 /* y = max(x, 0), with a slope of 0 at 0. */
 #include "kernels/layers.h"
-#include "replica/layers/stage.h"
+#include "replica/layers/layer.h"
 
-static podsim_status build(podsim_stage *stage, podsim_error *err) {
-    (void)err;
-    stage->in_place = true;
-    return PODSIM_OK;
+static void forward(const podsim_task_args *args) {
+    podsim_relu(args->carrier, args->rows * args->layer->input->count, args->x, args->y);
 }
 
-static podsim_demand forward_demand(const podsim_stage *stage) {
-    return podsim_stage_streams(stage, 2, 1);
+static void backward(const podsim_task_args *args) {
+    podsim_relu_backward(args->carrier, args->rows * args->layer->input->count, args->y, args->dy,
+                         args->dx);
 }
 
-static void forward(const podsim_view *view) {
-    podsim_relu(view->carrier, view->rows * view->stage->input.count, view->x, view->y);
-}
-
-static podsim_demand backward_demand(const podsim_stage *stage) {
-    return podsim_stage_streams(stage, 3, 1);
-}
-
-static void backward(const podsim_view *view) {
-    podsim_relu_backward(view->carrier, view->rows * view->stage->input.count, view->y, view->dy,
-                         view->dx);
-}
-
-const podsim_stage_kind podsim_relu_stage = {
-    .takes = PODSIM_SPLIT,
-    .build = build,
-    .tasks = {{"forward", PODSIM_PASS_FORWARD, forward_demand, forward, NULL},
-              {"input gradient", PODSIM_PASS_INPUT_GRADIENT, backward_demand, backward, NULL}},
+const podsim_layer_kind podsim_relu_layer = {
+    .takes = PODSIM_AS_SPLIT,
+    .tasks = {{PODSIM_FORWARD, .in_place = true, .on_core = forward, .is_fusible = true},
+              {PODSIM_INPUT_GRADIENT(PODSIM_OPERAND(Y)), .in_place = true, .on_core = backward,
+               .is_fusible = true}},
 };

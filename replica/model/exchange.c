@@ -1,138 +1,119 @@
 /* How the cores of a replica pass activations, and their gradients, among themselves. The
  * collectives always carry the most rows that a replica gets, as a compiled program's would. */
-#include "replica/model/glue.h"
+#include "replica/model/implicit.h"
 
-enum { TASK_GATHER = 0, TASK_SCATTER = 3 };
-
-typedef struct {
-    podsim_executor *gather, *scatter;
-    char *blocks; /* [hosted][logical core]: each core's gradient, cut up for the reduce-scatter. */
-    size_t block_bytes;
-} state;
-
-static podsim_split split_of(const podsim_view *view) {
-    const podsim_stage *stage = view->stage;
-    return podsim_layout_split(stage->frame, stage->input.is_split ? stage->input : stage->output,
-                               view->rows);
+static podsim_split split_of(const podsim_task_args *args) {
+    const podsim_layer *layer = args->layer;
+    return podsim_layout_split(
+        layer->frame, layer->input->sharding == PODSIM_SPLIT ? *layer->input : *layer->output,
+        args->rows);
 }
 
-static void slice(const podsim_view *view) {
-    podsim_split_take(split_of(view), view->logical_core, view->x, view->y);
+static void slice(const podsim_task_args *args) {
+    podsim_split_take(split_of(args), args->logical_core, args->x, args->y);
 }
 
-static void slice_gradient(const podsim_view *view) {
-    podsim_split split = split_of(view);
-    memset(view->dx, 0, (size_t)(split.rows * split.columns) * split.element_bytes);
-    podsim_split_put(split, view->logical_core, view->dy, view->dx);
+static void slice_gradient(const podsim_task_args *args) {
+    podsim_split split = split_of(args);
+    memset(args->dx, 0, (size_t)(split.rows * split.columns) * split.element_bytes);
+    podsim_split_put(split, args->logical_core, args->dy, args->dx);
 }
 
-const podsim_stage_kind podsim_slice_stage = {
-    .gives = PODSIM_SPLIT,
-    .tasks = {{"forward", PODSIM_PASS_FORWARD, NULL, slice, NULL},
-              {"input gradient", PODSIM_PASS_INPUT_GRADIENT, NULL, slice_gradient, NULL}},
+const podsim_layer_kind podsim_slice_layer = {
+    .gives = PODSIM_AS_SPLIT,
+    .tasks = {{PODSIM_FORWARD, .on_core = slice},
+              {PODSIM_INPUT_GRADIENT(0), .on_core = slice_gradient}},
 };
 
-static podsim_status start(podsim_station *station, const podsim_plan *const *plans,
-                           podsim_arena *arena, podsim_error *err) {
-    const podsim_stage *stage = station->stage;
-    const podsim_model_frame *frame = stage->frame;
-    state *own = station->state = PODSIM_NEW(arena, state, 1);
-    if (!own) return PODSIM_OUT_OF_MEMORY(err);
-    int64_t block = frame->rows * stage->input.count;
-    own->block_bytes = (size_t)block * podsim_dtype_bytes(frame->carrier);
-    podsim_payload payload = {PODSIM_REDUCE_SUM, frame->carrier, stage->compute_type,
-                              podsim_dtype_carrier(stage->compute_type),
-                              block * frame->cores_per_replica};
-    PODSIM_TRY(
-        podsim_executor_create(station->hosting, plans[TASK_GATHER], payload, &own->gather, err));
-    if (!plans[TASK_SCATTER]) return PODSIM_OK;
-    own->blocks = podsim_arena_alloc(
-        arena, (int64_t)station->hosting->count * frame->cores_per_replica, own->block_bytes);
-    if (!own->blocks) return PODSIM_OUT_OF_MEMORY(err);
-    return podsim_executor_create(station->hosting, plans[TASK_SCATTER], payload, &own->scatter,
-                                  err);
+/* A block is one core's share of a full batch. */
+static size_t block_bytes(const podsim_layer *layer) {
+    return (size_t)(layer->frame->rows * layer->input->count) *
+           podsim_dtype_bytes(layer->frame->carrier);
 }
 
-static void stop(podsim_station *station) {
-    state *own = station->state;
-    if (!own) return;
-    podsim_executor_destroy(own->gather);
-    podsim_executor_destroy(own->scatter);
+static podsim_exchange gather_exchange(const podsim_layer *layer) {
+    const podsim_model_frame *frame = layer->frame;
+    int64_t count = podsim_size_mul(frame->rows, layer->input->count * frame->cores_per_replica);
+    return (podsim_exchange){.op = PODSIM_ALL_GATHER,
+                             .payload = {PODSIM_REDUCE_SUM, frame->carrier, layer->compute_type,
+                                         podsim_dtype_carrier(layer->compute_type), count}};
 }
 
-static podsim_demand gather_demand(const podsim_stage *stage) {
-    podsim_demand demand = podsim_stage_streams(stage, stage->frame->cores_per_replica, 0);
-    demand.is_collective = true;
-    demand.op = PODSIM_ALL_GATHER;
-    return demand;
+static void gather(const podsim_layer_instance *instance, podsim_mode mode) {
+    (void)mode;
+    podsim_arrays x = instance->arrays[PODSIM_X];
+    podsim_executor_run(instance->forward, x.first, x.stride_bytes);
 }
 
-static void gather(const podsim_station *station, bool batch_statistics) {
-    (void)batch_statistics;
-    const state *own = station->state;
-    podsim_executor_run(own->gather, station->x.first, station->x.stride_bytes);
+static void join_blocks(const podsim_task_args *args) {
+    if (!args->fills_shared) return;
+    const char *blocks = podsim_executor_result(args->instance->forward, args->hosted);
+    podsim_split split = split_of(args);
+    for (int32_t core = 0; core < args->layer->frame->cores_per_replica; core++)
+        podsim_split_put(split, core, blocks + (size_t)core * block_bytes(args->layer), args->y);
 }
 
-static void join_blocks(const podsim_view *view) {
-    if (!view->leads) return;
-    const state *own = view->state;
-    const char *block = podsim_executor_result(own->gather, view->core);
-    podsim_split split = split_of(view);
-    for (int32_t core = 0; core < view->stage->frame->cores_per_replica; core++)
-        podsim_split_put(split, core, block + (size_t)core * own->block_bytes, view->y);
+/* The state is [hosted][logical core] blocks: each core's gradient, cut up for the reduce-scatter.
+ */
+static void *allocate_blocks(const podsim_layer_instance *instance, podsim_arena *arena) {
+    const podsim_hosting *hosting = instance->hosting;
+    if (!instance->layer->tensors[PODSIM_DX]) return NULL;
+    return podsim_arena_alloc(arena, (int64_t)hosting->count * hosting->cores_per_replica,
+                              block_bytes(instance->layer));
 }
 
-static void cut_blocks(const podsim_view *view) {
-    const state *own = view->state;
-    int32_t cores = view->stage->frame->cores_per_replica;
-    char *block = own->blocks + (size_t)view->core * (size_t)cores * own->block_bytes;
-    podsim_split split = split_of(view);
+static void cut_blocks(const podsim_task_args *args) {
+    int32_t cores = args->layer->frame->cores_per_replica;
+    size_t bytes = block_bytes(args->layer);
+    char *blocks = (char *)args->instance->state + (size_t)args->hosted * (size_t)cores * bytes;
+    podsim_split split = split_of(args);
     for (int32_t core = 0; core < cores; core++)
-        podsim_split_take(split, core, view->dy, block + (size_t)core * own->block_bytes);
+        podsim_split_take(split, core, args->dy, blocks + (size_t)core * bytes);
 }
 
-static podsim_demand scatter_demand(const podsim_stage *stage) {
-    podsim_demand demand = gather_demand(stage);
-    demand.op = PODSIM_REDUCE_SCATTER;
-    return demand;
+static podsim_exchange scatter_exchange(const podsim_layer *layer) {
+    podsim_exchange exchange = gather_exchange(layer);
+    exchange.op = PODSIM_REDUCE_SCATTER;
+    return exchange;
 }
 
-static void scatter(const podsim_station *station, bool batch_statistics) {
-    (void)batch_statistics;
-    const state *own = station->state;
-    podsim_executor_run(own->scatter, own->blocks,
-                        (size_t)station->hosting->cores_per_replica * own->block_bytes);
+static void scatter(const podsim_layer_instance *instance, podsim_mode mode) {
+    (void)mode;
+    podsim_executor_run(instance->backward, instance->state,
+                        (size_t)instance->hosting->cores_per_replica *
+                            block_bytes(instance->layer));
 }
 
-static void keep_block(const podsim_view *view) {
-    const state *own = view->state;
-    memcpy(view->dx, podsim_executor_result(own->scatter, view->core), own->block_bytes);
-    podsim_view_round_input_gradient(view);
+static void keep_block(const podsim_task_args *args) {
+    memcpy(args->dx, podsim_executor_result(args->instance->backward, args->hosted),
+           block_bytes(args->layer));
+    podsim_task_round_input_gradient(args);
 }
 
-const podsim_stage_kind podsim_gather_stage = {
-    .gives = PODSIM_WHOLE,
+#define GATHER_TASKS                                                                               \
+    {PODSIM_TASK("activations", FORWARD, PODSIM_OPERAND(X), 0), .on_rank = gather,                 \
+     .exchange = gather_exchange},                                                                 \
+    {                                                                                              \
+        PODSIM_TASK("join", FORWARD, 0, PODSIM_OPERAND(Y)), .on_core = join_blocks                 \
+    }
+
+const podsim_layer_kind podsim_gather_layer = {
+    .gives = PODSIM_AS_WHOLE,
     .shares_output = true,
-    .tasks = {[TASK_GATHER] = {"activations", PODSIM_PASS_FORWARD, gather_demand, NULL, gather},
-              {"join", PODSIM_PASS_FORWARD, NULL, join_blocks, NULL},
-              {"cut", PODSIM_PASS_INPUT_GRADIENT, NULL, cut_blocks, NULL},
-              [TASK_SCATTER] = {"gradients", PODSIM_PASS_INPUT_GRADIENT, scatter_demand, NULL,
-                                scatter},
-              {"keep", PODSIM_PASS_INPUT_GRADIENT, NULL, keep_block, NULL}},
-    .start = start,
-    .stop = stop,
+    .tasks = {GATHER_TASKS,
+              {PODSIM_TASK("cut", INPUT_GRADIENT, PODSIM_OPERAND(DY), 0), .on_core = cut_blocks},
+              {PODSIM_TASK("gradients", INPUT_GRADIENT, 0, 0), .on_rank = scatter,
+               .exchange = scatter_exchange},
+              {PODSIM_TASK("keep", INPUT_GRADIENT, 0, PODSIM_OPERAND(DX)), .on_core = keep_block}},
+    .allocate = allocate_blocks,
 };
 
-static void take_own_share(const podsim_view *view) {
-    podsim_split_take(split_of(view), view->logical_core, view->dy, view->dx);
+static void take_own_share(const podsim_task_args *args) {
+    podsim_split_take(split_of(args), args->logical_core, args->dy, args->dx);
 }
 
-const podsim_stage_kind podsim_gather_logits_stage = {
-    .gives = PODSIM_WHOLE,
+const podsim_layer_kind podsim_gather_logits_layer = {
+    .gives = PODSIM_AS_WHOLE,
     .shares_output = true,
-    .tasks = {[TASK_GATHER] = {"activations", PODSIM_PASS_FORWARD, gather_demand, NULL, gather},
-              {"join", PODSIM_PASS_FORWARD, NULL, join_blocks, NULL},
-              {"take", PODSIM_PASS_INPUT_GRADIENT, NULL, take_own_share, NULL}},
-    .start = start,
-    .stop = stop,
+    .tasks = {GATHER_TASKS, {PODSIM_INPUT_GRADIENT(0), .on_core = take_own_share}},
 };

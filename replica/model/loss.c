@@ -3,61 +3,84 @@
 #include <inttypes.h>
 
 #include "kernels/array.h"
-#include "replica/model/glue.h"
+#include "kernels/losses.h"
+#include "replica/model/implicit.h"
 
-static podsim_status build(podsim_stage *stage, podsim_error *err) {
-    const podsim_model_frame *frame = stage->frame;
-    if (stage->input.shape.rank != 1)
-        return podsim_stage_refuse(stage, "type", err,
+static podsim_status build(podsim_layer *layer, podsim_error *err) {
+    const podsim_model_frame *frame = layer->frame;
+    if (layer->input->shape.rank != 1)
+        return podsim_layer_refuse(layer, "type", err,
                                    "the last layer must give one logit for each class, but its "
                                    "output has rank %d; put a flatten layer before the dense ones, "
                                    "or end with global_average_pool",
-                                   stage->input.shape.rank);
+                                   layer->input->shape.rank);
     if (frame->loss->takes_pos_weight && frame->pos_weight_count != 1 &&
-        frame->pos_weight_count != stage->input.count)
+        frame->pos_weight_count != layer->input->count)
         return PODSIM_REFUSE(err, "model.pos_weight",
                              "%" PRId64 " values for %" PRId64
                              " classes; give one, or one for each class",
-                             frame->pos_weight_count, stage->input.count);
-    stage->metrics_count = PODSIM_LOSS_METRICS;
+                             frame->pos_weight_count, layer->input->count);
+    layer->metrics_count = PODSIM_LOSS_METRICS;
+    if (frame->label_smoothing > 0)
+        layer->scratch_count = podsim_size_mul(frame->rows, layer->input->count);
     return PODSIM_OK;
 }
 
-static podsim_status start(podsim_station *station, const podsim_plan *const *plans,
-                           podsim_arena *arena, podsim_error *err) {
-    (void)plans;
-    const podsim_model_frame *frame = station->stage->frame;
-    station->state =
+/* The state is pos_weight in the carrier. */
+static void *allocate(const podsim_layer_instance *instance, podsim_arena *arena) {
+    const podsim_model_frame *frame = instance->layer->frame;
+    void *weights =
         podsim_arena_alloc(arena, frame->pos_weight_count, podsim_dtype_bytes(frame->carrier));
-    if (!station->state) return PODSIM_OUT_OF_MEMORY(err);
-    podsim_array_store(PODSIM_FLOAT64, frame->carrier, frame->pos_weight_count, frame->pos_weight,
-                       station->state);
-    return PODSIM_OK;
+    if (weights)
+        podsim_array_store(PODSIM_FLOAT64, frame->carrier, frame->pos_weight_count,
+                           frame->pos_weight, weights);
+    return weights;
 }
 
-static podsim_demand demand(const podsim_stage *stage) {
-    return podsim_stage_streams(stage, 3, 8);
+/* As in Keras, a label z becomes (1 - s) z + s / classes, where a sigmoid has two classes. */
+static double smoothed_loss(const podsim_task_args *args, podsim_loss_args operands) {
+    const podsim_loss *loss = args->layer->frame->loss;
+    double smoothing = args->layer->frame->label_smoothing;
+    double least = smoothing / (loss->per_element ? 2 : (double)operands.classes);
+    int64_t count = operands.rows * operands.classes;
+    operands.labels = args->scratch;
+    if (loss->labels == PODSIM_LABELS_DENSE) {
+        podsim_array_load(args->carrier, args->carrier, count, args->labels, 1 - smoothing, least,
+                          args->scratch);
+        return loss->compute(args->carrier, &operands);
+    }
+    podsim_array_fill(args->carrier, count, least, args->scratch);
+    for (int64_t row = 0; row < operands.rows; row++) {
+        size_t at = (size_t)(row * operands.classes + ((const int32_t *)args->labels)[row]);
+        podsim_array_fill(args->carrier, 1, 1 - smoothing + least,
+                          (char *)args->scratch + at * podsim_dtype_bytes(args->carrier));
+    }
+    return podsim_softmax_cross_entropy_with_logits(args->carrier, &operands);
 }
 
-static void compute(const podsim_view *view) {
-    const podsim_model_frame *frame = view->stage->frame;
-    podsim_loss_args args = {.rows = view->rows,
-                             .classes = view->stage->input.count,
-                             .logits = view->x,
-                             .labels = view->labels,
-                             .label_dtype = PODSIM_INT32,
-                             .pos_weight = view->state,
-                             .pos_weight_count = frame->pos_weight_count,
-                             .gradient_scale = view->gradient_scale,
-                             .gradient = view->learning ? view->dx : NULL};
-    view->metrics[PODSIM_METRIC_LOSS] = frame->loss->compute(view->carrier, &args);
-    if (args.gradient) podsim_view_round_input_gradient(view);
-    view->metrics[PODSIM_METRIC_CORRECT] =
-        view->learning ? 0 : (double)podsim_loss_count_correct(frame->loss, view->carrier, &args);
+static void compute(const podsim_task_args *args) {
+    const podsim_model_frame *frame = args->layer->frame;
+    bool learning = args->mode == PODSIM_MODE_LEARNING;
+    podsim_loss_args operands = {.rows = args->rows,
+                                 .classes = args->layer->input->count,
+                                 .logits = args->x,
+                                 .labels = args->labels,
+                                 .label_dtype = PODSIM_INT32,
+                                 .pos_weight = args->instance->state,
+                                 .pos_weight_count = frame->pos_weight_count,
+                                 .gradient_scale = args->gradient_scale,
+                                 .gradient = learning ? args->dx : NULL};
+    args->metrics[PODSIM_METRIC_LOSS] = frame->label_smoothing > 0
+                                            ? smoothed_loss(args, operands)
+                                            : frame->loss->compute(args->carrier, &operands);
+    if (operands.gradient) podsim_task_round_input_gradient(args);
+    args->metrics[PODSIM_METRIC_CORRECT] =
+        learning ? 0 : (double)podsim_loss_count_correct(frame->loss, args->carrier, &operands);
 }
 
-const podsim_stage_kind podsim_loss_stage = {
+const podsim_layer_kind podsim_loss_layer = {
     .build = build,
-    .tasks = {{"and its gradient", PODSIM_PASS_FORWARD, demand, compute, NULL}},
-    .start = start,
+    .tasks = {{PODSIM_TASK("and its gradient", FORWARD, PODSIM_OPERAND(X), PODSIM_OPERAND(DX)),
+               .on_core = compute, .is_fusible = true}},
+    .allocate = allocate,
 };

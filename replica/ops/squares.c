@@ -26,11 +26,11 @@ podsim_payload podsim_squares_payload(podsim_dtype dtype, podsim_payload sums) {
     return (podsim_payload){PODSIM_REDUCE_CHECKED_SUM, PODSIM_INT64, PODSIM_INT64, PODSIM_INT64, 1};
 }
 
-podsim_status podsim_squares_finish(podsim_crew *crew, const podsim_plan *plan,
+podsim_status podsim_squares_finish(podsim_replica_set *set, const podsim_plan *plan,
                                     podsim_payload payload, const podsim_squares *hosted,
                                     const char *tensor, podsim_squares *loss, podsim_error *err) {
     *loss = (podsim_squares){0};
-    PODSIM_TRY(podsim_crew_total(crew, plan, payload, hosted, sizeof *hosted, loss, err));
+    PODSIM_TRY(podsim_replica_set_total(set, plan, payload, hosted, sizeof *hosted, loss, err));
     if (payload.reduction == PODSIM_REDUCE_SUM)
         podsim_array_scale(PODSIM_FLOAT64, 2, 0.5, loss->parts, loss->parts);
     else if (loss->integer != PODSIM_INT64_OVERFLOW)

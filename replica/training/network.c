@@ -1,13 +1,15 @@
 #include "replica/training/network.h"
 
 #include "kernels/array.h"
+#include "replica/training/memory.h"
 
 /* ---- Memory ---- */
 
 static podsim_arrays allocate(podsim_network *network, int64_t count, size_t element_bytes,
                               bool per_replica) {
     int64_t arrays = network->hosting->count;
-    if (per_replica && arrays) arrays = network->cores[arrays - 1].replica + 1;
+    if (per_replica && arrays)
+        arrays = network->cores[arrays - 1].replica - network->cores->replica + 1;
     size_t stride_bytes = (size_t)podsim_ceil_div(podsim_size_mul(count, (int64_t)element_bytes),
                                                   PODSIM_CACHE_LINE_BYTES) *
                           PODSIM_CACHE_LINE_BYTES;
@@ -21,159 +23,158 @@ static podsim_arrays allocate_batch(podsim_network *network, int64_t example_cou
                     network->element_bytes, per_replica);
 }
 
-static void connect_stations(podsim_network *network, bool keep_tensors) {
-    const podsim_model *model = network->model;
-    podsim_arrays x = allocate_batch(network, model->input.count, true), dx = {0};
-    for (int32_t i = 0; i < model->stage_count; i++) {
-        const podsim_stage *stage = &model->stages[i];
-        podsim_station *station = &network->stations[i];
-        *station = (podsim_station){.stage = stage, .hosting = network->hosting, .x = x, .dx = dx};
-        station->variables = podsim_arena_alloc(&network->arena, model->frame.cores_per_replica,
-                                                sizeof *station->variables);
-        if (i + 1 == model->stage_count) break;
-        if (!stage->in_place || keep_tensors) {
-            x = allocate_batch(network, stage->output.count, stage->kind->shares_output);
-            if (stage[1].passes_gradient) dx = allocate_batch(network, stage->output.count, false);
-        }
-        station->y = x;
-        station->dy = dx;
-    }
-}
-
-double podsim_network_example_elements(const podsim_model *model) {
-    double count = (double)model->input.count;
-    for (const podsim_stage *stage = model->stages; stage + 1 < model->stages + model->stage_count;
-         stage++)
-        if (!stage->in_place) count += (double)stage->output.count * (1 + stage[1].passes_gradient);
+/* A bucket has left before the next is filled, so they can share the room of the largest. */
+static int64_t largest_bucket(const podsim_tasks *tasks) {
+    int64_t count = 0;
+    for (int64_t i = 0; i < tasks->buckets.count; i++)
+        count = PODSIM_MAX(count, tasks->buckets.items[i].stored_count);
     return count;
 }
 
-static podsim_status start_station(podsim_network *network, int32_t index,
-                                   const podsim_plan *const *plans, podsim_error *err) {
+static void allocate_gradients(podsim_network *network, bool keep_tensors) {
+    int64_t count = largest_bucket(network->tasks);
+    for (int64_t i = 0; i < network->tasks->buckets.count; i++)
+        network->gradients[i] = i == 0 || keep_tensors
+                                    ? allocate(network, count, network->element_bytes, false)
+                                    : network->gradients[0];
+}
+
+static podsim_arrays allocate_buffer(podsim_network *network, podsim_host_buffer buffer) {
+    if (buffer.scope != PODSIM_FOR_THE_RANK)
+        return allocate_batch(network, buffer.count, buffer.scope == PODSIM_FOR_EACH_REPLICA);
+    int64_t count = podsim_size_mul(network->model->frame.rows, buffer.count);
+    return (podsim_arrays){.first =
+                               podsim_arena_alloc(&network->arena, count, network->element_bytes)};
+}
+
+static void create_instances(podsim_network *network, bool keep_tensors) {
     const podsim_model *model = network->model;
-    const podsim_stage_kind *kind = model->stages[index].kind;
-    if (!kind->start) return PODSIM_OK;
-    const podsim_plan *own[PODSIM_STAGE_TASKS] = {0};
-    for (int64_t i = 0; i < model->actions.count; i++)
-        if (model->actions.items[i].stage == index)
-            own[model->actions.items[i].task - kind->tasks] = plans[i];
-    return kind->start(&network->stations[index], own, &network->arena, err);
-}
-
-podsim_status podsim_network_init(podsim_network *network, const podsim_model *model,
-                                  const podsim_hosting *hosting, const podsim_plan *const *plans,
-                                  bool keep_tensors, podsim_error *err) {
-    *network = (podsim_network){.model = model, .hosting = hosting};
-    size_t element_bytes = network->element_bytes = podsim_dtype_bytes(model->frame.carrier);
-    bool dense_labels = model->frame.loss->labels == PODSIM_LABELS_DENSE;
-    network->stations = PODSIM_NEW(&network->arena, podsim_station, model->stage_count);
-    network->cores = PODSIM_NEW(&network->arena, podsim_hosted_core, hosting->count);
-    if (!network->stations || !network->cores) return PODSIM_OUT_OF_MEMORY(err);
-    for (int32_t hosted = 0; hosted < hosting->count; hosted++)
-        network->cores[hosted] = (podsim_hosted_core){
-            podsim_hosting_replica(hosting, hosted) - podsim_hosting_replica(hosting, 0),
-            podsim_hosting_logical_core(hosting, hosted), 0};
-    connect_stations(network, keep_tensors);
-    network->labels = allocate_batch(network, dense_labels ? podsim_model_classes(model) : 1, true);
-    network->gradients = allocate(network, model->stored_gradient_count, element_bytes, false);
-    network->metrics = allocate(network, model->metrics_count, sizeof(double), false);
-    network->scratch = podsim_arena_alloc(&network->arena, model->scratch_count, element_bytes);
-    if (network->arena.failed) return PODSIM_OUT_OF_MEMORY(err);
-    for (int32_t i = 0; i < model->stage_count; i++)
-        PODSIM_TRY(start_station(network, i, plans, err));
-    return PODSIM_OK;
-}
-
-void podsim_network_release(podsim_network *network) {
-    for (int32_t i = 0; network->stations && i < network->model->stage_count; i++) {
-        const podsim_stage_kind *kind = network->model->stages[i].kind;
-        if (kind->stop) kind->stop(&network->stations[i]);
+    podsim_arena *arena = &network->arena;
+    podsim_host_memory memory = podsim_host_memory_plan(network->tasks, keep_tensors, arena);
+    podsim_arrays *buffers = PODSIM_NEW(arena, podsim_arrays, memory.buffer_count);
+    if (!buffers || !memory.buffer_of_tensor) return;
+    for (int32_t i = 0; i < memory.buffer_count; i++)
+        buffers[i] = allocate_buffer(network, memory.buffers[i]);
+    for (int64_t id = 0; id < model->layers.count; id++) {
+        const podsim_layer *layer = model->layers.items[id];
+        podsim_layer_instance *instance = &network->instances[id];
+        *instance = (podsim_layer_instance){.layer = layer, .hosting = network->hosting};
+        instance->variables =
+            podsim_arena_alloc(arena, model->frame.cores_per_replica, sizeof *instance->variables);
+        for (int operand = 0; operand < PODSIM_OPERANDS; operand++) {
+            const podsim_model_tensor *tensor = layer->tensors[operand];
+            if (tensor && podsim_model_tensor_is_stored(tensor->base))
+                instance->arrays[operand] = buffers[memory.buffer_of_tensor[tensor->base->id]];
+        }
+        if (layer->kind->allocate) instance->state = layer->kind->allocate(instance, arena);
     }
-    podsim_arena_release(network->arena);
+}
+
+podsim_status podsim_network_init(podsim_network *network, const podsim_tasks *tasks,
+                                  const podsim_hosting *hosting, bool keep_tensors,
+                                  podsim_error *err) {
+    const podsim_model *model = tasks->model;
+    *network = (podsim_network){.tasks = tasks,
+                                .model = model,
+                                .hosting = hosting,
+                                .element_bytes = podsim_dtype_bytes(model->frame.carrier)};
+    podsim_arena *arena = &network->arena;
+    network->instances = PODSIM_NEW(arena, podsim_layer_instance, model->layers.count);
+    network->gradients = PODSIM_NEW(arena, podsim_arrays, tasks->buckets.count);
+    network->cores = PODSIM_NEW(arena, podsim_hosted_core, hosting->count);
+    if (!network->instances || !network->gradients || !network->cores)
+        return PODSIM_OUT_OF_MEMORY(err);
+    for (int32_t hosted = 0; hosted < hosting->count; hosted++)
+        network->cores[hosted] =
+            (podsim_hosted_core){.replica = podsim_hosting_replica(hosting, hosted),
+                                 .logical_core = podsim_hosting_logical_core(hosting, hosted)};
+    create_instances(network, keep_tensors);
+    allocate_gradients(network, keep_tensors);
+    bool dense_labels = model->frame.loss->labels == PODSIM_LABELS_DENSE;
+    network->labels = allocate_batch(network, dense_labels ? podsim_model_classes(model) : 1, true);
+    network->metrics = allocate(network, model->metrics_count, sizeof(double), false);
+    network->scratch = podsim_arena_alloc(arena, model->scratch_count, network->element_bytes);
+    return arena->failed ? PODSIM_OUT_OF_MEMORY(err) : PODSIM_OK;
+}
+
+double podsim_network_bytes(const podsim_tasks *tasks, int32_t hosted, bool keep_tensors) {
+    const podsim_model_frame *frame = &tasks->model->frame;
+    const double arrays[] = {[PODSIM_FOR_EACH_CORE] = hosted,
+                             [PODSIM_FOR_EACH_REPLICA] =
+                                 (double)podsim_ceil_div(hosted, frame->cores_per_replica),
+                             [PODSIM_FOR_THE_RANK] = hosted > 0};
+    double count =
+        (double)tasks->model->scratch_count +
+        hosted * (double)largest_bucket(tasks) * (keep_tensors ? (double)tasks->buckets.count : 1);
+    podsim_arena arena = {0};
+    podsim_host_memory memory = podsim_host_memory_plan(tasks, keep_tensors, &arena);
+    for (int32_t i = 0; i < memory.buffer_count; i++)
+        count +=
+            arrays[memory.buffers[i].scope] * (double)frame->rows * (double)memory.buffers[i].count;
+    podsim_arena_release(arena);
+    return count * (double)podsim_dtype_bytes(frame->carrier);
 }
 
 /* ---- Passes ---- */
 
+void podsim_network_begin_pass(podsim_network *network, const podsim_batch *batch, podsim_mode mode,
+                               double loss_scale) {
+    network->batch = *batch;
+    network->mode = mode;
+    network->gradient_scale =
+        loss_scale / ((double)batch->examples * (double)podsim_model_loss_terms(network->model));
+    for (int32_t hosted = 0; hosted < network->hosting->count; hosted++)
+        network->cores[hosted].rows = podsim_share(batch->examples, network->hosting->replicas,
+                                                   network->cores[hosted].replica);
+}
+
 static char *stored_gradient(const podsim_network *network, int32_t hosted,
                              const podsim_variable *variable, int64_t at) {
-    return (char *)podsim_network_array(network, network->gradients, hosted) +
+    return (char *)podsim_network_array(network, network->gradients[variable->bucket], hosted) +
            (size_t)(variable->gradient_offset + at) * network->element_bytes;
 }
 
-static bool leads(const podsim_network *network, int32_t hosted) {
-    return hosted == 0 || network->cores[hosted].logical_core == 0;
-}
-
-static void fill_view(const podsim_network *network, const podsim_stage *stage, int32_t hosted,
-                      podsim_view *view) {
-    const podsim_station *station = &network->stations[stage - network->model->stages];
-    int32_t logical_core = network->cores[hosted].logical_core;
-    *view = (podsim_view){
-        .stage = stage,
-        .state = station->state,
-        .carrier = stage->frame->carrier,
-        .core = hosted,
-        .logical_core = logical_core,
-        .leads = leads(network, hosted),
-        .rows = network->cores[hosted].rows,
-        .x = podsim_network_array(network, station->x, hosted),
-        .y = podsim_network_array(network, station->y, hosted),
-        .dx = podsim_network_array(network, station->dx, hosted),
-        .dy = podsim_network_array(network, station->dy, hosted),
+static void fill_args(const podsim_network *network, const podsim_layer *layer, int32_t hosted,
+                      podsim_task_args *args) {
+    const podsim_layer_instance *instance = &network->instances[layer->id];
+    const podsim_hosted_core *core = &network->cores[hosted];
+    *args = (podsim_task_args){
+        .layer = layer,
+        .instance = instance,
+        .carrier = layer->frame->carrier,
+        .mode = network->mode,
+        .hosted = hosted,
+        .logical_core = core->logical_core,
+        .replica = core->replica,
+        .fills_shared = hosted == 0 || core->logical_core == 0,
+        .batch = &network->batch,
+        .first_row = core->rows.begin,
+        .rows = podsim_range_length(core->rows),
+        .x = podsim_network_array(network, instance->arrays[PODSIM_X], hosted),
+        .addend = podsim_network_array(network, instance->arrays[PODSIM_ADDEND], hosted),
+        .dy = podsim_network_array(network, instance->arrays[PODSIM_DY], hosted),
+        .y = podsim_network_array(network, instance->arrays[PODSIM_Y], hosted),
+        .dx = podsim_network_array(network, instance->arrays[PODSIM_DX], hosted),
         .labels = podsim_network_array(network, network->labels, hosted),
         .scratch = network->scratch,
-        .variables = station->variables[logical_core],
+        .variables = instance->variables[core->logical_core],
         .metrics = (double *)podsim_network_array(network, network->metrics, hosted) +
-                   stage->metrics_offset,
-        .learning = network->mode == PODSIM_MODE_LEARNING,
+                   layer->metrics_offset,
         .gradient_scale = network->gradient_scale,
     };
-    for (int i = 0; i < PODSIM_STAGE_VARIABLES; i++) {
-        const podsim_variable *variable = &stage->variables[i];
-        if (variable->name && variable->role != PODSIM_VARIABLE_MOVING && !variable->on_demand)
-            view->gradients[i] = stored_gradient(network, hosted, variable, 0);
+    for (int i = 0; i < PODSIM_LAYER_VARIABLES; i++) {
+        const podsim_variable *variable = &layer->variables[i];
+        args->gradients[i] = podsim_variable_is_trained(variable) && !variable->on_demand
+                                 ? stored_gradient(network, hosted, variable, 0)
+                                 : NULL;
     }
 }
 
-static bool runs_in(podsim_pass pass, podsim_mode mode) {
-    return pass == PODSIM_PASS_FORWARD || mode == PODSIM_MODE_LEARNING ||
-           (pass == PODSIM_PASS_STATISTICS && mode == PODSIM_MODE_BATCH_STATISTICS);
-}
-
-static void feed(podsim_network *network, const podsim_batch *batch, int32_t hosted) {
-    const podsim_hosting *hosting = network->hosting;
-    podsim_range rows =
-        podsim_share(batch->examples, hosting->replicas, podsim_hosting_replica(hosting, hosted));
-    network->cores[hosted].rows = podsim_range_length(rows);
-    if (leads(network, hosted))
-        batch->feed(batch->context, rows,
-                    podsim_network_array(network, network->stations->x, hosted),
-                    podsim_network_array(network, network->labels, hosted));
-}
-
-/* Each core goes as far as the next collective in one go, while its tensors are in the cache. */
-void podsim_network_pass(podsim_network *network, const podsim_batch *batch, podsim_mode mode,
-                         double loss_scale) {
-    const podsim_model *model = network->model;
-    const podsim_action *actions = model->actions.items;
-    network->mode = mode;
-    network->gradient_scale =
-        loss_scale / ((double)batch->examples * (double)podsim_model_loss_terms(model));
-    for (int64_t first = 0, end; first < model->actions.count; first = end + 1) {
-        for (end = first; end < model->actions.count && !actions[end].task->together;) end++;
-        for (int32_t hosted = 0; hosted < network->hosting->count; hosted++) {
-            if (first == 0) feed(network, batch, hosted);
-            for (int64_t i = first; i < end; i++) {
-                if (!runs_in(actions[i].task->pass, mode)) continue;
-                podsim_view view;
-                fill_view(network, &model->stages[actions[i].stage], hosted, &view);
-                actions[i].task->on_core(&view);
-            }
-        }
-        if (end < model->actions.count && runs_in(actions[end].task->pass, mode))
-            actions[end].task->together(&network->stations[actions[end].stage],
-                                        mode != PODSIM_MODE_INFERENCE);
-    }
+void podsim_network_compute(const podsim_network *network, const podsim_task *task,
+                            int32_t hosted) {
+    podsim_task_args args;
+    fill_args(network, task->layer, hosted, &args);
+    task->code->on_core(&args);
 }
 
 /* ---- Gradients ---- */
@@ -187,9 +188,8 @@ static podsim_variable *const *variable_at(const podsim_model *model, int64_t of
     return &model->variables[low];
 }
 
-void podsim_network_gradient(void *context, int32_t hosted, podsim_range range, const void *addend,
-                             void *out) {
-    const podsim_network *network = context;
+void podsim_network_gradient(const podsim_network *network, int32_t hosted, podsim_range range,
+                             const void *addend, void *out) {
     podsim_dtype carrier = network->model->frame.carrier;
     for (podsim_variable *const *next = variable_at(network->model, range.begin);
          range.begin < range.end; next++) {
@@ -199,9 +199,9 @@ void podsim_network_gradient(void *context, int32_t hosted, podsim_range range, 
         int64_t count = podsim_range_length(part);
         size_t bytes = (size_t)count * network->element_bytes;
         if (variable->on_demand) {
-            podsim_view view;
-            fill_view(network, variable->stage, hosted, &view);
-            variable->stage->kind->kernel_gradient(&view, part, addend, out);
+            podsim_task_args args;
+            fill_args(network, variable->layer, hosted, &args);
+            variable->layer->kind->kernel_gradient(&args, part, addend, out);
         } else if (addend) {
             podsim_array_add(carrier, count, addend,
                              stored_gradient(network, hosted, variable, part.begin), out);

@@ -1,10 +1,6 @@
 #include "replica/training/state.h"
 
 #include "kernels/array.h"
-#include "kernels/random.h"
-
-/* Layer i draws from this stream plus i, far from those of the data. */
-#define FIRST_LAYER_STREAM (UINT64_C(1) << 48)
 
 static size_t share_bytes(const podsim_model *model) {
     int64_t bytes = model->value_count * (int64_t)podsim_dtype_bytes(model->frame.carrier);
@@ -48,9 +44,9 @@ void podsim_shares_set(podsim_shares shares, const podsim_variable *variable, co
 }
 
 void podsim_variable_draw(const podsim_variable *variable, uint64_t seed, void *whole) {
-    podsim_dtype carrier = variable->stage->frame->carrier;
+    podsim_dtype carrier = variable->layer->frame->carrier;
     int64_t count = podsim_shape_count(variable->layout.shape);
-    podsim_random random = {seed, FIRST_LAYER_STREAM + (uint64_t)variable->stage->layer};
+    podsim_random random = podsim_layer_random(variable->layer, seed);
     if (variable->role == PODSIM_VARIABLE_KERNEL)
         podsim_random_uniform(carrier, random, 0, count, -variable->initial, variable->initial,
                               whole);

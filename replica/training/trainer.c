@@ -1,126 +1,138 @@
 #include "replica/training/trainer.h"
 
-#include "kernels/array.h"
-#include "replica/model/glue.h"
+#include "replica/model/implicit.h"
+#include "replica/training/update.h"
 
-/* What this rank knows of one logical core's sums over the replicas. */
-struct podsim_followed {
-    int32_t hosted; /* A core that has them; or -1. */
-    /* NULL if the rank does not follow this core. Rank 0 owns those that it does not host. */
-    void *gradients;
-    double *metrics;
-};
+typedef struct podsim_planned_task {
+    const podsim_task *task;
+    podsim_executor *executor; /* Of a collective. */
+} planned_task;
 
-static size_t gradient_bytes(const podsim_model *model) {
-    return (size_t)model->trained_count * podsim_dtype_bytes(model->frame.carrier);
-}
+/* ---- Creating ---- */
 
-static size_t metrics_bytes(const podsim_model *model) {
-    return (size_t)model->metrics_count * sizeof(double);
-}
-
-static void follow_cores(podsim_trainer *trainer) {
-    const podsim_hosting *hosting = trainer->spec.hosting;
-    const podsim_model *model = trainer->spec.model;
+/* A hosted core with that logical core; or -1. */
+static int32_t find_hosted(const podsim_hosting *hosting, int32_t logical_core) {
     int32_t cores = hosting->cores_per_replica;
-    for (int32_t core = 0; core < cores; core++) {
-        struct podsim_followed *followed = &trainer->followed[core];
-        int32_t hosted = (core - hosting->first % cores + cores) % cores;
-        followed->hosted = hosted < hosting->count ? hosted : -1;
-        if (followed->hosted >= 0) {
-            followed->gradients = (void *)podsim_executor_result(trainer->gradient_sum, hosted);
-            followed->metrics = (double *)podsim_executor_result(trainer->metrics_sum, hosted);
-        } else if (podsim_comm_rank(hosting->comm) == 0) {
-            followed->gradients = podsim_arena_alloc(&trainer->arena, 1, gradient_bytes(model));
-            followed->metrics = podsim_arena_alloc(&trainer->arena, 1, metrics_bytes(model));
+    int32_t hosted = (logical_core - hosting->first % cores + cores) % cores;
+    return hosted < hosting->count ? hosted : -1;
+}
+
+/* Where this rank has a logical core's result of an all-reduce over the replicas; or NULL. */
+static void *find_sums(podsim_trainer *trainer, planned_task sum, int32_t logical_core) {
+    const podsim_hosting *hosting = trainer->spec.hosting;
+    podsim_payload payload = sum.task->exchange.payload;
+    int32_t hosted = find_hosted(hosting, logical_core);
+    if (hosted >= 0) return (void *)podsim_executor_result(sum.executor, hosted);
+    if (podsim_comm_rank(hosting->comm) != 0) return NULL;
+    return podsim_arena_alloc(&trainer->arena, payload.count, podsim_dtype_bytes(payload.carrier));
+}
+
+/* Tells those who use a collective's result where it will be. */
+static void expose_result(podsim_trainer *trainer, planned_task planned) {
+    const podsim_task *task = planned.task;
+    if (task->type == PODSIM_TASK_LAYER) {
+        podsim_layer_instance *instance = &trainer->network.instances[task->layer->id];
+        *(task->code->pass == PODSIM_PASS_FORWARD ? &instance->forward : &instance->backward) =
+            planned.executor;
+    } else if (task->type == PODSIM_TASK_NORM_SUMS) {
+        trainer->norm_sums = planned.executor;
+        trainer->norms = PODSIM_NEW(&trainer->arena, double,
+                                    task->exchange.payload.count * trainer->spec.hosting->count);
+    } else {
+        for (int32_t core = 0; core < trainer->spec.hosting->cores_per_replica; core++) {
+            void *sums = find_sums(trainer, planned, core);
+            if (task->type == PODSIM_TASK_METRICS)
+                trainer->sums[core].metrics = sums;
+            else
+                trainer->sums[core].gradients[task->bucket] = sums;
         }
     }
 }
 
-static podsim_state allocate_state(podsim_trainer *trainer) {
+static podsim_status plan_node(podsim_trainer *trainer, int32_t node, podsim_error *err) {
     const podsim_trainer_spec *spec = &trainer->spec;
-    podsim_state state = {.variables = podsim_shares_allocate(spec->model, &trainer->arena),
+    const podsim_plan *plan = podsim_schedule_spans(spec->schedule)[node].plan;
+    for (const podsim_task *task = podsim_step_get_node(spec->step, node)->action; task;
+         task = task->next) {
+        PODSIM_APPEND(&trainer->tasks, (planned_task){task, NULL});
+        if (trainer->tasks.failed) return PODSIM_OUT_OF_MEMORY(err);
+        if (!task->is_collective) continue;
+        planned_task *planned = &trainer->tasks.items[trainer->tasks.count - 1];
+        PODSIM_TRY(podsim_executor_create(spec->hosting, plan, task->exchange.payload,
+                                          &planned->executor, err));
+        expose_result(trainer, *planned);
+    }
+    return PODSIM_OK;
+}
+
+static podsim_state allocate_state(podsim_trainer *trainer) {
+    podsim_state state = {.variables = podsim_shares_allocate(trainer->model, &trainer->arena),
                           .loss_scale = podsim_loss_scale_initial()};
-    for (int slot = 0; slot < spec->optimizer->slot_count; slot++)
-        state.slots[slot] = podsim_shares_allocate(spec->model, &trainer->arena);
-    if (spec->loss_scale > 0) state.loss_scale.scale = spec->loss_scale;
+    for (int slot = 0; slot < trainer->optimizer->slot_count; slot++)
+        state.slots[slot] = podsim_shares_allocate(trainer->model, &trainer->arena);
+    if (trainer->spec.loss_scale > 0) state.loss_scale.scale = trainer->spec.loss_scale;
     return state;
+}
+
+static podsim_status equip(podsim_trainer *trainer, podsim_error *err) {
+    const podsim_trainer_spec *spec = &trainer->spec;
+    int32_t cores = spec->hosting->cores_per_replica;
+    PODSIM_TRY(podsim_network_init(&trainer->network, spec->tasks, spec->hosting,
+                                   spec->keep_tensors, err));
+    trainer->state = allocate_state(trainer);
+    trainer->next = allocate_state(trainer);
+    trainer->rounded = podsim_shares_allocate(trainer->model, &trainer->arena);
+    trainer->sums = PODSIM_NEW(&trainer->arena, podsim_core_sums, cores);
+    for (int32_t core = 0; trainer->sums && core < cores; core++)
+        trainer->sums[core].gradients =
+            PODSIM_NEW(&trainer->arena, void *, spec->tasks->buckets.count);
+    for (int32_t node = 0; !trainer->arena.failed && node < podsim_step_node_count(spec->step);
+         node++)
+        PODSIM_TRY(plan_node(trainer, node, err));
+    return trainer->arena.failed ? PODSIM_OUT_OF_MEMORY(err) : PODSIM_OK;
 }
 
 podsim_status podsim_trainer_create(const podsim_trainer_spec *spec, podsim_trainer **out,
                                     podsim_error *err) {
-    const podsim_model *model = spec->model;
-    podsim_status status;
     podsim_trainer *trainer = calloc(1, sizeof *trainer);
     *out = NULL;
     if (!trainer) return PODSIM_OUT_OF_MEMORY(err);
-    trainer->spec = *spec;
-    PODSIM_CHECK(podsim_network_init(&trainer->network, model, spec->hosting, spec->plans,
-                                     spec->keep_tensors, err));
-    podsim_payload gradients = {PODSIM_REDUCE_SUM, model->frame.carrier, spec->wire_type,
-                                spec->sum_type, model->trained_count};
-    PODSIM_CHECK(podsim_executor_create(spec->hosting, spec->gradient_plan, gradients,
-                                        &trainer->gradient_sum, err));
-    PODSIM_CHECK(podsim_executor_create(spec->hosting, spec->metrics_plan,
-                                        podsim_payload_exact(model->metrics_count),
-                                        &trainer->metrics_sum, err));
-    trainer->state = allocate_state(trainer);
-    trainer->next = allocate_state(trainer);
-    trainer->rounded = podsim_shares_allocate(model, &trainer->arena);
-    trainer->followed =
-        PODSIM_NEW(&trainer->arena, struct podsim_followed, model->frame.cores_per_replica);
-    if (trainer->followed) follow_cores(trainer);
-    PODSIM_CHECK(trainer->arena.failed ? PODSIM_OUT_OF_MEMORY(err) : PODSIM_OK);
-    *out = trainer;
-done:
-    if (status) podsim_trainer_destroy(trainer);
+    *trainer = (podsim_trainer){
+        .spec = *spec, .model = spec->tasks->model, .optimizer = spec->tasks->spec.optimizer};
+    podsim_status status = equip(trainer, err);
+    if (status)
+        podsim_trainer_destroy(trainer);
+    else
+        *out = trainer;
     return status;
 }
 
 void podsim_trainer_destroy(podsim_trainer *trainer) {
     if (!trainer) return;
-    podsim_network_release(&trainer->network);
-    podsim_executor_destroy(trainer->gradient_sum);
-    podsim_executor_destroy(trainer->metrics_sum);
+    for (int64_t i = 0; i < trainer->tasks.count; i++)
+        podsim_executor_destroy(trainer->tasks.items[i].executor);
+    free(trainer->tasks.items);
+    podsim_arena_release(trainer->network.arena);
     podsim_arena_release(trainer->arena);
     free(trainer);
 }
 
-double podsim_trainer_bytes(const podsim_model *model, const podsim_optimizer *optimizer,
-                            int32_t hosted) {
+double podsim_trainer_bytes(const podsim_tasks *tasks, int32_t hosted, bool keep_tensors) {
+    const podsim_model *model = tasks->model;
     /* The all-reduce keeps a partial sum for every few cores, and a result and two messages. */
-    double each_core = (double)model->frame.rows * podsim_network_example_elements(model) +
-                       (double)model->stored_gradient_count + (double)model->trained_count / 4;
-    double copies = 2 * (1 + optimizer->slot_count) + 1 + 3;
-    return (double)podsim_dtype_bytes(model->frame.carrier) *
-           (hosted * each_core + (double)model->scratch_count +
-            copies * model->frame.cores_per_replica * (double)model->value_count);
-}
-
-/* Points the stages at the current variables, rounded where they compute in a narrower type. */
-static void publish_variables(podsim_trainer *trainer) {
-    const podsim_model *model = trainer->spec.model;
-    for (int32_t core = 0; core < model->frame.cores_per_replica; core++)
-        for (int32_t i = 0; trainer->followed[core].metrics && i < model->variable_count; i++) {
-            const podsim_variable *variable = model->variables[i];
-            void *values = podsim_shares_at(trainer->state.variables, core, variable);
-            if (variable->used_as != variable->dtype) {
-                void *rounded = podsim_shares_at(trainer->rounded, core, variable);
-                podsim_array_round(model->frame.carrier, variable->used_as, variable->layout.count,
-                                   values, rounded);
-                values = rounded;
-            }
-            trainer->network.stations[variable->stage - model->stages]
-                .variables[core][variable - variable->stage->variables] = values;
-        }
+    double copies = 2 * (1 + tasks->spec.optimizer->slot_count) + 1 + 3;
+    return podsim_network_bytes(tasks, hosted, keep_tensors) +
+           (double)podsim_dtype_bytes(model->frame.carrier) *
+               (hosted * (double)model->trained_count / 4 +
+                copies * model->frame.cores_per_replica * (double)model->value_count);
 }
 
 void podsim_trainer_begin(podsim_trainer *trainer) {
-    const podsim_model *model = trainer->spec.model;
+    const podsim_model *model = trainer->model;
     podsim_comm *comm = trainer->spec.hosting->comm;
     podsim_state *state = &trainer->state;
     podsim_shares_broadcast(state->variables, comm);
-    for (int slot = 0; slot < trainer->spec.optimizer->slot_count; slot++)
+    for (int slot = 0; slot < trainer->optimizer->slot_count; slot++)
         podsim_shares_broadcast(state->slots[slot], comm);
     podsim_comm_broadcast(comm, 0, &state->optimizer_step, sizeof state->optimizer_step);
     podsim_comm_broadcast(comm, 0, &state->loss_scale, sizeof state->loss_scale);
@@ -132,172 +144,106 @@ void podsim_trainer_begin(podsim_trainer *trainer) {
                 trainer->sum_squares += podsim_sum_squares(
                     model->frame.carrier, model->variables[i]->layout.count,
                     podsim_shares_at(state->variables, core, model->variables[i]));
-    publish_variables(trainer);
+    podsim_trainer_publish_variables(trainer);
 }
 
-/* Where replica 0 is spread over ranks, they pass their sums to rank 0. */
-static void inform_root(const podsim_trainer *trainer) {
-    const podsim_hosting *hosting = trainer->spec.hosting;
-    int64_t bytes[] = {(int64_t)gradient_bytes(trainer->spec.model),
-                       (int64_t)metrics_bytes(trainer->spec.model)};
-    int rank = podsim_comm_rank(hosting->comm);
-    for (int32_t core = 0; core < hosting->cores_per_replica; core++) {
-        int host = podsim_hosting_rank(hosting, core);
-        void *sums[] = {trainer->followed[core].gradients, trainer->followed[core].metrics};
-        for (int i = 0; host != 0 && i < 2; i++) {
-            if (rank == host) podsim_comm_send(hosting->comm, 0, sums[i], bytes[i]);
-            if (rank == 0) podsim_comm_receive(hosting->comm, host, sums[i], bytes[i]);
-        }
+/* ---- Running ---- */
+
+typedef struct {
+    const podsim_network *network;
+    int64_t offset;
+} bucket_input;
+
+static void bucket_gradient(void *context, int32_t hosted, podsim_range range, const void *addend,
+                            void *out) {
+    const bucket_input *bucket = context;
+    podsim_network_gradient(
+        bucket->network, hosted,
+        (podsim_range){bucket->offset + range.begin, bucket->offset + range.end}, addend, out);
+}
+
+/* Each replica takes its rows from the data itself, so what is left of a copy is to count it. */
+static void count_copies(podsim_trainer *trainer, podsim_tensor input) {
+    input.rows = trainer->network.batch.examples;
+    podsim_tensor_count_copies(&input, trainer->spec.tasks->spec.assignment,
+                               &trainer->outcome.copies);
+}
+
+static void run_on_rank(podsim_trainer *trainer, planned_task planned) {
+    const podsim_task *task = planned.task;
+    const podsim_network *network = &trainer->network;
+    switch (task->type) {
+    case PODSIM_TASK_COPY: count_copies(trainer, *task->input); break;
+    case PODSIM_TASK_LAYER:
+        task->code->on_rank(&network->instances[task->layer->id], network->mode);
+        break;
+    case PODSIM_TASK_GRADIENTS:
+        podsim_executor_run_on_demand(
+            planned.executor, bucket_gradient,
+            &(bucket_input){network, network->tasks->buckets.items[task->bucket].offset});
+        break;
+    case PODSIM_TASK_METRICS:
+        podsim_executor_run(planned.executor, network->metrics.first,
+                            network->metrics.stride_bytes);
+        break;
+    case PODSIM_TASK_NORMS: podsim_trainer_measure_norms(trainer); break;
+    case PODSIM_TASK_NORM_SUMS:
+        podsim_executor_run(planned.executor, trainer->norms,
+                            (size_t)task->exchange.payload.count * sizeof *trainer->norms);
+        break;
+    case PODSIM_TASK_UPDATE: podsim_trainer_update(trainer); break;
     }
 }
 
-static void sum_metrics(podsim_trainer *trainer) {
-    podsim_arrays metrics = trainer->network.metrics;
-    podsim_executor_run(trainer->metrics_sum, metrics.first, metrics.stride_bytes);
+static bool is_on_core(const podsim_task *task) {
+    return task->code && task->code->on_core;
 }
 
-/* Fills the trained part of `next`. */
-static podsim_update_result update_trained(podsim_trainer *trainer, int32_t core,
-                                           double learning_rate, double sum_squares) {
-    const podsim_trainer_spec *spec = &trainer->spec;
-    podsim_dtype carrier = spec->model->frame.carrier;
-    podsim_update_result all = {true, sum_squares};
-    podsim_update update = spec->rule;
-    update.learning_rate = learning_rate;
-    update.step = trainer->state.optimizer_step + 1;
-    update.gradient_scale = 1 / trainer->state.loss_scale.scale;
-    for (int32_t i = 0; i < spec->model->trained_variable_count; i++) {
-        const podsim_variable *variable = spec->model->variables[i];
-        bool decays = variable->role == PODSIM_VARIABLE_KERNEL;
-        update.weight_decay = decays ? spec->rule.weight_decay : 0;
-        update.dtype = variable->dtype;
-        update.count = variable->layout.count;
-        update.gradient = (const char *)trainer->followed[core].gradients +
-                          (size_t)variable->offset * podsim_dtype_bytes(carrier);
-        update.values = podsim_shares_at(trainer->state.variables, core, variable);
-        update.new_values = podsim_shares_at(trainer->next.variables, core, variable);
-        for (int slot = 0; slot < spec->optimizer->slot_count; slot++) {
-            update.slots[slot] = podsim_shares_at(trainer->state.slots[slot], core, variable);
-            update.new_slots[slot] = podsim_shares_at(trainer->next.slots[slot], core, variable);
-        }
-        podsim_update_result result = spec->optimizer->update(carrier, &update);
-        all.finite &= result.finite;
-        if (decays) all.sum_squares += result.sum_squares;
+/* Each core goes as far as the next collective in one go, while its tensors are in the cache. With
+ * an observer, only the layers' tasks run. */
+static void run(podsim_trainer *trainer, podsim_observer_fn *observe, void *context) {
+    const podsim_network *network = &trainer->network;
+    const planned_task *end = trainer->tasks.items + trainer->tasks.count;
+    for (const planned_task *first = trainer->tasks.items, *stop; first < end; first = stop + 1) {
+        for (stop = first; is_on_core(stop->task);) stop++; /* The last task is the update. */
+        for (int32_t hosted = 0; first < stop && hosted < network->hosting->count; hosted++)
+            for (const planned_task *next = first; next < stop; next++) {
+                if (network->mode < next->task->first_mode) continue;
+                podsim_network_compute(network, next->task, hosted);
+                if (observe) observe(context, next->task, hosted);
+            }
+        if (network->mode >= stop->task->first_mode && (!observe || stop->task->code))
+            run_on_rank(trainer, *stop);
     }
-    return all;
-}
-
-static void copy_moving(const podsim_model *model, int32_t core, podsim_shares from,
-                        podsim_shares to) {
-    if (model->trained_variable_count == model->variable_count) return;
-    const podsim_variable *first = model->variables[model->trained_variable_count];
-    memcpy(podsim_shares_at(to, core, first), podsim_shares_at(from, core, first),
-           (size_t)(model->value_count - model->trained_count) *
-               podsim_dtype_bytes(model->frame.carrier));
-}
-
-/* Fills the moving part of `next`. Returns whether it is finite. */
-static bool update_moving(podsim_trainer *trainer, int32_t core) {
-    const podsim_model *model = trainer->spec.model;
-    podsim_dtype carrier = model->frame.carrier;
-    bool finite = true;
-    copy_moving(model, core, trainer->state.variables, trainer->next.variables);
-    for (const podsim_stage *stage = model->stages; stage < model->stages + model->stage_count;
-         stage++) {
-        if (!stage->kind->update_moving) continue;
-        void *values[PODSIM_STAGE_VARIABLES];
-        for (int i = 0; i < PODSIM_STAGE_VARIABLES; i++)
-            values[i] = podsim_shares_at(trainer->next.variables, core, &stage->variables[i]);
-        stage->kind->update_moving(stage, trainer->followed[core].metrics + stage->metrics_offset,
-                                   values);
-        for (int i = 0; i < PODSIM_STAGE_VARIABLES; i++) {
-            const podsim_variable *variable = &stage->variables[i];
-            if (variable->role != PODSIM_VARIABLE_MOVING) continue;
-            podsim_array_round(carrier, variable->dtype, variable->layout.count, values[i],
-                               values[i]);
-            finite &= podsim_array_is_finite(carrier, variable->layout.count, values[i]);
-        }
-    }
-    return finite;
-}
-
-enum { BAD_GRADIENT, BAD_UPDATE, BAD_FORWARD, SIGNAL, FLAGS };
-
-/* Fills `next`, raises the flags, and returns the new kernels' sum of squares. */
-static double propose(podsim_trainer *trainer, double learning_rate, int64_t flags[FLAGS]) {
-    const podsim_model *model = trainer->spec.model;
-    double sum_squares = 0;
-    for (int32_t core = 0; core < model->frame.cores_per_replica; core++) {
-        const struct podsim_followed *followed = &trainer->followed[core];
-        if (!followed->metrics) continue;
-        podsim_update_result result = update_trained(trainer, core, learning_rate, sum_squares);
-        sum_squares = result.sum_squares;
-        flags[BAD_UPDATE] |= !result.finite;
-        flags[BAD_GRADIENT] |=
-            !result.finite && !podsim_array_is_finite(model->frame.carrier, model->trained_count,
-                                                      followed->gradients);
-        flags[BAD_FORWARD] |= !update_moving(trainer, core);
-    }
-    return sum_squares;
-}
-
-static void accept_update(podsim_trainer *trainer) {
-    podsim_state old = trainer->state;
-    trainer->next.optimizer_step = old.optimizer_step + 1;
-    trainer->next.loss_scale = old.loss_scale;
-    trainer->state = trainer->next;
-    trainer->next = old;
 }
 
 podsim_step_outcome podsim_trainer_step(podsim_trainer *trainer, const podsim_batch *batch,
                                         double learning_rate, int64_t signal) {
-    const podsim_model *model = trainer->spec.model;
-    podsim_step_outcome outcome = {.loss_scale = trainer->state.loss_scale.scale};
-    podsim_network_pass(&trainer->network, batch, PODSIM_MODE_LEARNING, outcome.loss_scale);
-    podsim_executor_run_on_demand(trainer->gradient_sum, podsim_network_gradient,
-                                  &trainer->network);
-    sum_metrics(trainer);
-    inform_root(trainer);
-    if (trainer->followed->metrics)
-        outcome.loss = trainer->followed->metrics[PODSIM_METRIC_LOSS] /
-                           ((double)batch->examples * (double)podsim_model_loss_terms(model)) +
-                       (trainer->spec.rule.weight_decay > 0
-                            ? trainer->spec.rule.weight_decay * trainer->sum_squares / 2
-                            : 0);
-
-    int64_t flags[FLAGS] = {[SIGNAL] = signal};
-    flags[BAD_FORWARD] =
-        podsim_comm_rank(trainer->spec.hosting->comm) == 0 && !isfinite(outcome.loss);
-    double sum_squares = propose(trainer, learning_rate, flags);
-    podsim_comm_max(trainer->spec.hosting->comm, flags, FLAGS);
-    outcome.signal = flags[SIGNAL];
-
-    bool dynamic = trainer->spec.loss_scale == 0;
-    if (dynamic && flags[BAD_GRADIENT] && outcome.loss_scale > 1) {
-        outcome.verdict = PODSIM_STEP_SKIPPED;
-        for (int32_t core = 0; !flags[BAD_FORWARD] && core < model->frame.cores_per_replica; core++)
-            copy_moving(model, core, trainer->next.variables, trainer->state.variables);
-    } else if (flags[BAD_UPDATE] || flags[BAD_FORWARD]) {
-        outcome.verdict = PODSIM_STEP_DIVERGED;
-        return outcome;
-    } else {
-        accept_update(trainer);
-        trainer->sum_squares = sum_squares;
-    }
-    if (dynamic) podsim_loss_scale_update(&trainer->state.loss_scale, !flags[BAD_GRADIENT]);
-    publish_variables(trainer);
-    return outcome;
+    trainer->learning_rate = learning_rate;
+    trainer->outcome =
+        (podsim_step_outcome){.loss_scale = trainer->state.loss_scale.scale, .signal = signal};
+    podsim_network_begin_pass(&trainer->network, batch, PODSIM_MODE_LEARNING,
+                              trainer->outcome.loss_scale);
+    run(trainer, NULL, NULL);
+    return trainer->outcome;
 }
 
-const void *podsim_trainer_reduced_gradients(const podsim_trainer *trainer, int32_t core) {
-    return trainer->followed[core].gradients;
+void podsim_trainer_observe(podsim_trainer *trainer, podsim_observer_fn *observe, void *context) {
+    run(trainer, observe, context);
 }
 
 podsim_score podsim_trainer_score(podsim_trainer *trainer, const podsim_batch *batch,
                                   podsim_mode mode) {
-    podsim_network_pass(&trainer->network, batch, mode, 1);
-    sum_metrics(trainer);
-    const double *metrics = trainer->followed->metrics;
+    podsim_network_begin_pass(&trainer->network, batch, mode, 1);
+    run(trainer, NULL, NULL);
+    const double *metrics = trainer->sums->metrics;
     return metrics ? (podsim_score){metrics[PODSIM_METRIC_LOSS], metrics[PODSIM_METRIC_CORRECT]}
                    : (podsim_score){0, 0};
+}
+
+const void *podsim_trainer_reduced_gradient(const podsim_trainer *trainer, int32_t core,
+                                            const podsim_variable *variable) {
+    int64_t offset = variable->offset - trainer->spec.tasks->buckets.items[variable->bucket].offset;
+    return (const char *)trainer->sums[core].gradients[variable->bucket] +
+           (size_t)offset * trainer->network.element_bytes;
 }

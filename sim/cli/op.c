@@ -61,7 +61,7 @@ static podsim_status print_json(const podsim_op *op, const podsim_step_summary *
     json_t *document = json_pack(
         "{ss ss ss ss so si sO sI sI so}", "op", op->name, "policy", op->policy.name, "wire_type",
         podsim_dtype_name(op->sums.wire_type), "sum_type", podsim_dtype_name(op->sums.sum_type),
-        "pod", podsim_machine_pod_json(op->machine), "replicas", op->crew.hosting.replicas,
+        "pod", podsim_machine_pod_json(op->machine), "replicas", op->replicas.hosting.replicas,
         "outputs", op->outputs, "copies", (json_int_t)op->copies.count, "copied_bytes",
         (json_int_t)op->copies.bytes, "result", podsim_json_text(path));
     podsim_step_summary_add_json(summary, document);

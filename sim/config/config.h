@@ -54,6 +54,7 @@ typedef struct {
 typedef struct {
     const char *algorithm;
     const char *wire_type, *sum_type;
+    double bucket_size;
 } podsim_collectives_config;
 
 enum { PODSIM_LOSS_SCALE_DYNAMIC = -1 };
@@ -90,10 +91,11 @@ typedef struct {
     PODSIM_ARRAY(struct podsim_layer_spec) layers;
     const char *loss;
     podsim_reals pos_weight; /* One value, or one for each class. */
-    double weight_decay;
+    double label_smoothing, weight_decay;
     int32_t group_size; /* 0 for all replicas. */
     struct {
         const char *file, *group;
+        bool partial;
     } init;
 } podsim_model_config;
 
@@ -101,16 +103,17 @@ typedef enum {
     PODSIM_DECAY_NONE,
     PODSIM_DECAY_COSINE,
     PODSIM_DECAY_LINEAR,
-    PODSIM_DECAY_EXPONENTIAL
+    PODSIM_DECAY_EXPONENTIAL,
+    PODSIM_DECAY_POLYNOMIAL
 } podsim_decay;
 
 typedef struct {
     const char *name;
-    double learning_rate, momentum, beta_1, beta_2, epsilon;
+    double learning_rate, momentum, beta_1, beta_2, epsilon, trust;
     int64_t warmup_steps;
     podsim_decay decay;
     int64_t decay_steps;
-    double decay_rate;
+    double decay_rate, decay_power;
 } podsim_optimizer_config;
 
 typedef struct {
@@ -135,6 +138,7 @@ typedef struct {
     int64_t steps, seed;
     const char *device_policy, *instruction_set;
     struct {
+        int64_t every;
         bool batch_statistics;
     } eval;
     struct {

@@ -1,7 +1,9 @@
 /* The examples that a configuration names: HDF5, IDX or synthetic. Every call is local. */
 #pragma once
 
-#include "replica/layers/stage.h"
+#include <podsim/kernels.h>
+
+#include "replica/layers/shape.h"
 #include "sim/config/config.h"
 #include "sim/h5/reader.h"
 

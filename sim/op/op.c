@@ -7,6 +7,7 @@
 #include "sim/host/host.h"
 #include "sim/machine/agreement.h"
 #include "sim/op/tensors.h"
+#include "sim/op/work.h"
 #include "sim/text/terminal.h"
 #include "sim/timing/record.h"
 
@@ -33,18 +34,18 @@ static podsim_status place_replicas(podsim_op *op, podsim_error *err) {
         !assignment->core_assignment.items && !assignment->file && rows > 0)
         assignment->replicas = (int32_t)PODSIM_MIN(rows, INT32_MAX);
     PODSIM_TRY(podsim_machine_create(op->config, &op->machine, err));
-    PODSIM_TRY(podsim_crew_init(&op->crew, op->comm, op->machine->assignment, err));
-    op->crew_machine =
-        (podsim_machine){.pod = op->machine->pod, .assignment = &op->crew.assignment};
+    PODSIM_TRY(podsim_replica_set_init(&op->replicas, op->comm, op->machine->assignment, err));
+    op->priced_machine =
+        (podsim_machine){.pod = op->machine->pod, .assignment = &op->replicas.assignment};
 
-    int32_t replicas = op->crew.hosting.replicas;
+    int32_t replicas = op->replicas.hosting.replicas;
     if (op->kind->takes_one_row_a_replica && rows != replicas)
         return podsim_op_refuse(op, op->kind->first_input, err,
                                 "has %" PRId64 " rows for %d replicas; %s takes one row a replica",
                                 rows, replicas, op->name);
     int64_t row_count = PODSIM_MAX(podsim_h5_shape_row_count(&op->first.shape), 1);
     op->piece_rows = PODSIM_MAX(PODSIM_MIN(PIECE_VALUES / row_count, podsim_op_most_rows(op)), 1);
-    PODSIM_TRY(podsim_workload_init(&op->workload, &op->crew.assignment, err));
+    PODSIM_TRY(podsim_workload_init(&op->workload, &op->replicas.assignment, err));
     op->workload.examples = rows;
     return PODSIM_OK;
 }
@@ -67,7 +68,7 @@ static podsim_status choose_source(podsim_op *op, podsim_error *err) {
 /* Allocations succeed beyond what the host can back, so their sum is checked before any is used.
  * Spare ranks leave theirs untouched. */
 static podsim_status check_memory(const podsim_op *op, podsim_error *err) {
-    double busy = fmin((double)op->crew.hosting.replicas / podsim_comm_size(op->comm), 1);
+    double busy = fmin((double)op->replicas.hosting.replicas / podsim_comm_size(op->comm), 1);
     if (podsim_host_check_memory(op->comm, busy * op->memory_bytes, 0,
                                  "spread the rows over more replicas, and those over more hosts",
                                  err))
@@ -90,8 +91,7 @@ podsim_status podsim_op_prepare(podsim_op *op, const char *name, const char *inp
     if (op->state) PODSIM_TRY(op->kind->prepare(op, err));
     PODSIM_TRY(check_memory(op, err));
     config->precision.policy = op->policy.name;
-    return podsim_timeline_create(&op->crew_machine, &op->workload, config->collectives.algorithm,
-                                  &op->timeline, err);
+    return podsim_op_price(op, err);
 }
 
 podsim_status podsim_op_compare_ranks(const podsim_op *op, podsim_error *err) {
@@ -108,7 +108,7 @@ void podsim_op_release(podsim_op *op) {
     json_decref(op->outputs);
     podsim_timeline_destroy(op->timeline);
     podsim_workload_release(&op->workload);
-    podsim_crew_release(&op->crew);
+    podsim_replica_set_release(&op->replicas);
     podsim_machine_destroy(op->machine);
     podsim_h5_close(op->file);
     podsim_arena_release(op->arena);

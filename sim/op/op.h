@@ -5,7 +5,7 @@
 #include <podsim/precision.h>
 
 #include "replica/device.h"
-#include "replica/ops/crew.h"
+#include "replica/ops/replicas.h"
 #include "sim/timing/timeline.h"
 
 /* A tensor in the input or the output file, which passes through memory some rows at a time. */
@@ -43,8 +43,8 @@ struct podsim_op {
     int64_t piece_rows;
 
     podsim_machine *machine;
-    podsim_crew crew;
-    podsim_machine crew_machine; /* What the timeline sees. */
+    podsim_replica_set replicas;
+    podsim_machine priced_machine; /* What the timeline sees. */
     podsim_workload workload;
     podsim_timeline *timeline; /* From the end of `prepare` on. */
     podsim_device_rules device_rules;

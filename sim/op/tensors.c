@@ -76,13 +76,13 @@ podsim_op_tensor podsim_op_group_output(podsim_op *op, const char *name,
 }
 
 static podsim_op_piece piece_of(const podsim_op *op, int32_t replica, podsim_range rows) {
-    int32_t hosted = replica - op->crew.hosting.first;
+    int32_t hosted = replica - op->replicas.hosting.first;
     return (podsim_op_piece){replica, rows, podsim_range_length(rows),
-                             hosted >= 0 && hosted < op->crew.hosting.count, hosted};
+                             hosted >= 0 && hosted < op->replicas.hosting.count, hosted};
 }
 
 bool podsim_op_next_piece(const podsim_op *op, podsim_op_piece *piece) {
-    const podsim_hosting *hosting = &op->crew.hosting;
+    const podsim_hosting *hosting = &op->replicas.hosting;
     int32_t end = op->writer ? hosting->replicas : hosting->first + hosting->count;
     for (int32_t replica = PODSIM_MAX(piece->replica, hosting->first); replica < end; replica++) {
         podsim_range rows = podsim_op_share(op, replica);
@@ -171,7 +171,7 @@ void podsim_op_deliver(podsim_op *op, const podsim_op_piece *piece,
         return;
     }
     if (!piece->is_hosted)
-        podsim_comm_receive(op->comm, podsim_hosting_rank(&op->crew.hosting, piece->replica),
+        podsim_comm_receive(op->comm, podsim_hosting_rank(&op->replicas.hosting, piece->replica),
                             output->values, bytes);
     warn_of_overflow(op, output->name, output->held, piece->count * output->row_count,
                      output->values);

@@ -29,7 +29,8 @@ podsim_op_tensor podsim_op_group_output(podsim_op *op, const char *name,
 /* ---- Shares ---- */
 
 static inline podsim_range podsim_op_share(const podsim_op *op, int32_t replica) {
-    return podsim_share(podsim_h5_shape_rows(&op->first.shape), op->crew.hosting.replicas, replica);
+    return podsim_share(podsim_h5_shape_rows(&op->first.shape), op->replicas.hosting.replicas,
+                        replica);
 }
 
 static inline int64_t podsim_op_most_rows(const podsim_op *op) {

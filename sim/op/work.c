@@ -3,24 +3,24 @@
 #include "sim/op/tensors.h"
 
 void podsim_op_add_pass(podsim_op *op, const char *name, const podsim_op_tensor *tensor,
-                        double touches, double flops) {
+                        int trips) {
     double count = (double)podsim_op_most_rows(op) * (double)tensor->row_count;
-    const podsim_compute work = {.flops = flops * count,
-                                 .bytes =
-                                     touches * count * (double)podsim_dtype_bytes(tensor->dtype),
+    const podsim_compute work = {.bytes = trips * count * (double)podsim_dtype_bytes(tensor->dtype),
                                  .dtype = op->policy.compute};
     podsim_workload_append(&op->workload, (podsim_step_node){.compute = work}, "%s", name);
 }
 
-int64_t podsim_op_add_all_reduce(podsim_op *op, const char *name, int32_t group_size,
-                                 double bytes) {
-    bool spans_all = group_size == op->crew.hosting.replicas;
+podsim_status podsim_op_add_all_reduce(podsim_op *op, const char *name, int32_t group_size,
+                                       double bytes, const podsim_plan **plan, podsim_error *err) {
+    bool spans_all = group_size == op->replicas.hosting.replicas;
     podsim_step_node node = {.kind = PODSIM_STEP_COLLECTIVE,
+                             .action = plan,
                              .collective = {.op = PODSIM_ALL_REDUCE, .bytes = bytes}};
-    podsim_workload_add_groups(&op->workload, &op->crew.assignment,
-                               spans_all ? PODSIM_OVER_REPLICAS : PODSIM_OVER_GROUP, group_size,
-                               &node.groups, &op->workload.step->mistake);
-    return podsim_workload_append(&op->workload, node, "%s", name);
+    PODSIM_TRY(podsim_workload_add_groups(&op->workload, &op->replicas.assignment,
+                                          spans_all ? PODSIM_OVER_REPLICAS : PODSIM_OVER_GROUP,
+                                          group_size, &node.groups, err));
+    podsim_workload_append(&op->workload, node, "%s", name);
+    return PODSIM_OK;
 }
 
 podsim_status podsim_op_add_copies(podsim_op *op, const podsim_op_tensor *input,
@@ -33,11 +33,22 @@ podsim_status podsim_op_add_copies(podsim_op *op, const podsim_op_tensor *input,
                             .on_one_core = true,
                             .core = op->source_core};
     PODSIM_TRY(
-        podsim_device_admit(&op->device_rules, &op->crew.assignment, op->name, &tensor, err));
-    podsim_tensor_count_copies(&tensor, &op->crew.assignment, &op->copies);
+        podsim_device_admit(&op->device_rules, &op->replicas.assignment, op->name, &tensor, err));
+    podsim_tensor_count_copies(&tensor, &op->replicas.assignment, &op->copies);
     double row_bytes = (double)tensor.columns * (double)podsim_dtype_bytes(tensor.dtype);
     char name[96];
     snprintf(name, sizeof name, "copy %s", input->name);
-    return podsim_workload_append_scatter(&op->workload, &op->crew.assignment, tensor.core,
+    return podsim_workload_append_scatter(&op->workload, &op->replicas.assignment, tensor.core,
                                           tensor.rows, row_bytes, name, err);
+}
+
+podsim_status podsim_op_price(podsim_op *op, podsim_error *err) {
+    PODSIM_TRY(podsim_timeline_create(&op->priced_machine, &op->workload,
+                                      op->config->collectives.algorithm, &op->timeline, err));
+    for (int32_t id = 0; id < podsim_step_node_count(op->workload.step); id++) {
+        const podsim_plan **plan =
+            (const podsim_plan **)podsim_step_get_node(op->workload.step, id)->action;
+        if (plan) *plan = op->timeline->spans[id].plan;
+    }
+    return PODSIM_OK;
 }

@@ -1,8 +1,8 @@
 #include "sim/predict/prediction.h"
 
 #include "sim/entries/emit.h"
+#include "sim/model/describe.h"
 #include "sim/timing/record.h"
-#include "sim/train/describe.h"
 
 bool podsim_config_has_workload(const podsim_config *config) {
     return config->workload.entries.items || config->workload.memory.items;
@@ -14,7 +14,7 @@ static podsim_status price(podsim_config *config, podsim_h5_file *stored, podsim
     if (podsim_config_has_workload(config))
         PODSIM_TRY(podsim_entries_emit(config, out->machine, &out->workload, err));
     else
-        PODSIM_TRY(podsim_training_workload(config, out->machine, &out->workload, err));
+        PODSIM_TRY(podsim_training_workload(config, out->machine, stored, &out->workload, err));
     if (stored) PODSIM_TRY(podsim_workload_restore_algorithms(&out->workload, stored, err));
     return podsim_timeline_create(out->machine, &out->workload, config->collectives.algorithm,
                                   &out->timeline, err);

@@ -129,15 +129,16 @@ static podsim_status compare_series(podsim_audit *a, const char *name, podsim_h5
 static podsim_status compare_statistics(podsim_audit *a, const podsim_history *history,
                                         podsim_error *err) {
     for (int32_t i = 0; i < history->layer_count; i++) {
-        const podsim_sampled_layer *layer = &history->layers[i];
+        const podsim_sampled_layer *sampled = &history->layers[i];
         podsim_h5_shape shape =
-            PODSIM_H5_SHAPE(podsim_history_samples(history), layer->groups, layer->channels);
+            PODSIM_H5_SHAPE(podsim_history_samples(history), sampled->groups, sampled->channels);
         int64_t stride = podsim_history_sample_stride(history);
-        PODSIM_TRY(compare_series(a, podsim_stage_dataset("/batch_norm", layer->stage, "mean").text,
-                                  shape, stride, layer->mean, err));
+        PODSIM_TRY(compare_series(a,
+                                  podsim_layer_dataset("/batch_norm", sampled->layer, "mean").text,
+                                  shape, stride, sampled->mean, err));
         PODSIM_TRY(
-            compare_series(a, podsim_stage_dataset("/batch_norm", layer->stage, "variance").text,
-                           shape, stride, layer->variance, err));
+            compare_series(a, podsim_layer_dataset("/batch_norm", sampled->layer, "variance").text,
+                           shape, stride, sampled->variance, err));
     }
     return PODSIM_OK;
 }

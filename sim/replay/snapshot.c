@@ -5,31 +5,27 @@
 
 typedef struct {
     podsim_run *run;
-    podsim_probes probes;
+    PODSIM_LIST(podsim_probe) probes;
     void *share, *whole;
     double *mean, *variance;
     int64_t *rows; /* [replica] */
     podsim_arena arena;
 } snapshot;
 
-/* Returns the description, or NULL for a tensor that is not saved. */
+/* Returns the description. */
 static const char *name_tensor(podsim_probe probe, podsim_dataset_name *name) {
-    if (probe.kind != PODSIM_PROBE_INPUT && !podsim_stage_is_layer(probe.stage)) return NULL;
-    switch (probe.kind) {
-    case PODSIM_PROBE_INPUT:
-        snprintf(name->text, sizeof name->text, "/input");
-        return "The batch, replica after replica";
-    case PODSIM_PROBE_OUTPUT:
-        *name = podsim_stage_dataset("/layers", probe.stage, "output");
-        return "The layer's output for each example, replica after replica";
-    case PODSIM_PROBE_OUTPUT_GRADIENT:
-        *name = podsim_stage_dataset("/layers", probe.stage, "output_gradient");
-        return "The gradient of the scaled loss with respect to that output";
-    case PODSIM_PROBE_GRADIENT:
+    if (probe.variable) {
         *name = podsim_variable_dataset("/gradients", probe.variable);
         return "[replica]: its gradient of the scaled loss before the all-reduce, without decay";
-    default: return NULL;
     }
+    if (podsim_layer_is_implicit(probe.layer)) {
+        snprintf(name->text, sizeof name->text, "/input");
+        return "The batch, replica after replica";
+    }
+    bool is_output = probe.operand == PODSIM_Y;
+    *name = podsim_layer_dataset("/layers", probe.layer, is_output ? "output" : "output_gradient");
+    return is_output ? "The layer's output for each example, replica after replica"
+                     : "The gradient of the scaled loss with respect to that output";
 }
 
 /* Here and below, the writer is NULL on every rank but 0. */
@@ -37,30 +33,29 @@ static void save_tensor(const snapshot *s, podsim_probe probe, podsim_h5_writer 
     const podsim_model *model = s->run->training.model;
     podsim_dataset_name name;
     const char *description = name_tensor(probe, &name);
-    if (!description) return;
     int32_t replicas = model->frame.replicas;
     int64_t rows = probe.variable ? replicas : s->run->latest.examples;
     if (writer)
         podsim_h5_declare(writer, name.text, model->frame.carrier,
-                          podsim_dataset_shape(rows, podsim_probe_layout(model, probe).shape), NULL,
+                          podsim_dataset_shape(rows, podsim_probe_layout(probe).shape), NULL,
                           description);
     for (int32_t replica = 0; replica < replicas; replica++) {
-        podsim_probe_fetch(s->run->trainer, probe, replica, s->rows[replica], s->share, s->whole);
+        podsim_probe_fetch(s->run->trainer, probe, replica, s->share, s->whole);
         if (writer)
             podsim_h5_write_rows(writer, name.text, podsim_share(rows, replicas, replica),
                                  model->frame.carrier, s->whole);
     }
 }
 
-static void save_statistics(const snapshot *s, const podsim_sampled_layer *layer,
+static void save_statistics(const snapshot *s, const podsim_sampled_layer *sampled,
                             podsim_h5_writer *writer) {
-    podsim_probe_statistics(s->run->trainer, layer->stage, s->run->history.scratch, s->mean,
+    podsim_probe_statistics(s->run->trainer, sampled->layer, s->run->history.scratch, s->mean,
                             s->variance);
     if (!writer) return;
-    podsim_h5_shape shape = PODSIM_H5_SHAPE(layer->groups, layer->channels);
-    podsim_h5_write(writer, podsim_stage_dataset("/layers", layer->stage, "batch_mean").text,
+    podsim_h5_shape shape = PODSIM_H5_SHAPE(sampled->groups, sampled->channels);
+    podsim_h5_write(writer, podsim_layer_dataset("/layers", sampled->layer, "batch_mean").text,
                     PODSIM_FLOAT64, shape, s->mean, NULL, "[group][channel]: the batch mean");
-    podsim_h5_write(writer, podsim_stage_dataset("/layers", layer->stage, "batch_variance").text,
+    podsim_h5_write(writer, podsim_layer_dataset("/layers", sampled->layer, "batch_variance").text,
                     PODSIM_FLOAT64, shape, s->variance, NULL,
                     "[group][channel]: the batch variance");
 }
@@ -96,12 +91,26 @@ static podsim_status save(podsim_h5_writer *writer, void *context, podsim_error 
     return PODSIM_OK;
 }
 
+static void list_probes(snapshot *s) {
+    const podsim_model *model = s->run->training.model;
+    for (int32_t id = 0; id < model->loss->id; id++) {
+        const podsim_layer *layer = model->layers.items[id];
+        if (id > 0 && podsim_layer_is_implicit(layer)) continue;
+        for (podsim_operand operand = PODSIM_Y; operand <= PODSIM_DY; operand++)
+            if (layer->tensors[operand])
+                PODSIM_APPEND(&s->probes, (podsim_probe){.layer = layer, .operand = operand});
+    }
+    for (int32_t i = 0; i < model->trained_variable_count; i++)
+        PODSIM_APPEND(&s->probes, (podsim_probe){.layer = model->variables[i]->layer,
+                                                 .variable = model->variables[i]});
+}
+
 static podsim_status allocate(snapshot *s, podsim_error *err) {
     const podsim_run *run = s->run;
     int64_t values = 0, statistics = 0;
-    s->probes = podsim_probes_of(run->training.model);
+    list_probes(s);
     for (int64_t i = 0; i < s->probes.count; i++)
-        values = PODSIM_MAX(values, podsim_probe_room(run->training.model, s->probes.items[i]));
+        values = PODSIM_MAX(values, podsim_probe_room(s->probes.items[i]));
     for (int32_t i = 0; i < run->history.layer_count; i++)
         statistics =
             PODSIM_MAX(statistics, run->history.layers[i].groups * run->history.layers[i].channels);

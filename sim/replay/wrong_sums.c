@@ -34,8 +34,9 @@ podsim_status podsim_may_have_wrong_sums(podsim_h5_file *stored, const podsim_pr
     PODSIM_CHECK(
         podsim_h5_read(stored, "/collectives/group_size", PODSIM_FLOAT64, shape, sizes, err));
     PODSIM_CHECK(podsim_h5_read(stored, "/collectives/bytes", PODSIM_FLOAT64, shape, bytes, err));
-    bool rounds = training->wire_type != training->sum_type ||
-                  training->wire_type != training->model->frame.carrier;
+    const podsim_tasks_spec *types = &training->tasks->spec;
+    bool rounds =
+        types->wire_type != types->sum_type || types->wire_type != training->model->frame.carrier;
     for (int64_t i = 0; i < algorithms.count; i++)
         *out |= was_hit(algorithms.items[i], sizes[i], bytes[i], rounds);
 done:

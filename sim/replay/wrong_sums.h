@@ -2,8 +2,8 @@
  * parts of small buffers. */
 #pragma once
 
+#include "sim/model/describe.h"
 #include "sim/result/provenance.h"
-#include "sim/train/describe.h"
 
 #define PODSIM_WRONG_SUMS_CAUSE                                                                    \
     "podsim 1.0.0 dropped some replicas' contributions from the all-reduce of small buffers, so "  \

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "replica/layers/layer.h"
+#include "replica/layers/spec.h"
 
 static bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
@@ -66,11 +66,19 @@ static void add_group_size(podsim_view *view, int32_t size) {
     PODSIM_APPEND(&view->group_sizes, size);
 }
 
+static void add_group_sizes(podsim_view *view, podsim_layer_specs layers) {
+    for (int32_t i = 0; i < layers.count; i++) {
+        const podsim_layer_spec *layer = &layers.items[i];
+        if (strcmp(layer->type, "batch_norm") == 0) add_group_size(view, layer->group_size);
+        add_group_sizes(view, layer->layers);
+        add_group_sizes(view, layer->shortcut);
+    }
+}
+
 static podsim_status list_group_sizes(podsim_view *view, podsim_error *err) {
     const podsim_model_config *model = &view->config->model;
-    for (int32_t i = 0; view->result.kind != PODSIM_RESULT_OP && i < model->layers.count; i++)
-        if (strcmp(model->layers.items[i].type, "batch_norm") == 0)
-            add_group_size(view, model->layers.items[i].group_size);
+    if (view->result.kind != PODSIM_RESULT_OP)
+        add_group_sizes(view, (podsim_layer_specs){model->layers.items, model->layers.count});
     if (view->group_sizes.count == 0) add_group_size(view, 0);
     return view->group_sizes.failed ? PODSIM_OUT_OF_MEMORY(err) : PODSIM_OK;
 }

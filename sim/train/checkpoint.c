@@ -14,14 +14,13 @@ podsim_checkpoint_part podsim_checkpoint_variables(podsim_shares shares, const c
 
 int podsim_checkpoint_parts(const podsim_trainer *trainer,
                             podsim_checkpoint_part parts[PODSIM_CHECKPOINT_PARTS]) {
-    const podsim_optimizer *optimizer = trainer->spec.optimizer;
+    const podsim_optimizer *optimizer = trainer->optimizer;
     parts[0] = podsim_checkpoint_variables(trainer->state.variables, "/variables");
     for (int slot = 0; slot < optimizer->slot_count; slot++) {
         podsim_checkpoint_part *part = &parts[1 + slot];
-        *part =
-            (podsim_checkpoint_part){.shares = trainer->state.slots[slot],
-                                     .variable_count = trainer->spec.model->trained_variable_count,
-                                     .is_slot = true};
+        *part = (podsim_checkpoint_part){.shares = trainer->state.slots[slot],
+                                         .variable_count = trainer->model->trained_variable_count,
+                                         .is_slot = true};
         snprintf(part->group, sizeof part->group, "/state/slots/%s", optimizer->slot_names[slot]);
     }
     return 1 + optimizer->slot_count;

@@ -1,24 +1,25 @@
 #include "sim/train/history.h"
 
 #include "kernels/array.h"
+#include "replica/layers/batch_norm.h"
 #include "replica/training/probe.h"
 #include "sim/train/names.h"
 
 /* Thousands of groups get fewer samples, since every commit writes them all. */
 enum { MOST_SAMPLES = 100, MOST_SAMPLED_VALUES = 1 << 20 };
 
-static podsim_sampled_layer sampled_layer(const podsim_stage *stage) {
-    podsim_shape shape = stage->input.shape;
-    return (podsim_sampled_layer){stage, stage->frame->replicas / stage->spec.group_size,
+static podsim_sampled_layer sampled_layer(const podsim_layer *layer) {
+    podsim_shape shape = layer->input->shape;
+    return (podsim_sampled_layer){layer, layer->frame->replicas / layer->spec.group_size,
                                   shape.dims[shape.rank - 1], NULL, NULL};
 }
 
 static int64_t sample_values(const podsim_model *model) {
     int64_t values = 0;
-    for (int32_t i = 0; i < model->stage_count; i++) {
-        if (!model->stages[i].kind->group_moments) continue;
-        podsim_sampled_layer layer = sampled_layer(&model->stages[i]);
-        values += 2 * layer.groups * layer.channels;
+    for (int64_t i = 0; i < model->layers.count; i++) {
+        if (model->layers.items[i]->kind != &podsim_batch_norm_layer) continue;
+        podsim_sampled_layer sampled = sampled_layer(model->layers.items[i]);
+        values += 2 * sampled.groups * sampled.channels;
     }
     return values;
 }
@@ -52,15 +53,16 @@ podsim_status podsim_history_init(podsim_history *history, const podsim_model *m
     int64_t kept = podsim_comm_rank(comm) == 0 ? steps : 0, widest = 0;
     history->steps = PODSIM_NEW(arena, podsim_step_record, kept);
     history->digests = PODSIM_NEW(arena, uint64_t, kept * model->variable_count);
-    history->layers = PODSIM_NEW(arena, podsim_sampled_layer, model->stage_count);
-    for (int32_t i = 0; history->layers && i < model->stage_count; i++) {
-        if (!model->stages[i].kind->group_moments) continue;
-        podsim_sampled_layer layer = sampled_layer(&model->stages[i]);
-        int64_t values = PODSIM_MIN(kept, history->most_samples) * layer.groups * layer.channels;
-        layer.mean = PODSIM_NEW(arena, double, values);
-        layer.variance = PODSIM_NEW(arena, double, values);
-        history->layers[history->layer_count++] = layer;
-        widest = PODSIM_MAX(widest, layer.channels);
+    history->layers = PODSIM_NEW(arena, podsim_sampled_layer, model->layers.count);
+    for (int32_t i = 0; history->layers && i < model->layers.count; i++) {
+        if (model->layers.items[i]->kind != &podsim_batch_norm_layer) continue;
+        podsim_sampled_layer sampled = sampled_layer(model->layers.items[i]);
+        int64_t values =
+            PODSIM_MIN(kept, history->most_samples) * sampled.groups * sampled.channels;
+        sampled.mean = PODSIM_NEW(arena, double, values);
+        sampled.variance = PODSIM_NEW(arena, double, values);
+        history->layers[history->layer_count++] = sampled;
+        widest = PODSIM_MAX(widest, sampled.channels);
     }
     history->scratch = PODSIM_NEW(arena, podsim_moments, widest);
     return arena->failed ? PODSIM_OUT_OF_MEMORY(err) : PODSIM_OK;
@@ -80,21 +82,21 @@ uint64_t podsim_variable_digest(podsim_shares shares, const podsim_variable *var
     return hash;
 }
 
-static void keep_even_samples(const podsim_sampled_layer *layer, int64_t samples) {
-    int64_t count = layer->groups * layer->channels;
+static void keep_even_samples(const podsim_sampled_layer *sampled, int64_t samples) {
+    int64_t count = sampled->groups * sampled->channels;
     size_t bytes = (size_t)count * sizeof(double);
     for (int64_t kept = 1; 2 * kept < samples; kept++) {
-        memcpy(layer->mean + kept * count, layer->mean + 2 * kept * count, bytes);
-        memcpy(layer->variance + kept * count, layer->variance + 2 * kept * count, bytes);
+        memcpy(sampled->mean + kept * count, sampled->mean + 2 * kept * count, bytes);
+        memcpy(sampled->variance + kept * count, sampled->variance + 2 * kept * count, bytes);
     }
 }
 
 /* `sample` is -1 on a rank that keeps none. They are rounded as the file will hold them. */
 static void take_sample(const podsim_history *history, const podsim_trainer *trainer,
-                        const podsim_sampled_layer *layer, int64_t sample) {
-    int64_t count = sample < 0 ? 0 : layer->groups * layer->channels;
-    double *mean = layer->mean + sample * count, *variance = layer->variance + sample * count;
-    podsim_probe_statistics(trainer, layer->stage, history->scratch, mean, variance);
+                        const podsim_sampled_layer *sampled, int64_t sample) {
+    int64_t count = sample < 0 ? 0 : sampled->groups * sampled->channels;
+    double *mean = sampled->mean + sample * count, *variance = sampled->variance + sample * count;
+    podsim_probe_statistics(trainer, sampled->layer, history->scratch, mean, variance);
     podsim_array_round(PODSIM_FLOAT64, history->model->frame.carrier, count, mean, mean);
     podsim_array_round(PODSIM_FLOAT64, history->model->frame.carrier, count, variance, variance);
 }
@@ -107,9 +109,9 @@ void podsim_history_add(podsim_history *history, const podsim_trainer *trainer,
     int64_t stride = podsim_history_sample_stride(history);
     bool keeps = podsim_comm_rank(history->comm) == 0;
     for (int32_t i = 0; i < history->layer_count; i++) {
-        const podsim_sampled_layer *layer = &history->layers[i];
-        if (keeps && stride > old_stride) keep_even_samples(layer, history->most_samples);
-        if (step % stride == 0) take_sample(history, trainer, layer, keeps ? step / stride : -1);
+        const podsim_sampled_layer *sampled = &history->layers[i];
+        if (keeps && stride > old_stride) keep_even_samples(sampled, history->most_samples);
+        if (step % stride == 0) take_sample(history, trainer, sampled, keeps ? step / stride : -1);
     }
     if (!keeps) return;
     history->steps[step] = record;
@@ -161,16 +163,16 @@ static void write_samples(const podsim_history *history, podsim_h5_writer *write
     podsim_h5_write(writer, "/batch_norm/steps", PODSIM_INT64, PODSIM_H5_SHAPE(samples), steps,
                     NULL, "The steps whose batch statistics are kept, counted from 0");
     for (int32_t i = 0; i < history->layer_count; i++) {
-        const podsim_sampled_layer *layer = &history->layers[i];
-        podsim_h5_shape shape = PODSIM_H5_SHAPE(samples, layer->groups, layer->channels);
+        const podsim_sampled_layer *sampled = &history->layers[i];
+        podsim_h5_shape shape = PODSIM_H5_SHAPE(samples, sampled->groups, sampled->channels);
         podsim_dtype stored = history->model->frame.carrier;
         podsim_h5_write_as(
-            writer, podsim_stage_dataset("/batch_norm", layer->stage, "mean").text, PODSIM_FLOAT64,
-            stored, shape, layer->mean, NULL,
+            writer, podsim_layer_dataset("/batch_norm", sampled->layer, "mean").text,
+            PODSIM_FLOAT64, stored, shape, sampled->mean, NULL,
             "[sample][group][channel]: the batch mean; NaN for a group with no rows");
         podsim_h5_write_as(
-            writer, podsim_stage_dataset("/batch_norm", layer->stage, "variance").text,
-            PODSIM_FLOAT64, stored, shape, layer->variance, NULL,
+            writer, podsim_layer_dataset("/batch_norm", sampled->layer, "variance").text,
+            PODSIM_FLOAT64, stored, shape, sampled->variance, NULL,
             "[sample][group][channel]: the batch variance, without Bessel's correction");
     }
 }
@@ -207,13 +209,15 @@ static podsim_status read_column(podsim_history *history, podsim_h5_file *file,
     return PODSIM_OK;
 }
 
-static podsim_status read_samples(const podsim_sampled_layer *layer, int64_t samples,
+static podsim_status read_samples(const podsim_sampled_layer *sampled, int64_t samples,
                                   podsim_h5_file *file, podsim_error *err) {
-    podsim_h5_shape shape = PODSIM_H5_SHAPE(samples, layer->groups, layer->channels);
-    PODSIM_TRY(podsim_h5_read(file, podsim_stage_dataset("/batch_norm", layer->stage, "mean").text,
-                              PODSIM_FLOAT64, shape, layer->mean, err));
-    return podsim_h5_read(file, podsim_stage_dataset("/batch_norm", layer->stage, "variance").text,
-                          PODSIM_FLOAT64, shape, layer->variance, err);
+    podsim_h5_shape shape = PODSIM_H5_SHAPE(samples, sampled->groups, sampled->channels);
+    PODSIM_TRY(podsim_h5_read(file,
+                              podsim_layer_dataset("/batch_norm", sampled->layer, "mean").text,
+                              PODSIM_FLOAT64, shape, sampled->mean, err));
+    return podsim_h5_read(file,
+                          podsim_layer_dataset("/batch_norm", sampled->layer, "variance").text,
+                          PODSIM_FLOAT64, shape, sampled->variance, err);
 }
 
 podsim_status podsim_history_read(podsim_history *history, podsim_h5_file *file, int64_t steps,

@@ -13,7 +13,7 @@ typedef struct {
 
 /* One batch-norm layer's statistics at the sampled steps. */
 typedef struct {
-    const podsim_stage *stage;
+    const podsim_layer *layer;
     int64_t groups, channels;
     double *mean, *variance; /* [sample][group][channel] */
 } podsim_sampled_layer;

@@ -1,7 +1,7 @@
 /* Where a model's tensors lie in a result file. */
 #pragma once
 
-#include "replica/layers/stage.h"
+#include "replica/layers/layer.h"
 #include "sim/h5/shape.h"
 
 typedef struct {
@@ -9,17 +9,17 @@ typedef struct {
 } podsim_dataset_name;
 
 /* "GROUP/LAYER/LEAF" */
-static inline podsim_dataset_name podsim_stage_dataset(const char *group, const podsim_stage *stage,
+static inline podsim_dataset_name podsim_layer_dataset(const char *group, const podsim_layer *layer,
                                                        const char *leaf) {
     podsim_dataset_name name;
-    snprintf(name.text, sizeof name.text, "%.256s%s%s/%s", group, *group ? "/" : "", stage->name,
+    snprintf(name.text, sizeof name.text, "%.256s%s%s/%s", group, *group ? "/" : "", layer->name,
              leaf);
     return name;
 }
 
 static inline podsim_dataset_name podsim_variable_dataset(const char *group,
                                                           const podsim_variable *variable) {
-    return podsim_stage_dataset(group, variable->stage, variable->name);
+    return podsim_layer_dataset(group, variable->layer, variable->name);
 }
 
 /* `shape` after a leading axis of `rows`; or alone, if that is negative. */

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "sim/data/order.h"
+#include "sim/model/describe.h"
 #include "sim/result/result.h"
-#include "sim/train/describe.h"
 #include "sim/train/history.h"
 
 typedef struct {

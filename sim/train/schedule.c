@@ -10,6 +10,7 @@ double podsim_learning_rate(const podsim_optimizer_config *optimizer, int64_t st
     switch (optimizer->decay) {
     case PODSIM_DECAY_COSINE: return peak * (1 + cos(M_PI * fmin(done, 1))) / 2;
     case PODSIM_DECAY_LINEAR: return peak * (1 - fmin(done, 1));
+    case PODSIM_DECAY_POLYNOMIAL: return peak * pow(1 - fmin(done, 1), optimizer->decay_power);
     case PODSIM_DECAY_EXPONENTIAL: return peak * pow(optimizer->decay_rate, done);
     default: return peak;
     }

@@ -20,7 +20,7 @@ static podsim_status price_step(podsim_run *run, const podsim_run_options *optio
                                 podsim_error *err) {
     PODSIM_TRY(options->stored ? podsim_machine_read(options->stored, &run->machine, err)
                                : podsim_machine_create(run->config, &run->machine, err));
-    PODSIM_TRY(podsim_training_describe(run->config, run->machine,
+    PODSIM_TRY(podsim_training_describe(run->config, run->machine, options->stored,
                                         warns(run, options) ? print_warning : NULL, &run->training,
                                         err));
     if (options->stored)
@@ -33,9 +33,9 @@ static podsim_status price_step(podsim_run *run, const podsim_run_options *optio
                                assignment->cores_per_replica, assignment->cores, err);
 }
 
-static podsim_status check_memory(const podsim_run *run, podsim_error *err) {
+static podsim_status check_memory(const podsim_run *run, bool keep_tensors, podsim_error *err) {
     const podsim_training *training = &run->training;
-    double bytes = podsim_trainer_bytes(training->model, training->optimizer, run->hosting.count);
+    double bytes = podsim_trainer_bytes(training->tasks, run->hosting.count, keep_tensors);
     for (int use = 0; use < run->dataset_count; use++) {
         podsim_data_info info;
         PODSIM_TRY(podsim_data_probe(run->config, (podsim_data_use)use, &info, err));
@@ -78,26 +78,16 @@ static void warn_of_features(const podsim_run *run) {
 }
 
 static podsim_status create_trainer(podsim_run *run, bool keep_tensors, podsim_error *err) {
-    const podsim_training *training = &run->training;
     const podsim_config *config = run->config;
-    const podsim_span *spans = run->timeline->spans;
-    const podsim_plan **plans =
-        PODSIM_NEW(&run->arena, const podsim_plan *, training->model->actions.count);
-    if (!plans) return PODSIM_OUT_OF_MEMORY(err);
-    for (int64_t i = 0; i < training->model->actions.count; i++)
-        if (training->entry_of_action[i] >= 0) plans[i] = spans[training->entry_of_action[i]].plan;
-    podsim_trainer_spec spec = {.model = training->model,
+    podsim_trainer_spec spec = {.tasks = run->training.tasks,
+                                .step = run->training.workload.step,
+                                .schedule = run->timeline->schedule,
                                 .hosting = &run->hosting,
-                                .plans = plans,
-                                .gradient_plan = spans[training->gradient_entry].plan,
-                                .metrics_plan = spans[training->metrics_entry].plan,
-                                .wire_type = training->wire_type,
-                                .sum_type = training->sum_type,
-                                .optimizer = training->optimizer,
                                 .rule = {.momentum = config->optimizer.momentum,
                                          .beta_1 = config->optimizer.beta_1,
                                          .beta_2 = config->optimizer.beta_2,
                                          .epsilon = config->optimizer.epsilon,
+                                         .trust = config->optimizer.trust,
                                          .weight_decay = config->model.weight_decay},
                                 .loss_scale = fmax(config->precision.loss_scale, 0),
                                 .keep_tensors = keep_tensors};
@@ -108,7 +98,7 @@ static podsim_status prepare(podsim_run *run, const podsim_run_options *options,
                              podsim_error *err) {
     run->dataset_count = 1 + podsim_data_has_evaluation(run->config);
     PODSIM_TRY(price_step(run, options, err));
-    PODSIM_TRY(check_memory(run, err));
+    PODSIM_TRY(check_memory(run, options->keep_tensors, err));
     PODSIM_TRY(load_data(run, options->stored, err));
     if (warns(run, options)) warn_of_features(run);
     PODSIM_TRY(create_trainer(run, options->keep_tensors, err));

@@ -1,7 +1,7 @@
 /* Feeds a run's trainer: a step of training, or a pass over the evaluation data. */
 #include <inttypes.h>
 
-#include "replica/training/probe.h"
+#include "replica/training/divergence.h"
 #include "sim/train/run.h"
 #include "sim/train/schedule.h"
 
@@ -18,35 +18,28 @@ static void feed(void *context, podsim_range rows, void *x, void *labels) {
     podsim_dataset_gather_labels(from->dataset, share, from->carrier, labels);
 }
 
-static void count_copies(podsim_run *run) {
-    for (size_t i = 0; i < PODSIM_COUNT_OF(run->training.inputs); i++) {
-        podsim_tensor input = run->training.inputs[i];
-        input.rows = run->latest.examples;
-        if (input.on_one_core)
-            podsim_tensor_count_copies(&input, run->machine->assignment, &run->copies);
-    }
-}
-
 podsim_status podsim_run_attempt_step(podsim_run *run, int64_t *signal, podsim_error *err) {
     feeder from = {run->datasets, run->training.model->frame.carrier,
                    podsim_data_order_batch(&run->order, run->position, run->training.global_batch)};
     double learning_rate = podsim_learning_rate(&run->config->optimizer, run->history.count);
     podsim_step_outcome outcome = podsim_trainer_step(
-        run->trainer, &(podsim_batch){from.examples.count, feed, &from}, learning_rate, *signal);
+        run->trainer, &(podsim_batch){from.examples.count, feed, &from, run->position},
+        learning_rate, *signal);
     *signal = outcome.signal;
     run->latest.index = run->history.count;
     run->latest.examples = from.examples.count;
     run->latest.record = (podsim_step_record){outcome.loss, learning_rate, outcome.loss_scale,
                                               outcome.verdict == PODSIM_STEP_SKIPPED};
     if (outcome.verdict != PODSIM_STEP_DIVERGED) return PODSIM_OK;
-    podsim_probe_divergence(run->trainer, err);
+    podsim_trainer_explain_divergence(run->trainer, err);
     return podsim_error_prefix(err, "training diverged at step %" PRId64 ": ", run->latest.index);
 }
 
 podsim_status podsim_run_step(podsim_run *run, int64_t *signal, podsim_error *err) {
     PODSIM_TRY(podsim_run_attempt_step(run, signal, err));
     run->position += run->latest.examples;
-    count_copies(run);
+    run->copies.count += run->trainer->outcome.copies.count;
+    run->copies.bytes = podsim_size_add(run->copies.bytes, run->trainer->outcome.copies.bytes);
     podsim_history_add(&run->history, run->trainer, run->latest.record);
     return PODSIM_OK;
 }
@@ -63,7 +56,7 @@ static int64_t evaluate(podsim_run *run, podsim_mode mode, podsim_poll_fn *poll,
         from.examples =
             podsim_data_order_batch(&run->evaluation_order, position, run->training.global_batch);
         podsim_score score = podsim_trainer_score(
-            run->trainer, &(podsim_batch){from.examples.count, feed, &from}, mode);
+            run->trainer, &(podsim_batch){from.examples.count, feed, &from, position}, mode);
         total.loss += score.loss;
         total.correct += score.correct;
     }

@@ -9,8 +9,8 @@
 
 #include "sim/config/table.h"
 #include "sim/host/host.h"
+#include "sim/model/describe.h"
 #include "sim/result/provenance.h"
-#include "sim/train/describe.h"
 #include "sim/train/schedule.h"
 
 enum { MOST_CHANGES_SHOWN = 6 };
@@ -138,7 +138,7 @@ static podsim_status forget_stored_figures(podsim_config *config, const char *pa
 static podsim_status resolve(podsim_config *config, podsim_machine **machine, podsim_error *err) {
     PODSIM_TRY(podsim_machine_create(config, machine, err));
     podsim_training training;
-    podsim_status status = podsim_training_describe(config, *machine, NULL, &training, err);
+    podsim_status status = podsim_training_describe(config, *machine, NULL, NULL, &training, err);
     podsim_training_release(&training);
     return status;
 }

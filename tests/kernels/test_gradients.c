@@ -103,6 +103,28 @@ static double max_pool(problem *p) {
     return projection(p);
 }
 
+static double average_pool(problem *p, bool counts_padding) {
+    const podsim_window w = window();
+    podsim_average_pool(F64, &w, counts_padding, 2, p->x, p->y);
+    podsim_average_pool_backward(F64, &w, counts_padding, 2, p->dy, p->dx);
+    return projection(p);
+}
+
+static double average_pool_with_padding(problem *p) {
+    return average_pool(p, true);
+}
+
+static double average_pool_without_padding(problem *p) {
+    return average_pool(p, false);
+}
+
+static double dropout(problem *p) {
+    for (int i = 0; i < COUNT; i++) p->scratch[i] = i % 7 / 7.0;
+    podsim_dropout(F64, COUNT, 0.3, p->scratch, p->x, p->y);
+    podsim_dropout(F64, COUNT, 0.3, p->scratch, p->dy, p->dx);
+    return projection(p);
+}
+
 static double global_average_pool(problem *p) {
     podsim_global_average_pool(F64, 2, ROWS / 2, COLUMNS, p->x, p->y);
     podsim_global_average_pool_backward(F64, 2, ROWS / 2, COLUMNS, p->dy, p->dx);
@@ -148,6 +170,9 @@ static const struct row {
             {"relu", relu},
             {"conv2d", conv2d},
             {"max_pool", max_pool},
+            {"average_pool with its padding", average_pool_with_padding},
+            {"average_pool without it", average_pool_without_padding},
+            {"dropout", dropout},
             {"global_average_pool", global_average_pool}};
 
 static void test_row(void **state) {

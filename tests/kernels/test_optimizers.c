@@ -12,6 +12,9 @@ static podsim_update draw_update(test_build *b) {
                        .beta_1 = 0.8,
                        .beta_2 = 0.95,
                        .epsilon = 1e-2,
+                       .trust = 0.75,
+                       .value_norm = 2,
+                       .gradient_norm = 2560,
                        .step = 5,
                        .gradient_scale = 0x1p-10,
                        .weight_decay = 0.25,
@@ -32,6 +35,8 @@ static exact plain_rule(const char *name, const podsim_update *u, exact g, exact
     if (strcmp(name, "sgd") == 0) return -u->learning_rate * g;
     if (strcmp(name, "momentum") == 0)
         return slots[0] = u->momentum * slots[0] - u->learning_rate * g;
+    if (strcmp(name, "lars") == 0) /* 0.75 * 2 / (2560 / 1024 + 0.25 * 2) */
+        return slots[0] = u->momentum * slots[0] - u->learning_rate * 0.5 * g;
     assert_string_equal(name, "adam");
     slots[0] = u->beta_1 * slots[0] + (1 - u->beta_1) * g;
     slots[1] = u->beta_2 * slots[1] + (1 - u->beta_2) * g * g;

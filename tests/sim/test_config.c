@@ -1,6 +1,6 @@
 #include "tests/sim/config_fixture.h"
 
-#include "replica/layers/layer.h"
+#include "replica/layers/spec.h"
 #include "sim/config/table.h"
 #include "tests/support/random.h"
 

@@ -14,6 +14,10 @@ static const podsim_setting rows[] = {
     {PODSIM_KEY(collectives.sum_type), .flag = "sum-type", .metavar = "TYPE",
      .choices = podsim_floating_type_names,
      .help = "The type in which a core adds. By default float32, or float64 for float64 data."},
+    {PODSIM_KEY(collectives.bucket_size), .initial = "25 MiB", .unit = PODSIM_UNIT_BYTES,
+     PODSIM_AT_LEAST(0),
+     .help = "A model's gradients leave for their all-reduce, beside the backward pass, each time "
+             "that this much is ready on a core."},
 };
 
 const podsim_section podsim_collectives_section = {"Collectives", PODSIM_SETTINGS(rows)};

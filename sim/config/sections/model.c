@@ -1,21 +1,30 @@
 #include "kernels/names.h"
-#include "replica/layers/layer.h"
+#include "replica/layers/spec.h"
 #include "sim/config/table.h"
 
 #define LAYER(field) PODSIM_FIELD(podsim_layer_spec, field)
 
-static podsim_names paddings(void) {
+static podsim_names initializers(void) {
     static const char *const names[] = {
-        [PODSIM_PADDING_VALID] = "valid", [PODSIM_PADDING_SAME] = "same"};
+        [PODSIM_INITIALIZE_ONES] = "ones", [PODSIM_INITIALIZE_ZEROS] = "zeros"};
     return PODSIM_NAMES(names);
 }
+
+static const podsim_record_table layers;
 
 static const podsim_setting layer_rows[] = {
     {LAYER(type), .is_required = true, .choices = podsim_layer_type_names,
      .help = "The kind of layer."},
     {LAYER(name), .help = "Names its variables in results. By default the type and a number."},
     {LAYER(policy), .choices = podsim_policy_names,
-     .help = "Replaces precision.policy for this layer."},
+     .help = "Replaces precision.policy for this layer, and for those that it holds."},
+    {LAYER(repeat), PODSIM_BETWEEN(1, PODSIM_MAX_LAYERS),
+     .help = "So many such layers in a row, each with variables of its own. Its name, and those "
+             "within it, gain _1, _2 and so on."},
+    {LAYER(layers), .is_required = true, .records = &layers,
+     .help = "The layers that it holds, in order."},
+    {LAYER(shortcut), .records = &layers,
+     .help = "The layers of the other branch. By default that is the input itself."},
     {LAYER(units), .is_required = true, PODSIM_AT_LEAST(1), .help = "Output features."},
     {LAYER(filters), .is_required = true, PODSIM_AT_LEAST(1), .help = "Output channels."},
     {LAYER(kernel_size), .is_required = true, PODSIM_AT_LEAST(1),
@@ -24,25 +33,31 @@ static const podsim_setting layer_rows[] = {
      .help = "The side of the square window."},
     {LAYER(stride), PODSIM_AT_LEAST(1),
      .help = "The step between windows. By default 1, or a pool's size."},
-    {LAYER(padding), .initial = "valid", .choices = paddings,
-     .help = "With same, the output has ceil(input / stride) positions a side."},
+    {LAYER(padding), .initial = "valid", PODSIM_AT_LEAST(0),
+     PODSIM_ALIASES({"valid", PODSIM_PADDING_VALID}, {"same", PODSIM_PADDING_SAME}),
+     .help = "Pixels to add on every side. With same, the output has ceil(input / stride) "
+             "positions a side."},
     {LAYER(use_bias), .initial = "true", .help = "Add a bias."},
     {LAYER(momentum), .initial = "0.99", PODSIM_BETWEEN(0, 1),
      .help = "The part of the moving statistics that a step keeps."},
     {LAYER(epsilon), .initial = "0.001", PODSIM_AT_LEAST(0), .help = "Is added to the variance."},
     {LAYER(center), .initial = "true", .help = "Add beta."},
     {LAYER(scale), .initial = "true", .help = "Multiply by gamma."},
+    {LAYER(gamma_initializer), .initial = "ones", .choices = initializers,
+     .help = "With zeros at the end of a residual branch, the block starts as the identity."},
     {LAYER(bessel), .initial = "false",
      .help = "Feed the moving variance with n / (n - 1) times the batch's."},
     {LAYER(axis), .initial = "-1", PODSIM_BETWEEN(-4, 4),
      .help = "The channel axis. Axis 0 counts examples, and -1 is the last."},
     {LAYER(group_size), PODSIM_AT_LEAST(1), .help = "Replaces model.group_size for this layer."},
+    {LAYER(rate), .is_required = true, PODSIM_BELOW_ONE,
+     .help = "The part of the values that training sets to zero."},
 };
 
 static bool layer_takes(const void *record, const char *key) {
     const podsim_layer_type *type = podsim_layer_types;
     while (strcmp(type->name, ((const podsim_layer_spec *)record)->type) != 0) type++;
-    return podsim_key_is_among(key, "name policy") || podsim_key_is_among(key, type->keys);
+    return podsim_key_is_among(key, "name policy repeat") || podsim_key_is_among(key, type->keys);
 }
 
 static const podsim_record_table layers = {
@@ -60,6 +75,9 @@ static const podsim_setting rows[] = {
     {PODSIM_KEY(model.pos_weight), PODSIM_AT_LEAST(0),
      .help = "The weight of positive labels in the weighted cross-entropy: one number, or one for "
              "each class."},
+    {PODSIM_KEY(model.label_smoothing), .initial = "0", PODSIM_BETWEEN(0, 1),
+     .help =
+         "The part of each label that is spread evenly over the classes, in the evaluation too."},
     {PODSIM_KEY(model.weight_decay), .initial = "0", PODSIM_AT_LEAST(0),
      .help = "The loss gains this times the l2_loss of every kernel."},
     {PODSIM_KEY(model.group_size), .initial = "all", PODSIM_AT_LEAST(1), PODSIM_ALIASES({"all", 0}),
@@ -70,6 +88,9 @@ static const podsim_setting rows[] = {
              "the seed."},
     {PODSIM_KEY(model.init.group),
      .help = "Its group that holds LAYER/VARIABLE. By default /variables, or else /init."},
+    {PODSIM_KEY(model.init.partial), .initial = "false",
+     .help = "Draw from the seed the layers that the file lacks or holds in another shape, rather "
+             "than refuse it."},
 };
 
 const podsim_section podsim_model_section = {"Model", PODSIM_SETTINGS(rows)};

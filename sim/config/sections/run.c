@@ -7,6 +7,8 @@ static const podsim_setting rows[] = {
     {PODSIM_KEY(seed), .initial = "0", PODSIM_AT_LEAST(0), .flag = "seed",
      .help = "Keys every random draw: starting values, shuffling, synthetic data and the random "
              "packer."},
+    {PODSIM_KEY(eval.every), PODSIM_AT_LEAST(1), .is_inert = true,
+     .help = "Also evaluate after every so many steps. By default only at the end."},
     {PODSIM_KEY(eval.batch_statistics), .initial = "false", .is_inert = true,
      .help = "Also evaluate with each batch's own statistics in place of the moving ones."},
     {PODSIM_KEY(instruction_set), .is_inert = true, .choices = podsim_isa_names,

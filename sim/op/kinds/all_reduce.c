@@ -12,7 +12,7 @@ typedef struct {
     char *originals; /* The same as the file has them; `rows` if no rounding changes them. */
     podsim_dtype original_type;
     double *exact, *terms; /* [TILE] */
-    int64_t sum_entry;
+    const podsim_plan *plan;
 } state;
 
 /* An all-reduce is no layer: unless a policy is asked for, the data keeps its own type. */
@@ -31,14 +31,14 @@ static podsim_status prepare(podsim_op *op, podsim_error *err) {
     state *own = op->state;
     podsim_h5_shape shape = op->first.shape;
     own->group_size = op->config->model.group_size;
-    PODSIM_TRY(podsim_crew_resolve_group(&op->crew, &own->group_size, err));
+    PODSIM_TRY(podsim_replica_set_resolve_group(&op->replicas, &own->group_size, err));
     PODSIM_TRY(choose_types(op, err));
     PODSIM_TRY(podsim_op_input(op, "x", &shape, op->policy.compute, &own->x, err));
 
-    shape.dims[0] = op->crew.hosting.replicas / own->group_size;
+    shape.dims[0] = op->replicas.hosting.replicas / own->group_size;
     own->output = podsim_op_group_output(op, "output", &shape, op->carrier);
     op->sums.count = own->x.row_count;
-    own->rows = podsim_op_alloc(op, op->crew.hosting.count * op->sums.count,
+    own->rows = podsim_op_alloc(op, op->replicas.hosting.count * op->sums.count,
                                 podsim_dtype_bytes(op->carrier));
     own->originals = own->rows;
     own->original_type = op->carrier;
@@ -46,14 +46,13 @@ static podsim_status prepare(podsim_op *op, podsim_error *err) {
         own->original_type = podsim_dtype_is_floating(op->first.dtype)
                                  ? podsim_dtype_carrier(op->first.dtype)
                                  : PODSIM_FLOAT64;
-        own->originals = podsim_op_alloc(op, op->crew.hosting.count * op->sums.count,
+        own->originals = podsim_op_alloc(op, op->replicas.hosting.count * op->sums.count,
                                          podsim_dtype_bytes(own->original_type));
     }
     own->exact = podsim_op_alloc(op, TILE, sizeof *own->exact);
     own->terms = podsim_op_alloc(op, TILE, sizeof *own->terms);
-    own->sum_entry =
-        podsim_op_add_all_reduce(op, op->name, own->group_size, podsim_payload_bytes(op->sums));
-    return PODSIM_OK;
+    return podsim_op_add_all_reduce(op, op->name, own->group_size, podsim_payload_bytes(op->sums),
+                                    &own->plan, err);
 }
 
 /* Magnitudes, as the bits of a double. Those have the order of the values, with NaN on top. */
@@ -81,7 +80,7 @@ static void compare(const double *exact, const double *result, int64_t count, in
 static void check_columns(podsim_op *op, const podsim_executor *sum, podsim_range columns,
                           int64_t *largest) {
     state *own = op->state;
-    const podsim_hosting *hosting = &op->crew.hosting;
+    const podsim_hosting *hosting = &op->replicas.hosting;
     size_t value_bytes = podsim_dtype_bytes(op->carrier);
     int64_t count = podsim_range_length(columns), bytes = count * (int64_t)sizeof *own->exact;
     for (int32_t hosted = 0; hosted < hosting->count; hosted++) {
@@ -128,7 +127,7 @@ static void write_errors(podsim_op *op, const podsim_executor *sum) {
 static void write_output(podsim_op *op, const podsim_executor *sum) {
     state *own = op->state;
     podsim_h5_shape shape = own->output.shape;
-    int32_t groups = op->crew.hosting.replicas / own->group_size;
+    int32_t groups = op->replicas.hosting.replicas / own->group_size;
     if (groups == 1) {
         shape.rank = PODSIM_MAX(shape.rank - 1, 0);
         memmove(shape.dims, shape.dims + 1, (size_t)shape.rank * sizeof *shape.dims);
@@ -149,16 +148,16 @@ static void write_output(podsim_op *op, const podsim_executor *sum) {
 
 static podsim_status run(podsim_op *op, podsim_error *err) {
     state *own = op->state;
-    const podsim_hosting *hosting = &op->crew.hosting;
+    const podsim_hosting *hosting = &op->replicas.hosting;
     const podsim_executor *sum;
     podsim_range hosted = {hosting->first, hosting->first + hosting->count};
     podsim_op_read(op, &own->x, hosted, own->rows);
     podsim_op_tensor unrounded = own->x;
     unrounded.dtype = unrounded.held = own->original_type;
     if (own->originals != own->rows) podsim_op_read(op, &unrounded, hosted, own->originals);
-    PODSIM_TRY(
-        podsim_crew_reduce(&op->crew, podsim_op_plan(op, own->sum_entry), op->sums, own->rows,
-                           (size_t)op->sums.count * podsim_dtype_bytes(op->carrier), &sum, err));
+    PODSIM_TRY(podsim_replica_set_reduce(&op->replicas, own->plan, op->sums, own->rows,
+                                         (size_t)op->sums.count * podsim_dtype_bytes(op->carrier),
+                                         &sum, err));
     write_output(op, sum);
     write_errors(op, sum);
     return PODSIM_OK;

@@ -11,23 +11,15 @@
 #include "topology/spelling.h"
 
 enum { MIN_RANK = 2, MAX_RANK = 5 };
-enum { GAMMA, BETA, MOVING_MEAN, MOVING_VARIANCE, VARIABLES };
-
-static const struct {
-    const char *name;
-    double initial;
-} variable_table[VARIABLES] = {
-    {"gamma", 1}, {"beta", 0}, {"moving_mean", 0}, {"moving_variance", 1}};
 
 typedef struct {
-    podsim_crew_norm norm;
-    bool training, has_gradient;
+    podsim_lone_norm norm;
+    bool has_gradient;
+    int64_t channels;
     int64_t positions; /* Values of one channel in one row of x. */
     int64_t inner;     /* The product of the axes after the channels'. */
     podsim_op_tensor x, dy, y, dx, batch_mean, batch_variance;
     void *x_share, *dy_share; /* Channels last. */
-    void *variables[VARIABLES];
-    int64_t entries[PODSIM_NORM_COLLECTIVES]; /* -1 for one that will not run. */
 } state;
 
 /* ---- Preparing ---- */
@@ -45,7 +37,7 @@ static podsim_status find_channels(const podsim_op *op, state *own, podsim_error
                              "axis %d cannot hold the channels of 'x', whose shape is %s; use one "
                              "from 1 to %d, or -1 for the last",
                              given, podsim_h5_shape_format(shape).text, shape->rank - 1);
-    own->norm.channels = shape->dims[axis];
+    own->channels = shape->dims[axis];
     own->positions = podsim_h5_shape_row_count(shape) / shape->dims[axis];
     own->inner = 1;
     while (++axis < shape->rank) own->inner *= shape->dims[axis];
@@ -53,20 +45,20 @@ static podsim_status find_channels(const podsim_op *op, state *own, podsim_error
 }
 
 static podsim_status read_variables(podsim_op *op, state *own, podsim_error *err) {
-    const podsim_op_config *settings = &op->config->op;
-    int64_t channels = own->norm.channels;
     char missing[80] = "";
-    for (int i = 0; i < VARIABLES; i++) {
-        if ((i == GAMMA && !settings->scale) || (i == BETA && !settings->center)) continue;
-        const char *name = variable_table[i].name;
-        own->variables[i] = podsim_op_alloc(op, channels, podsim_dtype_bytes(op->carrier));
-        if (!own->variables[i]) continue;
-        if (podsim_h5_has(op->file, name) || (i >= MOVING_MEAN && !own->training)) {
-            PODSIM_TRY(podsim_h5_read(op->file, name, op->carrier, PODSIM_H5_SHAPE(channels),
-                                      own->variables[i], err));
+    for (int i = 0; i < PODSIM_LAYER_VARIABLES; i++) {
+        const podsim_variable *variable = &own->norm.layer.variables[i];
+        if (!variable->name) continue;
+        void *values = own->norm.variables[i] =
+            podsim_op_alloc(op, own->channels, podsim_dtype_bytes(op->carrier));
+        if (!values) continue;
+        if (podsim_h5_has(op->file, variable->name) ||
+            (variable->role == PODSIM_VARIABLE_MOVING && !own->norm.training)) {
+            PODSIM_TRY(podsim_h5_read(op->file, variable->name, op->carrier,
+                                      PODSIM_H5_SHAPE(own->channels), values, err));
         } else {
-            podsim_array_fill(op->carrier, channels, variable_table[i].initial, own->variables[i]);
-            PODSIM_APPEND_TEXT(missing, "%s%s", *missing ? ", " : "", name);
+            podsim_array_fill(op->carrier, own->channels, variable->initial, values);
+            PODSIM_APPEND_TEXT(missing, "%s%s", *missing ? ", " : "", variable->name);
         }
     }
     if (*missing && podsim_comm_rank(op->comm) == 0)
@@ -75,21 +67,21 @@ static podsim_status read_variables(podsim_op *op, state *own, podsim_error *err
     return PODSIM_OK;
 }
 
-static void add_collective(podsim_op *op, state *own, podsim_norm_collective which, bool runs) {
-    podsim_norm_all_reduce sum = podsim_crew_norm_describe(&own->norm, which);
-    own->entries[which] =
-        runs ? podsim_op_add_all_reduce(op, sum.name, sum.group_size, sum.bytes) : -1;
-}
-
-static void add_work(podsim_op *op, state *own) {
-    if (own->training) podsim_op_add_pass(op, "moments", &own->x, 1, 3);
-    add_collective(op, own, PODSIM_NORM_STATISTICS, own->training);
-    podsim_op_add_pass(op, "forward", &own->x, 2, 3);
-    add_collective(op, own, PODSIM_NORM_MOVING, own->training);
-    if (own->has_gradient) podsim_op_add_pass(op, "weight gradient", &own->x, 2, 5);
-    add_collective(op, own, PODSIM_NORM_GRADIENT_SUMS, own->has_gradient && own->training);
-    if (own->has_gradient) podsim_op_add_pass(op, "input gradient", &own->x, 3, 6);
-    add_collective(op, own, PODSIM_NORM_VARIABLE_GRADIENTS, own->has_gradient);
+static podsim_status add_nodes(podsim_op *op, state *own, podsim_error *err) {
+    for (int i = 0; i < PODSIM_NORM_PHASES; i++) {
+        podsim_norm_phase *phase = &own->norm.phases[i];
+        if (!podsim_lone_norm_takes(&own->norm, phase) ||
+            (phase->is_backward && !own->has_gradient))
+            continue;
+        if (phase->exchange.group_size)
+            PODSIM_TRY(podsim_op_add_all_reduce(op, phase->name, phase->exchange.group_size,
+                                                podsim_exchange_bytes(phase->exchange),
+                                                &phase->plan, err));
+        else
+            podsim_op_add_pass(op, phase->name, &own->x,
+                               __builtin_popcount(phase->task->reads | phase->task->writes));
+    }
+    return PODSIM_OK;
 }
 
 static podsim_status open_tensors(podsim_op *op, state *own, podsim_error *err) {
@@ -104,8 +96,8 @@ static podsim_status open_tensors(podsim_op *op, state *own, podsim_error *err) 
         own->dx = podsim_op_output(op, "dx", shape, dtype);
         own->dy_share = podsim_op_alloc(op, share_count, podsim_dtype_bytes(op->carrier));
     }
-    podsim_h5_shape statistics =
-        PODSIM_H5_SHAPE(op->crew.hosting.replicas / own->norm.group_size, own->norm.channels);
+    podsim_h5_shape statistics = PODSIM_H5_SHAPE(
+        op->replicas.hosting.replicas / own->norm.layer.spec.group_size, own->channels);
     own->batch_mean = podsim_op_group_output(op, "batch_mean", &statistics, op->carrier);
     own->batch_variance = podsim_op_group_output(op, "batch_variance", &statistics, op->carrier);
     return PODSIM_OK;
@@ -114,21 +106,20 @@ static podsim_status open_tensors(podsim_op *op, state *own, podsim_error *err) 
 static podsim_status prepare(podsim_op *op, podsim_error *err) {
     state *own = op->state;
     const podsim_op_config *settings = &op->config->op;
-    own->training = settings->training;
-    own->has_gradient = podsim_h5_has(op->file, "dy");
-    own->norm = (podsim_crew_norm){.crew = &op->crew,
-                                   .carrier = op->carrier,
-                                   .group_size = op->config->model.group_size,
-                                   .epsilon = settings->epsilon,
-                                   .momentum = settings->momentum,
-                                   .bessel = settings->bessel,
-                                   .sums = op->sums};
-    PODSIM_TRY(podsim_crew_resolve_group(&op->crew, &own->norm.group_size, err));
+    const podsim_layer_spec spec = {.group_size = op->config->model.group_size,
+                                    .epsilon = settings->epsilon,
+                                    .momentum = settings->momentum,
+                                    .center = settings->center,
+                                    .scale = settings->scale,
+                                    .bessel = settings->bessel};
     PODSIM_TRY(find_channels(op, own, err));
+    PODSIM_TRY(
+        podsim_lone_norm_init(&own->norm, &op->replicas, spec, own->channels, op->sums, err));
+    own->norm.training = settings->training;
+    own->has_gradient = podsim_h5_has(op->file, "dy");
     PODSIM_TRY(open_tensors(op, own, err));
     PODSIM_TRY(read_variables(op, own, err));
-    add_work(op, own);
-    return PODSIM_OK;
+    return add_nodes(op, own, err);
 }
 
 /* ---- Running ---- */
@@ -144,23 +135,18 @@ static void read_rows(podsim_op *op, const podsim_op_tensor *input, podsim_range
         if (own->inner > 1)
             podsim_array_transpose(op->carrier,
                                    podsim_range_length(piece) * own->positions / own->inner,
-                                   own->norm.channels, own->inner, input->values, target);
+                                   own->channels, own->inner, input->values, target);
     }
 }
 
-static void measure_shares(podsim_op *op, state *own, bool gradient) {
-    for (int32_t hosted = 0; hosted < op->crew.hosting.count; hosted++) {
-        podsim_range share = podsim_op_share(op, op->crew.hosting.first + hosted);
-        int64_t vectors = podsim_range_length(share) * own->positions;
-        read_rows(op, &own->x, share, own->x_share);
-        if (gradient) {
-            read_rows(op, &own->dy, share, own->dy_share);
-            podsim_crew_norm_measure_gradient(&own->norm, hosted, vectors, own->x_share,
-                                              own->dy_share);
-        } else {
-            podsim_batch_norm_measure(own->norm.batch, hosted, vectors, own->x_share);
-        }
-    }
+static podsim_norm_share read_share(void *context, int32_t hosted, bool backward) {
+    podsim_op *op = context;
+    const state *own = op->state;
+    podsim_range rows = podsim_op_share(op, op->replicas.hosting.first + hosted);
+    read_rows(op, &own->x, rows, own->x_share);
+    if (backward) read_rows(op, &own->dy, rows, own->dy_share);
+    return (podsim_norm_share){podsim_range_length(rows) * own->positions, own->x_share,
+                               own->dy_share, NULL};
 }
 
 static void write_batch_statistics(podsim_op *op, state *own) {
@@ -168,10 +154,10 @@ static void write_batch_statistics(podsim_op *op, state *own) {
     podsim_op_declare(op, &own->batch_mean, "Each group's mean of each channel.");
     podsim_op_declare(op, &own->batch_variance, "Each group's variance, with no correction.");
     for (int32_t group = 0; group < own->batch_mean.shape.dims[0]; group++) {
-        podsim_op_piece piece = podsim_op_group_piece(op, group, own->norm.group_size);
-        for (int64_t channel = 0; piece.is_hosted && channel < own->norm.channels; channel++) {
+        podsim_op_piece piece = podsim_op_group_piece(op, group, own->norm.layer.spec.group_size);
+        for (int64_t channel = 0; piece.is_hosted && channel < own->channels; channel++) {
             podsim_moments moments =
-                podsim_batch_norm_group_moments(own->norm.batch, piece.hosted)[channel];
+                podsim_batch_norm_group_moments(&own->norm.instance, piece.hosted)[channel];
             size_t at = (size_t)channel * value_bytes;
             podsim_array_fill(op->carrier, 1, moments.mean, (char *)own->batch_mean.values + at);
             podsim_array_fill(op->carrier, 1, moments.m2 / fmax(moments.count, 1),
@@ -183,20 +169,11 @@ static void write_batch_statistics(podsim_op *op, state *own) {
 }
 
 static podsim_status share_statistics(podsim_op *op, state *own, podsim_error *err) {
-    void **variables = own->variables;
-    if (own->training) measure_shares(op, own, false);
-    podsim_batch_norm_share(own->norm.batch, own->training,
-                            &(podsim_batch_norm_variables){variables[GAMMA], variables[BETA],
-                                                           variables[MOVING_MEAN],
-                                                           variables[MOVING_VARIANCE]});
-    if (own->training) {
-        write_batch_statistics(op, own);
-        PODSIM_TRY(podsim_crew_norm_update_moving(&own->norm, variables[MOVING_MEAN],
-                                                  variables[MOVING_VARIANCE], err));
-    }
-    for (int i = MOVING_MEAN; i <= MOVING_VARIANCE; i++)
-        podsim_op_write(op, variable_table[i].name, op->carrier,
-                        PODSIM_H5_SHAPE(own->norm.channels), variables[i],
+    PODSIM_TRY(podsim_lone_norm_reduce(&own->norm, false, read_share, op, err));
+    if (own->norm.training) write_batch_statistics(op, own);
+    for (int i = PODSIM_MOVING_MEAN; i <= PODSIM_MOVING_VARIANCE; i++)
+        podsim_op_write(op, own->norm.layer.variables[i].name, op->carrier,
+                        PODSIM_H5_SHAPE(own->channels), own->norm.variables[i],
                         "A moving statistic of each channel, after any update.");
     return PODSIM_OK;
 }
@@ -205,16 +182,16 @@ static podsim_status share_statistics(podsim_op *op, state *own, podsim_error *e
 static void write_gradient(podsim_op *op, const char *name, const double *sums, void *variable) {
     const state *own = op->state;
     if (!variable) return;
-    podsim_array_store(PODSIM_FLOAT64, op->carrier, own->norm.channels, sums, variable);
-    podsim_op_write(op, name, op->carrier, PODSIM_H5_SHAPE(own->norm.channels), variable,
+    podsim_array_store(PODSIM_FLOAT64, op->carrier, own->channels, sums, variable);
+    podsim_op_write(op, name, op->carrier, PODSIM_H5_SHAPE(own->channels), variable,
                     "The gradient of a variable, summed over all replicas.");
 }
 
 static podsim_status share_gradient(podsim_op *op, state *own, podsim_error *err) {
-    measure_shares(op, own, true);
-    PODSIM_TRY(podsim_crew_norm_share_gradient(&own->norm, own->training, err));
-    write_gradient(op, "dbeta", own->norm.total, own->variables[BETA]);
-    write_gradient(op, "dgamma", own->norm.total + own->norm.channels, own->variables[GAMMA]);
+    PODSIM_TRY(podsim_lone_norm_reduce(&own->norm, true, read_share, op, err));
+    write_gradient(op, "dbeta", own->norm.total, own->norm.variables[PODSIM_BETA]);
+    write_gradient(op, "dgamma", own->norm.total + own->channels,
+                   own->norm.variables[PODSIM_GAMMA]);
     return PODSIM_OK;
 }
 
@@ -226,11 +203,13 @@ static void compute_piece(podsim_op *op, state *own, const podsim_op_piece *piec
     read_rows(op, &own->x, piece->rows, y);
     if (own->has_gradient) {
         read_rows(op, &own->dy, piece->rows, dx);
-        podsim_batch_norm_input_gradient(own->norm.batch, piece->hosted, vectors, y, dx, dx);
+        podsim_lone_norm_apply(&own->norm, true, piece->hosted,
+                               (podsim_norm_share){vectors, y, dx, dx});
     }
-    podsim_batch_norm_output(own->norm.batch, piece->hosted, vectors, y, y);
+    podsim_lone_norm_apply(&own->norm, false, piece->hosted,
+                           (podsim_norm_share){vectors, y, NULL, y});
     if (!moves_axis) return;
-    int64_t blocks = vectors / own->inner, channels = own->norm.channels;
+    int64_t blocks = vectors / own->inner, channels = own->channels;
     podsim_array_transpose(op->carrier, blocks, own->inner, channels, y, own->y.values);
     if (own->has_gradient)
         podsim_array_transpose(op->carrier, blocks, own->inner, channels, dx, own->dx.values);
@@ -249,14 +228,12 @@ static void write_outputs(podsim_op *op, state *own) {
 static podsim_status run(podsim_op *op, podsim_error *err) {
     podsim_status status;
     state *own = op->state;
-    for (int i = 0; i < PODSIM_NORM_COLLECTIVES; i++)
-        own->norm.plans[i] = own->entries[i] < 0 ? NULL : podsim_op_plan(op, own->entries[i]);
-    PODSIM_CHECK(podsim_crew_norm_start(&own->norm, err));
+    PODSIM_CHECK(podsim_lone_norm_start(&own->norm, op->carrier, err));
     PODSIM_CHECK(share_statistics(op, own, err));
     if (own->has_gradient) PODSIM_CHECK(share_gradient(op, own, err));
     write_outputs(op, own);
 done:
-    podsim_crew_norm_stop(&own->norm);
+    podsim_lone_norm_stop(&own->norm);
     return status;
 }
 

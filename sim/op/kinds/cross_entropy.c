@@ -12,7 +12,7 @@ typedef struct {
     podsim_op_tensor logits, labels, loss, grad;
     double *class_numbers; /* A piece of sparse labels, before it has been checked. */
     double *sums;          /* [hosted] */
-    int64_t sum_entry;
+    const podsim_plan *plan;
 } state;
 
 static podsim_status count_classes(const podsim_op *op, state *own, podsim_error *err) {
@@ -70,13 +70,12 @@ static podsim_status prepare(podsim_op *op, podsim_error *err) {
     own->grad = podsim_op_output(op, "grad", &shape, dtype);
     if (!own->kind->per_element) shape.rank--;
     own->loss = podsim_op_output(op, "loss", &shape, dtype);
-    own->sums = podsim_op_alloc(op, op->crew.hosting.count, sizeof *own->sums);
+    own->sums = podsim_op_alloc(op, op->replicas.hosting.count, sizeof *own->sums);
     op->sums.count = 1;
     podsim_op_add_pass(op, "loss and gradient", &own->logits,
-                       3 - is_sparse + own->kind->per_element, 8);
-    own->sum_entry = podsim_op_add_all_reduce(op, "sum of losses", op->crew.hosting.replicas,
-                                              podsim_payload_bytes(op->sums));
-    return PODSIM_OK;
+                       3 - is_sparse + own->kind->per_element);
+    return podsim_op_add_all_reduce(op, "sum of losses", op->replicas.hosting.replicas,
+                                    podsim_payload_bytes(op->sums), &own->plan, err);
 }
 
 /* After a failure the buffer keeps older labels, which are in range. */
@@ -123,8 +122,8 @@ static podsim_status run(podsim_op *op, podsim_error *err) {
         podsim_op_deliver(op, &piece, &own->grad);
     }
     double sum;
-    PODSIM_TRY(podsim_crew_total(&op->crew, podsim_op_plan(op, own->sum_entry), op->sums, own->sums,
-                                 sizeof *own->sums, &sum, err));
+    PODSIM_TRY(podsim_replica_set_total(&op->replicas, own->plan, op->sums, own->sums,
+                                        sizeof *own->sums, &sum, err));
     podsim_op_write_scalar(op, "mean_loss", op->policy.variable,
                            sum / (double)podsim_h5_shape_count(&own->loss.shape),
                            "The mean of all losses, over all replicas.");

@@ -9,7 +9,7 @@ static const char loss_description[] = "Half the sum of the squares of t, over a
 typedef struct {
     podsim_op_tensor t, grad;
     podsim_squares *squares; /* [hosted] */
-    int64_t sum_entry;
+    const podsim_plan *plan;
 } state;
 
 static podsim_status prepare(podsim_op *op, podsim_error *err) {
@@ -18,12 +18,11 @@ static podsim_status prepare(podsim_op *op, podsim_error *err) {
     if (podsim_dtype_is_floating(dtype)) dtype = op->policy.compute;
     PODSIM_TRY(podsim_op_input(op, "t", &op->first.shape, dtype, &own->t, err));
     own->grad = podsim_op_output(op, "grad", &op->first.shape, dtype);
-    own->squares = podsim_op_alloc(op, op->crew.hosting.count, sizeof *own->squares);
+    own->squares = podsim_op_alloc(op, op->replicas.hosting.count, sizeof *own->squares);
     op->sums = podsim_squares_payload(own->t.held, op->sums);
-    podsim_op_add_pass(op, op->name, &own->t, 2, 2);
-    own->sum_entry = podsim_op_add_all_reduce(op, "sum of squares", op->crew.hosting.replicas,
-                                              podsim_payload_bytes(op->sums));
-    return PODSIM_OK;
+    podsim_op_add_pass(op, op->name, &own->t, 2);
+    return podsim_op_add_all_reduce(op, "sum of squares", op->replicas.hosting.replicas,
+                                    podsim_payload_bytes(op->sums), &own->plan, err);
 }
 
 static void write_loss(podsim_op *op, podsim_dtype dtype, const podsim_squares *loss) {
@@ -50,8 +49,7 @@ static podsim_status run(podsim_op *op, podsim_error *err) {
         podsim_op_deliver(op, &piece, &own->grad);
     }
     podsim_squares loss;
-    if (podsim_squares_finish(&op->crew, podsim_op_plan(op, own->sum_entry), op->sums, own->squares,
-                              "t", &loss, err))
+    if (podsim_squares_finish(&op->replicas, own->plan, op->sums, own->squares, "t", &loss, err))
         return podsim_error_prefix(err, "%s: ", podsim_h5_path(op->file));
     write_loss(op, own->t.dtype, &loss);
     return PODSIM_OK;

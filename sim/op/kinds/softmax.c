@@ -15,7 +15,7 @@ static podsim_status prepare(podsim_op *op, podsim_error *err) {
     PODSIM_TRY(
         podsim_op_input(op, "logits", &op->first.shape, op->policy.compute, &own->logits, err));
     own->output = podsim_op_output(op, "output", &op->first.shape, op->policy.compute);
-    podsim_op_add_pass(op, op->name, &own->logits, 2, 5);
+    podsim_op_add_pass(op, op->name, &own->logits, 2);
     return PODSIM_OK;
 }
 

@@ -1,4 +1,4 @@
-#include "replica/model/split.h"
+#include "replica/layers/split.h"
 
 #include <string.h>
 

@@ -5,7 +5,7 @@
 #include "replica/executor.h"
 #include "topology/assignment.h"
 
-enum { PODSIM_CREW_EXECUTORS = 16 };
+enum { PODSIM_KEPT_EXECUTORS = 16 };
 
 typedef struct {
     podsim_assignment assignment; /* Of those cores alone. Make plans from this one. */
@@ -15,18 +15,18 @@ typedef struct {
         const podsim_plan *plan;
         podsim_payload payload;
         podsim_executor *executor;
-    } kept[PODSIM_CREW_EXECUTORS];
+    } kept[PODSIM_KEPT_EXECUTORS];
     size_t oldest;
-} podsim_crew;
+} podsim_replica_set;
 
-/* Local. Borrows comm and the assignment's pod. Release the crew even after a failure. */
-podsim_status podsim_crew_init(podsim_crew *crew, podsim_comm *comm,
-                               const podsim_assignment *assignment, podsim_error *err);
-void podsim_crew_release(podsim_crew *crew); /* Accepts a zeroed one. */
+/* Local. Borrows comm and the assignment's pod. Release the set even after a failure. */
+podsim_status podsim_replica_set_init(podsim_replica_set *set, podsim_comm *comm,
+                                      const podsim_assignment *assignment, podsim_error *err);
+void podsim_replica_set_release(podsim_replica_set *set); /* Accepts a zeroed one. */
 
 /* Turns a group size of 0 into all replicas, and refuses one that does not divide them. */
-podsim_status podsim_crew_resolve_group(const podsim_crew *crew, int32_t *group_size,
-                                        podsim_error *err);
+podsim_status podsim_replica_set_resolve_group(const podsim_replica_set *set, int32_t *group_size,
+                                               podsim_error *err);
 
 /* A sum of no elements yet, with the named wire and sum types. NULL stands for the carrier. */
 podsim_status podsim_payload_parse(podsim_dtype carrier, const char *wire_type,
@@ -34,14 +34,15 @@ podsim_status podsim_payload_parse(podsim_dtype carrier, const char *wire_type,
                                    podsim_error *err);
 
 /* Collective. Runs a plan on parts[hosted], which lie `stride_bytes` apart. *out holds the results
- * until the crew's next call. */
-podsim_status podsim_crew_reduce(podsim_crew *crew, const podsim_plan *plan, podsim_payload payload,
-                                 const void *parts, size_t stride_bytes,
-                                 const podsim_executor **out, podsim_error *err);
+ * until the set's next call. */
+podsim_status podsim_replica_set_reduce(podsim_replica_set *set, const podsim_plan *plan,
+                                        podsim_payload payload, const void *parts,
+                                        size_t stride_bytes, const podsim_executor **out,
+                                        podsim_error *err);
 /* Collective. The same for a result that all replicas share. Every rank gets it, spare ones too. */
-podsim_status podsim_crew_total(podsim_crew *crew, const podsim_plan *plan, podsim_payload payload,
-                                const void *parts, size_t stride_bytes, void *total,
-                                podsim_error *err);
+podsim_status podsim_replica_set_total(podsim_replica_set *set, const podsim_plan *plan,
+                                       podsim_payload payload, const void *parts,
+                                       size_t stride_bytes, void *total, podsim_error *err);
 
 /* What a payload puts on the wire, for the price of its plan. */
 static inline double podsim_payload_bytes(podsim_payload payload) {

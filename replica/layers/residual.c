@@ -1,0 +1,47 @@
+/* y = x + addend: the outputs of the main branch and of the shortcut. The model builds both. */
+#include <podsim/internal/text.h>
+
+#include "kernels/array.h"
+#include "replica/layers/layer.h"
+
+typedef struct {
+    char text[64];
+} shape_text;
+
+static shape_text format(podsim_shape shape) {
+    shape_text out = {"["};
+    for (int32_t axis = 0; axis < shape.rank; axis++)
+        PODSIM_APPEND_TEXT(out.text, "%d%s", shape.dims[axis], axis + 1 < shape.rank ? ", " : "]");
+    return out;
+}
+
+static podsim_status build(podsim_layer *layer, podsim_error *err) {
+    podsim_shape branch = layer->input->shape,
+                 shortcut = layer->tensors[PODSIM_ADDEND]->layout.shape;
+    if (branch.rank == shortcut.rank &&
+        memcmp(branch.dims, shortcut.dims, (size_t)branch.rank * sizeof *branch.dims) == 0)
+        return PODSIM_OK;
+    bool has_shortcut = layer->spec.shortcut.count > 0;
+    return podsim_layer_refuse(
+        layer, has_shortcut ? "shortcut" : "layers", err,
+        "%s cannot add its branches: its layers give the shape %s, and its %s %s; %s", layer->name,
+        format(branch).text, has_shortcut ? "shortcut gives" : "input has", format(shortcut).text,
+        has_shortcut ? "give both the same strides and last width"
+                     : "keep the shape, or add a shortcut that changes it alike, such as a conv2d "
+                       "with kernel_size: 1");
+}
+
+static void add(const podsim_task_args *args) {
+    podsim_array_add(args->carrier, args->rows * args->layer->input->count, args->x, args->addend,
+                     args->y);
+    podsim_task_round_output(args);
+}
+
+const podsim_layer_kind podsim_residual_layer = {
+    .takes = PODSIM_AS_SPLIT,
+    .views_dy = true,
+    .build = build,
+    .tasks = {{PODSIM_TASK("sum", FORWARD, PODSIM_OPERAND(X) | PODSIM_OPERAND(ADDEND),
+                           PODSIM_OPERAND(Y)),
+               .in_place = true, .on_core = add, .is_fusible = true}},
+};
