@@ -18,9 +18,9 @@ typedef struct {
     podsim_arena arena;
 } podsim_request;
 
-/* Local. Checks that the inputs are sound and dealt alike, and resolves the policy. */
+/* Local. Checks that the inputs are valid and have the same shares, and resolves the policy. */
 podsim_status podsim_request_open(podsim_request *request, podsim_policy policy, podsim_error *err);
-/* Bad input. The message goes on from "batch_norm: 'x' on rank 2 ". */
+/* Refuses bad input. The message starts with "batch_norm: 'x' on rank 2 ". */
 PODSIM_PRINTF(4, 5)
 void podsim_request_explain(const podsim_request *request, int input, podsim_error *err,
                             const char *format, ...);
@@ -32,8 +32,8 @@ podsim_status podsim_request_require_floating(const podsim_request *request, int
 podsim_status podsim_request_require_output(const podsim_request *request, const void *output,
                                             podsim_error *err);
 
-/* These give arrays of the carrier: the caller's own where that will do. NULL gives NULL, and so
- * does a failed allocation, which podsim_request_agree reports. */
+/* These return arrays in the carrier type: the caller's own if it needs no conversion. NULL gives
+ * NULL, and so does a failed allocation, which podsim_request_agree reports. */
 
 /* Values of `dtype`, rounded to the floating type `rounding`. */
 const void *podsim_request_load(podsim_request *request, podsim_dtype dtype, int64_t count,
@@ -41,14 +41,15 @@ const void *podsim_request_load(podsim_request *request, podsim_dtype dtype, int
 /* An input in the compute type. */
 const void *podsim_request_input(podsim_request *request, int input);
 
-/* An output on its way to the caller's array, which has the first input's type. */
+/* A buffer for an output, to be converted into the caller's array, which has the first input's
+ * type. */
 typedef struct {
     void *values, *target;
     int64_t count;
 } podsim_staged_output;
 
 podsim_staged_output podsim_request_output(podsim_request *request, int64_t count, void *target);
-/* Rounds it to the compute type, and hands it over. */
+/* Rounds the output to the compute type, and stores it in the caller's array. */
 void podsim_request_store(const podsim_request *request, podsim_staged_output output);
 
 /* Collective. Takes the status so far, and compares the inputs and the op's own terms between the

@@ -53,7 +53,8 @@ static podsim_status decode_record(const podsim_record_table *table, const char 
     for (size_t i = 0; i < table->settings.count; i++) {
         const record_key key = key_in(list_key, index, rows[i].key);
         PODSIM_TRY(decode_row(table, &rows[i], key.text, map, record, arena, err));
-        /* The first key decides which others are valid, and a misspelt one explains its absence. */
+        /* The first key decides which others are valid. If it is missing, a misspelt key is
+         * reported first. */
         for (int32_t k = 0; i == 0 && k < map->count; k++)
             PODSIM_TRY(check_key(table, record, own_key.text, map, &map->items[k], err));
     }
