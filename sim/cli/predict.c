@@ -26,7 +26,7 @@ static void warn_of_idle_cores(const podsim_call *call, const podsim_machine *ma
 static void warn_of_idle_replicas(const podsim_prediction *prediction) {
     int64_t examples = prediction->timeline->totals.examples;
     int32_t replicas = prediction->machine->assignment->replica_count;
-    if (examples < replicas)
+    if (examples > 0 && examples < replicas)
         podsim_warn("a global batch of %s leaves %s of the %s replicas with no example",
                     podsim_format_count(examples).text,
                     podsim_format_count(replicas - examples).text,

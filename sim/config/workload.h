@@ -4,7 +4,7 @@
 
 #include <podsim/step.h>
 
-#include "sim/config/setting.h"
+#include "sim/config/hlo.h"
 
 enum { PODSIM_MAX_WORKLOAD_ENTRIES = 100000 };
 
@@ -59,4 +59,9 @@ typedef struct {
 typedef struct {
     PODSIM_ARRAY(podsim_entry_config) entries;
     PODSIM_ARRAY(podsim_memory_config) memory;
+
+    const char *hlo;
+    podsim_loops_config loops;
+    podsim_custom_calls_config custom_calls;
+    podsim_stored_hlo stored_hlo;
 } podsim_workload_config;

@@ -7,7 +7,8 @@
 enum { LISTED_ENTRIES = 50, LISTED_LINKS = 3 };
 
 static double examples_per_second(const podsim_timeline *timeline) {
-    return (double)timeline->totals.examples / timeline->totals.seconds;
+    int64_t examples = timeline->totals.examples;
+    return examples ? (double)examples / timeline->totals.seconds : NAN;
 }
 
 static podsim_status print_facts(const podsim_timeline *timeline, const podsim_stored_step *stored,
@@ -18,14 +19,23 @@ static podsim_status print_facts(const podsim_timeline *timeline, const podsim_s
     podsim_table table = {0};
     podsim_table_fact(&table, "pod", "%s", podsim_machine_describe_pod(machine).text);
     podsim_table_fact(&table, "placement", "%s", podsim_machine_describe_assignment(machine).text);
-    if (timeline->totals.seconds > 0)
+    for (int64_t i = 0; i < timeline->workload->notes.count; i++) {
+        const podsim_note *note = &timeline->workload->notes.items[i];
+        podsim_table_fact(&table, note->label, "%s", note->text);
+    }
+    if (isnan(rate))
+        podsim_table_fact(&table, "rate", "the busiest core at %s of its peak FLOP/s",
+                          podsim_format_percent(timeline->totals.utilization).text);
+    else if (timeline->totals.seconds > 0)
         podsim_table_fact(
             &table, "rate",
             "%s examples/s at a batch of %s; %s a chip; the busiest core at %s of its peak FLOP/s",
             podsim_format_rate(rate).text, podsim_format_count(timeline->totals.examples).text,
             podsim_format_rate(rate / machine->pod->chip_count).text,
             podsim_format_percent(timeline->totals.utilization).text);
-    if (stored)
+    if (stored && !stored->examples)
+        podsim_table_fact(&table, "stored step", "%s", podsim_format_seconds(stored->seconds).text);
+    else if (stored)
         podsim_table_fact(&table, "stored step", "%s at a batch of %s",
                           podsim_format_seconds(stored->seconds).text,
                           podsim_format_count(stored->examples).text);
@@ -164,6 +174,7 @@ podsim_status podsim_prediction_print_json(const podsim_timeline *timeline,
         (json_int_t)timeline->totals.examples, "examples_per_second", podsim_json_number(rate),
         "examples_per_chip_second", podsim_json_number(rate / machine->pod->chip_count));
     podsim_step_summary_add_json(&summary, document);
+    if (timeline->workload->facts) json_object_update(document, timeline->workload->facts);
     if (stored) {
         json_object_set_new(document, "stored_step_seconds", podsim_json_number(stored->seconds));
         json_object_set_new(document, "stored_global_batch", json_integer(stored->examples));

@@ -37,6 +37,14 @@ static podsim_entry entry_of(const podsim_timeline *timeline, int32_t id, plan_l
     entry.over = groups->label;
     entry.groups = groups->groups.count;
     entry.group_size = groups->groups.size;
+    if (node->collective.targets) { /* Its groups are its pairs. */
+        int64_t pairs = 0;
+        for (int32_t member = 0; member < groups->groups.size; member++)
+            pairs +=
+                node->collective.targets[member] >= 0 && node->collective.targets[member] != member;
+        entry.groups *= pairs;
+        entry.group_size = 2;
+    }
     entry.bytes = node->collective.bytes;
     entry.plan = number_plan(plans, span->plan);
     return entry;

@@ -36,6 +36,12 @@ static void write_totals(const podsim_timeline *timeline, podsim_h5_writer *writ
                          "Waiting for other pipeline stages to compute");
     podsim_h5_write_int(writer, "/step/slowest_core", totals->slowest_core, NULL,
                         "Id of the core that the others wait for; -1 if none is slow");
+    if (totals->is_lower_bound)
+        podsim_h5_write_int(writer, "/step/is_lower_bound", 1, NULL,
+                            "The step has work whose cost is not known");
+    if (*timeline->workload->evidence)
+        podsim_h5_write_string(writer, "/step/evidence", timeline->workload->evidence,
+                               "How far to trust the step time");
     podsim_h5_write_int(writer, "/step/examples", totals->examples, NULL, "The global batch");
     podsim_h5_write_string(writer, "/step/limit", podsim_timeline_limit(timeline).text,
                            "What limits the step");
@@ -48,6 +54,7 @@ podsim_status podsim_step_totals_read(podsim_h5_file *file, const podsim_pod *po
                                        (double *)((char *)totals + real_totals[i].offset), err));
     totals->bubble_seconds = 0;
     PODSIM_TRY(podsim_h5_read_optional(file, "/step/bubble_seconds", &totals->bubble_seconds, err));
+    totals->is_lower_bound = podsim_h5_has(file, "/step/is_lower_bound");
     int64_t core = 0;
     PODSIM_TRY(podsim_h5_read_int(file, "/step/slowest_core", &core, err));
     if (core < -1 || core >= pod->core_count)

@@ -13,6 +13,7 @@ podsim_step_summary podsim_timeline_summarize(const podsim_timeline *timeline) {
     podsim_step_summary summary = {.machine = timeline->machine,
                                    .totals = timeline->totals,
                                    .limit = podsim_timeline_limit(timeline)};
+    memcpy(summary.evidence, timeline->workload->evidence, sizeof summary.evidence);
     summarize_links(&summary, timeline->link_bytes);
     return summary;
 }
@@ -21,7 +22,7 @@ podsim_status podsim_step_summary_read(podsim_h5_file *file, const podsim_machin
                                        podsim_step_summary *out, podsim_error *err) {
     podsim_status status = PODSIM_OK;
     podsim_arena arena = {0};
-    const char *limit = NULL;
+    const char *limit = NULL, *evidence = "";
     double *link_bytes = PODSIM_NEW(&arena, double, machine->pod->link_count);
     if (!link_bytes) return PODSIM_OUT_OF_MEMORY(err);
 
@@ -30,6 +31,9 @@ podsim_status podsim_step_summary_read(podsim_h5_file *file, const podsim_machin
     PODSIM_CHECK(podsim_h5_load_string(file, "/step/limit", &arena, &limit, err));
     PODSIM_CHECK(podsim_h5_read(file, "/links/bytes", PODSIM_FLOAT64,
                                 PODSIM_H5_SHAPE(machine->pod->link_count), link_bytes, err));
+    if (podsim_h5_has(file, "/step/evidence"))
+        PODSIM_CHECK(podsim_h5_load_string(file, "/step/evidence", &arena, &evidence, err));
+    snprintf(out->evidence, sizeof out->evidence, "%s", evidence);
     snprintf(out->limit.text, sizeof out->limit.text, "%s", limit);
     summarize_links(out, link_bytes);
 done:
@@ -62,7 +66,8 @@ static void add_time_facts(const podsim_step_summary *summary, podsim_table *tab
         snprintf(waiting, sizeof waiting, " + %s waiting for core %s",
                  podsim_format_seconds(totals->waiting_seconds).text,
                  podsim_machine_core_name(summary->machine, totals->slowest_core).text);
-    podsim_table_fact(table, "step time", "%s = %s compute + %s exposed communication%s%s",
+    podsim_table_fact(table, "step time", "%s%s = %s compute + %s exposed communication%s%s",
+                      totals->is_lower_bound ? "at least " : "",
                       podsim_format_seconds(totals->seconds).text,
                       podsim_format_seconds(totals->compute_seconds).text,
                       podsim_format_seconds(totals->communication_seconds).text, bubble, waiting);
@@ -70,6 +75,7 @@ static void add_time_facts(const podsim_step_summary *summary, podsim_table *tab
         podsim_table_fact(table, "overlap", "compute hides another %s of communication",
                           podsim_format_seconds(totals->hidden_seconds).text);
     podsim_table_fact(table, "limited by", "%s", summary->limit.text);
+    if (*summary->evidence) podsim_table_fact(table, "evidence", "%s", summary->evidence);
 }
 
 podsim_machine_text podsim_link_load_describe(const podsim_machine *machine, podsim_link_load load,
@@ -147,6 +153,9 @@ void podsim_step_summary_add_json(const podsim_step_summary *summary, json_t *ob
         slowest =
             json_string(podsim_machine_core_name(summary->machine, totals->slowest_core).text);
     json_object_set_new(object, "slowest_core", slowest);
+    json_object_set_new(object, "is_lower_bound", json_boolean(totals->is_lower_bound));
+    if (*summary->evidence)
+        json_object_set_new(object, "evidence", podsim_json_text(summary->evidence));
     json_object_set_new(object, "limit", podsim_json_text(summary->limit.text));
     json_object_set_new(object, "memory", memory_json(totals));
     json_object_set_new(

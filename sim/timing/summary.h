@@ -12,6 +12,7 @@ enum { PODSIM_BUSIEST_LINKS = 5 };
 typedef struct {
     const podsim_machine *machine; /* Borrowed. */
     podsim_step_totals totals;
+    char evidence[PODSIM_EVIDENCE_BYTES]; /* Or empty. */
     podsim_limit limit;
     double link_bytes; /* Over all links. */
     int32_t busiest_count;

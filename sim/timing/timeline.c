@@ -22,6 +22,7 @@ static podsim_status fill(podsim_timeline *timeline, const char *algorithm, pods
         .hidden_seconds = time->hidden_seconds,
         .slowest_core = time->slowest_core,
         .examples = timeline->workload->examples,
+        .is_lower_bound = timeline->workload->is_lower_bound,
         .utilization = time->flops > 0 ? time->flops / peak_flops : 0,
         .hbm_bytes = pod->spec.chip.hbm_bytes / pod->spec.chip.cores,
     };

@@ -14,7 +14,8 @@ typedef struct {
     int64_t examples;
     double utilization; /* A busy core's useful FLOPs, as a part of its peak in bfloat16. */
     podsim_memory_use memory;
-    double hbm_bytes; /* What one core has. */
+    double hbm_bytes;    /* What one core has. */
+    bool is_lower_bound; /* As the workload's. */
 } podsim_step_totals;
 
 /* Immutable once built. It borrows the machine and the workload. */

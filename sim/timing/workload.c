@@ -14,7 +14,19 @@ podsim_status podsim_workload_init(podsim_workload *workload, const podsim_assig
 
 void podsim_workload_release(podsim_workload *workload) {
     podsim_step_destroy(workload->step);
+    free(workload->notes.items);
+    json_decref(workload->facts);
     *workload = (podsim_workload){0};
+}
+
+void podsim_workload_note(podsim_workload *workload, const char *label, const char *format, ...) {
+    podsim_note note = {0};
+    va_list args;
+    va_start(args, format);
+    podsim_text_append_args(note.text, sizeof note.text, format, args);
+    va_end(args);
+    PODSIM_APPEND_TEXT(note.label, "%s", label);
+    PODSIM_APPEND(&workload->notes, note);
 }
 
 int32_t podsim_workload_append(podsim_workload *workload, podsim_step_node node, const char *format,

@@ -1,6 +1,8 @@
 /* What a front end makes of a job: the graph of one step, and what that step gets done. */
 #pragma once
 
+#include <jansson.h>
+
 #include <podsim/internal/fail.h>
 #include <podsim/mesh.h>
 
@@ -17,15 +19,31 @@ typedef enum {
     PODSIM_OVER_CORES     /* The logical cores of one replica. */
 } podsim_scope;
 
+/* A line of a prediction's summary. */
+typedef struct {
+    char label[24], text[400];
+} podsim_note;
+
+enum { PODSIM_EVIDENCE_BYTES = 768 };
+
 typedef struct {
     podsim_step *step;
-    int64_t examples; /* The global batch. */
+    int64_t examples; /* The global batch; 0 if it is not known. */
+
+    /* What else the front end has to say. All of it may be left empty. */
+    PODSIM_LIST(podsim_note) notes;
+    json_t *facts;                        /* An object, whose members join those of --json. */
+    char evidence[PODSIM_EVIDENCE_BYTES]; /* How far to trust the time. */
+    bool is_lower_bound;                  /* The step has work whose cost is not known. */
 } podsim_workload;
 
 /* An empty step on the cores that hold a replica. */
 podsim_status podsim_workload_init(podsim_workload *workload, const podsim_assignment *assignment,
                                    podsim_error *err);
 void podsim_workload_release(podsim_workload *workload); /* Accepts a zeroed one. */
+
+PODSIM_PRINTF(3, 4)
+void podsim_workload_note(podsim_workload *workload, const char *label, const char *format, ...);
 
 /* Adds a node that waits for all before it, under a formatted name. Returns its id. */
 PODSIM_PRINTF(3, 4)

@@ -1,0 +1,25 @@
+/* What a user knows of an HLO module that its text does not say. The rows of sections/workload.c
+ * give each field's meaning. */
+#pragma once
+
+#include "sim/config/setting.h"
+
+typedef struct {
+    const char *name;
+    double flops, bytes, seconds;
+} podsim_custom_call_config;
+
+typedef struct {
+    const char *name;
+    int64_t trips;
+} podsim_loop_config;
+
+typedef PODSIM_ARRAY(podsim_custom_call_config) podsim_custom_calls_config;
+typedef PODSIM_ARRAY(podsim_loop_config) podsim_loops_config;
+
+/* No setting: the module that a result holds, which stands in for the file. */
+typedef struct {
+    const char *path; /* That very pointer of workload.hlo, so that any new value replaces it. */
+    const void *bytes;
+    int64_t length;
+} podsim_stored_hlo;
