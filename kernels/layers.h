@@ -66,8 +66,8 @@ typedef struct {
     int64_t filters;
 } podsim_conv2d;
 
-/* Carrier values of `scratch` that the three calls below need, for any number of images. Sticks at
- * INT64_MAX. Nothing is kept there between calls. */
+/* Carrier values of `scratch` that the three calls below need, for any number of images. Saturates
+ * at INT64_MAX. Nothing is kept there between calls. */
 int64_t podsim_conv2d_scratch_count(const podsim_conv2d *conv);
 void podsim_conv2d_forward(podsim_dtype carrier, const podsim_conv2d *conv, int64_t images,
                            const void *x, const void *kernel, void *y, void *scratch);

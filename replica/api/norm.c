@@ -10,8 +10,9 @@ enum { X, DY };
 
 struct podsim_norm {
     podsim_team *team;
-    podsim_lone_norm layer; /* Started by the first forward call, which settles the carrier. */
-    bool has_statistics;    /* A forward call has succeeded, with this policy. */
+    podsim_lone_norm
+        layer; /* Initialized by the first forward call, which decides the carrier type. */
+    bool has_statistics; /* A forward call has succeeded, with this policy. */
     podsim_policy policy;
 };
 

@@ -157,7 +157,7 @@ static bool is_on_one_core(const podsim_request *request, int input) {
     return request->inputs[input] && request->inputs[input]->on_one_core;
 }
 
-/* Nothing is charged unless every rank admits every input. */
+/* Copies are counted only if the device policy allows every input on every rank. */
 static podsim_status bring_inputs(podsim_request *request, podsim_device_policy policy,
                                   podsim_error *err) {
     podsim_team *team = request->team;

@@ -7,7 +7,7 @@
 #include "sim/host/host.h"
 #include "sim/timing/summary.h"
 
-/* A small file can declare a vast tensor, so the disk is asked before the work starts. */
+/* A small file can declare a huge tensor, so free disk space is checked before the work starts. */
 static podsim_status check_room(const char *path, double bytes, podsim_error *err) {
     struct statvfs disk;
     char *copy = strdup(path);

@@ -7,7 +7,7 @@
 /* ---- For `prepare`. A failed allocation gives NULL, which is reported once it has returned. ----
  */
 
-/* Bad input. The message goes on from "in.h5: 'x' ". */
+/* Refuses bad input. The message starts with "in.h5: 'x' ". */
 PODSIM_PRINTF(4, 5)
 podsim_status podsim_op_refuse(const podsim_op *op, const char *tensor, podsim_error *err,
                                const char *format, ...);

@@ -143,7 +143,7 @@ static podsim_status find_start(podsim_run *run, const podsim_run_options *optio
     return options->resume ? podsim_run_restore(run, options->stored, err) : PODSIM_OK;
 }
 
-/* The settings of a stored run were good once, so if its examples no longer fit, they changed. */
+/* A stored run's settings were valid, so a shape mismatch means that the data has changed. */
 static podsim_status blame_changed_data(podsim_h5_file *stored, podsim_error *err) {
     if (!stored || strcmp(err->setting, "data.shape") != 0) return err->status;
     err->status = PODSIM_EFAILED;

@@ -107,7 +107,7 @@ static bool is_same_slice(const char *a, const char *b) {
            memcmp(first.extent, second.extent, sizeof first.extent) == 0;
 }
 
-/* Where the config says the same in other words, it takes the stored ones. */
+/* Where a setting is equivalent to the stored one, the stored spelling is taken. */
 static podsim_status adopt_spellings(const podsim_config *stored, podsim_config *config,
                                      podsim_error *err) {
     int32_t replicas = stored->assignment.replicas;
@@ -124,7 +124,8 @@ static podsim_status adopt_spellings(const podsim_config *stored, podsim_config 
     return config->pod.slice ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err);
 }
 
-/* The stored figures came from a chip file too, and would hide one that has since left it. */
+/* The stored figures came from a chip file too. Keeping them would hide a figure that has been
+ * removed from that file. */
 static podsim_status forget_stored_figures(podsim_config *config, const char *path,
                                            podsim_error *err) {
     const podsim_setting *row;
