@@ -1,6 +1,6 @@
 #include "sim/cli/command.h"
-#include "sim/report/comparison.h"
-#include "sim/report/listing.h"
+#include "sim/diff/comparison.h"
+#include "sim/inspect/listing.h"
 
 enum { SHOWN_DATASETS = 10, INDENT = 2 };
 

@@ -1,7 +1,7 @@
 #include "sim/cli/command.h"
+#include "sim/inspect/listing.h"
+#include "sim/inspect/overview.h"
 #include "sim/placement/map.h"
-#include "sim/report/listing.h"
-#include "sim/report/overview.h"
 
 enum { MAX_LISTINGS = 6, RANKING_ROWS = 20, INDENT = 2 };
 

@@ -2,8 +2,8 @@
 
 #include <podsim/internal/embedded.h>
 
-#include "sim/report/listing.h"
-#include "sim/report/overview.h"
+#include "sim/inspect/listing.h"
+#include "sim/inspect/overview.h"
 #include "sim/report/spans.h"
 
 PODSIM_EMBEDDED(podsim_page_files);

@@ -1,6 +1,6 @@
 #include "sim/report/spans.h"
 
-#include "sim/report/listing.h"
+#include "sim/inspect/listing.h"
 
 /* Entries that follow each other may overlap by this part of the time, through rounding. */
 #define SLACK 1e-9

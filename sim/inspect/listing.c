@@ -1,4 +1,4 @@
-#include "sim/report/listing.h"
+#include "sim/inspect/listing.h"
 
 #include "sim/text/nearest.h"
 

@@ -1,4 +1,4 @@
-#include "sim/report/view.h"
+#include "sim/inspect/view.h"
 
 #include <inttypes.h>
 

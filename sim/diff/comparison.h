@@ -1,7 +1,7 @@
 /* What differs between two results. Facts about the host never count. */
 #pragma once
 
-#include "sim/report/view.h"
+#include "sim/inspect/view.h"
 #include "sim/result/difference.h"
 
 /* A dataset that differs. */

@@ -1,4 +1,4 @@
-#include "sim/report/overview.h"
+#include "sim/inspect/overview.h"
 
 #include <podsim/internal/text.h>
 

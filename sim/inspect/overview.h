@@ -1,7 +1,7 @@
 /* The summary of a result, for people and for scripts. */
 #pragma once
 
-#include "sim/report/view.h"
+#include "sim/inspect/view.h"
 
 /* Adds one fact a row. `with_figures` adds what a page would draw: the loss curve and
  * more of the busiest links. */

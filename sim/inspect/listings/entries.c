@@ -1,5 +1,5 @@
 /* Listings of a stored step's entries. */
-#include "sim/report/listing.h"
+#include "sim/inspect/listing.h"
 #include "sim/timing/record.h"
 
 static void add_times(podsim_table *table, const podsim_entry *entry) {

@@ -1,5 +1,5 @@
 /* How far the groups of a batch-norm layer disagree about its statistics. */
-#include "sim/report/listing.h"
+#include "sim/inspect/listing.h"
 
 /* One sampled step of one layer. */
 typedef struct {

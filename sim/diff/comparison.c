@@ -1,6 +1,6 @@
-#include "sim/report/comparison.h"
+#include "sim/diff/comparison.h"
 
-#include "sim/report/pieces.h"
+#include "sim/h5/pieces.h"
 
 static const char digests_name[] = "/steps/digests";
 

@@ -1,5 +1,5 @@
 /* Listings of parallel datasets, one a column. */
-#include "sim/report/listing.h"
+#include "sim/inspect/listing.h"
 
 typedef enum { TEXT, COUNT, VALUE, SECONDS, BYTES } column_kind;
 

@@ -1,4 +1,4 @@
-#include "sim/report/pieces.h"
+#include "sim/h5/pieces.h"
 
 #include <podsim/internal/fail.h>
 

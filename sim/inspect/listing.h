@@ -2,7 +2,7 @@
  * JSON. A new one is a function and a row in listing.c. */
 #pragma once
 
-#include "sim/report/view.h"
+#include "sim/inspect/view.h"
 
 enum { PODSIM_ALL = -1 };
 

@@ -1,8 +1,8 @@
 /* Listings of tensors: their range, or their hashes step by step. */
 #include <inttypes.h>
 
-#include "sim/report/listing.h"
-#include "sim/report/pieces.h"
+#include "sim/h5/pieces.h"
+#include "sim/inspect/listing.h"
 
 typedef struct {
     double low, high, sum;

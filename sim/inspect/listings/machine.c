@@ -1,5 +1,5 @@
 /* Listings of the pod's cores and links. */
-#include "sim/report/listing.h"
+#include "sim/inspect/listing.h"
 
 static podsim_status add_core(const podsim_view *view, int32_t replica, int32_t logical_core,
                               podsim_table *table, podsim_error *err) {
