@@ -132,8 +132,8 @@ def test_any_changed_byte_is_refused_or_harmless(podsim, copy, monkeypatch):
 @pytest.mark.parametrize("command", READERS)
 def test_a_newer_version_is_refused(podsim, copy, command):
     with h5py.File(copy, "r+") as file:
-        file.attrs["format_version"] = 2
-    assert re.search("format version 2.*newer podsim", podsim.error(command, copy))
+        file.attrs["format_version"] = 3
+    assert re.search("format version 3.*newer podsim", podsim.error(command, copy))
 
 
 def test_other_files_are_refused(podsim):

@@ -120,7 +120,11 @@ def test_an_entry_over_axes_costs_what_the_collective_does(podsim, op, over):
 def test_each_direction_of_the_host_link_is_shared_on_its_own(podsim):
     entries = [
         {"type": kind, "name": name, "bytes": size, "after": []}
-        for kind, name, size in [("to-host", "a", 2e6), ("to-host", "b", 6e6), ("from-host", "c", 2e6)]
+        for kind, name, size in [
+            ("to-host", "a", 2e6),
+            ("to-host", "b", 6e6),
+            ("from-host", "c", 2e6),
+        ]
     ]
     step = podsim.json("predict", write(podsim, entries))
     assert ends(step) == pytest.approx({"a": 2, "b": 4, "c": 1})
@@ -128,7 +132,11 @@ def test_each_direction_of_the_host_link_is_shared_on_its_own(podsim):
 
 
 def test_a_result_keeps_the_links_and_exposed_time_of_each_collective(podsim):
-    entries = [compute("work", 1), send("a", 3, overlap=True), send("b", 2, pairs=[[5, 3]], repeat=2)]
+    entries = [
+        compute("work", 1),
+        send("a", 3, overlap=True),
+        send("b", 2, pairs=[[5, 3]], repeat=2),
+    ]
     podsim("predict", write(podsim, entries), "-o", "a.h5")
     with h5py.File(podsim.folder / "a.h5") as result:
         own = result["collectives"]
@@ -164,7 +172,11 @@ PIPELINE = {"type": "pipeline", "entries": [compute("a", 1)]}
             None,
             "'a' waits for 'c', which waits for 'b', which waits for 'a'; remove one",
         ),
-        ([compute("a", 1, after="b"), compute("b", 1)], None, "without 'after' waits for all above"),
+        (
+            [compute("a", 1, after="b"), compute("b", 1)],
+            None,
+            "without 'after' waits for all above",
+        ),
         ([compute("layer", 1), compute("b", 1, after="layr")], None, "did you mean 'layer'?"),
         ([compute("a", 1), compute("a", 1), compute("b", 1, after="a")], None, "several entries"),
         ([compute("a", 1), compute("b", 1, after="a", overlap=True)], None, "not both"),
