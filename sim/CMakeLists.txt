@@ -8,6 +8,8 @@ target_link_libraries(podsim_sim PUBLIC podsim_replica HDF5::HDF5 ZLIB::ZLIB
 
 target_compile_definitions(podsim_sim PUBLIC PODSIM_VERSION="${PROJECT_VERSION}")
 podsim_embed(podsim_sim podsim_example_files ../configs/example.yaml)
+file(GLOB preset_files CONFIGURE_DEPENDS ../configs/models/*.yaml)
+podsim_embed(podsim_sim podsim_preset_files ${preset_files})
 file(GLOB page_files CONFIGURE_DEPENDS report/page/*)
 podsim_embed(podsim_sim podsim_page_files ${page_files})
 

@@ -44,3 +44,4 @@ activation_passes: 1.05
 weight_passes: 1.7
 slice_lag: 0.016
 step_error: 0.13
+measured_steps: 1

@@ -86,7 +86,8 @@ typedef struct {
     double activation_passes, weight_passes;
     double collective_overlap; /* The part of a collective that can run beside compute. */
     double slice_lag;          /* The part of compute time lost for each doubling of the slices. */
-    double step_error; /* Four of five measured steps lie within this part of their price. */
+    double step_error;      /* Four of five measured steps lie within this part of their price. */
+    int32_t measured_steps; /* Those to which the figures were fitted. */
 } podsim_chip;
 
 /* The built-in generations, which live as long as the program. */

@@ -1,6 +1,7 @@
 #include "sim/cli/claim.h"
 #include "sim/cli/source.h"
 #include "sim/machine/advice.h"
+#include "sim/predict/outlook.h"
 #include "sim/predict/prediction.h"
 #include "sim/predict/print.h"
 #include "sim/text/terminal.h"
@@ -49,6 +50,7 @@ static podsim_status write_prediction(podsim_h5_writer *writer, void *context, p
     (void)err;
     podsim_machine_write(prediction->machine, writer);
     podsim_timeline_write(prediction->timeline, writer);
+    if (prediction->workload.tokens > 0) podsim_outlook_write(prediction->timeline, writer);
     return PODSIM_OK;
 }
 
@@ -82,10 +84,13 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
     else if (output)
         PODSIM_CHECK(podsim_call_commit(call, output, PODSIM_RESULT_PREDICT, write_prediction,
                                         &prediction, err));
-    status = call->json
-                 ? print_json(stdout, &priced, err)
-                 : podsim_prediction_print(priced.timeline, priced.before,
-                                           podsim_call_option(call, "all") != NULL, stdout, err);
+    bool all = podsim_call_option(call, "all") != NULL;
+    if (call->json)
+        status = print_json(stdout, &priced, err);
+    else if (podsim_call_option(call, "csv"))
+        status = podsim_prediction_print_csv(priced.timeline, priced.before, all, stdout, err);
+    else
+        status = podsim_prediction_print(priced.timeline, priced.before, all, stdout, err);
 done:
     podsim_output_release(output);
     podsim_prediction_release(&prediction);
@@ -100,6 +105,8 @@ static const podsim_option options[] = {
      .help = "Store the prediction: as JSON if the name ends so, and otherwise as HDF5."},
     {.name = "force", .help = "Replace the output if it exists."},
     {.name = "all", .help = "List every entry of a long step, not only the longest."},
+    {.name = "csv",
+     .help = "Print the summary as one row of CSV; with --all, a row for each entry."},
     {0}};
 
 const podsim_command podsim_predict_command = {
@@ -108,10 +115,12 @@ const podsim_command podsim_predict_command = {
     .operands = "[CONFIG]",
     .description = "Says how long a step takes and what limits it, with each collective, the "
                    "busiest links and the HBM that a core needs. CONFIG is a configuration of run, "
-                   "for which the time is the same as run's; or one with a workload section; or a "
+                   "for which the time is the same as run's; or one with a workload section; or "
+                   "the name of a preset, such as llama3-70b; or a "
                    "stored run, which flags move to another pod. No data is loaded.",
-    .example = "podsim predict configs/resnet50.yaml --group-size 8\n"
+    .example = "podsim predict llama3-70b --slice v6e-256 --mesh fsdp=-1 --tokens 15e12\n"
+               "podsim predict configs/resnet50.yaml --group-size 8\n"
                "podsim predict out.h5 --slice v4-128",
     .options = options,
-    .settings = "pod chip assignment mesh collectives precision device_policy model seed",
+    .settings = "pod chip assignment mesh collectives precision device_policy model workload seed",
     .run = run};

@@ -1,6 +1,9 @@
 #include "sim/cli/source.h"
 
+#include <unistd.h>
+
 #include "sim/machine/machine.h"
+#include "sim/text/nearest.h"
 
 static podsim_status open_step(const char *path, podsim_result *stored, podsim_error *err) {
     PODSIM_TRY(podsim_result_open(path, stored, err));
@@ -21,6 +24,16 @@ static podsim_status release_replica_count(podsim_call *call, const podsim_resul
         call->comm, podsim_config_set(call->config, key, "null", call->operands[0], err), err);
 }
 
+/* A bare word that is no file may be a preset's name, misspelt. */
+static podsim_status suggest_preset(const char *word, podsim_error *err) {
+    int index;
+    if (strchr(word, '/') || strstr(word, ".y") || strstr(word, ".json") || strstr(word, ".h") ||
+        access(word, F_OK) == 0)
+        return err->status;
+    podsim_names_choose(podsim_preset_names(), "preset", word, &index, err);
+    return podsim_error_prefix(err, "%.200s is no file; ", word);
+}
+
 podsim_status podsim_call_configure_step(podsim_call *call, podsim_result *stored,
                                          podsim_error *err) {
     const char *path = call->operands[0];
@@ -28,12 +41,15 @@ podsim_status podsim_call_configure_step(podsim_call *call, podsim_result *store
     if (!path)
         return podsim_call_configure_text(call, "the built-in example", podsim_config_example(),
                                           err);
+    if (podsim_preset_text(path))
+        return podsim_call_configure_text(call, path, podsim_preset_text(path), err);
     bool opens = podsim_comm_rank(call->comm) == 0 && podsim_h5_is_hdf5(path);
     PODSIM_TRY(
         podsim_comm_agree(call->comm, opens ? open_step(path, stored, err) : PODSIM_OK, err));
     int64_t bytes = opens ? (int64_t)strlen(stored->config) + 1 : 0;
     podsim_comm_max(call->comm, &bytes, 1);
-    if (bytes == 0) return podsim_call_configure(call, path, err);
+    if (bytes == 0)
+        return podsim_call_configure(call, path, err) ? suggest_preset(path, err) : PODSIM_OK;
 
     char *yaml = opens ? strdup(stored->config) : malloc((size_t)bytes);
     podsim_status status =

@@ -32,6 +32,7 @@ typedef struct {
     double mxu_efficiency, ragged_efficiency, attention_efficiency, hbm_efficiency;
     double kernel_overhead, fill_bytes, softmax_passes, score_bytes, gather_overhead;
     double activation_passes, weight_passes, collective_overlap, slice_lag, step_error;
+    int32_t measured_steps;
 } podsim_chip_config;
 
 typedef struct {

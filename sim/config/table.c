@@ -16,6 +16,7 @@
     X(run)                                                                                         \
     X(op)                                                                                          \
     X(workload)                                                                                    \
+    X(transformer)                                                                                 \
     X(sweep)
 
 #define DECLARE(name) extern const podsim_section podsim_##name##_section;

@@ -5,6 +5,7 @@
 #include <podsim/step.h>
 
 #include "sim/config/hlo.h"
+#include "sim/config/transformer.h"
 
 enum { PODSIM_MAX_WORKLOAD_ENTRIES = 100000 };
 
@@ -59,6 +60,9 @@ typedef struct {
 typedef struct {
     PODSIM_ARRAY(podsim_entry_config) entries;
     PODSIM_ARRAY(podsim_memory_config) memory;
+
+    podsim_transformer_config transformer;
+    double total_tokens;
 
     const char *hlo;
     podsim_loops_config loops;

@@ -53,6 +53,7 @@ const podsim_figure podsim_figures[] = {
     OPTIONAL_FIGURE(REAL, collective_overlap),
     OPTIONAL_FIGURE(REAL, slice_lag),
     OPTIONAL_FIGURE(REAL, step_error),
+    OPTIONAL_FIGURE(INT, measured_steps),
     {0},
 };
 

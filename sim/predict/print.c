@@ -1,5 +1,7 @@
 #include "sim/predict/print.h"
 
+#include "sim/predict/outlook.h"
+#include "sim/text/json_csv.h"
 #include "sim/timing/entries.h"
 #include "sim/timing/summary.h"
 #include "topology/spelling.h"
@@ -23,7 +25,9 @@ static podsim_status print_facts(const podsim_timeline *timeline, const podsim_s
         const podsim_note *note = &timeline->workload->notes.items[i];
         podsim_table_fact(&table, note->label, "%s", note->text);
     }
-    if (isnan(rate))
+    if (timeline->workload->tokens > 0)
+        podsim_outlook_add_facts(timeline, &table);
+    else if (isnan(rate))
         podsim_table_fact(&table, "rate", "the busiest core at %s of its peak FLOP/s",
                           podsim_format_percent(timeline->totals.utilization).text);
     else if (timeline->totals.seconds > 0)
@@ -161,9 +165,7 @@ static podsim_status add_entries_json(const podsim_timeline *timeline, json_t *d
     return status;
 }
 
-podsim_status podsim_prediction_print_json(const podsim_timeline *timeline,
-                                           const podsim_stored_step *stored, FILE *out,
-                                           podsim_error *err) {
+static json_t *summary_json(const podsim_timeline *timeline, const podsim_stored_step *stored) {
     const podsim_machine *machine = timeline->machine;
     const podsim_step_summary summary = podsim_timeline_summarize(timeline);
     double rate = examples_per_second(timeline);
@@ -174,12 +176,34 @@ podsim_status podsim_prediction_print_json(const podsim_timeline *timeline,
         (json_int_t)timeline->totals.examples, "examples_per_second", podsim_json_number(rate),
         "examples_per_chip_second", podsim_json_number(rate / machine->pod->chip_count));
     podsim_step_summary_add_json(&summary, document);
+    if (timeline->workload->tokens > 0) podsim_outlook_add_json(timeline, document);
     if (timeline->workload->facts) json_object_update(document, timeline->workload->facts);
     if (stored) {
         json_object_set_new(document, "stored_step_seconds", podsim_json_number(stored->seconds));
         json_object_set_new(document, "stored_global_batch", json_integer(stored->examples));
     }
+    return document;
+}
+
+podsim_status podsim_prediction_print_json(const podsim_timeline *timeline,
+                                           const podsim_stored_step *stored, FILE *out,
+                                           podsim_error *err) {
+    json_t *document = summary_json(timeline, stored);
     if (!add_entries_json(timeline, document, err)) return podsim_json_print(document, out, err);
     json_decref(document);
     return err->status;
+}
+
+podsim_status podsim_prediction_print_csv(const podsim_timeline *timeline,
+                                          const podsim_stored_step *stored, bool all, FILE *out,
+                                          podsim_error *err) {
+    json_t *document = summary_json(timeline, stored),
+           *one_row = json_pack("[o]", json_deep_copy(document));
+    podsim_status status = all ? add_entries_json(timeline, document, err) : PODSIM_OK;
+    if (!status)
+        status =
+            podsim_json_print_csv(all ? json_object_get(document, "timeline") : one_row, out, err);
+    json_decref(one_row);
+    json_decref(document);
+    return status;
 }

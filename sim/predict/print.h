@@ -1,4 +1,4 @@
-/* A prediction for people, and as JSON. */
+/* A prediction for people, as JSON and as CSV. */
 #pragma once
 
 #include "sim/text/json.h"
@@ -17,3 +17,7 @@ podsim_status podsim_prediction_print(const podsim_timeline *timeline,
 podsim_status podsim_prediction_print_json(const podsim_timeline *timeline,
                                            const podsim_stored_step *stored, FILE *out,
                                            podsim_error *err);
+/* The summary as one row; or with `all`, a row for each entry. */
+podsim_status podsim_prediction_print_csv(const podsim_timeline *timeline,
+                                          const podsim_stored_step *stored, bool all, FILE *out,
+                                          podsim_error *err);

@@ -29,6 +29,8 @@ enum { PODSIM_EVIDENCE_BYTES = 768 };
 typedef struct {
     podsim_step *step;
     int64_t examples; /* The global batch; 0 if it is not known. */
+    /* Of a language model; else 0. The total is of a whole run, and NaN if none is given. */
+    double tokens, total_tokens, parameters, model_flops;
 
     /* What else the front end has to say. All of it may be left empty. */
     PODSIM_LIST(podsim_note) notes;

@@ -5,6 +5,7 @@
 
 typedef struct {
     const char *name; /* Without its folder, as in "v4.chip". */
+    const char *stem; /* Without its ending too. */
     const char *text;
 } podsim_embedded;
 

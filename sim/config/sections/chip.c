@@ -95,6 +95,8 @@ static const podsim_setting rows[] = {
              "slices, in waiting for the slowest."},
     {PODSIM_KEY(chip.step_error), PODSIM_BETWEEN(0, 10),
      .help = "Four of five measured steps lie within this part of their predicted time."},
+    {PODSIM_KEY(chip.measured_steps), PODSIM_AT_LEAST(0),
+     .help = "How many measured training steps those figures were fitted to."},
 };
 
 const podsim_section podsim_chip_section = {"Chip", PODSIM_SETTINGS(rows)};
