@@ -1,48 +1,116 @@
-# ResNet-50 (v1.5, 224x224 images) with batch norm over groups of replicas, as a workload:
+# ResNet-50 (v1.5) on 224x224 images, with the recipe of "Image Classification at Supercomputer
+# Scale" (Ying et al., 2018): bfloat16, LARS, and batch norm over groups of replicas.
 #
 #   podsim predict configs/resnet50.yaml
 #   podsim sweep configs/resnet50.yaml --vary group-size=1..512:x2 --vary packer=tensorflow,locality
+#   podsim run configs/resnet50.yaml --slice v3-8 --set data.global_batch=8 --steps 1
 #
-# Sums over its 53 convolutions, for one image:
-#
-#   stage   convolutions   multiply-adds   values in   values out   channels
-#   stem               1          118 M       0.15 M       0.80 M         64
-#   1                 10          668 M       3.21 M       4.42 M      1,408
-#   2                 13        1,028 M       3.91 M       3.11 M      3,584
-#   3                 19        1,464 M       2.56 M       2.16 M     10,240
-#   4                 10          809 M       0.83 M       0.63 M     11,264
-#   all               53        4,087 M      10.66 M      11.11 M     26,560
-#
-# The classifier adds 2 M multiply-adds, and there are 25.56 M variables. Activations are bfloat16
-# (2 bytes); variables, gradients and statistics are float32 (4 bytes).
+# It has 25,557,032 trained values, and the layers of torchvision's resnet50. The images are
+# synthetic: give data.file for real ones.
 pod: {slice: v3-512}
 precision: {policy: mixed_bfloat16}
-data: {global_batch: 8192}  # 16 images a replica
-model: {group_size: 4}      # so batch norm sees 64
+data:
+  synthetic: {examples: 16, shape: [224, 224, 3], classes: 1000}
+  global_batch: 8192  # 16 images a replica
+model:
+  group_size: 4  # so batch norm sees 64
+  weight_decay: 2e-4
+  label_smoothing: 0.1
+  layers:
+    - {type: conv2d, filters: 64, kernel_size: 7, stride: 2, padding: 3, use_bias: false}
+    - &norm {type: batch_norm, momentum: 0.9, epsilon: 1e-5}
+    - relu
+    - {type: max_pool, pool_size: 3, stride: 2, padding: 1}
 
-workload:
-  entries:
-    # 2 x 4,089 M FLOPs; 2 x (10.66 M + 11.11 M) bytes, and the variables once. Padding each
-    # kernel's matrix to 128 x 128 makes 5,153 M multiply-adds of the 4,089 M: an efficiency of 0.79.
-    - {type: compute, name: forward, flops_per_example: 8.178 GFLOP, efficiency: 0.79,
-       bytes_per_example: 43.5 MB, bytes: 102.2 MB}
-    # Batch norm and ReLU read each output twice and write it once: 3 x 2 x 11.11 M bytes.
-    - {type: compute, name: normalize, bytes_per_example: 66.7 MB}
-    # Each layer waits for its group's mean and variance: 2 x 4 x 26,560 / 53 bytes on average.
-    - {type: all-reduce, name: statistics, over: group, bytes: 4009, repeat: 53}
+    # 3 blocks on 56x56 pixels
+    - type: residual
+      layers:
+        - &narrow1 {type: conv2d, filters: 64, kernel_size: 1, use_bias: false}
+        - *norm
+        - relu
+        - {type: conv2d, filters: 64, kernel_size: 3, padding: 1, use_bias: false}
+        - *norm
+        - relu
+        - &widen1 {type: conv2d, filters: 256, kernel_size: 1, use_bias: false}
+        - &last_norm {type: batch_norm, momentum: 0.9, epsilon: 1e-5, gamma_initializer: zeros}
+      shortcut: [{type: conv2d, filters: 256, kernel_size: 1, use_bias: false}, *norm]
+    - relu
+    - type: sequential
+      repeat: 2
+      layers:
+        - type: residual
+          layers: [*narrow1, *norm, relu,
+                   {type: conv2d, filters: 64, kernel_size: 3, padding: 1, use_bias: false}, *norm, relu,
+                   *widen1, *last_norm]
+        - relu
 
-    # Going back, batch norm reads two tensors twice and writes one, and sums two values a channel.
-    - {type: compute, name: normalize_back, bytes_per_example: 111.1 MB}
-    - {type: all-reduce, name: statistics_back, over: group, bytes: 4009, repeat: 53}
-    # Two convolutions for each forward one. Gradients leave as they become ready: 4 x 25.56 M bytes.
-    - {type: compute, name: backward, flops_per_example: 16.356 GFLOP, efficiency: 0.79,
-       bytes_per_example: 87.1 MB, bytes: 204.5 MB}
-    - {type: all-reduce, name: gradients, over: replicas, bytes: 102.2 MB, overlap: true}
-    # Momentum reads three arrays and writes two.
-    - {type: compute, name: update, bytes: 511 MB}
+    # 4 blocks on 28x28 pixels
+    - type: residual
+      layers:
+        - &narrow2 {type: conv2d, filters: 128, kernel_size: 1, use_bias: false}
+        - *norm
+        - relu
+        - {type: conv2d, filters: 128, kernel_size: 3, stride: 2, padding: 1, use_bias: false}
+        - *norm
+        - relu
+        - &widen2 {type: conv2d, filters: 512, kernel_size: 1, use_bias: false}
+        - *last_norm
+      shortcut: [{type: conv2d, filters: 512, kernel_size: 1, stride: 2, use_bias: false}, *norm]
+    - relu
+    - type: sequential
+      repeat: 3
+      layers:
+        - type: residual
+          layers: [*narrow2, *norm, relu,
+                   {type: conv2d, filters: 128, kernel_size: 3, padding: 1, use_bias: false}, *norm, relu,
+                   *widen2, *last_norm]
+        - relu
 
-  memory:
-    - {name: variables, bytes: 102.2 MB}
-    - {name: gradients, bytes: 102.2 MB}
-    - {name: optimizer, bytes: 102.2 MB}
-    - {name: activations, bytes_per_example: 43.5 MB}  # each convolution's input and output
+    # 6 blocks on 14x14 pixels
+    - type: residual
+      layers:
+        - &narrow3 {type: conv2d, filters: 256, kernel_size: 1, use_bias: false}
+        - *norm
+        - relu
+        - {type: conv2d, filters: 256, kernel_size: 3, stride: 2, padding: 1, use_bias: false}
+        - *norm
+        - relu
+        - &widen3 {type: conv2d, filters: 1024, kernel_size: 1, use_bias: false}
+        - *last_norm
+      shortcut: [{type: conv2d, filters: 1024, kernel_size: 1, stride: 2, use_bias: false}, *norm]
+    - relu
+    - type: sequential
+      repeat: 5
+      layers:
+        - type: residual
+          layers: [*narrow3, *norm, relu,
+                   {type: conv2d, filters: 256, kernel_size: 3, padding: 1, use_bias: false}, *norm, relu,
+                   *widen3, *last_norm]
+        - relu
+
+    # 3 blocks on 7x7 pixels
+    - type: residual
+      layers:
+        - &narrow4 {type: conv2d, filters: 512, kernel_size: 1, use_bias: false}
+        - *norm
+        - relu
+        - {type: conv2d, filters: 512, kernel_size: 3, stride: 2, padding: 1, use_bias: false}
+        - *norm
+        - relu
+        - &widen4 {type: conv2d, filters: 2048, kernel_size: 1, use_bias: false}
+        - *last_norm
+      shortcut: [{type: conv2d, filters: 2048, kernel_size: 1, stride: 2, use_bias: false}, *norm]
+    - relu
+    - type: sequential
+      repeat: 2
+      layers:
+        - type: residual
+          layers: [*narrow4, *norm, relu,
+                   {type: conv2d, filters: 512, kernel_size: 3, padding: 1, use_bias: false}, *norm, relu,
+                   *widen4, *last_norm]
+        - relu
+
+    - global_average_pool
+    - {type: dense, units: 1000}
+optimizer: {name: lars, learning_rate: 10, warmup_steps: 782, decay: polynomial}
+steps: 14076  # 90 epochs of ImageNet, of which 5 warm up

@@ -1,5 +1,7 @@
 """Training in plain float64 NumPy, on whole batches: no replicas, shares or plans."""
 
+from functools import reduce
+
 import numpy as np
 
 
@@ -7,8 +9,12 @@ def windows(x, size, stride, padding, fill):
     """The padded images, where they lie in them, and the slice of each position of the kernel."""
     pads, counts = [], []
     for side in x.shape[1:3]:
-        count = -(-side // stride) if padding == "same" else (side - size) // stride + 1
-        total = max((count - 1) * stride + size - side, 0)
+        if padding == "same":
+            count = -(-side // stride)
+            total = max((count - 1) * stride + size - side, 0)
+        else:
+            total = 0 if padding == "valid" else 2 * padding
+            count = (side + total - size) // stride + 1
         pads.append((total // 2, total - total // 2))
         counts.append(count)
     padded = np.pad(x, [(0, 0), *pads, (0, 0)], constant_values=fill)
@@ -65,6 +71,21 @@ def max_pool(x, layer, values, groups):
     return candidates.max(0), backward
 
 
+def average_pool(x, layer, values, groups):
+    window = layer["pool_size"], layer["stride"], layer["padding"]
+    padded, inside, taps = windows(x, *window, 0)
+    counted = windows(np.ones_like(x), *window, layer["padding"] != "same")[0]
+    sizes = sum(counted[tap] for tap in taps.values())
+
+    def backward(dy):
+        dx = np.zeros_like(padded)
+        for tap in taps.values():
+            dx[tap] += dy / sizes
+        return dx[inside], {}
+
+    return sum(padded[tap] for tap in taps.values()) / sizes, backward
+
+
 def relu(x, layer, values, groups):
     return np.maximum(x, 0), lambda dy: (dy * (x > 0), {})
 
@@ -104,15 +125,15 @@ def batch_norm(x, layer, values, groups):
     return np.moveaxis(gamma * u + values.get("beta", 0), -1, layer["axis"]), backward
 
 
-LAYERS = {
-    layer.__name__: layer
-    for layer in (dense, conv2d, max_pool, relu, flatten, global_average_pool, batch_norm)
-}
+POOLS = (max_pool, average_pool, global_average_pool)
+LAYERS = {layer.__name__: layer for layer in (dense, conv2d, relu, flatten, batch_norm, *POOLS)}
 
 
 def loss_terms(model, x, labels):
     """The terms of the loss, and the gradient of their sum."""
     z = np.eye(x.shape[1])[labels] if labels.ndim == 1 else labels
+    smoothing = model.get("label_smoothing", 0)
+    z = (1 - smoothing) * z + smoothing / (x.shape[1] if "softmax" in model["loss"] else 2)
     if "softmax" in model["loss"]:
         log_softmax = x - np.logaddexp.reduce(x, axis=1, keepdims=True)
         return -(z * log_softmax).sum(1), np.exp(log_softmax) - z
@@ -136,12 +157,42 @@ class Reference:
             joined = (np.concatenate(shares[at : at + size]) for at in range(0, len(shares), size))
             return [rows for rows in joined if len(rows)]
 
+        return self.apply(self.model["layers"], x, batch_statistics and groups)
+
+    def apply(self, layers, x, groups):
+        """The output, and a function that takes its gradient, trains, and returns that of x."""
         tape = []
-        for layer in self.model["layers"]:
-            values = self.variables.get(layer["name"], {})
-            x, backward = LAYERS[layer["type"]](x, layer, values, batch_statistics and groups)
-            tape.append((layer["name"], values, backward))
-        return x, tape
+        for layer in layers:
+            apply = self.residual if layer["type"] == "residual" else self.plain
+            x, backward = apply(layer, x, groups)
+            tape.append(backward)
+        return x, lambda dy: reduce(lambda gradient, back: back(gradient), reversed(tape), dy)
+
+    def residual(self, layer, x, groups):
+        main, main_back = self.apply(layer["layers"], x, groups)
+        short, short_back = self.apply(layer.get("shortcut", []), x, groups)
+        return main + short, lambda dy: main_back(dy) + short_back(dy)
+
+    def plain(self, layer, x, groups):
+        values = self.variables.get(layer["name"], {})
+        y, backward = LAYERS[layer["type"]](x, layer, values, groups)
+
+        def train(dy):
+            dx, gradients = backward(dy)
+            for name in gradients.keys() & values.keys():
+                gradient = gradients[name]
+                if name == "kernel":
+                    gradient = self.kernel_gradient(values[name], gradient)
+                values[name] = values[name] + self.change((layer["name"], name), gradient)
+            return dx
+
+        return y, train
+
+    def kernel_gradient(self, kernel, gradient):
+        decay, w, g = self.model["weight_decay"], np.linalg.norm(kernel), np.linalg.norm(gradient)
+        adapts = self.optimizer["name"] == "lars" and w > 0 and g > 0
+        factor = self.optimizer["trust"] * w / (g + decay * w) if adapts else 1
+        return factor * (gradient + decay * kernel)
 
     def change(self, key, gradient):
         rule, rate = self.optimizer["name"], self.optimizer["learning_rate"]
@@ -151,22 +202,17 @@ class Reference:
             rate *= np.sqrt(1 - 0.999**self.updates) / (1 - 0.9**self.updates)
             change = -rate * first / (np.sqrt(second) + self.optimizer["epsilon"])
         else:
-            change = first = (0.9 if rule == "momentum" else 0) * first - rate * gradient
+            change = first = (0 if rule == "sgd" else 0.9) * first - rate * gradient
         self.slots[key] = first, second
         return change
 
     def step(self, x, labels):
-        logits, tape = self.forward(x, batch_statistics=True)
+        logits, backward = self.forward(x, batch_statistics=True)
         terms, dy = loss_terms(self.model, logits, labels)
         decay = self.model["weight_decay"]
         squares = sum(np.sum(values.get("kernel", 0) ** 2) for values in self.variables.values())
-        dy = dy / terms.size
         self.updates += 1
-        for layer, values, backward in reversed(tape):
-            dy, gradients = backward(dy)
-            for name in gradients.keys() & values.keys():
-                gradient = gradients[name] + decay * (name == "kernel") * values[name]
-                values[name] = values[name] + self.change((layer, name), gradient)
+        backward(dy / terms.size)
         return terms.mean() + decay * squares / 2
 
     def batches(self, x, labels):

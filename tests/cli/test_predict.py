@@ -4,7 +4,7 @@ import h5py
 import numpy as np
 import pytest
 import yaml
-from conftest import CONFIGS
+from conftest import CONFIGS, DATA
 
 # Round figures: 1 TFLOP/s, 100 GB/s and 1 GB of HBM, and links of 1 GB/s with no latency.
 CHIP = {
@@ -122,7 +122,7 @@ def test_memory_says_plainly_when_it_does_not_fit(podsim):
 
 
 def test_the_step_waits_for_one_core_of_64_at_half_speed(podsim):
-    words = ["predict", CONFIGS / "resnet50.yaml", "--slice", "v4-128"]
+    words = ["predict", DATA / "resnet50_entries.yaml", "--slice", "v4-128"]
     healthy = podsim.json(*words)
     slowed = podsim.json(*words, "--slow-core", "1,2,3,0=0.5")
     assert (healthy["waiting_seconds"], healthy["slowest_core"]) == (0, None)

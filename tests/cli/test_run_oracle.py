@@ -23,8 +23,10 @@ def test_equals_tensorflow(podsim, path, cores, ranks):
         "precision": {"policy": spec["policy"]},
         "data": {"file": str(path), "per_replica_batch": spec["per_replica_batch"]},
         "model": {key: spec[key] for key in ("layers", "loss", "weight_decay", "group_size")}
+        | {"label_smoothing": spec.get("label_smoothing", 0)}
         | {"init": {"file": str(path), "group": "/init"}},
         "optimizer": spec["optimizer"],
+        "collectives": {"bucket_size": 300 if ranks else None},
         "steps": spec["steps"],
     }
     (podsim.folder / "run.json").write_text(json.dumps(config))
@@ -46,6 +48,18 @@ EVERY_LAYER = [
     {"type": "batch_norm", "name": "rows", "axis": 2, "group_size": 1},
     {"type": "relu"},
     {"type": "max_pool", "pool_size": 2, "stride": 1},
+    {
+        "type": "residual",
+        "layers": [
+            {"type": "residual", "layers": [{"type": "dropout", "rate": 0.3}]},
+            {"type": "conv2d", "name": "padded", "filters": 2, "kernel_size": 3, "padding": 1},
+            {"type": "average_pool", "pool_size": 3, "stride": 1, "padding": "same"},
+        ],
+        "shortcut": [
+            {"type": "average_pool", "pool_size": 3, "stride": 1, "padding": 1},
+            {"type": "dense", "name": "projection", "units": 2},
+        ],
+    },
     {"type": "dense", "name": "pointwise", "units": 3, "use_bias": False},
     {"type": "conv2d", "name": "conv2", "filters": 5, "kernel_size": 2, "stride": 2},
     {"type": "flatten"},
@@ -66,7 +80,7 @@ EVERY_LAYER = [
 def test_a_step_of_sgd_follows_the_slope_of_the_loss(podsim, loss, cores):
     folder, rng = podsim.folder, np.random.default_rng(1)
     write_arrays(folder / "data.h5", x=rng.normal(size=(10, 5, 6, 2)), y=rng.integers(3, size=10))
-    model = {"layers": EVERY_LAYER, "loss": loss, "group_size": 2}
+    model = {"layers": EVERY_LAYER, "loss": loss, "group_size": 2, "label_smoothing": 0.1}
     if loss.startswith("weighted"):
         model["pos_weight"] = [0.5, 2, 3]
     config = write_config(

@@ -17,9 +17,48 @@ OPTIMIZERS = ["sgd", "momentum", "adam"]
 POLICIES = ["float32", "mixed_bfloat16", "mixed_float16", "bfloat16", "float16", "float64"]
 
 
-def draw_layer(chance, shape, replicas):
+def draw_window(chance, shape):
+    """Its size, stride and padding, and the sides of the output."""
+    size, stride = chance.randint(1, 4), chance.randint(1, 3)
+    padding = chance.choice(["same", "valid", chance.randrange(size)])
+    added = size - 1 if padding == "same" else 0 if padding == "valid" else 2 * padding
+    if min(shape[:2]) + added < size:
+        padding, added = "same", size - 1
+    return size, stride, padding, [(side + added - size) // stride + 1 for side in shape[:2]]
+
+
+def draw_branch(chance, shape, replicas, depth):
+    """Layers that keep all of the shape but its last axis, and the shape that they give."""
+    layers, count = [], chance.randint(1, 3)
+    while len(layers) < count:
+        layer, after = draw_layer(chance, shape, replicas, depth)
+        if after[:-1] == shape[:-1]:
+            layers, shape = [*layers, layer], after
+    return layers, shape
+
+
+def draw_residual(chance, shape, replicas, depth):
+    layers, after = draw_branch(chance, shape, replicas, depth + 1)
+    layer = {"type": "residual", "layers": layers}
+    if after != shape or chance.random() < 0.3:
+        layer["shortcut"], other = draw_branch(chance, shape, replicas, depth + 1)
+        if other != after:
+            layer["shortcut"].append({"type": "dense", "units": after[-1]})
+    return layer, after
+
+
+def every_layer(layers):
+    for layer in layers:
+        yield layer
+        yield from every_layer(layer.get("layers", []) + layer.get("shortcut", []))
+
+
+def draw_layer(chance, shape, replicas, depth=0):
     """A layer that takes examples of this shape, and the shape that it gives."""
-    kinds = ["dense", "batch_norm", "relu"] + ["conv2d", "conv2d", "max_pool"] * (len(shape) == 3)
+    if depth < 3 and chance.random() < 0.25:
+        return draw_residual(chance, shape, replicas, depth)
+    kinds = ["dense", "batch_norm", "relu"]
+    kinds += ["conv2d", "conv2d", "max_pool", "average_pool"] * (len(shape) == 3)
     kind, width, bias = chance.choice(kinds), chance.choice([1, 3, 8, 17]), chance.random() < 0.7
     if kind == "relu":
         return {"type": kind}, shape
@@ -30,11 +69,9 @@ def draw_layer(chance, shape, replicas):
         layer = {key: chance.random() < 0.7 for key in ("center", "scale", "bessel")}
         layer |= {"axis": chance.choice([-1, chance.randint(1, len(shape))]), "momentum": 0.8}
         return layer | {"type": kind, "epsilon": 0.05, "group_size": chance.choice(sizes)}, shape
-    size, stride = chance.randint(1, 4), chance.randint(1, 3)
-    padding = chance.choice(["same", "valid"]) if size <= min(shape[:2]) else "same"
-    sides = [(side - (size if padding == "valid" else 1)) // stride + 1 for side in shape[:2]]
+    size, stride, padding, sides = draw_window(chance, shape)
     layer = {"type": kind, "stride": stride, "padding": padding}
-    if kind == "max_pool":
+    if kind != "conv2d":
         return layer | {"pool_size": size}, [*sides, shape[2]]
     return layer | {"filters": width, "kernel_size": size, "use_bias": bias}, [*sides, width]
 
@@ -52,8 +89,11 @@ def draw_model(chance, shape, replicas):
     if chance.random() < 0.8:
         shape = [chance.choice([2, 3, 10])]
         layers.append({"type": "dense", "units": shape[0]})
+    for index, layer in enumerate(every_layer(layers)):
+        layer["name"] = f"layer{index}"
     model = {
-        "layers": [layer | {"name": f"layer{index}"} for index, layer in enumerate(layers)],
+        "layers": layers,
+        "label_smoothing": chance.choice([0, 0, 0.2]),
         "loss": chance.choice(LOSSES) + "_cross_entropy_with_logits",
         "weight_decay": chance.choice([0, 0.01]),
     }
@@ -65,7 +105,7 @@ def draw_model(chance, shape, replicas):
 def draw_run(chance, folder):
     """Writes the data. Returns the settings, the features and the labels."""
     block, rng = chance.choice(BLOCKS), np.random.default_rng(chance.getrandbits(32))
-    replicas, optimizer = chance.choice([1, 2, 3, 4, 6, 8]), chance.choice(OPTIMIZERS)
+    replicas, optimizer = chance.choice([1, 2, 3, 4, 6, 8]), chance.choice([*OPTIMIZERS, "lars"])
     shape = [chance.randint(1, 7) for _ in range(chance.choice([1, 1, 2, 3, 3, 3, 4]))]
     model, classes = draw_model(chance, shape, replicas)
     x = rng.normal(size=(chance.randint(1, 150), *shape))
@@ -75,7 +115,10 @@ def draw_run(chance, folder):
     config = {
         "pod": {"slice": chance.choice(["v3:12x4", "v2:6x8"])},
         "assignment": {"replicas": replicas, "computation_shape": block},
-        "collectives": {"algorithm": chance.choice(ALGORITHMS)},
+        "collectives": {
+            "algorithm": chance.choice(ALGORITHMS),
+            "bucket_size": chance.choice([None, 0, 100]),
+        },
         "data": {
             "file": write_arrays(folder / "data.h5", x=x, y=labels),
             "global_batch": chance.choice([chance.randint(1, 12), chance.randint(13, 160)]),
@@ -84,7 +127,7 @@ def draw_run(chance, folder):
             "layout": "channels_last",
         },
         "model": model,
-        "optimizer": {"name": optimizer, "learning_rate": 0.02, "epsilon": 1e-3},
+        "optimizer": {"name": optimizer, "learning_rate": 0.02, "epsilon": 1e-3, "trust": 0.3},
         "eval": {"batch_statistics": True},
         "steps": 6,
     }
@@ -128,7 +171,9 @@ def test_training_equals_numpy(podsim, seed):
 def test_a_run_resumed_on_other_ranks_has_the_same_bits(podsim, seed):
     chance = random.Random(-1 - seed)
     config, _, _ = draw_run(chance, podsim.folder)
-    for layer in config["model"]["layers"]:
+    layers = config["model"]["layers"]
+    layers.insert(chance.randrange(len(layers)), {"type": "dropout", "rate": 0.2})
+    for layer in every_layer(layers):
         layer["policy"] = chance.choice([None] * 20 + POLICIES)
     config["data"]["shuffle"] = True
     config["collectives"]["wire_type"] = chance.choice([None, "bfloat16", "float16"])

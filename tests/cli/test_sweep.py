@@ -6,9 +6,9 @@ import json
 
 import h5py
 import pytest
-from conftest import CONFIGS
+from conftest import DATA
 
-RESNET = [CONFIGS / "resnet50.yaml", "--slice", "v3-32", "--set", "data.global_batch=256"]
+RESNET = [DATA / "resnet50_entries.yaml", "--slice", "v3-32", "--set", "data.global_batch=256"]
 # Needs no memory and no groups, so that it runs anywhere.
 SMALL = """
 data: {global_batch: 64}
