@@ -71,18 +71,25 @@ static podsim_status finish(podsim_assignment *draft, podsim_status status, pods
     return PODSIM_OUT_OF_MEMORY(err);
 }
 
-podsim_status podsim_assignment_create(const podsim_pod *pod, const podsim_placement *placement,
-                                       podsim_assignment **out, podsim_error *err) {
+podsim_status podsim_assignment_create_tiled(const podsim_pod *pod,
+                                             const podsim_placement *placement, int32_t tiling,
+                                             podsim_assignment **out, podsim_error *err) {
     const podsim_packer *packer;
     podsim_request request;
     *out = NULL;
     PODSIM_TRY(podsim_packer_find(placement->packer, &packer, err));
     PODSIM_TRY(make_request(pod, placement, &request, err));
+    request.tiling = tiling;
     podsim_assignment draft = {.pod = pod, .packer = packer->name, .rank = request.rank};
     podsim_status status = pod->spec.slices == 1
                                ? packer->place(&request, &draft, err)
                                : podsim_pack_slices(packer, &request, &draft, err);
     return finish(&draft, status, out, err);
+}
+
+podsim_status podsim_assignment_create(const podsim_pod *pod, const podsim_placement *placement,
+                                       podsim_assignment **out, podsim_error *err) {
+    return podsim_assignment_create_tiled(pod, placement, 0, out, err);
 }
 
 /* The core at `length` coordinates, of which a fifth is the slice; or -1. */

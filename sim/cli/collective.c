@@ -30,9 +30,10 @@ static podsim_status read_collective(const podsim_call *call, podsim_collective 
 static podsim_status group_by_axes(const podsim_call *call, podsim_pricing *pricing,
                                    podsim_error *err) {
     const char *axes = podsim_call_option(call, "axes");
-    bool spans[PODSIM_MESH_AXES];
+    bool *spans = pricing->grouping.spans;
+    pricing->grouping.kind = PODSIM_GROUP_ALONG_POD;
     if (podsim_axes_parse(axes, PODSIM_MESH_AXES, spans, err) ||
-        podsim_groups_over_axes(pricing->machine->pod, spans, &pricing->groups, err))
+        podsim_grouping_apply(&pricing->grouping, pricing->machine, &pricing->groups, err))
         return podsim_error_prefix(err, "--axes: ");
     if (podsim_config_given(call->config, "assignment"))
         podsim_warn("--axes takes the groups from the pod, so the assignment plays no part");
@@ -62,9 +63,9 @@ static podsim_status group_by_assignment(const podsim_call *call, podsim_pricing
     if (within && assignment->cores_per_replica == 1)
         podsim_warn("without a larger --computation-shape, each group is a single core and nothing "
                     "moves");
-    if (within) return podsim_groups_over_cores(assignment, &pricing->groups, err);
-    return podsim_groups_over_replicas(assignment, call->config->model.group_size, &pricing->groups,
-                                       err);
+    pricing->grouping.kind = within ? PODSIM_GROUP_WITHIN_REPLICAS : PODSIM_GROUP_ACROSS_REPLICAS;
+    pricing->grouping.group_size = call->config->model.group_size;
+    return podsim_grouping_apply(&pricing->grouping, pricing->machine, &pricing->groups, err);
 }
 
 /* Without --over, a group spans the whole mesh. */
@@ -81,7 +82,8 @@ static podsim_status group_by_mesh(const podsim_call *call, podsim_pricing *pric
         return podsim_error_prefix(err, "--over: ");
     }
     for (; !names && over.count < rank; over.count++) over.axes[over.count] = over.count;
-    PODSIM_TRY(podsim_groups_over_mesh(mesh, &over, &pricing->groups, err));
+    pricing->grouping = (podsim_grouping){PODSIM_GROUP_OVER_MESH, .over = over};
+    PODSIM_TRY(podsim_grouping_apply(&pricing->grouping, pricing->machine, &pricing->groups, err));
     if (pricing->groups.size == 1)
         podsim_warn("these axes have the size 1, so each group is a single core and nothing moves");
 
@@ -139,6 +141,7 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
     PODSIM_CHECK(read_sizes(call, &sizes, err));
     PODSIM_CHECK(podsim_machine_create(call->config, &machine, err));
     pricing.machine = machine;
+    pricing.config = call->config;
     PODSIM_CHECK(make_groups(call, &pricing, err));
     PODSIM_CHECK(read_pairs(call, &pricing, err));
     PODSIM_CHECK(podsim_pricing_compute(&pricing, &sizes, err));

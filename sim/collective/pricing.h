@@ -3,6 +3,7 @@
 
 #include <podsim/collective.h>
 
+#include "sim/collective/grouping.h"
 #include "sim/collective/sizes.h"
 #include "sim/timing/summary.h"
 
@@ -33,7 +34,9 @@ typedef struct {
 typedef struct {
     /* Inputs. */
     const podsim_machine *machine;
-    podsim_groups groups;
+    const podsim_config *config; /* What made the machine. */
+    podsim_grouping grouping;
+    podsim_groups groups; /* On the machine. A search may find faster ones for a size. */
     podsim_machine_text groups_origin; /* "along x,y" */
     podsim_collective collective;      /* Its size is each row's. */
     bool compares;                     /* Price every algorithm that does the op, besides. */
@@ -42,6 +45,8 @@ typedef struct {
     int32_t algorithm_count;
     int64_t row_count;
     podsim_pricing_row *rows;
+    const podsim_pricing_row *largest;
+    podsim_findings findings; /* At the largest size. */
     podsim_arena arena;
 } podsim_pricing;
 

@@ -48,6 +48,16 @@ static void add_dcn(const podsim_pricing *pricing, const podsim_algorithm_price 
         podsim_table_fact(table, "limited by", "the network between slices (DCN)");
 }
 
+static void add_findings(const podsim_pricing *pricing, podsim_table *table) {
+    const podsim_findings *findings = &pricing->findings;
+    if (pricing->row_count > 1 && (*findings->better_flags || findings->healthy.seconds > 0))
+        podsim_table_fact(table, "largest size", "%s, to which the following applies",
+                          podsim_format_bytes((double)pricing->largest->bytes).text);
+    if (*findings->better_flags)
+        podsim_table_fact(table, "limited by", "%s", podsim_findings_placement(findings).text);
+    podsim_findings_add_facts(findings, table);
+}
+
 static void add_answer(const podsim_pricing *pricing, const podsim_pricing_row *row,
                        podsim_table *table) {
     const podsim_algorithm_price *priced = &row->chosen;
@@ -58,6 +68,7 @@ static void add_answer(const podsim_pricing *pricing, const podsim_pricing_row *
                       podsim_format_seconds(priced->cost.launch_seconds).text,
                       podsim_format_seconds(priced->cost.latency_seconds).text,
                       podsim_format_seconds(priced->cost.bandwidth_seconds).text);
+    add_findings(pricing, table);
     podsim_table_fact(table, "lower bound", "%s",
                       podsim_format_seconds(row->lower_bound_seconds).text);
     podsim_table_fact(table, "bandwidth", "%s of buffer, %s on the bus",
@@ -142,7 +153,10 @@ podsim_status podsim_pricing_print(const podsim_pricing *pricing, FILE *out, pod
     podsim_table facts = {0}, table = {0};
     bool is_single = pricing->row_count == 1;
     add_question(pricing, &facts);
-    if (is_single) add_answer(pricing, pricing->rows, &facts);
+    if (is_single)
+        add_answer(pricing, pricing->rows, &facts);
+    else
+        add_findings(pricing, &facts);
     PODSIM_TRY(podsim_table_print(&facts, out, err));
     if (is_single && !pricing->compares) return PODSIM_OK;
 
@@ -194,6 +208,7 @@ static json_t *row_json(const podsim_pricing *pricing, const podsim_pricing_row 
                                "lower_bound_seconds", podsim_json_number(row->lower_bound_seconds),
                                "evidence", podsim_pricing_evidence(row), "doubt", row->doubt);
     json_object_update_new(object, priced_json(pricing, row, &row->chosen));
+    if (row == pricing->largest) podsim_findings_add_json(&pricing->findings, object);
     if (!pricing->compares) return object;
     json_t *algorithms = json_array();
     for (int32_t i = 0; i < pricing->algorithm_count; i++)

@@ -41,6 +41,10 @@ static int32_t replica_axis(const podsim_mesh *mesh) {
     return data != PODSIM_NO_AXIS ? data : PODSIM_MAX(podsim_mesh_find_axis(mesh, "replicas"), 0);
 }
 
+int32_t podsim_machine_replica_axis(const podsim_machine *machine) {
+    return machine->assignment->replica_count == 1 ? PODSIM_NO_AXIS : replica_axis(machine->mesh);
+}
+
 bool podsim_machine_has_named_mesh(const podsim_machine *machine) {
     return strcmp(machine->assignment->packer, PODSIM_MESH_PACKER) == 0;
 }
@@ -96,6 +100,7 @@ podsim_status podsim_machine_lay_out(podsim_machine *machine, const podsim_confi
                                      const podsim_mesh_spec *spec, bool is_one_replica,
                                      podsim_error *err) {
     PODSIM_TRY(podsim_mesh_create(machine->pod, spec, &machine->mesh, err));
+    machine->layout = config->mesh.layout;
     const int32_t axis = is_one_replica ? PODSIM_NO_AXIS : replica_axis(machine->mesh);
     PODSIM_TRY(podsim_assignment_create_from_mesh(machine->mesh, axis, &machine->assignment, err));
     return check_alone(machine, config, err);

@@ -139,15 +139,19 @@ podsim_limit podsim_timeline_limit(const podsim_timeline *timeline) {
     const podsim_step_part *part = &parts.items[worst];
     podsim_label culprit = podsim_timeline_culprit(timeline, part);
 
-    podsim_limit limit;
-    int used =
-        snprintf(limit.text, sizeof limit.text, "%s: %s is %.8s of the step",
-                 *culprit.text ? culprit.text : resource_of(timeline, worst, part), part->name,
-                 podsim_format_percent(part->seconds / timeline->totals.seconds).text);
+    podsim_limit limit = {""};
+    if (*timeline->findings.better_flags)
+        PODSIM_APPEND_TEXT(limit.text, "%s; as placed, by ",
+                           podsim_findings_placement(&timeline->findings).text);
+    PODSIM_APPEND_TEXT(limit.text, "%s: %s is %.8s of the step",
+                       *culprit.text ? culprit.text : resource_of(timeline, worst, part),
+                       part->name,
+                       podsim_format_percent(part->seconds / timeline->totals.seconds).text);
     if (part->largest != PODSIM_NO_NODE)
-        snprintf(limit.text + used, sizeof limit.text - (size_t)used, ", %s '%.150s'",
-                 timeline->spans[part->largest].exposed_seconds < part->seconds ? "most of all"
-                                                                                : "all of it",
-                 podsim_step_node_name(timeline->workload->step, part->largest));
+        PODSIM_APPEND_TEXT(limit.text, ", %s '%.150s'",
+                           timeline->spans[part->largest].exposed_seconds < part->seconds
+                               ? "most of all"
+                               : "all of it",
+                           podsim_step_node_name(timeline->workload->step, part->largest));
     return limit;
 }

@@ -240,6 +240,7 @@ static void write_links(const podsim_timeline *timeline, podsim_h5_writer *write
 
 void podsim_timeline_write(const podsim_timeline *timeline, podsim_h5_writer *writer) {
     write_totals(timeline, writer);
+    podsim_findings_write(&timeline->findings, writer);
     write_entries(timeline, writer);
     write_links(timeline, writer);
 }

@@ -12,7 +12,8 @@ static void summarize_links(podsim_step_summary *summary, const double *link_byt
 podsim_step_summary podsim_timeline_summarize(const podsim_timeline *timeline) {
     podsim_step_summary summary = {.machine = timeline->machine,
                                    .totals = timeline->totals,
-                                   .limit = podsim_timeline_limit(timeline)};
+                                   .limit = podsim_timeline_limit(timeline),
+                                   .findings = timeline->findings};
     memcpy(summary.evidence, timeline->workload->evidence, sizeof summary.evidence);
     summarize_links(&summary, timeline->link_bytes);
     return summary;
@@ -33,6 +34,8 @@ podsim_status podsim_step_summary_read(podsim_h5_file *file, const podsim_machin
                                 PODSIM_H5_SHAPE(machine->pod->link_count), link_bytes, err));
     if (podsim_h5_has(file, "/step/evidence"))
         PODSIM_CHECK(podsim_h5_load_string(file, "/step/evidence", &arena, &evidence, err));
+    out->findings.own = (podsim_pace){out->totals.seconds, out->totals.examples};
+    PODSIM_CHECK(podsim_findings_read(file, &out->findings, err));
     snprintf(out->evidence, sizeof out->evidence, "%s", evidence);
     snprintf(out->limit.text, sizeof out->limit.text, "%s", limit);
     summarize_links(out, link_bytes);
@@ -75,6 +78,7 @@ static void add_time_facts(const podsim_step_summary *summary, podsim_table *tab
         podsim_table_fact(table, "overlap", "compute hides another %s of communication",
                           podsim_format_seconds(totals->hidden_seconds).text);
     podsim_table_fact(table, "limited by", "%s", summary->limit.text);
+    podsim_findings_add_facts(&summary->findings, table);
     if (*summary->evidence) podsim_table_fact(table, "evidence", "%s", summary->evidence);
 }
 
@@ -157,6 +161,7 @@ void podsim_step_summary_add_json(const podsim_step_summary *summary, json_t *ob
     if (*summary->evidence)
         json_object_set_new(object, "evidence", podsim_json_text(summary->evidence));
     json_object_set_new(object, "limit", podsim_json_text(summary->limit.text));
+    podsim_findings_add_json(&summary->findings, object);
     json_object_set_new(object, "memory", memory_json(totals));
     json_object_set_new(
         object, "busiest_links",

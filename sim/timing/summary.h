@@ -14,6 +14,7 @@ typedef struct {
     podsim_step_totals totals;
     char evidence[PODSIM_EVIDENCE_BYTES]; /* Or empty. */
     podsim_limit limit;
+    podsim_findings findings;
     double link_bytes; /* Over all links. */
     int32_t busiest_count;
     podsim_link_load busiest[PODSIM_BUSIEST_LINKS]; /* Longest busy first; none is idle. */

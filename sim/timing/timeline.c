@@ -26,6 +26,7 @@ static podsim_status fill(podsim_timeline *timeline, const char *algorithm, pods
         .utilization = time->flops > 0 ? time->flops / peak_flops : 0,
         .hbm_bytes = pod->spec.chip.hbm_bytes / pod->spec.chip.cores,
     };
+    timeline->findings.own = (podsim_pace){time->seconds, timeline->workload->examples};
     return podsim_step_peak_memory(step, &timeline->totals.memory, err);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/machine/machine.h"
+#include "sim/timing/findings.h"
 #include "sim/timing/workload.h"
 #include "topology/collective/plan.h"
 
@@ -18,7 +19,7 @@ typedef struct {
     bool is_lower_bound; /* As the workload's. */
 } podsim_step_totals;
 
-/* Immutable once built. It borrows the machine and the workload. */
+/* Immutable once built, but for the findings. It borrows the machine and the workload. */
 typedef struct {
     const podsim_machine *machine;
     const podsim_workload *workload;
@@ -27,6 +28,8 @@ typedef struct {
     const podsim_span *spans; /* By node. */
     podsim_step_totals totals;
     double *link_bytes; /* [link id] in one step. */
+    podsim_findings
+        findings; /* Only `own`, until its owner diagnoses the step or reads the rest. */
 } podsim_timeline;
 
 /* Local. `algorithm` is as for podsim_schedule_create. The caller owns *out, which is NULL on

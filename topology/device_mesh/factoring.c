@@ -1,31 +1,66 @@
 /* Layouts that cut the physical axes into factors. */
 #include "topology/device_mesh/layout.h"
+#include "topology/extent.h"
+#include "topology/tour.h"
 
-void podsim_layout_factored(const podsim_pod *pod, const podsim_factoring *factoring,
-                            int32_t *cores) {
-    int32_t strides[PODSIM_MAX_MESH_RANK][PODSIM_MESH_AXES]; /* Of each digit, in core ids. */
-    for (int physical = 0; physical < PODSIM_MESH_AXES; physical++) {
-        int32_t unit[PODSIM_MESH_AXES] = {0};
-        unit[physical] = 1;
-        int32_t stride = podsim_pod_core_id(pod, unit);
-        for (int32_t i = factoring->rank - 1; i >= 0; i--) {
-            strides[factoring->nesting[i]][physical] = stride;
-            stride *= factoring->factors[factoring->nesting[i]][physical];
-        }
-    }
-    /* Each digit, from the least significant, repeats what is there with its own offsets. */
-    int32_t count = 1;
-    cores[0] = 0;
-    for (int32_t axis = factoring->rank - 1; axis >= 0; axis--)
-        for (int physical = PODSIM_MESH_AXES - 1; physical >= 0; physical--) {
-            const int32_t longer = count * factoring->factors[axis][physical];
-            for (int32_t i = count; i < longer; i++)
-                cores[i] = cores[i - count] + strides[axis][physical];
-            count = longer;
-        }
+podsim_factoring podsim_factoring_start(int32_t rank) {
+    podsim_factoring factoring = {.rank = rank};
+    for (int physical = 0; physical < PODSIM_COORDINATES; physical++)
+        for (int32_t axis = 0; axis < rank; axis++) factoring.nesting[physical][axis] = axis;
+    return factoring;
 }
 
-void podsim_factors_visit(const int32_t left[PODSIM_MESH_AXES], int32_t size,
+/* The distance between a mesh axis's cores along each physical axis. */
+static void find_spacing(const podsim_factoring *factoring, int32_t axis,
+                         int32_t spacing[PODSIM_COORDINATES]) {
+    for (int physical = 0; physical < PODSIM_COORDINATES; physical++) {
+        const int32_t *nesting = factoring->nesting[physical];
+        spacing[physical] = 1;
+        for (int32_t i = factoring->rank - 1; nesting[i] != axis; i--)
+            spacing[physical] *= factoring->factors[nesting[i]][physical];
+    }
+}
+
+/* Fills cells[] with x + X * (y + Y * z) for each chip of a mesh axis's box, in the axis's order.
+ */
+static void order_chips(const podsim_pod *pod, const int32_t box[PODSIM_AXES],
+                        const int32_t spacing[PODSIM_AXES], podsim_axis_order order,
+                        int32_t *cells) {
+    if (order == PODSIM_ORDER_BY_DIGITS) {
+        for (int32_t i = 0; i < podsim_extent_volume(box); i++)
+            cells[i] = i / box[2] / box[1] + box[0] * (i / box[2] % box[1] + box[1] * (i % box[2]));
+        return;
+    }
+    bool is_straight = order == PODSIM_ORDER_IN_RINGS;
+    for (int axis = 0; axis < PODSIM_AXES; axis++)
+        is_straight |= box[axis] > 1 && podsim_pod_is_ring(pod, axis, box[axis] * spacing[axis]);
+    podsim_tour(box, is_straight, cells, NULL);
+}
+
+void podsim_layout_factored(const podsim_pod *pod, const podsim_factoring *factoring,
+                            podsim_axis_order order, int32_t *cores, int32_t *scratch) {
+    int32_t count = 1;
+    cores[0] = 0;
+    /* Each axis, from the innermost, repeats what is there at each of its own offsets. */
+    for (int32_t axis = factoring->rank - 1; axis >= 0; axis--) {
+        const int32_t *box = factoring->factors[axis], on_chip = box[PODSIM_CORE_AXIS];
+        const int32_t size = (int32_t)podsim_extent_volume(box) * on_chip;
+        int32_t spacing[PODSIM_COORDINATES], at[PODSIM_COORDINATES];
+        find_spacing(factoring, axis, spacing);
+        order_chips(pod, box, spacing, order, scratch);
+        for (int32_t index = size - 1; index >= 0; index--) {
+            podsim_extent_split(box, scratch[index / on_chip], at);
+            at[PODSIM_CORE_AXIS] = index % on_chip;
+            for (int physical = 0; physical < PODSIM_COORDINATES; physical++)
+                at[physical] *= spacing[physical];
+            const int32_t offset = podsim_pod_core_id(pod, at);
+            for (int32_t i = 0; i < count; i++) cores[index * count + i] = cores[i] + offset;
+        }
+        count *= size;
+    }
+}
+
+void podsim_factors_visit(const int32_t left[PODSIM_COORDINATES], int32_t size,
                           podsim_factors_visitor *visit, void *context) {
     for (int32_t x = 1; x <= PODSIM_MIN(left[0], size); x++) {
         if (left[0] % x || size % x) continue;

@@ -80,24 +80,24 @@ static void lay_out_in_order(const podsim_pod *pod, const fixed_order *fixed, in
 static const uint8_t SUBSETS[] = {15, 14, 13, 11, 7, 12, 10, 9, 6, 5, 3, 8, 4, 2, 1};
 
 /* Gives an axis the first set of unused physical axes that has its size. */
-static bool take_whole_axes(const int32_t lengths[PODSIM_MESH_AXES], int32_t size, unsigned *used,
-                            int32_t factors[PODSIM_MESH_AXES]) {
+static bool take_whole_axes(const int32_t lengths[PODSIM_COORDINATES], int32_t size, unsigned *used,
+                            int32_t factors[PODSIM_COORDINATES]) {
     for (size_t i = 0; i < PODSIM_COUNT_OF(SUBSETS); i++) {
         int32_t product = 1;
-        for (int physical = 0; physical < PODSIM_MESH_AXES; physical++)
+        for (int physical = 0; physical < PODSIM_COORDINATES; physical++)
             product *= factors[physical] = SUBSETS[i] & 8 >> physical ? lengths[physical] : 1;
         if (SUBSETS[i] & *used || product != size) continue;
         *used |= SUBSETS[i];
         return true;
     }
-    for (int physical = 0; physical < PODSIM_MESH_AXES; physical++) factors[physical] = 1;
+    for (int physical = 0; physical < PODSIM_COORDINATES; physical++) factors[physical] = 1;
     return size == 1;
 }
 
 static bool factor_whole(const podsim_pod *pod, const podsim_mesh_sizes *sizes,
                          podsim_factoring *factoring) {
-    int32_t lengths[PODSIM_MESH_AXES];
-    podsim_physical_lengths(pod, lengths);
+    int32_t lengths[PODSIM_COORDINATES];
+    podsim_slice_core_extent(&pod->spec, lengths);
     unsigned used = 0;
     for (int32_t axis = sizes->rank - 1; axis >= 0; axis--)
         if (!take_whole_axes(lengths, sizes->along[axis], &used, factoring->factors[axis]))
@@ -108,15 +108,15 @@ static bool factor_whole(const podsim_pod *pod, const podsim_mesh_sizes *sizes,
 enum { WHOLE_PRODUCT, WHOLE_COUNT, SHARED_PRODUCT, SPLIT_KEYS };
 
 typedef struct {
-    int32_t lengths[PODSIM_MESH_AXES], left[PODSIM_MESH_AXES];
-    int32_t best_keys[SPLIT_KEYS], best[PODSIM_MESH_AXES];
+    int32_t lengths[PODSIM_COORDINATES], left[PODSIM_COORDINATES];
+    int32_t best_keys[SPLIT_KEYS], best[PODSIM_COORDINATES];
 } split_choice;
 
 /* Keeps the factors with the greatest keys, and of those the last. */
-static void consider_split(const int32_t factors[PODSIM_MESH_AXES], void *context) {
+static void consider_split(const int32_t factors[PODSIM_COORDINATES], void *context) {
     split_choice *choice = context;
     int32_t keys[SPLIT_KEYS] = {[WHOLE_PRODUCT] = 1, [SHARED_PRODUCT] = 1};
-    for (int physical = 0; physical < PODSIM_MESH_AXES; physical++) {
+    for (int physical = 0; physical < PODSIM_COORDINATES; physical++) {
         if (factors[physical] == choice->lengths[physical]) {
             keys[WHOLE_PRODUCT] *= factors[physical];
             keys[WHOLE_COUNT] += factors[physical] > 1;
@@ -133,26 +133,26 @@ static void consider_split(const int32_t factors[PODSIM_MESH_AXES], void *contex
 static void factor_split(const podsim_pod *pod, const podsim_mesh_sizes *sizes,
                          podsim_factoring *factoring) {
     split_choice choice = {0};
-    podsim_physical_lengths(pod, choice.lengths);
-    podsim_physical_lengths(pod, choice.left);
+    podsim_slice_core_extent(&pod->spec, choice.lengths);
+    podsim_slice_core_extent(&pod->spec, choice.left);
     for (int32_t axis = sizes->rank - 1; axis >= 0; axis--) {
         memset(choice.best_keys, 0, sizeof choice.best_keys);
         podsim_factors_visit(choice.left, sizes->along[axis], consider_split, &choice);
-        for (int physical = 0; physical < PODSIM_MESH_AXES; physical++)
+        for (int physical = 0; physical < PODSIM_COORDINATES; physical++)
             choice.left[physical] /= factoring->factors[axis][physical] = choice.best[physical];
     }
 }
 
-void podsim_layout_jax(const podsim_pod *pod, const podsim_mesh_sizes *sizes, int32_t *cores) {
+void podsim_layout_jax(const podsim_pod *pod, const podsim_mesh_sizes *sizes, int32_t *cores,
+                       int32_t *scratch) {
     const fixed_order *fixed = find_fixed_order(pod, sizes);
     if (fixed) {
         lay_out_in_order(pod, fixed, cores);
         return;
     }
-    podsim_factoring factoring = {.rank = sizes->rank};
-    for (int32_t axis = 0; axis < sizes->rank; axis++) factoring.nesting[axis] = axis;
+    podsim_factoring factoring = podsim_factoring_start(sizes->rank);
     if (!factor_whole(pod, sizes, &factoring)) factor_split(pod, sizes, &factoring);
-    podsim_layout_factored(pod, &factoring, cores);
+    podsim_layout_factored(pod, &factoring, PODSIM_ORDER_BY_DIGITS, cores, scratch);
 }
 
 bool podsim_layout_jax_needs_split(const podsim_pod *pod, const podsim_mesh_sizes *sizes) {

@@ -65,9 +65,9 @@ podsim_status podsim_mesh_create(const podsim_pod *pod, const podsim_mesh_spec *
     podsim_mesh_shape shape;
     *out = NULL;
     PODSIM_TRY(podsim_mesh_shape_resolve(pod, spec, &shape, err));
-    int32_t *layout = calloc((size_t)podsim_pod_slice_cores(pod), sizeof *layout);
+    int32_t *layout = calloc((size_t)podsim_pod_slice_cores(pod) * 2, sizeof *layout);
     if (!layout) return PODSIM_OUT_OF_MEMORY(err);
-    podsim_layout_jax(pod, &shape.healthy, layout);
+    podsim_layout_jax(pod, &shape.healthy, layout, layout + podsim_pod_slice_cores(pod));
     podsim_status status = podsim_mesh_create_laid_out(pod, &shape, layout, out, err);
     free(layout);
     return status;

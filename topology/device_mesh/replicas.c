@@ -16,7 +16,7 @@ podsim_status podsim_assignment_create_from_mesh(const podsim_mesh *mesh, int32_
                               .packer = PODSIM_MESH_PACKER,
                               .replica_count = replicas.count,
                               .cores_per_replica = replicas.size,
-                              .rank = PODSIM_MESH_AXES};
+                              .rank = PODSIM_COORDINATES};
     made.cores = podsim_arena_copy(&made.arena, replicas.cores, mesh->core_count, sizeof(int32_t));
     podsim_groups_release(&replicas);
     *out = made.cores ? PODSIM_NEW(&made.arena, podsim_assignment, 1) : NULL;

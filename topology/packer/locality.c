@@ -8,6 +8,10 @@
 /* After routing this many hops, which takes some tens of milliseconds, it tries no more layouts. */
 enum { MOST_TRIED_HOPS = 1 << 21 };
 
+/* The axes along which a tile may extend: all, then each two, then each one. */
+static const unsigned axis_sets[] = {PODSIM_ALL_AXES, 3, 5, 6, 1, 2, 4};
+enum { AXIS_SETS = PODSIM_COUNT_OF(axis_sets) };
+
 /* Of a ring through each logical core of the replicas, all at once. Earlier fields count more. */
 typedef struct {
     int32_t group_diameter; /* 0 without groups. */
@@ -122,14 +126,28 @@ static podsim_status hold_contest(contest *trial, podsim_error *err) {
     bool has_faults = pod->missing_core_count || pod->failed_link_count || pod->has_slow_links;
     if (!has_groups && pod->missing_core_count == 0) PODSIM_TRY(enter_tensorflow(trial, err));
 
-    static const unsigned axis_sets[] = {PODSIM_ALL_AXES, 3, 5, 6, 1, 2, 4};
-    size_t set_count = has_groups ? 1 : PODSIM_COUNT_OF(axis_sets);
+    size_t set_count = has_groups ? 1 : AXIS_SETS;
     for (size_t i = 0; i < set_count && !is_settled(trial); i++)
         enter_tiling(trial, axis_sets[i], 0);
     int32_t views = has_groups ? PODSIM_ROTATIONS : 1;
     if (has_faults) views = PODSIM_VIEWS;
     for (int32_t view = 1; view < views && !is_settled(trial); view++)
         enter_tiling(trial, PODSIM_ALL_AXES, view);
+    return PODSIM_OK;
+}
+
+/* From 1, each set of axes; then all axes in each further view. */
+int32_t podsim_locality_tiling_count(const podsim_pod *pod) {
+    return AXIS_SETS - 1 + (pod->spec.fault_count ? PODSIM_VIEWS : PODSIM_ROTATIONS);
+}
+
+static podsim_status take_tiling(contest *trial, int32_t number, podsim_error *err) {
+    const podsim_tiling tiling = {trial->group_size,
+                                  axis_sets[number <= AXIS_SETS ? number - 1 : 0],
+                                  PODSIM_MAX(number - AXIS_SETS, 0)};
+    if (!podsim_lattice_arrange(trial->lattice, tiling, trial->spots))
+        return PODSIM_FAIL(err, PODSIM_EINPUT, "tiling %d has no room for the replicas", number);
+    podsim_blocks_expand(&trial->blocks, trial->spots, trial->best->cores);
     return PODSIM_OK;
 }
 
@@ -157,7 +175,8 @@ podsim_status podsim_pack_locality(const podsim_request *request, podsim_assignm
     trial.chips = PODSIM_NEW(&scratch, int32_t, (int64_t)replicas * width);
     trial.loads = PODSIM_NEW(&scratch, double, request->pod->link_count);
     PODSIM_REQUIRE(!scratch.failed, err, PODSIM_ENOMEM, "out of memory");
-    status = hold_contest(&trial, err);
+    status =
+        request->tiling ? take_tiling(&trial, request->tiling, err) : hold_contest(&trial, err);
 done:
     podsim_router_destroy(trial.router);
     podsim_arena_release(scratch);

@@ -18,6 +18,8 @@ typedef struct {
     int32_t rank; /* As the user wrote the vectors. */
     int32_t extent[PODSIM_MESH_AXES];
     podsim_block block;
+    int32_t
+        tiling; /* For "locality": 0 for the one that makes the best ring, or another's number. */
 } podsim_request;
 
 /* Calls podsim_assignment_reserve, then fills the cores. */
@@ -30,6 +32,13 @@ typedef struct {
 } podsim_packer;
 
 podsim_packer_fn podsim_pack_tensorflow;
+
+/* The number of the last tiling that is worth trying on this pod. */
+int32_t podsim_locality_tiling_count(const podsim_pod *pod);
+/* As podsim_assignment_create. A tiling that has no room for the replicas is refused. */
+podsim_status podsim_assignment_create_tiled(const podsim_pod *pod,
+                                             const podsim_placement *placement, int32_t tiling,
+                                             podsim_assignment **out, podsim_error *err);
 
 /* Has a packer, which knows one slice only, fill each slice of the request's pod in turn. */
 podsim_status podsim_pack_slices(const podsim_packer *packer, const podsim_request *request,

@@ -1,0 +1,163 @@
+#include "sim/placement/diagnosis.h"
+
+#include "sim/machine/mesh.h"
+#include "sim/machine/settings.h"
+#include "topology/device_mesh/mesh.h"
+#include "topology/faults.h"
+#include "topology/spelling.h"
+
+enum {
+    /* Above this, looking for a faster placement would take longer than the answer itself. */
+    MOST_SEARCHED_CORES = 1 << 14,
+    MOST_CORES_FOR_ALL_FAULTS = 1 << 15 /* The pod's cores, times its faults. */
+};
+
+static bool may_find_better(const podsim_job *job, const podsim_machine *machine) {
+    return !podsim_machine_has_named_mesh(machine) && !job->ignores_placement &&
+           !podsim_job_is_to_be_searched(job, machine) &&
+           machine->pod->core_count <= MOST_SEARCHED_CORES;
+}
+
+bool podsim_job_may_have_findings(const podsim_job *job, const podsim_machine *machine) {
+    return machine->pod->spec.fault_count || may_find_better(job, machine);
+}
+
+static podsim_status find_better(const podsim_job *job, const podsim_machine *machine,
+                                 podsim_search search, podsim_findings *findings,
+                                 podsim_error *err) {
+    podsim_machine faster;
+    double seconds;
+    search.least_gain = 1 - 1 / (1 + PODSIM_NOTABLE_LOSS);
+    PODSIM_TRY(podsim_machine_search(machine, job->config, &search, &faster, &seconds, err));
+    podsim_machine_release_placement(&faster);
+    if (findings->own.seconds <= (1 + PODSIM_NOTABLE_LOSS) * seconds) return PODSIM_OK;
+
+    findings->better_seconds = seconds;
+    const podsim_assignment *placed = machine->assignment;
+    if (podsim_machine_has_named_mesh(machine)) {
+        PODSIM_APPEND_TEXT(findings->better_flags, "--layout best");
+        return PODSIM_OK;
+    }
+    PODSIM_APPEND_TEXT(findings->better_flags, "--packer locality");
+    /* Left to fill the pod, that packer might place another number of blocks. */
+    const int32_t spare =
+        machine->pod->core_count - placed->replica_count * placed->cores_per_replica;
+    const bool is_given = strcmp(placed->packer, PODSIM_GIVEN_ASSIGNMENT) == 0;
+    if (is_given || (machine->is_filled && placed->cores_per_replica > 1 && spare > 0))
+        PODSIM_APPEND_TEXT(findings->better_flags, " --replicas %d", placed->replica_count);
+    return PODSIM_OK;
+}
+
+/* The machine's mesh with its short axis as long as fits. */
+static podsim_status lay_out_again(const podsim_machine *machine, podsim_machine *mended,
+                                   podsim_error *err) {
+    const podsim_mesh_shape *shape = &machine->mesh->shape;
+    podsim_mesh_axis within[PODSIM_MAX_MESH_RANK], across[PODSIM_MAX_MESH_RANK];
+    const int32_t rank = shape->within.rank;
+    for (int32_t axis = 0; axis < rank; axis++) {
+        within[axis] = (podsim_mesh_axis){shape->names[axis], shape->within.along[axis]};
+        across[axis] = (podsim_mesh_axis){shape->names[axis], shape->across.along[axis]};
+    }
+    within[shape->short_axis].size = -1;
+    PODSIM_TRY(podsim_mesh_create(mended->pod, &(podsim_mesh_spec){within, rank, across, rank},
+                                  &mended->mesh, err));
+    return podsim_assignment_create_from_mesh(mended->mesh, podsim_machine_replica_axis(machine),
+                                              &mended->assignment, err);
+}
+
+static podsim_status pack_again(const podsim_job *job, const podsim_machine *machine,
+                                podsim_machine *mended, podsim_error *err) {
+    if (strcmp(machine->assignment->packer, PODSIM_GIVEN_ASSIGNMENT) == 0)
+        return PODSIM_FAIL(err, PODSIM_EINPUT, "no packer placed these replicas");
+    podsim_placement placement;
+    PODSIM_TRY(podsim_placement_from_config(job->config, &placement, err));
+    placement.fill = machine->is_filled;
+    placement.replicas = machine->assignment->replica_count;
+    PODSIM_TRY(podsim_assignment_create(mended->pod, &placement, &mended->assignment, err));
+    return podsim_mesh_create_from_assignment(mended->assignment, &mended->mesh, err);
+}
+
+/* Places the job on another pod as the same settings would, and prices it there. */
+static podsim_status price_anew(const podsim_job *job, const podsim_machine *machine,
+                                podsim_pod *pod, podsim_planner *planner, podsim_pace *pace,
+                                podsim_error *err) {
+    podsim_status status;
+    podsim_machine mended = {
+        .pod = pod, .layout = machine->layout, .is_filled = machine->is_filled};
+    podsim_job_step step = {0};
+    PODSIM_CHECK(podsim_machine_has_named_mesh(machine) ? lay_out_again(machine, &mended, err)
+                                                        : pack_again(job, machine, &mended, err));
+    PODSIM_CHECK(podsim_job_place(job, &mended, err));
+    PODSIM_CHECK(podsim_job_schedule(job, &mended, planner, &step, err));
+    *pace = (podsim_pace){podsim_schedule_time(step.schedule)->seconds, step.workload.examples};
+done:
+    podsim_job_step_release(&step);
+    podsim_machine_release_placement(&mended);
+    return status;
+}
+
+/* The step on the pod with only these faults. If the settings do not suit that pod, as when the
+ * group size does not divide its replicas, the step stays on the cores that it has. */
+static podsim_status price_with(const podsim_job *job, const podsim_machine *machine,
+                                const podsim_search *priced, const podsim_fault *faults,
+                                int32_t fault_count, podsim_pace *pace, podsim_error *err) {
+    podsim_status status;
+    podsim_pod_spec spec = machine->pod->spec;
+    spec.faults = faults;
+    spec.fault_count = fault_count;
+    podsim_pod *pod;
+    podsim_planner *planner = NULL;
+    podsim_schedule *schedule = NULL;
+    PODSIM_TRY(podsim_pod_create(&spec, &pod, err));
+    PODSIM_CHECK(podsim_planner_create(pod, &planner, err));
+    status = price_anew(job, machine, pod, planner, pace, err);
+    if (status != PODSIM_EINPUT) goto done;
+    PODSIM_CHECK(podsim_schedule_create(planner, priced->step, priced->algorithm, &schedule, err));
+    pace->seconds = podsim_schedule_time(schedule)->seconds;
+done:
+    podsim_schedule_destroy(schedule);
+    podsim_planner_destroy(planner);
+    podsim_pod_destroy(pod);
+    return status;
+}
+
+static podsim_status price_faults(const podsim_job *job, const podsim_machine *machine,
+                                  const podsim_search *priced, podsim_findings *findings,
+                                  podsim_error *err) {
+    static const char *const nouns[PODSIM_FAULT_KINDS] = {
+        "missing core", "slow core", "failed chip", "failed link", "slow link"};
+    const podsim_fault *faults = machine->pod->spec.faults;
+    const int32_t count = machine->pod->spec.fault_count;
+    findings->healthy = findings->own;
+    PODSIM_TRY(price_with(job, machine, priced, NULL, 0, &findings->healthy, err));
+    if (count > PODSIM_MAX_PRICED_FAULTS ||
+        (count > 1 && count * machine->pod->core_count > MOST_CORES_FOR_ALL_FAULTS))
+        return PODSIM_OK;
+
+    for (int32_t i = 0; i < count; i++) {
+        podsim_fault_cost *cost = &findings->faults[i];
+        PODSIM_APPEND_TEXT(cost->name, "%s %s", nouns[faults[i].kind],
+                           podsim_spell_fault(&faults[i]).text);
+        podsim_fault others[PODSIM_MAX_PRICED_FAULTS];
+        for (int32_t other = 0; other < count - 1; other++)
+            others[other] = faults[other + (other >= i)];
+        cost->without = count == 1 ? findings->healthy : findings->own;
+        /* A chip whose links have all failed cannot be mended alone: it would be cut off. */
+        const podsim_status status =
+            count == 1 ? PODSIM_OK
+                       : price_with(job, machine, priced, others, count - 1, &cost->without, err);
+        if (status && status != PODSIM_EINPUT) return status;
+    }
+    findings->fault_count = count;
+    return PODSIM_OK;
+}
+
+podsim_status podsim_job_diagnose(const podsim_job *job, const podsim_machine *machine,
+                                  const podsim_search *priced, podsim_findings *findings,
+                                  podsim_error *err) {
+    if (findings->own.seconds <= 0) return PODSIM_OK;
+    if (may_find_better(job, machine))
+        PODSIM_TRY(find_better(job, machine, *priced, findings, err));
+    return machine->pod->spec.fault_count ? price_faults(job, machine, priced, findings, err)
+                                          : PODSIM_OK;
+}
