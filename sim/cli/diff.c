@@ -132,8 +132,8 @@ static void add_gap_row(const podsim_dataset_change *change, podsim_table *table
     podsim_table_integer(table, difference->compared);
     podsim_table_quantity(table, at->gap, PODSIM_UNIT_NONE);
     podsim_table_text(table, "%s", podsim_h5_shape_format_index(&change->shape, at->offset).text);
-    podsim_listing_add_value(table, at->a);
-    podsim_listing_add_value(table, at->b);
+    podsim_table_value(table, at->a);
+    podsim_table_value(table, at->b);
     podsim_table_end_row(table);
 }
 

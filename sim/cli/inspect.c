@@ -70,10 +70,15 @@ static podsim_status print_overview(podsim_view *view, podsim_error *err) {
     return podsim_machine_draw(view->machine, view->group_sizes.items[0], stdout, err);
 }
 
-static bool has_rows(const podsim_table *table) {
-    for (int64_t i = 1; i < table->cells.count; i++)
-        if (table->cells.items[i].starts_row) return true;
-    return false;
+typedef struct {
+    const podsim_listing *listing;
+    podsim_view *view;
+    podsim_focus focus;
+} table_source;
+
+static podsim_status fill_table(podsim_table *table, void *context, podsim_error *err) {
+    const table_source *from = context;
+    return from->listing->fill(from->view, from->focus, table, err);
 }
 
 /* A table by itself has no title, and is printed even if it has no rows. */
@@ -83,14 +88,12 @@ static podsim_status print_listing(podsim_view *view, const selection *chosen, s
     PODSIM_TRY(podsim_listing_find(chosen->listings[index], &listing, err));
     if (!podsim_listing_applies(listing, view)) return PODSIM_OK;
     bool alone = style == PODSIM_TABLE_CSV || (!chosen->has_overview && !chosen->listings[1]);
-    podsim_table table = {.style = style, .indent = alone ? 0 : INDENT};
-    podsim_status status = listing->fill(view, chosen->focus, &table, err);
-    if (!status && (alone || has_rows(&table))) {
-        if (!alone) printf("%s%s\n", chosen->has_overview || index ? "\n" : "", listing->title);
-        status = podsim_table_print(&table, stdout, err);
-    }
-    podsim_table_release(&table);
-    return status;
+    char title[128];
+    snprintf(title, sizeof title, "%s%s", chosen->has_overview || index ? "\n" : "",
+             listing->title);
+    podsim_table_format format = {style, alone ? 0 : INDENT, alone ? NULL : title};
+    return podsim_table_stream(format, fill_table, &(table_source){listing, view, chosen->focus},
+                               stdout, err);
 }
 
 static podsim_status print_text(podsim_view *view, const selection *chosen, podsim_error *err) {
@@ -105,7 +108,19 @@ static podsim_status print_csv(podsim_view *view, const selection *chosen, podsi
     return print_listing(view, chosen, 0, PODSIM_TABLE_CSV, err);
 }
 
+/* A whole table may have millions of rows, so it is not built in memory. */
+static podsim_status print_table_json(podsim_view *view, const selection *chosen,
+                                      podsim_error *err) {
+    table_source from = {.view = view, .focus = chosen->focus};
+    PODSIM_TRY(podsim_listing_find(chosen->listings[0], &from.listing, err));
+    printf("{\n  \"%s\": ", from.listing->name);
+    PODSIM_TRY(podsim_table_stream_json(fill_table, &from, stdout, err));
+    puts("\n}");
+    return PODSIM_OK;
+}
+
 static podsim_status print_json(podsim_view *view, const selection *chosen, podsim_error *err) {
+    if (!chosen->has_overview && !chosen->listings[1]) return print_table_json(view, chosen, err);
     json_t *document = json_object();
     podsim_status status =
         chosen->has_overview ? podsim_overview_add_json(view, document, err) : PODSIM_OK;

@@ -34,13 +34,6 @@ void podsim_listing_add_headings(podsim_table *table, const podsim_heading *head
     podsim_table_end_row(table);
 }
 
-void podsim_listing_add_value(podsim_table *table, double value) {
-    podsim_label shown = {""};
-    if (table->style == PODSIM_TABLE_ALIGNED)
-        snprintf(shown.text, sizeof shown.text, "%.6g", value);
-    podsim_table_number(table, value, shown.text);
-}
-
 /* A CSV cell holds its number exactly. */
 static json_t *cell_json(const podsim_cell *cell) {
     if (!cell->is_number) return podsim_json_text(cell->text);

@@ -48,8 +48,6 @@ typedef struct {
 void podsim_listing_add_headings(podsim_table *table, const podsim_heading *headings);
 #define PODSIM_HEADINGS(table, ...)                                                                \
     podsim_listing_add_headings(table, (const podsim_heading[]){__VA_ARGS__, {0}})
-/* A computed value, which people see to six digits. */
-void podsim_listing_add_value(podsim_table *table, double value);
 
 podsim_listing_fn podsim_list_steps, podsim_list_digests, podsim_list_timeline,
     podsim_list_collectives, podsim_list_links, podsim_list_cores, podsim_list_batch_norm,

@@ -45,6 +45,13 @@ def jobs(folder: Path) -> Iterator[tuple[str, int, Callable[[int], Words]]]:
         examples = f"--set=data.synthetic.examples={16 * replicas}"
         return train("wide", replicas, *pod(replicas), examples, "--steps=10")
 
+    def predict_huge(chips: int) -> Words:
+        shape = f"v4:64x64x{chips // 4096}"
+        return ["predict", "--slice", shape, "-o", result("huge", chips), "--force"]
+
+    def links(chips: int) -> Words:
+        return ["inspect", result("huge", chips), "--table", "links", "--csv"]
+
     yield "`run`, replicas", 640, wide
     yield "`run`, steps", 1000, lambda n: train("long", n, f"--steps={n}")
     yield "`op softmax`, rows", 20000, softmax
@@ -53,6 +60,8 @@ def jobs(folder: Path) -> Iterator[tuple[str, int, Callable[[int], Words]]]:
     yield "`replay`, steps", 1000, lambda n: ["replay", result("long", n)]
     yield "`report`, steps", 1000, lambda n: report("long", n)
     yield "`report`, replicas", 640, lambda n: report("wide", n)
+    yield "`predict -o`, chips", 98304, predict_huge
+    yield "`inspect --table links --csv`, chips", 98304, links
 
 
 def growth(runner: Runner) -> Table:

@@ -170,3 +170,15 @@ def test_diff_says_what_differs_when_no_values_do(podsim, results):
     edit(path, "steps/digests", (3, 1), lambda _: 0)
     text = podsim("diff", results["run"], path, status=1).stdout
     assert "/steps/digests alone" in text and "at step 3, first in dense1/bias" in text
+
+
+@pytest.mark.parametrize("table", ["links", "cores", "timeline", "steps", "variables"])
+def test_a_table_is_the_same_in_every_form(podsim, results, table):
+    words = ["inspect", results["run"], "--table", table]
+    rows = list(csv.DictReader(podsim(*words, "--csv").stdout.splitlines()))
+    listed = podsim.json(*words)[table]
+    assert len(listed) == len(rows) == len(podsim(*words).stdout.splitlines()) - 1 > 0
+    for row, item in zip(rows, listed, strict=True):
+        assert list(row) == list(item)
+        for key, value in item.items():
+            assert value == (row[key] if isinstance(value, str) else float(row[key]))

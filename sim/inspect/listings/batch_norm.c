@@ -80,7 +80,7 @@ static void add_row(const request *job, const char *layer, int64_t index, const 
                         ? PODSIM_ALL
                         : job->replica / podsim_ceil_div(replicas, from->groups);
     spread found = measure_spread(from, podsim_focus_range(group, from->groups), scratch);
-    podsim_table_text(table, "%s", layer);
+    podsim_table_copy(table, layer);
     podsim_table_integer(table, job->steps[index]);
     podsim_table_integer(table, group == PODSIM_ALL ? from->groups : group);
     podsim_table_integer(table, from->channels);

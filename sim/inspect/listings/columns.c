@@ -50,9 +50,9 @@ static void add_row(const loaded_columns *from, int64_t row, podsim_table *table
     for (int i = 0; i < from->column_count; i++) {
         double number = from->numbers[i] ? from->numbers[i][row] : 0;
         switch (from->columns[i].kind) {
-        case TEXT: podsim_table_text(table, "%s", from->texts[i][row]); break;
+        case TEXT: podsim_table_copy(table, from->texts[i][row]); break;
         case COUNT: podsim_table_integer(table, llround(number)); break;
-        case VALUE: podsim_listing_add_value(table, number); break;
+        case VALUE: podsim_table_value(table, number); break;
         case SECONDS: podsim_table_quantity(table, number, PODSIM_UNIT_SECONDS); break;
         case BYTES: podsim_table_quantity(table, number, PODSIM_UNIT_BYTES); break;
         }

@@ -19,8 +19,8 @@ podsim_status podsim_list_timeline(podsim_view *view, podsim_focus focus, podsim
                     {"exposed", "exposed_seconds"});
     for (int64_t i = 0; !status && i < entries.count; i++) {
         const podsim_entry *entry = &entries.items[i];
-        podsim_table_text(table, "%s", entry->name);
-        podsim_table_text(table, "%s", entry->kind);
+        podsim_table_copy(table, entry->name);
+        podsim_table_copy(table, entry->kind);
         add_times(table, entry);
         podsim_table_quantity(table, entry->waiting_seconds, PODSIM_UNIT_SECONDS);
         podsim_table_quantity(table, entry->exposed_seconds, PODSIM_UNIT_SECONDS);
@@ -43,9 +43,9 @@ podsim_status podsim_list_collectives(podsim_view *view, podsim_focus focus, pod
     for (int64_t i = 0; !status && i < entries.count; i++) {
         const podsim_entry *entry = &entries.items[i];
         if (!entry->op) continue;
-        podsim_table_text(table, "%s", entry->name);
-        podsim_table_text(table, "%s", entry->op);
-        podsim_table_text(table, "%s", entry->algorithm);
+        podsim_table_copy(table, entry->name);
+        podsim_table_copy(table, entry->op);
+        podsim_table_copy(table, entry->algorithm);
         podsim_table_integer(table, entry->groups);
         podsim_table_integer(table, entry->group_size);
         podsim_table_quantity(table, entry->bytes, PODSIM_UNIT_BYTES);

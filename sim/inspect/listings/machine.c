@@ -1,5 +1,6 @@
 /* Listings of the pod's cores and links. */
 #include "sim/inspect/listing.h"
+#include "topology/spelling.h"
 
 static podsim_status add_core(const podsim_view *view, int32_t replica, int32_t logical_core,
                               podsim_table *table, podsim_error *err) {
@@ -12,11 +13,11 @@ static podsim_status add_core(const podsim_view *view, int32_t replica, int32_t 
                                &hops, err));
     podsim_table_integer(table, replica);
     podsim_table_integer(table, logical_core);
-    podsim_table_text(table, "%s", podsim_machine_core_name(view->machine, core).text);
+    podsim_table_copy(table, podsim_spell_core(pod, core).text);
     podsim_table_integer(table, replica / view->group_sizes.items[0]);
     podsim_table_integer(table, pod->cores[core].task);
     podsim_table_integer(table, pod->cores[core].ordinal);
-    podsim_listing_add_value(table, pod->cores[core].speed);
+    podsim_table_value(table, pod->cores[core].speed);
     podsim_table_integer(table, hops);
     for (int64_t i = 1; i < view->group_sizes.count; i++)
         podsim_table_integer(table, replica / view->group_sizes.items[i]);
@@ -54,9 +55,9 @@ static void add_link(const podsim_view *view, int32_t id, double bytes, podsim_t
     const podsim_machine *machine = view->machine;
     const podsim_link *link = &machine->pod->links[id];
     double busy_seconds = bytes > 0 ? bytes / podsim_pod_link_bytes_per_s(machine->pod, id) : 0;
-    podsim_table_text(table, "%s", podsim_machine_link_name(machine, id).text);
-    podsim_table_text(table, "%s", podsim_machine_chip_name(machine, link->target).text);
-    podsim_listing_add_value(table, link->speed);
+    podsim_table_copy(table, podsim_pod_resource_name(machine->pod, id).text);
+    podsim_table_copy(table, podsim_spell_chip(machine->pod, link->target).text);
+    podsim_table_value(table, link->speed);
     podsim_table_quantity(table, bytes, PODSIM_UNIT_BYTES);
     podsim_table_quantity(table, busy_seconds, PODSIM_UNIT_SECONDS);
     podsim_table_end_row(table);

@@ -40,13 +40,12 @@ static podsim_status add_tensor(podsim_h5_file *file, const char *name, const ch
     if (info.is_text) return PODSIM_OK;
     PODSIM_TRY(tally_tensor(file, name, &info, &found, err));
     bool any = found.low <= found.high;
-    podsim_table_text(table, "%s", label);
-    podsim_table_text(table, "%s", podsim_dtype_name(info.dtype));
-    podsim_table_text(table, "%s", podsim_h5_shape_format(&info.shape).text);
-    podsim_listing_add_value(table, any ? found.low : NAN);
-    podsim_listing_add_value(table,
-                             any ? found.sum / (double)podsim_h5_shape_count(&info.shape) : NAN);
-    podsim_listing_add_value(table, any ? found.high : NAN);
+    podsim_table_copy(table, label);
+    podsim_table_copy(table, podsim_dtype_name(info.dtype));
+    podsim_table_copy(table, podsim_h5_shape_format(&info.shape).text);
+    podsim_table_value(table, any ? found.low : NAN);
+    podsim_table_value(table, any ? found.sum / (double)podsim_h5_shape_count(&info.shape) : NAN);
+    podsim_table_value(table, any ? found.high : NAN);
     podsim_table_end_row(table);
     return PODSIM_OK;
 }
@@ -87,7 +86,7 @@ podsim_status podsim_list_digests(podsim_view *view, podsim_focus focus, podsim_
     for (int64_t step = steps.begin; step < steps.end; step++)
         for (int64_t i = 0; i < digests.names.count; i++) {
             podsim_table_integer(table, step);
-            podsim_table_text(table, "%s", digests.names.items[i]);
+            podsim_table_copy(table, digests.names.items[i]);
             podsim_table_text(table, "0x%016" PRIx64,
                               digests.values[step * digests.names.count + i]);
             podsim_table_end_row(table);
