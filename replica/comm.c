@@ -83,3 +83,11 @@ void podsim_comm_receive(podsim_comm *comm, int from, void *data, int64_t bytes)
         MPI_Recv((char *)data + at, podsim_message_piece(bytes, at), MPI_BYTE, from,
                  PODSIM_TAG_HOST, comm->mpi, MPI_STATUS_IGNORE);
 }
+
+int podsim_comm_find_sender(podsim_comm *comm) {
+    int is_waiting = 0;
+    MPI_Status message;
+    if (comm->size > 1)
+        MPI_Iprobe(MPI_ANY_SOURCE, PODSIM_TAG_HOST, comm->mpi, &is_waiting, &message);
+    return is_waiting ? message.MPI_SOURCE : -1;
+}

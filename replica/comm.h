@@ -31,3 +31,5 @@ void podsim_comm_broadcast(podsim_comm *comm, int root, void *data, int64_t byte
 /* A blocking message between two different ranks. Both give the same size. */
 void podsim_comm_send(podsim_comm *comm, int to, const void *data, int64_t bytes);
 void podsim_comm_receive(podsim_comm *comm, int from, void *data, int64_t bytes);
+/* Local. A rank whose message is waiting to be received, or -1. */
+int podsim_comm_find_sender(podsim_comm *comm);

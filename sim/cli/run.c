@@ -108,7 +108,8 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
     PODSIM_CHECK(prepare(&j, err));
     if (!j.is_root) podsim_result_close(&j.stored);
     podsim_loop_catch_signals();
-    PODSIM_CHECK(podsim_loop_run(j.run, j.output, &j.resumed, call->start_seconds, &ending, err));
+    PODSIM_CHECK(
+        podsim_loop_run(j.run, j.output, &j.resumed, call->start_seconds, NULL, &ending, err));
     status = report(&j, ending, err);
 done:
     podsim_run_destroy(j.run);

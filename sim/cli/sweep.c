@@ -1,79 +1,125 @@
 #include "sim/sweep/sweep.h"
 
-#include "sim/cli/claim.h"
-#include "sim/cli/source.h"
-#include "sim/predict/prediction.h"
+#include <errno.h>
+#include <sys/stat.h>
 
-static podsim_status make_grid(podsim_call *call, podsim_grid **grid, podsim_error *err) {
-    if (podsim_call_option(call, "train") && podsim_config_has_workload(call->config))
+#include <podsim/internal/text.h>
+
+#include "sim/cli/source.h"
+#include "sim/cli/sweep_output.h"
+#include "sim/host/host.h"
+#include "sim/predict/prediction.h"
+#include "sim/sweep/scores.h"
+#include "sim/text/terminal.h"
+
+typedef struct {
+    podsim_call *call;
+    podsim_result source; /* If the operand is a result. */
+    podsim_sweep_output output;
+    podsim_sweep_spec spec;
+    int64_t top;
+} job;
+
+static podsim_status make_grid(job *j, podsim_error *err) {
+    const podsim_call *call = j->call;
+    if (j->spec.train && podsim_config_has_workload(call->config))
         return PODSIM_FAIL(
             err, PODSIM_EINPUT,
             "--train needs a model with layers; a workload has no values to compute");
-    PODSIM_TRY(podsim_grid_start(call->config, grid, err));
+    podsim_grid *grid;
+    PODSIM_TRY(podsim_grid_start(call->config, &grid, err));
+    j->spec.grid = grid;
     const char *option;
     for (int i = 0; (option = podsim_call_option_at(call, "vary", i)); i++)
-        PODSIM_TRY(podsim_grid_vary(*grid, option, err));
-    return podsim_grid_finish(*grid, err);
+        PODSIM_TRY(podsim_grid_vary(grid, option, err));
+    return podsim_grid_finish(grid, err);
 }
 
-static podsim_status print_json(FILE *out, void *ranking, podsim_error *err) {
-    json_t *document = json_object();
-    podsim_ranking_add_json(ranking, document);
-    return podsim_json_print(document, out, err);
-}
-
-static podsim_status print_csv(FILE *out, void *ranking, podsim_error *err) {
-    return podsim_ranking_print_csv(ranking, out, err);
-}
-
-static podsim_status write_ranking(podsim_h5_writer *writer, void *ranking, podsim_error *err) {
-    (void)err;
-    podsim_ranking_write(ranking, writer);
+/* With the folders above it. */
+static podsim_status make_folder(const char *path, podsim_error *err) {
+    char part[PATH_MAX];
+    for (size_t end = 1; end <= strlen(path); end++) {
+        if (path[end] != '/' && path[end] != '\0') continue;
+        snprintf(part, sizeof part, "%.*s", (int)end, path);
+        if (mkdir(part, ACCESSPERMS) && errno != EEXIST)
+            return PODSIM_REFUSE(err, "sweep.keep", "cannot make the folder %.200s: %s", part,
+                                 strerror(errno));
+    }
     return PODSIM_OK;
 }
 
-static podsim_status store(const podsim_call *call, podsim_output *output, podsim_ranking *ranking,
-                           podsim_error *err) {
-    const char *path = podsim_call_option(call, "output");
-    if (podsim_path_ends_in(path, ".csv"))
-        return podsim_output_commit_text(output, print_csv, ranking, err);
-    if (podsim_path_ends_in(path, ".json"))
-        return podsim_output_commit_text(output, print_json, ranking, err);
-    return podsim_call_commit(call, output, PODSIM_RESULT_SWEEP, write_ranking, ranking, err);
+static podsim_status prepare_alone(job *j, podsim_error *err) {
+    const podsim_config *config = j->call->config;
+    const podsim_result *earlier = &j->output.earlier;
+    if (j->spec.resume && !j->output.path && !config->sweep.keep)
+        return PODSIM_FAIL(err, PODSIM_EINPUT,
+                           "--resume needs the earlier sweep's --output or --keep");
+    if (earlier->file) {
+        j->spec.train |= podsim_ranking_is_trained(earlier->file);
+        PODSIM_TRY(podsim_scores_check_settings(earlier, config, err));
+    }
+    PODSIM_TRY(make_grid(j, err));
+    return config->sweep.keep ? make_folder(config->sweep.keep, err) : PODSIM_OK;
 }
 
-/* On rank 0. `output` may be NULL. */
-static podsim_status deliver(const podsim_call *call, podsim_output *output, int64_t top,
-                             podsim_ranking *ranking, podsim_error *err) {
-    if (output) PODSIM_TRY(store(call, output, ranking, err));
-    if (call->json) return print_json(stdout, ranking, err);
-    if (podsim_call_option(call, "csv")) return print_csv(stdout, ranking, err);
-    return podsim_ranking_print(ranking, top, stdout, err);
+static podsim_status prepare(job *j, podsim_error *err) {
+    podsim_call *call = j->call;
+    PODSIM_TRY(podsim_call_integer(call, "top", 1, INT32_MAX, &j->top, err));
+    bool takes_stored_settings =
+        j->spec.resume && !call->operands[0] && podsim_call_option(call, "output");
+    if (!takes_stored_settings) PODSIM_TRY(podsim_call_configure_step(call, &j->source, err));
+    PODSIM_TRY(podsim_sweep_output_claim(call, &j->output, err));
+    if (takes_stored_settings)
+        PODSIM_TRY(podsim_call_configure_text(call, j->output.path, j->output.earlier.config, err));
+    return podsim_host_agree(call->comm, prepare_alone(j, err), err);
+}
+
+/* On rank 0. */
+static podsim_status report(const job *j, const podsim_ranking *ranking, podsim_ending ending,
+                            podsim_error *err) {
+    if (j->call->json)
+        PODSIM_TRY(podsim_ranking_print_json(ranking, stdout, err));
+    else if (podsim_call_option(j->call, "csv"))
+        PODSIM_TRY(podsim_ranking_print_csv(ranking, stdout, err));
+    else
+        PODSIM_TRY(podsim_ranking_print(ranking, j->top, stdout, err));
+    if (ending == PODSIM_ENDED_COMPLETE) return PODSIM_OK;
+    char advice[sizeof err->message / 2] = "";
+    PODSIM_APPEND_TEXT(advice, "after %s of %s points",
+                       podsim_format_count(ranking->finished_count).text,
+                       podsim_format_count(j->spec.grid->point_count).text);
+    if (j->output.path)
+        PODSIM_APPEND_TEXT(advice, "; `podsim sweep --resume -o %.256s` goes on from there",
+                           j->output.path);
+    else if (j->call->config->sweep.keep)
+        PODSIM_APPEND_TEXT(advice, "; the same command with --resume goes on from there");
+    if (ending == PODSIM_ENDED_BY_SIGNAL)
+        return PODSIM_FAIL(err, PODSIM_EFAILED, "interrupted %s", advice);
+    podsim_warn("stopped for the time limit %s", advice);
+    return PODSIM_OK;
 }
 
 static podsim_status run(podsim_call *call, podsim_error *err) {
-    podsim_status status = PODSIM_OK;
-    podsim_comm *comm = call->comm;
-    bool leads = podsim_comm_rank(comm) == 0;
-    podsim_output *output = NULL;
-    podsim_result stored = {0};
+    podsim_status status;
     podsim_ranking ranking = {0};
-    podsim_grid *grid = NULL;
-    int64_t top = INT64_MAX;
-
-    PODSIM_CHECK(podsim_call_integer(call, "top", 1, INT32_MAX, &top, err));
-    PODSIM_CHECK(podsim_call_configure_step(call, &stored, err));
-    PODSIM_CHECK(podsim_comm_agree(comm, make_grid(call, &grid, err), err));
-    PODSIM_CHECK(podsim_call_claim_result(call, podsim_call_option(call, "output"), ".csv .json",
-                                          &output, err));
-    PODSIM_CHECK(
-        podsim_sweep_run(comm, grid, podsim_call_option(call, "train") != NULL, &ranking, err));
-    status = leads ? deliver(call, output, top, &ranking, err) : PODSIM_OK;
-    status = podsim_comm_agree(comm, status, err);
+    podsim_ending ending;
+    job j = {.call = call,
+             .spec = {.train = podsim_call_option(call, "train"),
+                      .force = podsim_call_option(call, "force"),
+                      .resume = podsim_call_option(call, "resume"),
+                      .start_seconds = call->start_seconds},
+             .top = INT64_MAX};
+    PODSIM_CHECK(prepare(&j, err));
+    const podsim_sweep_store store = {j.output.path ? podsim_sweep_output_commit : NULL, &j.output,
+                                      j.output.earlier.file};
+    podsim_loop_catch_signals();
+    PODSIM_CHECK(podsim_sweep_run(call->comm, &j.spec, &store, &ranking, &ending, err));
+    if (podsim_comm_rank(call->comm) == 0) status = report(&j, &ranking, ending, err);
+    status = podsim_comm_agree(call->comm, status, err);
 done:
     podsim_ranking_release(&ranking);
-    podsim_output_release(output);
-    podsim_result_close(&stored);
+    podsim_sweep_output_release(&j.output);
+    podsim_result_close(&j.source);
     return status;
 }
 
@@ -90,8 +136,12 @@ static const podsim_option options[] = {
     {.name = "output",
      .letter = 'o',
      .metavar = "FILE",
-     .help = "Store the ranking: as CSV or JSON if the name ends so, and otherwise as HDF5."},
-    {.name = "force", .help = "Replace the output if it exists."},
+     .help = "Store the ranking: as CSV or JSON if the name ends so, and otherwise as HDF5. Points "
+             "are added as they finish."},
+    {.name = "force", .help = "Replace the output and the kept results if they exist."},
+    {.name = "resume",
+     .help = "Continue from the output, on any number of ranks, and train no point again. CONFIG "
+             "may be left out."},
     {0}};
 
 const podsim_command podsim_sweep_command = {
@@ -107,6 +157,7 @@ const podsim_command podsim_sweep_command = {
                "--vary packer=tensorflow,locality\n"
                "podsim sweep configs/transformer.yaml --vary computation-shape=cores:16",
     .options = options,
-    .settings = "pod chip assignment mesh collectives precision device_policy model steps seed",
+    .settings = "pod chip assignment mesh collectives precision device_policy model steps seed "
+                "output sweep",
     .is_distributed = true,
     .run = run};

@@ -151,6 +151,7 @@ typedef struct {
 
     struct {
         const podsim_node *vary; /* A map from keys to lists of values. */
+        const char *mean_over, *keep;
     } sweep;
 
     struct podsim_config_store *store; /* Private. */

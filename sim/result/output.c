@@ -131,8 +131,7 @@ static podsim_status settle_old_file(podsim_output *output, const podsim_output_
     if (spec->resume) return PODSIM_OK;
     if (!spec->force)
         return PODSIM_FAIL(err, PODSIM_EINPUT, "%s exists; %sreplace it with --force",
-                           output->shown,
-                           unfinished ? "continue it with `podsim run --resume`, or " : "");
+                           output->shown, unfinished ? "continue it with --resume, or " : "");
     output->must_keep_old = !output->owns_previous;
     return PODSIM_OK;
 }

@@ -3,15 +3,25 @@
 
 #include "sim/sweep/ranking.h"
 
+enum { PODSIM_MAX_SWEEP_COLUMNS = 32 };
+
 typedef struct {
     const char *name;
     size_t offset; /* In podsim_sweep_row. */
-    bool is_count;
     const char *unit, *description;
+    bool is_count;
+    bool needs_training;
+    enum { PODSIM_COLUMN_OF_POINT, PODSIM_COLUMN_OF_MEAN } part;
+    size_t deviation; /* The offset of this figure's standard deviation in a mean; or 0. */
 } podsim_sweep_column;
 
+typedef struct {
+    const podsim_sweep_column *items[PODSIM_MAX_SWEEP_COLUMNS];
+    size_t count;
+} podsim_sweep_columns;
+
 /* Those that the ranking has. */
-const podsim_sweep_column *podsim_ranking_columns(const podsim_ranking *ranking, size_t *count);
+podsim_sweep_columns podsim_ranking_columns(const podsim_ranking *ranking);
 /* The name of the column that orders the rows. */
 const char *podsim_ranking_order(const podsim_ranking *ranking);
 

@@ -146,10 +146,21 @@ static podsim_status finish_axis(podsim_grid *grid, podsim_node *axis, podsim_er
     return PODSIM_OK;
 }
 
+static podsim_status find_mean_axis(podsim_grid *grid, podsim_error *err) {
+    const char *key = grid->base->sweep.mean_over;
+    grid->mean_axis = -1;
+    for (int32_t axis = 0; key && axis < grid->axis_count; axis++)
+        if (strcmp(grid->axes[axis].key, full_key(key)) == 0) grid->mean_axis = axis;
+    if (!key || grid->mean_axis >= 0) return PODSIM_OK;
+    return PODSIM_REFUSE(err, "sweep.mean_over",
+                         "%.100s is not varied; give its values, as in --vary seed=0..2", key);
+}
+
 podsim_status podsim_grid_finish(podsim_grid *grid, podsim_error *err) {
     if (grid->axis_count == 0)
         return PODSIM_FAIL(err, PODSIM_EINPUT,
                            "nothing to vary; give --vary KEY=A,B or a sweep.vary section");
+    PODSIM_TRY(find_mean_axis(grid, err));
     /* The pods come first, since "every computation shape" depends on them. */
     grid->point_count = 1;
     for (podsim_node *axis = grid->axes; axis < grid->axes + grid->axis_count; axis++)
@@ -166,15 +177,50 @@ podsim_status podsim_grid_finish(podsim_grid *grid, podsim_error *err) {
     return grid->base->sweep.vary ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err);
 }
 
+int64_t podsim_grid_stride(const podsim_grid *grid, int32_t axis) {
+    int64_t stride = 1;
+    for (int32_t faster = axis + 1; faster < grid->axis_count; faster++)
+        stride *= grid->axes[faster].count;
+    return stride;
+}
+
 const podsim_node *podsim_grid_value(const podsim_grid *grid, int64_t point, int32_t axis) {
-    for (int32_t faster = grid->axis_count - 1; faster > axis; faster--)
-        point /= grid->axes[faster].count;
-    return &grid->axes[axis].items[point % grid->axes[axis].count];
+    return &grid->axes[axis].items[point / podsim_grid_stride(grid, axis) % grid->axes[axis].count];
+}
+
+char *podsim_grid_label(const podsim_grid *grid, int64_t point, int32_t axis) {
+    const podsim_node *value = podsim_grid_value(grid, point, axis);
+    return value->kind == PODSIM_NODE_SCALAR ? strdup(value->text) : podsim_node_text(value);
+}
+
+/* The axis whose key comes next after `key` in the alphabet, or -1. */
+static int32_t next_axis(const podsim_grid *grid, const char *key) {
+    int32_t next = -1;
+    for (int32_t axis = 0; axis < grid->axis_count; axis++)
+        if (strcmp(grid->axes[axis].key, key) > 0 &&
+            (next < 0 || strcmp(grid->axes[axis].key, grid->axes[next].key) < 0))
+            next = axis;
+    return next;
+}
+
+char *podsim_grid_name(const podsim_grid *grid, int64_t point) {
+    char *name = strdup("");
+    for (int32_t axis = next_axis(grid, ""); name && axis >= 0;
+         axis = next_axis(grid, grid->axes[axis].key)) {
+        char *label = podsim_grid_label(grid, point, axis), *start = name;
+        if (!label ||
+            asprintf(&name, "%s%s%s=%s", start, *start ? "," : "", grid->axes[axis].key, label) < 0)
+            name = NULL;
+        free(label);
+        free(start);
+    }
+    return name;
 }
 
 podsim_status podsim_grid_configure(const podsim_grid *grid, int64_t point, podsim_config **out,
                                     podsim_error *err) {
     PODSIM_TRY(podsim_config_copy(grid->base, out, err));
+    PODSIM_TRY(podsim_config_set(*out, "sweep", "null", option_source.name, err));
     for (int32_t axis = 0; axis < grid->axis_count; axis++)
         PODSIM_TRY(podsim_config_set_node(*out, grid->axes[axis].key,
                                           podsim_grid_value(grid, point, axis), err));

@@ -11,6 +11,7 @@ typedef struct {
     /* A list of values for each setting, under its key. The last varies fastest. */
     podsim_node axes[PODSIM_MAX_SWEEP_AXES];
     int32_t axis_count;
+    int32_t mean_axis; /* That of sweep.mean_over, or -1. */
     int64_t point_count;
 } podsim_grid;
 
@@ -23,7 +24,14 @@ podsim_status podsim_grid_vary(podsim_grid *grid, const char *option, podsim_err
  * cores, and `chips:N` or `v4:chips:N` every slice of N chips. */
 podsim_status podsim_grid_finish(podsim_grid *grid, podsim_error *err);
 
+/* How far apart two points are that are neighbours along the axis. */
+int64_t podsim_grid_stride(const podsim_grid *grid, int32_t axis);
 const podsim_node *podsim_grid_value(const podsim_grid *grid, int64_t point, int32_t axis);
-/* The base with the point's values. The caller destroys *out, even after a failure. */
+/* The caller frees these two; they are NULL if memory runs out. The value as --set reads it: */
+char *podsim_grid_label(const podsim_grid *grid, int64_t point, int32_t axis);
+/* And all of the point's, in the order of their keys, as in "model.group_size=4,seed=1". */
+char *podsim_grid_name(const podsim_grid *grid, int64_t point);
+/* The base with the point's values, and with no sweep section. The caller destroys *out, even after
+ * a failure. */
 podsim_status podsim_grid_configure(const podsim_grid *grid, int64_t point, podsim_config **out,
                                     podsim_error *err);

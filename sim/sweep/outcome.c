@@ -1,8 +1,6 @@
 #include "sim/sweep/outcome.h"
 
-#include "sim/predict/prediction.h"
 #include "sim/timing/summary.h"
-#include "sim/train/train.h"
 
 podsim_outcome podsim_outcome_of_error(const podsim_error *err) {
     podsim_outcome outcome = {.is_feasible = false};
@@ -61,13 +59,8 @@ static podsim_status describe(const podsim_timeline *timeline, podsim_outcome *o
     return PODSIM_OK;
 }
 
-podsim_outcome podsim_outcome_evaluate(podsim_config *config, bool train) {
+podsim_outcome podsim_outcome_of_step(const podsim_timeline *timeline) {
     podsim_outcome outcome = {.is_feasible = true};
-    podsim_prediction prediction;
     podsim_error err;
-    podsim_status status = podsim_prediction_make(config, &prediction, &err);
-    if (!status) status = describe(prediction.timeline, &outcome, &err);
-    podsim_prediction_release(&prediction);
-    if (!status && train) status = podsim_train(config, &outcome.loss, &outcome.accuracy, &err);
-    return status ? podsim_outcome_of_error(&err) : outcome;
+    return describe(timeline, &outcome, &err) ? podsim_outcome_of_error(&err) : outcome;
 }

@@ -1,7 +1,7 @@
-/* What one point of a sweep comes to. It holds no pointer, so it can go from rank to rank. */
+/* What the step of one point of a sweep comes to. It holds no pointer, so it can go from rank to
+ * rank. */
 #pragma once
 
-#include "sim/config/config.h"
 #include "sim/timing/limit.h"
 
 /* One part of the step, and its largest entry if that is a transfer. */
@@ -22,11 +22,9 @@ typedef struct {
     podsim_step_totals totals;
     podsim_outcome_part parts[PODSIM_MAX_PARTS]; /* As podsim_timeline_split gives them. */
     int32_t chips, replicas, cores;              /* The cores are those that hold a replica. */
-    double loss, accuracy;                       /* If it was trained. */
 } podsim_outcome;
 
-/* Local. Prices the config, which it resolves; and trains it too, in this process, if asked. */
-podsim_outcome podsim_outcome_evaluate(podsim_config *config, bool train);
+podsim_outcome podsim_outcome_of_step(const podsim_timeline *timeline);
 podsim_outcome podsim_outcome_of_error(const podsim_error *err);
 
 typedef struct {

@@ -2,8 +2,11 @@
 
 #include <math.h>
 
+#include <podsim/internal/text.h>
+
 #include "sim/config/node.h"
 #include "sim/sweep/columns.h"
+#include "sim/text/terminal.h"
 #include "sim/timing/summary.h"
 
 void podsim_ranking_release(podsim_ranking *ranking) {
@@ -34,29 +37,59 @@ static void add_rate(podsim_table *table, double rate) {
     podsim_table_number(table, rate, podsim_format_rate(rate).text);
 }
 
-static void add_headings(podsim_table *table, const podsim_ranking *ranking) {
+/* The data on which all rows were evaluated, or NULL if they differ. */
+static const char *common_data(const podsim_ranking *ranking) {
+    for (int64_t i = 1; i < ranking->feasible_count; i++)
+        if (strcmp(ranking->rows[i].evaluated_on, ranking->rows[0].evaluated_on) != 0) return NULL;
+    return ranking->rows[0].evaluated_on;
+}
+
+static podsim_label format_loss(double loss) {
+    return podsim_format_quantity(loss, PODSIM_UNIT_NONE);
+}
+
+static void add_mean(podsim_table *table, podsim_label (*format)(double), double mean,
+                     double deviation) {
+    char shown[2 * sizeof(podsim_label) + 8] = "";
+    PODSIM_APPEND_TEXT(shown, "%s", format(mean).text);
+    if (deviation > 0) PODSIM_APPEND_TEXT(shown, " +/- %s", format(deviation).text);
+    podsim_table_number(table, mean, shown);
+}
+
+/* With two decimals, since seeds differ by tenths of a point. */
+static podsim_label format_fine_percent(double fraction) {
+    podsim_label label;
+    snprintf(label.text, sizeof label.text, "%.2f%%", 100 * fraction);
+    return label;
+}
+
+static void add_headings(podsim_table *table, const podsim_ranking *ranking, bool names_data) {
     podsim_table_text(table, "#");
     add_short_keys(table, ranking);
     podsim_table_text(table, "step");
     if (ranking->by_rate) podsim_table_text(table, "batch");
     add_texts(table, (const char *[]){"examples/s", "a chip"}, 2);
     if (ranking->is_trained) add_texts(table, (const char *[]){"loss", "accuracy"}, 2);
+    if (names_data) podsim_table_text(table, "data");
     podsim_table_text(table, "why");
     podsim_table_end_row(table);
 }
 
-static void add_row(podsim_table *table, const podsim_ranking *ranking, int64_t index) {
+static void add_row(podsim_table *table, const podsim_ranking *ranking, int64_t index,
+                    bool names_data) {
     const podsim_sweep_row *row = &ranking->rows[index];
     podsim_table_integer(table, index + 1);
     add_texts(table, row->settings, ranking->key_count);
-    podsim_table_quantity(table, row->step_seconds, PODSIM_UNIT_SECONDS);
+    add_mean(table, podsim_format_seconds, row->step_seconds, row->step_seconds_std);
     if (ranking->by_rate) podsim_table_integer(table, llround(row->global_batch));
     add_rate(table, row->examples_per_second);
     add_rate(table, row->examples_per_chip_second);
     if (ranking->is_trained) {
-        podsim_table_quantity(table, row->loss, PODSIM_UNIT_NONE);
-        podsim_table_number(table, row->accuracy, podsim_format_percent(row->accuracy).text);
+        add_mean(table, format_loss, row->loss, row->loss_std);
+        add_mean(table, ranking->mean_over ? format_fine_percent : podsim_format_percent,
+                 row->accuracy, row->accuracy_std);
     }
+    if (names_data) podsim_table_text(table, "%s", row->evaluated_on);
     podsim_table_text(table, "%s", row->reason);
     podsim_table_end_row(table);
 }
@@ -70,14 +103,25 @@ static podsim_status print_some(podsim_table *table, int64_t count, int64_t top,
 
 static podsim_status print_feasible(const podsim_ranking *ranking, int64_t top, FILE *out,
                                     podsim_error *err) {
-    fprintf(out, "%s %s, ranked by %s\n\n", podsim_format_count(ranking->feasible_count).text,
-            ranking->feasible_count == 1 ? "point" : "points",
+    const char *noun = ranking->mean_over ? "row" : "point";
+    fprintf(out, "%s %s%s, ranked by %s\n", podsim_format_count(ranking->feasible_count).text, noun,
+            ranking->feasible_count == 1 ? "" : "s",
             ranking->by_rate ? "examples a second, since the global batch differs between them"
                              : "step time");
+    if (ranking->mean_over) {
+        fputs("each is the mean +/- standard deviation over ", out);
+        podsim_terminal_print(out, ranking->mean_over);
+        fputc('\n', out);
+    }
+    const char *data = ranking->is_trained ? common_data(ranking) : NULL;
+    if (data && (strcmp(data, "training") == 0 || strcmp(data, "evaluation") == 0))
+        fprintf(out, "loss and accuracy are on the %s data\n", data);
+    fputc('\n', out);
+    bool names_data = ranking->is_trained && (!data || strcmp(data, "both") == 0);
     podsim_table table = {0};
-    add_headings(&table, ranking);
+    add_headings(&table, ranking, names_data);
     for (int64_t i = 0; i < PODSIM_MIN(top, ranking->feasible_count); i++)
-        add_row(&table, ranking, i);
+        add_row(&table, ranking, i, names_data);
     return print_some(&table, ranking->feasible_count, top, out, err);
 }
 
@@ -101,12 +145,15 @@ static podsim_status print_infeasible(const podsim_ranking *ranking, int64_t top
 podsim_status podsim_ranking_print(const podsim_ranking *ranking, int64_t top, FILE *out,
                                    podsim_error *err) {
     if (ranking->feasible_count) PODSIM_TRY(print_feasible(ranking, top, out, err));
-    return ranking->infeasible_count ? print_infeasible(ranking, top, out, err) : PODSIM_OK;
+    if (ranking->infeasible_count) PODSIM_TRY(print_infeasible(ranking, top, out, err));
+    if (ranking->pending_count)
+        fprintf(out, "%s%s not yet evaluated\n", ranking->finished_count ? "\n" : "",
+                podsim_format_count(ranking->pending_count).text);
+    return PODSIM_OK;
 }
 
 static void add_csv_row(podsim_table *table, const podsim_ranking *ranking, int64_t index) {
-    size_t count = 0;
-    const podsim_sweep_column *columns = podsim_ranking_columns(ranking, &count);
+    const podsim_sweep_columns columns = podsim_ranking_columns(ranking);
     podsim_sweep_row *row = &ranking->rows[index];
     bool is_feasible = index < ranking->feasible_count;
     if (is_feasible)
@@ -114,29 +161,33 @@ static void add_csv_row(podsim_table *table, const podsim_ranking *ranking, int6
     else
         podsim_table_text(table, "%s", "");
     add_texts(table, row->settings, ranking->key_count);
-    for (size_t i = 0; i < count; i++) {
-        double figure = *podsim_sweep_figure(row, &columns[i]);
+    for (size_t i = 0; i < columns.count; i++) {
+        double figure = *podsim_sweep_figure(row, columns.items[i]);
         if (!is_feasible)
             podsim_table_text(table, "%s", "");
-        else if (columns[i].is_count)
+        else if (columns.items[i]->is_count)
             podsim_table_integer(table, llround(figure));
         else
             podsim_table_quantity(table, figure, PODSIM_UNIT_NONE);
     }
     podsim_table_text(table, "%s", is_feasible ? podsim_ranking_order(ranking) : "");
     podsim_table_text(table, "%s", row->reason);
+    if (ranking->is_trained) podsim_table_text(table, "%s", is_feasible ? row->evaluated_on : "");
+    if (ranking->has_results) podsim_table_text(table, "%s", is_feasible ? row->result : "");
     podsim_table_end_row(table);
 }
 
 podsim_status podsim_ranking_print_csv(const podsim_ranking *ranking, FILE *out,
                                        podsim_error *err) {
-    size_t count = 0;
-    const podsim_sweep_column *columns = podsim_ranking_columns(ranking, &count);
+    const podsim_sweep_columns columns = podsim_ranking_columns(ranking);
     podsim_table table = {.style = PODSIM_TABLE_CSV};
     podsim_table_text(&table, "rank");
     add_texts(&table, ranking->keys, ranking->key_count);
-    for (size_t i = 0; i < count; i++) podsim_table_text(&table, "%s", columns[i].name);
+    for (size_t i = 0; i < columns.count; i++)
+        podsim_table_text(&table, "%s", columns.items[i]->name);
     add_texts(&table, (const char *[]){"ranked_by", "reason"}, 2);
+    if (ranking->is_trained) podsim_table_text(&table, "evaluated_on");
+    if (ranking->has_results) podsim_table_text(&table, "result");
     podsim_table_end_row(&table);
     for (int64_t i = 0; i < ranking->feasible_count + ranking->infeasible_count; i++)
         add_csv_row(&table, ranking, i);
@@ -185,18 +236,21 @@ static json_t *settings_json(const podsim_ranking *ranking, const podsim_sweep_r
 }
 
 static json_t *row_json(const podsim_ranking *ranking, int64_t index) {
-    size_t count = 0;
-    const podsim_sweep_column *columns = podsim_ranking_columns(ranking, &count);
+    const podsim_sweep_columns columns = podsim_ranking_columns(ranking);
     podsim_sweep_row *row = &ranking->rows[index];
     bool is_feasible = index < ranking->feasible_count;
     json_t *object = json_pack("{so}", "settings", settings_json(ranking, row));
-    for (size_t i = 0; is_feasible && i < count; i++) {
-        double figure = *podsim_sweep_figure(row, &columns[i]);
-        json_object_set_new(object, columns[i].name,
-                            columns[i].is_count ? json_integer(llround(figure))
-                                                : podsim_json_number(figure));
+    for (size_t i = 0; is_feasible && i < columns.count; i++) {
+        double figure = *podsim_sweep_figure(row, columns.items[i]);
+        json_object_set_new(object, columns.items[i]->name,
+                            columns.items[i]->is_count ? json_integer(llround(figure))
+                                                       : podsim_json_number(figure));
     }
     json_object_set_new(object, is_feasible ? "reason" : "cause", podsim_json_text(row->reason));
+    if (is_feasible && ranking->is_trained)
+        json_object_set_new(object, "evaluated_on", podsim_json_text(row->evaluated_on));
+    if (is_feasible && ranking->has_results)
+        json_object_set_new(object, "result", podsim_json_text(row->result));
     return object;
 }
 
@@ -206,6 +260,15 @@ void podsim_ranking_add_json(const podsim_ranking *ranking, json_t *object) {
         json_array_append_new(i < ranking->feasible_count ? rows : infeasible,
                               row_json(ranking, i));
     json_object_set_new(object, "ranked_by", json_string(podsim_ranking_order(ranking)));
+    json_object_set_new(object, "mean_over", podsim_json_text(ranking->mean_over));
+    json_object_set_new(object, "pending", json_integer(ranking->pending_count));
     json_object_set_new(object, "rows", rows);
     json_object_set_new(object, "infeasible", infeasible);
+}
+
+podsim_status podsim_ranking_print_json(const podsim_ranking *ranking, FILE *out,
+                                        podsim_error *err) {
+    json_t *document = json_object();
+    podsim_ranking_add_json(ranking, document);
+    return podsim_json_print(document, out, err);
 }

@@ -8,21 +8,36 @@
 
 /* Its figures are all doubles, so that one table of columns serves every form. */
 typedef struct {
-    const char **settings; /* The value of each key, as --set reads it. */
-    const char *reason;    /* For its place; or the cause, if it is infeasible. */
+    const char **settings;    /* The value of each key, as --set reads it. */
+    const char *reason;       /* For its place; or the cause, if it is infeasible. */
+    const char *result;       /* The file that was kept of it. */
+    const char *evaluated_on; /* "training" or "evaluation" data; or "both" in a mean. */
     double step_seconds, compute_seconds, communication_seconds, waiting_seconds;
     double examples_per_second, examples_per_chip_second;
     double chips, replicas, global_batch, hbm_bytes;
     double loss, accuracy;
+    double points, step_seconds_std, loss_std, accuracy_std; /* Of a mean. */
 } podsim_sweep_row;
+
+/* Of one trained point, whatever the rows are. */
+typedef struct {
+    const char *point; /* As podsim_grid_name gives it. */
+    const char *evaluated_on;
+    double loss, accuracy;
+} podsim_sweep_score;
 
 typedef struct {
     const char **keys;
     int64_t key_count;
     podsim_sweep_row *rows; /* The feasible ones, best first; then the rest, with no figures. */
     int64_t feasible_count, infeasible_count;
-    bool by_rate;    /* The global batch differs between rows, so examples a second rank them. */
-    bool is_trained; /* The rows have a loss and an accuracy. */
+    bool by_rate;     /* The global batch differs between rows, so examples a second rank them. */
+    bool is_trained;  /* The rows have a loss and an accuracy. */
+    bool has_results; /* The rows name their files. */
+    const char *mean_over; /* The key over whose values each row is a mean; or NULL. */
+    int64_t finished_count, pending_count; /* Of points. */
+    podsim_sweep_score *scores;
+    int64_t score_count;
     podsim_arena arena;
 } podsim_ranking;
 
@@ -33,9 +48,14 @@ podsim_status podsim_ranking_print(const podsim_ranking *ranking, int64_t top, F
                                    podsim_error *err);
 /* One table of all points. Infeasible ones come last, with no rank and no figures. */
 podsim_status podsim_ranking_print_csv(const podsim_ranking *ranking, FILE *out, podsim_error *err);
-/* Adds `ranked_by`, `rows` and `infeasible` to a JSON object. */
+podsim_status podsim_ranking_print_json(const podsim_ranking *ranking, FILE *out,
+                                        podsim_error *err);
+/* Adds `ranked_by`, `mean_over`, `pending`, `rows` and `infeasible` to a JSON object. */
 void podsim_ranking_add_json(const podsim_ranking *ranking, json_t *object);
 
 /* /sweep of a result. Release *out whatever the reader returns. */
 void podsim_ranking_write(const podsim_ranking *ranking, podsim_h5_writer *writer);
 podsim_status podsim_ranking_read(podsim_h5_file *file, podsim_ranking *out, podsim_error *err);
+bool podsim_ranking_is_trained(podsim_h5_file *file);
+/* Those that a resumed sweep may no longer write. */
+podsim_names podsim_ranking_optional_datasets(void);

@@ -43,12 +43,11 @@ static void write_texts(const podsim_ranking *ranking, section part, const char 
 }
 
 static void write_figures(const podsim_ranking *ranking, podsim_h5_writer *writer) {
-    size_t count = 0;
-    const podsim_sweep_column *columns = podsim_ranking_columns(ranking, &count);
+    const podsim_sweep_columns columns = podsim_ranking_columns(ranking);
     double *values = calloc((size_t)ranking->feasible_count + 1, sizeof *values);
     if (!values) podsim_h5_writer_out_of_memory(writer);
-    for (const podsim_sweep_column *column = columns; values && column < columns + count;
-         column++) {
+    for (size_t c = 0; values && c < columns.count; c++) {
+        const podsim_sweep_column *column = columns.items[c];
         for (int64_t i = 0; i < ranking->feasible_count; i++)
             values[i] = *podsim_sweep_figure(&ranking->rows[i], column);
         podsim_h5_write_as(writer, name_in("/sweep", "", column->name).text, PODSIM_FLOAT64,
@@ -57,6 +56,27 @@ static void write_figures(const podsim_ranking *ranking, podsim_h5_writer *write
                            column->description);
     }
     free(values);
+}
+
+#define TEXTS(items, count, field)                                                                 \
+    ((podsim_names){&(items)->field, (size_t)(count), sizeof *(items)})
+
+static const char data_description[] = "Whether on the training or the evaluation data";
+
+static void write_scores(const podsim_ranking *ranking, podsim_h5_writer *writer) {
+    const podsim_sweep_score *scores = ranking->scores;
+    int64_t count = ranking->score_count;
+    podsim_h5_write_strings(writer, "/sweep/evaluated_on",
+                            TEXTS(ranking->rows, ranking->feasible_count, evaluated_on),
+                            data_description);
+    podsim_h5_write_strings(writer, "/sweep/trained/point", TEXTS(scores, count, point),
+                            "The settings of each point that has been trained");
+    podsim_h5_write_strings(writer, "/sweep/trained/evaluated_on",
+                            TEXTS(scores, count, evaluated_on), data_description);
+    podsim_h5_write_column(writer, "/sweep/trained/loss", PODSIM_FLOAT64,
+                           PODSIM_H5_COLUMN(scores, count, loss), NULL, "Its loss");
+    podsim_h5_write_column(writer, "/sweep/trained/accuracy", PODSIM_FLOAT64,
+                           PODSIM_H5_COLUMN(scores, count, accuracy), NULL, "Its accuracy");
 }
 
 void podsim_ranking_write(const podsim_ranking *ranking, podsim_h5_writer *writer) {
@@ -69,6 +89,18 @@ void podsim_ranking_write(const podsim_ranking *ranking, podsim_h5_writer *write
     write_texts(ranking, feasible(ranking), "Why each row has its place", writer);
     write_texts(ranking, infeasible(ranking), "Why each of these points cannot run", writer);
     write_figures(ranking, writer);
+    podsim_h5_write_int(writer, "/sweep/finished", ranking->finished_count, NULL,
+                        "Points that have been evaluated");
+    podsim_h5_write_int(writer, "/sweep/pending", ranking->pending_count, NULL,
+                        "Points that have not");
+    if (ranking->is_trained) write_scores(ranking, writer);
+    if (ranking->mean_over)
+        podsim_h5_write_string(writer, "/sweep/mean_over", ranking->mean_over,
+                               "The setting over whose values each row is a mean");
+    if (ranking->has_results)
+        podsim_h5_write_strings(writer, "/sweep/result",
+                                TEXTS(ranking->rows, ranking->feasible_count, result),
+                                "The file that was kept of each row");
 }
 
 static podsim_status read_texts(podsim_h5_file *file, podsim_ranking *ranking, section part,
@@ -77,8 +109,9 @@ static podsim_status read_texts(podsim_h5_file *file, podsim_ranking *ranking, s
         PODSIM_NEW(&ranking->arena, const char *, podsim_size_mul(part.count, ranking->key_count));
     if (!settings) return PODSIM_OUT_OF_MEMORY(err);
     for (int64_t i = 0; i < part.count; i++)
-        part.rows[i] =
-            (podsim_sweep_row){.settings = settings + i * ranking->key_count, .reason = reasons[i]};
+        part.rows[i] = (podsim_sweep_row){.settings = settings + i * ranking->key_count,
+                                          .reason = reasons[i],
+                                          .evaluated_on = ""}; /* Format 1 does not say. */
 
     for (int64_t key = 0; key < ranking->key_count; key++) {
         dataset_name name = name_in(part.group, "settings/", ranking->keys[key]);
@@ -96,9 +129,9 @@ static podsim_status read_figures(podsim_h5_file *file, podsim_ranking *ranking,
                                   podsim_error *err) {
     double *values = PODSIM_NEW(&ranking->arena, double, ranking->feasible_count);
     if (!values) return PODSIM_OUT_OF_MEMORY(err);
-    size_t count = 0;
-    const podsim_sweep_column *columns = podsim_ranking_columns(ranking, &count);
-    for (const podsim_sweep_column *column = columns; column < columns + count; column++) {
+    const podsim_sweep_columns columns = podsim_ranking_columns(ranking);
+    for (size_t c = 0; c < columns.count; c++) {
+        const podsim_sweep_column *column = columns.items[c];
         PODSIM_TRY(podsim_h5_read(file, name_in("/sweep", "", column->name).text, PODSIM_FLOAT64,
                                   PODSIM_H5_SHAPE(ranking->feasible_count), values, err));
         for (int64_t i = 0; i < ranking->feasible_count; i++)
@@ -107,8 +140,62 @@ static podsim_status read_figures(podsim_h5_file *file, podsim_ranking *ranking,
     return PODSIM_OK;
 }
 
+/* Fills one field of `count` structs. */
+static podsim_status read_text_field(podsim_h5_file *file, const char *name, podsim_arena *arena,
+                                     const char **first, int64_t count, size_t stride_bytes,
+                                     podsim_error *err) {
+    podsim_h5_strings texts;
+    PODSIM_TRY(podsim_h5_load_strings(file, name, arena, &texts, err));
+    if (texts.count != count)
+        return PODSIM_FAIL(err, PODSIM_EIO, "%s: %s has the wrong length", podsim_h5_path(file),
+                           name);
+    for (int64_t i = 0; i < count; i++)
+        *(const char **)((char *)first + (size_t)i * stride_bytes) = texts.items[i];
+    return PODSIM_OK;
+}
+
+static podsim_status read_scores(podsim_h5_file *file, podsim_ranking *ranking, podsim_error *err) {
+    podsim_arena *arena = &ranking->arena;
+    PODSIM_TRY(read_text_field(file, "/sweep/evaluated_on", arena, &ranking->rows->evaluated_on,
+                               ranking->feasible_count, sizeof *ranking->rows, err));
+    podsim_h5_array losses;
+    PODSIM_TRY(podsim_h5_load(file, "/sweep/trained/loss", PODSIM_FLOAT64, 1, arena, &losses, err));
+    double *accuracies = PODSIM_NEW(arena, double, losses.count);
+    podsim_sweep_score *scores = PODSIM_NEW(arena, podsim_sweep_score, losses.count);
+    if (!accuracies || !scores) return PODSIM_OUT_OF_MEMORY(err);
+    PODSIM_TRY(podsim_h5_read(file, "/sweep/trained/accuracy", PODSIM_FLOAT64, losses.shape,
+                              accuracies, err));
+    for (int64_t i = 0; i < losses.count; i++)
+        scores[i] =
+            (podsim_sweep_score){.loss = ((double *)losses.values)[i], .accuracy = accuracies[i]};
+    ranking->scores = scores;
+    ranking->score_count = losses.count;
+    PODSIM_TRY(read_text_field(file, "/sweep/trained/point", arena, &scores->point, losses.count,
+                               sizeof *scores, err));
+    return read_text_field(file, "/sweep/trained/evaluated_on", arena, &scores->evaluated_on,
+                           losses.count, sizeof *scores, err);
+}
+
+/* What a sweep may lack. */
+static podsim_status read_optional_parts(podsim_h5_file *file, podsim_ranking *ranking,
+                                         podsim_error *err) {
+    ranking->finished_count = ranking->feasible_count + ranking->infeasible_count;
+    if (podsim_h5_has(file, "/sweep/pending")) {
+        PODSIM_TRY(podsim_h5_read_int(file, "/sweep/finished", &ranking->finished_count, err));
+        PODSIM_TRY(podsim_h5_read_int(file, "/sweep/pending", &ranking->pending_count, err));
+    }
+    if (podsim_h5_has(file, "/sweep/mean_over"))
+        PODSIM_TRY(podsim_h5_load_string(file, "/sweep/mean_over", &ranking->arena,
+                                         &ranking->mean_over, err));
+    ranking->has_results = podsim_h5_has(file, "/sweep/result");
+    if (ranking->has_results)
+        PODSIM_TRY(read_text_field(file, "/sweep/result", &ranking->arena, &ranking->rows->result,
+                                   ranking->feasible_count, sizeof *ranking->rows, err));
+    return podsim_h5_has(file, "/sweep/trained") ? read_scores(file, ranking, err) : PODSIM_OK;
+}
+
 podsim_status podsim_ranking_read(podsim_h5_file *file, podsim_ranking *out, podsim_error *err) {
-    *out = (podsim_ranking){.is_trained = podsim_h5_has(file, "/sweep/loss")};
+    *out = (podsim_ranking){.is_trained = podsim_ranking_is_trained(file)};
     podsim_h5_strings keys, reasons, causes;
     const char *order = NULL;
     PODSIM_TRY(podsim_h5_load_strings(file, "/sweep/keys", &out->arena, &keys, err));
@@ -125,5 +212,17 @@ podsim_status podsim_ranking_read(podsim_h5_file *file, podsim_ranking *out, pod
     if (!out->rows) return PODSIM_OUT_OF_MEMORY(err);
     PODSIM_TRY(read_texts(file, out, feasible(out), reasons.items, err));
     PODSIM_TRY(read_texts(file, out, infeasible(out), causes.items, err));
+    PODSIM_TRY(read_optional_parts(file, out, err));
     return read_figures(file, out, err);
+}
+
+bool podsim_ranking_is_trained(podsim_h5_file *file) {
+    return podsim_h5_has(file, "/sweep/loss");
+}
+
+podsim_names podsim_ranking_optional_datasets(void) {
+    static const char *const names[] = {"/sweep/mean_over",        "/sweep/points",
+                                        "/sweep/step_seconds_std", "/sweep/loss_std",
+                                        "/sweep/accuracy_std",     "/sweep/result"};
+    return PODSIM_NAMES(names);
 }

@@ -1,182 +1,218 @@
+/* Every rank evaluates its share. The others report to rank 0, which looks for reports between its
+ * own training steps, and answers each with whether to go on. */
 #include "sim/sweep/sweep.h"
 
-#include <time.h>
+#include <unistd.h>
 
-#include "sim/sweep/outcome.h"
+#include "sim/host/host.h"
+#include "sim/sweep/order.h"
+#include "sim/sweep/scores.h"
 
-enum { PROGRESS_SECONDS = 5 };
+enum { PROGRESS_SECONDS = 5, IDLE_MICROSECONDS = 2000, MAX_REPORT_POINTS = 1024 };
+/* A report waits for rank 0, so points that take no time are reported together. */
+static const double report_seconds = 0.25;
+
+typedef struct {
+    int64_t count;  /* Of the points that follow. */
+    int64_t ending; /* Why the rank has stopped early, or 0. */
+    bool is_last;
+} report;
+
+typedef struct {
+    podsim_comm *comm;
+    const podsim_sweep_spec *spec;
+    bool is_root;
+    podsim_point_score *scores; /* For each point of the grid, what an earlier sweep found. */
+    podsim_point *points;       /* On rank 0 the whole grid; elsewhere those not yet reported. */
+    int64_t count;              /* Of the finished points among them. */
+    int64_t ending;             /* Why to stop early, or 0. */
+    double spoke_at;            /* The last report, or on rank 0 the last line of progress. */
+    podsim_status status;
+    podsim_error *err;
+
+    /* Rank 0's. */
+    const podsim_sweep_store *store;
+    int busy_ranks; /* Other than itself. */
+    int64_t committed_count;
+    bool has_new_score;
+    double committed_at, commit_seconds;
+} sweep;
+
+static void note_status(sweep *s, podsim_status status, const podsim_error *err) {
+    if (!status || s->status) return;
+    s->status = status;
+    *s->err = *err;
+    s->ending = PODSIM_ENDED_BY_FAILURE;
+}
+
+static void commit(sweep *s) {
+    double started_at = podsim_host_seconds();
+    podsim_ranking ranking;
+    podsim_error err;
+    podsim_status status = podsim_order_points(s->spec, s->points, &ranking, &err);
+    note_status(s, status ? status : s->store->commit(s->store->context, &ranking, &err), &err);
+    podsim_ranking_release(&ranking);
+    s->committed_count = s->count;
+    s->has_new_score = false;
+    s->committed_at = podsim_host_seconds();
+    s->commit_seconds = s->committed_at - started_at;
+}
+
+/* A resumed sweep prices its earlier points again, and until then has nothing to add. */
+static bool has_news(const sweep *s) {
+    return s->store->commit && (s->has_new_score || s->count > s->committed_count);
+}
+
+static bool is_commit_due(const sweep *s) {
+    if (!has_news(s) || s->status || s->count == s->spec->grid->point_count) return false;
+    double wanted = s->has_new_score ? 0 : s->spec->grid->base->output.commit_interval;
+    return s->ending || podsim_host_seconds() - s->committed_at >=
+                            podsim_output_interval_seconds(wanted, s->commit_seconds);
+}
+
+static void add_point(sweep *s, const podsim_point *point) {
+    if (!s->is_root) {
+        s->points[s->count++] = *point;
+        return;
+    }
+    s->has_new_score |= point->score.is_known && !s->scores[point->index].is_known;
+    s->points[point->index] = *point;
+    s->count++;
+}
+
+static void send_report(sweep *s, bool is_last) {
+    const report header = {s->count, s->ending, is_last};
+    podsim_comm_send(s->comm, 0, &header, sizeof header);
+    for (int64_t i = 0; i < s->count; i++)
+        podsim_comm_send(s->comm, 0, &s->points[i], sizeof *s->points);
+    podsim_comm_receive(s->comm, 0, &s->ending, sizeof s->ending);
+    s->count = 0;
+    s->spoke_at = podsim_host_seconds();
+}
+
+static void receive_report(sweep *s, int from) {
+    report header;
+    podsim_comm_receive(s->comm, from, &header, sizeof header);
+    for (int64_t i = 0; i < header.count; i++) {
+        podsim_point point;
+        podsim_comm_receive(s->comm, from, &point, sizeof point);
+        add_point(s, &point);
+    }
+    s->ending = PODSIM_MAX(s->ending, header.ending);
+    s->busy_ranks -= header.is_last;
+    podsim_comm_send(s->comm, from, &s->ending, sizeof s->ending);
+}
+
+static void show_progress(sweep *s) {
+    if (podsim_host_seconds() - s->spoke_at < PROGRESS_SECONDS) return;
+    fprintf(stderr, "%s of %s points done\n", podsim_format_count(s->count).text,
+            podsim_format_count(s->spec->grid->point_count).text);
+    s->spoke_at = podsim_host_seconds();
+}
+
+/* Comes between points and between steps. Returns why to stop, or 0. */
+static int64_t poll(void *context) {
+    sweep *s = context;
+    podsim_ending wish =
+        podsim_loop_wish_to_end(s->spec->grid->base, s->spec->start_seconds, 2 * s->commit_seconds);
+    s->ending = PODSIM_MAX(s->ending, (int64_t)wish);
+    if (!s->is_root) return s->ending;
+    for (int from; s->busy_ranks && (from = podsim_comm_find_sender(s->comm)) >= 0;)
+        receive_report(s, from);
+    if (is_commit_due(s)) commit(s);
+    show_progress(s);
+    return s->ending;
+}
+
+static void evaluate(sweep *s, int64_t index) {
+    podsim_point point = {.index = index, .score = s->scores[index]};
+    podsim_error err;
+    podsim_status status = podsim_point_evaluate(s->spec, &(podsim_watcher){poll, s}, &point, &err);
+    note_status(s, status, &err);
+    if (status) return;
+    if (!point.is_finished) {
+        s->ending = PODSIM_MAX(poll(s), PODSIM_ENDED_AT_TIME_LIMIT);
+        return;
+    }
+    add_point(s, &point);
+    if (!s->is_root && (s->spec->train || s->count == MAX_REPORT_POINTS ||
+                        podsim_host_seconds() - s->spoke_at >= report_seconds))
+        send_report(s, false);
+}
 
 /* Points are dealt in rounds, each starting one rank later than the last. Otherwise two ranks would
  * each get one value of a two-valued setting, however unequal their costs. */
-static int rank_of(int64_t point, int ranks) {
-    return (int)((point + point / ranks) % ranks);
-}
-
-static podsim_outcome evaluate(const podsim_grid *grid, int64_t point, bool train) {
-    podsim_config *config = NULL;
-    podsim_error err;
-    podsim_outcome outcome = podsim_grid_configure(grid, point, &config, &err)
-                                 ? podsim_outcome_of_error(&err)
-                                 : podsim_outcome_evaluate(config, train);
-    podsim_config_destroy(config);
-    return outcome;
-}
-
-/* Fills outcomes[round]. Rank 0 speaks for all, which go at about its pace. */
-static void evaluate_share(const podsim_comm *comm, const podsim_grid *grid, bool train,
-                           podsim_outcome *outcomes) {
-    int own_rank = podsim_comm_rank(comm), ranks = podsim_comm_size(comm);
-    time_t spoke = time(NULL);
-    for (int64_t point = 0; point < grid->point_count; point++) {
-        if (rank_of(point, ranks) != own_rank) continue;
-        if (own_rank == 0 && time(NULL) - spoke >= PROGRESS_SECONDS) {
-            fprintf(stderr, "point %s of %s\n", podsim_format_count(point + 1).text,
-                    podsim_format_count(grid->point_count).text);
-            spoke = time(NULL);
-        }
-        outcomes[point / ranks] = evaluate(grid, point, train);
+static void evaluate_share(sweep *s, bool of_scored_points) {
+    int ranks = podsim_comm_size(s->comm);
+    int64_t dealt = 0;
+    for (int64_t index = 0; index < s->spec->grid->point_count; index++) {
+        if (s->scores[index].is_known != of_scored_points) continue;
+        bool is_own = (dealt + dealt / ranks) % ranks == podsim_comm_rank(s->comm);
+        dealt++;
+        if (is_own && !poll(s)) evaluate(s, index);
     }
 }
 
-/* Collective. Gives rank 0 everyone's share, as outcomes[rank][round]. */
-static void gather(podsim_comm *comm, podsim_outcome *outcomes, int64_t rounds) {
-    int64_t bytes = rounds * (int64_t)sizeof *outcomes;
-    if (podsim_comm_rank(comm) > 0) {
-        podsim_comm_send(comm, 0, outcomes, bytes);
-        return;
-    }
-    for (int from = 1; from < podsim_comm_size(comm); from++)
-        podsim_comm_receive(comm, from, outcomes + from * rounds, bytes);
-}
-
-typedef struct {
-    int64_t point;
-    const podsim_outcome *outcome;
-    double cost; /* The lowest wins. */
-} entrant;
-
-/* Of equally fast points, the better has fewer chips, and then less communication to hide. */
-static int by_cost(const void *left, const void *right) {
-    const entrant *a = left, *b = right;
-    if (a->cost != b->cost) return a->cost < b->cost ? -1 : 1;
-    if (a->outcome->chips != b->outcome->chips)
-        return a->outcome->chips < b->outcome->chips ? -1 : 1;
-    double more_hidden = a->outcome->totals.hidden_seconds - b->outcome->totals.hidden_seconds;
-    if (more_hidden != 0) return more_hidden < 0 ? -1 : 1;
-    return a->point < b->point ? -1 : 1;
-}
-
-static const char *keep(podsim_ranking *ranking, const char *text) {
-    return podsim_arena_text(&ranking->arena, text);
-}
-
-static const char **label_point(podsim_ranking *ranking, const podsim_grid *grid, int64_t point) {
-    const char **labels = PODSIM_NEW(&ranking->arena, const char *, grid->axis_count);
-    for (int32_t axis = 0; labels && axis < grid->axis_count; axis++) {
-        const podsim_node *value = podsim_grid_value(grid, point, axis);
-        char *text =
-            value->kind == PODSIM_NODE_SCALAR ? strdup(value->text) : podsim_node_text(value);
-        labels[axis] = keep(ranking, text);
-        free(text);
-        if (!labels[axis]) return NULL;
-    }
-    return labels;
-}
-
-static podsim_sweep_row figures_of(const podsim_outcome *outcome) {
-    const podsim_step_totals *totals = &outcome->totals;
-    double rate = (double)totals->examples / totals->seconds;
-    return (podsim_sweep_row){
-        .step_seconds = totals->seconds,
-        .compute_seconds = totals->compute_seconds,
-        .communication_seconds = totals->communication_seconds,
-        .waiting_seconds = totals->waiting_seconds,
-        .examples_per_second = rate,
-        .examples_per_chip_second = rate / outcome->chips,
-        .chips = outcome->chips,
-        .replicas = outcome->replicas,
-        .global_batch = (double)totals->examples,
-        .hbm_bytes = podsim_memory_total(totals->memory),
-        .loss = outcome->loss,
-        .accuracy = outcome->accuracy,
-    };
-}
-
-static podsim_status add_row(podsim_ranking *ranking, const podsim_grid *grid, entrant own,
-                             const podsim_outcome *best, podsim_error *err) {
-    podsim_sweep_row *row = &ranking->rows[ranking->feasible_count + ranking->infeasible_count];
-    if (own.outcome->is_feasible) {
-        *row = figures_of(own.outcome);
-        row->reason = keep(ranking, podsim_outcome_explain(own.outcome, best).text);
-        ranking->feasible_count++;
-    } else {
-        row->reason = keep(ranking, own.outcome->text);
-        ranking->infeasible_count++;
-    }
-    row->settings = label_point(ranking, grid, own.point);
-    return row->reason && row->settings ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err);
-}
-
-/* Returns whether the order is by rate, as it must be if a row could win by doing less work. */
-static bool sort_entrants(entrant *entrants, int64_t count) {
-    bool by_rate = false;
-    int64_t batch = 0;
-    for (entrant *own = entrants; own < entrants + count; own++) {
-        if (!own->outcome->is_feasible) continue;
-        by_rate |= batch && own->outcome->totals.examples != batch;
-        batch = own->outcome->totals.examples;
-    }
-    for (entrant *own = entrants; own < entrants + count; own++) {
-        podsim_sweep_row row = figures_of(own->outcome);
-        own->cost = by_rate ? -row.examples_per_second : row.step_seconds;
-        if (!own->outcome->is_feasible) own->cost = INFINITY;
-    }
-    qsort(entrants, (size_t)count, sizeof *entrants, by_cost);
-    return by_rate;
+static podsim_status prepare(sweep *s, podsim_error *err) {
+    int64_t count = s->spec->grid->point_count;
+    s->scores = calloc((size_t)count, sizeof *s->scores);
+    s->points = calloc((size_t)(s->is_root ? count : MAX_REPORT_POINTS), sizeof *s->points);
+    if (!s->scores || !s->points) return PODSIM_OUT_OF_MEMORY(err);
+    if (!s->is_root || !s->store->earlier) return PODSIM_OK;
+    PODSIM_TRY(
+        podsim_scores_read(s->store->earlier, s->spec->grid, s->scores, &s->committed_count, err));
+    for (int64_t i = 0; i < count; i++)
+        if (s->scores[i].is_known) s->points[i].score = s->scores[i];
+    return PODSIM_OK;
 }
 
 /* When one cause stops every point, the fault lies in what they share. */
 static podsim_status refuse_if_hopeless(const podsim_ranking *ranking, podsim_error *err) {
-    if (ranking->feasible_count > 0) return PODSIM_OK;
+    if (ranking->feasible_count > 0 || ranking->pending_count > 0) return PODSIM_OK;
     const char *cause = ranking->rows[0].reason;
     for (int64_t i = 1; i < ranking->infeasible_count; i++)
         if (strcmp(ranking->rows[i].reason, cause) != 0) return PODSIM_OK;
     return PODSIM_FAIL(err, PODSIM_EINPUT, "no point of the sweep can run: %s", cause);
 }
 
-static podsim_status rank(podsim_ranking *ranking, const podsim_grid *grid,
-                          const podsim_outcome *outcomes, int ranks, podsim_error *err) {
-    entrant *entrants = PODSIM_NEW(&ranking->arena, entrant, grid->point_count);
-    ranking->rows = PODSIM_NEW(&ranking->arena, podsim_sweep_row, grid->point_count);
-    ranking->keys = PODSIM_NEW(&ranking->arena, const char *, grid->axis_count);
-    if (!entrants || !ranking->rows || !ranking->keys) return PODSIM_OUT_OF_MEMORY(err);
-    for (; ranking->key_count < grid->axis_count; ranking->key_count++)
-        ranking->keys[ranking->key_count] = grid->axes[ranking->key_count].key;
-
-    int64_t rounds = podsim_ceil_div(grid->point_count, ranks);
-    for (int64_t point = 0; point < grid->point_count; point++)
-        entrants[point] = (entrant){
-            .point = point, .outcome = &outcomes[rank_of(point, ranks) * rounds + point / ranks]};
-    ranking->by_rate = sort_entrants(entrants, grid->point_count);
-    for (int64_t i = 0; i < grid->point_count; i++)
-        PODSIM_TRY(add_row(ranking, grid, entrants[i], entrants[0].outcome, err));
-    return refuse_if_hopeless(ranking, err);
+static podsim_status conclude(sweep *s, podsim_ranking *out, podsim_error *err) {
+    for (poll(s); s->busy_ranks; poll(s)) usleep(IDLE_MICROSECONDS);
+    PODSIM_TRY(podsim_order_points(s->spec, s->points, out, err));
+    PODSIM_TRY(refuse_if_hopeless(out, err));
+    if (out->pending_count == 0) s->ending = PODSIM_ENDED_COMPLETE;
+    bool failed_at_once = s->ending == PODSIM_ENDED_BY_FAILURE && s->count == 0;
+    if (!s->store->commit || (out->pending_count && (!has_news(s) || failed_at_once)))
+        return PODSIM_OK;
+    return s->store->commit(s->store->context, out, err);
 }
 
-podsim_status podsim_sweep_run(podsim_comm *comm, const podsim_grid *grid, bool train,
-                               podsim_ranking *out, podsim_error *err) {
-    *out = (podsim_ranking){.is_trained = train};
-    int own_rank = podsim_comm_rank(comm), ranks = podsim_comm_size(comm);
-    int64_t rounds = podsim_ceil_div(grid->point_count, ranks);
-    podsim_outcome *outcomes =
-        calloc((size_t)(own_rank == 0 ? ranks * rounds : rounds), sizeof *outcomes);
-    podsim_status status =
-        podsim_comm_agree(comm, outcomes ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err), err);
-    if (outcomes && !status) {
-        evaluate_share(comm, grid, train, outcomes);
-        gather(comm, outcomes, rounds);
-        if (own_rank == 0) status = rank(out, grid, outcomes, ranks, err);
+podsim_status podsim_sweep_run(podsim_comm *comm, const podsim_sweep_spec *spec,
+                               const podsim_sweep_store *store, podsim_ranking *out,
+                               podsim_ending *ending, podsim_error *err) {
+    *out = (podsim_ranking){0};
+    sweep s = {.comm = comm,
+               .spec = spec,
+               .is_root = podsim_comm_rank(comm) == 0,
+               .err = err,
+               .store = store,
+               .busy_ranks = podsim_comm_size(comm) - 1,
+               .committed_count = -1};
+    s.spoke_at = s.committed_at = podsim_host_seconds();
+    s.status = podsim_comm_agree(comm, prepare(&s, err), err);
+    if (s.scores && s.points && !s.status) {
+        podsim_comm_broadcast(comm, 0, s.scores,
+                              spec->grid->point_count * (int64_t)sizeof *s.scores);
+        evaluate_share(&s, true);
+        evaluate_share(&s, false);
+        podsim_error failure;
+        if (s.is_root)
+            note_status(&s, conclude(&s, out, &failure), &failure);
+        else
+            send_report(&s, true);
+        podsim_comm_broadcast(comm, 0, &s.ending, sizeof s.ending);
     }
-    free(outcomes);
-    return podsim_comm_agree(comm, status, err);
+    free(s.scores);
+    free(s.points);
+    *ending = (podsim_ending)s.ending;
+    return podsim_comm_agree(comm, s.status, err);
 }

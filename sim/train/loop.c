@@ -26,11 +26,21 @@ void podsim_loop_catch_signals(void) {
     sigaction(SIGTERM, &action, NULL);
 }
 
+podsim_ending podsim_loop_wish_to_end(const podsim_config *config, double start_seconds,
+                                      double reserve_seconds) {
+    if (signalled) return PODSIM_ENDED_BY_SIGNAL;
+    double limit = config->output.max_time, exit_seconds = fmin(limit / 5, 1);
+    return podsim_host_seconds() - start_seconds + reserve_seconds + exit_seconds >= limit
+               ? PODSIM_ENDED_AT_TIME_LIMIT
+               : PODSIM_ENDED_COMPLETE;
+}
+
 /* All but `run` and `status` is rank 0's. */
 typedef struct {
     podsim_run *run;
     podsim_output *output;
     const podsim_resumption *resumed;
+    const podsim_watcher *watcher;
     double start_seconds;
     char *config;
     podsim_progress progress;
@@ -109,14 +119,6 @@ static void commit(loop *l, bool complete) {
     l->status = podsim_output_commit(l->output, &content, l->err);
 }
 
-/* Keeps time in reserve: the ranks stop only after one more step, and then commit and exit. */
-static bool is_out_of_time(const loop *l) {
-    double limit = l->run->config->output.max_time;
-    double reserve = 2 * l->slowest_step_seconds + 2 * podsim_output_commit_seconds(l->output) +
-                     fmin(limit / 5, 1);
-    return podsim_host_seconds() - l->start_seconds + reserve >= limit;
-}
-
 /* The ranks hear of a signal only in the next step, and mpirun may not wait for a slow one. */
 static bool is_commit_due(const loop *l) {
     return podsim_output_commit_due(l->output, l->run->config->output.commit_interval) ||
@@ -128,8 +130,12 @@ static int64_t poll(void *context) {
     loop *l = context;
     if (l->output && is_commit_due(l)) commit(l, false);
     if (l->status) return PODSIM_ENDED_BY_FAILURE;
-    if (signalled) return PODSIM_ENDED_BY_SIGNAL;
-    return l->output && is_out_of_time(l) ? PODSIM_ENDED_AT_TIME_LIMIT : 0;
+    int64_t watched = l->watcher ? l->watcher->poll(l->watcher->context) : 0;
+    if (!l->output) return PODSIM_MAX(watched, signalled ? PODSIM_ENDED_BY_SIGNAL : 0);
+    /* The ranks stop only after one more step, and then commit. */
+    double reserve = 2 * l->slowest_step_seconds + 2 * podsim_output_commit_seconds(l->output);
+    podsim_ending own = podsim_loop_wish_to_end(l->run->config, l->start_seconds, reserve);
+    return PODSIM_MAX(watched, (int64_t)own);
 }
 
 static podsim_status take_step(loop *l, int64_t *ending, podsim_error *err) {
@@ -141,8 +147,9 @@ static podsim_status take_step(loop *l, int64_t *ending, podsim_error *err) {
     double now = podsim_host_seconds();
     l->step_seconds[l->timed_steps++ % TIMED_STEPS] = now - start;
     l->slowest_step_seconds = fmax(l->slowest_step_seconds, now - start);
-    podsim_progress_update(&l->progress, history->count, history->steps[history->count - 1].loss,
-                           now);
+    if (!l->watcher)
+        podsim_progress_update(&l->progress, history->count,
+                               history->steps[history->count - 1].loss, now);
     return PODSIM_OK;
 }
 
@@ -157,10 +164,12 @@ static podsim_status write_config(loop *l) {
 
 podsim_status podsim_loop_run(podsim_run *run, podsim_output *output,
                               const podsim_resumption *resumed, double start_seconds,
-                              podsim_ending *ending, podsim_error *err) {
+                              const podsim_watcher *watcher, podsim_ending *ending,
+                              podsim_error *err) {
     loop l = {.run = run,
               .output = output,
               .resumed = resumed,
+              .watcher = watcher,
               .start_seconds = start_seconds,
               .err = err};
     if (output) l.status = write_config(&l);

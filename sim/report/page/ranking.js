@@ -25,24 +25,34 @@ function stepBar(row, longest) {
   return onHover(html("div", { class: "stack" }, parts), () => ({ title, facts }));
 }
 
-function rankingCard({ rows, ranked_by: rankedBy }) {
+// A figure of a row, with its standard deviation if the row is a mean.
+const withSpread = (key, format) => (row) =>
+  format(row[key]) + (row[`${key}_std`] > 0 ? ` ± ${format(row[`${key}_std`])}` : "");
+
+function rankingCard({ rows, ranked_by: rankedBy, mean_over: meanOver, pending }) {
   if (rows.length === 0) return null;
   const longest = greatest(rows.map((row) => row.step_seconds));
   const columns = [
     ["#", "number", (_, index) => `${index + 1}`],
     ...settingColumns(rows),
-    ["step", "number", (row) => seconds(row.step_seconds)],
+    ["step", "number", withSpread("step_seconds", seconds)],
     ["", "", (row) => stepBar(row, longest)],
     ["examples/s", "number", (row) => rate(row.examples_per_second)],
     ["a chip", "number", (row) => rate(row.examples_per_chip_second)],
-    "loss" in rows[0] && ["loss", "number", (row) => digits(row.loss, 4)],
-    "loss" in rows[0] && ["accuracy", "number", (row) => percent(row.accuracy)],
+    "loss" in rows[0] && ["loss", "number", withSpread("loss", (loss) => digits(loss, 4))],
+    "loss" in rows[0] && ["accuracy", "number", withSpread("accuracy", percent)],
+    rows[0].evaluated_on && ["on data for", "tight", (row) => row.evaluated_on],
     ["why", "note", (row) => row.reason],
   ];
-  const rule =
+  const rule = [
     rankedBy === "step_seconds"
       ? "Ranked by step time."
-      : "Ranked by examples a second, since the global batch differs between rows.";
+      : "Ranked by examples a second, since the global batch differs between rows.",
+    meanOver && `Each row is the mean ± standard deviation over ${meanOver}.`,
+    pending && `Not yet evaluated: ${count(pending)}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
   const parts = STEP_PARTS.filter(([, key]) => rows.some((row) => row[key] > 0));
   const key = legend(...parts.map(([name, , color]) => swatch(color, name)));
   return card("ranking", "Ranking", key, note(rule), table(columns.filter(Boolean), rows, 40));

@@ -1,0 +1,90 @@
+#include "sim/cli/sweep_output.h"
+
+#include <unistd.h>
+
+#include "sim/host/host.h"
+
+static bool is_text(const char *path) {
+    return podsim_path_ends_in(path, ".csv") || podsim_path_ends_in(path, ".json");
+}
+
+static podsim_status open_earlier(podsim_sweep_output *output, podsim_error *err) {
+    PODSIM_TRY(podsim_result_open(output->result_path, &output->earlier, err));
+    if (output->earlier.kind == PODSIM_RESULT_SWEEP) return PODSIM_OK;
+    return PODSIM_FAIL(err, PODSIM_EINPUT,
+                       "%s holds a result of kind '%s'; this needs one of podsim sweep",
+                       output->path, podsim_result_kind_name(output->earlier.kind));
+}
+
+podsim_status podsim_sweep_output_claim(const podsim_call *call, podsim_sweep_output *output,
+                                        podsim_error *err) {
+    const char *path = podsim_call_option(call, "output");
+    *output = (podsim_sweep_output){.call = call, .path = path};
+    if (!path) return PODSIM_OK;
+    snprintf(output->result_path, sizeof output->result_path, "%s%s", path,
+             is_text(path) ? ".unfinished.h5" : "");
+    if (is_text(path)) PODSIM_TRY(podsim_call_claim(call, path, &output->text, err));
+    PODSIM_TRY(podsim_call_claim_result(call, output->result_path, "", &output->result, err));
+    if (!podsim_call_option(call, "resume")) return PODSIM_OK;
+    return podsim_host_agree(call->comm, open_earlier(output, err), err);
+}
+
+void podsim_sweep_output_release(podsim_sweep_output *output) {
+    podsim_result_close(&output->earlier);
+    podsim_output_release(output->text);
+    podsim_output_release(output->result);
+}
+
+static podsim_status print_json(FILE *out, void *ranking, podsim_error *err) {
+    return podsim_ranking_print_json(ranking, out, err);
+}
+
+static podsim_status print_csv(FILE *out, void *ranking, podsim_error *err) {
+    return podsim_ranking_print_csv(ranking, out, err);
+}
+
+static podsim_status write_ranking(podsim_h5_writer *writer, void *ranking, podsim_error *err) {
+    (void)err;
+    podsim_ranking_write(ranking, writer);
+    return PODSIM_OK;
+}
+
+/* The time limit is this job's alone. */
+static podsim_status write_config(const podsim_config *config, char **yaml, podsim_error *err) {
+    podsim_config *lasting;
+    podsim_status status = podsim_config_copy(config, &lasting, err);
+    if (!status) status = podsim_config_set(lasting, "output.max_time", "null", "sweep", err);
+    if (!status) status = podsim_config_write(lasting, yaml, err);
+    podsim_config_destroy(lasting);
+    return status;
+}
+
+static podsim_status commit_result(const podsim_sweep_output *output, podsim_ranking *ranking,
+                                   podsim_error *err) {
+    char *yaml;
+    PODSIM_TRY(write_config(output->call->config, &yaml, err));
+    const podsim_commit commit = {.kind = PODSIM_RESULT_SWEEP,
+                                  .complete = ranking->pending_count == 0,
+                                  .config = yaml,
+                                  .ranks = podsim_comm_size(output->call->comm),
+                                  .content = write_ranking,
+                                  .context = ranking,
+                                  .earlier = output->earlier.file,
+                                  .outdated = podsim_ranking_optional_datasets()};
+    podsim_status status = podsim_output_commit(output->result, &commit, err);
+    free(yaml);
+    return status;
+}
+
+podsim_status podsim_sweep_output_commit(void *context, podsim_ranking *ranking,
+                                         podsim_error *err) {
+    const podsim_sweep_output *output = context;
+    if (!output->text) return commit_result(output, ranking, err);
+    if (ranking->pending_count || access(output->result_path, F_OK) == 0)
+        PODSIM_TRY(commit_result(output, ranking, err));
+    PODSIM_TRY(podsim_output_commit_text(
+        output->text, podsim_path_ends_in(output->path, ".csv") ? print_csv : print_json, ranking,
+        err));
+    if (ranking->pending_count == 0) unlink(output->result_path);
+    return PODSIM_OK;
+}

@@ -1,0 +1,206 @@
+#include "sim/sweep/order.h"
+
+#include "sim/sweep/columns.h"
+
+/* A row, and the point that it stands for; or the first of them, if it is a mean. */
+typedef struct {
+    podsim_sweep_row row;
+    const podsim_point *point;
+    double cost; /* The lowest wins. */
+} candidate;
+
+typedef struct {
+    const podsim_grid *grid;
+    const podsim_point *points;
+    podsim_ranking *ranking;
+    candidate *candidates;
+    int64_t count;
+} ordering;
+
+static const char *keep(podsim_ranking *ranking, const char *text) {
+    return podsim_arena_text(&ranking->arena, text);
+}
+
+static const char *keep_and_free(podsim_ranking *ranking, char *text) {
+    const char *kept = text ? keep(ranking, text) : NULL;
+    ranking->arena.failed |= !kept;
+    free(text);
+    return kept;
+}
+
+static const char **label_point(const ordering *o, int64_t index) {
+    const char **labels = PODSIM_NEW(&o->ranking->arena, const char *, o->grid->axis_count);
+    for (int32_t axis = 0; labels && axis < o->grid->axis_count; axis++)
+        labels[axis] = keep_and_free(o->ranking, podsim_grid_label(o->grid, index, axis));
+    return labels;
+}
+
+static const char *name_data(const podsim_point_score *score) {
+    return score->on_evaluation_data ? "evaluation" : "training";
+}
+
+static podsim_sweep_row figures_of(const podsim_point *point) {
+    const podsim_outcome *outcome = &point->outcome;
+    const podsim_step_totals *totals = &outcome->totals;
+    double rate = (double)totals->examples / totals->seconds;
+    return (podsim_sweep_row){
+        .step_seconds = totals->seconds,
+        .compute_seconds = totals->compute_seconds,
+        .communication_seconds = totals->communication_seconds,
+        .waiting_seconds = totals->waiting_seconds,
+        .examples_per_second = rate,
+        .examples_per_chip_second = rate / outcome->chips,
+        .chips = outcome->chips,
+        .replicas = outcome->replicas,
+        .global_batch = (double)totals->examples,
+        .hbm_bytes = podsim_memory_total(totals->memory),
+        .loss = point->score.loss,
+        .accuracy = point->score.accuracy,
+        .evaluated_on = name_data(&point->score),
+    };
+}
+
+static candidate *add_candidate(ordering *o, const podsim_point *point) {
+    candidate *own = &o->candidates[o->count++];
+    *own = (candidate){.point = point};
+    if (point->outcome.is_feasible) own->row = figures_of(point);
+    own->row.settings = label_point(o, point->index);
+    return own;
+}
+
+/* The sample standard deviation, which one value does not have. */
+static double deviation(const double *values, int64_t count, double mean) {
+    double squares = 0;
+    for (int64_t i = 0; i < count; i++) squares += (values[i] - mean) * (values[i] - mean);
+    return count > 1 ? sqrt(squares / (double)(count - 1)) : NAN;
+}
+
+/* values[] is room for a figure of each row. */
+static void average(const podsim_ranking *ranking, podsim_sweep_row *rows, int64_t count,
+                    double *values, podsim_sweep_row *mean) {
+    const podsim_sweep_columns columns = podsim_ranking_columns(ranking);
+    for (size_t c = 0; c < columns.count; c++) {
+        const podsim_sweep_column *column = columns.items[c];
+        if (column->part == PODSIM_COLUMN_OF_MEAN) continue;
+        double excess = 0; /* Over the first, so that equal values are their own mean exactly. */
+        for (int64_t i = 0; i < count; i++) {
+            values[i] = *podsim_sweep_figure(&rows[i], column);
+            excess += values[i] - values[0];
+        }
+        double figure = *podsim_sweep_figure(mean, column) = values[0] + excess / (double)count;
+        if (column->deviation)
+            *(double *)((char *)mean + column->deviation) = deviation(values, count, figure);
+    }
+    mean->points = (double)count;
+    for (int64_t i = 0; i < count; i++)
+        if (strcmp(rows[i].evaluated_on, mean->evaluated_on) != 0) mean->evaluated_on = "both";
+}
+
+/* Adds a row for each set of feasible points that differ only along the axis. */
+static void add_means(ordering *o, int32_t axis) {
+    const podsim_node *along = &o->grid->axes[axis];
+    podsim_arena *arena = &o->ranking->arena;
+    podsim_sweep_row *rows = PODSIM_NEW(arena, podsim_sweep_row, along->count);
+    podsim_node *taken = PODSIM_NEW(arena, podsim_node, along->count);
+    double *values = PODSIM_NEW(arena, double, along->count);
+    int64_t stride = podsim_grid_stride(o->grid, axis);
+    for (int64_t first = 0; first < o->grid->point_count && !arena->failed; first++) {
+        if (first / stride % along->count != 0) continue;
+        podsim_node list = {.kind = PODSIM_NODE_LIST, .items = taken};
+        candidate *mean = NULL;
+        for (int32_t i = 0; i < along->count; i++) {
+            const podsim_point *point = &o->points[first + i * stride];
+            if (!point->is_finished || !point->outcome.is_feasible) continue;
+            if (!mean) mean = add_candidate(o, point);
+            rows[list.count] = figures_of(point);
+            taken[list.count++] = along->items[i];
+        }
+        if (!mean || !mean->row.settings) continue;
+        average(o->ranking, rows, list.count, values, &mean->row);
+        mean->row.settings[axis] = keep_and_free(o->ranking, podsim_node_text(&list));
+    }
+}
+
+static void add_point(ordering *o, const podsim_point *point, bool is_averaged) {
+    if (is_averaged && point->outcome.is_feasible) return;
+    candidate *own = add_candidate(o, point);
+    if (o->ranking->has_results)
+        own->row.result = keep(o->ranking, podsim_point_result_path(o->grid, point->index).text);
+}
+
+static void add_score(const ordering *o, int64_t index) {
+    const podsim_point_score *score = &o->points[index].score;
+    o->ranking->scores[o->ranking->score_count++] =
+        (podsim_sweep_score){keep_and_free(o->ranking, podsim_grid_name(o->grid, index)),
+                             name_data(score), score->loss, score->accuracy};
+}
+
+/* Of equally fast rows, the better has fewer chips, and then less communication to hide. */
+static int by_cost(const void *left, const void *right) {
+    const candidate *first = left, *second = right;
+    const podsim_outcome *a = &first->point->outcome, *b = &second->point->outcome;
+    if (first->cost != second->cost) return first->cost < second->cost ? -1 : 1;
+    if (a->is_feasible && b->is_feasible) {
+        if (a->chips != b->chips) return a->chips < b->chips ? -1 : 1;
+        double more_hidden = a->totals.hidden_seconds - b->totals.hidden_seconds;
+        if (more_hidden != 0) return more_hidden < 0 ? -1 : 1;
+    }
+    return first->point->index < second->point->index ? -1 : 1;
+}
+
+/* The order is by rate if a row could win by doing less work. */
+static void sort_candidates(const ordering *o) {
+    podsim_ranking *ranking = o->ranking;
+    double batch = 0;
+    for (const candidate *own = o->candidates; own < o->candidates + o->count; own++) {
+        if (!own->point->outcome.is_feasible) continue;
+        ranking->by_rate |= batch > 0 && own->row.global_batch != batch;
+        batch = own->row.global_batch;
+    }
+    for (candidate *own = o->candidates; own < o->candidates + o->count; own++) {
+        own->cost = ranking->by_rate ? -own->row.examples_per_second : own->row.step_seconds;
+        if (!own->point->outcome.is_feasible) own->cost = INFINITY;
+    }
+    qsort(o->candidates, (size_t)o->count, sizeof *o->candidates, by_cost);
+}
+
+static void fill_rows(const ordering *o) {
+    podsim_ranking *ranking = o->ranking;
+    for (int64_t i = 0; i < o->count; i++) {
+        const podsim_outcome *outcome = &o->candidates[i].point->outcome;
+        const podsim_outcome *best = &o->candidates[0].point->outcome;
+        ranking->rows[i] = o->candidates[i].row;
+        ranking->rows[i].reason = outcome->is_feasible
+                                      ? keep(ranking, podsim_outcome_explain(outcome, best).text)
+                                      : keep(ranking, outcome->text);
+        ranking->feasible_count += outcome->is_feasible;
+        ranking->infeasible_count += !outcome->is_feasible;
+    }
+}
+
+podsim_status podsim_order_points(const podsim_sweep_spec *spec, const podsim_point *points,
+                                  podsim_ranking *out, podsim_error *err) {
+    const podsim_grid *grid = spec->grid;
+    bool is_averaged = grid->mean_axis >= 0;
+    *out = (podsim_ranking){.is_trained = spec->train,
+                            .has_results = grid->base->sweep.keep && !is_averaged,
+                            .mean_over = is_averaged ? grid->axes[grid->mean_axis].key : NULL};
+    ordering o = {grid, points, out, PODSIM_NEW(&out->arena, candidate, grid->point_count), 0};
+    out->rows = PODSIM_NEW(&out->arena, podsim_sweep_row, grid->point_count);
+    out->scores = PODSIM_NEW(&out->arena, podsim_sweep_score, grid->point_count);
+    out->keys = PODSIM_NEW(&out->arena, const char *, grid->axis_count);
+    if (!o.candidates || !out->rows || !out->scores || !out->keys) return PODSIM_OUT_OF_MEMORY(err);
+    for (; out->key_count < grid->axis_count; out->key_count++)
+        out->keys[out->key_count] = grid->axes[out->key_count].key;
+
+    for (int64_t index = 0; index < grid->point_count; index++) {
+        if (points[index].score.is_known) add_score(&o, index);
+        if (points[index].is_finished) add_point(&o, &points[index], is_averaged);
+        out->finished_count += points[index].is_finished;
+    }
+    out->pending_count = grid->point_count - out->finished_count;
+    if (is_averaged) add_means(&o, grid->mean_axis);
+    sort_candidates(&o);
+    fill_rows(&o);
+    return out->arena.failed ? PODSIM_OUT_OF_MEMORY(err) : PODSIM_OK;
+}

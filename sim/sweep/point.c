@@ -1,0 +1,153 @@
+#include "sim/sweep/point.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include <podsim/internal/text.h>
+#include <xxhash.h>
+
+#include "sim/predict/prediction.h"
+#include "sim/timing/record.h"
+#include "sim/train/stored.h"
+
+enum { MAX_NAME_BYTES = 160 }; /* Leaves room, within NAME_MAX, for the suffixes of a commit. */
+
+podsim_point_path podsim_point_result_path(const podsim_grid *grid, int64_t index) {
+    podsim_point_path path = {""};
+    char *name = grid->base->sweep.keep ? podsim_grid_name(grid, index) : NULL;
+    if (!name) return path;
+    uint64_t hash = XXH3_64bits(name, strlen(name));
+    bool is_altered = strlen(name) > MAX_NAME_BYTES;
+    for (char *letter = name; *letter; letter++) {
+        if (isalnum((unsigned char)*letter) || strchr("=,._+-", *letter)) continue;
+        *letter = '_';
+        is_altered = true;
+    }
+    PODSIM_APPEND_TEXT(path.text, "%s/%.*s", grid->base->sweep.keep, MAX_NAME_BYTES, name);
+    if (is_altered) PODSIM_APPEND_TEXT(path.text, "-%016" PRIx64, hash);
+    PODSIM_APPEND_TEXT(path.text, ".h5");
+    free(name);
+    return path;
+}
+
+typedef struct {
+    const podsim_sweep_spec *spec;
+    podsim_point *point;
+    podsim_config *config;
+    podsim_point_path path;
+    bool is_kept; /* By the sweep that is being resumed. */
+} evaluation;
+
+/* *out is NULL if no result is kept. */
+static podsim_status claim(const evaluation *e, podsim_output **out, podsim_error *err) {
+    const podsim_output_spec spec = {
+        .path = e->path.text, .force = e->spec->force, .resume = e->is_kept};
+    *out = NULL;
+    return *e->path.text ? podsim_output_claim(&spec, out, err) : PODSIM_OK;
+}
+
+static podsim_status write_prediction(podsim_h5_writer *writer, void *context, podsim_error *err) {
+    const podsim_prediction *prediction = context;
+    (void)err;
+    podsim_machine_write(prediction->machine, writer);
+    podsim_timeline_write(prediction->timeline, writer);
+    return PODSIM_OK;
+}
+
+static podsim_status keep_prediction(const evaluation *e, podsim_prediction *prediction,
+                                     podsim_error *err) {
+    podsim_status status;
+    podsim_output *output;
+    char *yaml = NULL;
+    PODSIM_CHECK(claim(e, &output, err));
+    PODSIM_CHECK(podsim_config_write(e->config, &yaml, err));
+    const podsim_commit commit = {.kind = PODSIM_RESULT_PREDICT,
+                                  .complete = true,
+                                  .config = yaml,
+                                  .ranks = 1,
+                                  .content = write_prediction,
+                                  .context = prediction};
+    status = podsim_output_commit(output, &commit, err);
+done:
+    free(yaml);
+    podsim_output_release(output);
+    return status;
+}
+
+static podsim_status price(const evaluation *e, podsim_error *err) {
+    podsim_prediction prediction;
+    podsim_error cause;
+    e->point->outcome = podsim_prediction_make(e->config, &prediction, &cause)
+                            ? podsim_outcome_of_error(&cause)
+                            : podsim_outcome_of_step(prediction.timeline);
+    bool keeps = *e->path.text && !e->spec->train && e->point->outcome.is_feasible;
+    podsim_status status = keeps ? keep_prediction(e, &prediction, err) : PODSIM_OK;
+    podsim_prediction_release(&prediction);
+    return status;
+}
+
+/* `stored` is the result to go on from, or zeroed. */
+static podsim_status take_steps(const evaluation *e, const podsim_watcher *watcher,
+                                podsim_output *output, const podsim_result *stored,
+                                podsim_error *err) {
+    podsim_status status;
+    podsim_run *run;
+    podsim_resumption resumed = {.file = stored->file};
+    podsim_ending ending;
+    const podsim_run_options options = {
+        .stored = stored->file, .resume = stored->file, .quiet = true};
+    PODSIM_CHECK(podsim_run_create(e->config, podsim_comm_alone(), &options, &run, err));
+    if (stored->file) PODSIM_CHECK(podsim_provenance_read(stored->file, &resumed.provenance, err));
+    PODSIM_CHECK(
+        podsim_loop_run(run, output, &resumed, e->spec->start_seconds, watcher, &ending, err));
+    e->point->is_finished = ending == PODSIM_ENDED_COMPLETE;
+    const podsim_evaluation *result = &run->evaluations[PODSIM_MODE_INFERENCE];
+    e->point->score =
+        (podsim_point_score){.is_known = e->point->is_finished,
+                             .on_evaluation_data = podsim_data_has_evaluation(e->config),
+                             .loss = result->loss,
+                             .accuracy = result->accuracy};
+done:
+    podsim_run_destroy(run);
+    return status;
+}
+
+static podsim_status train(const evaluation *e, const podsim_watcher *watcher, podsim_error *err) {
+    podsim_status status;
+    podsim_output *output;
+    podsim_result stored = {0};
+    PODSIM_CHECK(claim(e, &output, err));
+    if (e->is_kept) {
+        PODSIM_CHECK(podsim_stored_run_open(e->path.text, podsim_comm_alone(), &stored, err));
+        PODSIM_CHECK(podsim_stored_run_check(&stored, e->config, false, err));
+    }
+    status = take_steps(e, watcher, output, &stored, err);
+    if (status && !(output && status == PODSIM_EIO)) {
+        e->point->outcome = podsim_outcome_of_error(err);
+        status = PODSIM_OK;
+    }
+done:
+    podsim_result_close(&stored);
+    podsim_output_release(output);
+    return status;
+}
+
+podsim_status podsim_point_evaluate(const podsim_sweep_spec *spec, const podsim_watcher *watcher,
+                                    podsim_point *point, podsim_error *err) {
+    evaluation e = {spec, point, .path = podsim_point_result_path(spec->grid, point->index)};
+    e.is_kept = spec->resume && access(e.path.text, F_OK) == 0;
+    bool needs_training = spec->train && (!point->score.is_known || (*e.path.text && !e.is_kept));
+    podsim_status status = PODSIM_OK;
+    podsim_error cause;
+    point->is_finished = true;
+    if (podsim_grid_configure(spec->grid, point->index, &e.config, &cause)) {
+        point->outcome = podsim_outcome_of_error(&cause);
+    } else {
+        status = price(&e, err);
+        if (!status && needs_training && point->outcome.is_feasible)
+            status = train(&e, watcher, err);
+    }
+    podsim_config_destroy(e.config);
+    return status;
+}

@@ -1,0 +1,43 @@
+/* Evaluating one point of a sweep, in this process. All calls are local. */
+#pragma once
+
+#include <limits.h>
+
+#include "sim/sweep/grid.h"
+#include "sim/sweep/outcome.h"
+#include "sim/train/loop.h"
+
+/* What training a point came to. */
+typedef struct {
+    bool is_known;
+    bool on_evaluation_data; /* Otherwise on the training data. */
+    double loss, accuracy;
+} podsim_point_score;
+
+/* It holds no pointer, so it can go from rank to rank. */
+typedef struct {
+    int64_t index; /* In the grid. */
+    bool is_finished;
+    podsim_outcome outcome;
+    podsim_point_score score;
+} podsim_point;
+
+typedef struct {
+    const podsim_grid *grid;
+    bool train;
+    bool force, resume;   /* What to do with a result that is already in sweep.keep. */
+    double start_seconds; /* On the host's clock. output.max_time counts from it. */
+} podsim_sweep_spec;
+
+typedef struct {
+    char text[PATH_MAX];
+} podsim_point_path;
+
+/* The point's result file in sweep.keep, named after its settings; empty if none is kept. */
+podsim_point_path podsim_point_result_path(const podsim_grid *grid, int64_t index);
+
+/* Prices point->index, and trains it if asked to and its score is not known. If the watcher ends
+ * the training, the point stays unfinished. A point that cannot run is finished, with its cause:
+ * this fails only if its result cannot be kept. */
+podsim_status podsim_point_evaluate(const podsim_sweep_spec *spec, const podsim_watcher *watcher,
+                                    podsim_point *point, podsim_error *err);

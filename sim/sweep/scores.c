@@ -1,0 +1,74 @@
+#include "sim/sweep/scores.h"
+
+#include "sim/sweep/ranking.h"
+
+podsim_status podsim_scores_check_settings(const podsim_result *stored, const podsim_config *config,
+                                           podsim_error *err) {
+    podsim_status status;
+    podsim_arena arena = {0};
+    podsim_config *before;
+    podsim_config_changes changes;
+    PODSIM_CHECK(podsim_config_create(&before, err));
+    PODSIM_CHECK(
+        podsim_config_read(before, stored->path, stored->config, strlen(stored->config), err));
+    PODSIM_CHECK(podsim_config_compare(before, config, &arena, &changes, err));
+    for (const podsim_config_change *c = changes.items; c < changes.items + changes.count; c++)
+        PODSIM_REQUIRE(c->is_inert, err, PODSIM_EINPUT,
+                       "%s was swept with other settings: %s was %.100s and is now %.100s; restore "
+                       "it, or start a new sweep",
+                       stored->path, c->key, c->before, c->after);
+done:
+    podsim_config_destroy(before);
+    podsim_arena_release(arena);
+    return status;
+}
+
+static int by_name(const void *a, const void *b) {
+    return strcmp(((const podsim_sweep_score *)a)->point, ((const podsim_sweep_score *)b)->point);
+}
+
+static podsim_status match(podsim_ranking *earlier, const podsim_grid *grid,
+                           podsim_point_score *scores, podsim_error *err) {
+    size_t count = (size_t)earlier->score_count;
+    if (count == 0) return PODSIM_OK;
+    bool *is_used = PODSIM_NEW(&earlier->arena, bool, earlier->score_count);
+    if (!is_used) return PODSIM_OUT_OF_MEMORY(err);
+    qsort(earlier->scores, count, sizeof *earlier->scores, by_name);
+    for (int64_t index = 0; index < grid->point_count; index++) {
+        char *name = podsim_grid_name(grid, index);
+        if (!name) return PODSIM_OUT_OF_MEMORY(err);
+        const podsim_sweep_score *found = bsearch(&(podsim_sweep_score){.point = name},
+                                                  earlier->scores, count, sizeof *found, by_name);
+        free(name);
+        if (!found) continue;
+        is_used[found - earlier->scores] = true;
+        scores[index] = (podsim_point_score){true, strcmp(found->evaluated_on, "evaluation") == 0,
+                                             found->loss, found->accuracy};
+    }
+    /* A value that was given twice has two scores of one name, and the search finds one. */
+    bool is_in_grid = false;
+    for (size_t i = 0; i < count; i++) {
+        is_in_grid |= is_used[i];
+        if (i + 1 < count && by_name(&earlier->scores[i], &earlier->scores[i + 1]) == 0) continue;
+        if (!is_in_grid)
+            return PODSIM_FAIL(
+                err, PODSIM_EINPUT,
+                "has trained the point %.200s, which this sweep lacks; vary the same "
+                "settings over at least the same values, or start a new sweep",
+                earlier->scores[i].point);
+        is_in_grid = false;
+    }
+    return PODSIM_OK;
+}
+
+podsim_status podsim_scores_read(podsim_h5_file *file, const podsim_grid *grid,
+                                 podsim_point_score *scores, int64_t *finished_count,
+                                 podsim_error *err) {
+    podsim_ranking earlier;
+    podsim_status status = podsim_ranking_read(file, &earlier, err);
+    if (!status && match(&earlier, grid, scores, err))
+        status = podsim_error_prefix(err, "%s ", podsim_h5_path(file));
+    *finished_count = earlier.finished_count;
+    podsim_ranking_release(&earlier);
+    return status;
+}

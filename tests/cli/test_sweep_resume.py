@@ -1,0 +1,123 @@
+"""Sweeps that are stopped, resumed, kept and averaged. Each must agree with one unbroken sweep."""
+
+import csv
+import json
+import signal
+import time
+
+import h5py
+import numpy as np
+import pytest
+from runs import assert_same_bits, attribute, datasets, steps_in, write_arrays, write_config
+
+GRID = ["--vary", "group-size=2,8", "--vary", "seed=0..2", "--train"]
+ENDLESS = 10**7
+
+
+def trained_in(path):
+    try:
+        with h5py.File(path, locking=False) as file:
+            return len(file["sweep/trained/loss"])
+    except FileNotFoundError:
+        return 0
+
+
+def wait_until(condition, process):
+    while not condition():
+        assert process.poll() is None, process.communicate()
+        time.sleep(0.01)
+
+
+@pytest.mark.parametrize(
+    ("how", "ranks"), [(signal.SIGTERM, None), (signal.SIGKILL, None), (signal.SIGTERM, 2)]
+)
+def test_finished_points_outlive_a_signal(podsim, how, ranks):
+    config, path = write_config(podsim.folder), podsim.folder / "out.h5"
+    words = ["sweep", config, "--train", "--vary"]
+    with podsim.start(*words, f"steps=3,4,{ENDLESS}", "-o", path, ranks=ranks) as process:
+        wait_until(lambda: trained_in(path) == 2, process)
+        process.send_signal(how)
+        errors = process.communicate()[1]
+    if how == signal.SIGTERM and not ranks:
+        assert process.returncode == 1 and "after 2 of 3 points; `podsim sweep --resume" in errors
+    assert attribute(path, "status") == "incomplete"
+    assert "--resume" in podsim.error(*words, "steps=3,4", "-o", path)
+    stored = podsim.json("inspect", path)
+    assert stored["pending"] == 1
+    assert stored["rows"] == podsim.json(*words, "steps=3,4")["rows"]
+
+
+def test_resuming_trains_only_what_is_missing_on_any_ranks(podsim):
+    config = write_config(podsim.folder)
+    podsim("sweep", config, *GRID, "-o", "whole.h5")
+    podsim("sweep", config, *GRID[:3], "seed=0", "--train", "-o", "out.h5")
+    podsim("sweep", "--resume", "-o", "out.h5", "--vary", "seed=0..2", ranks=3)
+    assert_same_bits(podsim.folder / "out.h5", podsim.folder / "whole.h5")
+    with h5py.File(podsim.folder / "out.h5", "r+") as file:
+        file["sweep/trained/loss"][0] = 42
+        file["notes"] = "mine"
+    rows = podsim.json("sweep", config, *GRID, "--resume", "-o", "out.h5")["rows"]
+    assert rows[0]["loss"] == 42 and "notes" in datasets(podsim.folder / "out.h5")
+    for change, message in [(["--steps", 5], "steps was 12"), (["--vary", "seed=1..3"], "seed=0")]:
+        assert message in podsim.error("sweep", "--resume", "-o", "out.h5", *change)
+
+
+def test_a_table_of_text_is_resumed_from_the_middle_of_a_kept_point(podsim):
+    config = write_config(podsim.folder)
+    words = ["sweep", config, "--train", "--vary", "steps=3,4000"]
+    kept = podsim.folder / "a/b/steps=4000.h5"
+    flags = ["-o", "out.csv", "--keep", "a/b", "--set", "output.commit_interval=0"]
+    with podsim.start(*words, *flags) as process:
+        wait_until(lambda: steps_in(kept) > 0, process)
+        process.terminate()
+    assert steps_in(kept) < 4000
+    with (podsim.folder / "out.csv").open() as table:
+        assert [row["steps"] for row in csv.DictReader(table)] == ["3"]
+    podsim("sweep", "--resume", "-o", "out.csv")
+    with (podsim.folder / "out.csv").open() as table:
+        assert [row["result"] for row in csv.DictReader(table)][1] == str(kept)
+    assert sorted(path.name for path in podsim.folder.iterdir()) == ["a", "out.csv", config]
+    podsim("run", config, "--steps", 4000, "-o", "run.h5")
+    assert_same_bits(kept, podsim.folder / "run.h5")
+
+
+def test_the_time_limit_stops_a_sweep_and_is_not_inherited(podsim):
+    words = ["sweep", write_config(podsim.folder), *GRID, "-o", "out.json"]
+    assert "time limit after 0 of 6" in podsim(*words, "--max-time", "1us").stderr
+    podsim("sweep", "--resume", "-o", "out.json")
+    assert len(json.loads((podsim.folder / "out.json").read_text())["rows"]) == 6
+
+
+def test_kept_predictions_have_safe_and_distinct_names(podsim):
+    words = ["sweep", "--vary", "chip.link_bandwidth=8GB/s,8 GB/s,9GB/s", "--keep", "kept"]
+    rows = podsim.json(*words)["rows"]
+    assert len(list((podsim.folder / "kept").iterdir())) == 3
+    for row in rows:
+        assert datasets(row["result"])["step/seconds"] == row["step_seconds"]
+    assert "--force" in podsim.error(*words, ranks=2)
+    podsim(*words, "--force")
+
+
+def test_means_and_deviations_are_numpys(podsim):
+    config = write_config(podsim.folder)
+    points = podsim.json("sweep", config, *GRID)["rows"]
+    means = podsim.json("sweep", config, *GRID, "--mean-over", "seed", "-o", "out.h5")
+    assert podsim.json("inspect", "out.h5")["rows"] == means["rows"]
+    assert [row["settings"] for row in means["rows"]] == [
+        {"model.group_size": size, "seed": [0, 1, 2]} for size in (2, 8)
+    ]
+    for row, own in zip(means["rows"], (points[:3], points[3:]), strict=True):
+        assert row["step_seconds"] == own[0]["step_seconds"] and row["points"] == 3
+        for key in ("loss", "accuracy"):
+            values = [point[key] for point in own]
+            assert row[key] == pytest.approx(np.mean(values), rel=1e-12)
+            assert row[f"{key}_std"] == pytest.approx(np.std(values, ddof=1), rel=1e-12)
+    assert "steps is not varied" in podsim.error("sweep", config, *GRID, "--mean-over", "steps")
+
+
+def test_an_accuracy_says_which_data_it_is_on(podsim):
+    held_out = write_arrays(podsim.folder / "test.h5", x=np.ones((4, 11)), y=np.arange(4))
+    words = ["sweep", write_config(podsim.folder), "--train", "--vary"]
+    assert "are on the training data" in podsim(*words, "seed=0").stdout
+    rows = podsim.json(*words, f"data.eval.file=null,{held_out}")["rows"]
+    assert [row["evaluated_on"] for row in rows] == ["training", "evaluation"]
