@@ -64,6 +64,7 @@ void podsim_average_pool_backward(podsim_dtype carrier, const podsim_window *win
 typedef struct {
     podsim_window window;
     int64_t filters;
+    int64_t batch; /* The images that a replica has. With the shape, it chooses the method. */
 } podsim_conv2d;
 
 /* Carrier values of `scratch` that the three calls below need, for any number of images. Saturates

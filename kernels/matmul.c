@@ -5,6 +5,7 @@
 
 #include <dnnl.h>
 
+#include <podsim/internal/integer.h>
 #include <podsim/kernels.h>
 
 /* From whichever OpenMP runtime oneDNN was built with; NULL if it has none. */
@@ -44,8 +45,7 @@ static bool multiply_in_onednn(const podsim_product *p) {
 
 /* oneDNN copies its operands into blocks, which pays only if each is then used many times. */
 static bool suits_onednn(const podsim_product *p) {
-    enum { LEAST_EXTENT = 128 };
-    return p->rows >= LEAST_EXTENT && p->columns >= LEAST_EXTENT && p->depth >= LEAST_EXTENT;
+    return PODSIM_MIN(PODSIM_MIN(p->rows, p->columns), p->depth) >= PODSIM_LEAST_ONEDNN_EXTENT;
 }
 
 void podsim_matmul(podsim_dtype carrier, const podsim_product *product) {

@@ -16,8 +16,10 @@ typedef struct {
     bool accumulate;   /* Add to what c holds. */
 } podsim_product;
 
-/* The bits depend on the shape, and for large float32 products, which go through oneDNN, on the
- * instruction set. */
+enum { PODSIM_LEAST_ONEDNN_EXTENT = 128 };
+
+/* A float32 product with no extent below that goes through oneDNN, and its bits depend on its shape
+ * and on the instruction set. */
 void podsim_matmul(podsim_dtype carrier, const podsim_product *product);
 /* The same without oneDNN, and so with the same bits on every instruction set. */
 void podsim_matmul_direct(podsim_dtype carrier, const podsim_product *product);

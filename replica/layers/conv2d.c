@@ -4,7 +4,7 @@
 
 static podsim_conv2d conv_of(const podsim_layer *layer) {
     return (podsim_conv2d){podsim_layer_window(layer, layer->spec.kernel_size),
-                           layer->variables[PODSIM_KERNEL].layout.width};
+                           layer->variables[PODSIM_KERNEL].layout.width, layer->frame->rows};
 }
 
 static podsim_status build(podsim_layer *layer, podsim_error *err) {

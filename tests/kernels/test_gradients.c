@@ -88,11 +88,12 @@ static podsim_window window(void) {
 }
 
 static double conv2d(problem *p) {
-    const podsim_conv2d conv = {window(), 4};
-    assert_true(podsim_conv2d_scratch_count(&conv) <= CAPACITY);
-    podsim_conv2d_forward(F64, &conv, 2, p->x, p->weights, p->y, p->scratch);
-    podsim_conv2d_input_gradient(F64, &conv, 2, p->dy, p->weights, p->dx, p->scratch);
-    podsim_conv2d_kernel_gradient(F64, &conv, 2, p->x, p->dy, p->dweights, p->scratch);
+    const podsim_conv2d conv = {window(), 4, 2};
+    static double scratch[1 << 14];
+    assert_true(podsim_conv2d_scratch_count(&conv) <= (int64_t)PODSIM_COUNT_OF(scratch));
+    podsim_conv2d_forward(F64, &conv, 2, p->x, p->weights, p->y, scratch);
+    podsim_conv2d_input_gradient(F64, &conv, 2, p->dy, p->weights, p->dx, scratch);
+    podsim_conv2d_kernel_gradient(F64, &conv, 2, p->x, p->dy, p->dweights, scratch);
     return projection(p);
 }
 

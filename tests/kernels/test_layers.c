@@ -111,7 +111,7 @@ static void add_to(const test_build *b, void *values, int64_t index, exact term)
 }
 
 static void check_convolution(test_build *b, sweep s, int64_t filters) {
-    const podsim_conv2d conv = {s.window, filters};
+    const podsim_conv2d conv = {s.window, filters, 1};
     const int64_t channels = s.window.channels, x_count = s.inputs * channels;
     const int64_t y_count = s.outputs * filters, weights = s.taps * channels * filters;
     void *x = draw_whole(b, x_count), *dy = draw_whole(b, y_count),
@@ -148,7 +148,8 @@ static void test_convolution(test_build *b) {
 static void test_a_huge_convolution_asks_for_too_much(void **state) {
     (void)state;
     const podsim_window_axis axis = podsim_window_axis_make(INT32_MAX, INT32_MAX, 1, true);
-    assert_int_equal(podsim_conv2d_scratch_count(&(podsim_conv2d){{axis, axis, 9}, 9}), INT64_MAX);
+    assert_int_equal(podsim_conv2d_scratch_count(&(podsim_conv2d){{axis, axis, 9}, 9, 1}),
+                     INT64_MAX);
 }
 
 static void check_max_pool(test_build *b, sweep s) {

@@ -1,8 +1,8 @@
-/* Convolution as a matrix product, an image at a time so that all stays in cache.
+/* Convolution as a matrix product, a few images at a time so that all stays in cache.
  *
  * The image is copied onto a canvas with its padding. Each window of the canvas then becomes a row
  * of patches[pixels][taps], and the kernel is the matrix [taps][filters]. */
-#include "kernels/layers.h"
+#include "kernels/conv.h"
 
 #include "kernels/array.h"
 #include "kernels/matmul.h"
@@ -11,6 +11,8 @@
 /* Counts of carrier values. They stick at INT64_MAX. */
 typedef struct {
     int64_t image, canvas_row, canvas, pixels, taps, output;
+    int64_t group;                          /* Images in one product. */
+    bool is_pointwise;                      /* An image is its own patches. */
     int64_t patches_at, kernel_at, scratch; /* The scratch: canvas, patches, transposed kernel. */
 } layout;
 
@@ -25,6 +27,12 @@ static int64_t with_slack(int64_t count) {
     return podsim_size_mul(count / MOST_LANES + 2, MOST_LANES);
 }
 
+static bool is_pointwise(podsim_window_axis axis) {
+    return axis.size == 1 && axis.stride == 1 && axis.output == axis.input;
+}
+
+/* Small images are grouped, but never into a product that would go to oneDNN. So the bits of an
+ * image do not depend on those beside it. */
 static layout layout_of(const podsim_conv2d *conv) {
     const podsim_window *w = &conv->window;
     layout l;
@@ -34,14 +42,17 @@ static layout layout_of(const podsim_conv2d *conv) {
     l.pixels = podsim_size_mul(w->height.output, w->width.output);
     l.taps = podsim_size_mul(podsim_size_mul(w->height.size, w->width.size), w->channels);
     l.output = podsim_size_mul(l.pixels, conv->filters);
+    l.group = PODSIM_MAX((PODSIM_LEAST_ONEDNN_EXTENT - 1) / PODSIM_MAX(l.pixels, 1), 1);
+    l.is_pointwise = is_pointwise(w->height) && is_pointwise(w->width);
     l.patches_at = with_slack(l.canvas);
-    l.kernel_at = podsim_size_add(l.patches_at, with_slack(podsim_size_mul(l.pixels, l.taps)));
+    l.kernel_at =
+        podsim_size_add(l.patches_at, with_slack(podsim_size_mul(l.group * l.pixels, l.taps)));
     l.scratch = podsim_size_add(l.kernel_at, podsim_size_mul(l.taps, conv->filters));
     return l;
 }
 
 #if IS_FIRST_BUILD
-int64_t podsim_conv2d_scratch_count(const podsim_conv2d *conv) {
+int64_t podsim_im2col_scratch_count(const podsim_conv2d *conv) {
     return layout_of(conv).scratch;
 }
 #endif
@@ -99,49 +110,62 @@ static void add_patches(podsim_window w, layout l, const real *patches, real *ca
               image_row);
 }
 
-KERNEL(void, podsim_conv2d_forward,
+/* The patches of `count` images. The canvas's padding is already zero. */
+static const real *patches_of(podsim_window w, layout l, int64_t count, const real *images,
+                              real *scratch) {
+    if (l.is_pointwise) return images;
+    real *patches = scratch + l.patches_at;
+    for (int64_t i = 0; i < count; i++)
+        cut_patches(w, l, images + i * l.image, scratch, patches + i * l.pixels * l.taps);
+    return patches;
+}
+
+KERNEL(void, podsim_im2col_forward,
        (const podsim_conv2d *conv, int64_t images, const void *x, const void *kernel, void *y,
         void *scratch),
        (conv, images, x, kernel, y, scratch)) {
     const layout l = layout_of(conv);
-    real *canvas = scratch, *patches = canvas + l.patches_at;
-    podsim_product product = {l.pixels, conv->filters, l.taps, .a = patches, .b = kernel};
-    clear(l.canvas, canvas);
-    for (int64_t i = 0; i < images; i++) {
-        cut_patches(conv->window, l, (const real *)x + i * l.image, canvas, patches);
-        product.c = (real *)y + i * l.output;
-        podsim_matmul(CARRIER, &product);
+    clear(l.canvas, scratch);
+    for (int64_t i = 0; i < images; i += l.group) {
+        int64_t count = PODSIM_MIN(l.group, images - i);
+        const real *patches =
+            patches_of(conv->window, l, count, (const real *)x + i * l.image, scratch);
+        podsim_matmul(CARRIER, &(podsim_product){count * l.pixels, conv->filters, l.taps, patches,
+                                                 kernel, .c = (real *)y + i * l.output});
     }
 }
 
-KERNEL(void, podsim_conv2d_input_gradient,
+KERNEL(void, podsim_im2col_input_gradient,
        (const podsim_conv2d *conv, int64_t images, const void *dy, const void *kernel, void *dx,
         void *scratch),
        (conv, images, dy, kernel, dx, scratch)) {
     const layout l = layout_of(conv);
     real *canvas = scratch, *patches = canvas + l.patches_at, *transposed = canvas + l.kernel_at;
-    podsim_product product = {l.pixels, l.taps, conv->filters, .b = transposed, .c = patches};
     podsim_array_transpose(CARRIER, 1, l.taps, conv->filters, kernel, transposed);
-    for (int64_t i = 0; i < images; i++) {
-        product.a = (const real *)dy + i * l.output;
-        podsim_matmul(CARRIER, &product);
-        add_patches(conv->window, l, patches, canvas, (real *)dx + i * l.image);
+    for (int64_t i = 0; i < images; i += l.group) {
+        int64_t count = PODSIM_MIN(l.group, images - i);
+        real *out = (real *)dx + i * l.image;
+        podsim_matmul(CARRIER, &(podsim_product){count * l.pixels, l.taps, conv->filters,
+                                                 (const real *)dy + i * l.output, transposed,
+                                                 .c = l.is_pointwise ? out : patches});
+        for (int64_t k = 0; !l.is_pointwise && k < count; k++)
+            add_patches(conv->window, l, patches + k * l.pixels * l.taps, canvas,
+                        out + k * l.image);
     }
 }
 
-KERNEL(void, podsim_conv2d_kernel_gradient,
+KERNEL(void, podsim_im2col_kernel_gradient,
        (const podsim_conv2d *conv, int64_t images, const void *x, const void *dy, void *dkernel,
         void *scratch),
        (conv, images, x, dy, dkernel, scratch)) {
     const layout l = layout_of(conv);
-    real *canvas = scratch, *patches = canvas + l.patches_at;
-    podsim_product product = {l.taps,       conv->filters,        l.pixels,          .a = patches,
-                              .c = dkernel, .a_transposed = true, .accumulate = true};
-    clear(l.canvas, canvas);
-    clear(l.taps * conv->filters, dkernel);
-    for (int64_t i = 0; i < images; i++) {
-        cut_patches(conv->window, l, (const real *)x + i * l.image, canvas, patches);
-        product.b = (const real *)dy + i * l.output;
-        podsim_matmul(CARRIER, &product);
+    clear(l.canvas, scratch);
+    for (int64_t i = 0; i == 0 || i < images; i += l.group) {
+        int64_t count = PODSIM_MIN(l.group, images - i);
+        const real *patches =
+            patches_of(conv->window, l, count, (const real *)x + i * l.image, scratch);
+        podsim_matmul(CARRIER, &(podsim_product){l.taps, conv->filters, count * l.pixels, patches,
+                                                 (const real *)dy + i * l.output, dkernel,
+                                                 .a_transposed = true, .accumulate = i > 0});
     }
 }
