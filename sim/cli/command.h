@@ -52,7 +52,8 @@ struct podsim_call {
     /* NULL until podsim_call_configure. The framework owns it, and finds in it where the setting
      * that an error names was given. */
     podsim_config *config;
-    bool found_difference; /* Set it to exit with status 1 and no message. */
+    struct podsim_hlo_program *hlo; /* The module that the config names, once it is loaded. */
+    bool found_difference;          /* Set it to exit with status 1 and no message. */
     podsim_argument *arguments;
     int argument_count;
 };

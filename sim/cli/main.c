@@ -5,6 +5,7 @@
 #include "sim/cli/commands.h"
 #include "sim/cli/help.h"
 #include "sim/cli/launch.h"
+#include "sim/hlo/program.h"
 #include "sim/host/host.h"
 #include "sim/text/nearest.h"
 #include "sim/text/terminal.h"
@@ -101,6 +102,7 @@ int main(int argc, char **argv) {
     /* Before MPI ends: once any rank has exited with an error, mpirun kills the rest. */
     if (status && launch.is_first) print_error(&call, &err);
     podsim_config_destroy(call.config);
+    podsim_hlo_program_destroy(call.hlo);
     podsim_arena_release(arena);
     podsim_comm_finish(launch.world);
     if (status == PODSIM_EINPUT) return EXIT_BAD_INPUT;

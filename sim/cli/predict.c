@@ -1,5 +1,6 @@
 #include "sim/cli/claim.h"
 #include "sim/cli/source.h"
+#include "sim/hlo/job.h"
 #include "sim/machine/advice.h"
 #include "sim/predict/outlook.h"
 #include "sim/predict/prediction.h"
@@ -45,19 +46,19 @@ static podsim_status predict(podsim_call *call, podsim_h5_file *stored,
     return PODSIM_OK;
 }
 
-static podsim_status write_prediction(podsim_h5_writer *writer, void *context, podsim_error *err) {
-    const podsim_prediction *prediction = context;
-    (void)err;
-    podsim_machine_write(prediction->machine, writer);
-    podsim_timeline_write(prediction->timeline, writer);
-    if (prediction->workload.tokens > 0) podsim_outlook_write(prediction->timeline, writer);
-    return PODSIM_OK;
-}
-
 typedef struct {
     const podsim_timeline *timeline;
     const podsim_stored_step *before;
+    const podsim_hlo_program *hlo; /* Or NULL. */
 } priced_step;
+
+static podsim_status write_prediction(podsim_h5_writer *writer, void *context, podsim_error *err) {
+    const priced_step *priced = context;
+    podsim_machine_write(priced->timeline->machine, writer);
+    podsim_timeline_write(priced->timeline, writer);
+    if (priced->timeline->workload->tokens > 0) podsim_outlook_write(priced->timeline, writer);
+    return priced->hlo ? podsim_hlo_write(priced->hlo, writer, err) : PODSIM_OK;
+}
 
 static podsim_status print_json(FILE *out, void *context, podsim_error *err) {
     const priced_step *priced = context;
@@ -78,12 +79,12 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
         PODSIM_CHECK(podsim_h5_read_int(stored.file, "/step/examples", &step.examples, err));
     }
     PODSIM_CHECK(predict(call, stored.file, &prediction, err));
-    priced_step priced = {prediction.timeline, stored.file ? &step : NULL};
+    priced_step priced = {prediction.timeline, stored.file ? &step : NULL, .hlo = call->hlo};
     if (output && podsim_path_ends_in(path, ".json"))
         PODSIM_CHECK(podsim_output_commit_text(output, print_json, &priced, err));
     else if (output)
         PODSIM_CHECK(podsim_call_commit(call, output, PODSIM_RESULT_PREDICT, write_prediction,
-                                        &prediction, err));
+                                        &priced, err));
     bool all = podsim_call_option(call, "all") != NULL;
     if (call->json)
         status = print_json(stdout, &priced, err);
@@ -113,13 +114,15 @@ const podsim_command podsim_predict_command = {
     .name = "predict",
     .summary = "Price one training step, without computing it",
     .operands = "[CONFIG]",
-    .description = "Says how long a step takes and what limits it, with each collective, the "
-                   "busiest links and the HBM that a core needs. CONFIG is a configuration of run, "
-                   "for which the time is the same as run's; or one with a workload section; or "
-                   "the name of a preset, such as llama3-70b; or a "
-                   "stored run, which flags move to another pod. No data is loaded.",
+    .description =
+        "Says how long a step takes and what limits it, with each collective, the "
+        "busiest links and the HBM that a core needs. CONFIG is a configuration of run, "
+        "for which the time is the same as run's; or one with a workload section; or "
+        "the name of a preset, such as llama3-70b; or the XLA HLO of a JAX program; or a "
+        "stored run, which flags move to another pod. No data is loaded.",
     .example = "podsim predict llama3-70b --slice v6e-256 --mesh fsdp=-1 --tokens 15e12\n"
                "podsim predict configs/resnet50.yaml --group-size 8\n"
+               "podsim predict step.hlo --slice v5e-256 --mesh data=64,tensor=4\n"
                "podsim predict out.h5 --slice v4-128",
     .options = options,
     .settings = "pod chip assignment mesh collectives precision device_policy model workload seed",

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "sim/cli/hlo_source.h"
+#include "sim/hlo/job.h"
 #include "sim/machine/machine.h"
 #include "sim/text/nearest.h"
 
@@ -34,8 +36,7 @@ static podsim_status suggest_preset(const char *word, podsim_error *err) {
     return podsim_error_prefix(err, "%.200s is no file; ", word);
 }
 
-podsim_status podsim_call_configure_step(podsim_call *call, podsim_result *stored,
-                                         podsim_error *err) {
+static podsim_status configure(podsim_call *call, podsim_result *stored, podsim_error *err) {
     const char *path = call->operands[0];
     *stored = (podsim_result){0};
     if (!path)
@@ -48,6 +49,9 @@ podsim_status podsim_call_configure_step(podsim_call *call, podsim_result *store
         podsim_comm_agree(call->comm, opens ? open_step(path, stored, err) : PODSIM_OK, err));
     int64_t bytes = opens ? (int64_t)strlen(stored->config) + 1 : 0;
     podsim_comm_max(call->comm, &bytes, 1);
+    int64_t is_module = !opens && podsim_comm_rank(call->comm) == 0 && podsim_hlo_is_module(path);
+    podsim_comm_max(call->comm, &is_module, 1);
+    if (is_module) return podsim_call_configure_hlo(call, err);
     if (bytes == 0)
         return podsim_call_configure(call, path, err) ? suggest_preset(path, err) : PODSIM_OK;
 
@@ -60,4 +64,10 @@ podsim_status podsim_call_configure_step(podsim_call *call, podsim_result *store
     }
     free(yaml);
     return status ? status : release_replica_count(call, stored, err);
+}
+
+podsim_status podsim_call_configure_step(podsim_call *call, podsim_result *stored,
+                                         podsim_error *err) {
+    PODSIM_TRY(configure(call, stored, err));
+    return podsim_call_load_hlo(call, stored->file, err);
 }

@@ -17,9 +17,8 @@ typedef struct {
 typedef PODSIM_ARRAY(podsim_custom_call_config) podsim_custom_calls_config;
 typedef PODSIM_ARRAY(podsim_loop_config) podsim_loops_config;
 
-/* No setting: the module that a result holds, which stands in for the file. */
+/* No setting: the module of workload.hlo, if the command has already read it. */
 typedef struct {
-    const char *path; /* That very pointer of workload.hlo, so that any new value replaces it. */
-    const void *bytes;
-    int64_t length;
-} podsim_stored_hlo;
+    const char *path; /* That very pointer of workload.hlo, so that any new value outdates this. */
+    const struct podsim_hlo_program *program; /* Borrowed. */
+} podsim_loaded_hlo;

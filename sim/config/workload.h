@@ -67,5 +67,5 @@ typedef struct {
     const char *hlo;
     podsim_loops_config loops;
     podsim_custom_calls_config custom_calls;
-    podsim_stored_hlo stored_hlo;
+    podsim_loaded_hlo loaded_hlo;
 } podsim_workload_config;

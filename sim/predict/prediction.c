@@ -1,13 +1,14 @@
 #include "sim/predict/prediction.h"
 
 #include "sim/entries/emit.h"
+#include "sim/hlo/job.h"
 #include "sim/model/describe.h"
 #include "sim/timing/record.h"
 #include "sim/transformer/transformer.h"
 
 bool podsim_config_has_workload(const podsim_config *config) {
     return config->workload.entries.items || config->workload.memory.items ||
-           podsim_config_has_transformer(config);
+           config->workload.hlo || podsim_config_has_transformer(config);
 }
 
 /* `stored` may be NULL. */
@@ -19,6 +20,8 @@ static podsim_status price(podsim_config *config, podsim_h5_file *stored, podsim
         return PODSIM_REFUSE(err, "workload.total_tokens",
                              "only a transformer counts tokens; give workload.transformer, or a "
                              "preset such as llama3-8b");
+    else if (config->workload.hlo)
+        PODSIM_TRY(podsim_hlo_emit(config, out->machine, &out->workload, err));
     else if (podsim_config_has_workload(config))
         PODSIM_TRY(podsim_entries_emit(config, out->machine, &out->workload, err));
     else
@@ -33,7 +36,8 @@ podsim_status podsim_prediction_make(podsim_config *config, podsim_prediction *o
     *out = (podsim_prediction){0};
     PODSIM_TRY(podsim_config_has_transformer(config)
                    ? podsim_transformer_create_machine(config, &out->machine, err)
-                   : podsim_machine_create(config, &out->machine, err));
+               : config->workload.hlo ? podsim_hlo_create_machine(config, &out->machine, err)
+                                      : podsim_machine_create(config, &out->machine, err));
     return price(config, NULL, out, err);
 }
 

@@ -117,11 +117,56 @@ static const podsim_record_table memory = {
     .max_count = PODSIM_MAX_WORKLOAD_ENTRIES,
 };
 
+#define LOOP(field) PODSIM_FIELD(podsim_loop_config, field)
+#define CALL(field) PODSIM_FIELD(podsim_custom_call_config, field)
+enum { MOST_HLO_HINTS = 1000 };
+
+static const podsim_setting loop_rows[] = {
+    {LOOP(name), .is_required = true,
+     .help = "The while instruction's name, or its name in the summary. A * stands for any text."},
+    {LOOP(trips), .is_required = true, PODSIM_BETWEEN(0, 1e15),
+     .help = "How many times its body runs."},
+};
+
+static const podsim_record_table loops = {
+    .noun = "loop",
+    .settings = PODSIM_SETTINGS(loop_rows),
+    .record_bytes = sizeof(podsim_loop_config),
+    .max_count = MOST_HLO_HINTS,
+};
+
+static const podsim_setting call_rows[] = {
+    {CALL(name), .is_required = true,
+     .help = "The call's target, the instruction's name, or its name in the summary. A * stands "
+             "for any text, and the last item that fits applies."},
+    {CALL(flops), AMOUNT(PODSIM_UNIT_FLOPS), .help = "Of one run on one core, in bfloat16."},
+    {CALL(bytes), AMOUNT(PODSIM_UNIT_BYTES),
+     .help = "Its HBM traffic. With 0, and no duration, that of its operands and results."},
+    {.key = "duration",
+     PODSIM_FIELD_AT(podsim_custom_call_config, seconds),
+     AMOUNT(PODSIM_UNIT_SECONDS),
+     .help = "A fixed time for one run, such as a profile gives."},
+};
+
+static const podsim_record_table custom_calls = {
+    .noun = "custom call",
+    .settings = PODSIM_SETTINGS(call_rows),
+    .record_bytes = sizeof(podsim_custom_call_config),
+    .max_count = MOST_HLO_HINTS,
+};
+
 static const podsim_setting rows[] = {
     {PODSIM_KEY(workload.entries), .records = &entries, .rivals = "model.layers",
      .help = "A step as figures, for predict and sweep, in place of a model's layers."},
     {PODSIM_KEY(workload.memory), .records = &memory, .rivals = "model.layers",
      .help = "What that step keeps in HBM."},
+    {PODSIM_KEY(workload.hlo), .is_path = true,
+     .rivals = "model.layers workload.entries workload.memory workload.transformer",
+     .help = "A step as the text of a partitioned XLA HLO module, which may be gzipped."},
+    {PODSIM_KEY(workload.loops), .records = &loops,
+     .help = "Trip counts for that module's loops, in place of any that it gives."},
+    {PODSIM_KEY(workload.custom_calls), .records = &custom_calls,
+     .help = "Costs for that module's custom calls, and for opcodes such as sort."},
 };
 
 const podsim_section podsim_workload_section = {"Workload", PODSIM_SETTINGS(rows)};
