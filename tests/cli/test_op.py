@@ -327,7 +327,9 @@ def test_shares_that_fit_in_memory_only_one_at_a_time(podsim):
     rows = int(0.6 * memory_bytes) // (4 * 1024)
     with h5py.File(podsim.folder / "large.h5", "w") as file:
         for name in ("x", "dy"):
-            file.create_dataset(name, shape=(rows, 1024), dtype="f4", chunks=(1024, 1024), fillvalue=1)
+            file.create_dataset(
+                name, shape=(rows, 1024), dtype="f4", chunks=(1024, 1024), fillvalue=1
+            )
         for name in ("gamma", "beta", "moving_mean", "moving_variance"):
             file[name] = np.ones(1024)
     message = podsim.error("op", "batch_norm", "-i", "large.h5", "-o", "out.h5", "--replicas", 1)

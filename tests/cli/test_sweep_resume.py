@@ -1,14 +1,13 @@
 """Sweeps that are stopped, resumed, kept and averaged. Each must agree with one unbroken sweep."""
 
 import csv
-import json
 import signal
 import time
 
 import h5py
 import numpy as np
 import pytest
-from runs import assert_same_bits, attribute, datasets, steps_in, write_arrays, write_config
+from runs import assert_same_bits, attribute, datasets, write_arrays, write_config
 
 GRID = ["--vary", "group-size=2,8", "--vary", "seed=0..2", "--train"]
 ENDLESS = 10**7
@@ -64,28 +63,19 @@ def test_resuming_trains_only_what_is_missing_on_any_ranks(podsim):
 
 def test_a_table_of_text_is_resumed_from_the_middle_of_a_kept_point(podsim):
     config = write_config(podsim.folder)
-    words = ["sweep", config, "--train", "--vary", "steps=3,4000"]
-    kept = podsim.folder / "a/b/steps=4000.h5"
-    flags = ["-o", "out.csv", "--keep", "a/b", "--set", "output.commit_interval=0"]
-    with podsim.start(*words, *flags) as process:
-        wait_until(lambda: steps_in(kept) > 0, process)
-        process.terminate()
-    assert steps_in(kept) < 4000
-    with (podsim.folder / "out.csv").open() as table:
-        assert [row["steps"] for row in csv.DictReader(table)] == ["3"]
+    words = ["sweep", config, "--train", "--vary", "seed=0,1", "-o", "out.csv", "--keep", "a/b"]
+    assert "time limit after 0 of 2" in podsim(*words, "--max-time", "1us").stderr
+    kept = podsim.folder / "a/b/seed=1.h5"
+    podsim("run", config, "--seed", 1, "--steps", 5, "-o", kept)
+    with h5py.File(kept, "r+") as file:
+        file["steps/loss"][0] = 42
     podsim("sweep", "--resume", "-o", "out.csv")
     with (podsim.folder / "out.csv").open() as table:
         assert [row["result"] for row in csv.DictReader(table)][1] == str(kept)
     assert sorted(path.name for path in podsim.folder.iterdir()) == ["a", "out.csv", config]
-    podsim("run", config, "--steps", 4000, "-o", "run.h5")
-    assert_same_bits(kept, podsim.folder / "run.h5")
-
-
-def test_the_time_limit_stops_a_sweep_and_is_not_inherited(podsim):
-    words = ["sweep", write_config(podsim.folder), *GRID, "-o", "out.json"]
-    assert "time limit after 0 of 6" in podsim(*words, "--max-time", "1us").stderr
-    podsim("sweep", "--resume", "-o", "out.json")
-    assert len(json.loads((podsim.folder / "out.json").read_text())["rows"]) == 6
+    podsim("run", config, "--seed", 1, "-o", "run.h5")
+    unbroken = datasets(podsim.folder / "run.h5")["steps/loss"]
+    assert datasets(kept)["steps/loss"].tolist() == [42, *unbroken[1:]]
 
 
 def test_kept_predictions_have_safe_and_distinct_names(podsim):
