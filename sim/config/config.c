@@ -123,8 +123,8 @@ static podsim_status assign_row(change *c, size_t index, const podsim_node *valu
     if (keeps(c, index)) return PODSIM_OK;
     c->has_set[index] = value->kind != PODSIM_NODE_NULL;
     for (size_t i = 0; c->has_set[index] && (other = podsim_setting_at(i)); i++) {
-        if (!podsim_key_is_among(other->key, row->rivals) &&
-            !podsim_key_is_among(row->key, other->rivals))
+        if (!podsim_key_is_among(other->key, row->alternatives) &&
+            !podsim_key_is_among(row->key, other->alternatives))
             continue;
         if (c->has_set[i])
             return PODSIM_REFUSE_AT(err, value, row->key, "give either this or %s, not both",

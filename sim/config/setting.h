@@ -81,7 +81,7 @@ typedef struct {
 
     /* Keys or sections, separated by spaces, that say the same thing another way. One file may not
      * give both, and the command line's replaces the file's. One side's mention is enough. */
-    const char *rivals;
+    const char *alternatives;
     bool is_path;     /* Made absolute as it is read. */
     bool joins;       /* A text that may be written as a list: [x, y] for "x,y". */
     bool takes_pairs; /* A map that may be written as a text: "a=1,b=2" for {a: 1, b: 2}. */

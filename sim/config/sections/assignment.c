@@ -15,7 +15,7 @@ static const podsim_setting rows[] = {
      .flag = "order", .metavar = "ORDER", .help = "TensorFlow's device order mode."},
     {PODSIM_KEY(assignment.packer), .initial = "tensorflow", .choices = podsim_packer_names,
      .flag = "packer", .metavar = "PACKER", .help = "How replicas are placed."},
-    {PODSIM_KEY(assignment.core_assignment), .rank = 3, .rivals = "assignment.file",
+    {PODSIM_KEY(assignment.core_assignment), .rank = 3, .alternatives = "assignment.file",
      .help = "Your own placement, as coordinates by replica and logical core."},
     {PODSIM_KEY(assignment.file), .is_path = true, .flag = "core-assignment",
      .help = "Your own core_assignment in a file: a JSON or YAML list, the output of assign "

@@ -30,7 +30,7 @@ static const podsim_setting rows[] = {
              "generation's rule."},
     {PODSIM_KEY(pod.twisted), .initial = "false", .flag = "twisted",
      .help = "Wire the slice as a twisted torus."},
-    {PODSIM_KEY(pod.mesh_shape), .check = check_mesh_shape, .rivals = "pod.topology_proto",
+    {PODSIM_KEY(pod.mesh_shape), .check = check_mesh_shape, .alternatives = "pod.topology_proto",
      .flag = "mesh-shape", .metavar = "X,Y[,Z],CORES",
      .help = "TensorFlow's mesh shape, in place of the slice's shape. Its last entry is the cores "
              "of a chip."},

@@ -64,10 +64,10 @@ static podsim_names stacks(void) {
 
 /* No row has an initial value, so that a configuration without a transformer stores none. */
 static const podsim_setting rows[] = {
-    {KEY(preset), .rivals = OTHER_STEPS, .choices = podsim_preset_names,
+    {KEY(preset), .alternatives = OTHER_STEPS, .choices = podsim_preset_names,
      .help =
          "A well-known model, which gives every size from layers to moe_layers that is left out."},
-    {ARCHITECTURE(layers), .rivals = OTHER_STEPS, COUNT(1), .help = "Decoder layers."},
+    {ARCHITECTURE(layers), .alternatives = OTHER_STEPS, COUNT(1), .help = "Decoder layers."},
     {ARCHITECTURE(d_model), SIZE(1), .help = "The width of the residual stream."},
     {ARCHITECTURE(vocab), SIZE(1), .help = "Tokens in the vocabulary."},
     {ARCHITECTURE(tied), .choices = podsim_truth_names,
@@ -111,7 +111,7 @@ static const podsim_setting rows[] = {
     {KEY(optimizer), .choices = podsim_optimizer_state_names,
      .help = "Sets how much state there is to keep and update. By default adam."},
     {KEY(remat), .choices = podsim_remat_names, .flag = "remat", .metavar = "POLICY",
-     .rivals = "workload.transformer.saved workload.transformer.offloaded",
+     .alternatives = "workload.transformer.saved workload.transformer.offloaded",
      .help = "What a layer keeps for its backward pass. By default auto: the fastest that fits."},
     {KEY(saved), .choices = podsim_activation_names,
      .help = "In place of remat, the tensors that a layer keeps in HBM. Its input is always kept."},

@@ -156,12 +156,12 @@ static const podsim_record_table custom_calls = {
 };
 
 static const podsim_setting rows[] = {
-    {PODSIM_KEY(workload.entries), .records = &entries, .rivals = "model.layers",
+    {PODSIM_KEY(workload.entries), .records = &entries, .alternatives = "model.layers",
      .help = "A step as figures, for predict and sweep, in place of a model's layers."},
-    {PODSIM_KEY(workload.memory), .records = &memory, .rivals = "model.layers",
+    {PODSIM_KEY(workload.memory), .records = &memory, .alternatives = "model.layers",
      .help = "What that step keeps in HBM."},
     {PODSIM_KEY(workload.hlo), .is_path = true,
-     .rivals = "model.layers workload.entries workload.memory workload.transformer",
+     .alternatives = "model.layers workload.entries workload.memory workload.transformer",
      .help = "A step as the text of a partitioned XLA HLO module, which may be gzipped."},
     {PODSIM_KEY(workload.loops), .records = &loops,
      .help = "Trip counts for that module's loops, in place of any that it gives."},
