@@ -40,7 +40,7 @@ static void measure(const podsim_assignment *assignment, podsim_router *router, 
             to = chips[next];
         else
             first = next; /* The ring closes within each slice. */
-        int32_t hops = podsim_router_route(router, from, to).hops;
+        int32_t hops = podsim_router_hops(router, from, to);
         packing->ring_hops_max = PODSIM_MAX(packing->ring_hops_max, hops);
         total += hops;
     }

@@ -37,6 +37,8 @@ struct podsim_pod {
     /* Twisted slices only, which look the same from every chip: from chip 0 to each chip of a
      * slice, were no link down. */
     podsim_route_start *from_origin;
+    /* A slice with failed links only, [chip]: itself if routes reach it, or the nearest such. */
+    int32_t *nearest_reachable;
     /* [spec.slices]: each as a pod of its own, whose ids start at 0. All those without faults are
      * the same object, and a pod of one slice is its own. */
     const podsim_pod **slices;

@@ -37,12 +37,33 @@ podsim_route podsim_router_route(podsim_router *router, int32_t from_chip, int32
 int32_t podsim_router_add_flow(podsim_router *router, int32_t from_chip, int32_t to_chip,
                                double bytes, double *link_bytes);
 
-/* As podsim_router_add_flow for every ordered pair of entries of chips[count], in which a chip may
- * come more than once. Returns the most hops. Linear in the links that it loads, on a plain pod and
- * on the whole of a healthy twisted one, plus a route for each pair that a failed link blocks.
- * Other sets on a twisted pod take one search for each chip. */
+/* The calls below are for traffic in bulk, and take constant time for a long transfer. They keep to
+ * the routes above for up to 16 hops, and on a plain slice no wider than 32 for all. Beyond that:
+ *
+ * - On a twisted pod, a transfer starts along each of its axes in equal parts, and takes each axis
+ *   in one run.
+ * - A transfer that would need a search keeps its usual route, and takes the shortest way round
+ *   each failed link on it. Its hops are those as wired.
+ * - All pairs of a twisted pod are spread as above, but a failed link's bytes go to the parallel
+ *   links round it, and a set that lacks only a few chips counts as whole. */
+
+/* Adds one transfer to link_bytes, by the time of the next podsim_router_settle. Returns its hops.
+ */
+int32_t podsim_router_send(podsim_router *router, int32_t from_chip, int32_t to_chip, double bytes,
+                           double *link_bytes);
+int32_t podsim_router_hops(podsim_router *router, int32_t from_chip, int32_t to_chip);
+
+/* As podsim_router_send for every ordered pair of entries of chips[count], in which a chip may come
+ * as often as it has cores. Returns the most hops.
+ *
+ * On a plain pod it is linear in the links that it loads, plus a pass over the slice for each row
+ * with a failed link. On a twisted one it is linear for the whole slice, or for a translate of the
+ * set before; any other set takes a pass over those links for each of its chips. */
 int32_t podsim_router_add_all_pairs(podsim_router *router, const int32_t *chips, int32_t count,
                                     double bytes, double *link_bytes);
+
+/* Completes the link_bytes of the calls since the last. */
+void podsim_router_settle(podsim_router *router);
 
 /* Hops as the pod is wired. Failed links are ignored, so no route is shorter. Constant time. */
 int32_t podsim_pod_distance(const podsim_pod *pod, int32_t from_chip, int32_t to_chip);

@@ -5,7 +5,7 @@
 #include "tests/support/placement.h"
 #include "topology/route.h"
 
-enum { MOST_CHIPS = 128, MOST_LINKS = 6 * MOST_CHIPS, FAR = 1000 };
+enum { MOST_CHIPS = 128, MOST_LINKS = 6 * 72 * 6, FAR = 1000 };
 
 static const double rounding = 1e-9; /* Of sums of a few thousand shares, in another order. */
 
@@ -102,36 +102,121 @@ static void test_plain_routes_go_by_x_then_y_then_z_and_split_ties(void **state)
     podsim_pod_destroy(pod);
 }
 
+/* `send` is podsim_router_add_flow or podsim_router_send. */
+typedef int32_t send_fn(podsim_router *router, int32_t from, int32_t to, double bytes,
+                        double *link_bytes);
+
 static void assert_all_pairs_equal_each_pair(const podsim_pod *pod, podsim_router *router,
-                                             const int32_t *chips, int32_t count) {
-    double fast[MOST_LINKS] = {0}, plain[MOST_LINKS] = {0};
+                                             const int32_t *chips, int32_t count, send_fn *send) {
+    static double fast[MOST_LINKS], plain[MOST_LINKS];
+    memset(fast, 0, sizeof fast);
+    memset(plain, 0, sizeof plain);
     int32_t most = 0, diameter = 0;
     for (int32_t a = 0; a < count; a++)
         for (int32_t b = 0; b < count; b++) {
-            int32_t hops = podsim_router_add_flow(router, chips[a], chips[b], 3, plain);
+            int32_t hops = send(router, chips[a], chips[b], 3, plain);
             int32_t wired = podsim_pod_distance(pod, chips[a], chips[b]);
             most = PODSIM_MAX(most, hops);
             diameter = PODSIM_MAX(diameter, wired);
         }
     assert_int_equal(podsim_router_add_all_pairs(router, chips, count, 3, fast), most);
+    podsim_router_settle(router);
     assert_int_equal(podsim_router_diameter(router, chips, count), diameter);
     for (int32_t link = 0; link < pod->link_count; link++)
         assert_true(fabs(fast[link] - plain[link]) <= rounding * plain[link]);
 }
 
+/* On some chips, on those moved along x, on some planes, and on all. */
+static void check_sets(test_random *random, podsim_pod *pod, send_fn *send) {
+    podsim_router *router = router_of(pod);
+    int32_t chips[MOST_LINKS], count = test_random_int(random, 0, PODSIM_MIN(40, pod->core_count));
+    for (int32_t i = 0; i < count; i++) chips[i] = draw_chip(random, pod);
+    assert_all_pairs_equal_each_pair(pod, router, chips, count, send);
+    for (int32_t i = 0; i < count; i++) {
+        int32_t next = pod->sites[chips[i]].neighbors[0];
+        if (next >= 0 && podsim_pod_has_core(pod, next * pod->spec.chip.cores)) chips[i] = next;
+    }
+    assert_all_pairs_equal_each_pair(pod, router, chips, count, send);
+    const int32_t axis = test_random_int(random, 0, PODSIM_AXES - 1);
+    for (int32_t planes = 2; planes <= PODSIM_MAX_SIDE; planes += PODSIM_MAX_SIDE - 2) {
+        count = 0;
+        for (int32_t core = 0; core < pod->core_count; core++) {
+            int32_t chip = podsim_pod_chip_of(pod, core);
+            if (podsim_pod_has_core(pod, core) && pod->sites[chip].at[axis] < planes)
+                chips[count++] = chip;
+        }
+        assert_all_pairs_equal_each_pair(pod, router, chips, count, send);
+    }
+    podsim_router_destroy(router);
+    podsim_pod_destroy(pod);
+}
+
 static void test_all_pairs_equal_each_pair(void **state) {
     (void)state;
     test_random random = test_random_seeded(3);
-    for (int round = 0; round < 100; round++) {
-        podsim_pod *pod = draw_pod(&random, round);
+    for (int round = 0; round < 200; round++)
+        check_sets(&random, draw_pod(&random, round), podsim_router_add_flow);
+}
+
+/* Long along one axis, so that its routes lie on both sides of every threshold. */
+static podsim_pod *draw_long_pod(test_random *random, int round) {
+    int32_t extent[PODSIM_AXES] = {2, 2, 2}, long_axis = test_random_int(random, 0, 2);
+    extent[(long_axis + 1) % PODSIM_AXES] = test_random_int(random, 1, 3);
+    extent[long_axis] = test_random_int(random, 30, 72);
+    podsim_pod_spec spec = test_pod_spec(extent[0], extent[1], extent[2], 1, round % 2);
+    return test_pod_with_faults(
+        random, spec, round % 3 == 1 ? PODSIM_FAILED_CHIP : PODSIM_FAILED_LINK, round % 3 * 3);
+}
+
+static void test_all_pairs_equal_each_pair_on_long_pods(void **state) {
+    (void)state;
+    test_random random = test_random_seeded(4);
+    for (int round = 0; round < 24; round++)
+        check_sets(&random, draw_long_pod(&random, round), podsim_router_send);
+}
+
+static podsim_pod *draw_wide_twisted_pod(test_random *random, int round) {
+    podsim_pod_spec spec = test_pod_spec(12, 12, 12, 1, true);
+    for (int doubled = 0; doubled < 2; doubled++) spec.extent[test_random_int(random, 0, 2)] = 24;
+    spec.twisted = true;
+    return test_pod_with_faults(random, spec, PODSIM_FAILED_CHIP, round % 3 * 100);
+}
+
+/* The bytes leave one chip and reach the other over working links; without faults, by as few as
+ * any route takes, and on a plain pod by just those of the exact route. */
+static void test_long_transfers_lose_nothing(void **state) {
+    (void)state;
+    test_random random = test_random_seeded(5);
+    for (int round = 0; round < 48; round++) {
+        podsim_pod *pod = (round % 8 ? draw_long_pod : draw_wide_twisted_pod)(&random, round);
         podsim_router *router = router_of(pod);
-        int32_t chips[2 * MOST_CHIPS], count = test_random_int(&random, 0, 40);
-        for (int32_t i = 0; i < count; i++) chips[i] = draw_chip(&random, pod);
-        assert_all_pairs_equal_each_pair(pod, router, chips, count);
-        count = 0;
-        for (int32_t core = 0; core < pod->core_count; core++)
-            if (podsim_pod_has_core(pod, core)) chips[count++] = podsim_pod_chip_of(pod, core);
-        assert_all_pairs_equal_each_pair(pod, router, chips, count);
+        double *loads = test_calloc((size_t)pod->link_count, sizeof *loads), hops = 0;
+        double *exact = test_calloc((size_t)pod->link_count, sizeof *exact);
+        double *balance = test_calloc((size_t)pod->chip_count, sizeof *balance);
+        for (int pair = 0; pair < 2000; pair++) {
+            int32_t from = draw_chip(&random, pod), to = draw_chip(&random, pod);
+            double bytes = test_random_real(&random, 0.5, 1);
+            hops += bytes * podsim_router_send(router, from, to, bytes, loads);
+            if (!pod->failed_link_count && !pod->spec.twisted)
+                podsim_router_add_flow(router, from, to, bytes, exact);
+            balance[from] += bytes;
+            balance[to] -= bytes;
+        }
+        podsim_router_settle(router);
+        for (int32_t id = 0; id < pod->link_count; id++) {
+            assert_true(loads[id] >= 0 && (pod->links[id].speed > 0 || loads[id] == 0));
+            if (!pod->failed_link_count && !pod->spec.twisted)
+                assert_true(fabs(loads[id] - exact[id]) <= rounding * exact[id]);
+            balance[pod->links[id].source] -= loads[id];
+            balance[pod->links[id].target] += loads[id];
+            hops -= loads[id];
+        }
+        for (int32_t chip = 0; chip < pod->chip_count; chip++)
+            assert_true(fabs(balance[chip]) < rounding);
+        assert_true(pod->failed_link_count || fabs(hops) < 1e3 * rounding);
+        test_free(balance);
+        test_free(exact);
+        test_free(loads);
         podsim_router_destroy(router);
         podsim_pod_destroy(pod);
     }
@@ -162,8 +247,11 @@ static double busiest_link(const podsim_pod_spec *spec, int32_t *diameter) {
     podsim_router *router = router_of(pod);
     int32_t *chips = test_calloc((size_t)pod->chip_count, sizeof *chips);
     double *loads = test_calloc((size_t)pod->link_count, sizeof *loads), busiest = 0;
-    for (int32_t chip = 0; chip < pod->chip_count; chip++) chips[chip] = chip;
-    *diameter = podsim_router_add_all_pairs(router, chips, pod->chip_count, 1, loads);
+    int32_t count = 0;
+    for (int32_t chip = 0; chip < pod->chip_count; chip++)
+        if (podsim_pod_has_core(pod, chip)) chips[count++] = chip;
+    *diameter = podsim_router_add_all_pairs(router, chips, count, 1, loads);
+    podsim_router_settle(router);
     for (int32_t link = 0; link < pod->link_count; link++) busiest = fmax(busiest, loads[link]);
     test_free(loads);
     test_free(chips);
@@ -206,12 +294,33 @@ static void test_detours_spread_out(void **state) {
     assert_true(healthy / busiest_link(&twisted, &diameter) > 0.88);
 }
 
+/* The busiest link, over that of the healthy pod. */
+static double twisted_loss(int32_t side, podsim_fault_kind kind) {
+    podsim_pod_spec spec = test_pod_spec(side, side, 2 * side, 1, true);
+    spec.twisted = true;
+    int32_t diameter;
+    double healthy = busiest_link(&spec, &diameter);
+    spec.faults = &(podsim_fault){.kind = kind};
+    spec.fault_count = 1;
+    return busiest_link(&spec, &diameter) / healthy;
+}
+
+/* 8x8x16 is searched, and 12x12x24 is estimated. The searched loss drifts by 2% between the two. */
+static void test_faults_of_wide_twisted_pods_cost_as_those_of_narrow_ones(void **state) {
+    (void)state;
+    for (podsim_fault_kind kind = PODSIM_FAILED_CHIP; kind <= PODSIM_FAILED_LINK; kind++)
+        assert_true(fabs(twisted_loss(12, kind) / twisted_loss(8, kind) - 1) < 0.025);
+}
+
 int main(void) {
-    struct CMUnitTest tests[4 + PODSIM_COUNT_OF(all_to_alls)] = {
+    struct CMUnitTest tests[7 + PODSIM_COUNT_OF(all_to_alls)] = {
         cmocka_unit_test(test_routes_are_shortest_and_lose_nothing),
         cmocka_unit_test(test_plain_routes_go_by_x_then_y_then_z_and_split_ties),
         cmocka_unit_test(test_all_pairs_equal_each_pair),
+        cmocka_unit_test(test_all_pairs_equal_each_pair_on_long_pods),
+        cmocka_unit_test(test_long_transfers_lose_nothing),
+        cmocka_unit_test(test_faults_of_wide_twisted_pods_cost_as_those_of_narrow_ones),
         cmocka_unit_test(test_detours_spread_out)};
-    table_cases(tests + 4, all_to_alls, test_all_to_all);
+    table_cases(tests + 7, all_to_alls, test_all_to_all);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

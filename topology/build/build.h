@@ -14,8 +14,8 @@ podsim_status podsim_pod_find_route_starts(podsim_pod *pod, podsim_error *err);
 podsim_status podsim_pod_apply_faults(podsim_pod *pod, podsim_error *err);
 /* Tasks and ordinals, which only cores with a speed get. */
 podsim_status podsim_pod_number_cores(podsim_pod *pod, podsim_error *err);
-/* Refuses a pod with no core, or with two that no route joins. */
-podsim_status podsim_pod_check_connected(const podsim_pod *pod, podsim_error *err);
+/* Refuses a pod with no core, or with two that no route joins. Fills nearest_reachable. */
+podsim_status podsim_pod_check_connected(podsim_pod *pod, podsim_error *err);
 
 /* Breadth first over working links. Sets hops[chip_count], which is -1 for a chip out of reach. */
 podsim_status podsim_pod_flood(const podsim_pod *pod, int32_t start, int32_t *hops,

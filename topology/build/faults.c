@@ -102,21 +102,45 @@ static podsim_status refuse_cut(const podsim_pod *pod, int32_t reached, int32_t 
                          stranded_cores);
 }
 
-podsim_status podsim_pod_check_connected(const podsim_pod *pod, podsim_error *err) {
+/* Turns the hops of a flood into nearest_reachable, breadth first from the failed links inwards. */
+static podsim_status find_nearest_reachable(podsim_pod *pod, podsim_error *err) {
+    int32_t *nearest = pod->nearest_reachable, tail = 0;
+    int32_t *queue = malloc((size_t)pod->chip_count * sizeof *queue);
+    if (!queue) return PODSIM_OUT_OF_MEMORY(err);
+    for (int32_t chip = 0; chip < pod->chip_count; chip++) {
+        if (nearest[chip] < 0) continue;
+        const podsim_site *site = &pod->sites[chip];
+        bool has_failed_link = false;
+        for (int port = 0; port < PODSIM_PORTS; port++)
+            has_failed_link |= site->links[port] >= 0 && site->neighbors[port] < 0;
+        nearest[chip] = chip;
+        if (has_failed_link) queue[tail++] = chip;
+    }
+    for (int32_t head = 0; head < tail; head++)
+        for (int port = 0; port < PODSIM_PORTS; port++) {
+            int32_t link = pod->sites[queue[head]].links[port];
+            if (link < 0 || nearest[pod->links[link].target] >= 0) continue;
+            nearest[pod->links[link].target] = nearest[queue[head]];
+            queue[tail++] = pod->links[link].target;
+        }
+    free(queue);
+    return PODSIM_OK;
+}
+
+podsim_status podsim_pod_check_connected(podsim_pod *pod, podsim_error *err) {
     if (pod->missing_core_count == pod->core_count)
         return PODSIM_REFUSE(err, "pod.missing_cores", "every core of the pod is missing");
     if (pod->failed_link_count == 0) return PODSIM_OK;
     int32_t first = 0, stranded = 0, stranded_cores = 0;
     while (!podsim_pod_has_core(pod, first)) first++;
-    int32_t *hops = malloc((size_t)pod->chip_count * sizeof *hops);
+    int32_t *hops = pod->nearest_reachable = PODSIM_NEW(&pod->arena, int32_t, pod->chip_count);
     if (!hops) return PODSIM_OUT_OF_MEMORY(err);
-    podsim_status status = podsim_pod_flood(pod, podsim_pod_chip_of(pod, first), hops, err);
-    for (int32_t core = pod->core_count - 1; !status && core > first; core--)
+    PODSIM_TRY(podsim_pod_flood(pod, podsim_pod_chip_of(pod, first), hops, err));
+    for (int32_t core = pod->core_count - 1; core > first; core--)
         if (podsim_pod_has_core(pod, core) && hops[podsim_pod_chip_of(pod, core)] < 0) {
             stranded = podsim_pod_chip_of(pod, core);
             stranded_cores++;
         }
-    free(hops);
-    if (stranded_cores == 0) return status;
+    if (stranded_cores == 0) return find_nearest_reachable(pod, err);
     return refuse_cut(pod, podsim_pod_chip_of(pod, first), stranded, stranded_cores, err);
 }
