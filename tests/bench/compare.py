@@ -14,6 +14,7 @@ import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from huge_pods import huge_pods
 from runners import HERE, PEER_MODULES, Runner, case_flags, find_peers
 from scale import growth, large_op, memory
 from tables import Table, duration, print_table, ratio
@@ -144,7 +145,18 @@ def collective(runner: Runner) -> Table:
 
 SECTIONS: dict[str, Callable[[Runner], Table]] = {
     section.__name__: section
-    for section in (kernels, odd_shapes, pod, memory, variants, conv, collective, large_op, growth)
+    for section in (
+        kernels,
+        odd_shapes,
+        pod,
+        memory,
+        variants,
+        conv,
+        collective,
+        large_op,
+        growth,
+        huge_pods,
+    )
 }
 
 
