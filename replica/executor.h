@@ -3,7 +3,7 @@
  *
  * An input is first rounded to the sum type. A partial sum is rounded to the wire type on each hop,
  * and to the sum type after each addition. A value that other cores receive as a copy is rounded to
- * the wire type at its source too, so that all agree. A group of one keeps its input. */
+ * the wire type at its source too, so that all agree. Groups of one core keep their input. */
 #pragma once
 
 #include <podsim/dtype.h>
@@ -23,7 +23,7 @@ typedef struct {
     /* Floating types, for a sum, a maximum or a collective that only copies. */
     podsim_dtype carrier, wire_type, sum_type;
     /* Elements of one core's whole buffer: the result of an all-gather, the input of the others.
-     * Where that is made of blocks, it is a multiple of the group size. */
+     * Where that is made of blocks, it is a multiple of every group's size. */
     int64_t count;
 } podsim_payload;
 

@@ -34,11 +34,15 @@ PODSIM_API const char *podsim_collective_op_name(podsim_collective_op op);
 PODSIM_API podsim_status podsim_collective_op_find(const char *name, podsim_collective_op *op,
                                                    podsim_error *err);
 
-/* Disjoint groups of equal size that run one collective at the same time. You may fill one in
- * yourself; those that the calls below fill need podsim_groups_release. */
+enum { PODSIM_NO_CORE = -1 };
+
+/* Disjoint groups that run one collective at the same time. You may fill one in yourself; those
+ * that the calls below fill need podsim_groups_release. */
 typedef struct {
-    int32_t count, size;
-    int32_t *cores; /* [count][size] core ids. A core's index in its group is its member number. */
+    int32_t count, size; /* The size is that of the largest. */
+    /* [count][size] core ids. A core's index in its group is its member number. A smaller group is
+     * filled up with PODSIM_NO_CORE. */
+    int32_t *cores;
 } podsim_groups;
 
 /* The same logical core of `group_size` consecutive replicas; 0 means all of them. Logical core c
@@ -50,8 +54,7 @@ PODSIM_API podsim_status podsim_groups_over_replicas(const podsim_assignment *as
 PODSIM_API podsim_status podsim_groups_over_cores(const podsim_assignment *assignment,
                                                   podsim_groups *groups, podsim_error *err);
 /* A group is the cores that differ only along the spanned ones of x, y, z and core, by rising id,
- * so it lies in one slice. Missing cores are left out, which is refused if it makes the groups
- * unequal. */
+ * so it lies in one slice. Missing cores are left out, so the groups may be unequal. */
 PODSIM_API podsim_status podsim_groups_over_axes(const podsim_pod *pod,
                                                  const bool spans[PODSIM_MESH_AXES],
                                                  podsim_groups *groups, podsim_error *err);

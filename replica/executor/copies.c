@@ -1,6 +1,4 @@
-/* All-gather, broadcast, all-to-all and permute. No value depends on the way that a copy takes, so
- * each block goes straight to the ranks that want it, once for each result. */
-#include "replica/executor/program.h"
+#include "replica/executor/copies.h"
 
 /* Every block is rounded for the wire, the one that stays at home too, so that all agree. */
 static void copy_block(podsim_program *program, int32_t from_slot, int64_t from_offset,
@@ -14,14 +12,16 @@ static void copy_block(podsim_program *program, int32_t from_slot, int64_t from_
     podsim_program_copy(program, 0, podsim_hosting_rank(hosting, from_slot),
                         (podsim_place){PODSIM_IN_INPUT, source, from_offset},
                         podsim_hosting_rank(hosting, to_slot),
-                        (podsim_move){.out = out, .count = count, .on_wire = PODSIM_WIRE_OWN});
+                        (podsim_move){.out = out, .count = count, .is_own_on_wire = true});
 }
 
 static void fill_result(podsim_program *program, int32_t group, int32_t member) {
     const podsim_plan *plan = program->plan;
-    int32_t size = plan->groups.size, slot = podsim_program_slot(program, group, member);
+    int32_t size = podsim_groups_size_of(&plan->groups, group),
+            slot = podsim_program_slot(program, group, member);
     if (plan->op == PODSIM_BROADCAST || plan->op == PODSIM_PERMUTE) {
-        int32_t from = plan->op == PODSIM_PERMUTE ? plan->sources[member] : 0;
+        int32_t from =
+            plan->op == PODSIM_PERMUTE ? podsim_pairs_source(&plan->pairs, size, member) : 0;
         if (from < 0) return; /* Results start as zeros. */
         copy_block(program, podsim_program_slot(program, group, from), 0, slot, 0, program->count);
         return;
@@ -32,7 +32,7 @@ static void fill_result(podsim_program *program, int32_t group, int32_t member) 
                    plan->op == PODSIM_ALL_TO_ALL ? member * block : 0, slot, from * block, block);
 }
 
-void podsim_program_compile_copies(podsim_program *program) {
+void podsim_compile_copies(podsim_program *program) {
     const podsim_plan *plan = program->plan;
     bool shared = plan->op == PODSIM_ALL_GATHER || plan->op == PODSIM_BROADCAST;
     /* By rank: one more than the last group whose result it was given. */
@@ -40,7 +40,8 @@ void podsim_program_compile_copies(podsim_program *program) {
         PODSIM_NEW(&program->arena, int32_t, podsim_comm_size(program->hosting->comm));
     if (!served) return;
     for (int32_t group = 0; group < plan->groups.count; group++)
-        for (int32_t member = 0; member < plan->groups.size; member++) {
+        for (int32_t member = 0, size = podsim_groups_size_of(&plan->groups, group);
+             size > 1 && member < size; member++) {
             int rank =
                 podsim_hosting_rank(program->hosting, podsim_program_slot(program, group, member));
             if (!shared || served[rank] <= group) fill_result(program, group, member);

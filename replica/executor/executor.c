@@ -6,7 +6,7 @@
 
 #include "kernels/array.h"
 #include "replica/comm_mpi.h"
-#include "replica/executor/program.h"
+#include "replica/executor/compile.h"
 
 /* Moves that round or convert go in tiles of this many elements, which stay in the cache. */
 enum { TILE = 4096 };
@@ -18,7 +18,8 @@ struct podsim_executor {
     bool widens, rounds_wire, rounds_sum;
     size_t input_element_bytes, element_bytes, result_stride_bytes;
     char *work, *inbox, *outbox, *results;
-    char *narrowed; /* The results in the carrier, if it is not the working type. */
+    char *identities; /* A whole input of them, if the plan has holes. */
+    char *narrowed;   /* The results in the carrier, if it is not the working type. */
     char *tiles[3];
     MPI_Request *requests;
     podsim_arena arena;
@@ -50,6 +51,15 @@ static void choose_types(podsim_executor *e) {
     e->rounds_sum = sums && podsim_dtype_bytes(payload->sum_type) < e->element_bytes;
 }
 
+/* Zeroed memory holds the identity of the reductions that are not floating. */
+static void make_identities(podsim_executor *e) {
+    podsim_reduction reduction = e->payload.reduction;
+    e->identities = podsim_arena_alloc(&e->arena, e->program.count, e->element_bytes);
+    if (e->identities && (reduction == PODSIM_REDUCE_SUM || reduction == PODSIM_REDUCE_MAXIMUM))
+        podsim_array_fill(e->working, e->program.count,
+                          reduction == PODSIM_REDUCE_SUM ? -0.0 : -INFINITY, e->identities);
+}
+
 static void allocate(podsim_executor *e) {
     const podsim_program *program = &e->program;
     int64_t result_length = podsim_ceil_div(program->result_length, 16) * 16;
@@ -60,6 +70,7 @@ static void allocate(podsim_executor *e) {
     e->work = podsim_arena_alloc(&e->arena, program->work_length, e->element_bytes);
     e->inbox = podsim_arena_alloc(&e->arena, program->inbox_length, e->element_bytes);
     e->outbox = podsim_arena_alloc(&e->arena, program->outbox_length, e->element_bytes);
+    if (program->has_holes) make_identities(e);
     for (size_t i = 0; i < PODSIM_COUNT_OF(e->tiles); i++)
         e->tiles[i] = podsim_arena_alloc(&e->arena, TILE, sizeof(double));
     int64_t pieces =
@@ -92,15 +103,16 @@ void podsim_executor_destroy(podsim_executor *executor) {
     free(executor);
 }
 
-/* Of a place in the work area, a result or a box. */
-static char *address(const podsim_executor *e, const podsim_step *step, podsim_place place) {
+/* Of any place but an input. */
+static char *address(const podsim_executor *e, const podsim_round *round, podsim_place place) {
     size_t at = (size_t)place.offset * e->element_bytes;
     if (place.space == PODSIM_IN_WORK)
         return e->work + (size_t)e->program.work_starts.items[place.index] * e->element_bytes + at;
+    if (place.space == PODSIM_IN_HOLE) return e->identities + at;
     if (place.space == PODSIM_IN_RESULT)
         return e->results + (size_t)place.index * e->result_stride_bytes + at;
     bool is_in = place.space == PODSIM_IN_INBOX;
-    const podsim_message *message = &(is_in ? step->receives : step->sends).items[place.index];
+    const podsim_message *message = &(is_in ? round->receives : round->sends).items[place.index];
     return (is_in ? e->inbox : e->outbox) + (size_t)message->place.offset * e->element_bytes + at;
 }
 
@@ -138,16 +150,16 @@ static void combine(const podsim_executor *e, int64_t count, const void *receive
     if (e->rounds_sum) rounded(e, e->payload.sum_type, count, out, out);
 }
 
-static void make_tile(const podsim_executor *e, const podsim_step *step, const input_source *in,
+static void make_tile(const podsim_executor *e, const podsim_round *round, const input_source *in,
                       const podsim_move *move, int64_t at, int64_t count) {
-    void *out = address(e, step, podsim_place_after(move->out, at));
+    void *out = address(e, round, podsim_place_after(move->out, at));
     bool receives = move->received.space != PODSIM_NOWHERE;
     const void *received =
-        receives ? address(e, step, podsim_place_after(move->received, at)) : NULL;
+        receives ? address(e, round, podsim_place_after(move->received, at)) : NULL;
     podsim_place place = podsim_place_after(move->own, at);
-    if (e->rounds_wire && move->on_wire == PODSIM_WIRE_RECEIVED && receives)
+    if (e->rounds_wire && move->is_received_on_wire && receives)
         received = rounded(e, e->payload.wire_type, count, received, e->tiles[0]);
-    bool rounds_own = e->rounds_wire && move->on_wire == PODSIM_WIRE_OWN;
+    bool rounds_own = e->rounds_wire && move->is_own_on_wire;
     if (place.space == PODSIM_IN_INPUT && in->compute && !rounds_own && !e->widens &&
         !e->rounds_sum && e->payload.reduction == PODSIM_REDUCE_SUM) {
         in->compute(in->context, place.index, (podsim_range){place.offset, place.offset + count},
@@ -155,7 +167,7 @@ static void make_tile(const podsim_executor *e, const podsim_step *step, const i
         return;
     }
     const void *own =
-        place.space == PODSIM_IN_INPUT ? read_input(e, in, place, count) : address(e, step, place);
+        place.space == PODSIM_IN_INPUT ? read_input(e, in, place, count) : address(e, round, place);
     if (rounds_own) own = rounded(e, e->payload.wire_type, count, own, e->tiles[1]);
     if (receives)
         combine(e, count, received, own, out);
@@ -163,15 +175,15 @@ static void make_tile(const podsim_executor *e, const podsim_step *step, const i
         memcpy(out, own, (size_t)count * e->element_bytes);
 }
 
-static MPI_Request *post(const podsim_executor *e, const podsim_step *step, podsim_space box,
+static MPI_Request *post(const podsim_executor *e, const podsim_round *round, podsim_space box,
                          MPI_Request *request) {
     MPI_Comm comm = e->program.hosting->comm->mpi;
     bool sending = box == PODSIM_IN_OUTBOX;
-    const podsim_messages *messages = sending ? &step->sends : &step->receives;
+    const podsim_messages *messages = sending ? &round->sends : &round->receives;
     for (int32_t i = 0; i < messages->count; i++) {
         const podsim_message *message = &messages->items[i];
         char *data = address(
-            e, step, message->place.space == box ? (podsim_place){box, i, 0} : message->place);
+            e, round, message->place.space == box ? (podsim_place){box, i, 0} : message->place);
         int64_t bytes = message->count * (int64_t)e->element_bytes;
         for (int64_t at = 0; at < bytes; at += PODSIM_MESSAGE_BYTES) {
             int size = podsim_message_piece(bytes, at);
@@ -188,9 +200,9 @@ static MPI_Request *post(const podsim_executor *e, const podsim_step *step, pods
 
 /* Every rank makes its exchanges in the order of (level, round), so the earliest that is still
  * waiting always finds its peers there, and none can deadlock. */
-static void exchange(const podsim_executor *e, const podsim_step *step, bool is_last) {
-    MPI_Request *end = is_last ? e->requests : post(e, step + 1, PODSIM_IN_INBOX, e->requests);
-    end = post(e, step, PODSIM_IN_OUTBOX, end);
+static void exchange(const podsim_executor *e, const podsim_round *round, bool is_last) {
+    MPI_Request *end = is_last ? e->requests : post(e, round + 1, PODSIM_IN_INBOX, e->requests);
+    end = post(e, round, PODSIM_IN_OUTBOX, end);
     if (end > e->requests) MPI_Waitall((int)(end - e->requests), e->requests, MPI_STATUSES_IGNORE);
 }
 
@@ -198,15 +210,15 @@ static void run(podsim_executor *e, const input_source *in) {
     const podsim_program *program = &e->program;
     bool tiled = e->widens || e->rounds_sum || e->rounds_wire ||
                  (in->compute && e->payload.reduction != PODSIM_REDUCE_SUM);
-    for (int64_t index = 0; index < program->steps.count; index++) {
-        const podsim_step *step = &program->steps.items[index];
-        for (int64_t i = 0; i < step->moves.count; i++) {
-            const podsim_move *move = &step->moves.items[i];
+    for (int64_t index = 0; index < program->rounds.count; index++) {
+        const podsim_round *round = &program->rounds.items[index];
+        for (int64_t i = 0; i < round->moves.count; i++) {
+            const podsim_move *move = &round->moves.items[i];
             int64_t tile = tiled ? TILE : move->count;
             for (int64_t at = 0; at < move->count; at += tile)
-                make_tile(e, step, in, move, at, PODSIM_MIN(tile, move->count - at));
+                make_tile(e, round, in, move, at, PODSIM_MIN(tile, move->count - at));
         }
-        exchange(e, step, index + 1 == program->steps.count);
+        exchange(e, round, index + 1 == program->rounds.count);
     }
     if (e->widens)
         podsim_array_store(e->working, e->payload.carrier,

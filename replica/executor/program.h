@@ -1,4 +1,4 @@
-/* One rank's part of a plan, as a list of steps. A step waits for its messages, works through
+/* One rank's part of a plan, as a list of rounds. A round waits for its messages, works through
  * its moves, and sends its own. All that goes to one peer is one message, long copies aside. */
 #pragma once
 
@@ -11,9 +11,10 @@
 typedef enum {
     PODSIM_NOWHERE,
     PODSIM_IN_INPUT,  /* Of hosted core `index`. */
+    PODSIM_IN_HOLE,   /* The input of a hole: the reduction's identity. */
     PODSIM_IN_RESULT, /* Number `index` of this rank's results. */
     PODSIM_IN_WORK,   /* Buffer `index`. */
-    PODSIM_IN_INBOX,  /* Message `index` of the step. */
+    PODSIM_IN_INBOX,  /* Message `index` of the round. */
     PODSIM_IN_OUTBOX
 } podsim_space;
 
@@ -35,7 +36,7 @@ static inline podsim_place podsim_place_after(podsim_place place, int64_t elemen
 typedef struct {
     podsim_place out, received, own;
     int64_t count;
-    enum { PODSIM_WIRE_RECEIVED, PODSIM_WIRE_OWN } on_wire; /* Which is rounded for the wire. */
+    bool is_received_on_wire, is_own_on_wire; /* Each is then rounded to the wire type. */
 } podsim_move;
 
 typedef struct {
@@ -50,36 +51,35 @@ typedef PODSIM_LIST(podsim_message) podsim_messages;
 typedef struct {
     podsim_messages receives, sends;
     podsim_moves moves;
-} podsim_step;
+} podsim_round;
 
 typedef struct {
     const podsim_hosting *hosting;
     const podsim_plan *plan;
     int64_t count; /* Of one core's whole buffer. */
-    PODSIM_LIST(podsim_step) steps;
+    PODSIM_LIST(podsim_round) rounds;
     int32_t *result_of_core; /* [hosted]. Cores that end with equal values share a result. */
     int32_t result_count;
     int64_t result_length;            /* Of one result. */
     PODSIM_LIST(int64_t) work_starts; /* Of each buffer in the work area. */
+    bool has_holes;
     int64_t work_length, inbox_length, outbox_length;
-    int64_t most_messages, longest_message; /* The first is of one kind in one step. */
+    int64_t most_messages, longest_message; /* The first is of one kind in one round. */
     podsim_arena arena;
 } podsim_program;
 
-/* Local. Release the program even if this fails. */
-podsim_status podsim_program_compile(podsim_program *program, const podsim_hosting *hosting,
-                                     const podsim_plan *plan, int64_t count, podsim_error *err);
 void podsim_program_release(podsim_program *program);
 
-/* For the compilers below. Steps come into being when first named. Two ranks must reserve the parts
+/* For the compilers. Rounds come into being when first named. Two ranks must reserve the parts
  * of a message between them in the same order. A failed allocation is noticed at the end. */
-void podsim_program_move(podsim_program *program, int64_t step, podsim_move move);
-podsim_place podsim_program_send(podsim_program *program, int64_t step, int peer, int64_t count);
-podsim_place podsim_program_receive(podsim_program *program, int64_t step, int peer, int64_t count);
+void podsim_program_move(podsim_program *program, int64_t round, podsim_move move);
+podsim_place podsim_program_send(podsim_program *program, int64_t round, int peer, int64_t count);
+podsim_place podsim_program_receive(podsim_program *program, int64_t round, int peer,
+                                    int64_t count);
 podsim_place podsim_program_work(podsim_program *program, int64_t count); /* A new buffer. */
-/* Copies between any two ranks, or within one; other ranks do nothing. It takes two steps. A copy
+/* Copies between any two ranks, or within one; other ranks do nothing. It takes two rounds. A copy
  * from a result must go to another rank, and is not rounded. */
-void podsim_program_copy(podsim_program *program, int64_t step, int from_rank, podsim_place from,
+void podsim_program_copy(podsim_program *program, int64_t round, int from_rank, podsim_place from,
                          int to_rank, podsim_move arrival);
 
 static inline int32_t podsim_program_slot(const podsim_program *program, int32_t group,
@@ -93,8 +93,3 @@ static inline int32_t podsim_program_hosted(const podsim_program *program, int32
     int32_t hosted = slot - program->hosting->first;
     return hosted >= 0 && hosted < program->hosting->count ? hosted : -1;
 }
-
-/* All-reduce and reduce-scatter. */
-void podsim_program_compile_reduction(podsim_program *program);
-/* The collectives that only copy. */
-void podsim_program_compile_copies(podsim_program *program);

@@ -6,6 +6,7 @@
 
 #include "kernels/array.h"
 #include "replica/executor.h"
+#include "tests/support/check.h"
 #include "tests/support/transfers.h"
 
 /* One element, whatever the payload. */
@@ -44,36 +45,49 @@ static inline test_element test_combined(podsim_payload payload, test_element a,
     return test_rounded(payload, payload.sum_type, a);
 }
 
-/* buffers is [group][member][payload.count]. */
-static inline void test_interpret(const podsim_plan *plan, podsim_payload payload,
-                                  test_element *buffers) {
-    int64_t count = payload.count, size = plan->groups.size;
-    int64_t total = plan->groups.count * size * count;
-    if (size == 1) return; /* Nothing travels. */
-    bool sums = plan->op == PODSIM_ALL_REDUCE || plan->op == PODSIM_REDUCE_SCATTER;
-    for (int64_t i = 0; sums && i < total; i++)
-        buffers[i] = test_rounded(payload, payload.sum_type, buffers[i]);
+static inline test_element test_identity(podsim_payload payload) {
+    if (!test_payload_is_floating(payload)) return (test_element){.moments = {0, 0, 0}};
+    return (test_element){.real = payload.reduction == PODSIM_REDUCE_SUM ? -0.0 : -INFINITY};
+}
 
-    test_transfers transfers = test_transfers_of(plan, count);
-    for (int64_t first = 0, end; first < transfers.count; first = end) {
-        end = test_transfers_step_end(&transfers, first);
-        PODSIM_LIST(test_element) in_flight = {0};
-        for (const test_transfer *t = transfers.items + first; t < transfers.items + end; t++)
-            for (int64_t i = t->range.begin; i < t->range.end; i++)
-                PODSIM_APPEND(&in_flight,
-                              test_rounded(payload, payload.wire_type,
-                                           buffers[(t->group * size + t->from) * count + i]));
-        const test_element *arriving = in_flight.items;
-        for (const test_transfer *t = transfers.items + first; t < transfers.items + end; t++) {
-            test_element *own = buffers + (t->group * size + t->to) * count + t->to_begin;
-            for (int64_t i = 0; arriving && i < podsim_range_length(t->range); i++, arriving++)
-                own[i] = t->action == TEST_COPY     ? *arriving
-                         : t->action == TEST_REDUCE ? test_combined(payload, *arriving, own[i])
-                                                    : test_combined(payload, own[i], *arriving);
-        }
-        free(in_flight.items);
+static inline void test_take_step(const test_transfer *first, const test_transfer *end,
+                                  podsim_payload payload, test_element *buffers) {
+    PODSIM_LIST(test_element) in_flight = {0};
+    for (const test_transfer *t = first; t < end; t++)
+        for (int64_t i = t->range.begin; t->action != TEST_PADDING && i < t->range.end; i++)
+            PODSIM_APPEND(&in_flight, test_rounded(payload, payload.wire_type,
+                                                   buffers[t->from * payload.count + i]));
+    const test_element *arriving = in_flight.items;
+    for (const test_transfer *t = first; arriving && t < end; t++) {
+        test_element *own = buffers + t->to * payload.count + t->to_begin;
+        for (int64_t i = 0; t->action != TEST_PADDING && i < podsim_range_length(t->range);
+             i++, arriving++)
+            own[i] = t->action == TEST_COPY     ? *arriving
+                     : t->action == TEST_REDUCE ? test_combined(payload, *arriving, own[i])
+                                                : test_combined(payload, own[i], *arriving);
     }
-    free(transfers.items);
+    free(in_flight.items);
+}
+
+/* `values` is [group][member][payload.count]. */
+static inline void test_interpret(const podsim_plan *plan, podsim_payload payload,
+                                  test_element *values) {
+    int64_t total = podsim_groups_core_count(&plan->groups) * payload.count;
+    if (plan->groups.size == 1) return; /* Nothing travels. */
+    bool sums = plan->op == PODSIM_ALL_REDUCE || plan->op == PODSIM_REDUCE_SCATTER;
+    test_transfers transfers = test_transfers_of(plan, payload.count);
+    int64_t length = transfers.buffer_count * payload.count;
+    test_element *buffers = test_calloc((size_t)length + 1, sizeof *buffers);
+    for (int64_t i = 0; i < length; i++)
+        buffers[i] = i >= total ? test_identity(payload)
+                     : sums     ? test_rounded(payload, payload.sum_type, values[i])
+                                : values[i];
+    for (int64_t first = 0, end; first < transfers.list.count; first = end) {
+        end = test_transfers_step_end(&transfers, first);
+        test_take_step(transfers.list.items + first, transfers.list.items + end, payload, buffers);
+    }
     for (int64_t i = 0; i < total; i++)
-        buffers[i] = test_rounded(payload, payload.carrier, buffers[i]);
+        values[i] = test_rounded(payload, payload.carrier, buffers[i]);
+    free(transfers.list.items);
+    test_free(buffers);
 }

@@ -6,6 +6,7 @@
 
 #include "replica/executor.h"
 #include "tests/support/scene.h"
+#include "tests/support/transfers.h"
 
 enum { FLOATING_TYPES = PODSIM_FLOAT64 + 1, TYPE_CHOICES = 2 * FLOATING_TYPES * FLOATING_TYPES };
 
@@ -21,14 +22,17 @@ typedef struct {
     const setup *setup;
     podsim_collective collective;
     podsim_payload payload;
-    int32_t size;
     uint32_t largest_sum; /* Every integer up to this is exact in all the payload's types. */
     uint32_t salt;        /* Makes each run's inputs new, so that a stale value is a wrong one. */
 } trial;
 
+static int32_t size_of(const trial *t, int32_t group) {
+    return podsim_groups_size_of(&t->setup->scene.groups, group);
+}
+
 /* Positive where the types have room for that, so that no lost part can hide. */
 static double input(const trial *t, int32_t group, int32_t member, int64_t index) {
-    uint32_t size = (uint32_t)t->size, top = t->largest_sum / size;
+    uint32_t size = (uint32_t)t->setup->scene.groups.size, top = t->largest_sum / size;
     uint32_t hash = ((uint32_t)index * 40503U + (uint32_t)group * 977U + t->salt) * 2654435761U;
     if (top == 0) return ((hash >> 8) + (uint32_t)member) % (size / t->largest_sum + 1) == 0;
     hash = (hash ^ hash >> 15 ^ (uint32_t)member) * 2246822519U;
@@ -37,12 +41,13 @@ static double input(const trial *t, int32_t group, int32_t member, int64_t index
 
 static double sum(const trial *t, int32_t group, int64_t index) {
     double total = 0;
-    for (int32_t member = 0; member < t->size; member++) total += input(t, group, member, index);
+    for (int32_t member = 0; member < size_of(t, group); member++)
+        total += input(t, group, member, index);
     return total;
 }
 
 static double expected(const trial *t, int32_t group, int32_t member, int64_t index) {
-    int64_t block = t->payload.count / t->size;
+    int64_t block = t->payload.count / size_of(t, group);
     switch (t->collective.op) {
     case PODSIM_ALL_REDUCE: return sum(t, group, index);
     case PODSIM_REDUCE_SCATTER: return sum(t, group, member * block + index);
@@ -50,27 +55,30 @@ static double expected(const trial *t, int32_t group, int32_t member, int64_t in
     case PODSIM_ALL_TO_ALL:
         return input(t, group, (int32_t)(index / block), member * block + index % block);
     case PODSIM_BROADCAST: return input(t, group, 0, index);
-    default: return input(t, group, (member + t->size - t->collective.shift) % t->size, index);
+    default:
+        return input(t, group,
+                     (member + 2 * size_of(t, group) - t->collective.shift) % size_of(t, group),
+                     index);
     }
 }
 
 /* The member's index among this rank's cores, or -1. */
 static int32_t hosted_core(const trial *t, int32_t group, int32_t member) {
     const podsim_hosting *hosting = &t->setup->hosting;
-    int32_t core = t->setup->scene.groups.cores[(int64_t)group * t->size + member];
+    int32_t core = t->setup->scene.groups.cores[group * t->setup->scene.groups.size + member];
     int32_t hosted = hosting->slot_of_core[core] - hosting->first;
     return hosted >= 0 && hosted < hosting->count ? hosted : -1;
 }
 
-static int64_t length_unless_block(const trial *t, podsim_collective_op blocked) {
-    return t->payload.count / (t->collective.op == blocked ? t->size : 1);
+static int64_t length_unless_block(const trial *t, int32_t group, podsim_collective_op blocked) {
+    return t->payload.count / (t->collective.op == blocked ? size_of(t, group) : 1);
 }
 
 static void fill_inputs(const trial *t, void *inputs) {
-    int64_t length = length_unless_block(t, PODSIM_ALL_GATHER);
     for (int32_t group = 0; group < t->setup->scene.groups.count; group++)
-        for (int32_t member = 0; member < t->size; member++) {
-            int64_t first = hosted_core(t, group, member) * length;
+        for (int32_t member = 0; member < size_of(t, group); member++) {
+            int64_t first = hosted_core(t, group, member) * t->payload.count;
+            int64_t length = length_unless_block(t, group, PODSIM_ALL_GATHER);
             for (int64_t i = 0; first >= 0 && i < length; i++) {
                 if (t->payload.carrier == PODSIM_FLOAT32)
                     ((float *)inputs)[first + i] = (float)input(t, group, member, i);
@@ -83,10 +91,11 @@ static void fill_inputs(const trial *t, void *inputs) {
 static int64_t count_wrong(const trial *t, const podsim_executor *executor) {
     podsim_collective_op op = t->collective.op;
     bool all_alike = op == PODSIM_ALL_REDUCE || op == PODSIM_ALL_GATHER || op == PODSIM_BROADCAST;
-    int64_t wrong = 0, length = length_unless_block(t, PODSIM_REDUCE_SCATTER);
+    int64_t wrong = 0;
     for (int32_t group = 0; group < t->setup->scene.groups.count; group++) {
         const void *checked = NULL;
-        for (int32_t member = 0; member < t->size; member++) {
+        int64_t length = length_unless_block(t, group, PODSIM_REDUCE_SCATTER);
+        for (int32_t member = 0; member < size_of(t, group); member++) {
             int32_t hosted = hosted_core(t, group, member);
             const void *result = hosted < 0 ? NULL : podsim_executor_result(executor, hosted);
             if (!result || (all_alike && result == checked)) continue;
@@ -117,10 +126,11 @@ static void check(const setup *s, podsim_collective_op op, size_t algorithm, int
     static uint32_t runs;
     int32_t size = s->scene.groups.size;
     bool has_blocks = op != PODSIM_ALL_REDUCE && op != PODSIM_BROADCAST && op != PODSIM_PERMUTE;
-    trial t = {.setup = s,
-               .collective = {.op = op, .shift = (int32_t)(runs % 3 % (uint32_t)size)},
-               .payload = payload_of(types, has_blocks ? length * size : length),
-               .size = size};
+    trial t = {
+        .setup = s,
+        .collective = {.op = op, .bytes = runs % 5 < 3 ? 1e9 : 1e4, .shift = (int32_t)(runs % 3)},
+        .payload = payload_of(types, has_blocks ? test_whole_blocks(&s->scene.groups, length * size)
+                                                : length)};
     t.largest_sum =
         PODSIM_MIN(largest_exact(t.payload.wire_type), largest_exact(t.payload.sum_type));
     const podsim_plan *plan = test_scene_plan(&s->scene, t.collective, algorithm);
@@ -129,8 +139,7 @@ static void check(const setup *s, podsim_collective_op op, size_t algorithm, int
     podsim_error err;
     podsim_executor *executor;
     podsim_arena arena = {0};
-    size_t stride_bytes =
-        (size_t)length_unless_block(&t, PODSIM_ALL_GATHER) * podsim_dtype_bytes(t.payload.carrier);
+    size_t stride_bytes = (size_t)t.payload.count * podsim_dtype_bytes(t.payload.carrier);
     void *inputs = podsim_arena_alloc(&arena, s->hosting.count, stride_bytes);
     if (!inputs) stop_test("no memory");
     assert_ok(podsim_executor_create(&s->hosting, plan, t.payload, &executor, &err));
@@ -155,8 +164,12 @@ static void check(const setup *s, podsim_collective_op op, size_t algorithm, int
 static void host(setup *s) {
     const podsim_groups *groups = &s->scene.groups;
     podsim_error err;
-    assert_ok(podsim_hosting_init(&s->hosting, world, groups->count * groups->size, 1,
-                                  groups->cores, &err));
+    int32_t *cores = test_calloc((size_t)podsim_groups_core_count(groups), sizeof *cores),
+            count = 0;
+    for (int32_t i = 0; i < podsim_groups_core_count(groups); i++)
+        if (groups->cores[i] != PODSIM_NO_CORE) cores[count++] = groups->cores[i];
+    assert_ok(podsim_hosting_init(&s->hosting, world, count, 1, cores, &err));
+    test_free(cores);
 }
 
 /* One group on a whole box of `size` cores, as near to a cube as the factors allow. */
@@ -293,6 +306,7 @@ static void random_collectives_on_random_pods(void **state) {
             if (!podsim_algorithm_does(algorithm, (podsim_collective_op)op)) continue;
             int32_t most = test_random_int(&random, 0, 7) ? 2000 : 60000;
             most /= op ? cores * s.scene.groups.size : cores;
+            if (op && cores * test_whole_blocks(&s.scene.groups, 1) > 100000) continue;
             check(&s, (podsim_collective_op)op, algorithm, test_random_int(&random, 0, most + 1),
                   any_types(&random));
             done++;

@@ -6,6 +6,10 @@
 
 #include "tests/replica/interpreter.h"
 #include "tests/support/scene.h"
+#include "topology/collective/orders.h"
+#include "topology/collective/stand_ins.h"
+
+enum { MOST_ELEMENTS = 120000 }; /* On all cores together. */
 
 static podsim_comm *world;
 
@@ -38,8 +42,10 @@ static void draw_payload(trial *t, const podsim_plan *plan) {
                                : size < 9 ? 5000
                                           : 77};
     payload->count = lengths[draw(t, 0, 3)];
+    payload->count =
+        PODSIM_MIN(payload->count, MOST_ELEMENTS / podsim_groups_core_count(&plan->groups));
     if (plan->op != PODSIM_ALL_REDUCE && plan->op != PODSIM_BROADCAST && plan->op != PODSIM_PERMUTE)
-        payload->count = podsim_ceil_div(payload->count, size) * size;
+        payload->count = test_whole_blocks(&plan->groups, payload->count);
     t->element_bytes = test_payload_is_floating(*payload) ? podsim_dtype_bytes(payload->carrier)
                        : payload->reduction == PODSIM_REDUCE_MOMENTS ? sizeof(podsim_moments)
                                                                      : sizeof(int64_t);
@@ -79,13 +85,15 @@ static void compute_input(void *context, int32_t hosted, podsim_range range, con
 
 /* The hosted core of entry `index` of the plan's groups, or -1. */
 static int32_t hosted_at(const trial *t, const podsim_plan *plan, int64_t index) {
+    if (plan->groups.cores[index] == PODSIM_NO_CORE) return -1;
     int32_t hosted = t->hosting.slot_of_core[plan->groups.cores[index]] - t->hosting.first;
     return hosted >= 0 && hosted < t->hosting.count ? hosted : -1;
 }
 
 static podsim_range part_of(const podsim_plan *plan, podsim_collective_op blocked, int64_t count,
                             int64_t index) {
-    return plan->op == blocked ? podsim_share(count, plan->groups.size, index % plan->groups.size)
+    int32_t size = podsim_groups_size_of(&plan->groups, (int32_t)(index / plan->groups.size));
+    return plan->op == blocked ? podsim_share(count, size, index % plan->groups.size % size)
                                : (podsim_range){0, count};
 }
 
@@ -150,47 +158,91 @@ static int32_t *draw_orders(trial *t, int32_t count, int32_t size) {
 static void host(trial *t, const podsim_groups *groups) {
     podsim_error err;
     int32_t count = groups->count * groups->size, *cores = draw_orders(t, 1, count);
-    for (int32_t i = 0; i < count; i++) cores[i] = groups->cores[cores[i]];
-    assert_ok(podsim_hosting_init(&t->hosting, world, count, 1, cores, &err));
+    int32_t present = 0;
+    for (int32_t i = 0; i < count; i++)
+        if (groups->cores[cores[i]] != PODSIM_NO_CORE) cores[present++] = groups->cores[cores[i]];
+    assert_ok(podsim_hosting_init(&t->hosting, world, present, 1, cores, &err));
+}
+
+/* Messages between ranks that share a processor are slow, so each rank count takes a few seeds of
+ * its own. */
+static podsim_range seeds(int64_t per_scene) {
+    int64_t ranks = podsim_comm_size(world), scenes = ranks == 1 ? 30 : 12 / ranks + 1;
+    if (getenv("PODSIM_SLOW_TESTS")) scenes *= 4;
+    return (podsim_range){(ranks - 1) * 10000, (ranks - 1) * 10000 + scenes * per_scene};
 }
 
 static void every_algorithm_on_random_pods(void **state) {
     (void)state;
-    for (uint32_t seed = 0; seed < 30; seed++) {
+    for (uint32_t seed = (uint32_t)seeds(1).begin; seed < seeds(1).end; seed++) {
         trial t = {.seed = seed, .random = test_random_seeded(seed)};
         test_scene scene = test_scene_draw(&t.random, 36);
         host(&t, &scene.groups);
         for (size_t algorithm = 0; podsim_algorithm_name(algorithm); algorithm++)
             for (int op = 0; op < PODSIM_COLLECTIVE_OPS; op++) {
-                podsim_collective wanted = {
-                    .op = (podsim_collective_op)op, .bytes = 1e6, .shift = draw(&t, -9, 9)};
+                podsim_collective wanted = {.op = (podsim_collective_op)op,
+                                            .bytes = draw(&t, 0, 1) ? 1e4 : 1e9,
+                                            .shift = draw(&t, -9, 9)};
                 const podsim_plan *plan = test_scene_plan(&scene, wanted, algorithm);
-                if (plan) check_plan(&t, plan);
+                if (plan && test_whole_blocks(&scene.groups, 1) < 400) check_plan(&t, plan);
             }
         test_scene_release(scene);
         end_trial(&t);
     }
 }
 
-/* Mixtures of levels that no algorithm makes today, but that the format allows. */
+/* Its members in any order, among some holes. */
+static podsim_member_order draw_member_order(trial *t, const podsim_groups *groups,
+                                             int32_t positions) {
+    podsim_member_order order = podsim_member_order_blank(groups->count, positions, &t->arena);
+    const int32_t *places = draw_orders(t, groups->count, positions);
+    for (int32_t i = 0; i < groups->count * positions; i++)
+        if (places[i] < groups->size)
+            order.cores[i] = podsim_groups_members(groups, i / positions)[places[i]];
+    podsim_member_order_list_holes(&order, &t->arena);
+    return order;
+}
+
+static void draw_levels(trial *t, podsim_collective_op op, podsim_lane *lane) {
+    int32_t positions = lane->order.positions;
+    bool has_exchanged = false; /* Then several subgroups hold the same values, and must agree. */
+    for (int32_t left = positions, size; left > 1; left /= size) {
+        for (size = draw(t, 2, PODSIM_MIN(left, 5)); left % size;) size++;
+        podsim_level level = {size, positions / left,
+                              .pattern =
+                                  (podsim_pattern)draw(t, 0, op == PODSIM_ALL_REDUCE ? 3 : 2)};
+        has_exchanged |= level.pattern == PODSIM_PATTERN_EXCHANGE;
+        if (!has_exchanged && draw(t, 0, 3)) level.spans = PODSIM_SPANS_AXIS;
+        if (!has_exchanged && level.pattern == PODSIM_PATTERN_HALFWAY) {
+            int32_t subgroups = podsim_member_order_length(&lane->order) / size;
+            int32_t *starts = PODSIM_NEW(&t->arena, int32_t, subgroups);
+            for (int32_t i = 0; starts && i < subgroups; i++) starts[i] = draw(t, -1, size - 1);
+            level.line_starts = starts;
+        }
+        lane->levels[lane->level_count++] = level;
+    }
+}
+
+/* Mixtures of levels, holes and broken rings that no algorithm makes, but that the format allows.
+ */
 static void any_plan_that_the_format_allows(void **state) {
     (void)state;
-    for (uint32_t seed = 0; seed < 300; seed++) {
+    for (uint32_t seed = (uint32_t)seeds(15).begin; seed < seeds(15).end; seed++) {
         trial t = {.seed = seed, .random = test_random_seeded(seed)};
+        podsim_part part = {draw(&t, 2, 36), (int32_t[]){0, 1}, .lane_count = draw(&t, 1, 3)};
         podsim_plan plan = {.op = draw(&t, 0, 3) ? PODSIM_ALL_REDUCE : PODSIM_REDUCE_SCATTER,
                             .algorithm = "a random plan",
-                            .groups = {draw(&t, 1, 2), draw(&t, 2, 36), NULL},
-                            .lane_count = draw(&t, 1, 3)};
-        int32_t cores = plan.groups.count * plan.groups.size;
-        plan.groups.cores = draw_orders(&t, 1, cores);
-        for (podsim_lane *lane = plan.lanes; lane < plan.lanes + plan.lane_count; lane++) {
-            lane->share = 1.0 / plan.lane_count;
-            lane->order = draw_orders(&t, plan.groups.count, plan.groups.size);
-            for (int32_t left = plan.groups.size, size; left > 1; left /= size) {
-                for (size = draw(&t, 2, PODSIM_MIN(left, 5)); left % size;) size++;
-                lane->levels[lane->level_count++] = (podsim_level){
-                    size, (podsim_pattern)draw(&t, 0, plan.op == PODSIM_ALL_REDUCE ? 3 : 2)};
-            }
+                            .groups = {draw(&t, 1, 2), part.size, NULL},
+                            .part_count = 1,
+                            .parts = &part};
+        plan.groups.cores = draw_orders(&t, 1, podsim_groups_core_count(&plan.groups));
+        int32_t positions = part.size + (draw(&t, 0, 1) ? draw(&t, 1, part.size) : 0);
+        for (podsim_lane *lane = part.lanes; lane < part.lanes + part.lane_count; lane++) {
+            lane->share = 1.0 / part.lane_count;
+            lane->order = draw_member_order(&t, &plan.groups, positions);
+            draw_levels(&t, plan.op, lane);
+            podsim_lane_choose_stand_ins(lane, &t.arena);
+            lane->is_backward = draw(&t, 0, 1);
         }
         host(&t, &plan.groups);
         check_plan(&t, &plan);

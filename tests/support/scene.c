@@ -1,9 +1,10 @@
 #include "tests/support/scene.h"
 
 #include "tests/support/check.h"
+#include "topology/collective/groups.h"
 #include "topology/pod.h"
 
-enum { MOST_FAULTS = 3 };
+enum { MOST_FAULTS = 4 };
 
 static bool one_in(test_random *random, int32_t odds) {
     return test_random_int(random, 1, odds) == 1;
@@ -22,13 +23,16 @@ static podsim_pod_spec draw_wiring(test_random *random) {
         spec.extent[axis] = test_random_int(random, 1, 8 - 2 * axis);
         spec.wrap[axis] = one_in(random, 2);
     }
+    if (spec.extent[0] * spec.extent[1] * spec.extent[2] <= 32 && one_in(random, 3))
+        spec.slices = test_random_int(random, 2, 4);
     return spec;
 }
 
 static podsim_fault draw_fault(test_random *random, const podsim_pod_spec *spec) {
-    const podsim_fault_kind kinds[] = {PODSIM_MISSING_CORE, PODSIM_FAILED_CHIP, PODSIM_FAILED_LINK,
-                                       PODSIM_SLOW_LINK};
-    podsim_fault fault = {.kind = kinds[test_random_int(random, 0, 3)]};
+    const podsim_fault_kind kinds[] = {PODSIM_MISSING_CORE, PODSIM_FAILED_CHIP, PODSIM_FAILED_CHIP,
+                                       PODSIM_FAILED_LINK, PODSIM_SLOW_LINK};
+    podsim_fault fault = {.kind = kinds[test_random_int(random, 0, 4)],
+                          .slice = spec->slices > 1 && one_in(random, 2)};
     for (int axis = 0; axis < PODSIM_AXES; axis++)
         fault.chip[axis] = test_random_int(random, 0, spec->extent[axis] - 1);
     if (fault.kind >= PODSIM_FAILED_LINK) fault.part = test_random_int(random, 0, PODSIM_PORTS - 1);
@@ -43,23 +47,31 @@ static podsim_pod *draw_pod(test_random *random) {
     podsim_pod *pod;
     podsim_error err;
     spec.faults = faults;
-    for (int32_t most = one_in(random, 3) ? MOST_FAULTS : 0;;) {
+    for (int32_t most = one_in(random, 2) ? MOST_FAULTS : 0;;) {
         spec.fault_count = test_random_int(random, 0, most);
         for (int32_t i = 0; i < spec.fault_count; i++) faults[i] = draw_fault(random, &spec);
-        if (podsim_pod_create(&spec, &pod, &err) == PODSIM_OK) return pod;
+        if (podsim_pod_create(&spec, &pod, &err) == PODSIM_OK) {
+            if (pod->missing_core_count < pod->core_count) return pod;
+            podsim_pod_destroy(pod);
+        }
         if (!spec.fault_count) stop_test("%s", err.message);
     }
 }
 
+/* Runs of the pod's cores, in their order or shuffled. At times the first is shorter. */
 static podsim_groups draw_runs(test_random *random, const podsim_pod *pod, int32_t largest) {
-    const bool all[PODSIM_MESH_AXES] = {true, true, true, true};
-    podsim_groups groups;
-    podsim_error err;
-    assert_ok(podsim_groups_over_axes(pod, all, &groups, &err));
-    int32_t present = groups.size;
+    podsim_groups groups = {.cores = calloc((size_t)pod->core_count, sizeof(int32_t))};
+    int32_t present = 0;
+    if (!groups.cores) stop_test("no memory");
+    for (int32_t core = 0; core < pod->core_count; core++)
+        if (podsim_pod_has_core(pod, core)) groups.cores[present++] = core;
     if (one_in(random, 2)) test_random_shuffle(random, groups.cores, present);
-    groups.size = test_random_int(random, 1, PODSIM_MIN(present, largest));
+    groups.size = PODSIM_MIN(present, largest);
+    if (!one_in(random, 4)) groups.size = test_random_int(random, 1, groups.size);
     groups.count = test_random_int(random, 1, present / groups.size);
+    if (groups.count > 1 && one_in(random, 5))
+        for (int32_t m = test_random_int(random, 1, groups.size); m < groups.size; m++)
+            groups.cores[m] = PODSIM_NO_CORE;
     return groups;
 }
 
@@ -73,7 +85,8 @@ static podsim_groups draw_groups(test_random *random, const podsim_pod *pod, int
         podsim_groups_release(&groups);
         return draw_runs(random, pod, largest);
     }
-    if (one_in(random, 3)) test_random_shuffle(random, groups.cores, groups.size);
+    if (one_in(random, 3))
+        test_random_shuffle(random, groups.cores, podsim_groups_size_of(&groups, 0));
     return groups;
 }
 

@@ -11,8 +11,9 @@ typedef struct {
     podsim_planner *planner;
 } test_scene;
 
-/* A mesh, a torus or a twisted torus with one to three cores a chip, at times with faults. Its
- * groups of at most `largest_group` cores span axes, or are runs of cores, or are scattered. */
+/* A mesh, a torus or a twisted torus with one to three cores a chip, at times with faults or in
+ * several slices. Its groups of at most `largest_group` cores span axes, or are runs of cores, or
+ * are scattered. They may be unequal. */
 test_scene test_scene_draw(test_random *random, int32_t largest_group);
 void test_scene_release(test_scene scene);
 

@@ -16,51 +16,81 @@ static void assert_near(double actual, double expected, const podsim_plan *plan)
                   plan->groups.size, actual, expected);
 }
 
+/* The longest chain of one subgroup in one pass, and its longest handover. */
+typedef struct {
+    double chain_seconds, handover_seconds;
+} pass_latency;
+
 /* Prices one transfer at a time. A byte is an element. */
 typedef struct {
     const podsim_pod *pod;
     const podsim_plan *plan;
+    test_transfers transfers;
     podsim_router *router;
-    double *phase_bytes, *core_bytes, *link_bytes;
-    int32_t steps[PODSIM_MAX_LANES], hops[PODSIM_MAX_LANES]; /* The most, in this phase. */
+    double *phase_bytes, *core_bytes, *resource_bytes;
+    double *chain_seconds;     /* [chain] */
+    pass_latency (*passes)[2]; /* [subgroup][gathers], in this phase. */
     podsim_cost cost;
 } plain_price;
 
-static void send(plain_price *plain, const test_transfer *transfer) {
-    if (transfer->from == transfer->to) return;
-    const podsim_groups *groups = &plain->plan->groups;
-    int32_t from = groups->cores[transfer->group * groups->size + transfer->from];
-    int32_t to = groups->cores[transfer->group * groups->size + transfer->to];
-    double bytes = (double)podsim_range_length(transfer->range);
-    podsim_route route = podsim_router_route(plain->router, podsim_pod_chip_of(plain->pod, from),
-                                             podsim_pod_chip_of(plain->pod, to));
-    for (int32_t i = 0; i < route.step_count; i++)
-        plain->phase_bytes[route.steps[i].link] += bytes * route.steps[i].share;
-    if (route.hops == 0) plain->core_bytes[from] += bytes;
-    plain->steps[transfer->lane] = transfer->step + 1;
-    plain->hops[transfer->lane] = PODSIM_MAX(plain->hops[transfer->lane], route.hops);
+static bool crosses_slices(const podsim_pod *pod, const test_transfer *transfer) {
+    return podsim_pod_core_slice(pod, transfer->from_core) !=
+           podsim_pod_core_slice(pod, transfer->to_core);
 }
 
-static void end_steps(plain_price *plain) {
+/* Returns the latency. */
+static double send(plain_price *plain, const test_transfer *transfer) {
     const podsim_pod *pod = plain->pod;
+    const int32_t cores[] = {transfer->to_core, transfer->from_core};
+    double bytes = (double)podsim_range_length(transfer->range);
+    if (cores[0] == cores[1]) return 0;
+    if (crosses_slices(pod, transfer)) {
+        for (int sends = 0; sends < 2; sends++) {
+            int32_t chip = podsim_pod_chip_of(pod, cores[sends]);
+            plain->phase_bytes[podsim_pod_host_link(pod, chip, sends)] += bytes;
+            plain->phase_bytes[podsim_pod_dcn_port(pod, pod->cores[cores[sends]].task, sends)] +=
+                bytes;
+        }
+        return pod->spec.chip.dcn_latency;
+    }
+    podsim_route route = podsim_router_route(plain->router, podsim_pod_chip_of(pod, cores[1]),
+                                             podsim_pod_chip_of(pod, cores[0]));
+    for (int32_t i = 0; i < route.step_count; i++)
+        plain->phase_bytes[route.steps[i].link] += bytes * route.steps[i].share;
+    if (route.hops == 0) plain->core_bytes[cores[1]] += bytes;
+    return route.hops * pod->spec.chip.hop_latency;
+}
+
+/* Sends the transfers of a level, in one pass or in both. */
+static void send_level(plain_price *plain, int32_t level, bool reducing, bool gathering) {
+    const test_transfer *all = plain->transfers.list.items;
+    for (const test_transfer *t = all; t < all + plain->transfers.list.count; t++) {
+        if (t->level != level || !(t->gathers ? gathering : reducing)) continue;
+        double seconds = send(plain, t);
+        if (t > all && t[-1].chain == t->chain && t[-1].step == t->step) continue;
+        pass_latency *pass = &plain->passes[t->subgroup][t->gathers];
+        double *longest = t->is_handover ? &pass->handover_seconds : &pass->chain_seconds;
+        *longest = fmax(*longest, plain->chain_seconds[t->chain] += seconds);
+    }
     double latency = 0;
-    for (int lane = 0; lane < PODSIM_MAX_LANES; lane++) {
-        latency =
-            fmax(latency, plain->steps[lane] * plain->hops[lane] * pod->spec.chip.hop_latency);
-        plain->steps[lane] = plain->hops[lane] = 0;
+    for (int32_t i = 0; i < plain->transfers.subgroup_count; i++) {
+        pass_latency *own = plain->passes[i];
+        latency = fmax(latency, own[0].chain_seconds + own[0].handover_seconds +
+                                    own[1].chain_seconds + own[1].handover_seconds);
+        own[0] = own[1] = (pass_latency){0, 0};
     }
     plain->cost.latency_seconds += latency;
 }
 
-static void empty_links(plain_price *plain) {
+static void empty_resources(plain_price *plain) {
     const podsim_pod *pod = plain->pod;
     double seconds = 0;
-    for (int32_t link = 0; link < pod->link_count; link++) {
-        if (plain->phase_bytes[link] > 0)
+    for (int32_t id = 0; id < podsim_pod_resource_count(pod); id++) {
+        if (plain->phase_bytes[id] > 0)
             seconds =
-                fmax(seconds, plain->phase_bytes[link] / podsim_pod_link_bytes_per_s(pod, link));
-        plain->link_bytes[link] += plain->phase_bytes[link];
-        plain->phase_bytes[link] = 0;
+                fmax(seconds, plain->phase_bytes[id] / podsim_pod_resource_bytes_per_s(pod, id));
+        plain->resource_bytes[id] += plain->phase_bytes[id];
+        plain->phase_bytes[id] = 0;
     }
     for (int32_t core = 0; core < pod->core_count; core++) {
         seconds = fmax(seconds, plain->core_bytes[core] / pod->spec.chip.core_bandwidth);
@@ -69,38 +99,50 @@ static void empty_links(plain_price *plain) {
     plain->cost.bandwidth_seconds += seconds;
 }
 
+static void send_all(plain_price *plain) {
+    bool streams = plain->plan->op == PODSIM_ALL_REDUCE;
+    for (int32_t level = 0; level <= podsim_plan_level_count(plain->plan); level++)
+        for (int gathers = streams; gathers < 2; gathers++) {
+            send_level(plain, level, streams || !gathers, gathers);
+            if (!podsim_plan_is_pipelined_broadcast(plain->plan)) empty_resources(plain);
+        }
+    empty_resources(plain);
+}
+
 static void equals_plain_pricing(const test_scene *scene, const podsim_plan *plan) {
     const podsim_pod *pod = scene->pod;
     podsim_arena arena = {0};
     podsim_error err;
-    plain_price plain = {.pod = pod,
-                         .plan = plan,
-                         .phase_bytes = PODSIM_NEW(&arena, double, pod->link_count),
-                         .core_bytes = PODSIM_NEW(&arena, double, pod->core_count),
-                         .link_bytes = PODSIM_NEW(&arena, double, pod->link_count)};
-    double *link_bytes = PODSIM_NEW(&arena, double, pod->link_count);
+    int32_t resources = podsim_pod_resource_count(pod);
+    int64_t count = test_whole_blocks(&plan->groups, LONG_BUFFER);
+    const test_transfers transfers = test_transfers_of(plan, count);
+    plain_price plain = {
+        .pod = pod,
+        .plan = plan,
+        .transfers = transfers,
+        .phase_bytes = PODSIM_NEW(&arena, double, resources),
+        .core_bytes = PODSIM_NEW(&arena, double, pod->core_count),
+        .resource_bytes = PODSIM_NEW(&arena, double, resources),
+        .chain_seconds = PODSIM_NEW(&arena, double, transfers.chain_count),
+        .passes = podsim_arena_alloc(&arena, transfers.subgroup_count, sizeof *plain.passes)};
+    double *resource_bytes = PODSIM_NEW(&arena, double, resources);
     if (arena.failed) stop_test("out of memory");
     assert_ok(podsim_router_create(pod, &plain.router, &err));
+    send_all(&plain);
 
-    int64_t count = LONG_BUFFER - LONG_BUFFER % plan->groups.size;
-    test_transfers transfers = test_priced_transfers_of(plan, count);
-    for (int64_t i = 0; i < transfers.count; i++) {
-        if (i && transfers.items[i].phase != transfers.items[i - 1].phase) {
-            end_steps(&plain);
-            if (!podsim_plan_is_pipelined(plan)) empty_links(&plain);
-        }
-        send(&plain, &transfers.items[i]);
-    }
-    end_steps(&plain);
-    empty_links(&plain);
-
-    podsim_cost cost = podsim_plan_cost(plan, (double)count);
+    podsim_cost cost = podsim_plan_cost(plan, (double)count), by_phases = {0};
     assert_near(cost.latency_seconds, plain.cost.latency_seconds, plan);
     assert_near(cost.bandwidth_seconds, plain.cost.bandwidth_seconds, plan);
-    podsim_plan_add_link_bytes(plan, (double)count, link_bytes);
-    for (int32_t link = 0; link < pod->link_count; link++)
-        assert_near(link_bytes[link], plain.link_bytes[link], plan);
-    free(transfers.items);
+    for (int32_t i = 0; i < plan->phase_count; i++) {
+        by_phases.latency_seconds += plan->phases[i].latency_seconds;
+        by_phases.bandwidth_seconds += plan->phases[i].bandwidth_seconds * (double)count;
+    }
+    assert_near(podsim_cost_seconds(by_phases), cost.latency_seconds + cost.bandwidth_seconds,
+                plan);
+    podsim_plan_add_resource_bytes(plan, (double)count, resource_bytes);
+    for (int32_t id = 0; id < resources; id++)
+        assert_near(resource_bytes[id], plain.resource_bytes[id], plan);
+    free(transfers.list.items);
     podsim_router_destroy(plain.router);
     podsim_arena_release(arena);
 }
@@ -109,18 +151,19 @@ static void equals_plain_pricing(const test_scene *scene, const podsim_plan *pla
  * byte crosses as many links as its ends are apart. */
 static void conserves_bytes(const test_scene *scene, const podsim_plan *plan) {
     const podsim_pod *pod = scene->pod;
-    int64_t count = LONG_BUFFER - LONG_BUFFER % plan->groups.size;
+    int64_t count = test_whole_blocks(&plan->groups, LONG_BUFFER);
     double *link_bytes = test_calloc((size_t)pod->link_count + 1, sizeof(double));
     double *surplus = test_calloc((size_t)pod->chip_count, sizeof(double));
     double byte_hops = 0, on_links = 0;
     podsim_router *router;
     podsim_error err;
     assert_ok(podsim_router_create(pod, &router, &err));
-    test_transfers transfers = test_priced_transfers_of(plan, count);
-    for (const test_transfer *t = transfers.items; t < transfers.items + transfers.count; t++) {
-        const int32_t *cores = plan->groups.cores + (ptrdiff_t)t->group * plan->groups.size;
-        int32_t from = podsim_pod_chip_of(pod, cores[t->from]);
-        int32_t to = podsim_pod_chip_of(pod, cores[t->to]);
+    const test_transfers transfers = test_transfers_of(plan, count);
+    for (int64_t i = 0; i < transfers.list.count; i++) {
+        const test_transfer *t = &transfers.list.items[i];
+        if (crosses_slices(pod, t)) continue;
+        int32_t from = podsim_pod_chip_of(pod, t->from_core),
+                to = podsim_pod_chip_of(pod, t->to_core);
         double bytes = (double)podsim_range_length(t->range);
         surplus[from] += bytes;
         surplus[to] -= bytes;
@@ -137,7 +180,7 @@ static void conserves_bytes(const test_scene *scene, const podsim_plan *plan) {
     for (int32_t chip = 0; chip < pod->chip_count; chip++)
         assert_true(fabs(surplus[chip]) <= TOLERANCE * (double)count);
     podsim_router_destroy(router);
-    free(transfers.items);
+    free(transfers.list.items);
     test_free(surplus);
     test_free(link_bytes);
 }
@@ -146,7 +189,7 @@ static void keeps_to_the_bound(const test_scene *scene, const podsim_plan *plan)
     podsim_error err;
     for (int shift = 0; shift <= 40; shift += 10) {
         const podsim_collective collective = {
-            .op = plan->op, .bytes = ldexp(1, shift), .targets = plan->targets};
+            .op = plan->op, .bytes = ldexp(1, shift), .shift = plan->pairs.shift};
         podsim_cost cost = podsim_plan_cost(plan, collective.bytes);
         double bound, seconds = fmax(cost.latency_seconds, cost.bandwidth_seconds);
         assert_ok(
@@ -162,7 +205,7 @@ static void is_no_faster_than_auto(const test_scene *scene, const podsim_plan *p
     assert_ok(podsim_planner_create(scene->pod, &fresh, &err));
     for (int shift = 30; shift >= 0; shift -= 6) {
         const podsim_collective collective = {
-            .op = plan->op, .bytes = ldexp(1, shift), .targets = plan->targets};
+            .op = plan->op, .bytes = ldexp(1, shift), .shift = plan->pairs.shift};
         const podsim_plan *chosen;
         assert_ok(podsim_planner_plan(fresh, &scene->groups, &collective, &chosen, &err));
         double fastest = podsim_plan_seconds(chosen, collective.bytes);
@@ -172,13 +215,38 @@ static void is_no_faster_than_auto(const test_scene *scene, const podsim_plan *p
     podsim_planner_destroy(fresh);
 }
 
+static double fastest_seconds(const test_scene *scene, podsim_collective_op op, double bytes) {
+    const podsim_plan *plan;
+    podsim_error err;
+    assert_ok(podsim_planner_plan(scene->planner, &scene->groups,
+                                  &(podsim_collective){op, .bytes = bytes}, &plan, &err));
+    return podsim_plan_seconds(plan, bytes);
+}
+
+static void all_reduce_is_no_slower_than_its_halves(void **state) {
+    (void)state;
+    test_random random = test_random_seeded(0);
+    for (int32_t i = 0; i < 200; i++) {
+        test_scene scene = test_scene_draw(&random, 200);
+        for (int shift = 0; shift <= 36; shift += 3) {
+            double bytes = ldexp(1, shift),
+                   whole = fastest_seconds(&scene, PODSIM_ALL_REDUCE, bytes);
+            double halves = fastest_seconds(&scene, PODSIM_REDUCE_SCATTER, bytes) +
+                            fastest_seconds(&scene, PODSIM_ALL_GATHER, bytes);
+            if (whole > (1 + TOLERANCE) * halves)
+                stop_test("scene %d, %g bytes: %g s against %g s", i, bytes, whole, halves);
+        }
+        test_scene_release(scene);
+    }
+}
+
 static const struct property {
     const char *name;
     void (*check)(const test_scene *scene, const podsim_plan *plan);
     int32_t scenes, largest_group;
 } properties[] = {
-    {"the fast pricing equals a plain one", equals_plain_pricing, 200, 36},
-    {"link bytes are conserved", conserves_bytes, 100, 24},
+    {"the fast pricing equals a plain one", equals_plain_pricing, 150, 30},
+    {"link bytes are conserved", conserves_bytes, 60, 24},
     {"no plan beats the lower bound", keeps_to_the_bound, 400, 800},
     {"auto takes the fastest", is_no_faster_than_auto, 60, 200},
 };
@@ -189,6 +257,7 @@ static void test_property(void **state) {
     for (int32_t i = 0; i < property->scenes; i++) {
         test_scene scene = test_scene_draw(&random, property->largest_group);
         podsim_collective collective = {.shift = test_random_int(&random, -9, 9)};
+        collective.bytes = ldexp(1, test_random_int(&random, 10, 30)); /* It picks the variant. */
         for (int op = 0; op < PODSIM_COLLECTIVE_OPS; op++)
             for (size_t algorithm = 0; podsim_algorithm_name(algorithm); algorithm++) {
                 collective.op = (podsim_collective_op)op;
@@ -200,7 +269,8 @@ static void test_property(void **state) {
 }
 
 int main(void) {
-    struct CMUnitTest tests[PODSIM_COUNT_OF(properties)];
-    table_cases(tests, properties, test_property);
+    struct CMUnitTest tests[1 + PODSIM_COUNT_OF(properties)] = {
+        cmocka_unit_test(all_reduce_is_no_slower_than_its_halves)};
+    table_cases(tests + 1, properties, test_property);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

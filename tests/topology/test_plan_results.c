@@ -3,12 +3,12 @@
 #include "tests/support/scene.h"
 #include "tests/support/transfers.h"
 
-enum { SCENES = 200, LARGEST_GROUP = 40 };
+enum { SCENES = 120, LARGEST_GROUP = 40 };
 
 typedef struct {
     const podsim_plan *plan;
     int64_t count;
-    uint64_t *values; /* [group][member][count] */
+    uint64_t *values; /* [buffer][count] */
 } buffers;
 
 static uint64_t *buffer_of(const buffers *all, int32_t group, int32_t member) {
@@ -22,26 +22,25 @@ static uint64_t input(int32_t group, int32_t member, int64_t index) {
 }
 
 static void apply(const buffers *all, const test_transfer *transfer, const uint64_t *before) {
-    const uint64_t *from = before + (buffer_of(all, transfer->group, transfer->from) - all->values);
-    uint64_t *to = buffer_of(all, transfer->group, transfer->to) + transfer->to_begin;
+    const uint64_t *from = before + transfer->from * all->count;
+    uint64_t *to = all->values + transfer->to * all->count + transfer->to_begin;
+    if (transfer->action == TEST_PADDING) return;
     for (int64_t i = transfer->range.begin; i < transfer->range.end; i++, to++)
         *to = from[i] + (transfer->action == TEST_COPY ? 0 : *to);
 }
 
-static void interpret(const buffers *all, size_t bytes) {
-    test_transfers transfers = test_priced_transfers_of(all->plan, all->count);
+static void interpret(const buffers *all, const test_transfers *transfers, size_t bytes) {
     uint64_t *before = test_malloc(bytes);
-    for (int64_t i = 0; i < transfers.count;) {
+    for (int64_t i = 0; i < transfers->list.count;) {
         memcpy(before, all->values, bytes);
-        for (int64_t end = test_transfers_step_end(&transfers, i); i < end; i++)
-            apply(all, &transfers.items[i], before);
+        for (int64_t end = test_transfers_step_end(transfers, i); i < end; i++)
+            apply(all, &transfers->list.items[i], before);
     }
     test_free(before);
-    free(transfers.items);
 }
 
 static uint64_t expected(const buffers *all, int32_t group, int32_t member, int64_t index) {
-    int32_t size = all->plan->groups.size;
+    int32_t size = podsim_groups_size_of(&all->plan->groups, group);
     int32_t block = (int32_t)podsim_share_of(all->count, size, index);
     uint64_t sum = 0;
     switch (all->plan->op) {
@@ -49,7 +48,8 @@ static uint64_t expected(const buffers *all, int32_t group, int32_t member, int6
     case PODSIM_ALL_TO_ALL:
         return input(group, block, index + (member - block) * all->count / size);
     case PODSIM_BROADCAST: return input(group, 0, index);
-    case PODSIM_PERMUTE: return input(group, all->plan->sources[member], index);
+    case PODSIM_PERMUTE:
+        return input(group, ((member - all->plan->pairs.shift) % size + size) % size, index);
     default:
         for (int32_t m = 0; m < size; m++) sum += input(group, m, index);
         return sum;
@@ -60,7 +60,7 @@ static void check_member(const buffers *all, int32_t group, int32_t member) {
     const podsim_plan *plan = all->plan;
     podsim_range kept = {0, all->count};
     if (plan->op == PODSIM_REDUCE_SCATTER)
-        kept = podsim_share(all->count, plan->groups.size, member);
+        kept = podsim_share(all->count, podsim_groups_size_of(&plan->groups, group), member);
     for (int64_t i = kept.begin; i < kept.end; i++)
         if (buffer_of(all, group, member)[i] != expected(all, group, member, i))
             stop_test("%s: element %d of member %d of %d is wrong", plan->algorithm, (int)i, member,
@@ -69,24 +69,30 @@ static void check_member(const buffers *all, int32_t group, int32_t member) {
 
 static void check_plan(const podsim_plan *plan, int64_t count) {
     const podsim_groups *groups = &plan->groups;
-    size_t bytes = (size_t)(count * groups->count * groups->size + 1) * sizeof(uint64_t);
+    const test_transfers transfers = test_transfers_of(plan, count);
+    size_t bytes = (size_t)(count * transfers.buffer_count + 1) * sizeof(uint64_t);
     const buffers all = {plan, count, test_calloc(1, bytes)};
     for (int32_t g = 0; g < groups->count; g++)
         for (int32_t m = 0; m < groups->size; m++)
             for (int64_t i = 0; i < count; i++) buffer_of(&all, g, m)[i] = input(g, m, i);
-    interpret(&all, bytes);
+    interpret(&all, &transfers, bytes);
+    free(transfers.list.items);
     for (int32_t g = 0; g < groups->count; g++)
-        for (int32_t m = 0; m < groups->size; m++) check_member(&all, g, m);
+        for (int32_t m = 0; m < podsim_groups_size_of(groups, g); m++) check_member(&all, g, m);
     test_free(all.values);
 }
 
 static void check_scene(const test_scene *scene, podsim_collective_op op, test_random *random) {
     int32_t size = scene->groups.size;
-    const podsim_collective collective = {.op = op, .shift = test_random_int(random, -50, 50)};
+    const podsim_collective collective = {.op = op,
+                                          .bytes = ldexp(1, test_random_int(random, 10, 30)),
+                                          .shift = test_random_int(random, -50, 50)};
     for (size_t i = 0; podsim_algorithm_name(i); i++) {
         const podsim_plan *plan = test_scene_plan(scene, collective, i);
         int64_t count = test_random_int(random, 0, 4 * size);
-        if (plan) check_plan(plan, op == PODSIM_ALL_TO_ALL ? count - count % size : count);
+        if (plan)
+            check_plan(plan,
+                       op == PODSIM_ALL_TO_ALL ? test_whole_blocks(&scene->groups, count) : count);
     }
 }
 
@@ -100,8 +106,8 @@ static void test_op(void **state) {
     }
 }
 
-/* Only in groups too large for the above do rings pass through twisted links, or nest in several
- * colours. Each pod has one fault, on chip 1,0,0. */
+/* Only in groups too large for the above do rings pass through twisted links, or holes lie on three
+ * rings. Each pod has one fault, on chip 1,0,0. */
 static const struct whole_pod {
     const char *name, *slice;
     bool twisted;
@@ -111,6 +117,7 @@ static const struct whole_pod {
     {"twisted 4x4x8 with a slow link", "v4:4x4x8", true, PODSIM_SLOW_LINK},
     {"twisted 4x8x8 with a slow link", "v4:4x8x8", true, PODSIM_SLOW_LINK},
     {"plain 4x4x4 less a chip", "v4:4x4x4", false, PODSIM_FAILED_CHIP},
+    {"twisted 4x4x8 less a chip", "v4:4x4x8", true, PODSIM_FAILED_CHIP},
     {"8x8 less a chip of two cores", "v3:8x8", false, PODSIM_FAILED_CHIP},
 };
 

@@ -72,8 +72,8 @@ static void test_axes_leave_out_missing_cores(void **state) {
     podsim_groups groups;
     assert_ok(podsim_groups_over_axes(pod, (bool[]){true, true, true, true}, &groups, &err));
     expect_groups(groups, 1, 7, (int32_t[]){0, 1, 2, 3, 4, 5, 6});
-    assert_refused(podsim_groups_over_axes(pod, (bool[]){true, false, false, false}, &groups, &err),
-                   "groups of 2 and of 1");
+    assert_ok(podsim_groups_over_axes(pod, (bool[]){true, false, false, false}, &groups, &err));
+    expect_groups(groups, 4, 2, (int32_t[]){0, 2, 1, 3, 4, 6, 5, PODSIM_NO_CORE});
 }
 
 static void test_op_names(void **state) {
@@ -106,7 +106,7 @@ static void test_a_plan_is_kept_and_serves_every_size(void **state) {
     cores[2] = 4;
     cores[3] = 6;
     const podsim_plan *crossed = plan_on(square, (podsim_collective){.algorithm = "ring"});
-    assert_true(podsim_plan_seconds(crossed, 0) == 100 + 12);
+    assert_true(podsim_plan_seconds(crossed, 0) == 100 + 2 * (2 + 1 + 2));
 }
 
 static void test_auto_goes_by_size_and_breaks_ties_by_the_table(void **state) {
@@ -156,6 +156,8 @@ static void test_bad_requests_are_refused(void **state) {
         {{1 << 20, 1 << 20, (int32_t[]){0}}, {0}, "from 1 to 8 cores"},
         {{1, 2, (int32_t[]){0, 8}}, {0}, "no core 8"},
         {{1, 2, (int32_t[]){0, MISSING}}, {0}, "core 7 is missing"},
+        {{1, 2, (int32_t[]){PODSIM_NO_CORE, 0}}, {0}, "no core -1"},
+        {{1, 2, (int32_t[]){0, PODSIM_NO_CORE}}, {0}, "the largest has 1"},
         {{2, 2, (int32_t[]){0, 1, 2, 1}}, {0}, "core 1 comes twice"},
         {{1, 1, (int32_t[]){0}}, {.bytes = -1}, "at least 0"},
         {{1, 1, (int32_t[]){0}}, {.bytes = NAN}, "finite"},

@@ -21,21 +21,32 @@ typedef struct {
     double *slice_sent, *slice_received; /* [slice]: the least that it must. */
 } problem;
 
-/* Counts a group into `present` (+1) or out of it (-1). Returns its members' chips. */
-static const int32_t *count_members(const problem *p, int32_t group, int32_t change) {
-    const int32_t *chips =
-        podsim_meter_chips(p->meter, podsim_groups_members(p->groups, group), p->groups->size);
-    for (int32_t m = 0; m < p->groups->size; m++) p->present[chips[m]] += change;
-    return chips;
+/* The chip of each member of a group, valid until the meter's next call. */
+typedef struct {
+    const int32_t *chips;
+    int32_t size;
+} members;
+
+static members members_of(const problem *p, int32_t group) {
+    int32_t size = podsim_groups_size_of(p->groups, group);
+    return (members){podsim_meter_chips(p->meter, podsim_groups_members(p->groups, group), size),
+                     size};
+}
+
+/* Counts a group into `present` (+1) or out of it (-1). */
+static members count_members(const problem *p, int32_t group, int32_t change) {
+    const members own = members_of(p, group);
+    for (int32_t m = 0; m < own.size; m++) p->present[own.chips[m]] += change;
+    return own;
 }
 
 /* Gives the links within the group in hand their rates. Returns the bytes on those that leave it,
  * and clears them; or -1 if there are no such links. */
-static double survey_links(const problem *p, const int32_t *chips) {
+static double survey_links(const problem *p, members own) {
     double leaving = -1;
-    for (int32_t m = 0; m < p->groups->size; m++)
+    for (int32_t m = 0; m < own.size; m++)
         for (int port = 0; port < PODSIM_PORTS; port++) {
-            const podsim_site *site = &p->pod->sites[chips[m]];
+            const podsim_site *site = &p->pod->sites[own.chips[m]];
             int32_t link = site->links[port];
             if (site->neighbors[port] < 0) continue;
             if (p->present[site->neighbors[port]]) {
@@ -53,11 +64,10 @@ static double survey_links(const problem *p, const int32_t *chips) {
 static void find_rates(const problem *p) {
     bool strays = p->spans_slices;
     for (int32_t g = 0; g < p->groups->count && !strays; g++) {
-        const int32_t *chips = count_members(p, g, +1);
-        if (survey_links(p, chips) >= 0) {
-            podsim_meter_add_all_pairs(p->meter, podsim_groups_members(p->groups, g),
-                                       p->groups->size, 1);
-            strays = survey_links(p, chips) > 0;
+        const members own = count_members(p, g, +1);
+        if (survey_links(p, own) >= 0) {
+            podsim_meter_add_all_pairs(p->meter, podsim_groups_members(p->groups, g), own.size, 1);
+            strays = survey_links(p, own) > 0;
         }
         count_members(p, g, -1);
     }
@@ -81,13 +91,15 @@ static double must_cross(podsim_collective_op op, int32_t size, int32_t here) {
  * cores each: chips, or slices. Returns how many parts those are. */
 static int32_t add_needs(const problem *p, int32_t group, int32_t part_cores, double *sent,
                          double *received) {
-    const int32_t size = p->groups->size, *cores = podsim_groups_members(p->groups, group);
+    const int32_t size = podsim_groups_size_of(p->groups, group);
+    const int32_t *cores = podsim_groups_members(p->groups, group);
     int32_t part_count = 0;
     for (int32_t m = 0; m < size; m++) p->present[cores[m] / part_cores]++;
     for (int32_t m = 0; m < size; m++) {
         int32_t part = cores[m] / part_cores;
-        if (p->op == PODSIM_PERMUTE && p->plan->targets[m] >= 0) {
-            int32_t target = cores[p->plan->targets[m]] / part_cores;
+        int32_t to = p->op == PODSIM_PERMUTE ? podsim_pairs_target(&p->plan->pairs, size, m) : -1;
+        if (to >= 0) {
+            int32_t target = cores[to] / part_cores;
             sent[part] += part != target;
             received[target] += part != target;
         }
@@ -137,16 +149,15 @@ static double busiest_slice_seconds(const problem *p) {
 /* Of an all-to-all, across the plane that halves group 0 along an axis. */
 static double bisection_seconds(const problem *p, int axis) {
     const podsim_site *sites = p->pod->sites;
-    int32_t size = p->groups->size;
-    const int32_t *chips =
-        podsim_meter_chips(p->meter, p->groups->cores, podsim_groups_core_count(p->groups));
-    const podsim_chip_box bounds = podsim_pod_box_round(p->pod, chips, size);
+    members own = members_of(p, 0);
+    const podsim_chip_box bounds = podsim_pod_box_round(p->pod, own.chips, own.size);
     int32_t cut = (bounds.low[axis] + bounds.high[axis] + 1) / 2;
     double bytes = 0, rate = 0;
-    for (int32_t g = 0; g < p->groups->count; g++, chips += size) {
+    for (int32_t g = 0; g < p->groups->count; g++) {
         int32_t below = 0;
-        for (int32_t m = 0; m < size; m++) below += sites[chips[m]].at[axis] < cut;
-        bytes += must_cross(PODSIM_ALL_TO_ALL, size, below);
+        own = members_of(p, g);
+        for (int32_t m = 0; m < own.size; m++) below += sites[own.chips[m]].at[axis] < cut;
+        bytes += must_cross(PODSIM_ALL_TO_ALL, own.size, below);
     }
     for (int32_t link = 0; link < p->pod->link_count; link++) {
         const podsim_link *ends = &p->pod->links[link];
@@ -157,14 +168,14 @@ static double bisection_seconds(const problem *p, int axis) {
 }
 
 static int32_t farthest_hops(const problem *p) {
-    int32_t size = p->groups->size, hops = 0;
+    int32_t hops = 0;
     for (int32_t g = 0; g < p->groups->count; g++) {
-        const int32_t *chips =
-            podsim_meter_chips(p->meter, podsim_groups_members(p->groups, g), size);
-        int32_t far =
-            p->op == PODSIM_BROADCAST ? 0 : podsim_router_diameter(p->meter->router, chips, size);
-        for (int32_t m = 0; p->op == PODSIM_BROADCAST && m < size; m++)
-            far = PODSIM_MAX(far, podsim_pod_distance(p->pod, chips[0], chips[m]));
+        const members own = members_of(p, g);
+        int32_t far = p->op == PODSIM_BROADCAST
+                          ? 0
+                          : podsim_router_diameter(p->meter->router, own.chips, own.size);
+        for (int32_t m = 0; p->op == PODSIM_BROADCAST && m < own.size; m++)
+            far = PODSIM_MAX(far, podsim_pod_distance(p->pod, own.chips[0], own.chips[m]));
         hops = PODSIM_MAX(hops, far);
     }
     return hops;
@@ -176,36 +187,39 @@ static double sum(const double *values, int32_t count) {
     return total;
 }
 
-static bool moves_nothing(const podsim_plan *plan) {
-    for (int32_t m = 0; plan->op == PODSIM_PERMUTE && m < plan->groups.size; m++)
-        if (plan->targets[m] >= 0 && plan->targets[m] != m) return false;
+static bool moves_nothing(const podsim_plan *plan, int32_t size) {
+    for (int32_t m = 0; plan->op == PODSIM_PERMUTE && m < size; m++) {
+        int32_t target = podsim_pairs_target(&plan->pairs, size, m);
+        if (target >= 0 && target != m) return false;
+    }
     return plan->op == PODSIM_PERMUTE;
 }
 
 static bool spans_slices(const podsim_pod *pod, const podsim_groups *groups) {
     for (int32_t i = 0; pod->spec.slices > 1 && i < podsim_groups_core_count(groups); i++)
-        if (podsim_pod_core_slice(pod, groups->cores[i]) !=
-            podsim_pod_core_slice(pod, groups->cores[i - i % groups->size]))
+        if (groups->cores[i] != PODSIM_NO_CORE &&
+            podsim_pod_core_slice(pod, groups->cores[i]) !=
+                podsim_pod_core_slice(pod, groups->cores[i - i % groups->size]))
             return true;
     return false;
 }
 
 static podsim_cost solve(const problem *p) {
     const podsim_chip *chip = &p->pod->spec.chip;
-    const bool is_idle = moves_nothing(p->plan);
     double seconds = 0, all_bytes = 0;
     find_rates(p);
     for (int32_t g = 0; g < p->groups->count; g++) {
         int32_t chips = add_needs(p, g, chip->cores, p->sent, p->received);
         if (p->op == PODSIM_ALL_REDUCE) all_bytes += 2 * (chips - 1);
-        if (chips == 1 && !is_idle)
-            seconds = must_cross(p->op, p->groups->size, 1) / chip->core_bandwidth;
+        int32_t size = podsim_groups_size_of(p->groups, g);
+        if (chips == 1 && !moves_nothing(p->plan, size))
+            seconds = fmax(seconds, must_cross(p->op, size, 1) / chip->core_bandwidth);
     }
     podsim_cost bound = {0};
     if (p->op == PODSIM_ALL_TO_ALL || p->op == PODSIM_PERMUTE) {
         /* Each block takes a shortest route, so none could have fewer hops or load fewer links. */
         bound.latency_seconds = p->plan->unit_cost.latency_seconds;
-        all_bytes = sum(p->plan->unit_link_bytes, p->plan->link_count);
+        all_bytes = sum(p->plan->phases[0].bytes, p->plan->link_count);
     } else {
         bound.latency_seconds =
             p->spans_slices ? chip->dcn_latency : farthest_hops(p) * chip->hop_latency;

@@ -1,53 +1,54 @@
-/* A plan in the making: what an algorithm is given, and the ways in which it adds lanes. */
+/* One part of a plan in the making: what an algorithm is given, and the ways in which it adds
+ * lanes. */
 #pragma once
 
-#include "topology/collective/grid.h"
+#include "topology/collective/layout.h"
 
-/* The groups have at least two members. An algorithm need not check for memory: the calls below do
- * nothing once the arena has failed. */
+/* An algorithm need not check for memory: the calls below do nothing once the arena has failed. */
 typedef struct {
-    podsim_plan *plan; /* Has its op and groups, and no lanes yet. */
+    podsim_collective_op op;
+    podsim_part *part; /* Has no lanes yet. */
+    const podsim_group_layout *layout;
+    const podsim_grids *grids; /* The layout's boxed or packed ones. */
+    int32_t longest_opened;    /* Broken rings of at most this size run as lines. */
     const podsim_pod *pod;
-    const podsim_grids *grids;
     podsim_router *router;
     podsim_arena *arena;
 } podsim_draft;
 
-/* A level whose teams lie `stride` positions apart in some order of the members. */
-typedef struct {
-    podsim_level level;
-    int32_t stride;
-} podsim_digit;
-
-/* The levels of a lane, first to last, as digits of the positions in `order`. */
-typedef struct {
-    const int32_t *order; /* [group][position]; NULL for the order of the members' numbers. */
-    int32_t count;
-    podsim_digit digits[PODSIM_MAX_LEVELS];
-} podsim_course;
-
 /* Appends a level, unless its size is 1. */
-void podsim_course_add(podsim_course *course, int32_t size, int32_t stride, podsim_pattern pattern);
+void podsim_lane_add_level(podsim_lane *lane, podsim_level level);
 
+/* The next three start a lane. */
+
+/* One ring through the members that an order has in each slice. */
+podsim_lane podsim_draft_one_ring(const podsim_draft *draft, podsim_member_order order,
+                                  podsim_pattern pattern);
 /* One level for each axis: the cores of a chip, then `first_axis` and the others in rotation. Axes
  * that are not rings are lines. */
-podsim_course podsim_course_by_axes(const podsim_grids *grids, int first_axis,
-                                    podsim_pattern on_rings);
+podsim_lane podsim_draft_by_axes(const podsim_draft *draft, int first_axis,
+                                 podsim_pattern on_rings);
+/* One level for each prime factor of the axes: nearest partners first, the axes in turn, and the
+ * slices last. */
+podsim_lane podsim_draft_by_factors(const podsim_draft *draft, podsim_pattern pattern);
 
-/* One level for each prime factor of the axes: nearest partners first, and the axes in turn. */
-podsim_course podsim_course_by_factors(const podsim_grid *grid, podsim_pattern pattern);
+/* The level from slice to slice. */
+podsim_level podsim_draft_across_slices(const podsim_draft *draft, const podsim_lane *lane,
+                                        podsim_pattern pattern);
 
-/* The quickest pattern for members that form a ring. Going one way lets a broadcast be pipelined.
- */
+/* The quickest pattern round a ring. Going one way lets a broadcast be pipelined. */
 static inline podsim_pattern podsim_draft_best_ring(const podsim_draft *draft) {
-    return draft->plan->op == PODSIM_BROADCAST ? PODSIM_PATTERN_RING : PODSIM_PATTERN_HALFWAY;
+    return draft->op == PODSIM_BROADCAST ? PODSIM_PATTERN_RING : PODSIM_PATTERN_HALFWAY;
 }
 
-void podsim_draft_add_lane(podsim_draft *draft, const podsim_course *course, double share);
+/* Adds a lane. If its levels stay within slices, a last one is a ring through the slices. */
+void podsim_draft_add_lane(podsim_draft *draft, const podsim_lane *lane, double share);
 
-/* As that, but if the course loads the two directions of a ring unequally, half of the share takes
- * it backwards in a second lane. */
-void podsim_draft_add_both_ways(podsim_draft *draft, const podsim_course *course, double share);
+/* As that, but if the lane loads the two directions of a ring unequally, half of the share goes
+ * backward in a second lane. */
+void podsim_draft_add_both_ways(podsim_draft *draft, const podsim_lane *lane, double share);
 
-/* A course by axes that starts along each axis, both ways, with the whole buffer between them. */
-void podsim_draft_add_colors(podsim_draft *draft, podsim_pattern on_rings);
+/* A lane by axes that starts along each axis, both ways, with the whole buffer between them. A line
+ * gets the share of a ring if `counts_on_pipelining`, and otherwise half of that. */
+void podsim_draft_add_colors(podsim_draft *draft, podsim_pattern on_rings,
+                             bool counts_on_pipelining);

@@ -1,143 +1,131 @@
 #include "topology/collective/grid.h"
 
-#include "topology/collective/factors.h"
-#include "topology/collective/orders.h"
 #include "topology/extent.h"
 
+/* From one member of a line to the next. Digits count on past the size, round a ring. */
 typedef struct {
-    const podsim_groups *groups;
+    int32_t line, first; /* The line's number, and the index of its digit 0. */
+    int32_t from_digit, to_digit;
+    int32_t from, to; /* Cores. */
+} edge;
+
+typedef struct {
     podsim_meter *meter;
-    const podsim_pod *pod;
     podsim_arena *arena;
-} context;
+    const podsim_member_order *order;
+    podsim_grid_axis *axis;
+    int64_t along,
+        closing; /* The distances inside the lines, and from their ends to their starts. */
+    int32_t broken_line, broken_hops; /* Of the longest broken edge in the latest line with one. */
+} survey;
 
-static const int32_t *place_of(const context *c, int32_t core) {
-    return c->pod->sites[c->meter->chip_of[core]].at;
+static int32_t line_count(const survey *s) {
+    return podsim_member_order_length(s->order) / s->axis->size;
 }
 
-/* The pod's axes, from the one along which a group is shortest to the longest. */
-static void rank_axes(const context *c, int32_t group, int32_t ranked[PODSIM_AXES]) {
-    const int32_t *cores = podsim_groups_members(c->groups, group);
-    const podsim_chip_box bounds = podsim_pod_box_round(
-        c->pod, podsim_meter_chips(c->meter, cores, c->groups->size), c->groups->size);
-    const int32_t *low = bounds.low, *high = bounds.high;
-    for (int a = 0; a < PODSIM_AXES; a++) {
-        int at = a;
-        for (; at > 0 && high[ranked[at - 1]] - low[ranked[at - 1]] > high[a] - low[a]; at--)
-            ranked[at] = ranked[at - 1];
-        ranked[at] = a;
-    }
-}
-
-/* Numbers the cores as ids do, but with the axes of a group that a packer has turned swapped to
- * match those of group 0. */
-static void make_keys(const context *c, int32_t *keys) {
-    int32_t wanted[PODSIM_AXES], own[PODSIM_AXES];
-    int32_t axis_at[PODSIM_AXES] = {0}, stride[PODSIM_AXES] = {0};
-    int32_t per_chip = c->pod->spec.chip.cores;
-    rank_axes(c, 0, wanted);
-    for (int32_t g = 0; g < c->groups->count; g++) {
-        rank_axes(c, g, own);
-        for (int i = 0; i < PODSIM_AXES; i++) axis_at[wanted[i]] = own[i];
-        for (int32_t a = 0, step = per_chip; a < PODSIM_AXES; a++) {
-            stride[axis_at[a]] = step;
-            step *= c->pod->spec.extent[axis_at[a]];
+static inline void visit_edges(survey *s, bool with_closing, void (*visit)(survey *, edge)) {
+    const int32_t size = s->axis->size, stride = s->axis->stride, *cores = s->order->cores;
+    for (int32_t line = 0, lines = line_count(s); line < lines; line++) {
+        edge e = {.line = line, .first = line / stride * stride * size + line % stride};
+        int32_t opening = -1;
+        for (int32_t digit = 0; digit < size; digit++) {
+            int32_t core = cores[e.first + digit * stride];
+            if (core < 0) continue;
+            e = (edge){line, e.first, e.to_digit, digit, e.to, core};
+            if (opening < 0)
+                opening = digit;
+            else
+                visit(s, e);
         }
-        for (int32_t i = g * c->groups->size; i < (g + 1) * c->groups->size; i++) {
-            int32_t core = c->groups->cores[i];
-            keys[i] = core - c->meter->chip_of[core] * per_chip;
-            for (int a = 0; a < PODSIM_AXES; a++) keys[i] += place_of(c, core)[a] * stride[a];
-        }
+        if (with_closing && opening >= 0 && opening != e.to_digit)
+            visit(s, (edge){line, e.first, e.to_digit, opening + size, e.to,
+                            cores[e.first + opening * stride]});
     }
 }
 
-static void set_strides(podsim_grid *grid) {
-    for (int32_t a = 0, stride = 1; a < PODSIM_GRID_AXES; a++) {
-        grid->axes[a].stride = stride;
-        stride *= grid->axes[a].size;
-    }
+static bool passes_hole(edge e) {
+    return e.to_digit > e.from_digit + 1;
 }
 
-/* How many of chip, row and plane change from the member of group 0 before position p to that. */
-static int count_changes(const context *c, const podsim_grid *grid, int32_t p) {
-    const int32_t *before = place_of(c, c->groups->cores[grid->order[p - 1]]);
-    const int32_t *here = place_of(c, c->groups->cores[grid->order[p]]);
-    int changes = PODSIM_AXES;
-    while (changes > 0 && before[changes - 1] == here[changes - 1]) changes--;
-    return changes;
+static int32_t wired_hops(const survey *s, edge e) {
+    return podsim_pod_distance(s->meter->pod, s->meter->chip_of[e.from], s->meter->chip_of[e.to]);
 }
 
-/* Sizes the axes after the chips, rows and planes that the sorted members of group 0 fill. */
-static void choose_sizes(const context *c, podsim_grid *grid) {
-    int32_t left = c->groups->size, runs[PODSIM_GRID_AXES] = {1, 1, 1, 1};
-    for (int32_t p = 1; p < left; p++)
-        for (int a = count_changes(c, grid, p) - 1; a >= 0; a--) runs[a]++;
-    for (int a = 0; a < PODSIM_GRID_AXES; a++) {
-        grid->axes[a].size = podsim_nearest_divisor(left, (double)left / runs[a]);
-        left /= grid->axes[a].size;
-    }
-    set_strides(grid);
+static void add_distance(survey *s, edge e) {
+    int32_t hops = wired_hops(s, e);
+    bool closes = e.to_digit >= s->axis->size;
+    *(closes ? &s->closing : &s->along) += hops;
+    if (!closes && !passes_hole(e)) s->axis->hops = PODSIM_MAX(s->axis->hops, hops);
 }
 
-/* Whether group 0 starts a new chip, row or plane just where the grid does. */
-static bool is_box(const context *c, const podsim_grid *grid) {
-    for (int32_t p = 1; p < c->groups->size; p++) {
-        int changes = 0;
-        while (changes < PODSIM_AXES && p % grid->axes[changes + 1].stride == 0) changes++;
-        if (changes != count_changes(c, grid, p)) return false;
-    }
-    return true;
+static bool has_failed_link(const podsim_site *site) {
+    for (int port = 0; port < PODSIM_PORTS; port++)
+        if (site->links[port] >= 0 && site->neighbors[port] < 0) return true;
+    return false;
 }
 
-/* Sends one byte between each two neighbours along an axis: those inside its lines, or else from
- * the last of each line to the first. Returns the sum of their distances as the pod is wired. */
-static int64_t probe(const context *c, const int32_t *order, podsim_grid_axis *axis, bool closing) {
-    int32_t size = c->groups->size, span = axis->stride * axis->size, last = span - axis->stride;
-    int32_t begin = closing ? last : 0, end = closing ? span : last;
-    int32_t onward = closing ? -last : axis->stride;
-    const int32_t *chip_of = c->meter->chip_of;
-    int64_t sum = 0;
-    for (int32_t g = 0; g < c->groups->count; g++, order += size) {
-        const int32_t *cores = podsim_groups_members(c->groups, g);
-        for (int32_t run = 0; run < size; run += span)
-            for (int32_t p = run + begin; p < run + end; p++) {
-                int32_t from = cores[order[p]], to = cores[order[p + onward]];
-                int32_t hops = podsim_meter_add(c->meter, from, to, 1);
-                if (hops > 1) hops = podsim_pod_distance(c->pod, chip_of[from], chip_of[to]);
-                sum += hops;
-                if (!closing) axis->hops = PODSIM_MAX(axis->hops, hops);
-            }
-    }
-    return sum;
+/* On a ring of four, the way round a failed chip is no longer than the way through it. */
+static bool is_broken(const survey *s, edge e, int32_t hops) {
+    const podsim_pod *pod = s->meter->pod;
+    if (passes_hole(e)) return true;
+    return hops > 1 && pod->failed_link_count &&
+           (hops > wired_hops(s, e) || has_failed_link(&pod->sites[s->meter->chip_of[e.from]]));
 }
 
-static void measure_axes(const context *c, podsim_grid *grid) {
-    for (int a = 0; a < PODSIM_GRID_AXES; a++) {
-        podsim_grid_axis *axis = &grid->axes[a];
-        *axis = (podsim_grid_axis){.size = axis->size, .stride = axis->stride, .sharing = 1};
-        if (axis->size == 1) continue;
-        int64_t along = probe(c, grid->order, axis, false);
-        double as_line = podsim_meter_busiest_link_bytes(c->meter);
-        axis->closed = probe(c, grid->order, axis, true) < along || along == 0;
-        axis->sharing = fmax(1, axis->closed ? podsim_meter_busiest_link_bytes(c->meter) : as_line);
-        podsim_meter_drain(c->meter, NULL);
-    }
+static int32_t start_after(const survey *s, edge e) {
+    return podsim_gap_middle(e.from_digit, e.to_digit) % s->axis->size;
 }
 
-static int32_t count_least_links(const context *c, bool only_within) {
-    const int32_t *chips = podsim_meter_chips(c->meter, c->groups->cores, c->groups->size);
-    int32_t *is_member = c->meter->tally, least = PODSIM_PORTS;
-    for (int32_t m = 0; m < c->groups->size; m++) is_member[chips[m]] = true;
-    for (int32_t m = 0; m < c->groups->size; m++) {
-        int32_t links = 0;
-        for (int port = 0; port < PODSIM_PORTS; port++) {
-            int32_t next = c->pod->sites[chips[m]].neighbors[port];
-            links += next >= 0 && (!only_within || is_member[next]);
-        }
-        least = PODSIM_MIN(least, links);
+/* Sends one byte between neighbours, and opens each ring at its longest broken edge. */
+static void load_edge(survey *s, edge e) {
+    podsim_grid_axis *axis = s->axis;
+    int32_t hops = podsim_meter_add(s->meter, e.from, e.to, !passes_hole(e));
+    if (!is_broken(s, e, hops) || (e.line == s->broken_line && hops <= s->broken_hops)) return;
+    s->broken_line = e.line;
+    s->broken_hops = hops;
+    axis->sample = e.first;
+    if (!axis->closed) return;
+    if (!axis->line_starts) {
+        axis->line_starts = PODSIM_NEW(s->arena, int32_t, line_count(s));
+        if (!axis->line_starts) return;
+        for (int32_t line = 0; line < line_count(s); line++) axis->line_starts[line] = -1;
     }
-    for (int32_t m = 0; m < c->groups->size; m++) is_member[chips[m]] = false;
-    return least;
+    axis->line_starts[e.line] = start_after(s, e);
+}
+
+static void load_edge_of_lines(survey *s, edge e) {
+    int32_t start = s->axis->line_starts[e.line];
+    if (!passes_hole(e) && (start < 0 || start != start_after(s, e)))
+        podsim_meter_add(s->meter, e.from, e.to, 1);
+}
+
+static double drain_sharing(podsim_meter *meter) {
+    double sharing = fmax(1, podsim_meter_busiest_link_bytes(meter));
+    podsim_meter_drain(meter, NULL);
+    return sharing;
+}
+
+static void measure_axis(survey s) {
+    podsim_grid_axis *axis = s.axis;
+    visit_edges(&s, true, add_distance);
+    axis->closed = s.closing < s.along || s.along == 0;
+    if (s.along == 0) return;
+    visit_edges(&s, axis->closed, load_edge);
+    axis->sharing = drain_sharing(s.meter);
+    if (!axis->line_starts) return;
+    visit_edges(&s, true, load_edge_of_lines);
+    axis->sharing_as_lines = drain_sharing(s.meter);
+}
+
+static podsim_grid measure(podsim_member_order order, const int32_t sizes[PODSIM_GRID_AXES],
+                           podsim_meter *meter, podsim_arena *arena) {
+    podsim_grid grid = {.order = order};
+    for (int32_t a = 0, stride = 1; a < PODSIM_GRID_AXES; stride *= sizes[a++]) {
+        grid.axes[a] = (podsim_grid_axis){.size = sizes[a], .stride = stride, .sharing = 1};
+        if (sizes[a] > 1 && !arena->failed)
+            measure_axis((survey){meter, arena, &order, &grid.axes[a], .broken_line = -1});
+    }
+    return grid;
 }
 
 static bool is_long(const podsim_pod *pod, int axis) {
@@ -147,11 +135,10 @@ static bool is_long(const podsim_pod *pod, int axis) {
 
 /* The position in the plain grid of position p in one that is doubled along a short axis: the
  * second half of its lines lies half-way round every long axis. */
-static int32_t untwist(const podsim_pod *pod, const podsim_grid *plain, const podsim_grid *joined,
+static int32_t untwist(const podsim_pod *pod, const podsim_grid *plain, const int32_t *joined_sizes,
                        int short_axis, int32_t p) {
     int32_t digits[PODSIM_GRID_AXES], position = 0;
-    for (int a = 0; a < PODSIM_GRID_AXES; p /= joined->axes[a++].size)
-        digits[a] = p % joined->axes[a].size;
+    for (int a = 0; a < PODSIM_GRID_AXES; p /= joined_sizes[a++]) digits[a] = p % joined_sizes[a];
     bool crossed = digits[short_axis] >= plain->axes[short_axis].size;
     for (int a = 0; a < PODSIM_GRID_AXES; a++) {
         int32_t size = plain->axes[a].size;
@@ -162,48 +149,38 @@ static int32_t untwist(const podsim_pod *pod, const podsim_grid *plain, const po
 }
 
 /* Joins the lines of a short axis in pairs, where that makes rings with no longer edges. */
-static podsim_grid join_lines(const context *c, const podsim_grid *plain, int short_axis) {
-    int halved = 0;
-    for (int a = 1; a < PODSIM_GRID_AXES; a++) {
-        if (!is_long(c->pod, a)) continue;
-        if (plain->axes[a].size % 2) return *plain;
+static podsim_grid join_lines(const podsim_grid *plain, int short_axis, podsim_meter *meter,
+                              podsim_arena *arena) {
+    int32_t sizes[PODSIM_GRID_AXES], halved = 0, width = 1;
+    for (int a = 0; a < PODSIM_GRID_AXES; a++) {
+        width *= sizes[a] = plain->axes[a].size;
+        if (!is_long(meter->pod, a)) continue;
+        if (sizes[a] % 2) return *plain;
         halved = a;
     }
-    podsim_grid joined = *plain;
-    joined.axes[short_axis].size *= 2;
-    joined.axes[halved].size /= 2;
-    set_strides(&joined);
-    joined.order = PODSIM_NEW(c->arena, int32_t, podsim_groups_core_count(c->groups));
-    if (!joined.order) return *plain;
-
-    int32_t size = c->groups->size;
-    for (int32_t p = 0; p < size; p++) {
-        int32_t source = untwist(c->pod, plain, &joined, short_axis, p);
-        for (int32_t g = 0; g < c->groups->count; g++)
-            joined.order[g * size + p] = plain->order[g * size + source];
+    sizes[short_axis] *= 2;
+    sizes[halved] /= 2;
+    podsim_member_order order =
+        podsim_member_order_blank(plain->order.group_count, plain->order.positions, arena);
+    if (!order.cores) return *plain;
+    for (int32_t p = 0; p < width; p++) {
+        int32_t source = untwist(meter->pod, plain, sizes, short_axis, p);
+        for (int32_t run = 0; run < podsim_member_order_length(&order); run += width)
+            order.cores[run + p] = plain->order.cores[run + source];
     }
-    measure_axes(c, &joined);
-    podsim_grid_axis ring = joined.axes[short_axis];
-    return ring.closed && ring.hops <= plain->axes[short_axis].hops ? joined : *plain;
+    podsim_member_order_list_holes(&order, arena);
+    const podsim_grid joined = measure(order, sizes, meter, arena);
+    const podsim_grid_axis *ring = &joined.axes[short_axis];
+    return ring->closed && ring->hops <= plain->axes[short_axis].hops ? joined : *plain;
 }
 
-bool podsim_grids_lay_out(podsim_grids *grids, const podsim_groups *groups, podsim_meter *meter,
-                          podsim_arena *arena) {
-    const context c = {groups, meter, meter->pod, arena};
-    podsim_grid *plain = &grids->plain;
-    plain->order = PODSIM_NEW(arena, int32_t, podsim_groups_core_count(groups));
-    if (!plain->order) return false;
-    make_keys(&c, plain->order);
-    podsim_groups_sort(c.pod, groups, plain->order, arena);
-    if (arena->failed) return false;
-
-    choose_sizes(&c, plain);
-    grids->is_box = is_box(&c, plain);
-    grids->least_links = c.pod->spec.slices > 1 ? 0 : count_least_links(&c, grids->is_box);
-    measure_axes(&c, plain);
+podsim_grids podsim_grids_measure(podsim_member_order order, const int32_t sizes[PODSIM_GRID_AXES],
+                                  podsim_meter *meter, podsim_arena *arena) {
+    podsim_grids grids = {.plain = measure(order, sizes, meter, arena)};
     for (int a = 1; a < PODSIM_GRID_AXES; a++) {
-        bool twists = c.pod->spec.twisted && !is_long(c.pod, a) && plain->axes[a].size > 1;
-        grids->starting[a] = twists ? join_lines(&c, plain, a) : *plain;
+        bool twists = meter->pod->spec.twisted && !is_long(meter->pod, a) && sizes[a] > 1;
+        grids.starting[a] =
+            twists && !arena->failed ? join_lines(&grids.plain, a, meter, arena) : grids.plain;
     }
-    return !arena->failed;
+    return grids;
 }

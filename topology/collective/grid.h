@@ -1,12 +1,8 @@
-/* Groups laid out as grids whose axes follow the pod's, for algorithms to build levels on.
- *
- * A group that is a box of cores, strided or not, gives exactly that box. Any other is sorted along
- * the pod's axes and cut into the grid that is nearest to its shape, so that neighbours in the grid
- * are mostly near in the pod. */
+/* The members that groups have in each slice, as a grid, and how its axes lie on the links. */
 #pragma once
 
 #include "topology/collective/meter.h"
-#include "topology/collective/plan.h"
+#include "topology/collective/orders.h"
 
 /* Axis 0 runs over the cores of a chip. Axis 1 + a runs along axis a of the pod. */
 enum { PODSIM_GRID_AXES = 1 + PODSIM_AXES };
@@ -15,25 +11,28 @@ typedef struct {
     int32_t size;   /* May be 1. */
     int32_t stride; /* Positions from one member to the next along it. */
     bool closed;    /* From last to first is shorter than back the way one came: it is a ring. */
-    int32_t hops;   /* The most between neighbours. */
+    int32_t hops;   /* The most between neighbours, as the pod is wired. */
     double sharing; /* Pairs of neighbours on the busiest link; 1 if each has its own. */
+    /* If a hole or a failed link breaks some of its rings: where each would start as a line, as in
+     * podsim_level, and the sharing then. */
+    int32_t *line_starts;
+    double sharing_as_lines;
+    int32_t sample; /* An index on a broken line or ring, or 0. */
 } podsim_grid_axis;
 
 typedef struct {
     podsim_grid_axis axes[PODSIM_GRID_AXES];
-    int32_t *order; /* [group][position]: the member there. */
+    podsim_member_order order;
 } podsim_grid;
 
 typedef struct {
     podsim_grid plain;
-    bool is_box; /* Group 0 has as many members on each of its chips, rows and planes. */
-    /* The fewest working links of a chip of group 0; in a box, only those within it count. */
-    int32_t least_links;
     /* The grid for a lane that starts along each of axes 1 to 3. That is `plain`, except along the
      * short axes of a twisted pod: there two lines join into one ring through the twisted links. */
     podsim_grid starting[PODSIM_GRID_AXES];
 } podsim_grids;
 
-/* The orders come from the arena. Returns false if memory ran out. */
-bool podsim_grids_lay_out(podsim_grids *grids, const podsim_groups *groups, podsim_meter *meter,
-                          podsim_arena *arena);
+/* The grids of an order whose positions in each slice count through these sizes, the first
+ * fastest. Memory comes from the arena, which may fail. */
+podsim_grids podsim_grids_measure(podsim_member_order order, const int32_t sizes[PODSIM_GRID_AXES],
+                                  podsim_meter *meter, podsim_arena *arena);

@@ -62,16 +62,13 @@ podsim_status podsim_groups_over_axes(const podsim_pod *pod, const bool spans[PO
     for (int32_t core = 0; core < pod->core_count; core++)
         tally[first_of_span(pod, spans, core)] += podsim_pod_has_core(pod, core);
     for (int32_t first = 0; first < pod->core_count; first++) {
-        if (!tally[first]) continue;
-        PODSIM_REQUIRE(!size || tally[first] == size, err, PODSIM_EINPUT,
-                       "missing cores leave groups of %d and of %d cores along these axes, and "
-                       "groups must be equal; span more axes, or take the groups of an assignment",
-                       size, tally[first]);
-        size = tally[first];
-        tally[first] = count++ * size;
+        size = PODSIM_MAX(size, tally[first]);
+        if (tally[first]) tally[first] = count++;
     }
     PODSIM_REQUIRE(count, err, PODSIM_EINPUT, "every core of the pod is missing");
     PODSIM_CHECK(allocate(count, size, groups, err));
+    for (int32_t first = 0; first < pod->core_count; first++) tally[first] *= size;
+    for (int32_t i = 0; i < count * size; i++) groups->cores[i] = PODSIM_NO_CORE;
     for (int32_t core = 0; core < pod->core_count; core++)
         if (podsim_pod_has_core(pod, core))
             groups->cores[tally[first_of_span(pod, spans, core)]++] = core;
@@ -97,19 +94,30 @@ podsim_status podsim_core_check(const podsim_pod *pod, int32_t core, podsim_erro
 podsim_status podsim_groups_check(const podsim_pod *pod, const podsim_groups *groups,
                                   podsim_error *err) {
     podsim_status status = PODSIM_OK;
-    if (groups->count < 1 || groups->size < 1 || groups->count > pod->core_count / groups->size)
+    enum { MOST_ENTRIES = 64 * PODSIM_MAX_CORES }; /* Unequal groups have more than cores. */
+    if (groups->count < 1 || groups->size < 1 ||
+        PODSIM_MAX(groups->count, groups->size) > pod->core_count ||
+        groups->count > MOST_ENTRIES / groups->size)
         return PODSIM_FAIL(err, PODSIM_EINPUT,
-                           "%d groups of %d cores: the groups must hold from 1 to %d cores in all",
-                           groups->count, groups->size, pod->core_count);
+                           "%d groups of %d cores: the groups must hold from 1 to %d cores in all, "
+                           "in at most %d entries",
+                           groups->count, groups->size, pod->core_count, MOST_ENTRIES);
     bool *taken = calloc((size_t)pod->core_count, sizeof *taken);
     if (!taken) return PODSIM_OUT_OF_MEMORY(err);
-    for (int32_t i = 0; i < podsim_groups_core_count(groups); i++) {
-        int32_t core = groups->cores[i];
-        PODSIM_CHECK(podsim_core_check(pod, core, err));
-        PODSIM_REQUIRE(!taken[core], err, PODSIM_EINPUT,
-                       "core %d comes twice in the groups, which must be disjoint", core);
-        taken[core] = true;
+    int32_t largest = 0;
+    for (int32_t group = 0; group < groups->count; group++) {
+        const int32_t size = podsim_groups_size_of(groups, group);
+        const int32_t *cores = podsim_groups_members(groups, group);
+        largest = PODSIM_MAX(largest, size);
+        for (const int32_t *core = cores; core < cores + size; core++) {
+            PODSIM_CHECK(podsim_core_check(pod, *core, err));
+            PODSIM_REQUIRE(!taken[*core], err, PODSIM_EINPUT,
+                           "core %d comes twice in the groups, which must be disjoint", *core);
+            taken[*core] = true;
+        }
     }
+    PODSIM_REQUIRE(largest == groups->size, err, PODSIM_EINPUT,
+                   "the groups' size is %d, but the largest has %d cores", groups->size, largest);
 done:
     free(taken);
     return status;

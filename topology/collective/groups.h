@@ -3,13 +3,20 @@
 
 #include <podsim/collective.h>
 
-/* Of groups that have passed podsim_groups_check, or were made here. */
+/* Of groups that have passed podsim_groups_check, or were made here. Any PODSIM_NO_CORE counts. */
 static inline int32_t podsim_groups_core_count(const podsim_groups *groups) {
     return groups->count * groups->size;
 }
 
 static inline const int32_t *podsim_groups_members(const podsim_groups *groups, int32_t group) {
     return groups->cores + (ptrdiff_t)group * groups->size;
+}
+
+static inline int32_t podsim_groups_size_of(const podsim_groups *groups, int32_t group) {
+    const int32_t *cores = podsim_groups_members(groups, group);
+    int32_t size = groups->size;
+    while (size > 1 && cores[size - 1] == PODSIM_NO_CORE) size--;
+    return size;
 }
 
 bool podsim_groups_equal(const podsim_groups *a, const podsim_groups *b);

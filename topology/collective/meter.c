@@ -1,19 +1,27 @@
 #include "topology/collective/meter.h"
 
+#include <math.h>
+
 #include <podsim/internal/fail.h>
+
+enum { LINKS_PER_LISTED_TRANSFER = 16 };
 
 podsim_status podsim_meter_init(podsim_meter *meter, const podsim_pod *pod, podsim_arena *arena,
                                 podsim_error *err) {
-    *meter = (podsim_meter){.pod = pod,
-                            .link_bytes = PODSIM_NEW(arena, double, podsim_pod_resource_count(pod)),
-                            .core_bytes = PODSIM_NEW(arena, double, pod->core_count),
-                            .chip_of = PODSIM_NEW(arena, int32_t, pod->core_count),
-                            .chips = PODSIM_NEW(arena, int32_t, pod->core_count),
-                            .team = PODSIM_NEW(arena, int32_t, pod->core_count),
-                            .tally = PODSIM_NEW(arena, int32_t, pod->chip_count),
-                            .loaded_slices = PODSIM_NEW(arena, int32_t, pod->spec.slices),
-                            .loaded_count = pod->spec.slices == 1,
-                            .is_loaded = PODSIM_NEW(arena, bool, pod->spec.slices)};
+    *meter =
+        (podsim_meter){.pod = pod,
+                       .link_bytes = PODSIM_NEW(arena, double, podsim_pod_resource_count(pod)),
+                       .core_bytes = PODSIM_NEW(arena, double, pod->core_count),
+                       .chip_of = PODSIM_NEW(arena, int32_t, pod->core_count),
+                       .chips = PODSIM_NEW(arena, int32_t, pod->core_count),
+                       .subgroup = PODSIM_NEW(arena, int32_t, pod->core_count),
+                       .edge_hops = PODSIM_NEW(arena, int32_t, pod->core_count),
+                       .transfer_capacity = pod->slices[0]->link_count / LINKS_PER_LISTED_TRANSFER,
+                       .tally = PODSIM_NEW(arena, int32_t, pod->chip_count),
+                       .loaded_slices = PODSIM_NEW(arena, int32_t, pod->spec.slices),
+                       .loaded_count = pod->spec.slices == 1,
+                       .is_loaded = PODSIM_NEW(arena, bool, pod->spec.slices)};
+    meter->transfers = PODSIM_NEW(arena, podsim_core_pair, meter->transfer_capacity);
     if (arena->failed) return PODSIM_OUT_OF_MEMORY(err);
     for (int32_t core = 0; core < pod->core_count; core++)
         meter->chip_of[core] = podsim_pod_chip_of(pod, core);
@@ -99,6 +107,7 @@ static void add_pairs_across_slices(podsim_meter *meter, const int32_t *cores, i
 int32_t podsim_meter_add_all_pairs(podsim_meter *meter, const int32_t *cores, int32_t count,
                                    double bytes) {
     const int32_t *chips = podsim_meter_chips(meter, cores, count);
+    meter->transfer_count += meter->transfer_capacity + 1; /* These are not listed. */
     for (int32_t i = 0; i < count; i++) meter->tally[chips[i]]++;
     for (int32_t i = 0; i < count; i++)
         meter->core_bytes[cores[i]] += bytes * (meter->tally[chips[i]] - 1);
@@ -170,14 +179,37 @@ static double drain_dcn(podsim_meter *meter, double *totals) {
     return seconds;
 }
 
+/* The links and cores that the listed transfers load. */
+static double drain_listed(podsim_meter *meter) {
+    const podsim_pod *pod = meter->pod;
+    double seconds = 0;
+    for (int64_t i = 0; i < meter->transfer_count; i++) {
+        const podsim_core_pair pair = meter->transfers[i];
+        const podsim_route route =
+            podsim_router_route(meter->router, meter->chip_of[pair.from], meter->chip_of[pair.to]);
+        for (int32_t step = 0; step < route.step_count; step++) {
+            int32_t link = route.steps[step].link;
+            double busy = meter->link_bytes[link] / podsim_pod_link_bytes_per_s(pod, link);
+            seconds = PODSIM_MAX(seconds, busy);
+            meter->link_bytes[link] = 0;
+        }
+        seconds = fmax(seconds, meter->core_bytes[pair.from] / pod->spec.chip.core_bandwidth);
+        meter->core_bytes[pair.from] = 0;
+    }
+    return seconds;
+}
+
 double podsim_meter_drain(podsim_meter *meter, double *totals) {
-    double seconds = meter->has_dcn_load ? drain_dcn(meter, totals) : 0;
+    bool is_listed = meter->transfer_count <= (totals ? 0 : meter->transfer_capacity);
+    double seconds = is_listed ? drain_listed(meter) : 0;
+    if (meter->has_dcn_load) seconds = fmax(seconds, drain_dcn(meter, totals));
     for (int32_t i = 0; i < meter->loaded_count; i++) {
-        double busy = drain_slice(meter, meter->loaded_slices[i], totals);
-        seconds = PODSIM_MAX(seconds, busy);
+        if (!is_listed)
+            seconds = fmax(seconds, drain_slice(meter, meter->loaded_slices[i], totals));
         meter->is_loaded[meter->loaded_slices[i]] = false;
     }
     meter->loaded_count = meter->pod->spec.slices == 1;
+    meter->transfer_count = 0;
     meter->has_dcn_load = meter->has_crossed = false;
     return seconds;
 }

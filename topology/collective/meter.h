@@ -8,14 +8,23 @@
 #include "topology/route.h"
 
 typedef struct {
+    int32_t from, to;
+} podsim_core_pair;
+
+typedef struct {
     const podsim_pod *pod;
     podsim_router *router;
-    double *link_bytes; /* [resource]: the links, and then the others. */
-    double *core_bytes; /* [core]: sent within its chip. */
-    int32_t *chip_of;   /* [core]: spares a division for each transfer. */
-    int32_t *chips;     /* [core count]: scratch. */
-    int32_t *team;      /* [core count]: scratch for the caller. */
-    int32_t *tally;     /* [chip]: scratch, left zeroed. */
+    double *link_bytes;            /* [resource]: the links, and then the others. */
+    double *core_bytes;            /* [core]: sent within its chip. */
+    int32_t *chip_of;              /* [core]: spares a division for each transfer. */
+    int32_t *chips;                /* [core count]: scratch. */
+    int32_t *subgroup, *edge_hops; /* [core count]: scratch for the caller. */
+    int32_t *tally;                /* [chip]: scratch, left zeroed. */
+
+    /* The first transfers within slices since the last drain. Following a few routes again is
+     * quicker than looking at every link. */
+    podsim_core_pair *transfers;
+    int64_t transfer_count, transfer_capacity;
 
     /* The slices that carry a load. On a pod of one, that is always listed. */
     int32_t *loaded_slices, loaded_count;
@@ -37,6 +46,8 @@ int32_t podsim_meter_add_on_slices(podsim_meter *meter, int32_t from_core, int32
 static inline int32_t podsim_meter_add_within(podsim_meter *meter, int32_t from_core,
                                               int32_t to_core, double bytes) {
     int32_t from = meter->chip_of[from_core], to = meter->chip_of[to_core];
+    if (meter->transfer_count++ < meter->transfer_capacity)
+        meter->transfers[meter->transfer_count - 1] = (podsim_core_pair){from_core, to_core};
     if (from != to)
         return podsim_router_add_flow(meter->router, from, to, bytes, meter->link_bytes);
     if (from_core != to_core) meter->core_bytes[from_core] += bytes;
@@ -60,6 +71,10 @@ int32_t podsim_meter_add_all_pairs(podsim_meter *meter, const int32_t *cores, in
 
 /* The chip of each core, valid until the next call. */
 const int32_t *podsim_meter_chips(podsim_meter *meter, const int32_t *cores, int32_t count);
+
+static inline bool podsim_meter_is_empty(const podsim_meter *meter) {
+    return meter->transfer_count == 0 && !meter->has_dcn_load;
+}
 
 double podsim_meter_busiest_link_bytes(const podsim_meter *meter);
 

@@ -1,22 +1,33 @@
-/* The members of groups, put in order. Each order is [group][position]: the member there. */
+/* The members of groups, put in order. Memory comes from the arena, which may fail. */
 #pragma once
 
-#include <podsim/internal/arena.h>
+#include "topology/collective/plan.h"
+#include "topology/pod.h"
 
-#include "topology/collective/groups.h"
+static inline int32_t podsim_member_order_length(const podsim_member_order *order) {
+    return order->group_count * order->positions;
+}
 
-/* Turns order[group][member], keys below the pod's core count, into the members by rising key. If
- * memory runs out, it marks the arena as failed. */
-void podsim_groups_sort(const podsim_pod *pod, const podsim_groups *groups, int32_t *order,
-                        podsim_arena *arena);
+/* An order of holes alone, to be filled with cores and then given to the next call. */
+podsim_member_order podsim_member_order_blank(int32_t group_count, int32_t positions,
+                                              podsim_arena *arena);
+/* Numbers and lists the entries that are below 0. */
+void podsim_member_order_list_holes(podsim_member_order *order, podsim_arena *arena);
 
-/* Ways through all chips of a pod. */
-typedef enum {
-    PODSIM_WALK_TOUR, /* Ends beside its start. */
-    PODSIM_WALK_SNAKE /* Row by row and plane by plane, so that any stretch of it is compact. */
-} podsim_walk;
+/* A copy in which each run of `width` positions is sorted by keys[index], which lie below the pod's
+ * core count. Holes must come last in their run, and stay there. */
+podsim_member_order podsim_member_order_sorted(const podsim_pod *pod,
+                                               const podsim_member_order *order, int32_t width,
+                                               const int32_t *keys, podsim_arena *arena);
 
-/* The order in which a walk meets the members. Variants 0, 1, ... mostly run along different axes.
- * It comes from the arena, which may fail. */
-int32_t *podsim_groups_walk(const podsim_pod *pod, const podsim_groups *groups, podsim_walk walk,
-                            int32_t variant, podsim_arena *arena);
+/* The same, by a tour through all chips of a slice. Variants 0, 1, ... mostly run along different
+ * axes. */
+podsim_member_order podsim_member_order_toured(const podsim_pod *pod,
+                                               const podsim_member_order *order, int32_t width,
+                                               int32_t variant, podsim_arena *arena);
+
+/* Between members at digits `before` and `after` of a line, the first digit that is no nearer to
+ * `before`. Round a ring, `after` and the result may exceed the size. */
+static inline int32_t podsim_gap_middle(int32_t before, int32_t after) {
+    return (before + after + 1) / 2;
+}

@@ -2,21 +2,18 @@
 
 #include <podsim/internal/fail.h>
 
-static int32_t target_of(const podsim_collective *collective, int32_t size, int32_t member) {
-    if (collective->targets) return collective->targets[member];
-    return (member + collective->shift % size + size) % size;
-}
-
 podsim_status podsim_pairs_make(const podsim_collective *collective, int32_t size,
                                 podsim_arena *arena, podsim_pairs *pairs, podsim_error *err) {
     *pairs = (podsim_pairs){0};
     if (collective->op != PODSIM_PERMUTE) return PODSIM_OK;
-    int32_t *targets = PODSIM_NEW(arena, int32_t, size),
-            *sources = PODSIM_NEW(arena, int32_t, size);
+    pairs->shift = collective->shift;
+    if (!collective->targets) return PODSIM_OK;
+    int32_t *targets = podsim_arena_copy(arena, collective->targets, size, sizeof *targets);
+    int32_t *sources = PODSIM_NEW(arena, int32_t, size);
     if (!targets || !sources) return PODSIM_OUT_OF_MEMORY(err);
     for (int32_t member = 0; member < size; member++) sources[member] = -1;
     for (int32_t member = 0; member < size; member++) {
-        int32_t target = targets[member] = target_of(collective, size, member);
+        int32_t target = targets[member];
         if (target == -1) continue;
         if (target < 0 || target >= size)
             return PODSIM_FAIL(err, PODSIM_EINPUT,
@@ -29,12 +26,27 @@ podsim_status podsim_pairs_make(const podsim_collective *collective, int32_t siz
                                sources[target], member, target);
         sources[target] = member;
     }
-    *pairs = (podsim_pairs){targets, sources};
+    *pairs = (podsim_pairs){0, targets, sources};
     return PODSIM_OK;
 }
 
-bool podsim_pairs_match(podsim_pairs pairs, const podsim_collective *collective, int32_t size) {
-    for (int32_t member = 0; pairs.targets && member < size; member++)
-        if (pairs.targets[member] != target_of(collective, size, member)) return false;
-    return true;
+bool podsim_pairs_match(const podsim_pairs *pairs, const podsim_collective *collective,
+                        int32_t size) {
+    if (collective->op != PODSIM_PERMUTE) return true;
+    if (!pairs->targets || !collective->targets)
+        return pairs->targets == collective->targets && pairs->shift == collective->shift;
+    return memcmp(pairs->targets, collective->targets, (size_t)size * sizeof *pairs->targets) == 0;
+}
+
+static int32_t partner(const int32_t *listed, int32_t shift, int32_t size, int32_t member) {
+    if (!listed) return (member + shift + size) % size;
+    return listed[member] < size ? listed[member] : -1;
+}
+
+int32_t podsim_pairs_target(const podsim_pairs *pairs, int32_t size, int32_t member) {
+    return partner(pairs->targets, pairs->shift % size, size, member);
+}
+
+int32_t podsim_pairs_source(const podsim_pairs *pairs, int32_t size, int32_t member) {
+    return partner(pairs->sources, -(pairs->shift % size), size, member);
 }

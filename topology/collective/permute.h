@@ -4,14 +4,19 @@
 #include <podsim/collective.h>
 #include <podsim/internal/arena.h>
 
-/* Both are [member], and hold -1 for nobody. Both are NULL for another op. */
 typedef struct {
-    const int32_t *targets, *sources;
+    int32_t shift;
+    const int32_t *targets, *sources; /* In place of the shift: [member], with -1 for nobody. */
 } podsim_pairs;
 
-/* For groups of `size`, from the collective's targets or else its shift. Refuses a target that is
- * no member, or that two send to. */
+/* For groups of at most `size`; zeroed for another op. Refuses a target that is no member, or that
+ * two send to. */
 podsim_status podsim_pairs_make(const podsim_collective *collective, int32_t size,
                                 podsim_arena *arena, podsim_pairs *pairs, podsim_error *err);
 /* Whether those of a collective with the same op would be these. */
-bool podsim_pairs_match(podsim_pairs pairs, const podsim_collective *collective, int32_t size);
+bool podsim_pairs_match(const podsim_pairs *pairs, const podsim_collective *collective,
+                        int32_t size);
+
+/* In a group of `size`: whom a member sends to, and who sends to it; or -1. */
+int32_t podsim_pairs_target(const podsim_pairs *pairs, int32_t size, int32_t member);
+int32_t podsim_pairs_source(const podsim_pairs *pairs, int32_t size, int32_t member);

@@ -1,31 +1,15 @@
-/* Keeps plans, and finds the fastest by branch and bound: every candidate gets a quick floor on its
- * cost, and only one whose floor leads the field is priced in full. */
+/* Keeps what is known about each op on each set of groups, so that nothing is worked out twice. */
 #include "topology/collective/planner.h"
 
 #include <podsim/internal/fail.h>
 
-#include "topology/collective/algorithms/registry.h"
 #include "topology/collective/bound.h"
-#include "topology/collective/groups.h"
-#include "topology/collective/permute.h"
-#include "topology/collective/price.h"
-
-/* Times that are this close, as a ratio, differ only by rounding and count as a tie. */
-static const double TIE = 1e-9;
-
-/* A plan and how far it has come. Until it is priced, its cost is only a floor. */
-typedef struct {
-    podsim_plan *plan;
-    enum { UNTRIED, GUESSED, DRAFTED, PRICED } stage;
-} candidate;
+#include "topology/collective/candidates.h"
 
 /* What is known about one op on some groups. */
 typedef struct task {
     struct task *next;
-    const struct grouping *on;
-    podsim_collective_op op;
-    podsim_pairs pairs;
-    candidate candidates[PODSIM_ALGORITHM_COUNT];
+    podsim_candidates candidates;
     bool has_bound;
     podsim_cost unit_bound;
 } task;
@@ -33,7 +17,8 @@ typedef struct task {
 typedef struct grouping {
     struct grouping *next;
     podsim_groups groups;
-    podsim_grids grids;
+    bool is_laid_out; /* Not until an op needs it. */
+    podsim_group_layouts layouts;
     task *tasks;
 } grouping;
 
@@ -80,8 +65,6 @@ static podsim_status find_grouping(podsim_planner *planner, const podsim_groups 
         podsim_arena_copy(arena, groups->cores, podsim_groups_core_count(groups), sizeof *cores);
     if (!made || !cores) return PODSIM_OUT_OF_MEMORY(err);
     *made = (grouping){.next = planner->groupings, .groups = {groups->count, groups->size, cores}};
-    if (!podsim_grids_lay_out(&made->grids, &made->groups, &planner->meter, arena))
-        return PODSIM_OUT_OF_MEMORY(err);
     *out = planner->groupings = made;
     return PODSIM_OK;
 }
@@ -101,94 +84,29 @@ static podsim_status find_task(podsim_planner *planner, const podsim_groups *gro
     grouping *on;
     PODSIM_TRY(find_grouping(planner, groups, &on, err));
 
-    for (*out = on->tasks; *out; *out = (*out)->next)
-        if ((*out)->op == op && podsim_pairs_match((*out)->pairs, collective, groups->size))
+    for (*out = on->tasks; *out; *out = (*out)->next) {
+        const podsim_plan *blank = &(*out)->candidates.blank;
+        if (blank->op == op && podsim_pairs_match(&blank->pairs, collective, groups->size))
             return PODSIM_OK;
-    *out = PODSIM_NEW(&planner->arena, task, 1);
-    if (!*out) return PODSIM_OUT_OF_MEMORY(err);
-    **out = (task){.next = on->tasks, .on = on, .op = op};
-    PODSIM_TRY(podsim_pairs_make(collective, groups->size, &planner->arena, &(*out)->pairs, err));
+    }
+    podsim_arena *arena = &planner->arena;
+    bool is_direct = op == PODSIM_ALL_TO_ALL || op == PODSIM_PERMUTE;
+    if (!on->is_laid_out && !is_direct) {
+        on->layouts = podsim_groups_lay_out(&on->groups, &planner->meter, arena);
+        on->is_laid_out = !arena->failed;
+    }
+    *out = PODSIM_NEW(arena, task, 1);
+    if (!*out || arena->failed) return PODSIM_OUT_OF_MEMORY(err);
+    podsim_candidates *candidates = &(*out)->candidates;
+    *candidates =
+        (podsim_candidates){.blank = {.op = op, .groups = on->groups},
+                            .layouts = is_direct ? (podsim_group_layouts){0} : on->layouts,
+                            .meter = &planner->meter,
+                            .arena = arena};
+    PODSIM_TRY(podsim_pairs_make(collective, groups->size, arena, &candidates->blank.pairs, err));
+    (*out)->next = on->tasks;
     on->tasks = *out;
     return PODSIM_OK;
-}
-
-static podsim_draft draft_of(podsim_planner *planner, const task *asked, podsim_plan *plan) {
-    return (podsim_draft){plan, planner->meter.pod, &asked->on->grids, planner->meter.router,
-                          &planner->arena};
-}
-
-static podsim_status draft_plan(podsim_planner *planner, task *asked, size_t algorithm,
-                                podsim_error *err) {
-    podsim_plan *plan = asked->candidates[algorithm].plan;
-    podsim_draft draft = draft_of(planner, asked, plan);
-    podsim_algorithm_draft(algorithm, &draft);
-    if (planner->arena.failed) return PODSIM_OUT_OF_MEMORY(err);
-    plan->unit_cost = podsim_plan_price_floor(plan, &planner->meter);
-    asked->candidates[algorithm].stage = DRAFTED;
-    return PODSIM_OK;
-}
-
-/* Gives a candidate its first floor. */
-static podsim_status enter(podsim_planner *planner, task *asked, size_t algorithm,
-                           podsim_error *err) {
-    candidate *own = &asked->candidates[algorithm];
-    podsim_plan *plan = own->plan = PODSIM_NEW(&planner->arena, podsim_plan, 1);
-    if (!plan) return PODSIM_OUT_OF_MEMORY(err);
-    plan->op = asked->op;
-    plan->algorithm = podsim_algorithm_name(algorithm);
-    plan->groups = asked->on->groups;
-    plan->targets = asked->pairs.targets;
-    plan->sources = asked->pairs.sources;
-    const podsim_draft draft = draft_of(planner, asked, plan);
-    if (plan->groups.size == 1)
-        own->stage = PRICED;
-    else if (podsim_algorithm_guess(algorithm, &draft, &plan->unit_cost))
-        own->stage = GUESSED;
-    else
-        return draft_plan(planner, asked, algorithm, err);
-    return PODSIM_OK;
-}
-
-static podsim_status price_plan(podsim_planner *planner, candidate *own, podsim_error *err) {
-    podsim_plan *plan = own->plan;
-    const podsim_pod *pod = planner->meter.pod;
-    plan->unit_link_bytes = PODSIM_NEW(&planner->arena, double, podsim_pod_resource_count(pod));
-    if (!plan->unit_link_bytes) return PODSIM_OUT_OF_MEMORY(err);
-    plan->link_count = pod->link_count;
-    plan->unit_cost = podsim_plan_price(plan, &planner->meter, plan->unit_link_bytes);
-    own->stage = PRICED;
-    return PODSIM_OK;
-}
-
-/* The first of the allowed algorithms that seem fastest. */
-static size_t leader(const task *asked, uint32_t allowed, double bytes) {
-    size_t best = (size_t)__builtin_ctz(allowed);
-    for (size_t i = best + 1; i < PODSIM_ALGORITHM_COUNT; i++)
-        if (allowed >> i & 1 &&
-            podsim_plan_seconds(asked->candidates[i].plan, bytes) <
-                (1 - TIE) * podsim_plan_seconds(asked->candidates[best].plan, bytes))
-            best = i;
-    return best;
-}
-
-static podsim_status choose(podsim_planner *planner, task *asked,
-                            const podsim_collective *collective, const podsim_plan **plan,
-                            podsim_error *err) {
-    uint32_t allowed;
-    PODSIM_TRY(podsim_algorithms_allowed(collective, &allowed, err));
-    for (size_t i = 0; i < PODSIM_ALGORITHM_COUNT; i++)
-        if (allowed >> i & 1 && asked->candidates[i].stage == UNTRIED)
-            PODSIM_TRY(enter(planner, asked, i, err));
-    for (;;) {
-        size_t algorithm = leader(asked, allowed, collective->bytes);
-        candidate *best = &asked->candidates[algorithm];
-        if (best->stage == PRICED) {
-            *plan = best->plan;
-            return PODSIM_OK;
-        }
-        PODSIM_TRY(best->stage == GUESSED ? draft_plan(planner, asked, algorithm, err)
-                                          : price_plan(planner, best, err));
-    }
 }
 
 podsim_status podsim_planner_plan(podsim_planner *planner, const podsim_groups *groups,
@@ -197,7 +115,7 @@ podsim_status podsim_planner_plan(podsim_planner *planner, const podsim_groups *
     task *asked;
     *plan = NULL;
     PODSIM_TRY(find_task(planner, groups, collective, &asked, err));
-    return choose(planner, asked, collective, plan, err);
+    return podsim_candidates_choose(&asked->candidates, collective, plan, err);
 }
 
 podsim_status podsim_planner_lower_bound(podsim_planner *planner, const podsim_groups *groups,
@@ -206,7 +124,7 @@ podsim_status podsim_planner_lower_bound(podsim_planner *planner, const podsim_g
     task *asked;
     PODSIM_TRY(find_task(planner, groups, collective, &asked, err));
     const podsim_plan *plan;
-    PODSIM_TRY(choose(planner, asked, collective, &plan, err));
+    PODSIM_TRY(podsim_candidates_choose(&asked->candidates, collective, &plan, err));
     if (!asked->has_bound)
         PODSIM_TRY(podsim_bound_find(&planner->meter, plan, &asked->unit_bound, err));
     asked->has_bound = true;
@@ -215,7 +133,7 @@ podsim_status podsim_planner_lower_bound(podsim_planner *planner, const podsim_g
                         asked->unit_bound.bandwidth_seconds * collective->bytes);
     /* A plan that meets the bound must not seem to beat it by a rounding. */
     double planned = podsim_plan_seconds(plan, collective->bytes);
-    *seconds = planned >= (1 - TIE) * bound ? fmin(planned, bound) : bound;
+    *seconds = planned >= (1 - PODSIM_TIE) * bound ? fmin(planned, bound) : bound;
     return PODSIM_OK;
 }
 

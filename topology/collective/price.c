@@ -1,237 +1,207 @@
 #include "topology/collective/price.h"
 
-#include "topology/collective/groups.h"
-
-typedef enum { REDUCING, GATHERING, SCATTERING } stage;
+#include "topology/collective/traffic.h"
 
 typedef struct {
     const podsim_plan *plan;
     podsim_meter *meter;
-    bool is_floor; /* Takes the first team of each level alone. */
-    bool is_pipelined;
-    double *link_totals;
-    int64_t hops;               /* On the critical path, so far; */
-    double dcn_latency_seconds; /* and the latency of the phases that leave a slice. */
-    double seconds;             /* On the busiest links, so far. */
+    podsim_plan *priced; /* The same plan, to take the phases; NULL for a floor. */
+    podsim_arena *arena;
+    bool is_pipelined_broadcast;
+    podsim_cost cost;       /* Of the phases so far. */
+    double latency_seconds; /* Of the phase in hand. */
+    double dcn_bytes;       /* That all its subgroups send between slices, at the least. */
 } pricing;
 
-/* One level of one lane. */
-typedef struct {
-    podsim_level level;
-    int32_t stride;     /* Positions from one member of a team to the next. */
-    double shard_bytes; /* What one transfer carries. */
-} lane_level;
-
-/* The most members that a shard passes, and so the steps of a level. */
-static int32_t longest_arm(podsim_level level) {
-    return level.pattern == PODSIM_PATTERN_HALFWAY ? level.size / 2 : level.size - 1;
+double podsim_dcn_floor_seconds(const podsim_pod *pod, double bytes) {
+    const podsim_chip *chip = &pod->spec.chip;
+    return bytes > 0 ? bytes / (pod->chip_count * chip->dcn_bandwidth * chip->dcn_efficiency) : 0;
 }
 
-/* Each of the next three adds one team's transfers, and returns the hops of the longest. */
-
-static int32_t add_ring(podsim_meter *meter, const int32_t *cores, lane_level at) {
-    int32_t size = at.level.size, hops = 0;
-    int32_t rising = podsim_level_rising_arm(at.level, 0), falling = size - 1 - rising;
-    for (int32_t d = 0, before = size - 1; d < size; before = d++) {
-        int32_t edge = podsim_meter_add(meter, cores[before], cores[d], rising * at.shard_bytes);
-        if (falling) podsim_meter_add(meter, cores[d], cores[before], falling * at.shard_bytes);
-        hops = PODSIM_MAX(hops, edge);
-    }
-    return hops;
+static double shard_bytes(const pricing *p, const podsim_part *part, const podsim_lane *lane,
+                          int32_t level) {
+    bool is_padded = p->plan->op == PODSIM_REDUCE_SCATTER || p->plan->op == PODSIM_ALL_GATHER;
+    double bytes = lane->share * (is_padded ? (double)lane->order.positions / part->size : 1);
+    for (int32_t l = 0; l <= level; l++)
+        if (lane->levels[l].pattern != PODSIM_PATTERN_EXCHANGE) bytes /= lane->levels[l].size;
+    return bytes;
 }
 
-/* In reducing, an edge carries the shards of the members ahead of it; in gathering, behind it. */
-static int32_t add_line(podsim_meter *meter, const int32_t *cores, lane_level at, stage now) {
-    int32_t size = at.level.size, hops = 0;
-    for (int32_t d = 1; d < size; d++) {
-        int32_t rising = now == REDUCING ? size - d : d;
-        int32_t edge = podsim_meter_add(meter, cores[d - 1], cores[d], rising * at.shard_bytes);
-        podsim_meter_add(meter, cores[d], cores[d - 1], (size - rising) * at.shard_bytes);
-        hops = PODSIM_MAX(hops, edge);
-    }
-    return hops;
+/* The index of member 0 of a group, in a broadcast; otherwise -1. */
+static int32_t find_root(const pricing *p, const podsim_part *part, const podsim_lane *lane,
+                         int32_t group) {
+    if (p->plan->op != PODSIM_BROADCAST) return -1;
+    int32_t core = podsim_groups_members(&p->plan->groups, part->groups[group])[0];
+    int32_t index = group * lane->order.positions;
+    while (lane->order.cores[index] != core) index++;
+    return index;
 }
 
-/* One arm of a scatter: its edges carry `length` shards, then one less, and so on; or, pipelined,
- * all of the team's. */
-static int32_t add_arm(const pricing *p, const int32_t *cores, lane_level at, int32_t holder,
-                       int32_t direction, int32_t length) {
-    int32_t size = at.level.size, hops = 0;
-    for (int32_t from = holder; length > 0; length--) {
-        int32_t to = (from + direction + size) % size;
-        int32_t shards = p->is_pipelined ? size : length;
-        int32_t edge = podsim_meter_add(p->meter, cores[from], cores[to], shards * at.shard_bytes);
-        hops = PODSIM_MAX(hops, edge);
-        from = to;
-    }
-    return hops;
+/* Only a subgroup that has the root's digits at all later levels has anything to scatter. If that
+ * is pipelined, it has nothing to gather. */
+static int64_t add_subgroup(const pricing *p, const podsim_level_traffic *t, int32_t number,
+                            int32_t root) {
+    if (root < 0) return podsim_level_traffic_add(t, number, 0);
+    int32_t index = podsim_lane_subgroup(t->lane, t->level, number).first;
+    bool has_data = true;
+    for (int32_t l = t->level + 1; has_data && l < t->lane->level_count; l++)
+        has_data = podsim_lane_digit(t->lane, l, index) == podsim_lane_digit(t->lane, l, root);
+    if (t->pass == PODSIM_PASS_GATHER ? has_data && p->is_pipelined_broadcast : !has_data) return 0;
+    return podsim_level_traffic_add(t, number, podsim_lane_digit(t->lane, t->level, root));
 }
 
-/* The latency of a lane's level is the most steps of a team times the most hops of any. */
-typedef struct {
-    int32_t steps, hops;
-} pace;
-
-static pace add_scatter(const pricing *p, const int32_t *cores, lane_level at, int32_t holder) {
-    int32_t size = at.level.size, hops = 0;
-    if (at.level.pattern == PODSIM_PATTERN_EXCHANGE) {
-        for (int32_t d = 0; d < size; d++) {
-            int32_t edge = podsim_meter_add(p->meter, cores[holder], cores[d], at.shard_bytes);
-            hops = PODSIM_MAX(hops, edge);
-        }
-        return (pace){1, hops};
-    }
-    int32_t rising =
-        at.level.pattern == PODSIM_PATTERN_LINE ? size - 1 - holder : longest_arm(at.level);
-    int32_t up = add_arm(p, cores, at, holder, +1, rising);
-    int32_t down = add_arm(p, cores, at, holder, -1, size - 1 - rising);
-    return (pace){PODSIM_MAX(rising, size - 1 - rising), PODSIM_MAX(up, down)};
-}
-
-static pace add_team(const pricing *p, const int32_t *cores, lane_level at, stage now) {
-    podsim_meter *meter = p->meter;
-    switch (at.level.pattern) {
-    case PODSIM_PATTERN_EXCHANGE:
-        if (now == GATHERING) return (pace){0, 0};
-        /* The team may be the whole group, so a floor takes just one of its senders. */
-        if (p->is_floor) return add_scatter(p, cores, at, 0);
-        return (pace){1, podsim_meter_add_all_pairs(meter, cores, at.level.size, at.shard_bytes)};
-    case PODSIM_PATTERN_LINE: return (pace){longest_arm(at.level), add_line(meter, cores, at, now)};
-    default: return (pace){longest_arm(at.level), add_ring(meter, cores, at)};
-    }
-}
-
-static lane_level find_level(const podsim_lane *lane, int32_t level) {
-    lane_level at = {lane->levels[level], 1, lane->share};
-    for (int32_t l = 0; l <= level; l++) {
-        if (l < level) at.stride *= lane->levels[l].size;
-        if (lane->levels[l].pattern != PODSIM_PATTERN_EXCHANGE)
-            at.shard_bytes /= lane->levels[l].size;
-    }
-    return at;
-}
-
-static int32_t root_position(const int32_t *order) {
-    int32_t position = 0;
-    while (order[position]) position++;
-    return position;
-}
-
-/* Adds one group's teams. They come in runs of `stride`, each of which fills `span` positions.
- * Only the root's run has anything to scatter, and if that is pipelined it has nothing to gather.
- */
-static void add_teams(const pricing *p, const int32_t *members, const int32_t *order, lane_level at,
-                      stage now, pace *slowest) {
-    int32_t *cores = p->meter->team;
-    int32_t span = at.stride * at.level.size;
-    int32_t root = p->plan->op == PODSIM_BROADCAST ? root_position(order) : 0;
-    for (int32_t run = 0; run < p->plan->groups.size; run += span) {
-        bool has_root = run == root - root % span;
-        if (now == SCATTERING ? !has_root : has_root && p->is_pipelined) continue;
-        for (int32_t first = run; first < run + at.stride; first++) {
-            for (int32_t d = 0; d < at.level.size; d++)
-                cores[d] = members[order[first + d * at.stride]];
-            pace team = now == SCATTERING ? add_scatter(p, cores, at, root % span / at.stride)
-                                          : add_team(p, cores, at, now);
-            slowest->steps = PODSIM_MAX(slowest->steps, team.steps);
-            slowest->hops = PODSIM_MAX(slowest->hops, team.hops);
-            if (p->is_floor) return;
+static int64_t add_all_subgroups(const pricing *p, const podsim_part *part,
+                                 const podsim_level_traffic *t) {
+    int32_t each = t->lane->order.positions / t->lane->levels[t->level].size;
+    int64_t longest = 0;
+    for (int32_t group = 0; group < t->lane->order.group_count; group++) {
+        int32_t root = find_root(p, part, t->lane, group);
+        for (int32_t number = group * each; number < (group + 1) * each; number++) {
+            int64_t hops = add_subgroup(p, t, number, root);
+            longest = PODSIM_MAX(longest, hops);
         }
     }
+    return longest;
 }
 
-/* Charges the phase of one level `times` times over. */
-static void charge_phase(pricing *p, int32_t level, stage now, int32_t times) {
-    const podsim_groups *groups = &p->plan->groups;
-    int64_t hops = 0;
-    int32_t steps = 0;
-    for (int32_t i = 0; i < p->plan->lane_count; i++) {
-        const podsim_lane *lane = &p->plan->lanes[i];
-        if (level >= lane->level_count) continue;
-        lane_level at = find_level(lane, level);
-        at.shard_bytes *= times;
-        pace slowest = {0, 0};
-        for (int32_t g = 0; g < (p->is_floor ? 1 : groups->count); g++)
-            add_teams(p, podsim_groups_members(groups, g),
-                      lane->order + (ptrdiff_t)g * groups->size, at, now, &slowest);
-        hops = PODSIM_MAX(hops, (int64_t)slowest.steps * slowest.hops);
-        steps = PODSIM_MAX(steps, slowest.steps);
+/* Adds the first subgroup, one with a hole and one that a fault slows. An exchange may be among a
+ * whole group, so it takes just one of its senders. */
+static int64_t add_samples(const pricing *p, const podsim_part *part, podsim_level_traffic t) {
+    const podsim_level *level = &t.lane->levels[t.level];
+    const podsim_member_order *order = &t.lane->order;
+    const int32_t samples[] = {PODSIM_MAX(find_root(p, part, t.lane, 0), 0),
+                               order->hole_count ? order->holes[0] : 0, level->sample};
+    int32_t numbers[PODSIM_COUNT_OF(samples)];
+    int64_t longest = 0;
+    if (level->pattern == PODSIM_PATTERN_EXCHANGE && t.pass == PODSIM_PASS_ALL_REDUCE)
+        t.pass = PODSIM_PASS_SCATTER;
+    for (size_t i = 0; i < PODSIM_COUNT_OF(samples); i++) {
+        bool is_new = true;
+        numbers[i] = podsim_level_subgroup_of(level, samples[i]);
+        for (size_t j = 0; j < i; j++) is_new &= numbers[j] != numbers[i];
+        if (!is_new) continue;
+        int32_t root = find_root(p, part, t.lane, samples[i] / order->positions);
+        int64_t hops = add_subgroup(p, &t, numbers[i], root);
+        longest = PODSIM_MAX(longest, hops);
     }
-    if (p->meter->has_crossed)
-        p->dcn_latency_seconds += times * fmax((double)hops * p->meter->pod->spec.chip.hop_latency,
-                                               steps * podsim_meter_latency(p->meter, 0));
-    else
-        p->hops += times * hops;
-    if (!p->is_pipelined) p->seconds += podsim_meter_drain(p->meter, p->link_totals);
+    return longest;
 }
 
-static int32_t count_lanes_with(const podsim_plan *plan, int32_t level, podsim_pattern pattern) {
-    int32_t count = 0;
-    for (int32_t i = 0; i < plan->lane_count; i++)
-        count +=
-            level < plan->lanes[i].level_count && plan->lanes[i].levels[level].pattern == pattern;
-    return count;
+/* Across slices each position sends, or on average sends, a shard for each of the others. */
+static double least_dcn_bytes(const pricing *p, const podsim_level_traffic *t) {
+    const podsim_level *level = &t->lane->levels[t->level];
+    if (level->spans != PODSIM_SPANS_SLICES || p->plan->op == PODSIM_BROADCAST) return 0;
+    bool twice = t->pass == PODSIM_PASS_ALL_REDUCE && level->pattern != PODSIM_PATTERN_EXCHANGE;
+    return (twice ? 2 : 1) * t->shard_bytes * (level->size - 1) * t->lane->order.positions *
+           t->lane->order.group_count;
 }
 
-static void charge_level(pricing *p, int32_t level) {
+static void add_level(pricing *p, int32_t level, podsim_pass pass) {
+    const podsim_chip *chip = &p->meter->pod->spec.chip;
+    const podsim_part *parts = p->plan->parts;
+    double latency = 0;
+    for (const podsim_part *part = parts; part < parts + p->plan->part_count; part++)
+        for (const podsim_lane *lane = part->lanes; lane < part->lanes + part->lane_count; lane++) {
+            if (level >= lane->level_count) continue;
+            const podsim_level *own = &lane->levels[level];
+            if (own->pattern == PODSIM_PATTERN_EXCHANGE && pass == PODSIM_PASS_GATHER) continue;
+            const podsim_level_traffic t = {p->meter, lane, level, pass,
+                                            shard_bytes(p, part, lane, level)};
+            int64_t hops = p->priced ? add_all_subgroups(p, part, &t) : add_samples(p, part, t);
+            double each = own->spans == PODSIM_SPANS_SLICES ? chip->dcn_latency : chip->hop_latency;
+            latency = fmax(latency, (double)hops * each);
+            if (!p->priced) p->dcn_bytes += least_dcn_bytes(p, &t);
+        }
+    p->latency_seconds += latency;
+}
+
+/* The plan's record for the phase in hand; NULL for a floor, or if there is no memory. */
+static podsim_phase *next_record(const pricing *p) {
+    podsim_plan *plan = p->priced;
+    if (!plan) return NULL;
+    if (plan->phase_count < PODSIM_MAX_PHASES) {
+        double *bytes = PODSIM_NEW(p->arena, double, plan->resource_count);
+        if (!bytes) return NULL;
+        plan->phases[plan->phase_count++] = (podsim_phase){.bytes = bytes};
+    }
+    return &plan->phases[plan->phase_count - 1];
+}
+
+static void end_phase(pricing *p) {
+    if (podsim_meter_is_empty(p->meter) && p->cost.bandwidth_seconds > 0) return;
+    podsim_phase *record = next_record(p);
+    double seconds = fmax(podsim_meter_drain(p->meter, record ? record->bytes : NULL),
+                          podsim_dcn_floor_seconds(p->meter->pod, p->dcn_bytes));
+    if (record) {
+        record->latency_seconds += p->latency_seconds;
+        record->bandwidth_seconds += seconds;
+    }
+    p->cost.latency_seconds += p->latency_seconds;
+    p->cost.bandwidth_seconds += seconds;
+    p->latency_seconds = p->dcn_bytes = 0;
+}
+
+static void add_levels(pricing *p) {
     podsim_collective_op op = p->plan->op;
-    int32_t lines = count_lanes_with(p->plan, level, PODSIM_PATTERN_LINE);
-    int32_t exchanges = count_lanes_with(p->plan, level, PODSIM_PATTERN_EXCHANGE);
-    if (op == PODSIM_ALL_REDUCE && !lines && !exchanges) {
-        charge_phase(p, level, REDUCING, 2); /* On rings, gathering loads the same edges alike. */
-        return;
+    int32_t levels = podsim_plan_level_count(p->plan);
+    podsim_pass first = op == PODSIM_ALL_REDUCE       ? PODSIM_PASS_ALL_REDUCE
+                        : op == PODSIM_REDUCE_SCATTER ? PODSIM_PASS_REDUCE
+                        : p->is_pipelined_broadcast   ? PODSIM_PASS_FORWARD
+                                                      : PODSIM_PASS_SCATTER;
+    for (int32_t level = 0; op != PODSIM_ALL_GATHER && level < levels; level++) {
+        add_level(p, level, first);
+        if (!p->is_pipelined_broadcast) end_phase(p);
     }
-    if (op != PODSIM_ALL_GATHER)
-        charge_phase(p, level, op == PODSIM_BROADCAST ? SCATTERING : REDUCING, 1);
-    if (op != PODSIM_REDUCE_SCATTER && exchanges < p->plan->lane_count)
-        charge_phase(p, level, GATHERING, 1);
+    while ((op == PODSIM_ALL_GATHER || op == PODSIM_BROADCAST) && levels > 0) {
+        add_level(p, --levels, PODSIM_PASS_GATHER);
+        if (!p->is_pipelined_broadcast) end_phase(p);
+    }
 }
 
-static int32_t add_permute(podsim_meter *meter, const int32_t *cores, int32_t size,
-                           const int32_t *targets) {
+static int32_t add_permute(const pricing *p, const int32_t *cores, int32_t size) {
     int32_t hops = 0;
     for (int32_t m = 0; m < size; m++) {
-        int32_t edge = targets[m] < 0 ? 0 : podsim_meter_add(meter, cores[m], cores[targets[m]], 1);
+        int32_t target = podsim_pairs_target(&p->plan->pairs, size, m);
+        int32_t edge = target < 0 ? 0 : podsim_meter_add(p->meter, cores[m], cores[target], 1);
         hops = PODSIM_MAX(hops, edge);
     }
     return hops;
 }
 
 /* All-to-all and permute are a single step. */
-static void charge_direct(pricing *p) {
+static void add_direct(pricing *p) {
     const podsim_groups *groups = &p->plan->groups;
+    int32_t most_hops = 0;
     for (int32_t g = 0; g < groups->count; g++) {
+        const int32_t size = podsim_groups_size_of(groups, g);
         const int32_t *cores = podsim_groups_members(groups, g);
-        int32_t hops =
-            p->plan->op == PODSIM_PERMUTE
-                ? add_permute(p->meter, cores, groups->size, p->plan->targets)
-                : podsim_meter_add_all_pairs(p->meter, cores, groups->size, 1.0 / groups->size);
-        p->hops = PODSIM_MAX(p->hops, hops);
+        int32_t hops = p->plan->op == PODSIM_PERMUTE
+                           ? add_permute(p, cores, size)
+                           : podsim_meter_add_all_pairs(p->meter, cores, size, 1.0 / size);
+        most_hops = PODSIM_MAX(most_hops, hops);
     }
-    if (p->meter->has_crossed) {
-        p->dcn_latency_seconds = podsim_meter_latency(p->meter, (int32_t)p->hops);
-        p->hops = 0;
-    }
-    p->seconds = podsim_meter_drain(p->meter, p->link_totals);
+    p->latency_seconds = podsim_meter_latency(p->meter, most_hops);
 }
 
-static podsim_cost charge(pricing p) {
-    int32_t levels = 0;
-    p.is_pipelined = podsim_plan_is_pipelined(p.plan);
-    for (int32_t i = 0; i < p.plan->lane_count; i++)
-        levels = PODSIM_MAX(levels, p.plan->lanes[i].level_count);
-    for (int32_t level = 0; level < levels; level++) charge_level(&p, level);
-    if (p.is_pipelined) p.seconds = podsim_meter_drain(p.meter, p.link_totals);
-    if (!p.plan->lane_count && !p.is_floor) charge_direct(&p);
-    podsim_cost cost = podsim_cost_on(p.meter->pod, p.hops, p.seconds);
-    cost.latency_seconds += p.dcn_latency_seconds;
-    return cost;
+static podsim_cost add_phases(pricing p) {
+    p.is_pipelined_broadcast = podsim_plan_is_pipelined_broadcast(p.plan);
+    p.cost.launch_seconds = p.meter->pod->spec.chip.launch_overhead;
+    if (p.plan->op != PODSIM_ALL_TO_ALL && p.plan->op != PODSIM_PERMUTE)
+        add_levels(&p);
+    else if (p.priced)
+        add_direct(&p);
+    end_phase(&p);
+    return p.cost;
 }
 
-podsim_cost podsim_plan_price(const podsim_plan *plan, podsim_meter *meter, double *link_bytes) {
-    return charge((pricing){.plan = plan, .meter = meter, .link_totals = link_bytes});
+void podsim_plan_price(podsim_plan *plan, podsim_meter *meter, podsim_arena *arena) {
+    plan->link_count = meter->pod->link_count;
+    plan->resource_count = podsim_pod_resource_count(meter->pod);
+    plan->phase_count = 0;
+    plan->unit_cost =
+        add_phases((pricing){.plan = plan, .meter = meter, .priced = plan, .arena = arena});
 }
 
 podsim_cost podsim_plan_price_floor(const podsim_plan *plan, podsim_meter *meter) {
-    return charge((pricing){.plan = plan, .meter = meter, .is_floor = true});
+    return add_phases((pricing){.plan = plan, .meter = meter});
 }

@@ -1,8 +1,7 @@
 #include "topology/collective/rings.h"
 
-#include "topology/collective/orders.h"
 #include "topology/collective/price.h"
-#include "topology/collective/weave.h"
+#include "topology/collective/ring_search.h"
 
 /* From the slowest to the fastest: so many colours, of which `sharing` may meet on a link, on chips
  * with at least so many links. */
@@ -18,105 +17,102 @@ enum { LEAST_MOVES = 3000, MOVES_PER_CORE = 2 };
 
 typedef struct {
     const podsim_draft *draft;
-    const podsim_groups *groups;
-    int32_t ring_size;
-    podsim_weave weave;                /* Of the group in hand: its rings, colour by colour. */
-    int32_t *chips;                    /* [colour][position]: room for those rings. */
-    int32_t *member_at;                /* [core]: its number + 1 in the ring in hand, or 0. */
-    int32_t *walks[PODSIM_MAX_COLORS]; /* [group][position]: where the search starts. */
-} loom;
+    podsim_ring_search search;
+    podsim_chip_ring rings[PODSIM_MAX_COLORS];    /* Of the run of members in hand. */
+    bool *is_member;                              /* [core]: scratch, left zeroed. */
+    podsim_member_order tours[PODSIM_MAX_COLORS]; /* Where the search starts. */
+} finder;
 
-/* Lists the chips of some members. A walk meets the cores of a chip one after another. */
-static void thread_ring(const loom *l, const int32_t *cores, const int32_t *members,
-                        podsim_weave_ring *ring) {
+/* A tour meets the cores of a chip one after another. */
+static void list_chips(const finder *f, const int32_t *cores, podsim_chip_ring *ring) {
     ring->length = 0;
-    for (int32_t p = 0; p < l->ring_size; p++) {
-        int32_t chip = podsim_pod_chip_of(l->weave.pod, cores[members[p]]);
+    for (int32_t p = 0; p < f->draft->layout->width && cores[p] >= 0; p++) {
+        int32_t chip = podsim_pod_chip_of(f->draft->pod, cores[p]);
         if (p == 0 || chip != ring->chips[ring->length - 1]) ring->chips[ring->length++] = chip;
     }
 }
 
-/* Turns that ring of chips back into an order of those members. */
-static void record_ring(const loom *l, const int32_t *cores, const int32_t *members,
-                        const podsim_weave_ring *ring, int32_t *order) {
-    int32_t per_chip = l->weave.pod->spec.chip.cores;
-    for (int32_t p = 0; p < l->ring_size; p++) l->member_at[cores[members[p]]] = members[p] + 1;
+/* Puts those cores in the order of a ring of their chips. */
+static void follow_ring(const finder *f, const podsim_chip_ring *ring, int32_t *cores) {
+    int32_t per_chip = f->draft->pod->spec.chip.cores;
+    for (int32_t p = 0; p < f->draft->layout->width && cores[p] >= 0; p++)
+        f->is_member[cores[p]] = true;
     for (int32_t i = 0; i < ring->length * per_chip; i++) {
-        int32_t *member = &l->member_at[ring->chips[i / per_chip] * per_chip + i % per_chip];
-        if (*member) *order++ = *member - 1;
-        *member = 0;
+        int32_t core = ring->chips[i / per_chip] * per_chip + i % per_chip;
+        if (f->is_member[core]) *cores++ = core;
+        f->is_member[core] = false;
     }
 }
 
-static bool weave_group(loom *l, int32_t group, const podsim_rings *out) {
-    podsim_weave *weave = &l->weave;
-    const int32_t *cores = podsim_groups_members(l->groups, group);
-    int32_t begin = group * l->groups->size, end = begin + l->groups->size;
-    podsim_weave_ring *ring = weave->rings;
-    for (int32_t k = 0, *chips = l->chips; k < out->color_count; k++)
-        for (int32_t at = begin; at < end; at += l->ring_size, chips += l->ring_size) {
-            ring->chips = chips;
-            thread_ring(l, cores, l->walks[k] + at, ring++);
-        }
-    weave->ring_count = (int32_t)(ring - weave->rings);
-    /* Most pods have no odd cycle, so other shapes may have no ring of single links. */
-    weave->most_hops = l->draft->grids->is_box && weave->rings->length % 2 == 0 ? 1 : 2;
-    if (!podsim_weave_mend(weave)) return false;
-
-    ring = weave->rings;
+static bool search_run(finder *f, int32_t first, const podsim_rings *out) {
     for (int32_t k = 0; k < out->color_count; k++)
-        for (int32_t at = begin; at < end; at += l->ring_size)
-            record_ring(l, cores, l->walks[k] + at, ring++, out->orders[k] + at);
+        list_chips(f, out->orders[k].cores + first, &f->rings[k]);
+    /* Most pods have no odd cycle, so other shapes may have no ring of single links. */
+    f->search.most_hops = f->draft->layout->is_box && f->rings[0].length % 2 == 0 ? 1 : 2;
+    if (!podsim_ring_search_run(&f->search)) return false;
+    for (int32_t k = 0; k < out->color_count; k++)
+        follow_ring(f, &f->rings[k], out->orders[k].cores + first);
     return true;
 }
 
-/* Weaves each group by itself. Returns whether all of them came out. */
-static bool weave_groups(loom *l, density wanted, podsim_rings *out) {
-    podsim_arena *arena = l->draft->arena;
-    int32_t cores = podsim_groups_core_count(l->groups);
-    podsim_walk walk = l->ring_size < l->groups->size ? PODSIM_WALK_SNAKE : PODSIM_WALK_TOUR;
-    l->weave.sharing = wanted.sharing;
-    l->weave.moves_left = LEAST_MOVES + (int64_t)MOVES_PER_CORE * cores;
-    out->color_count = wanted.colors;
+/* Searches each run of members by itself. Returns whether all of them came out. */
+static bool search_runs(finder *f, density wanted, podsim_rings *out) {
+    const podsim_group_layout *layout = f->draft->layout;
+    podsim_arena *arena = f->draft->arena;
+    int32_t length = podsim_member_order_length(&layout->numbered);
+    f->search.sharing = wanted.sharing;
+    f->search.moves_left = LEAST_MOVES + (int64_t)MOVES_PER_CORE * length;
+    f->search.ring_count = out->color_count = wanted.colors;
     for (int32_t k = 0; k < wanted.colors; k++) {
-        out->orders[k] = PODSIM_NEW(arena, int32_t, cores);
-        if (!out->orders[k]) return false;
-        if (!l->walks[k]) l->walks[k] = podsim_groups_walk(l->weave.pod, l->groups, walk, k, arena);
+        if (!f->tours[k].cores)
+            f->tours[k] = podsim_member_order_toured(f->draft->pod, &layout->numbered,
+                                                     layout->width, k, arena);
+        if (arena->failed) return false;
+        out->orders[k] = f->tours[k];
+        out->orders[k].cores = podsim_arena_copy(arena, f->tours[k].cores, length, sizeof(int32_t));
     }
-    bool is_woven = !arena->failed;
-    for (int32_t g = 0; is_woven && g < l->groups->count; g++) is_woven = weave_group(l, g, out);
-    return is_woven;
+    bool is_found = !arena->failed;
+    for (int32_t first = 0; is_found && first < length; first += layout->width)
+        is_found = search_run(f, first, out);
+    return is_found;
 }
 
-podsim_rings podsim_rings_weave(const podsim_draft *draft, int32_t ring_size) {
+podsim_rings podsim_rings_find(const podsim_draft *draft) {
     const podsim_pod *pod = draft->pod;
-    podsim_arena *arena = draft->arena;
-    int64_t positions = (int64_t)PODSIM_MAX_COLORS * draft->plan->groups.size;
-    loom l = {.draft = draft,
-              .groups = &draft->plan->groups,
-              .ring_size = ring_size,
-              .weave = {.pod = pod,
-                        .router = draft->router,
-                        .rings = PODSIM_NEW(arena, podsim_weave_ring, positions / ring_size),
-                        .places = PODSIM_NEW(arena, int32_t, pod->chip_count),
-                        .loads = PODSIM_NEW(arena, double, pod->link_count)},
-              .chips = PODSIM_NEW(arena, int32_t, positions),
-              .member_at = PODSIM_NEW(arena, int32_t, pod->core_count)};
+    podsim_arena scratch = {0};
+    finder f = {.draft = draft, .is_member = PODSIM_NEW(&scratch, bool, pod->core_count)};
+    f.search = (podsim_ring_search){.pod = pod,
+                                    .router = draft->router,
+                                    .rings = f.rings,
+                                    .places = PODSIM_NEW(&scratch, int32_t, pod->chip_count),
+                                    .loads = PODSIM_NEW(&scratch, double, pod->link_count)};
+    for (int32_t k = 0; k < PODSIM_MAX_COLORS; k++)
+        f.rings[k].chips = PODSIM_NEW(&scratch, int32_t, draft->layout->width);
+    draft->arena->failed |= scratch.failed;
     podsim_rings best = {0}, tried = {0};
-    if (!l.weave.rings || !l.chips || !l.member_at) return best;
-    for (size_t i = 0; i < PODSIM_COUNT_OF(densities); i++) {
-        if (densities[i].links > draft->grids->least_links) break;
-        if (!weave_groups(&l, densities[i], &tried)) break;
+    for (size_t i = 0; i < PODSIM_COUNT_OF(densities) && !scratch.failed; i++) {
+        if (densities[i].links > draft->layout->least_links) break;
+        if (!search_runs(&f, densities[i], &tried)) break;
         best = tried;
     }
+    podsim_arena_release(scratch);
     return best;
 }
 
-podsim_cost podsim_rings_floor(const podsim_draft *draft, int32_t ring_size, int32_t stops) {
+podsim_cost podsim_rings_floor(const podsim_draft *draft, int32_t links) {
     const podsim_chip *chip = &draft->pod->spec.chip;
-    int32_t links = PODSIM_MAX(PODSIM_MIN(draft->grids->least_links, PODSIM_MAX_COLORS), 1);
-    int64_t laps = ring_size <= chip->cores ? 0 : draft->plan->op == PODSIM_ALL_REDUCE ? 2 : 1;
-    double bytes = (double)laps * (stops - 1) / stops / links;
-    return podsim_cost_on(draft->pod, laps * (stops / 2),
-                          bytes / (chip->link_bandwidth * chip->link_efficiency));
+    const podsim_group_layout *layout = draft->layout;
+    int32_t passes = draft->op == PODSIM_ALL_REDUCE ? 2 : 1, width = layout->width;
+    int32_t hops = passes * (layout->chips / 2);
+    podsim_cost cost = {chip->launch_overhead, hops * chip->hop_latency, 0};
+    if (layout->chips > 1)
+        cost.bandwidth_seconds =
+            passes * (width - 1.0) / width / links / (chip->link_bandwidth * chip->link_efficiency);
+    if (layout->slices == 1 || draft->op == PODSIM_BROADCAST) return cost;
+
+    int32_t steps = passes * (layout->slices / 2);
+    cost.latency_seconds += steps * chip->dcn_latency;
+    cost.bandwidth_seconds += podsim_dcn_floor_seconds(
+        draft->pod, passes * (layout->slices - 1.0) * layout->numbered.group_count);
+    return cost;
 }

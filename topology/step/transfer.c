@@ -29,10 +29,11 @@ static podsim_status price_collective(podsim_transfers *transfers, podsim_planne
     PODSIM_TRY(podsim_planner_plan(planner, &transfers->step->groups.items[node->groups].groups,
                                    &collective, out, err));
     const podsim_plan *plan = *out;
-    if (plan->unit_link_bytes)
-        add_phase(transfers, plan->unit_cost.launch_seconds + plan->unit_cost.latency_seconds,
-                  (podsim_load){plan->unit_link_bytes, plan->unit_cost.bandwidth_seconds},
-                  collective.bytes);
+    for (int32_t i = 0; i < plan->phase_count; i++) {
+        const podsim_phase *phase = &plan->phases[i];
+        add_phase(transfers, (i == 0 ? plan->unit_cost.launch_seconds : 0) + phase->latency_seconds,
+                  (podsim_load){phase->bytes, phase->bandwidth_seconds}, collective.bytes);
+    }
     return PODSIM_OK;
 }
 

@@ -3,7 +3,7 @@
 #include "topology/collective/algorithms/registry.h"
 
 void podsim_draft_bidirectional_ring(podsim_draft *draft) {
-    podsim_course course = {0};
-    podsim_course_add(&course, draft->plan->groups.size, 1, PODSIM_PATTERN_RING);
-    podsim_draft_add_both_ways(draft, &course, 1);
+    const podsim_lane lane =
+        podsim_draft_one_ring(draft, draft->layout->numbered, PODSIM_PATTERN_RING);
+    podsim_draft_add_both_ways(draft, &lane, 1);
 }

@@ -3,5 +3,5 @@
 #include "topology/collective/algorithms/registry.h"
 
 void podsim_draft_direct(podsim_draft *draft) {
-    draft->plan->lane_count = 0; /* The op says where each block goes. */
+    draft->part->lane_count = 0; /* The op says where each block goes. */
 }

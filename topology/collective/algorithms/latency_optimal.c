@@ -6,9 +6,11 @@
 
 void podsim_draft_latency_optimal(podsim_draft *draft) {
     const podsim_grid *grid = &draft->grids->plain;
-    podsim_course course = {.order = grid->order};
-    for (int a = 0; a < PODSIM_GRID_AXES; a++)
-        podsim_course_add(&course, grid->axes[a].size, grid->axes[a].stride,
-                          PODSIM_PATTERN_EXCHANGE);
-    podsim_draft_add_lane(draft, &course, 1);
+    podsim_lane lane = {.order = grid->order};
+    for (const podsim_grid_axis *axis = grid->axes; axis < grid->axes + PODSIM_GRID_AXES; axis++)
+        podsim_lane_add_level(&lane,
+                              (podsim_level){axis->size, axis->stride, PODSIM_PATTERN_EXCHANGE,
+                                             .sample = axis->sample});
+    podsim_lane_add_level(&lane, podsim_draft_across_slices(draft, &lane, PODSIM_PATTERN_EXCHANGE));
+    podsim_draft_add_lane(draft, &lane, 1);
 }

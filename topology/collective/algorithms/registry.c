@@ -2,15 +2,15 @@
 
 #include <podsim/internal/text.h>
 
-#define NAME(name, ops, guess) #name,
-#define ROW(name, ops, guess) {podsim_draft_##name, guess, ops},
+#define NAME(name, draft, ops, uses, guess) #name,
+#define ROW(name, draft, ops, uses, guess) {podsim_draft_##draft, ops, PODSIM_USES_##uses, guess},
 
 static const char *const choices[] = {"auto", PODSIM_ALGORITHMS(NAME)};
-static const struct {
-    podsim_draft_fn *draft;
-    podsim_guess_fn *guess;
-    unsigned ops;
-} algorithms[] = {PODSIM_ALGORITHMS(ROW)};
+static const podsim_algorithm algorithms[] = {PODSIM_ALGORITHMS(ROW)};
+
+const podsim_algorithm *podsim_algorithm_at(size_t index) {
+    return &algorithms[index];
+}
 
 podsim_names podsim_algorithm_choices(void) {
     return PODSIM_NAMES(choices);
@@ -23,15 +23,6 @@ const char *podsim_algorithm_name(size_t index) {
 bool podsim_algorithm_does(size_t index, podsim_collective_op op) {
     return index < PODSIM_ALGORITHM_COUNT && podsim_collective_op_name(op) &&
            algorithms[index].ops >> op & 1;
-}
-
-bool podsim_algorithm_guess(size_t index, const podsim_draft *draft, podsim_cost *cost) {
-    if (algorithms[index].guess) *cost = algorithms[index].guess(draft);
-    return algorithms[index].guess != NULL;
-}
-
-void podsim_algorithm_draft(size_t index, podsim_draft *draft) {
-    algorithms[index].draft(draft);
 }
 
 static podsim_status refuse_op(const podsim_collective *collective, podsim_error *err) {

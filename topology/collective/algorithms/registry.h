@@ -12,46 +12,59 @@ enum {
     PODSIM_DIRECT_OPS = 1 << PODSIM_ALL_TO_ALL | 1 << PODSIM_PERMUTE
 };
 
+/* How much of a draft an algorithm reads. The planner tries each choice that it could tell apart.
+ */
+typedef enum {
+    PODSIM_USES_MEMBERS,
+    PODSIM_USES_GRID, /* Those and `grids`. */
+    PODSIM_USES_AXES  /* Those and `longest_opened`. */
+} podsim_draft_use;
+
 typedef void podsim_draft_fn(podsim_draft *draft);
 
-/* For an algorithm that is slow to draft: a cost of one byte that its plan beats only by being the
- * plan of another algorithm. "auto" drafts it only if that cost leads the field. */
+/* For an algorithm that is slow to draft or to find a floor for: a cost of one byte that its plan
+ * beats only by being the plan of another algorithm. "auto" drafts it only if that cost leads. */
 typedef podsim_cost podsim_guess_fn(const podsim_draft *draft);
 
-podsim_guess_fn podsim_guess_multi_ring, podsim_guess_nested_rings;
+podsim_guess_fn podsim_guess_ring, podsim_guess_multi_ring;
 
-/* The name, the ops, and a podsim_guess_fn or NULL. Of two that are equally fast, "auto" takes the
- * earlier. */
+/* The name, the name of its podsim_draft_fn, the ops, what it uses, and a podsim_guess_fn or NULL.
+ * Of two that are equally fast, "auto" takes the earlier. */
 #define PODSIM_ALGORITHMS(X)                                                                       \
-    X(ring, PODSIM_LEVEL_OPS, NULL)                                                                \
-    X(bidirectional_ring, PODSIM_LEVEL_OPS, NULL)                                                  \
-    X(torus, PODSIM_LEVEL_OPS, NULL)                                                               \
-    X(multicolor_torus, PODSIM_LEVEL_OPS, NULL)                                                    \
-    X(mesh_ring, PODSIM_LEVEL_OPS, NULL)                                                           \
-    X(halving_doubling, PODSIM_LEVEL_OPS, NULL)                                                    \
-    X(recursive_doubling, PODSIM_WHOLE_OPS, NULL)                                                  \
-    X(latency_optimal, PODSIM_WHOLE_OPS, NULL)                                                     \
-    X(multi_ring, PODSIM_LEVEL_OPS, podsim_guess_multi_ring)                                       \
-    X(nested_rings, PODSIM_LEVEL_OPS, podsim_guess_nested_rings)                                   \
-    X(pipelined_torus, 1 << PODSIM_BROADCAST, NULL)                                                \
-    X(direct, PODSIM_DIRECT_OPS, NULL)
+    X(ring, ring, PODSIM_LEVEL_OPS, MEMBERS, podsim_guess_ring)                                    \
+    X(bidirectional_ring, bidirectional_ring, PODSIM_LEVEL_OPS, MEMBERS, podsim_guess_ring)        \
+    X(torus, torus, PODSIM_LEVEL_OPS, AXES, NULL)                                                  \
+    X(multicolor_torus, multicolor_torus, PODSIM_LEVEL_OPS, AXES, NULL)                            \
+    X(mesh_ring, mesh_ring, PODSIM_LEVEL_OPS, MEMBERS, podsim_guess_ring)                          \
+    X(halving_doubling, halving_doubling, PODSIM_LEVEL_OPS, GRID, NULL)                            \
+    X(recursive_doubling, recursive_doubling, PODSIM_WHOLE_OPS, GRID, NULL)                        \
+    X(latency_optimal, latency_optimal, PODSIM_WHOLE_OPS, GRID, NULL)                              \
+    X(multi_ring, multi_ring, PODSIM_LEVEL_OPS, MEMBERS, podsim_guess_multi_ring)                  \
+    X(nested_rings, multicolor_torus, PODSIM_LEVEL_OPS, AXES, NULL)                                \
+    X(pipelined_torus, pipelined_torus, PODSIM_WHOLE_OPS, AXES, NULL)                              \
+    X(direct, direct, PODSIM_DIRECT_OPS, MEMBERS, NULL)
 
-#define PODSIM_DECLARE(name, ops, guess) podsim_draft_fn podsim_draft_##name;
+/* NOLINTBEGIN(readability-redundant-declaration): two names may share a function. */
+#define PODSIM_DECLARE(name, draft, ops, uses, guess) podsim_draft_fn podsim_draft_##draft;
 PODSIM_ALGORITHMS(PODSIM_DECLARE)
 #undef PODSIM_DECLARE
+/* NOLINTEND(readability-redundant-declaration) */
 
-#define PODSIM_NUMBER(name, ops, guess) PODSIM_ALGORITHM_##name,
+#define PODSIM_NUMBER(name, draft, ops, uses, guess) PODSIM_ALGORITHM_##name,
 enum { PODSIM_ALGORITHMS(PODSIM_NUMBER) PODSIM_ALGORITHM_COUNT };
 #undef PODSIM_NUMBER
 
+typedef struct {
+    podsim_draft_fn *draft; /* Adds the lanes of one part. */
+    unsigned ops;
+    podsim_draft_use uses;
+    podsim_guess_fn *guess;
+} podsim_algorithm;
+
+const podsim_algorithm *podsim_algorithm_at(size_t index);
+
 /* "auto", and then the algorithms. */
 podsim_names podsim_algorithm_choices(void);
-
-/* Sets *cost to the algorithm's guess. Returns false if it has none, being quick to draft. */
-bool podsim_algorithm_guess(size_t index, const podsim_draft *draft, podsim_cost *cost);
-
-/* Adds the lanes of one algorithm. */
-void podsim_algorithm_draft(size_t index, podsim_draft *draft);
 
 /* Sets a bit for each algorithm that a collective leaves to choose from. */
 podsim_status podsim_algorithms_allowed(const podsim_collective *collective, uint32_t *allowed,

@@ -4,6 +4,6 @@
 #include "topology/collective/algorithms/registry.h"
 
 void podsim_draft_torus(podsim_draft *draft) {
-    const podsim_course course = podsim_course_by_axes(draft->grids, 1, PODSIM_PATTERN_HALFWAY);
-    podsim_draft_add_both_ways(draft, &course, 1);
+    const podsim_lane lane = podsim_draft_by_axes(draft, 1, PODSIM_PATTERN_HALFWAY);
+    podsim_draft_add_both_ways(draft, &lane, 1);
 }
