@@ -60,7 +60,10 @@ static podsim_status make_priced(const podsim_pricing *pricing, podsim_planner *
     priced->cost = podsim_plan_cost(plan, collective->bytes);
     priced->seconds = podsim_cost_seconds(priced->cost);
 
-    const podsim_traffic traffic = {plan->unit_link_bytes, collective->bytes};
+    double *resource_bytes = calloc((size_t)plan->resource_count + 1, sizeof *resource_bytes);
+    if (!resource_bytes) return PODSIM_OUT_OF_MEMORY(err);
+    podsim_plan_add_resource_bytes(plan, 1, resource_bytes);
+    const podsim_traffic traffic = {plan->phase_count ? resource_bytes : NULL, collective->bytes};
     for (int32_t link = 0; link < plan->link_count; link++) {
         double bytes = podsim_traffic_bytes(traffic, link);
         priced->busiest_link_bytes = PODSIM_MAX(priced->busiest_link_bytes, bytes);
@@ -69,6 +72,7 @@ static podsim_status make_priced(const podsim_pricing *pricing, podsim_planner *
     priced->busiest_count = podsim_traffic_busiest(pricing->machine->pod, traffic, priced->busiest,
                                                    PODSIM_BUSIEST_LINKS);
     add_dcn_loads(pricing->machine->pod, traffic, priced);
+    free(resource_bytes);
     return PODSIM_OK;
 }
 
