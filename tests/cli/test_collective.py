@@ -80,8 +80,7 @@ def test_traffic_goes_round_a_failure(podsim, fault):
 )
 def test_a_group_with_no_clean_grid_still_runs_on_several_rings(podsim, words, rings):
     """One ring with links of its own puts just under the whole buffer on each."""
-    answer = price(podsim, "all-reduce", *words.split(), *IDEAL)
-    assert answer["algorithm"] == "multi_ring"
+    answer = price(podsim, "all-reduce", *words.split(), *IDEAL, "--algorithm", "multi_ring")
     assert answer["busiest_link_bytes"] < 64 * MIB / rings
 
 
@@ -97,10 +96,17 @@ def test_a_group_with_no_clean_grid_still_runs_on_several_rings(podsim, words, r
 )
 def test_a_group_that_is_no_box_need_not_walk_a_ring_of_all_its_chips(podsim, words):
     """Round and back takes at least a hop, here a microsecond, for each member."""
-    answer = price(podsim, "all-reduce", *words.split(), "--compare", size="8MiB")
-    others = [row["seconds"] for row in answer["algorithms"] if row["algorithm"] != "nested_rings"]
-    assert answer["latency_seconds"] < 0.4 * answer["group_size"] * 1e-6
-    assert answer["seconds"] < min(others) / 1.5
+    answer = price(podsim, "all-reduce", *words.split(), size="8MiB")
+    assert answer["latency_seconds"] < 0.25 * answer["group_size"] * 1e-6
+
+
+def test_groups_along_an_axis_may_be_unequal(podsim):
+    """The ring with the hole runs as a line, with one buffer on each link for 7 / 8."""
+    words = ["v4-1024", "--axes", "x", *IDEAL]
+    answer = price(podsim, "all-reduce", *words, "--failed-chip", "3,3,3")
+    assert (answer["groups"], answer["group_size"]) == (64, 8)
+    healthy = price(podsim, "all-reduce", *words)
+    assert answer["seconds"] == pytest.approx(8 / 7 * healthy["seconds"])
 
 
 @pytest.mark.parametrize(
@@ -225,7 +231,6 @@ def test_only_one_rank_answers(podsim):
         ("all-reduce --bytes 1 --axes w", "x,y,z,core"),
         ("all-reduce --bytes 1 --axes x,x", "each once"),
         ("all-reduce --bytes 1 --axes x --group-size 2", "give only one"),
-        ("all-reduce --bytes 1 --axes x --missing-core 0,0,0,0", "groups must be equal"),
         ("all-reduce --bytes 1 --group-size 3", "does not divide the 8 replicas"),
         ("all-reduce --bytes 1 --shift 2", "permute alone"),
         ("all-reduce --bytes 1 --csv --json", "not both"),

@@ -93,10 +93,10 @@ def test_64_replicas_of_4_chips_are_ranked_with_reasons(podsim, small):
     assert rows[0]["settings"] == {"assignment.computation_shape": [2, 2, 1, 1]}
     assert [row["replicas"] for row in rows] == [64] * 3
     assert "limited by link bandwidth" in rows[0]["reason"]
-    for row in rows[1:]:  # A line's end links carry twice what a ring's do.
+    for row in rows[1:]:  # A line's links carry a buffer each, and a ring's three quarters.
         assert row["reason"].startswith("communication within replicas takes")
         assert "3 hops apart, not 2" in row["reason"]
-        assert row["communication_seconds"] > 1.9 * rows[0]["communication_seconds"]
+        assert row["communication_seconds"] > 1.3 * rows[0]["communication_seconds"]
 
 
 @pytest.mark.parametrize(

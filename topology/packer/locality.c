@@ -102,7 +102,9 @@ static void enter_tiling(contest *trial, unsigned axes, int32_t view) {
     podsim_blocks_expand(&trial->blocks, trial->spots, trial->cores);
     cost found = cost_of(trial, trial->cores);
     trial->tried_hops += found.all_hops;
-    if (found.load > trial->ceiling.load || found.most_hops > trial->ceiling.most_hops) return;
+    if (found.load > trial->ceiling.load || found.most_hops > trial->ceiling.most_hops ||
+        found.all_hops > trial->ceiling.all_hops)
+        return;
     /* A tie goes to the earlier tiling, which is the more compact, but not to TensorFlow. */
     bool is_first = trial->best_tiling.group_size == 0;
     if (is_first ? is_cheaper(trial->least, found) : !is_cheaper(found, trial->least)) return;
