@@ -1,6 +1,6 @@
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(ZLIB REQUIRED)
-pkg_check_modules(SIM_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL yaml-0.1 jansson libxxhash liblzf)
+pkg_check_modules(SIM_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL yaml-0.1 jansson libxxhash liblzf libzip)
 
 podsim_add_layer(podsim_sim EXCLUDE "^(cli/main.c$|chip_rows/|reference/)")
 target_link_libraries(podsim_sim PUBLIC podsim_replica HDF5::HDF5 ZLIB::ZLIB

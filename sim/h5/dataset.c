@@ -1,17 +1,19 @@
 /* Opening a dataset, and reading its numbers. */
 #include <inttypes.h>
+#include <limits.h>
 
 #include <podsim/internal/fail.h>
 #include <podsim/internal/text.h>
 
-#include "sim/h5/file.h"
+#include "sim/h5/numpy.h"
 #include "sim/h5/rows.h"
 #include "sim/h5/storage.h"
 
 enum {
     DEFAULT_CACHE_BYTES = 1 << 20,
     MAX_CACHE_BYTES = 256 << 20,
-    CACHE_SLOTS = 10007, /* A prime, as HDF5 advises. */
+    CACHE_SLOTS = 10007,             /* A prime, as HDF5 advises. */
+    RANDOM_ACCESS_BYTES = 256 << 10, /* That may be decoded for the sake of one row. */
     VERIFY_BYTES = 1 << 20,
     NAMES_IN_A_HINT = 8
 };
@@ -41,26 +43,42 @@ static podsim_h5_shape read_shape(hid_t dataset) {
     return shape;
 }
 
-static podsim_status read_info(const podsim_h5_file *file, const char *name,
-                               podsim_h5_dataset *dataset, podsim_error *err) {
+/* The message lacks its subject. */
+static podsim_status describe_stored(podsim_h5_dataset *dataset, podsim_error *err) {
     podsim_h5_info *info = &dataset->info;
     hid_t type = H5Dget_type(dataset->id);
     info->shape = read_shape(dataset->id);
     info->is_text = H5Tget_class(type) == H5T_STRING;
     dataset->value_bytes = (int64_t)H5Tget_size(type);
     podsim_h5_drop(type);
-    if (!info->is_text && podsim_h5_encoding_find(dataset->id, &dataset->encoding, err))
-        return podsim_error_prefix(err, "%s: '%s' ", file->path, name);
+    if (!info->is_text) PODSIM_TRY(podsim_h5_encoding_find(dataset->id, &dataset->encoding, err));
     info->dtype = dataset->encoding.dtype;
+    return PODSIM_OK;
+}
+
+/* Fails with the reader's message about `name`, given one that lacks its subject. */
+static podsim_status blame(const podsim_h5_file *file, const char *name, podsim_error *err) {
+    if (podsim_h5_is_one_array(file)) return podsim_error_prefix(err, "%s ", file->path);
+    return podsim_error_prefix(err, "%s: '%s' ", file->path, name);
+}
+
+static podsim_status read_info(const podsim_h5_file *file, const char *name,
+                               podsim_h5_dataset *dataset, podsim_error *err) {
+    const podsim_h5_info *info = &dataset->info;
+    if (file->numpy ? podsim_h5_numpy_describe(file, dataset, err) : describe_stored(dataset, err))
+        return blame(file, name, err);
     int64_t widest_bytes = (int64_t)podsim_dtype_bytes(PODSIM_COMPLEX128);
     int64_t values =
         PODSIM_MAX(podsim_h5_shape_count(&info->shape), podsim_h5_shape_row_count(&info->shape));
     if (podsim_size_mul(values, PODSIM_MAX(dataset->value_bytes, widest_bytes)) == INT64_MAX)
         return PODSIM_FAIL(err, PODSIM_EINPUT, "%s: '%s' has shape %s, which is too large",
                            file->path, name, podsim_h5_shape_format(&info->shape).text);
-    if (podsim_h5_storage_check(dataset->id, err))
-        return podsim_error_prefix(err, "%s: '%s' ", file->path, name);
-    return PODSIM_OK;
+    return podsim_h5_storage_check(dataset->id, err) ? blame(file, name, err) : PODSIM_OK;
+}
+
+static bool is_in_file(const podsim_h5_file *file, hid_t dataset) {
+    char path[PATH_MAX] = "";
+    return H5Fget_name(dataset, path, sizeof path) > 0 && strcmp(path, file->path) == 0;
 }
 
 /* Reading a few rows at a time decodes each chunk once only if the cache holds all the chunks that
@@ -71,6 +89,10 @@ static void fit_chunk_cache(const podsim_h5_file *file, const char *name,
     hsize_t chunk[PODSIM_H5_MAX_RANK];
     hid_t creation = H5Dget_create_plist(dataset->id);
     bool chunked = H5Pget_chunk(creation, PODSIM_H5_MAX_RANK, chunk) > 0;
+    /* Values in other files could change unnoticed, and their chunks are unknown. */
+    bool is_here = H5Pget_layout(creation) != H5D_VIRTUAL && H5Pget_external_count(creation) == 0 &&
+                   is_in_file(file, dataset->id);
+    dataset->info.has_random_access = is_here;
     podsim_h5_drop(creation);
     dataset->chunk_rows = chunked ? (int64_t)chunk[0] : 1;
     if (dataset->chunk_rows == 1) return;
@@ -79,6 +101,7 @@ static void fit_chunk_cache(const podsim_h5_file *file, const char *name,
         int64_t side = (int64_t)chunk[axis];
         bytes = podsim_size_mul(bytes, podsim_ceil_div(shape->dims[axis], side) * side);
     }
+    dataset->info.has_random_access &= bytes <= RANDOM_ACCESS_BYTES;
     if (bytes <= DEFAULT_CACHE_BYTES || bytes > MAX_CACHE_BYTES) return;
     hid_t access = H5Pcreate(H5P_DATASET_ACCESS);
     H5Pset_chunk_cache(access, CACHE_SLOTS, (size_t)bytes, H5D_CHUNK_CACHE_W0_DEFAULT);
@@ -103,7 +126,7 @@ static podsim_status open_dataset(podsim_h5_file *file, const char *name,
         return PODSIM_FAIL(err, PODSIM_EINPUT, "%s: '%s' is a group; name a dataset inside it",
                            file->path, name);
     PODSIM_TRY(read_info(file, name, dataset, err));
-    fit_chunk_cache(file, name, dataset);
+    if (!file->numpy) fit_chunk_cache(file, name, dataset);
     dataset->name = strdup(name);
     return dataset->name ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err);
 }
@@ -178,6 +201,10 @@ podsim_status podsim_h5_read_rows(podsim_h5_file *file, const char *name, podsim
         return PODSIM_FAIL(err, PODSIM_EINPUT,
                            "%s: '%s' has shape %s; expected at least %" PRId64 " rows", file->path,
                            name, podsim_h5_shape_format(&info->shape).text, rows.end);
+    if (file->numpy)
+        return podsim_h5_numpy_read(file, dataset, rows, dtype, values, err)
+                   ? blame(file, name, err)
+                   : PODSIM_OK;
     if (podsim_h5_rows_decode(dataset->id, &dataset->encoding, &info->shape, rows, dtype, values) <
         0)
         return explain_failed_read(file, dataset, err);

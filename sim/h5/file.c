@@ -10,12 +10,21 @@
 #include <podsim/internal/fail.h>
 #include <podsim/internal/list.h>
 
+#include "sim/h5/numpy.h"
 #include "sim/host/host.h"
 
 bool podsim_h5_is_hdf5(const char *path) {
     podsim_h5_start();
     struct stat facts;
     return stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && H5Fis_hdf5(path) > 0;
+}
+
+bool podsim_h5_has_arrays(const char *path) {
+    return podsim_numpy_is_file(path) || podsim_h5_is_hdf5(path);
+}
+
+bool podsim_h5_is_one_array(const podsim_h5_file *file) {
+    return file->numpy && !podsim_numpy_is_archive(file->numpy);
 }
 
 static podsim_status require_regular_file(const char *path, podsim_error *err) {
@@ -33,26 +42,32 @@ static podsim_status explain_failed_open(const char *path, podsim_error *err) {
     if (cause.truncated)
         return PODSIM_FAIL(err, PODSIM_EIO, "%s is cut short; copy it again from its source", path);
     if (!podsim_h5_is_hdf5(path))
-        return PODSIM_FAIL(err, PODSIM_EINPUT, "%s is not an HDF5 file", path);
+        return PODSIM_FAIL(err, PODSIM_EINPUT, "%s is not an HDF5 file, nor .npy or .npz", path);
     return PODSIM_FAIL(err, PODSIM_EIO, "%s is damaged or still being written (%s)", path,
                        cause.text);
+}
+
+static podsim_status open_file(podsim_h5_file *file, podsim_error *err) {
+    if (podsim_numpy_is_file(file->path)) return podsim_h5_numpy_open(file, err);
+    file->id = podsim_h5_open_unlocked(file->path);
+    return file->id < 0 ? explain_failed_open(file->path, err) : PODSIM_OK;
 }
 
 podsim_status podsim_h5_open(const char *path, podsim_h5_file **out, podsim_error *err) {
     *out = NULL;
     PODSIM_TRY(require_regular_file(path, err));
-    hid_t id = podsim_h5_open_unlocked(path);
-    if (id < 0) return explain_failed_open(path, err);
     size_t path_bytes = strlen(path) + 1;
     podsim_h5_file *file = calloc(1, sizeof *file + path_bytes);
-    if (!file) {
-        podsim_h5_drop(id);
-        return PODSIM_OUT_OF_MEMORY(err);
-    }
-    file->id = file->group = id;
+    if (!file) return PODSIM_OUT_OF_MEMORY(err);
     memcpy(file->path, path, path_bytes);
-    *out = file;
-    return PODSIM_OK;
+    file->id = H5I_INVALID_HID;
+    podsim_status status = open_file(file, err);
+    file->group = file->id;
+    if (status)
+        podsim_h5_close(file);
+    else
+        *out = file;
+    return status;
 }
 
 void podsim_h5_close(podsim_h5_file *file) {
@@ -63,6 +78,7 @@ void podsim_h5_close(podsim_h5_file *file) {
     }
     if (file->group != file->id) podsim_h5_drop(file->group);
     podsim_h5_drop(file->id);
+    podsim_numpy_close(file->numpy);
     free(file);
 }
 

@@ -3,6 +3,7 @@
 
 #include "sim/h5/encoding.h"
 #include "sim/h5/reader.h"
+#include "sim/numpy/file.h"
 
 typedef struct {
     char *name; /* NULL while the slot is free. */
@@ -11,11 +12,13 @@ typedef struct {
     podsim_h5_encoding encoding;
     int64_t value_bytes; /* In the file. */
     int64_t chunk_rows;  /* 1 if it has no chunks. */
+    int64_t array;       /* Its index in a NumPy file. */
 } podsim_h5_dataset;
 
 struct podsim_h5_file {
     hid_t id;
-    hid_t group; /* Where a name without a first slash starts: at first, the file itself. */
+    hid_t group;         /* Where a name without a first slash starts: at first, the file itself. */
+    podsim_numpy *numpy; /* Or NULL. See numpy.h. */
     /* The latest datasets stay open, and so keep their decoded chunks. */
     podsim_h5_dataset recent[4];
     size_t oldest;

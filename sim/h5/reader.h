@@ -1,6 +1,6 @@
-/* Reads results and users' HDF5 files. It takes no file lock, checks the checksums of all that it
- * reads, and names the file and the dataset in each error: PODSIM_EINPUT for what is missing or of
- * the wrong kind, PODSIM_EIO for damage. All calls are local. */
+/* Reads results, and users' HDF5, .npy and .npz files. It takes no file lock, checks the checksums
+ * of all that it reads, and names the file and the dataset in each error: PODSIM_EINPUT for what is
+ * missing or of the wrong kind, PODSIM_EIO for damage. All calls are local. */
 #pragma once
 
 #include <podsim/dtype.h>
@@ -19,6 +19,10 @@ podsim_status podsim_h5_enter(podsim_h5_file *file, const char *group, podsim_er
 const char *podsim_h5_path(const podsim_h5_file *file);
 /* Whether `path` starts as an HDF5 file does, sound or not. */
 bool podsim_h5_is_hdf5(const char *path);
+/* The same for any kind of file that this reads. */
+bool podsim_h5_has_arrays(const char *path);
+/* Whether it is a .npy file, whose one array is called PODSIM_NPY_NAME. */
+bool podsim_h5_is_one_array(const podsim_h5_file *file);
 
 /* A `name` is a path from the root, with or without the first slash. */
 bool podsim_h5_has(podsim_h5_file *file, const char *name);
@@ -30,6 +34,7 @@ typedef struct {
     /* In any byte order. A boolean, an enum or a bit field counts as its integer, bfloat16 as
      * float32, and packed numbers as what they unpack to. */
     podsim_dtype dtype;
+    bool has_random_access; /* Reading any one row decodes little besides. */
 } podsim_h5_info;
 
 /* Refuses a dataset that holds neither numbers nor text, whose bytes overflow an int64_t, or whose

@@ -4,6 +4,8 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 /* Returns 0. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -15,3 +17,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
         fprintf(stderr, "%s:%d: false: %s\n", __FILE__, __LINE__, #condition);                     \
         abort();                                                                                   \
     } while (0)
+
+/* For a reader that takes a path. */
+static inline void fuzz_as_file(const uint8_t *data, size_t size,
+                                void (*try_file)(const char *path, size_t bytes)) {
+    int file = memfd_create("input", MFD_CLOEXEC);
+    fuzz_require(file >= 0 && write(file, data, size) == (ssize_t)size);
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    try_file(path, size);
+    close(file);
+}

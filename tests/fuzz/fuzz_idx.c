@@ -1,9 +1,6 @@
 /* The input is an IDX file, which may be gzipped. */
 #include "tests/fuzz/fuzz.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "sim/data/idx.h"
 
 enum { BEST_DEFLATE_RATIO = 1032 };
@@ -22,11 +19,6 @@ static void try_file(const char *path, size_t file_bytes) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    int file = memfd_create("idx", MFD_CLOEXEC);
-    fuzz_require(file >= 0 && write(file, data, size) == (ssize_t)size);
-    char path[32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
-    try_file(path, size);
-    close(file);
+    fuzz_as_file(data, size, try_file);
     return 0;
 }

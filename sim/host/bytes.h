@@ -1,0 +1,13 @@
+/* Raw bytes in files and in memory. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* These two move all the bytes, or return false with errno set: to 0 if the file is too short. */
+bool podsim_bytes_read(int descriptor, int64_t offset, int64_t bytes, void *out);
+bool podsim_bytes_write(int descriptor, int64_t offset, int64_t bytes, const void *data);
+
+/* Reverses the byte order of each value. */
+void podsim_bytes_swap(void *values, int64_t count, size_t value_bytes);

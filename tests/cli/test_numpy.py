@@ -1,0 +1,101 @@
+"""NumPy's files, in every role. Each must give the bits that the same arrays give from HDF5."""
+
+import io
+import zipfile
+
+import numpy as np
+import pytest
+from runs import assert_same_bits, datasets, write_arrays, write_config
+
+RANDOM = np.random.default_rng(0)
+X = RANDOM.integers(0, 100, (50, 2, 3))
+Y = np.arange(50) % 5
+LAYERS = ["flatten", {"type": "dense", "name": "dense", "units": 5}]
+START = {"dense/kernel": RANDOM.normal(size=(6, 5)), "dense/bias": np.arange(5)}
+
+
+def train(podsim, data, start):
+    model = {"layers": LAYERS, "init": {"file": start}}
+    config = write_config(podsim.folder, data={"synthetic": None, **data}, model=model, steps=4)
+    return "run", config, "-o", "out.h5", "--force"
+
+
+def trained(podsim, data, start):
+    podsim(*train(podsim, data, start))
+    found = datasets(podsim.folder / "out.h5")
+    return [found[name].tolist() for name in ("steps/loss", "eval/loss")]
+
+
+def npy(array, **options):
+    file = io.BytesIO()
+    np.lib.format.write_array(file, np.asanyarray(array), **options)
+    return file.getvalue()
+
+
+def test_training_evaluation_and_starting_values(podsim):
+    path = podsim.folder / write_arrays(
+        podsim.folder / "a.h5", x=X, y=Y, xt=X[:9], yt=Y[:9], **START
+    )
+    data = {"file": path.name, "eval": {"file": path.name, "x": "xt", "y": "yt"}}
+    expected = trained(podsim, data, path.name)
+    data["file"] = data["eval"]["file"] = "a.npz"
+    for save, dtype, order in [
+        (np.savez, "u1", "C"),
+        (np.savez, ">f2", "F"),
+        (np.savez_compressed, ">i8", "C"),
+        (np.savez_compressed, "f4", "F"),
+    ]:
+        x = X.astype(dtype, order=order)
+        start = {name: np.asarray(values, order=order) for name, values in START.items()}
+        other = np.array([None])  # An array that is not used may be anything.
+        save(path.with_suffix(".npz"), x=x, y=Y, xt=x[:9], yt=Y[:9], other=other, **start)
+        assert trained(podsim, data, "a.npz") == expected, dtype
+
+
+@pytest.mark.parametrize(("dtype", "order"), [(">c8", "C"), ("f2", "F"), ("?", "C"), (">i4", "F")])
+def test_an_op_on_an_archive(podsim, dtype, order):
+    t = (X * (1 + 2j) if "c" in dtype else X % 7).astype(dtype, order=order)
+    write_arrays(podsim.folder / "t.h5", t=t)
+    np.savez_compressed(podsim.folder / "t.npz", t=t)
+    podsim("op", "l2_loss", "-i", "t.h5", "-o", "expected.h5")
+    podsim("op", "l2_loss", "-i", "t.npz", "-o", "out.h5", ranks=3 if "c" in dtype else None)
+    assert_same_bits(podsim.folder / "out.h5", podsim.folder / "expected.h5")
+
+
+@pytest.mark.parametrize(
+    ("member", "message"),
+    [
+        pytest.param(npy([None]), "'x' holds Python objects", id="objects"),
+        pytest.param(npy(["a"]), "'x' holds text (U1)", id="text"),
+        pytest.param(npy(np.zeros(2, "f4,f4")), "'x' holds records", id="records"),
+        pytest.param(npy(np.zeros(2, "M8[s]")), "'x' holds times", id="times"),
+        pytest.param(npy(X, version=(2, 0))[:-1], "cut short", id="short"),
+        pytest.param(npy(X) + npy(Y), "save one array", id="two"),
+        pytest.param(npy(X).replace(b"'shape'", b"'shope'"), "damaged header", id="header"),
+        pytest.param(
+            npy(X).replace(b"(50, 2, 3), }" + b" " * 18, b"(50, 2, " + b"9" * 19 + b"), }"),
+            "cut short",
+            id="vast",
+        ),
+    ],
+)
+def test_a_bad_array_is_refused_by_name(podsim, member, message):
+    with zipfile.ZipFile(podsim.folder / "a.npz", "w") as archive:
+        archive.writestr("x.npy", member)
+        archive.writestr("y.npy", npy(Y))
+    error = podsim.error(*train(podsim, {"file": "a.npz"}, None))
+    assert "a.npz: 'x' " in error and message in error
+
+
+def test_a_damaged_archive_is_refused(podsim):
+    path = podsim.folder / "a.npz"
+    np.savez(path, x=X, y=Y)
+    sound = path.read_bytes()
+    for damaged, message in [
+        (sound[:1000] + b"\xff" + sound[1001:], "checksum is wrong"),
+        (sound[:-30], "damaged or cut short"),
+    ]:
+        path.write_bytes(damaged)
+        assert message in podsim.error(*train(podsim, {"file": "a.npz"}, None))
+    path.write_bytes(sound)
+    assert "it has /x, /y" in podsim.error(*train(podsim, {"file": "a.npz", "y": "labels"}, None))
