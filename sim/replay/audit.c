@@ -201,6 +201,23 @@ static podsim_status compare_scalars(podsim_audit *a, const podsim_run *run, pod
     return PODSIM_OK;
 }
 
+/* A resumed run may have changed eval.every, so the two curves need not have the same steps. */
+static podsim_status compare_curve(podsim_audit *a, const podsim_run *run, podsim_error *err) {
+    podsim_curve stored = {0};
+    podsim_status status = podsim_curve_read(&stored, a->file, err);
+    for (int64_t i = 0; !status && i < stored.count; i++) {
+        podsim_curve_point point = stored.items[i];
+        const podsim_evaluation *computed = podsim_curve_at(&run->curve, point.step);
+        if (!computed) continue;
+        compare_number(a, point.step - 1, "/eval/curve/loss", point.evaluation.loss,
+                       computed->loss);
+        compare_number(a, point.step - 1, "/eval/curve/accuracy", point.evaluation.accuracy,
+                       computed->accuracy);
+    }
+    free(stored.items);
+    return status;
+}
+
 /* Finds an edit that is smaller than the tolerance. */
 static podsim_status check_stored_hashes(podsim_audit *a, const podsim_model *model,
                                          podsim_error *err) {
@@ -237,6 +254,7 @@ podsim_status podsim_audit_add_end(podsim_audit *audit, const podsim_run *run, p
         for (int32_t i = 0; i < part->variable_count; i++)
             PODSIM_CHECK(compare_variable(audit, part, model->variables[i], room, err));
     PODSIM_CHECK(compare_scalars(audit, run, err));
+    PODSIM_CHECK(compare_curve(audit, run, err));
     status = check_stored_hashes(audit, model, err);
 done:
     free(room[0]);

@@ -60,6 +60,7 @@ static podsim_status take_steps(podsim_run *run, const podsim_replay_options *op
     podsim_status status = PODSIM_OK;
     while (!stop && run->history.count < steps) {
         stop = podsim_audit_is_settled(audit) && !options->saves;
+        podsim_run_extend_curve(run, NULL, NULL);
         PODSIM_CHECK(podsim_run_step(run, &stop, err));
         if (podsim_comm_rank(run->comm) != 0) continue;
         podsim_audit_add_step(audit, run);
@@ -105,7 +106,7 @@ podsim_status podsim_replay_run(const podsim_result *result, podsim_config *conf
     if (options->saves && !wants_next)
         PODSIM_CHECK(podsim_snapshot_save(run, options->output, err));
     if (replay->steps == replay->stored_steps) {
-        if (complete) podsim_run_evaluate(run, NULL, NULL);
+        (complete ? podsim_run_evaluate : podsim_run_extend_curve)(run, NULL, NULL);
         if (is_root) status = podsim_audit_add_end(&replay->audit, run, err);
         PODSIM_CHECK(podsim_comm_agree(comm, status, err));
         if (wants_next || (diverged && options->last_step < 0))

@@ -78,6 +78,62 @@ podsim_status podsim_checkpoint_read_part(const podsim_checkpoint_part *part, po
     return status;
 }
 
+/* The first few of many names. Starts zeroed. */
+typedef struct {
+    int64_t count;
+    char text[1024];
+} name_list;
+
+static void list_name(name_list *list, const char *name) {
+    enum { MOST_NAMED = 24 };
+    if (list->count <= MOST_NAMED)
+        PODSIM_APPEND_TEXT(list->text, "%s%s", list->count ? ", " : "",
+                           list->count < MOST_NAMED ? name : "and more");
+    list->count++;
+}
+
+static podsim_status find_match(const podsim_checkpoint_part *part, const podsim_variable *variable,
+                                podsim_h5_file *file, bool *matches, podsim_error *err) {
+    podsim_dataset_name name = podsim_variable_dataset(part->group, variable);
+    podsim_h5_shape shape = podsim_dataset_shape(-1, variable->layout.shape);
+    podsim_h5_info info;
+    *matches = podsim_h5_has(file, name.text);
+    if (!*matches) return PODSIM_OK;
+    PODSIM_TRY(podsim_h5_describe(file, name.text, &info, err));
+    *matches = info.shape.rank == shape.rank &&
+               memcmp(info.shape.dims, shape.dims, (size_t)shape.rank * sizeof *shape.dims) == 0;
+    return PODSIM_OK;
+}
+
+podsim_status podsim_checkpoint_read_matching(const podsim_checkpoint_part *part,
+                                              podsim_h5_file *file, bool warn, podsim_error *err) {
+    const podsim_model *model = part->shares.model;
+    name_list left = {0};
+    void *whole = podsim_checkpoint_room(model);
+    podsim_status status;
+    PODSIM_CHECK(whole ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err));
+    for (int32_t i = 0; i < part->variable_count; i++) {
+        bool matches;
+        PODSIM_CHECK(find_match(part, model->variables[i], file, &matches, err));
+        if (matches)
+            PODSIM_CHECK(read_variable(part, model->variables[i], file, whole, err));
+        else
+            list_name(&left, podsim_variable_dataset("", model->variables[i]).text);
+    }
+    PODSIM_REQUIRE(left.count == 0 || left.count < part->variable_count, err, PODSIM_EINPUT,
+                   "%s has none of the model's variables in their shapes, such as %s; name the "
+                   "layers as the file does, or set model.init.group",
+                   podsim_h5_path(file),
+                   podsim_variable_dataset(part->group, model->variables[0]).text);
+    if (warn && left.count)
+        podsim_warn("%s lacks %lld of the model's %d variables, or has them in another shape, so "
+                    "they start as new: %s",
+                    podsim_h5_path(file), (long long)left.count, part->variable_count, left.text);
+done:
+    free(whole);
+    return status;
+}
+
 /* `name` is LAYER/VARIABLE. */
 static bool has_variable(const podsim_checkpoint_part *part, const char *name) {
     for (int32_t i = 0; i < part->variable_count; i++)
@@ -88,23 +144,20 @@ static bool has_variable(const podsim_checkpoint_part *part, const char *name) {
 
 podsim_status podsim_checkpoint_warn_of_unused(const podsim_checkpoint_part *part,
                                                podsim_h5_file *file, podsim_error *err) {
-    enum { MOST_NAMED = 24 };
     podsim_arena arena = {0};
     podsim_h5_strings paths;
     const char *group = part->group + strspn(part->group, "/");
     podsim_status status = podsim_h5_list(file, *group ? group : "/", &arena, &paths, err);
-    char names[1024] = "";
-    int64_t unused = 0;
+    name_list unused = {0};
     for (int64_t i = 0; i < paths.count; i++) {
         const char *name = paths.items[i] + 1 + strlen(group);
         name += *name == '/';
-        if (!has_variable(part, name) && unused++ < MOST_NAMED)
-            PODSIM_APPEND_TEXT(names, "%s%s", *names ? ", " : "", name);
+        if (!has_variable(part, name)) list_name(&unused, name);
     }
-    if (unused)
-        podsim_warn("%s: the model has no use for %lld of its %lld variables: %s%s",
-                    podsim_h5_path(file), (long long)unused, (long long)paths.count, names,
-                    unused > MOST_NAMED ? ", and more" : "");
+    if (unused.count)
+        podsim_warn("%s: the model has no use for %lld of its %lld variables: %s",
+                    podsim_h5_path(file), (long long)unused.count, (long long)paths.count,
+                    unused.text);
     podsim_arena_release(arena);
     return status;
 }

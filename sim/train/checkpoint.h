@@ -29,6 +29,10 @@ void podsim_checkpoint_write_part(const podsim_checkpoint_part *part, const char
 /* Every variable must be there, moving statistics included, and is rounded to its type. */
 podsim_status podsim_checkpoint_read_part(const podsim_checkpoint_part *part, podsim_h5_file *file,
                                           podsim_error *err);
+/* Reads those that the file has in the same shape, of which there must be some. It leaves the rest
+ * as they are, and with `warn` names them. */
+podsim_status podsim_checkpoint_read_matching(const podsim_checkpoint_part *part,
+                                              podsim_h5_file *file, bool warn, podsim_error *err);
 /* Warns of the datasets in the part's group that are none of its variables. */
 podsim_status podsim_checkpoint_warn_of_unused(const podsim_checkpoint_part *part,
                                                podsim_h5_file *file, podsim_error *err);

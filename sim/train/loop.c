@@ -140,6 +140,8 @@ static int64_t poll(void *context) {
 
 static podsim_status take_step(loop *l, int64_t *ending, podsim_error *err) {
     const podsim_history *history = &l->run->history;
+    *ending = podsim_run_extend_curve(l->run, poll, l);
+    if (*ending) return PODSIM_OK;
     *ending = poll(l);
     double start = podsim_host_seconds();
     PODSIM_TRY(podsim_run_step(l->run, ending, err));

@@ -55,6 +55,7 @@ void podsim_run_write(const podsim_run *run, podsim_h5_writer *writer) {
     podsim_h5_write_int(writer, "/copies/bytes", run->copies.bytes, "B",
                         "The size of those copies");
     write_data(run, writer);
+    podsim_curve_write(&run->curve, writer);
     if (run->evaluation_count) write_evaluations(run, writer);
 }
 
@@ -88,5 +89,7 @@ podsim_status podsim_run_restore(podsim_run *run, podsim_h5_file *stored, podsim
     PODSIM_TRY(podsim_h5_read_int(stored, "/copies/count", &run->copies.count, err));
     PODSIM_TRY(podsim_h5_read_int(stored, "/copies/bytes", &run->copies.bytes, err));
     PODSIM_TRY(podsim_history_read(&run->history, stored, steps, err));
+    PODSIM_TRY(podsim_curve_read(&run->curve, stored, err));
+    if (podsim_curve_at(&run->curve, steps)) run->curve_step = steps;
     return podsim_checkpoint_read(run->trainer, stored, err);
 }

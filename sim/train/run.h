@@ -4,6 +4,7 @@
 #include "sim/data/order.h"
 #include "sim/model/describe.h"
 #include "sim/result/result.h"
+#include "sim/train/curve.h"
 #include "sim/train/history.h"
 
 typedef struct {
@@ -14,10 +15,6 @@ typedef struct {
     bool keep_tensors; /* For podsim_probe_fetch. */
     bool quiet;        /* No warnings. */
 } podsim_run_options;
-
-typedef struct {
-    double loss, accuracy;
-} podsim_evaluation;
 
 typedef struct {
     podsim_comm *comm;
@@ -42,6 +39,8 @@ typedef struct {
     podsim_copy_count copies;
     int evaluation_count;             /* 0 until evaluated; 2 if also with batch statistics. */
     podsim_evaluation evaluations[2]; /* By podsim_mode. Right on rank 0 only. */
+    podsim_curve curve;               /* Rank 0 has it. */
+    int64_t curve_step;               /* Equals history.count if it needs no point there. */
     podsim_arena arena;
 } podsim_run;
 
@@ -65,6 +64,8 @@ typedef int64_t podsim_poll_fn(void *context);
 /* Collective. Between batches it calls `poll`, unless NULL, and gives up with the largest answer of
  * any rank if that is not 0. */
 int64_t podsim_run_evaluate(podsim_run *run, podsim_poll_fn *poll, void *context);
+/* The same for the curve's point at this step, if eval.every wants one and it is not there yet. */
+int64_t podsim_run_extend_curve(podsim_run *run, podsim_poll_fn *poll, void *context);
 
 static inline const char *podsim_dataset_title(const podsim_dataset *dataset) {
     return dataset->features.path ? dataset->features.path : "synthetic";

@@ -1,4 +1,6 @@
 /* Builds a run. Whatever can be refused is refused here, before the first step. */
+#include <podsim/internal/text.h>
+
 #include "sim/host/host.h"
 #include "sim/machine/agreement.h"
 #include "sim/result/host.h"
@@ -111,7 +113,15 @@ static podsim_status load_group(podsim_run *run, podsim_h5_file *file, const cha
     run->loaded = podsim_shares_allocate(run->training.model, &run->arena);
     if (!run->loaded.values) return PODSIM_OUT_OF_MEMORY(err);
     podsim_checkpoint_part part = podsim_checkpoint_variables(run->loaded, group);
-    PODSIM_TRY(podsim_checkpoint_read_part(&part, file, err));
+    if (run->config->model.init.partial) {
+        PODSIM_TRY(podsim_checkpoint_draw(run->loaded, (uint64_t)run->config->seed, err));
+        PODSIM_TRY(podsim_checkpoint_read_matching(&part, file, warn, err));
+    } else if (podsim_checkpoint_read_part(&part, file, err)) {
+        if (!podsim_checkpoint_read_matching(&part, file, false, &(podsim_error){0}))
+            PODSIM_APPEND_TEXT(err->message,
+                               "; to load only what fits, set model.init.partial=true");
+        return err->status;
+    }
     podsim_shares_copy(run->loaded, run->trainer->state.variables);
     return warn ? podsim_checkpoint_warn_of_unused(&part, file, err) : PODSIM_OK;
 }
@@ -186,6 +196,7 @@ static podsim_status set_up(podsim_run *run, const podsim_run_options *options, 
     PODSIM_TRY(podsim_comm_agree(comm, find_start(run, options, err), err));
     podsim_comm_broadcast(comm, 0, &run->position, sizeof run->position);
     podsim_comm_broadcast(comm, 0, &run->history.count, sizeof run->history.count);
+    podsim_comm_broadcast(comm, 0, &run->curve_step, sizeof run->curve_step);
     podsim_trainer_begin(run->trainer);
     return PODSIM_OK;
 }
@@ -209,6 +220,7 @@ done:
 void podsim_run_destroy(podsim_run *run) {
     if (!run) return;
     podsim_history_release(&run->history);
+    free(run->curve.items);
     podsim_trainer_destroy(run->trainer);
     podsim_data_order_release(&run->order);
     podsim_data_order_release(&run->evaluation_order);

@@ -65,12 +65,27 @@ static int64_t evaluate(podsim_run *run, podsim_mode mode, podsim_poll_fn *poll,
     return 0;
 }
 
-int64_t podsim_run_evaluate(podsim_run *run, podsim_poll_fn *poll, void *context) {
-    int count = 1 + run->config->eval.batch_statistics;
-    for (int mode = PODSIM_MODE_INFERENCE; mode < count; mode++) {
-        int64_t answer = evaluate(run, (podsim_mode)mode, poll, context);
-        if (answer) return answer;
-    }
-    run->evaluation_count = count;
+int64_t podsim_run_extend_curve(podsim_run *run, podsim_poll_fn *poll, void *context) {
+    int64_t step = run->history.count, every = run->config->eval.every;
+    if (every < 1 || step % every || step == run->curve_step) return 0;
+    int64_t answer = evaluate(run, PODSIM_MODE_INFERENCE, poll, context);
+    if (answer) return answer;
+    run->curve_step = step;
+    if (podsim_comm_rank(run->comm) == 0)
+        PODSIM_APPEND(&run->curve,
+                      (podsim_curve_point){step, run->evaluations[PODSIM_MODE_INFERENCE]});
     return 0;
+}
+
+int64_t podsim_run_evaluate(podsim_run *run, podsim_poll_fn *poll, void *context) {
+    bool is_new_point = run->curve_step != run->history.count;
+    int64_t answer = podsim_run_extend_curve(run, poll, context);
+    is_new_point &= run->curve_step == run->history.count;
+    int count = 1 + run->config->eval.batch_statistics;
+    /* A new point of the curve was the evaluation in inference mode. */
+    for (int mode = is_new_point ? PODSIM_MODE_BATCH_STATISTICS : PODSIM_MODE_INFERENCE;
+         !answer && mode < count; mode++)
+        answer = evaluate(run, (podsim_mode)mode, poll, context);
+    if (!answer) run->evaluation_count = count;
+    return answer;
 }

@@ -1,0 +1,246 @@
+"""Residual and repeated layers, dropout, the recipe, buckets, and loading part of a model."""
+
+import signal
+
+import h5py
+import numpy as np
+import pytest
+from conftest import CONFIGS
+from results import edit
+from runs import assert_same_bits, datasets, wait_for_steps, write_arrays, write_config
+
+DENSE = {"type": "dense", "units": 11}
+HEAD = {"type": "dense", "name": "head", "units": 5}
+IMAGES = {"synthetic": {"examples": 40, "shape": [6, 6, 3], "classes": 5}}
+SHAPES = {1: [1, 1, 1, 1], 2: [1, 1, 1, 2], 4: [2, 1, 1, 2]}
+
+
+def block(name=None):
+    norm = {"type": "batch_norm", "name": name, "gamma_initializer": "zeros"}
+    return {"type": "residual", "layers": [DENSE, {"type": "dropout", "rate": 0.25}, norm]}
+
+
+def run(podsim, layers, *flags, name="out.h5", ranks=None, **sections):
+    sections["model"] = sections.get("model", {}) | {"layers": layers}
+    podsim("run", write_config(podsim.folder, **sections), "-o", name, *flags, ranks=ranks)
+    return datasets(podsim.folder / name)
+
+
+def snapshot(podsim, result, step):
+    podsim("replay", result, "--step", step, "-o", "step.h5", "--force")
+    return datasets(podsim.folder / "step.h5")
+
+
+def test_a_repeat_is_its_layers_written_out(podsim):
+    twice = {"type": "sequential", "repeat": 2, "layers": [block("bn") | {"repeat": 2}, "relu"]}
+    run(podsim, [twice, HEAD], name="short.h5")
+    plain = [block("bn_1_1"), block("bn_1_2"), "relu", block("bn_2_1"), block("bn_2_2"), "relu"]
+    run(podsim, [*plain, HEAD], name="long.h5")
+    assert_same_bits(podsim.folder / "short.h5", podsim.folder / "long.h5")
+
+
+def test_a_block_whose_gamma_is_zero_starts_as_the_identity(podsim):
+    result = run(podsim, [block() | {"name": "block"}, HEAD], "--steps", 1)
+    step = snapshot(podsim, "out.h5", 0)
+    np.testing.assert_array_equal(step["layers/block/output"], step["input"])
+    assert result["variables/batch_norm_1/gamma"].all()
+
+
+@pytest.mark.parametrize("policy", ["mixed_bfloat16", "float16"])
+def test_sums_of_branches_and_of_gradients_are_in_the_compute_type(podsim, policy):
+    layers = [DENSE | {"name": "fork"}, block() | {"name": "block"}, HEAD]
+    assignment = {"replicas": 2, "computation_shape": SHAPES[2]}
+    run(podsim, layers, "--policy", policy, "--steps", 3, assignment=assignment)
+    step = snapshot(podsim, "out.h5", 2)
+    for name in ("block/output", "fork/output_gradient", "dropout_1/output"):
+        values = step[f"layers/{name}"]
+        assert values.any()
+        if policy == "float16":
+            np.testing.assert_array_equal(values, values.astype(np.float16))
+        else:
+            assert not (values.view(np.uint32) & 0xFFFF).any()
+
+
+def test_the_gradient_of_a_whole_tensor_is_the_sum_over_the_cores(podsim):
+    def gradient(cores):
+        layers = [DENSE, {"type": "flatten", "name": "flat"}, HEAD]
+        assignment = {"replicas": 2, "computation_shape": SHAPES[cores]}
+        run(podsim, layers, "--force", "--policy", "float64", assignment=assignment)
+        return snapshot(podsim, "out.h5", 0)["layers/flat/output_gradient"]
+
+    np.testing.assert_allclose(gradient(4), gradient(1), rtol=0, atol=1e-15)
+
+
+def test_dropout_keeps_its_share_whatever_the_pod_and_rests_in_evaluation(podsim):
+    x = np.ones((64, 250), np.float32)
+    data = {"file": write_arrays(podsim.folder / "x.h5", x=x, y=np.zeros(64, int))}
+    data |= {"global_batch": 64, "per_replica_batch": None}
+    layers = [{"type": "dropout", "rate": 0.2, "repeat": 2, "name": "drop"}]
+
+    def masks(replicas, cores, seed=0):
+        assignment = {"replicas": replicas, "computation_shape": SHAPES[cores]}
+        result = run(podsim, layers, "--force", data=data, assignment=assignment, seed=seed)
+        assert result["eval/loss"] == pytest.approx(np.log(250))
+        steps = [snapshot(podsim, "out.h5", step) for step in (0, 1)]
+        return np.array([[step[f"layers/drop_{i}/output"] for i in (1, 2)] for step in steps])
+
+    found = masks(1, 1)
+    assert set(np.unique(found[:, 0])) == {0, 1.25}
+    # Of 16,000 draws, a share has a deviation of at most 0.004.
+    kept = found != 0
+    assert kept[0, 0].mean() == pytest.approx(0.8, abs=0.016)
+    for both in (kept[0, 1], kept[0, 0] & kept[1, 0], kept[0, 0] & np.roll(kept[0, 0], 1, 0)):
+        assert both.mean() == pytest.approx(0.64, abs=0.016)
+    np.testing.assert_array_equal(masks(7, 1), found)
+    np.testing.assert_array_equal(masks(2, 4), found)
+    assert (masks(1, 1, seed=1) != found).any()
+
+
+def test_a_killed_run_with_dropout_resumes_and_replays_with_the_same_bits(podsim):
+    config = write_config(
+        podsim.folder,
+        model={"layers": [block(), "relu", HEAD]},
+        optimizer={"name": "lars", "trust": 0.1},
+        output={"commit_interval": 0},
+        eval={"every": 7},
+        steps=1000000,
+    )
+    path = podsim.folder / "out.h5"
+    with podsim.start("run", config, "-o", path) as process:
+        wait_for_steps(path, 8, process)
+        process.send_signal(signal.SIGKILL)
+    steps = int(datasets(path)["state/step"]) + 15
+    podsim("run", "--resume", "-o", path, "--steps", steps, ranks=3)
+    podsim("run", config, "-o", "unbroken.h5", "--steps", steps)
+    assert_same_bits(path, podsim.folder / "unbroken.h5")
+    assert "identical" in podsim("replay", path).stdout
+
+
+def test_the_curve_holds_the_evaluations_of_shorter_runs(podsim):
+    layers = [block(), HEAD]
+    result = run(podsim, layers, eval={"every": 5}, steps=12)
+    assert result["eval/curve/step"].tolist() == [5, 10]
+    shorter = run(podsim, layers, name="short.h5", eval={"every": 5}, steps=10)
+    plain = run(podsim, layers, name="plain.h5", steps=10)
+    assert "eval/curve/step" not in plain
+    for name in ("loss", "accuracy"):
+        assert result[f"eval/curve/{name}"][1] == shorter[f"eval/{name}"] == plain[f"eval/{name}"]
+    np.testing.assert_array_equal(result["steps/digests"][:10], plain["steps/digests"])
+
+    podsim("run", "--resume", "-o", "short.h5", "--steps", 12)
+    assert_same_bits(podsim.folder / "short.h5", podsim.folder / "out.h5")
+    edit(podsim.folder / "out.h5", "/eval/curve/loss", 0, lambda loss: loss + 1e-9)
+    found = podsim.json("replay", "out.h5", status=1)["first_difference"]
+    assert (found["tensor"], found["step"]) == ("/eval/curve/loss", 4)
+
+
+def test_polynomial_decay(podsim):
+    rule = {"learning_rate": 0.5, "warmup_steps": 2, "decay": "polynomial", "decay_steps": 4}
+    rates = run(podsim, [HEAD], optimizer=rule | {"decay_power": 3}, steps=8)["steps/learning_rate"]
+    assert rates.tolist() == [0.25, 0.5, 0.5, 0.5 * 0.75**3, 0.5**4, 0.5 * 0.25**3, 0, 0]
+
+
+def entries(podsim, *words):
+    podsim("predict", *words, "-o", "step.h5", "--force")
+    with h5py.File(podsim.folder / "step.h5") as file:
+        names = file["collectives/name"].asstr()[()]
+        buckets = [name.startswith("gradients") for name in names]
+        return file["collectives/bytes"][()][buckets], file["step/seconds"][()]
+
+
+def test_buckets_carry_all_of_resnet50_and_hide_behind_the_backward_pass(podsim):
+    sizes, seconds = entries(podsim, CONFIGS / "resnet50.yaml")
+    whole, later = entries(
+        podsim, CONFIGS / "resnet50.yaml", "--set", "collectives.bucket_size=1GB"
+    )
+    assert whole.tolist() == [sizes.sum()] == [4 * 25_557_032]
+    assert len(sizes) == 4 and (sizes[:-1] >= 25 << 20).all()
+    assert seconds < later - 5e-4
+
+
+def test_a_run_without_buckets_keeps_its_bits_under_any_default(podsim):
+    """As must a large model's result of release 1.0.0, whose settings name no size."""
+    run(podsim, [DENSE, HEAD], collectives={"bucket_size": "1 GB", "algorithm": "ring"})
+    with h5py.File(podsim.folder / "out.h5", "r+") as file:
+        assert "bucket_size: 1000000000" in file.attrs["config"]
+        file.attrs["config"] = file.attrs["config"].replace("size: 1000000000", "size: 1")
+        del file.attrs["config_checksum"]
+    assert "identical" in podsim("replay", "out.h5").stdout
+
+
+def test_hbm_holds_what_the_backward_pass_reads_and_no_more(podsim):
+    def activations(count):
+        inner = [DENSE, "batch_norm", "relu", DENSE, "batch_norm"]
+        blocks = [{"type": "residual", "layers": inner}, "relu"]
+        layers = [DENSE, {"type": "sequential", "repeat": count, "layers": blocks}, HEAD]
+        config = write_config(podsim.folder, model={"layers": layers})
+        return podsim.json("predict", config)["memory"]["activations"]
+
+    # Each block leaves the inputs of its two dense layers and of its two batch norms.
+    assert activations(9) - activations(4) == 5 * 4 * (3 * 11 * 4)
+
+
+def test_part_of_a_model_is_loaded_on_request(podsim):
+    body = DENSE | {"name": "body"}
+    trained = run(podsim, [body, HEAD], name="trained.h5")
+    layers = [body, "batch_norm", HEAD | {"units": 7}]
+    fresh = run(podsim, layers, "--steps", 0, name="fresh.h5")
+    start = ["run", "run.yaml", "--steps", 0, "-o", "out.h5", "--set", "model.init.file=trained.h5"]
+    assert "model.init.partial" in podsim.error(*start)
+
+    start += ["--set", "model.init.partial=true"]
+    assert "none of the model's" in podsim.error(*start, "--set", "model.init.group=/steps")
+    said = podsim(*start).stderr
+    assert "6 of the model's 8" in said and "batch_norm_1/gamma" in said and "head/kernel" in said
+    for name, values in datasets(podsim.folder / "out.h5").items():
+        if name.startswith("variables/"):
+            np.testing.assert_array_equal(values, (trained if "body" in name else fresh)[name])
+    (podsim.folder / "trained.h5").unlink()
+    podsim("run", "--resume", "-o", "out.h5", "--steps", 2)
+    assert "identical" in podsim("replay", "out.h5").stdout
+
+
+CONV = {"type": "conv2d", "filters": 3, "kernel_size": 3}
+NESTED = {"type": "relu", "name": "a/b"}
+for _ in range(9):
+    NESTED = {"type": "residual", "layers": [NESTED]}
+
+
+@pytest.mark.parametrize(
+    ("layer", "words"),
+    [
+        (
+            {"type": "residual", "name": "block", "layers": [CONV]},
+            "layers.0.layers: block cannot add its branches: its layers give the shape [4, 4, 3], "
+            "and its input has [6, 6, 3]",
+        ),
+        (
+            {"type": "residual", "layers": ["relu"], "shortcut": ["flatten"]},
+            "layers.0.shortcut: residual_1 cannot add",
+        ),
+        ({"type": "residual", "layers": []}, "this residual holds no layers"),
+        ({"type": "residual"}, "needs a value for 'layers'"),
+        ({"type": "sequential", "layers": ["relu"], "shortcut": []}, "unknown key 'shortcut'"),
+        ({"type": "residual", "layers": ["relu", {"type": "dense"}]}, "layers.0.layers.1.units"),
+        ({"type": "residual", "layers": [HEAD]}, "another layer is also called 'head'"),
+        ({"type": "dropout", "rate": 1}, "layers.0.rate"),
+        ({"type": "dropout"}, "needs a value for 'rate'"),
+        (CONV | {"padding": -1}, "layers.0.padding"),
+        (CONV | {"padding": "full"}, "same"),
+        (CONV | {"padding": 2**31 - 1}, "more than the limit"),
+        ({"type": "max_pool", "padding": 2}, "use at most 1"),
+        ({"type": "batch_norm", "scale": False, "gamma_initializer": "zeros"}, "no gamma"),
+        ({"type": "relu", "repeat": 0}, "layers.0.repeat"),
+        (
+            {"type": "sequential", "repeat": 1000, "layers": [{"type": "relu", "repeat": 1000}]},
+            "limit of 1024 layers",
+        ),
+        (NESTED, "'a/b' cannot name a layer"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_model_is_refused(podsim, layer, words):
+    config = write_config(podsim.folder, data=IMAGES, model={"layers": [layer, "flatten", HEAD]})
+    message = podsim.error("run", config, "-o", "out.h5")
+    assert words in message and "run.yaml:" in message
+    assert not (podsim.folder / "out.h5").exists()
