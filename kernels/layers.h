@@ -76,3 +76,9 @@ void podsim_conv2d_input_gradient(podsim_dtype carrier, const podsim_conv2d *con
                                   const void *dy, const void *kernel, void *dx, void *scratch);
 void podsim_conv2d_kernel_gradient(podsim_dtype carrier, const podsim_conv2d *conv, int64_t images,
                                    const void *x, const void *dy, void *dkernel, void *scratch);
+
+/* Starts patches[] with x's windows as rows: [images x output pixels][taps x channels]. It needs
+ * room for so many values, which serve up to conv->batch images. */
+int64_t podsim_conv2d_patches_count(const podsim_conv2d *conv);
+void podsim_conv2d_patches(podsim_dtype carrier, const podsim_conv2d *conv, int64_t images,
+                           const void *x, void *patches);

@@ -51,7 +51,17 @@ static layout layout_of(const podsim_conv2d *conv) {
     return l;
 }
 
+/* In the room of podsim_conv2d_patches, the canvas follows the patches. */
+static int64_t kept_canvas_at(const podsim_conv2d *conv, layout l) {
+    return with_slack(podsim_size_mul(podsim_size_mul(conv->batch, l.pixels), l.taps));
+}
+
 #if IS_FIRST_BUILD
+int64_t podsim_conv2d_patches_count(const podsim_conv2d *conv) {
+    const layout l = layout_of(conv);
+    return podsim_size_add(kept_canvas_at(conv, l), with_slack(l.canvas));
+}
+
 int64_t podsim_im2col_scratch_count(const podsim_conv2d *conv) {
     return layout_of(conv).scratch;
 }
@@ -118,6 +128,17 @@ static const real *patches_of(podsim_window w, layout l, int64_t count, const re
     for (int64_t i = 0; i < count; i++)
         cut_patches(w, l, images + i * l.image, scratch, patches + i * l.pixels * l.taps);
     return patches;
+}
+
+KERNEL(void, podsim_conv2d_patches,
+       (const podsim_conv2d *conv, int64_t images, const void *x, void *patches),
+       (conv, images, x, patches)) {
+    const layout l = layout_of(conv);
+    real *canvas = (real *)patches + kept_canvas_at(conv, l);
+    clear(l.canvas, canvas);
+    for (int64_t i = 0; i < images; i++)
+        cut_patches(conv->window, l, (const real *)x + i * l.image, canvas,
+                    (real *)patches + i * l.pixels * l.taps);
 }
 
 KERNEL(void, podsim_im2col_forward,

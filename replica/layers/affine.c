@@ -2,6 +2,24 @@
 
 #include "kernels/array.h"
 #include "kernels/layers.h"
+#include "kernels/matmul.h"
+
+int64_t podsim_affine_rows(const podsim_layer *layer, int64_t examples) {
+    return podsim_size_mul(examples, podsim_shape_count(layer->output->shape) /
+                                         layer->output->shape.dims[layer->output->shape.rank - 1]);
+}
+
+/* A product of a few rows waits for its kernel to come from the outer caches, so the rows of
+ * several replicas are stacked. The stack stays too short for oneDNN, whose bits depend on it. */
+static void choose_stacking(podsim_layer *layer) {
+    enum { FIRST_CACHE = 1 << 13, SECOND_CACHE = 1 << 17, FEW_ROWS = 4 }; /* In elements. */
+    const int64_t most_rows = PODSIM_LEAST_ONEDNN_EXTENT - 1;
+    int64_t rows = podsim_affine_rows(layer, layer->frame->rows);
+    int64_t count = layer->variables[PODSIM_KERNEL].layout.count;
+    if (rows > 0 && rows <= most_rows / 2 &&
+        count > (rows <= FEW_ROWS ? FIRST_CACHE : SECOND_CACHE))
+        layer->stacked_examples = most_rows / podsim_affine_rows(layer, 1);
+}
 
 void podsim_affine_declare(podsim_layer *layer, podsim_shape kernel) {
     int32_t inputs = kernel.dims[kernel.rank - 2], outputs = kernel.dims[kernel.rank - 1];
@@ -12,6 +30,7 @@ void podsim_affine_declare(podsim_layer *layer, podsim_shape kernel) {
     if (layer->spec.use_bias)
         layer->variables[PODSIM_BIAS] = podsim_layer_variable(
             layer, "bias", PODSIM_VARIABLE_TRAINED, (podsim_shape){1, {outputs}}, 0);
+    choose_stacking(layer);
 }
 
 typedef enum { POSITIONS, FEATURES, DEPTH } extent;
@@ -21,10 +40,9 @@ typedef enum { POSITIONS, FEATURES, DEPTH } extent;
 static podsim_compute product(const podsim_layer *layer, extent rows, extent columns,
                               extent depth) {
     const podsim_layout *kernel = &layer->variables[PODSIM_KERNEL].layout;
-    const int64_t size[] = {
-        [POSITIONS] = podsim_size_mul(layer->frame->rows, podsim_layout_positions(layer->output)),
-        [FEATURES] = layer->output->width,
-        [DEPTH] = podsim_layout_positions(kernel)};
+    const int64_t size[] = {[POSITIONS] = podsim_affine_rows(layer, layer->frame->rows),
+                            [FEATURES] = layer->output->width,
+                            [DEPTH] = podsim_layout_positions(kernel)};
     return (podsim_compute){.bytes = (double)kernel->count *
                                      (double)podsim_dtype_bytes(layer->compute_type),
                             .product = {size[rows], size[columns], size[depth]},
@@ -43,22 +61,31 @@ podsim_compute podsim_affine_input_product(const podsim_layer *layer) {
     return product(layer, POSITIONS, DEPTH, FEATURES);
 }
 
-static int64_t positions(const podsim_task_args *args) {
-    return args->rows * podsim_layout_positions(args->layer->output);
+void podsim_affine_kernel_gradient(const podsim_task_args *args, const void *inputs,
+                                   podsim_range range, const void *addend, void *out) {
+    const podsim_layer *layer = args->layer;
+    const podsim_weight_gradient gradient = {
+        .rows = podsim_affine_rows(layer, args->rows),
+        .inputs = podsim_layout_positions(&layer->variables[PODSIM_KERNEL].layout),
+        .outputs = layer->output->width,
+        .x = inputs,
+        .dy = args->dy,
+        .dtype = layer->compute_type};
+    podsim_weight_gradient_range(args->carrier, &gradient, range.begin, range.end, addend, out);
 }
 
 void podsim_affine_finish_output(const podsim_task_args *args) {
     if (args->variables[PODSIM_BIAS])
-        podsim_bias_add(args->carrier, positions(args), args->layer->output->width, args->y,
-                        args->variables[PODSIM_BIAS], args->y);
+        podsim_bias_add(args->carrier, podsim_affine_rows(args->layer, args->rows),
+                        args->layer->output->width, args->y, args->variables[PODSIM_BIAS], args->y);
     podsim_task_round_output(args);
 }
 
 void podsim_affine_finish_gradients(const podsim_task_args *args) {
     const podsim_layer *layer = args->layer;
     if (args->gradients[PODSIM_BIAS])
-        podsim_column_sums(args->carrier, positions(args), layer->output->width, args->dy,
-                           args->gradients[PODSIM_BIAS]);
+        podsim_column_sums(args->carrier, podsim_affine_rows(args->layer, args->rows),
+                           layer->output->width, args->dy, args->gradients[PODSIM_BIAS]);
     for (int i = PODSIM_KERNEL; i <= PODSIM_BIAS; i++)
         if (args->gradients[i])
             podsim_array_round(args->carrier, layer->compute_type, layer->variables[i].layout.count,

@@ -16,14 +16,22 @@ podsim_compute podsim_affine_input_product(const podsim_layer *layer);
 /* The three tasks, given their code. */
 #define PODSIM_AFFINE_TASKS(forward, gradients, input_gradient)                                    \
     {                                                                                              \
-        {PODSIM_FORWARD, .on_core = (forward), .product = podsim_affine_forward_product},          \
+        {PODSIM_FORWARD, .on_core = (forward), .is_rowwise = true,                                 \
+         .product = podsim_affine_forward_product},                                                \
             {PODSIM_TASK("weight gradient", BACKWARD, PODSIM_OPERAND(X) | PODSIM_OPERAND(DY), 0),  \
              .on_core = (gradients), .product = podsim_affine_kernel_product},                     \
         {                                                                                          \
-            PODSIM_INPUT_GRADIENT(0), .on_core = (input_gradient),                                 \
+            PODSIM_INPUT_GRADIENT(0), .on_core = (input_gradient), .is_rowwise = true,             \
                                       .product = podsim_affine_input_product                       \
         }                                                                                          \
     }
+
+/* The rows of its products for so many examples. */
+int64_t podsim_affine_rows(const podsim_layer *layer, int64_t examples);
+
+/* For a kernel on demand: as podsim_input_fn. `inputs` has a row for each of dy's. */
+void podsim_affine_kernel_gradient(const podsim_task_args *args, const void *inputs,
+                                   podsim_range range, const void *addend, void *out);
 
 /* After the product is in y: adds the bias and rounds. */
 void podsim_affine_finish_output(const podsim_task_args *args);

@@ -101,6 +101,8 @@ struct podsim_layer {
     podsim_layout *output;
     podsim_variable variables[PODSIM_LAYER_VARIABLES];
     int64_t scratch_count, metrics_count;
+    /* If not 0, its row-wise tasks take up to so many examples of a rank's replicas in one call. */
+    int64_t stacked_examples;
 };
 
 /* ---- A layer with values ---- */
@@ -190,6 +192,9 @@ typedef struct {
     bool in_place;          /* What it writes may be one of the tensors that it reads. */
 
     void (*on_core)(const podsim_task_args *args);
+    /* It makes each row of y from that of x, or of dx from dy, with the same bits in any company.
+     */
+    bool is_rowwise;
     /* With either of these it moves its tensors through HBM. With neither it is free, as are the
      * changes of type and layout that a compiler folds into their neighbours. */
     bool is_fusible; /* One pass over its tensors, which can be part of the kernel before it. */

@@ -67,6 +67,11 @@ static inline podsim_model_tensor *podsim_task_tensor(const podsim_task *task, u
     return tensor ? tensor->base : NULL;
 }
 
+/* Whether a rank runs it for all its cores at once, as it does a collective. */
+static inline bool podsim_task_is_stacked(const podsim_task *task) {
+    return task->code && task->code->is_rowwise && task->layer->stacked_examples > 0;
+}
+
 /* A tensor that some task writes: no view, and not the unused output of the loss. */
 static inline bool podsim_model_tensor_is_stored(const podsim_model_tensor *tensor) {
     return tensor->first_task >= 0;

@@ -43,7 +43,9 @@ static podsim_host_buffer need_of(const planner *p, const podsim_model_tensor *t
     if (is_shared(tensor)) need.scope = PODSIM_FOR_EACH_REPLICA;
     if (is_shared(tensor) || p->keep_tensors) return need;
     for (int32_t at = tensor->first_task; at <= need.last_task; at++)
-        if (p->tasks->list.items[at].is_collective) return need;
+        if (p->tasks->list.items[at].is_collective ||
+            podsim_task_is_stacked(&p->tasks->list.items[at]))
+            return need;
     need.scope = PODSIM_FOR_THE_RANK;
     return need;
 }

@@ -70,6 +70,19 @@ static void create_instances(podsim_network *network, bool keep_tensors) {
     }
 }
 
+static void allocate_stacks(podsim_network *network) {
+    int64_t count = 0;
+    for (int64_t id = 0; id < network->model->layers.count; id++) {
+        const podsim_layer *layer = network->model->layers.items[id];
+        if (layer->stacked_examples == 0) continue;
+        count = PODSIM_MAX(count,
+                           podsim_size_mul(layer->stacked_examples,
+                                           PODSIM_MAX(layer->input->count, layer->output->count)));
+    }
+    for (size_t i = 0; i < PODSIM_COUNT_OF(network->stacks); i++)
+        network->stacks[i] = podsim_arena_alloc(&network->arena, count, network->element_bytes);
+}
+
 podsim_status podsim_network_init(podsim_network *network, const podsim_tasks *tasks,
                                   const podsim_hosting *hosting, bool keep_tensors,
                                   podsim_error *err) {
@@ -90,6 +103,7 @@ podsim_status podsim_network_init(podsim_network *network, const podsim_tasks *t
                                  .logical_core = podsim_hosting_logical_core(hosting, hosted)};
     create_instances(network, keep_tensors);
     allocate_gradients(network, keep_tensors);
+    allocate_stacks(network);
     bool dense_labels = model->frame.loss->labels == PODSIM_LABELS_DENSE;
     network->labels = allocate_batch(network, dense_labels ? podsim_model_classes(model) : 1, true);
     network->metrics = allocate(network, model->metrics_count, sizeof(double), false);
@@ -175,6 +189,49 @@ void podsim_network_compute(const podsim_network *network, const podsim_task *ta
     podsim_task_args args;
     fill_args(network, task->layer, hosted, &args);
     task->code->on_core(&args);
+}
+
+/* Copies an operand of the cores from `first` up to `end` that share their variables, between their
+ * own arrays and a stack. */
+static void copy_stack(const podsim_network *network, const podsim_layer *layer,
+                       podsim_operand operand, int32_t first, int32_t end, char *stack) {
+    bool is_output = operand == PODSIM_Y || operand == PODSIM_DX;
+    size_t row_bytes = (size_t)layer->tensors[operand]->layout.count * network->element_bytes;
+    for (int32_t hosted = first; hosted < end; hosted += network->hosting->cores_per_replica) {
+        void *own =
+            podsim_network_array(network, network->instances[layer->id].arrays[operand], hosted);
+        size_t bytes = (size_t)podsim_range_length(network->cores[hosted].rows) * row_bytes;
+        memcpy(is_output ? own : stack, is_output ? stack : own, bytes);
+        stack += bytes;
+    }
+}
+
+/* Returns the next core with the same variables that found no room in the stack. */
+static int32_t compute_stack(const podsim_network *network, const podsim_task *task,
+                             int32_t first) {
+    podsim_task_args args;
+    fill_args(network, task->layer, first, &args);
+    int32_t stride = network->hosting->cores_per_replica, end = first + stride;
+    for (; end < network->hosting->count; end += stride) {
+        int64_t rows = args.rows + podsim_range_length(network->cores[end].rows);
+        if (rows > task->layer->stacked_examples) break;
+        args.rows = rows;
+    }
+    bool is_forward = task->code->pass == PODSIM_PASS_FORWARD;
+    args.x = args.dy = network->stacks[0];
+    args.y = args.dx = network->stacks[1];
+    copy_stack(network, task->layer, is_forward ? PODSIM_X : PODSIM_DY, first, end,
+               network->stacks[0]);
+    task->code->on_core(&args);
+    copy_stack(network, task->layer, is_forward ? PODSIM_Y : PODSIM_DX, first, end,
+               network->stacks[1]);
+    return end;
+}
+
+void podsim_network_compute_stacked(const podsim_network *network, const podsim_task *task) {
+    for (int32_t first = 0; first < network->hosting->cores_per_replica; first++)
+        for (int32_t next = first; next < network->hosting->count;)
+            next = compute_stack(network, task, next);
 }
 
 /* ---- Gradients ---- */

@@ -18,6 +18,7 @@ typedef struct {
     podsim_arrays *gradients;         /* [bucket]: those that are stored. */
     podsim_arrays labels, metrics;
     void *scratch;
+    char *stacks[2]; /* The input and the output of a stacked task. */
 
     /* Of the pass that is under way, or else of the last. */
     podsim_batch batch;
@@ -48,6 +49,8 @@ void podsim_network_begin_pass(podsim_network *network, const podsim_batch *batc
                                double loss_scale);
 /* Runs a layer's task on one core. */
 void podsim_network_compute(const podsim_network *network, const podsim_task *task, int32_t hosted);
+/* Runs a stacked task on every core. */
+void podsim_network_compute_stacked(const podsim_network *network, const podsim_task *task);
 
 /* As podsim_input_fn, for a core's gradients. The range is of offsets among its variables. Only the
  * latest bucket's are there, unless tensors are kept. */

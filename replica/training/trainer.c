@@ -196,11 +196,11 @@ static void run_on_rank(podsim_trainer *trainer, planned_task planned) {
 }
 
 static bool is_on_core(const podsim_task *task) {
-    return task->code && task->code->on_core;
+    return task->code && task->code->on_core && !podsim_task_is_stacked(task);
 }
 
-/* Each core goes as far as the next collective in one go, while its tensors are in the cache. With
- * an observer, only the layers' tasks run. */
+/* Each core goes as far as the next collective or stacked task in one go, while its tensors are in
+ * the cache. With an observer, only the layers' tasks run. */
 static void run(podsim_trainer *trainer, podsim_observer_fn *observe, void *context) {
     const podsim_network *network = &trainer->network;
     const planned_task *end = trainer->tasks.items + trainer->tasks.count;
@@ -212,8 +212,14 @@ static void run(podsim_trainer *trainer, podsim_observer_fn *observe, void *cont
                 podsim_network_compute(network, next->task, hosted);
                 if (observe) observe(context, next->task, hosted);
             }
-        if (network->mode >= stop->task->first_mode && (!observe || stop->task->code))
+        if (network->mode < stop->task->first_mode) continue;
+        if (podsim_task_is_stacked(stop->task)) {
+            podsim_network_compute_stacked(network, stop->task);
+            for (int32_t hosted = 0; observe && hosted < network->hosting->count; hosted++)
+                observe(context, stop->task, hosted);
+        } else if (!observe || stop->task->code) {
             run_on_rank(trainer, *stop);
+        }
     }
 }
 
