@@ -1,15 +1,21 @@
 /* podsim assign: places replicas and draws the map. */
 #include "sim/cli/command.h"
+#include "sim/cli/source.h"
 #include "sim/machine/advice.h"
 #include "sim/machine/store.h"
 #include "sim/placement/map.h"
 #include "sim/placement/mesh_listing.h"
+#include "sim/placement/typical.h"
+#include "sim/predict/prediction.h"
 #include "sim/text/json.h"
 #include "sim/text/table.h"
 #include "topology/packing.h"
 #include "topology/spelling.h"
 
-enum { LISTED_CORES = 32 }; /* Unless --list asks for all. */
+enum {
+    LISTED_CORES = 32,   /* Unless --list asks for all. */
+    PRINTED_PLACES = 256 /* In the Python for a layout that is not JAX's own, unless --jax asks. */
+};
 
 typedef struct {
     const podsim_machine *machine;
@@ -159,6 +165,9 @@ static podsim_status describe_mesh(const podsim_call *call, const podsim_machine
     putchar('\n');
     int32_t cores;
     podsim_mesh_cores(machine->mesh, &cores);
+    if (machine->layout != PODSIM_LAYOUT_JAX && cores <= PRINTED_PLACES &&
+        !podsim_call_option(call, "list"))
+        return podsim_mesh_print_jax(machine, stdout, err);
     if (podsim_call_option(call, "list") || cores <= LISTED_CORES)
         return podsim_mesh_print_positions(machine, PODSIM_TABLE_ALIGNED, stdout, err);
     printf("--list prints all %s positions, and --jax the Python that makes this mesh.\n",
@@ -201,14 +210,28 @@ static podsim_status choose_replicas(const podsim_call *call, podsim_error *err)
     return PODSIM_OK;
 }
 
+/* Destroy *out whatever this returns. */
+static podsim_status place(podsim_config *config, podsim_machine **out, podsim_error *err) {
+    if (podsim_config_has_workload(config) || config->model.layers.count)
+        return podsim_workload_create_machine(config, out, err);
+    PODSIM_TRY(podsim_machine_create_even_if_empty(config, out, err));
+    const podsim_job job = podsim_typical_job(config);
+    return podsim_machine_has_named_mesh(*out) ? podsim_job_place(&job, *out, err) : PODSIM_OK;
+}
+
 static podsim_status run(podsim_call *call, podsim_error *err) {
-    podsim_machine *machine;
-    PODSIM_TRY(podsim_call_configure(call, call->operands[0], err));
-    PODSIM_TRY(choose_replicas(call, err));
-    PODSIM_TRY(podsim_machine_create_even_if_empty(call->config, &machine, err));
-    podsim_machine_warn_of_lost_shape(machine, call->config);
+    podsim_status status;
+    podsim_machine *machine = NULL;
+    podsim_result stored = {0};
     podsim_arena arena = {0};
-    podsim_status status = describe(call, machine, &arena, err);
+    PODSIM_CHECK(call->operands[0] ? podsim_call_configure_step(call, &stored, err)
+                                   : podsim_call_configure(call, NULL, err));
+    PODSIM_CHECK(choose_replicas(call, err));
+    PODSIM_CHECK(place(call->config, &machine, err));
+    podsim_machine_warn_of_lost_shape(machine, call->config);
+    status = describe(call, machine, &arena, err);
+done:
+    podsim_result_close(&stored);
     podsim_arena_release(arena);
     podsim_machine_destroy(machine);
     return status;
@@ -228,7 +251,8 @@ const podsim_command podsim_assign_command = {
     .description =
         "Gives each replica its cores, by default exactly as TensorFlow's "
         "device_assignment does, and says how well they are packed. It places one "
-        "replica unless told otherwise; with CONFIG, those that run would place. With --mesh "
+        "replica unless told otherwise; with CONFIG, those that run or predict would place. With "
+        "--mesh "
         "it lays out a device mesh, by default exactly as JAX does, and gives the hops along each "
         "axis.",
     .example = "podsim assign --slice v3-32 --replicas 8 --computation-shape 1,2,1,2\n"

@@ -3,6 +3,7 @@
 #include "sim/hlo/job.h"
 #include "sim/machine/advice.h"
 #include "sim/predict/outlook.h"
+#include "sim/predict/placing.h"
 #include "sim/predict/prediction.h"
 #include "sim/predict/print.h"
 #include "sim/text/terminal.h"
@@ -43,7 +44,7 @@ static podsim_status predict(podsim_call *call, podsim_h5_file *stored,
     if (stored) warn_of_idle_cores(call, prediction->machine);
     warn_of_idle_replicas(prediction);
     podsim_machine_warn_of_lost_shape(prediction->machine, call->config);
-    return PODSIM_OK;
+    return podsim_timeline_diagnose(prediction->timeline, call->config, err);
 }
 
 typedef struct {

@@ -211,8 +211,7 @@ static podsim_status create(podsim_config *config, const podsim_mesh_spec *fallb
         podsim_mesh_spec_from_config(config, fallback, &wanted.scratch, &wanted.mesh, err));
     bool is_given = config->pod.slice || has_topology(&wanted);
     PODSIM_CHECK((is_given ? build_given : build_smallest)(&wanted, machine, err));
-    machine->is_filled = !wanted.mesh.axis_count && wanted.placement.fill &&
-                         !config->assignment.core_assignment.items;
+    machine->is_filled = wanted.placement.fill && !config->assignment.core_assignment.items;
     config->assignment.replicas = machine->assignment->replica_count;
     *out = machine;
 done:

@@ -3,6 +3,7 @@
 #include "sim/entries/emit.h"
 #include "sim/hlo/job.h"
 #include "sim/model/describe.h"
+#include "sim/predict/placing.h"
 #include "sim/timing/record.h"
 #include "sim/transformer/transformer.h"
 
@@ -11,21 +12,33 @@ bool podsim_config_has_workload(const podsim_config *config) {
            config->workload.hlo || podsim_config_has_transformer(config);
 }
 
-/* `stored` may be NULL. */
-static podsim_status price(podsim_config *config, podsim_h5_file *stored, podsim_prediction *out,
-                           podsim_error *err) {
+podsim_status podsim_workload_emit(podsim_config *config, const podsim_machine *machine,
+                                   podsim_h5_file *stored, podsim_workload *out,
+                                   podsim_error *err) {
     if (podsim_config_has_transformer(config))
-        PODSIM_TRY(podsim_transformer_emit(config, out->machine, &out->workload, err));
-    else if (!isnan(config->workload.total_tokens))
+        return podsim_transformer_emit(config, machine, out, err);
+    if (!isnan(config->workload.total_tokens))
         return PODSIM_REFUSE(err, "workload.total_tokens",
                              "only a transformer counts tokens; give workload.transformer, or a "
                              "preset such as llama3-8b");
-    else if (config->workload.hlo)
-        PODSIM_TRY(podsim_hlo_emit(config, out->machine, &out->workload, err));
-    else if (podsim_config_has_workload(config))
-        PODSIM_TRY(podsim_entries_emit(config, out->machine, &out->workload, err));
-    else
-        PODSIM_TRY(podsim_training_workload(config, out->machine, stored, &out->workload, err));
+    if (config->workload.hlo) return podsim_hlo_emit(config, machine, out, err);
+    if (podsim_config_has_workload(config)) return podsim_entries_emit(config, machine, out, err);
+    return podsim_training_workload(config, machine, stored, out, err);
+}
+
+podsim_status podsim_workload_create_machine(podsim_config *config, podsim_machine **out,
+                                             podsim_error *err) {
+    PODSIM_TRY(podsim_config_has_transformer(config)
+                   ? podsim_transformer_create_machine(config, out, err)
+               : config->workload.hlo ? podsim_hlo_create_machine(config, out, err)
+                                      : podsim_machine_create(config, out, err));
+    return podsim_machine_place_for_step(*out, config, err);
+}
+
+/* `stored` may be NULL. */
+static podsim_status price(podsim_config *config, podsim_h5_file *stored, podsim_prediction *out,
+                           podsim_error *err) {
+    PODSIM_TRY(podsim_workload_emit(config, out->machine, stored, &out->workload, err));
     if (stored) PODSIM_TRY(podsim_workload_restore_algorithms(&out->workload, stored, err));
     return podsim_timeline_create(out->machine, &out->workload, config->collectives.algorithm,
                                   &out->timeline, err);
@@ -34,10 +47,7 @@ static podsim_status price(podsim_config *config, podsim_h5_file *stored, podsim
 podsim_status podsim_prediction_make(podsim_config *config, podsim_prediction *out,
                                      podsim_error *err) {
     *out = (podsim_prediction){0};
-    PODSIM_TRY(podsim_config_has_transformer(config)
-                   ? podsim_transformer_create_machine(config, &out->machine, err)
-               : config->workload.hlo ? podsim_hlo_create_machine(config, &out->machine, err)
-                                      : podsim_machine_create(config, &out->machine, err));
+    PODSIM_TRY(podsim_workload_create_machine(config, &out->machine, err));
     return price(config, NULL, out, err);
 }
 
@@ -46,7 +56,8 @@ podsim_status podsim_prediction_restore(podsim_config *config, podsim_h5_file *f
     *out = (podsim_prediction){0};
     PODSIM_TRY(podsim_machine_read(file, &out->machine, err));
     config->assignment.replicas = out->machine->assignment->replica_count;
-    return price(config, file, out, err);
+    PODSIM_TRY(price(config, file, out, err));
+    return podsim_findings_read(file, &out->timeline->findings, err);
 }
 
 void podsim_prediction_release(podsim_prediction *prediction) {

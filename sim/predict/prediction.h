@@ -12,6 +12,15 @@ typedef struct {
 /* Whether the step is written as figures, and so cannot be trained. */
 bool podsim_config_has_workload(const podsim_config *config);
 
+/* The machine for the config's step, placed as the settings ask. Destroy *out whatever this
+ * returns. */
+podsim_status podsim_workload_create_machine(podsim_config *config, podsim_machine **out,
+                                             podsim_error *err);
+/* The config's step on a machine, from whichever front end it names. `stored` is the result that
+ * the machine came from, or NULL. Release *out whatever this returns. */
+podsim_status podsim_workload_emit(podsim_config *config, const podsim_machine *machine,
+                                   podsim_h5_file *stored, podsim_workload *out, podsim_error *err);
+
 /* Prices the `workload` section if there is one, and otherwise the model, as `run` does. Stores in
  * the config what it resolves. Release *out whatever this returns. */
 podsim_status podsim_prediction_make(podsim_config *config, podsim_prediction *out,

@@ -170,9 +170,11 @@ static void fill_rows(const ordering *o) {
         const podsim_outcome *outcome = &o->candidates[i].point->outcome;
         const podsim_outcome *best = &o->candidates[0].point->outcome;
         ranking->rows[i] = o->candidates[i].row;
-        ranking->rows[i].reason = outcome->is_feasible
-                                      ? keep(ranking, podsim_outcome_explain(outcome, best).text)
-                                      : keep(ranking, outcome->text);
+        char reason[sizeof(podsim_reason) + sizeof o->candidates->point->findings] = "";
+        if (outcome->is_feasible)
+            PODSIM_APPEND_TEXT(reason, "%s%s", podsim_outcome_explain(outcome, best).text,
+                               o->candidates[i].point->findings);
+        ranking->rows[i].reason = keep(ranking, outcome->is_feasible ? reason : outcome->text);
         ranking->feasible_count += outcome->is_feasible;
         ranking->infeasible_count += !outcome->is_feasible;
     }

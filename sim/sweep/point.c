@@ -7,6 +7,7 @@
 #include <podsim/internal/text.h>
 #include <xxhash.h>
 
+#include "sim/predict/placing.h"
 #include "sim/predict/prediction.h"
 #include "sim/timing/record.h"
 #include "sim/train/stored.h"
@@ -75,6 +76,22 @@ done:
     return status;
 }
 
+/* Findings take several more predictions each, so a large sweep goes without. */
+static podsim_status diagnose(const evaluation *e, podsim_timeline *timeline, podsim_error *err) {
+    enum { FEW_POINTS = 16, MOST_POINTS = 256, MOST_CORES_IN_ALL = 1 << 15 };
+    const int64_t points = e->spec->grid->point_count;
+    if (points > FEW_POINTS &&
+        (points > MOST_POINTS || points * timeline->machine->pod->core_count > MOST_CORES_IN_ALL))
+        return PODSIM_OK;
+    PODSIM_TRY(podsim_timeline_diagnose(timeline, e->config, err));
+    const podsim_finding findings[] = {podsim_findings_placement(&timeline->findings),
+                                       podsim_findings_faults(&timeline->findings),
+                                       podsim_findings_batch(&timeline->findings)};
+    for (size_t i = 0; i < PODSIM_COUNT_OF(findings); i++)
+        if (*findings[i].text) PODSIM_APPEND_TEXT(e->point->findings, "; %s", findings[i].text);
+    return PODSIM_OK;
+}
+
 static podsim_status price(const evaluation *e, podsim_error *err) {
     podsim_prediction prediction;
     podsim_error cause;
@@ -82,7 +99,9 @@ static podsim_status price(const evaluation *e, podsim_error *err) {
                             ? podsim_outcome_of_error(&cause)
                             : podsim_outcome_of_step(prediction.timeline);
     bool keeps = *e->path.text && !e->spec->train && e->point->outcome.is_feasible;
-    podsim_status status = keeps ? keep_prediction(e, &prediction, err) : PODSIM_OK;
+    podsim_status status =
+        e->point->outcome.is_feasible ? diagnose(e, prediction.timeline, err) : PODSIM_OK;
+    if (!status && keeps) status = keep_prediction(e, &prediction, err);
     podsim_prediction_release(&prediction);
     return status;
 }

@@ -19,6 +19,7 @@ typedef struct {
     int64_t index; /* In the grid. */
     bool is_finished;
     podsim_outcome outcome;
+    char findings[384]; /* Of its placement, its faults and its batch, each after "; ". */
     podsim_point_score score;
 } podsim_point;
 

@@ -3,6 +3,7 @@
 
 #include "sim/host/host.h"
 #include "sim/machine/agreement.h"
+#include "sim/predict/placing.h"
 #include "sim/result/host.h"
 #include "sim/text/terminal.h"
 #include "sim/timing/record.h"
@@ -22,6 +23,7 @@ static podsim_status price_step(podsim_run *run, const podsim_run_options *optio
                                 podsim_error *err) {
     PODSIM_TRY(options->stored ? podsim_machine_read(options->stored, &run->machine, err)
                                : podsim_machine_create(run->config, &run->machine, err));
+    if (!options->stored) PODSIM_TRY(podsim_machine_place_for_step(run->machine, run->config, err));
     PODSIM_TRY(podsim_training_describe(run->config, run->machine, options->stored,
                                         warns(run, options) ? print_warning : NULL, &run->training,
                                         err));
@@ -30,6 +32,9 @@ static podsim_status price_step(podsim_run *run, const podsim_run_options *optio
             podsim_workload_restore_algorithms(&run->training.workload, options->stored, err));
     PODSIM_TRY(podsim_timeline_create(run->machine, &run->training.workload,
                                       run->config->collectives.algorithm, &run->timeline, err));
+    PODSIM_TRY(options->stored
+                   ? podsim_findings_read(options->stored, &run->timeline->findings, err)
+                   : podsim_timeline_diagnose(run->timeline, run->config, err));
     const podsim_assignment *assignment = run->machine->assignment;
     return podsim_hosting_init(&run->hosting, run->comm, assignment->replica_count,
                                assignment->cores_per_replica, assignment->cores, err);

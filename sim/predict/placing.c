@@ -1,0 +1,33 @@
+#include "sim/predict/placing.h"
+
+#include "sim/placement/diagnosis.h"
+#include "sim/predict/prediction.h"
+
+static podsim_status emit(void *config, const podsim_machine *machine, podsim_workload *out,
+                          podsim_error *err) {
+    return podsim_workload_emit(config, machine, NULL, out, err);
+}
+
+static podsim_job job_of(podsim_config *config) {
+    return (podsim_job){config, emit, config, .algorithm = config->collectives.algorithm};
+}
+
+podsim_status podsim_machine_place_for_step(podsim_machine *machine, podsim_config *config,
+                                            podsim_error *err) {
+    const podsim_job job = job_of(config);
+    return podsim_job_place(&job, machine, err);
+}
+
+podsim_status podsim_timeline_diagnose(podsim_timeline *timeline, podsim_config *config,
+                                       podsim_error *err) {
+    const int64_t examples = timeline->totals.examples;
+    const int32_t replicas = timeline->machine->assignment->replica_count;
+    const double paid_for = (double)podsim_ceil_div(examples, replicas) * replicas;
+    if (paid_for > (1 + PODSIM_NOTABLE_LOSS) * (double)examples)
+        timeline->findings.uneven_replicas = replicas;
+
+    const podsim_job job = job_of(config);
+    const podsim_search priced = {timeline->planner, timeline->workload->step, job.algorithm,
+                                  timeline->schedule, 0};
+    return podsim_job_diagnose(&job, timeline->machine, &priced, &timeline->findings, err);
+}
