@@ -129,7 +129,8 @@ static const podsim_option options[] = {
      .repeats = true,
      .help = "A setting, or a flag's name, and its values: a list (ring,torus or 2x2x1x1,1x4x1x1; "
              "x,y;none if they hold commas), a range (1..8, 0..1:0.25, 1..64:x2), cores:K for "
-             "every computation shape of K cores, or chips:N for every slice of N chips."},
+             "every computation shape of K cores, chips:N for every slice of N chips, or all for a "
+             "transformer's mesh."},
     {.name = "train", .help = "Also train each point, and add its loss and accuracy."},
     {.name = "top", .metavar = "N", .help = "Show only the best N rows of the table."},
     {.name = "csv", .help = "Print every point as CSV."},
@@ -148,16 +149,19 @@ const podsim_command podsim_sweep_command = {
     .name = "sweep",
     .summary = "Rank every combination of some settings",
     .operands = "[CONFIG]",
-    .description = "Predicts a step for every combination of the values in --vary and in the "
-                   "file's sweep section, ranks them, and says why each has its place. The order "
-                   "is by step time, or by examples a second if the global batch differs. Points "
-                   "that cannot run are listed with the cause. CONFIG is whatever predict takes. "
-                   "Under mpirun the ranks share out the points.",
-    .example = "podsim sweep configs/resnet50.yaml --vary group-size=1..64:x2 "
+    .description =
+        "Predicts a step for every combination of the values in --vary and in the "
+        "file's sweep section, ranks them, and says why each has its place. The order "
+        "is by step time, or by the rate if the batch differs, or with --rank by cost. Points "
+        "that cannot run are listed with the cause. CONFIG is whatever predict takes. "
+        "Under mpirun the ranks share out the points.",
+    .example = "podsim sweep llama3-70b --vary slice=v5p-1024,v6e-256 --vary mesh=all --tokens "
+               "15e12 --rank cost\n"
+               "podsim sweep configs/resnet50.yaml --vary group-size=1..64:x2 "
                "--vary packer=tensorflow,locality\n"
                "podsim sweep configs/transformer.yaml --vary computation-shape=cores:16",
     .options = options,
     .settings = "pod chip assignment mesh collectives precision device_policy model steps seed "
-                "output sweep",
+                "output workload sweep",
     .is_distributed = true,
     .run = run};

@@ -125,6 +125,8 @@ typedef struct {
     bool center, scale, bessel;
 } podsim_op_config;
 
+typedef enum { PODSIM_RANK_BY_TIME, PODSIM_RANK_BY_COST } podsim_sweep_rank;
+
 typedef struct {
     podsim_pod_config pod;
     podsim_chip_config chip;
@@ -152,6 +154,8 @@ typedef struct {
     struct {
         const podsim_node *vary; /* A map from keys to lists of values. */
         const char *mean_over, *keep;
+        podsim_sweep_rank rank;
+        bool fold;
     } sweep;
 
     struct podsim_config_store *store; /* Private. */

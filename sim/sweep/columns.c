@@ -19,6 +19,16 @@ static const podsim_sweep_column columns[] = {
     {FIGURE(replicas, NULL, "Replicas of the model"), .is_count = true},
     {FIGURE(global_batch, NULL, "Examples in one step"), .is_count = true},
     {FIGURE(hbm_bytes, "B", "The HBM that one core needs")},
+    {FIGURE(tokens_per_second, "1/s", "The tokens of a batch over the step time"),
+     .needs_tokens = true},
+    {FIGURE(mfu, NULL, "Model FLOPs over what the chips could do in bfloat16"),
+     .needs_tokens = true},
+    {FIGURE(microbatches, NULL, "The pieces in which a batch is run"), .is_count = true,
+     .needs_tokens = true},
+    {FIGURE(days, "d", "The time to train on workload.total_tokens"), .needs_days = true},
+    {FIGURE(cost, NULL, "Of that time on all the chips, at chip.price"), .needs_days = true},
+    {FIGURE(unit_cost, NULL, "Of a million tokens, or else examples, at chip.price"),
+     .needs_unit_cost = true},
     {FIGURE(loss, NULL, "After training, on the data that evaluated_on names"),
      .needs_training = true, DEVIATION_IN(loss_std)},
     {FIGURE(accuracy, NULL, "After training, on the data that evaluated_on names"),
@@ -35,11 +45,19 @@ podsim_sweep_columns podsim_ranking_columns(const podsim_ranking *ranking) {
     podsim_sweep_columns present = {.count = 0};
     for (const podsim_sweep_column *c = columns; c < columns + PODSIM_COUNT_OF(columns); c++)
         if ((ranking->is_trained || !c->needs_training) &&
+            (ranking->has_tokens || !c->needs_tokens) && (ranking->has_days || !c->needs_days) &&
+            (ranking->order == PODSIM_ORDER_UNIT_COST || !c->needs_unit_cost) &&
             (ranking->mean_over || c->part != PODSIM_COLUMN_OF_MEAN))
             present.items[present.count++] = c;
     return present;
 }
 
+podsim_names podsim_sweep_order_names(void) {
+    static const char *const names[] = {"step_seconds", "examples_per_second", "tokens_per_second",
+                                        "cost", "unit_cost"};
+    return PODSIM_NAMES(names);
+}
+
 const char *podsim_ranking_order(const podsim_ranking *ranking) {
-    return ranking->by_rate ? "examples_per_second" : "step_seconds";
+    return podsim_names_at(podsim_sweep_order_names(), ranking->order);
 }

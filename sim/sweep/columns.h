@@ -10,7 +10,7 @@ typedef struct {
     size_t offset; /* In podsim_sweep_row. */
     const char *unit, *description;
     bool is_count;
-    bool needs_training;
+    bool needs_training, needs_tokens, needs_days, needs_unit_cost;
     enum { PODSIM_COLUMN_OF_POINT, PODSIM_COLUMN_OF_MEAN } part;
     size_t deviation; /* The offset of this figure's standard deviation in a mean; or 0. */
 } podsim_sweep_column;
@@ -22,6 +22,8 @@ typedef struct {
 
 /* Those that the ranking has. */
 podsim_sweep_columns podsim_ranking_columns(const podsim_ranking *ranking);
+/* The name of the column of each podsim_sweep_order. */
+podsim_names podsim_sweep_order_names(void);
 /* The name of the column that orders the rows. */
 const char *podsim_ranking_order(const podsim_ranking *ranking);
 

@@ -2,6 +2,7 @@
 
 #include "sim/config/table.h"
 #include "sim/sweep/shapes.h"
+#include "sim/transformer/transformer.h"
 
 static const podsim_source option_source = {.name = "--vary"};
 
@@ -146,6 +147,21 @@ static podsim_status finish_axis(podsim_grid *grid, podsim_node *axis, podsim_er
     return PODSIM_OK;
 }
 
+/* A sweep that looks for the best mesh looks for the best remat policy too, unless it is told one.
+ * The policies that auto would pass over fit with more microbatches, or use the host. */
+static podsim_status add_remat_axis(podsim_grid *grid, podsim_error *err) {
+    static const char keys[] =
+        "workload.transformer.remat workload.transformer.saved workload.transformer.offloaded";
+    const podsim_transformer_config *given = &grid->base->workload.transformer;
+    bool is_told = given->remat != PODSIM_UNSET || given->saved.items || given->offloaded.items;
+    for (int32_t axis = 0; axis < grid->axis_count; axis++)
+        is_told |= podsim_key_is_among(grid->axes[axis].key, keys);
+    if (is_told || !grid->base->sweep.fold || !podsim_config_has_transformer(grid->base))
+        return PODSIM_OK;
+    PODSIM_TRY(podsim_grid_vary(grid, "remat=auto,none,offload_qkv", err));
+    return finish_axis(grid, &grid->axes[grid->axis_count - 1], err);
+}
+
 static podsim_status find_mean_axis(podsim_grid *grid, podsim_error *err) {
     const char *key = grid->base->sweep.mean_over;
     grid->mean_axis = -1;
@@ -167,6 +183,7 @@ podsim_status podsim_grid_finish(podsim_grid *grid, podsim_error *err) {
         if (podsim_key_describes_pod(axis->key)) PODSIM_TRY(finish_axis(grid, axis, err));
     for (podsim_node *axis = grid->axes; axis < grid->axes + grid->axis_count; axis++)
         if (!podsim_key_describes_pod(axis->key)) PODSIM_TRY(finish_axis(grid, axis, err));
+    PODSIM_TRY(add_remat_axis(grid, err));
 
     const podsim_node vary = {.kind = PODSIM_NODE_MAP,
                               .items = grid->axes,

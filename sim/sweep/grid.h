@@ -21,7 +21,7 @@ podsim_status podsim_grid_start(podsim_config *base, podsim_grid **out, podsim_e
 podsim_status podsim_grid_vary(podsim_grid *grid, const char *option, podsim_error *err);
 /* Spells out the values, refuses any that its setting cannot hold, and stores the axes as the
  * base's `sweep.vary`. Besides the forms of values.h, `cores:K` is every computation shape of K
- * cores, and `chips:N` or `v4:chips:N` every slice of N chips. */
+ * cores, `chips:N` or `v4:chips:N` every slice of N chips, and `all` every sensible mesh. */
 podsim_status podsim_grid_finish(podsim_grid *grid, podsim_error *err);
 
 /* How far apart two points are that are neighbours along the axis. */

@@ -1,19 +1,15 @@
 #include "sim/sweep/order.h"
 
-#include "sim/sweep/columns.h"
+#include <float.h>
 
-/* A row, and the point that it stands for; or the first of them, if it is a mean. */
-typedef struct {
-    podsim_sweep_row row;
-    const podsim_point *point;
-    double cost; /* The lowest wins. */
-} candidate;
+#include "sim/sweep/columns.h"
+#include "sim/sweep/fold.h"
 
 typedef struct {
     const podsim_grid *grid;
     const podsim_point *points;
     podsim_ranking *ranking;
-    candidate *candidates;
+    podsim_candidate *candidates;
     int64_t count;
 } ordering;
 
@@ -43,6 +39,8 @@ static podsim_sweep_row figures_of(const podsim_point *point) {
     const podsim_outcome *outcome = &point->outcome;
     const podsim_step_totals *totals = &outcome->totals;
     double rate = (double)totals->examples / totals->seconds;
+    double millions_an_hour =
+        (outcome->tokens > 0 ? outcome->outlook.tokens_per_second : rate) * 3600 / 1e6;
     return (podsim_sweep_row){
         .step_seconds = totals->seconds,
         .compute_seconds = totals->compute_seconds,
@@ -54,15 +52,21 @@ static podsim_sweep_row figures_of(const podsim_point *point) {
         .replicas = outcome->replicas,
         .global_batch = (double)totals->examples,
         .hbm_bytes = podsim_memory_total(totals->memory),
+        .tokens_per_second = outcome->outlook.tokens_per_second,
+        .mfu = outcome->outlook.mfu,
+        .microbatches = outcome->microbatches,
+        .days = outcome->outlook.days,
+        .cost = outcome->outlook.cost,
+        .unit_cost = outcome->price > 0 ? outcome->price / millions_an_hour : NAN,
         .loss = point->score.loss,
         .accuracy = point->score.accuracy,
         .evaluated_on = name_data(&point->score),
     };
 }
 
-static candidate *add_candidate(ordering *o, const podsim_point *point) {
-    candidate *own = &o->candidates[o->count++];
-    *own = (candidate){.point = point};
+static podsim_candidate *add_candidate(ordering *o, const podsim_point *point) {
+    podsim_candidate *own = &o->candidates[o->count++];
+    *own = (podsim_candidate){.point = point};
     if (point->outcome.is_feasible) own->row = figures_of(point);
     own->row.settings = label_point(o, point->index);
     return own;
@@ -107,7 +111,7 @@ static void add_means(ordering *o, int32_t axis) {
     for (int64_t first = 0; first < o->grid->point_count && !arena->failed; first++) {
         if (first / stride % along->count != 0) continue;
         podsim_node list = {.kind = PODSIM_NODE_LIST, .items = taken};
-        candidate *mean = NULL;
+        podsim_candidate *mean = NULL;
         for (int32_t i = 0; i < along->count; i++) {
             const podsim_point *point = &o->points[first + i * stride];
             if (!point->is_finished || !point->outcome.is_feasible) continue;
@@ -123,7 +127,7 @@ static void add_means(ordering *o, int32_t axis) {
 
 static void add_point(ordering *o, const podsim_point *point, bool is_averaged) {
     if (is_averaged && point->outcome.is_feasible) return;
-    candidate *own = add_candidate(o, point);
+    podsim_candidate *own = add_candidate(o, point);
     if (o->ranking->has_results)
         own->row.result = keep(o->ranking, podsim_point_result_path(o->grid, point->index).text);
 }
@@ -137,7 +141,7 @@ static void add_score(const ordering *o, int64_t index) {
 
 /* Of equally fast rows, the better has fewer chips, and then less communication to hide. */
 static int by_cost(const void *left, const void *right) {
-    const candidate *first = left, *second = right;
+    const podsim_candidate *first = left, *second = right;
     const podsim_outcome *a = &first->point->outcome, *b = &second->point->outcome;
     if (first->cost != second->cost) return first->cost < second->cost ? -1 : 1;
     if (a->is_feasible && b->is_feasible) {
@@ -148,33 +152,62 @@ static int by_cost(const void *left, const void *right) {
     return first->point->index < second->point->index ? -1 : 1;
 }
 
-/* The order is by rate if a row could win by doing less work. */
-static void sort_candidates(const ordering *o) {
+static void choose_order(const ordering *o) {
     podsim_ranking *ranking = o->ranking;
-    double batch = 0;
-    for (const candidate *own = o->candidates; own < o->candidates + o->count; own++) {
-        if (!own->point->outcome.is_feasible) continue;
-        ranking->by_rate |= batch > 0 && own->row.global_batch != batch;
-        batch = own->row.global_batch;
+    const podsim_outcome *first = NULL;
+    for (const podsim_candidate *own = o->candidates; own < o->candidates + o->count; own++) {
+        const podsim_outcome *outcome = &own->point->outcome;
+        if (!outcome->is_feasible) continue;
+        if (!first) first = outcome;
+        ranking->has_tokens |= outcome->tokens > 0;
+        ranking->has_days |= outcome->outlook.days > 0;
+        if (outcome->tokens != first->tokens)
+            ranking->order = PODSIM_ORDER_TOKENS_PER_SECOND;
+        else if (outcome->totals.examples != first->totals.examples && outcome->tokens == 0)
+            ranking->order = PODSIM_ORDER_EXAMPLES_PER_SECOND;
     }
-    for (candidate *own = o->candidates; own < o->candidates + o->count; own++) {
-        own->cost = ranking->by_rate ? -own->row.examples_per_second : own->row.step_seconds;
-        if (!own->point->outcome.is_feasible) own->cost = INFINITY;
+    if (o->grid->base->sweep.rank == PODSIM_RANK_BY_COST)
+        ranking->order = ranking->has_days ? PODSIM_ORDER_COST : PODSIM_ORDER_UNIT_COST;
+}
+
+/* A chip without a price comes after all that have one. */
+static double cost_of(const podsim_sweep_row *row, podsim_sweep_order order) {
+    switch (order) {
+    case PODSIM_ORDER_STEP_SECONDS: return row->step_seconds;
+    case PODSIM_ORDER_EXAMPLES_PER_SECOND: return 1 / row->examples_per_second;
+    case PODSIM_ORDER_TOKENS_PER_SECOND: return 1 / row->tokens_per_second;
+    default: return fmin(order == PODSIM_ORDER_COST ? row->cost : row->unit_cost, DBL_MAX);
     }
+}
+
+static void sort_candidates(const ordering *o) {
+    choose_order(o);
+    for (podsim_candidate *own = o->candidates; own < o->candidates + o->count; own++)
+        own->cost =
+            own->point->outcome.is_feasible ? cost_of(&own->row, o->ranking->order) : INFINITY;
     qsort(o->candidates, (size_t)o->count, sizeof *o->candidates, by_cost);
 }
 
 static void fill_rows(const ordering *o) {
     podsim_ranking *ranking = o->ranking;
     for (int64_t i = 0; i < o->count; i++) {
-        const podsim_outcome *outcome = &o->candidates[i].point->outcome;
-        const podsim_outcome *best = &o->candidates[0].point->outcome;
-        ranking->rows[i] = o->candidates[i].row;
-        char reason[sizeof(podsim_reason) + sizeof o->candidates->point->findings] = "";
-        if (outcome->is_feasible)
-            PODSIM_APPEND_TEXT(reason, "%s%s", podsim_outcome_explain(outcome, best).text,
-                               o->candidates[i].point->findings);
-        ranking->rows[i].reason = keep(ranking, outcome->is_feasible ? reason : outcome->text);
+        const podsim_candidate *own = &o->candidates[i], *best = o->candidates;
+        const podsim_outcome *outcome = &own->point->outcome;
+        podsim_reason reason = {""};
+        if (!outcome->is_feasible)
+            PODSIM_APPEND_TEXT(reason.text, "%s", outcome->text);
+        else if (o->grid->base->sweep.rank == PODSIM_RANK_BY_COST)
+            reason =
+                podsim_outcome_explain_cost(outcome, &best->point->outcome, own->cost / best->cost);
+        else
+            reason = podsim_outcome_explain(outcome, &best->point->outcome);
+        if (own->tie_count > 0)
+            PODSIM_APPEND_TEXT(reason.text, "; ties with %d more", own->tie_count);
+        char text[sizeof reason + sizeof own->point->findings] = "";
+        PODSIM_APPEND_TEXT(text, "%s%s", reason.text,
+                           outcome->is_feasible ? own->point->findings : "");
+        ranking->rows[i] = own->row;
+        ranking->rows[i].reason = keep(ranking, text);
         ranking->feasible_count += outcome->is_feasible;
         ranking->infeasible_count += !outcome->is_feasible;
     }
@@ -187,7 +220,8 @@ podsim_status podsim_order_points(const podsim_sweep_spec *spec, const podsim_po
     *out = (podsim_ranking){.is_trained = spec->train,
                             .has_results = grid->base->sweep.keep && !is_averaged,
                             .mean_over = is_averaged ? grid->axes[grid->mean_axis].key : NULL};
-    ordering o = {grid, points, out, PODSIM_NEW(&out->arena, candidate, grid->point_count), 0};
+    ordering o = {grid, points, out, PODSIM_NEW(&out->arena, podsim_candidate, grid->point_count),
+                  0};
     out->rows = PODSIM_NEW(&out->arena, podsim_sweep_row, grid->point_count);
     out->scores = PODSIM_NEW(&out->arena, podsim_sweep_score, grid->point_count);
     out->keys = PODSIM_NEW(&out->arena, const char *, grid->axis_count);
@@ -203,6 +237,8 @@ podsim_status podsim_order_points(const podsim_sweep_spec *spec, const podsim_po
     out->pending_count = grid->point_count - out->finished_count;
     if (is_averaged) add_means(&o, grid->mean_axis);
     sort_candidates(&o);
+    if (grid->base->sweep.fold && !out->arena.failed)
+        o.count = podsim_candidates_fold(grid, o.candidates, o.count, &out->arena);
     fill_rows(&o);
     return out->arena.failed ? PODSIM_OUT_OF_MEMORY(err) : PODSIM_OK;
 }

@@ -47,10 +47,18 @@ static podsim_status describe(const podsim_timeline *timeline, podsim_outcome *o
     if (!podsim_step_fits(&timeline->totals))
         return PODSIM_FAIL(err, PODSIM_EINPUT, "%s of HBM",
                            podsim_step_describe_memory(&timeline->totals).text);
-    out->totals = timeline->totals;
     out->chips = timeline->machine->pod->chip_count;
     out->replicas = timeline->machine->assignment->replica_count;
     out->cores = out->replicas * timeline->machine->assignment->cores_per_replica;
+    out->price = out->chips * timeline->machine->pod->spec.chip.price;
+    out->tokens = timeline->workload->tokens;
+    if (out->tokens > 0) {
+        const json_t *facts = timeline->workload->facts;
+        out->outlook = podsim_outlook_of(timeline);
+        out->microbatches = json_number_value(json_object_get(facts, "microbatches"));
+        const char *remat = json_string_value(json_object_get(facts, "remat"));
+        PODSIM_APPEND_TEXT(out->remat, "%s", remat ? remat : "");
+    }
     snprintf(out->text, sizeof out->text, "%s", podsim_timeline_limit(timeline).text);
 
     const podsim_step_parts parts = podsim_timeline_split(timeline);
@@ -62,5 +70,7 @@ static podsim_status describe(const podsim_timeline *timeline, podsim_outcome *o
 podsim_outcome podsim_outcome_of_step(const podsim_timeline *timeline) {
     podsim_outcome outcome = {.is_feasible = true};
     podsim_error err;
-    return describe(timeline, &outcome, &err) ? podsim_outcome_of_error(&err) : outcome;
+    if (describe(timeline, &outcome, &err)) outcome = podsim_outcome_of_error(&err);
+    outcome.totals = timeline->totals;
+    return outcome;
 }

@@ -2,6 +2,7 @@
  * rank. */
 #pragma once
 
+#include "sim/predict/outlook.h"
 #include "sim/timing/limit.h"
 
 /* One part of the step, and its largest entry if that is a transfer. */
@@ -18,10 +19,15 @@ typedef struct {
 
 typedef struct {
     bool is_feasible;
-    char text[400]; /* What limits the step; or why the point is infeasible. */
-    podsim_step_totals totals;
+    char text[400];            /* What limits the step; or why the point is infeasible. */
+    podsim_step_totals totals; /* Also of a step that does not fit. */
     podsim_outcome_part parts[PODSIM_MAX_PARTS]; /* As podsim_timeline_split gives them. */
     int32_t chips, replicas, cores;              /* The cores are those that hold a replica. */
+    double price;                                /* Of all the chips for an hour; 0 if unknown. */
+    double tokens;                               /* Of a step; 0 if it counts none. */
+    podsim_outlook outlook;                      /* If it does. */
+    char remat[24];                              /* The policy of a transformer, once chosen. */
+    double microbatches;
 } podsim_outcome;
 
 podsim_outcome podsim_outcome_of_step(const podsim_timeline *timeline);
@@ -34,3 +40,6 @@ typedef struct {
 /* Why a feasible point lies behind the best one, which may be itself: the part of the step in which
  * it loses most for each example, and what differs there. */
 podsim_reason podsim_outcome_explain(const podsim_outcome *outcome, const podsim_outcome *best);
+/* The same where cost ranks them. `ratio` is its cost over the best one's. */
+podsim_reason podsim_outcome_explain_cost(const podsim_outcome *outcome, const podsim_outcome *best,
+                                          double ratio);

@@ -25,6 +25,7 @@ static const char *short_key(const podsim_ranking *ranking, int64_t index) {
         const char *other = strrchr(ranking->keys[i], '.');
         if (i != index && other && strcmp(other, last) == 0) return key;
     }
+    if (strcmp(key, "mesh.axes") == 0) return "mesh";
     return last ? last + 1 : key;
 }
 
@@ -63,33 +64,60 @@ static podsim_label format_fine_percent(double fraction) {
     return label;
 }
 
-static void add_headings(podsim_table *table, const podsim_ranking *ranking, bool names_data) {
+static bool batches_differ(const podsim_ranking *ranking) {
+    for (int64_t i = 1; i < ranking->feasible_count; i++)
+        if (ranking->rows[i].global_batch != ranking->rows[0].global_batch) return true;
+    return false;
+}
+
+/* The columns that only some rankings have. */
+typedef struct {
+    bool batch, data;
+} extras;
+
+static void add_headings(podsim_table *table, const podsim_ranking *ranking, extras shown) {
     podsim_table_text(table, "#");
     add_short_keys(table, ranking);
     podsim_table_text(table, "step");
-    if (ranking->by_rate) podsim_table_text(table, "batch");
-    add_texts(table, (const char *[]){"examples/s", "a chip"}, 2);
+    if (shown.batch) podsim_table_text(table, "batch");
+    if (ranking->has_tokens)
+        add_texts(table, (const char *[]){"microbatches", "tokens/s", "MFU"}, 3);
+    else
+        add_texts(table, (const char *[]){"examples/s", "a chip"}, 2);
+    if (ranking->has_days) add_texts(table, (const char *[]){"days", "cost"}, 2);
+    if (ranking->order == PODSIM_ORDER_UNIT_COST) podsim_table_text(table, "cost of a million");
     if (ranking->is_trained) add_texts(table, (const char *[]){"loss", "accuracy"}, 2);
-    if (names_data) podsim_table_text(table, "data");
+    if (shown.data) podsim_table_text(table, "data");
     podsim_table_text(table, "why");
     podsim_table_end_row(table);
 }
 
 static void add_row(podsim_table *table, const podsim_ranking *ranking, int64_t index,
-                    bool names_data) {
+                    extras shown) {
     const podsim_sweep_row *row = &ranking->rows[index];
     podsim_table_integer(table, index + 1);
     add_texts(table, row->settings, ranking->key_count);
     add_mean(table, podsim_format_seconds, row->step_seconds, row->step_seconds_std);
-    if (ranking->by_rate) podsim_table_integer(table, llround(row->global_batch));
-    add_rate(table, row->examples_per_second);
-    add_rate(table, row->examples_per_chip_second);
+    if (shown.batch) podsim_table_integer(table, llround(row->global_batch));
+    if (ranking->has_tokens) {
+        podsim_table_integer(table, llround(row->microbatches));
+        add_rate(table, row->tokens_per_second);
+        podsim_table_number(table, row->mfu, podsim_format_percent(row->mfu).text);
+    } else {
+        add_rate(table, row->examples_per_second);
+        add_rate(table, row->examples_per_chip_second);
+    }
+    if (ranking->has_days) {
+        add_rate(table, row->days);
+        add_rate(table, row->cost);
+    }
+    if (ranking->order == PODSIM_ORDER_UNIT_COST) add_rate(table, row->unit_cost);
     if (ranking->is_trained) {
         add_mean(table, format_loss, row->loss, row->loss_std);
         add_mean(table, ranking->mean_over ? format_fine_percent : podsim_format_percent,
                  row->accuracy, row->accuracy_std);
     }
-    if (names_data) podsim_table_text(table, "%s", row->evaluated_on);
+    if (shown.data) podsim_table_text(table, "%s", row->evaluated_on);
     podsim_table_text(table, "%s", row->reason);
     podsim_table_end_row(table);
 }
@@ -103,11 +131,16 @@ static podsim_status print_some(podsim_table *table, int64_t count, int64_t top,
 
 static podsim_status print_feasible(const podsim_ranking *ranking, int64_t top, FILE *out,
                                     podsim_error *err) {
+    static const char *const rules[] = {
+        [PODSIM_ORDER_STEP_SECONDS] = "step time",
+        [PODSIM_ORDER_EXAMPLES_PER_SECOND] =
+            "examples a second, since the global batch differs between them",
+        [PODSIM_ORDER_TOKENS_PER_SECOND] = "tokens a second, since the batch differs between them",
+        [PODSIM_ORDER_COST] = "cost",
+        [PODSIM_ORDER_UNIT_COST] = "the cost of the same work"};
     const char *noun = ranking->mean_over ? "row" : "point";
     fprintf(out, "%s %s%s, ranked by %s\n", podsim_format_count(ranking->feasible_count).text, noun,
-            ranking->feasible_count == 1 ? "" : "s",
-            ranking->by_rate ? "examples a second, since the global batch differs between them"
-                             : "step time");
+            ranking->feasible_count == 1 ? "" : "s", rules[ranking->order]);
     if (ranking->mean_over) {
         fputs("each is the mean +/- standard deviation over ", out);
         podsim_terminal_print(out, ranking->mean_over);
@@ -117,11 +150,12 @@ static podsim_status print_feasible(const podsim_ranking *ranking, int64_t top, 
     if (data && (strcmp(data, "training") == 0 || strcmp(data, "evaluation") == 0))
         fprintf(out, "loss and accuracy are on the %s data\n", data);
     fputc('\n', out);
-    bool names_data = ranking->is_trained && (!data || strcmp(data, "both") == 0);
+    const extras shown = {batches_differ(ranking),
+                          ranking->is_trained && (!data || strcmp(data, "both") == 0)};
     podsim_table table = {0};
-    add_headings(&table, ranking, names_data);
+    add_headings(&table, ranking, shown);
     for (int64_t i = 0; i < PODSIM_MIN(top, ranking->feasible_count); i++)
-        add_row(&table, ranking, i, names_data);
+        add_row(&table, ranking, i, shown);
     return print_some(&table, ranking->feasible_count, top, out, err);
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     double step_seconds, compute_seconds, communication_seconds, waiting_seconds;
     double examples_per_second, examples_per_chip_second;
     double chips, replicas, global_batch, hbm_bytes;
+    double tokens_per_second, mfu, microbatches, days, cost, unit_cost;
     double loss, accuracy;
     double points, step_seconds_std, loss_std, accuracy_std; /* Of a mean. */
 } podsim_sweep_row;
@@ -26,14 +27,25 @@ typedef struct {
     double loss, accuracy;
 } podsim_sweep_score;
 
+/* Rates rank the rows if a row could win by doing less work in a step. */
+typedef enum {
+    PODSIM_ORDER_STEP_SECONDS,
+    PODSIM_ORDER_EXAMPLES_PER_SECOND,
+    PODSIM_ORDER_TOKENS_PER_SECOND,
+    PODSIM_ORDER_COST,
+    PODSIM_ORDER_UNIT_COST
+} podsim_sweep_order;
+
 typedef struct {
     const char **keys;
     int64_t key_count;
     podsim_sweep_row *rows; /* The feasible ones, best first; then the rest, with no figures. */
     int64_t feasible_count, infeasible_count;
-    bool by_rate;     /* The global batch differs between rows, so examples a second rank them. */
-    bool is_trained;  /* The rows have a loss and an accuracy. */
-    bool has_results; /* The rows name their files. */
+    podsim_sweep_order order;
+    bool has_tokens;       /* The rows are of a transformer. */
+    bool has_days;         /* And of a whole run of it. */
+    bool is_trained;       /* The rows have a loss and an accuracy. */
+    bool has_results;      /* The rows name their files. */
     const char *mean_over; /* The key over whose values each row is a mean; or NULL. */
     int64_t finished_count, pending_count; /* Of points. */
     podsim_sweep_score *scores;

@@ -14,8 +14,9 @@ PODSIM_PRINTF(2, 3) static void say_cause(podsim_reason *reason, const char *for
     va_end(args);
 }
 
+/* Or for each token, since sequences may differ in length. */
 static double per_example(const podsim_outcome *outcome, double seconds) {
-    return seconds / (double)outcome->totals.examples;
+    return seconds / (outcome->tokens > 0 ? outcome->tokens : (double)outcome->totals.examples);
 }
 
 /* The same part of another outcome, which is empty if that has none. */
@@ -119,5 +120,19 @@ podsim_reason podsim_outcome_explain(const podsim_outcome *outcome, const podsim
     } else if (own->group_size) {
         say_cause(&reason, "over %d cores", own->group_size);
     }
+    return reason;
+}
+
+podsim_reason podsim_outcome_explain_cost(const podsim_outcome *outcome, const podsim_outcome *best,
+                                          double ratio) {
+    if (outcome->price == best->price) return podsim_outcome_explain(outcome, best);
+    podsim_reason reason = {""};
+    double time_ratio =
+        per_example(outcome, outcome->totals.seconds) / per_example(best, best->totals.seconds);
+    if (outcome->price > 0)
+        PODSIM_APPEND_TEXT(reason.text, "costs %.3g times as much, and takes %.3g times as long",
+                           ratio, time_ratio);
+    else
+        PODSIM_APPEND_TEXT(reason.text, "its chip has no price; set chip.price");
     return reason;
 }

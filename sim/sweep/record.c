@@ -207,7 +207,12 @@ podsim_status podsim_ranking_read(podsim_h5_file *file, podsim_ranking *out, pod
     out->key_count = keys.count;
     out->feasible_count = reasons.count;
     out->infeasible_count = causes.count;
-    out->by_rate = strcmp(order, "step_seconds") != 0;
+    int order_index = 0;
+    if (podsim_names_find(podsim_sweep_order_names(), "order", order, &order_index, err))
+        return podsim_error_prefix(err, "%s: /sweep/ranked_by: ", podsim_h5_path(file));
+    out->order = (podsim_sweep_order)order_index;
+    out->has_tokens = podsim_h5_has(file, "/sweep/mfu");
+    out->has_days = podsim_h5_has(file, "/sweep/days");
     out->rows = PODSIM_NEW(&out->arena, podsim_sweep_row, reasons.count + causes.count);
     if (!out->rows) return PODSIM_OUT_OF_MEMORY(err);
     PODSIM_TRY(read_texts(file, out, feasible(out), reasons.items, err));
@@ -221,8 +226,9 @@ bool podsim_ranking_is_trained(podsim_h5_file *file) {
 }
 
 podsim_names podsim_ranking_optional_datasets(void) {
-    static const char *const names[] = {"/sweep/mean_over",        "/sweep/points",
-                                        "/sweep/step_seconds_std", "/sweep/loss_std",
-                                        "/sweep/accuracy_std",     "/sweep/result"};
+    static const char *const names[] = {
+        "/sweep/mean_over", "/sweep/points",       "/sweep/step_seconds_std",
+        "/sweep/loss_std",  "/sweep/accuracy_std", "/sweep/result",
+        "/sweep/unit_cost", "/sweep/days",         "/sweep/cost"};
     return PODSIM_NAMES(names);
 }

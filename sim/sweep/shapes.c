@@ -2,16 +2,21 @@
 
 #include "sim/config/table.h"
 #include "sim/machine/machine.h"
+#include "sim/transformer/meshes.h"
+#include "sim/transformer/transformer.h"
 
 bool podsim_key_describes_pod(const char *key) {
     return podsim_key_is_among(key, "pod chip");
 }
 
+enum { MOST_SLICE_SIZES = 256 };
+
 /* A summary of all the pods in the sweep. */
 typedef struct {
     podsim_chip chip;       /* Of the last. */
     int32_t cores_per_chip; /* The most; 0 until a pod could be built. */
-    bool has_z, has_rank_4;
+    bool has_z, has_rank_4, has_faults;
+    int32_t size_count, slice_cores[MOST_SLICE_SIZES]; /* Each count once. */
 } survey;
 
 /* Adds the pod of the base, or of the base with one more setting. */
@@ -22,6 +27,7 @@ static podsim_status survey_pod(const podsim_config *base, const char *key,
     podsim_machine *machine = NULL;
     PODSIM_CHECK(podsim_config_copy(base, &config, err));
     if (key) PODSIM_CHECK(podsim_config_set_node(config, key, value, err));
+    PODSIM_CHECK(podsim_config_set(config, "mesh", "null", "sweep", err));
     PODSIM_CHECK(podsim_config_set(config, "assignment", "null", "sweep", err));
     config->assignment.replicas = 1;
     config->model.group_size = 0;
@@ -32,6 +38,12 @@ static podsim_status survey_pod(const podsim_config *base, const char *key,
     seen->cores_per_chip = PODSIM_MAX(seen->cores_per_chip, spec->chip.cores);
     seen->has_z |= spec->extent[2] > 1;
     seen->has_rank_4 |= spec->topology.rank != 3;
+    seen->has_faults |= spec->fault_count > 0;
+
+    int32_t cores = machine->pod->core_count / podsim_pod_slice_count(machine->pod), at = 0;
+    while (at < seen->size_count && seen->slice_cores[at] != cores) at++;
+    if (at == seen->size_count && at < MOST_SLICE_SIZES)
+        seen->slice_cores[seen->size_count++] = cores;
 done:
     podsim_machine_destroy(machine);
     podsim_config_destroy(config);
@@ -138,6 +150,38 @@ static const char comma_settings[] =
     "assignment.computation_stride data.on_core pod.mesh_shape pod.missing_cores pod.failed_chips "
     "pod.failed_links pod.slow_links pod.slow_cores";
 
+/* On a pod with faults, FSDP takes whatever cores are left. */
+static void add_mesh(podsim_values *values, const podsim_node *place, podsim_mesh_degrees mesh,
+                     bool has_faults, podsim_arena *arena) {
+    char text[128] = "";
+    if (has_faults) mesh.degrees[PODSIM_PARALLEL_FSDP] = -1;
+    for (int axis = 0; axis < PODSIM_PARALLELISMS; axis++)
+        if (mesh.degrees[axis] != 1)
+            PODSIM_APPEND_TEXT(text, "%s%s=%d", *text ? "," : "", podsim_parallelism_names[axis],
+                               mesh.degrees[axis]);
+    podsim_values_add(values, place, arena, "%s", *text ? text : "fsdp=1");
+}
+
+static podsim_status add_meshes(podsim_values *values, const podsim_node *value,
+                                const podsim_sweep_pods *pods, podsim_error *err) {
+    podsim_architecture model;
+    survey seen = {0};
+    if (!podsim_config_has_transformer(pods->base))
+        return PODSIM_FAIL(
+            err, PODSIM_EINPUT,
+            "only a transformer's meshes can be listed; give them, as in 'data=8;data=4,tensor=2'");
+    PODSIM_TRY(podsim_architecture_resolve(&pods->base->workload.transformer, &model, err));
+    PODSIM_TRY(survey_pods(pods, &seen, err));
+    podsim_mesh_candidates meshes = {0};
+    for (int32_t i = 0; i < seen.size_count; i++)
+        podsim_transformer_list_meshes(&model, seen.slice_cores[i], &meshes);
+    for (int64_t i = 0; i < meshes.count; i++)
+        add_mesh(values, value, meshes.items[i], seen.has_faults, podsim_config_arena(pods->base));
+    free(meshes.items);
+    if (meshes.failed) return PODSIM_OUT_OF_MEMORY(err);
+    return podsim_config_set(pods->base, "sweep.fold", "true", value->source->name, err);
+}
+
 podsim_status podsim_values_add_shapes(podsim_values *values, const char *key,
                                        const podsim_node *value, const podsim_sweep_pods *pods,
                                        podsim_error *err) {
@@ -154,6 +198,8 @@ podsim_status podsim_values_add_shapes(podsim_values *values, const char *key,
                            "'%.20s' is only part of a value; separate values that hold commas with "
                            "semicolons, as in 'null;1,0,0,1'",
                            value->text);
+    if (strcmp(key, "mesh.axes") == 0 && value->text && strcmp(value->text, "all") == 0)
+        return add_meshes(values, value, pods, err);
     if (chips && strcmp(key, "pod.slice") == 0) return add_slices(values, value, chips, pods, err);
     PODSIM_APPEND(values, *value);
     return PODSIM_OK;

@@ -1,4 +1,4 @@
-/* "Every computation shape of K cores" and "every slice of N chips", as values of a sweep. */
+/* Values of a sweep that stand for many: computation shapes, slices and meshes. */
 #pragma once
 
 #include "sim/config/config.h"
@@ -20,7 +20,10 @@ typedef struct {
  * Turned shapes count, as they pack differently.
  *
  * `chips:N` or `v4:chips:N` for pod.slice: every slice of the base's generation or of the named
- * one, each once, with its sides in rising order. */
+ * one, each once, with its sides in rising order.
+ *
+ * `all` for mesh.axes: the meshes that suit the base's transformer on any of the pods. This sets
+ * the base's sweep.fold. */
 podsim_status podsim_values_add_shapes(podsim_values *values, const char *key,
                                        const podsim_node *value, const podsim_sweep_pods *pods,
                                        podsim_error *err);

@@ -6,9 +6,20 @@ static podsim_status check_map(const podsim_node *value, podsim_error *err) {
                        "expected a map from keys to lists, such as {pod.slice: [v4-64, v4-128]}");
 }
 
+static podsim_names ranks(void) {
+    static const char *const names[] = {"time", "cost"};
+    return PODSIM_NAMES(names);
+}
+
 static const podsim_setting rows[] = {
     {PODSIM_KEY(sweep.vary), .check = check_map, .is_inert = true,
      .help = "The keys that sweep varies, each with its list of values."},
+    {PODSIM_KEY(sweep.rank), .initial = "time", .choices = ranks, .is_inert = true, .flag = "rank",
+     .metavar = "BY",
+     .help = "What orders the points: the time of the same work, or its cost at chip.price."},
+    {PODSIM_KEY(sweep.fold), .initial = "false", .is_inert = true,
+     .help = "Of points that differ only in mesh and remat, list each mesh once, and drop those "
+             "that cannot run or tie with a better one. Varying the mesh over all sets this."},
     {PODSIM_KEY(sweep.mean_over), .is_inert = true, .flag = "mean-over", .metavar = "KEY",
      .help = "Make one row of the points that differ only in this varied key, such as seed, with "
              "their mean and standard deviation."},

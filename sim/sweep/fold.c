@@ -1,0 +1,56 @@
+#include "sim/sweep/fold.h"
+
+/* As a ratio. It is far below the error of a prediction. */
+static const double tie = 1.001;
+
+static int32_t find_axis(const podsim_grid *grid, const char *key) {
+    for (int32_t axis = 0; axis < grid->axis_count; axis++)
+        if (strcmp(grid->axes[axis].key, key) == 0) return axis;
+    return -1;
+}
+
+/* The point that has the axis's first value, and is otherwise the same. */
+static int64_t first_along(const podsim_grid *grid, int64_t point, int32_t axis) {
+    if (axis < 0) return point;
+    int64_t stride = podsim_grid_stride(grid, axis);
+    return point - point / stride % grid->axes[axis].count * stride;
+}
+
+/* The HBM that a point lacks room for; infinite if it has no step at all. */
+static double hbm_needed(const podsim_candidate *candidate) {
+    double bytes = podsim_memory_total(candidate->point->outcome.totals.memory);
+    return bytes > 0 ? bytes : INFINITY;
+}
+
+int64_t podsim_candidates_fold(const podsim_grid *grid, podsim_candidate *candidates, int64_t count,
+                               podsim_arena *arena) {
+    int32_t mesh_axis = find_axis(grid, "mesh.axes"),
+            remat_axis = find_axis(grid, "workload.transformer.remat");
+    /* Each is by the first point of its kind. */
+    bool *has_mesh = PODSIM_NEW(arena, bool, grid->point_count);
+    podsim_candidate **last_kept = PODSIM_NEW(arena, podsim_candidate *, grid->point_count);
+    if (!has_mesh || !last_kept) return count;
+
+    int64_t kept = 0;
+    for (const podsim_candidate *own = candidates; own < candidates + count; own++) {
+        const podsim_outcome *outcome = &own->point->outcome;
+        int64_t mesh = first_along(grid, own->point->index, remat_axis);
+        podsim_candidate **last = &last_kept[first_along(grid, mesh, mesh_axis)];
+        if (!outcome->is_feasible && *last) {
+            if (!(*last)->point->outcome.is_feasible && hbm_needed(own) < hbm_needed(*last))
+                **last = *own;
+            continue;
+        }
+        if (has_mesh[mesh]) continue;
+        has_mesh[mesh] = true;
+        if (*last && own->cost <= (*last)->cost * tie) {
+            (*last)->tie_count++;
+            continue;
+        }
+        if (remat_axis >= 0 && *outcome->remat)
+            own->row.settings[remat_axis] = podsim_arena_text(arena, outcome->remat);
+        candidates[kept] = *own;
+        *last = &candidates[kept++];
+    }
+    return kept;
+}
