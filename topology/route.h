@@ -47,6 +47,8 @@ int32_t podsim_router_add_flow(podsim_router *router, int32_t from_chip, int32_t
  * - All pairs of a twisted pod are spread as above, but a failed link's bytes go to the parallel
  *   links round it, and a set that lacks only a few chips counts as whole. */
 
+enum { PODSIM_LONGEST_EXACT_HOPS = 16 };
+
 /* Adds one transfer to link_bytes, by the time of the next podsim_router_settle. Returns its hops.
  */
 int32_t podsim_router_send(podsim_router *router, int32_t from_chip, int32_t to_chip, double bytes,

@@ -144,9 +144,9 @@ static podsim_status refuse_product(const char *slice, const podsim_chip *chip,
                                     const int32_t numbers[PODSIM_AXES], podsim_error *err) {
     return PODSIM_REFUSE(err, "pod.slice",
                          "'%.100s' could mean %d slices of %s-%d, or one of %dx%d chips; for the "
-                         "latter write %s:%dx%d",
+                         "latter write %s:%dx%d, and for the former pod.slices=%d",
                          slice, numbers[1], chip->name, numbers[0], numbers[0], numbers[1],
-                         chip->name, numbers[0], numbers[1]);
+                         chip->name, numbers[0], numbers[1], numbers[1]);
 }
 
 static int count_sides(const char *shape) {

@@ -65,13 +65,13 @@ static podsim_status add_machine(podsim_view *view, json_t *data, podsim_error *
     PODSIM_TRY(podsim_spans_create(view, &spans, err));
     json_object_set_new(data, "spans", spans);
     int64_t placed = (int64_t)assignment->replica_count * assignment->cores_per_replica;
-    json_t *machine = json_pack("{so so si sf so so so}", "name",
-                                podsim_json_text(podsim_machine_slice_name(view->machine).text),
-                                "extent", podsim_json_integers(pod->spec.extent, PODSIM_AXES),
-                                "cores_per_chip", chip->cores, "link_bytes_per_second",
-                                chip->link_bandwidth * chip->link_efficiency, "cores",
-                                cores_json(pod), "links", links_json(pod, bytes), "placed",
-                                podsim_json_integers(assignment->cores, placed));
+    json_t *machine = json_pack(
+        "{so so si si sf so so so}", "name",
+        podsim_json_text(podsim_machine_slice_name(view->machine).text), "extent",
+        podsim_json_integers(pod->spec.extent, PODSIM_AXES), "slices", pod->spec.slices,
+        "cores_per_chip", chip->cores, "link_bytes_per_second",
+        chip->link_bandwidth * chip->link_efficiency, "cores", cores_json(pod), "links",
+        links_json(pod, bytes), "placed", podsim_json_integers(assignment->cores, placed));
     return json_object_set_new(data, "machine", machine) ? PODSIM_OUT_OF_MEMORY(err) : PODSIM_OK;
 }
 

@@ -6,6 +6,7 @@ import h5py
 import pytest
 from selenium.webdriver import ActionChains
 from selenium.webdriver.common.by import By
+from selenium.webdriver.support.select import Select
 
 CONFIGS = Path(__file__).parents[2] / "configs"
 RESNET = CONFIGS / "resnet50.yaml"
@@ -110,3 +111,11 @@ def test_a_sweep_is_ranked(open_report, tmp_path):
     assert [cell.text for cell in find(page, "#ranking td:nth-child(2)")] == ranked
     assert "compute" in hover(page, find(page, "#ranking .stack")[0])
     assert "99" in find(page, "#infeasible")[0].text
+
+
+def test_each_slice_can_be_shown(open_report):
+    page = open_report("run", "--set", "steps=3", "--slices", 3)
+    Select(find(page, "select[aria-label=Slice]")[0]).select_by_index(2)
+    labels = find(page, "#placement .on-color")
+    assert sorted(int(label.text) for label in labels) == list(range(16, 24))
+    assert hover(page, labels[0])[0] == "core 0,0,0,0,2"

@@ -17,6 +17,7 @@ def test_a_run_on_three_slices_has_the_same_bits_on_any_ranks(podsim):
         podsim("diff", "1.h5", f"{ranks}.h5")
     podsim("replay", "1.h5")
     assert "2 missing cores, 2 failed links, 1 slow link" in podsim("inspect", "1.h5").stdout
+    assert "0,0,0,0,1" in podsim("inspect", "1.h5", "--table", "cores").stdout
     with h5py.File(podsim.folder / "1.h5") as file:
         assert list(file["pod/fault_slices"]) == [2, 1]
         assert list(file["assignment/core_assignment"][:, 0, 4]) == [0] * 8 + [1] * 8 + [2] * 6

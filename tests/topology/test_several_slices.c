@@ -130,6 +130,7 @@ static podsim_cost price(int32_t slices, bool is_whole, podsim_collective collec
     return cost;
 }
 
+/* Shards go half-way round the slices in both directions, and a broadcast all the way in one. */
 static void test_each_op_across_slices(void **state) {
     (void)state;
     for (int32_t n = 2; n <= 8; n++) {
@@ -138,9 +139,9 @@ static void test_each_op_across_slices(void **state) {
             podsim_collective_op op;
             double seconds;
             int32_t steps;
-        } rows[] = {{PODSIM_ALL_GATHER, others, n - 1},
-                    {PODSIM_REDUCE_SCATTER, others, n - 1},
-                    {PODSIM_ALL_REDUCE, 2 * others, 2 * (n - 1)},
+        } rows[] = {{PODSIM_ALL_GATHER, others, n / 2},
+                    {PODSIM_REDUCE_SCATTER, others, n / 2},
+                    {PODSIM_ALL_REDUCE, 2 * others, 2 * (n / 2)},
                     {PODSIM_BROADCAST, BYTES / DCN, n - 1},
                     {PODSIM_ALL_TO_ALL, others, 1},
                     {PODSIM_PERMUTE, BYTES / DCN, 1}};
@@ -153,6 +154,23 @@ static void test_each_op_across_slices(void **state) {
         }
         assert_near(price(n, true, (podsim_collective){.op = PODSIM_ALL_TO_ALL}).bandwidth_seconds,
                     others);
+    }
+}
+
+/* Axis after axis on the links, there and back; in between, each chip's shard crosses the slices.
+ */
+static void test_an_all_reduce_has_two_levels(void **state) {
+    (void)state;
+    const double hop = spec_of(1).chip.hop_latency;
+    for (int32_t n = 2; n <= 8; n++) {
+        const int32_t steps = n / 2;
+        const double within = BYTES * (CHIPS - 1) / CHIPS / (2 * LINK);
+        const double between = BYTES / CHIPS * (n - 1) / n / DCN;
+        podsim_cost cost = price(n, true, (podsim_collective){.algorithm = "torus"});
+        assert_near(cost.bandwidth_seconds, 2 * (within + between));
+        assert_near(cost.latency_seconds, 2 * (6 * hop + steps * DCN_LATENCY));
+        cost = price(n, true, (podsim_collective){.algorithm = "multicolor_torus"});
+        assert_near(cost.bandwidth_seconds, 2 * (within / 3 + between));
     }
 }
 
@@ -193,6 +211,7 @@ int main(void) {
         cmocka_unit_test(test_refusals),
         cmocka_unit_test(test_replicas_are_dealt_evenly_and_never_span_slices),
         cmocka_unit_test(test_each_op_across_slices),
+        cmocka_unit_test(test_an_all_reduce_has_two_levels),
         cmocka_unit_test(test_a_host_pools_the_shares_of_its_chips),
         cmocka_unit_test(test_a_permute_refuses_bad_targets)};
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -59,16 +59,26 @@ static double survey_links(const problem *p, members own) {
     return leaving;
 }
 
+/* All pairs of a large group are slow on a twisted pod, so there one member's routes go first. */
+static bool has_stray_route(const problem *p, int32_t group, members own) {
+    const int32_t *cores = podsim_groups_members(p->groups, group);
+    if (p->pod->spec.twisted) {
+        for (int32_t m = 0; m < own.size; m++) podsim_meter_add(p->meter, cores[0], cores[m], 1);
+        podsim_router_settle(p->meter->router);
+        if (survey_links(p, own) > 0) return true;
+    }
+    podsim_meter_add_all_pairs(p->meter, cores, own.size, 1);
+    podsim_router_settle(p->meter->router);
+    return survey_links(p, own) > 0;
+}
+
 /* The links within each group count, and all others too if some route strays from its group. So
  * do they if groups span slices, since any link may help to spread bytes over the hosts. */
 static void find_rates(const problem *p) {
     bool strays = p->spans_slices;
     for (int32_t g = 0; g < p->groups->count && !strays; g++) {
         const members own = count_members(p, g, +1);
-        if (survey_links(p, own) >= 0) {
-            podsim_meter_add_all_pairs(p->meter, podsim_groups_members(p->groups, g), own.size, 1);
-            strays = survey_links(p, own) > 0;
-        }
+        if (survey_links(p, own) >= 0) strays = has_stray_route(p, g, own);
         count_members(p, g, -1);
     }
     podsim_meter_drain(p->meter, NULL);

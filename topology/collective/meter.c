@@ -133,6 +133,7 @@ static double largest(const double *values, int32_t count) {
 
 double podsim_meter_busiest_link_bytes(const podsim_meter *meter) {
     const int32_t links = meter->pod->slices[0]->link_count;
+    podsim_router_settle(meter->router);
     double most = 0;
     for (int32_t i = 0; i < meter->loaded_count; i++) {
         double bytes =
@@ -200,6 +201,7 @@ static double drain_listed(podsim_meter *meter) {
 }
 
 double podsim_meter_drain(podsim_meter *meter, double *totals) {
+    podsim_router_settle(meter->router);
     bool is_listed = meter->transfer_count <= (totals ? 0 : meter->transfer_capacity);
     double seconds = is_listed ? drain_listed(meter) : 0;
     if (meter->has_dcn_load) seconds = fmax(seconds, drain_dcn(meter, totals));

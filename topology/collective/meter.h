@@ -21,8 +21,8 @@ typedef struct {
     int32_t *subgroup, *edge_hops; /* [core count]: scratch for the caller. */
     int32_t *tally;                /* [chip]: scratch, left zeroed. */
 
-    /* The first transfers within slices since the last drain. Following a few routes again is
-     * quicker than looking at every link. */
+    /* The first transfers within slices since the last drain. Following a few short routes again is
+     * quicker than looking at every link. A long one counts as too many. */
     podsim_core_pair *transfers;
     int64_t transfer_count, transfer_capacity;
 
@@ -48,10 +48,13 @@ static inline int32_t podsim_meter_add_within(podsim_meter *meter, int32_t from_
     int32_t from = meter->chip_of[from_core], to = meter->chip_of[to_core];
     if (meter->transfer_count++ < meter->transfer_capacity)
         meter->transfers[meter->transfer_count - 1] = (podsim_core_pair){from_core, to_core};
-    if (from != to)
-        return podsim_router_add_flow(meter->router, from, to, bytes, meter->link_bytes);
-    if (from_core != to_core) meter->core_bytes[from_core] += bytes;
-    return 0;
+    if (from == to) {
+        if (from_core != to_core) meter->core_bytes[from_core] += bytes;
+        return 0;
+    }
+    int32_t hops = podsim_router_send(meter->router, from, to, bytes, meter->link_bytes);
+    if (hops > PODSIM_LONGEST_EXACT_HOPS) meter->transfer_count += meter->transfer_capacity;
+    return hops;
 }
 
 /* Adds one transfer. Returns its hops, of which one between slices has none. */

@@ -111,22 +111,15 @@ int32_t podsim_all_pairs_by_axes(const podsim_all_pairs *all) {
     return podsim_router_diameter(all->router, all->chips, all->count);
 }
 
-static int32_t add_all_pairs(const podsim_all_pairs *all) {
-    const podsim_pod *slice = all->router->pod->slices[0];
-    if (all->count <= FEW_CHIPS) return add_each_pair(all);
-    if (slice->spec.twisted) return podsim_all_pairs_twisted(all);
-    if (!podsim_all_pairs_may_be_blocked(all)) return podsim_all_pairs_by_axes(all);
-    /* Detours are counted over the whole slice, so a small set is better served pair by pair. */
-    return (int64_t)all->count * all->count <= slice->chip_count
-               ? add_each_pair(all)
-               : podsim_all_pairs_with_detours(all);
-}
-
 int32_t podsim_router_add_all_pairs(podsim_router *router, const int32_t *chips, int32_t count,
                                     double bytes, double *link_bytes) {
     podsim_all_pairs all = {router, chips, count, bytes, NULL};
     all.link_bytes = link_bytes;
-    int32_t hops = add_all_pairs(&all);
-    podsim_router_settle(router);
-    return hops;
+    const podsim_pod *slice = router->pod->slices[0];
+    if (count <= FEW_CHIPS) return add_each_pair(&all);
+    if (slice->spec.twisted) return podsim_all_pairs_twisted(&all);
+    if (!podsim_all_pairs_may_be_blocked(&all)) return podsim_all_pairs_by_axes(&all);
+    /* Detours are counted over the whole slice, so a small set is better served pair by pair. */
+    return (int64_t)count * count <= slice->chip_count ? add_each_pair(&all)
+                                                       : podsim_all_pairs_with_detours(&all);
 }

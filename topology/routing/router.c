@@ -2,8 +2,7 @@
 
 #include <podsim/internal/fail.h>
 
-/* No plain slice that can be rented is wider than the first of these. */
-enum { WIDEST_REAL_SLICE_HOPS = 32, LONGEST_EXACT_HOPS = 16 };
+enum { WIDEST_REAL_SLICE_HOPS = 32 }; /* No plain slice that can be rented is wider. */
 
 static podsim_tally allocate_tally(podsim_arena *arena, int32_t chips) {
     return (podsim_tally){PODSIM_NEW(arena, double, chips), PODSIM_NEW(arena, bool, chips),
@@ -60,7 +59,7 @@ static int32_t find_longest_exact_hops(const podsim_pod_spec *spec) {
     for (int axis = 0; axis < PODSIM_AXES; axis++)
         diameter += spec->wrap[axis] ? spec->extent[axis] / 2 : spec->extent[axis] - 1;
     return !spec->twisted && diameter <= WIDEST_REAL_SLICE_HOPS ? WIDEST_REAL_SLICE_HOPS
-                                                                : LONGEST_EXACT_HOPS;
+                                                                : PODSIM_LONGEST_EXACT_HOPS;
 }
 
 podsim_status podsim_router_create(const podsim_pod *pod, podsim_router **out, podsim_error *err) {

@@ -1,16 +1,25 @@
 /* Listings of the pod's cores and links. */
 #include "sim/inspect/listing.h"
+#include "topology/route.h"
 #include "topology/spelling.h"
 
-static podsim_status add_core(const podsim_view *view, int32_t replica, int32_t logical_core,
-                              podsim_table *table, podsim_error *err) {
+/* Empty if the two lie in different slices. */
+static void add_hops(const podsim_pod *pod, podsim_router *router, int32_t core, int32_t next,
+                     podsim_table *table) {
+    if (podsim_pod_core_slice(pod, core) != podsim_pod_core_slice(pod, next))
+        podsim_table_copy(table, "");
+    else
+        podsim_table_integer(table, podsim_router_hops(router, podsim_pod_chip_of(pod, core),
+                                                       podsim_pod_chip_of(pod, next)));
+}
+
+static void add_core(const podsim_view *view, podsim_router *router, int32_t replica,
+                     int32_t logical_core, podsim_table *table) {
     const podsim_pod *pod = view->machine->pod;
     const podsim_assignment *assignment = view->machine->assignment;
-    int32_t next_replica = (replica + 1) % assignment->replica_count, hops;
+    int32_t next_replica = (replica + 1) % assignment->replica_count;
     int32_t core = podsim_assignment_core(assignment, replica, logical_core);
     int32_t next = podsim_assignment_core(assignment, next_replica, logical_core);
-    PODSIM_TRY(podsim_pod_hops(pod, podsim_pod_chip_of(pod, core), podsim_pod_chip_of(pod, next),
-                               &hops, err));
     podsim_table_integer(table, replica);
     podsim_table_integer(table, logical_core);
     podsim_table_copy(table, podsim_spell_core(pod, core).text);
@@ -18,11 +27,10 @@ static podsim_status add_core(const podsim_view *view, int32_t replica, int32_t 
     podsim_table_integer(table, pod->cores[core].task);
     podsim_table_integer(table, pod->cores[core].ordinal);
     podsim_table_value(table, pod->cores[core].speed);
-    podsim_table_integer(table, hops);
+    add_hops(pod, router, core, next, table);
     for (int64_t i = 1; i < view->group_sizes.count; i++)
         podsim_table_integer(table, replica / view->group_sizes.items[i]);
     podsim_table_end_row(table);
-    return PODSIM_OK;
 }
 
 /* Layers with a group size of their own add a column for each such size. */
@@ -43,11 +51,14 @@ static void add_core_headings(const podsim_view *view, podsim_table *table) {
 podsim_status podsim_list_cores(podsim_view *view, podsim_focus focus, podsim_table *table,
                                 podsim_error *err) {
     const podsim_assignment *assignment = view->machine->assignment;
+    podsim_router *router;
+    PODSIM_TRY(podsim_router_create(view->machine->pod, &router, err));
     add_core_headings(view, table);
     podsim_range replicas = podsim_focus_range(focus.replica, assignment->replica_count);
     for (int64_t replica = replicas.begin; replica < replicas.end; replica++)
         for (int32_t logical = 0; logical < assignment->cores_per_replica; logical++)
-            PODSIM_TRY(add_core(view, (int32_t)replica, logical, table, err));
+            add_core(view, router, (int32_t)replica, logical, table);
+    podsim_router_destroy(router);
     return PODSIM_OK;
 }
 

@@ -4,7 +4,8 @@ const KIND_TITLES = { run: "Training run", predict: "Prediction", sweep: "Sweep"
 
 function header({ kind, op, machine, file, status }) {
   const subject = op ?? KIND_TITLES[kind];
-  const title = machine ? `${subject} on ${machine.name}` : subject;
+  const slices = machine?.slices > 1 ? `${machine.slices} slices of ` : "";
+  const title = machine ? `${subject} on ${slices}${machine.name}` : subject;
   document.title = `${title} · podsim`;
   const warning = status !== "complete" && html("b", { class: "alert" }, ` · ${status}`);
   return html(
@@ -46,7 +47,7 @@ function tiles(figures) {
   return html("div", { class: "tiles" }, figures.filter(Boolean).map(tile));
 }
 
-/** The two maps, and for a pod of three axes the choice of planes that they share. */
+/** The two maps, and the choices of slice and planes that they share. */
 function podCard(data) {
   const pod = new Pod(data);
   const shown = { w: pod.isFlat ? pod.extent.lastIndexOf(1) : 2, only: null };
@@ -65,13 +66,22 @@ function podCard(data) {
     const names = ["all planes", ...range(pod.extent[w]).map((plane) => `${AXES[w]} = ${plane}`)];
     planeList.replaceChildren(...names.map((name) => html("option", {}, name)));
     planeList.selectedIndex = only === null ? 0 : only + 1;
-    maps.classList.toggle("stacked", only === null && pod.chips.length > (pod.isFlat ? 1024 : 64));
+    maps.classList.toggle("stacked", only === null && pod.sliceChips > (pod.isFlat ? 1024 : 64));
     redraw(maps);
   };
   show(shown.w, null);
   const axes = choices("cut along", AXES, AXES[shown.w], (name) => show(AXES.indexOf(name), null));
   const [, description] = data.facts.find(([label]) => label === "pod");
-  return card("pod", description, !pod.isFlat && [axes, planeList], maps);
+  const showSlice = ({ target }) => {
+    pod.shownSlice = target.selectedIndex;
+    redraw(maps);
+  };
+  const sliceList = html(
+    "select",
+    { "aria-label": "Slice", onchange: showSlice },
+    range(pod.slices).map((slice) => html("option", {}, `slice ${slice}`)),
+  );
+  return card("pod", description, [pod.slices > 1 && sliceList, !pod.isFlat && axes, !pod.isFlat && planeList], maps);
 }
 
 function outputsCard({ outputs = [] }) {

@@ -55,7 +55,7 @@ const centreOf = ([x, y, width, height]) => [x + width / 2, y + height / 2];
 function describeCore(planes, core) {
   if (!core) return null;
   const { pod } = planes;
-  const title = `core ${core.chip.at},${core.index}`;
+  const title = `core ${core.chip.at},${core.index}${core.chip.suffix}`;
   const outline = (cores) =>
     cores
       .filter(({ chip }) => planes.shows(chip))
@@ -75,7 +75,7 @@ function describeCore(planes, core) {
     hasGroups(pod) && ["group", pod.groupOf(core)],
     ["host task", core.task],
     core.speed !== 1 && ["speed", `${digits(core.speed)} of normal`],
-    pod.replicas > 1 && ["next replica", `on chip ${next.chip.at}`],
+    pod.replicas > 1 && ["next replica", `on chip ${next.chip.name}`],
   ];
   const first = pod.groupOf(core) * pod.groupSize;
   const kin = hasGroups(pod) ? outline(pod.coresOf(first, pod.groupSize)) : "";

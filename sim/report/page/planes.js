@@ -7,20 +7,23 @@ const isSlow = ({ speed }) => speed > 0 && speed !== 1;
 
 class Pod {
   constructor({ machine, cores_per_replica: coresPerReplica, group_sizes: sizes, replicas }) {
-    const { extent, cores_per_chip: coresPerChip } = machine;
-    Object.assign(this, { extent, coresPerChip, coresPerReplica, replicas });
+    const { extent, slices, cores_per_chip: coresPerChip } = machine;
+    Object.assign(this, { extent, slices, coresPerChip, coresPerReplica, replicas });
+    this.shownSlice = 0;
+    this.sliceChips = extent[0] * extent[1] * extent[2];
     // Batch-norm layers may differ in the size of their groups. One size is shown at a time.
     this.groupSizes = sizes.filter((size) => size > 1 && size < replicas);
     this.groupSize = this.groupSizes[0] ?? replicas;
-    this.chips = range(extent[0] * extent[1] * extent[2]).map((id) => ({
-      at: [
+    this.chips = range(slices * this.sliceChips).map((id) => {
+      const at = [
         id % extent[0],
         Math.floor(id / extent[0]) % extent[1],
-        Math.floor(id / extent[0] / extent[1]),
-      ],
-      cores: [],
-      ports: [],
-    }));
+        Math.floor(id / extent[0] / extent[1]) % extent[2],
+      ];
+      const slice = Math.floor(id / this.sliceChips);
+      const suffix = slices > 1 ? `,${slice}` : ""; // Ends the names of it and of its cores.
+      return { at, slice, suffix, name: `${at}${suffix}`, cores: [], ports: [] };
+    });
     this.cores = machine.cores.map(([task, speed], id) => {
       const chip = this.chips[Math.floor(id / coresPerChip)];
       const core = { chip, index: id % coresPerChip, task, speed, replica: null };
@@ -43,7 +46,7 @@ class Pod {
     const [axis, sign] = [port >> 1, port & 1 ? -1 : 1];
     const wraps = source.at[axis] === (sign > 0 ? this.extent[axis] - 1 : 0);
     const twists = source.at.some((place, other) => other !== axis && place !== target.at[other]);
-    const name = `${source.at}:${sign > 0 ? "+" : "-"}${AXES[axis]}`;
+    const name = `${source.name}:${sign > 0 ? "+" : "-"}${AXES[axis]}`;
     const busySeconds = load ? load / (speed * bytesPerSecond) : 0;
     source.ports[port] = {
       name,
@@ -118,7 +121,7 @@ class Planes {
   }
 
   shows(chip) {
-    return this.#slot(chip) in this.shown;
+    return chip.slice === this.pod.shownSlice && this.#slot(chip) in this.shown;
   }
 
   /** The point that lies `du` and `dv` pitches from a chip's centre. */
@@ -152,7 +155,8 @@ class Planes {
     });
     if (Math.max(Math.abs(du), Math.abs(dv)) > 0.5 + Planes.#MARGIN) return null;
     const [sideX, sideY] = this.pod.extent;
-    return { chip: this.pod.chips[at[0] + sideX * (at[1] + sideY * at[2])], du, dv };
+    const first = this.pod.shownSlice * this.pod.sliceChips;
+    return { chip: this.pod.chips[first + at[0] + sideX * (at[1] + sideY * at[2])], du, dv };
   }
 
   get linksInPlane() {

@@ -75,14 +75,14 @@ class TrafficMap {
     const facts = chip.ports
       .filter(Boolean)
       .map((link) => [link.name, link.speed ? bytes(link.load) : "failed"]);
-    return { title: `chip ${chip.at}`, facts, focus: this.#chipOutline(chip) };
+    return { title: `chip ${chip.name}`, facts, focus: this.#chipOutline(chip) };
   }
 
   #describeLink(link) {
     const { target } = link;
     const wraparound = link.twists ? "twisted wraparound" : "wraparound";
     const facts = [
-      ["to chip", `${target.at}${link.wraps ? `, by ${wraparound}` : ""}`],
+      ["to chip", `${target.name}${link.wraps ? `, by ${wraparound}` : ""}`],
       link.speed !== 1 && ["speed", link.speed ? `${digits(link.speed)} of normal` : "failed"],
       ["carries", bytes(link.load)],
       link.load > 0 && ["busy for", `${seconds(link.busySeconds)}, ${this.#share(link)}`],
@@ -96,7 +96,9 @@ class TrafficMap {
     const { pod, planes } = this;
     const shapes = new Shapes();
     if (pod.extent[this.chipAxis] === 1) {
-      for (const chip of pod.chips) shapes.add("var(--wire)", this.#chipOutline(chip));
+      for (const chip of pod.chips.filter((each) => planes.shows(each))) {
+        shapes.add("var(--wire)", this.#chipOutline(chip));
+      }
     }
     for (const link of this.links.filter(({ speed }) => speed > 0)) {
       shapes.add(this.#color(link), this.#outline(link));
@@ -113,7 +115,7 @@ class TrafficMap {
 
   #scale() {
     const { busiest } = this;
-    if (!busiest) return html("span", {}, "No data leaves a chip.");
+    if (!busiest) return html("span", {}, "No link carries data.");
     const most = `${this.#share(busiest)} (${bytes(busiest.load)})`;
     if (this.isEven) return swatch(heatColor(1), `each link in use is busy for ${most}`);
     const colors = range(7).map((i) => heatColor(i / 6));
