@@ -13,12 +13,12 @@ typedef struct {
 static void measure_run(podsim_router *router, const int32_t *chips, int32_t count, tally *sum) {
     if (count < 2) return;
     for (int32_t i = 1; i < count; i++) {
-        const int32_t hops = podsim_router_route(router, chips[i - 1], chips[i]).hops;
+        const int32_t hops = podsim_router_hops(router, chips[i - 1], chips[i]);
         sum->hops.hops_max = PODSIM_MAX(sum->hops.hops_max, hops);
         sum->total += hops;
     }
     sum->pairs += count - 1;
-    const int32_t closing = podsim_router_route(router, chips[count - 1], chips[0]).hops;
+    const int32_t closing = podsim_router_hops(router, chips[count - 1], chips[0]);
     const int32_t diameter = podsim_router_diameter(router, chips, count);
     sum->hops.closing_hops_max = PODSIM_MAX(sum->hops.closing_hops_max, closing);
     sum->hops.diameter = PODSIM_MAX(sum->hops.diameter, diameter);
