@@ -23,8 +23,10 @@ static void number_results(podsim_program *program) {
     }
 }
 
-/* A group of one core keeps its input. */
+/* A group of one core keeps its input, unless a permute has it send to nobody. */
 static void keep_lone_inputs(podsim_program *program) {
+    if (program->plan->op == PODSIM_PERMUTE && podsim_pairs_source(&program->plan->pairs, 1, 0) < 0)
+        return;
     for (int32_t group = 0; group < program->plan->groups.count; group++) {
         int32_t core = podsim_program_hosted(program, podsim_program_slot(program, group, 0));
         if (core < 0 || podsim_groups_size_of(&program->plan->groups, group) > 1) continue;

@@ -56,6 +56,10 @@ static double expected(const trial *t, int32_t group, int32_t member, int64_t in
         return input(t, group, (int32_t)(index / block), member * block + index % block);
     case PODSIM_BROADCAST: return input(t, group, 0, index);
     default:
+        if (t->collective.targets) {
+            int32_t source = size_of(t, group) - 1 - member;
+            return source % 3 ? input(t, group, source, index) : 0;
+        }
         return input(t, group,
                      (member + 2 * size_of(t, group) - t->collective.shift) % size_of(t, group),
                      index);
@@ -120,6 +124,18 @@ static uint32_t largest_exact(podsim_dtype dtype) {
     return dtype == PODSIM_BFLOAT16 ? 1U << 8 : dtype == PODSIM_FLOAT16 ? 1U << 11 : 1U << 24;
 }
 
+/* A permute that mirrors the group, but in which every third member sends nothing. NULL if the
+ * groups are unequal. */
+static const int32_t *mirror_targets(const trial *t, podsim_arena *arena) {
+    const podsim_groups *groups = &t->setup->scene.groups;
+    for (int32_t group = 0; group < groups->count; group++)
+        if (size_of(t, group) != groups->size) return NULL;
+    int32_t *targets = PODSIM_NEW(arena, int32_t, groups->size);
+    for (int32_t m = 0; targets && m < groups->size; m++)
+        targets[m] = m % 3 ? groups->size - 1 - m : -1;
+    return targets;
+}
+
 /* `length` is that of a block if the op has blocks. `types` picks among TYPE_CHOICES. */
 static void check(const setup *s, podsim_collective_op op, size_t algorithm, int64_t length,
                   int32_t types) {
@@ -133,12 +149,13 @@ static void check(const setup *s, podsim_collective_op op, size_t algorithm, int
                                                 : length)};
     t.largest_sum =
         PODSIM_MIN(largest_exact(t.payload.wire_type), largest_exact(t.payload.sum_type));
-    const podsim_plan *plan = test_scene_plan(&s->scene, t.collective, algorithm);
-    if (!plan) return;
+    if (!podsim_algorithm_does(algorithm, op)) return;
 
     podsim_error err;
     podsim_executor *executor;
     podsim_arena arena = {0};
+    if (op == PODSIM_PERMUTE && runs % 2) t.collective.targets = mirror_targets(&t, &arena);
+    const podsim_plan *plan = test_scene_plan(&s->scene, t.collective, algorithm);
     size_t stride_bytes = (size_t)t.payload.count * podsim_dtype_bytes(t.payload.carrier);
     void *inputs = podsim_arena_alloc(&arena, s->hosting.count, stride_bytes);
     if (!inputs) stop_test("no memory");
