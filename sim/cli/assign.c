@@ -198,7 +198,7 @@ static podsim_status describe(const podsim_call *call, const podsim_machine *mac
 
 /* TensorFlow's default is one replica. A configuration is shown as `run` would place it. */
 static podsim_status choose_replicas(const podsim_call *call, podsim_error *err) {
-    podsim_assignment_config *assignment = &call->config->assignment;
+    const podsim_assignment_config *assignment = &call->config->assignment;
     bool fills = podsim_call_option(call, "fill");
     if (fills && assignment->replicas != PODSIM_UNSET &&
         !podsim_config_is_from_file(call->config, "assignment.replicas"))
@@ -206,7 +206,8 @@ static podsim_status choose_replicas(const podsim_call *call, podsim_error *err)
     if (fills) return podsim_config_set(call->config, "assignment.replicas", "null", "--fill", err);
     bool is_counted = call->operands[0] || call->config->mesh.axes || assignment->file ||
                       assignment->core_assignment.items;
-    if (assignment->replicas == PODSIM_UNSET && !is_counted) assignment->replicas = 1;
+    if (assignment->replicas == PODSIM_UNSET && !is_counted)
+        return podsim_config_set(call->config, "assignment.replicas", "1", "the default", err);
     return PODSIM_OK;
 }
 
@@ -227,6 +228,7 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
     PODSIM_CHECK(call->operands[0] ? podsim_call_configure_step(call, &stored, err)
                                    : podsim_call_configure(call, NULL, err));
     PODSIM_CHECK(choose_replicas(call, err));
+    PODSIM_CHECK(podsim_config_resolve(call->config, err));
     PODSIM_CHECK(place(call->config, &machine, err));
     podsim_machine_warn_of_lost_shape(machine, call->config);
     status = describe(call, machine, &arena, err);

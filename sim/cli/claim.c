@@ -13,7 +13,7 @@ static podsim_status claim(const podsim_call *call, const char *path, podsim_out
     PODSIM_APPEND(&inputs, podsim_call_option(call, "input"));
     const podsim_setting *row;
     for (size_t i = 0; call->config && (row = podsim_setting_at(i)); i++)
-        if (row->is_path) PODSIM_APPEND(&inputs, *podsim_config_path(call->config, row));
+        if (row->is_path) PODSIM_APPEND(&inputs, podsim_config_path(call->config, row));
 
     const podsim_output_spec spec = {.path = path,
                                      .force = podsim_call_option(call, "force") != NULL,
@@ -59,10 +59,10 @@ podsim_status podsim_call_claim_result(const podsim_call *call, const char *path
 }
 
 podsim_status podsim_call_commit(const podsim_call *call, podsim_output *output,
-                                 podsim_result_kind kind, podsim_h5_content_fn *content,
-                                 void *context, podsim_error *err) {
+                                 podsim_result_kind kind, const podsim_derived_settings *derived,
+                                 podsim_h5_content_fn *content, void *context, podsim_error *err) {
     char *yaml;
-    PODSIM_TRY(podsim_config_write(call->config, &yaml, err));
+    PODSIM_TRY(podsim_config_write_stored(call->config, derived, &yaml, err));
     const podsim_commit commit = {.kind = kind,
                                   .complete = true,
                                   .config = yaml,

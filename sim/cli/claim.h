@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/cli/command.h"
+#include "sim/config/resolve.h"
 #include "sim/result/output.h"
 
 /* Collective. Claims the path on rank 0, under the command's --force and --resume. The inputs that
@@ -20,5 +21,5 @@ bool podsim_path_ends_in(const char *path, const char *ending); /* In any case. 
 
 /* On rank 0. Commits a complete result, with the call's config. */
 podsim_status podsim_call_commit(const podsim_call *call, podsim_output *output,
-                                 podsim_result_kind kind, podsim_h5_content_fn *content,
-                                 void *context, podsim_error *err);
+                                 podsim_result_kind kind, const podsim_derived_settings *derived,
+                                 podsim_h5_content_fn *content, void *context, podsim_error *err);

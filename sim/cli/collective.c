@@ -139,6 +139,7 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
     PODSIM_CHECK(podsim_call_configure(call, NULL, err));
     PODSIM_CHECK(read_collective(call, &pricing.collective, err));
     PODSIM_CHECK(read_sizes(call, &sizes, err));
+    PODSIM_CHECK(podsim_config_resolve(call->config, err));
     PODSIM_CHECK(podsim_machine_create(call->config, &machine, err));
     pricing.machine = machine;
     pricing.config = call->config;

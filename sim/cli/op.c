@@ -85,7 +85,7 @@ static podsim_status commit_and_print(const podsim_call *call, podsim_op *op, po
 }
 
 static podsim_status run(podsim_call *call, podsim_error *err) {
-    podsim_op op;
+    podsim_op op = {0};
     podsim_output *output = NULL;
     char *config = NULL;
     const char *path = podsim_call_option(call, "output");
@@ -93,10 +93,13 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
     PODSIM_TRY(podsim_call_configure(call, call->operands[1], err));
     PODSIM_TRY(podsim_call_claim_result(call, path, "", &output, err));
 
-    podsim_status status = podsim_op_prepare(
-        &op, call->operands[0], podsim_call_option(call, "input"), call->config, call->comm, err);
+    podsim_status status = podsim_config_resolve(call->config, err);
+    if (!status)
+        status = podsim_op_prepare(&op, call->operands[0], podsim_call_option(call, "input"),
+                                   call->config, call->comm, err);
     if (!status && writes) status = check_room(path, op.output_bytes, err);
-    if (!status && writes) status = podsim_config_write(call->config, &config, err);
+    if (!status && writes)
+        status = podsim_config_write_stored(call->config, &op.derived, &config, err);
     PODSIM_CHECK(podsim_host_agree(call->comm, status, err));
     PODSIM_CHECK(podsim_op_compare_ranks(&op, err));
     status =

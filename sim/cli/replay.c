@@ -1,8 +1,8 @@
 #include <inttypes.h>
 
 #include "sim/cli/claim.h"
+#include "sim/cli/moved_data.h"
 #include "sim/host/host.h"
-#include "sim/replay/moved_data.h"
 #include "sim/replay/replay.h"
 #include "sim/replay/wrong_sums.h"
 #include "sim/text/json.h"

@@ -65,7 +65,9 @@ static podsim_status prepare(job *j, podsim_error *err) {
         PODSIM_TRY(
             podsim_call_configure_text(call, "the built-in example", podsim_config_example(), err));
     PODSIM_TRY(podsim_call_claim_result(call, j->path, "", &j->output, err));
-    if (j->resume) PODSIM_TRY(open_stored(j, err));
+    PODSIM_TRY(j->resume
+                   ? open_stored(j, err)
+                   : podsim_host_agree(call->comm, podsim_config_resolve(call->config, err), err));
 
     podsim_run_options options = {.stored = j->stored.file, .resume = j->resume};
     podsim_status status = podsim_run_create(call->config, call->comm, &options, &j->run, err);

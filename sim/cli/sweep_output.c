@@ -49,20 +49,10 @@ static podsim_status write_ranking(podsim_h5_writer *writer, void *ranking, pods
     return PODSIM_OK;
 }
 
-/* The time limit is this job's alone. */
-static podsim_status write_config(const podsim_config *config, char **yaml, podsim_error *err) {
-    podsim_config *lasting;
-    podsim_status status = podsim_config_copy(config, &lasting, err);
-    if (!status) status = podsim_config_set(lasting, "output.max_time", "null", "sweep", err);
-    if (!status) status = podsim_config_write(lasting, yaml, err);
-    podsim_config_destroy(lasting);
-    return status;
-}
-
 static podsim_status commit_result(const podsim_sweep_output *output, podsim_ranking *ranking,
                                    podsim_error *err) {
     char *yaml;
-    PODSIM_TRY(write_config(output->call->config, &yaml, err));
+    PODSIM_TRY(podsim_config_write_stored(output->call->config, NULL, &yaml, err));
     const podsim_commit commit = {.kind = PODSIM_RESULT_SWEEP,
                                   .complete = ranking->pending_count == 0,
                                   .config = yaml,

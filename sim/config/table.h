@@ -23,8 +23,9 @@ extern const podsim_section *const podsim_sections[];
 const podsim_setting *podsim_setting_at(size_t index);
 
 /* The field of a row that has `is_path`. */
-static inline const char **podsim_config_path(podsim_config *config, const podsim_setting *row) {
-    return (const char **)((char *)config + row->offset);
+static inline const char *podsim_config_path(const podsim_config *config,
+                                             const podsim_setting *row) {
+    return *(const char *const *)((const char *)config + row->offset);
 }
 
 /* What follows `outer` and its dot in `key`: "" if the two are equal, NULL if `key` lies elsewhere.

@@ -46,7 +46,7 @@ static podsim_status get_program(const podsim_workload_config *workload,
     return PODSIM_OK;
 }
 
-podsim_status podsim_hlo_create_machine(podsim_config *config, podsim_machine **out,
+podsim_status podsim_hlo_create_machine(const podsim_config *config, podsim_machine **out,
                                         podsim_error *err) {
     static const podsim_mesh_axis axis = {"devices", -1};
     return podsim_machine_create_with_mesh(config, &(podsim_mesh_spec){&axis, .axis_count = 1}, out,

@@ -12,7 +12,7 @@ bool podsim_hlo_is_module(const char *path);
 podsim_status podsim_hlo_default_slice(const podsim_hlo_program *program, podsim_config *config,
                                        podsim_error *err);
 /* Without a mesh the devices lie along one axis. */
-podsim_status podsim_hlo_create_machine(podsim_config *config, podsim_machine **out,
+podsim_status podsim_hlo_create_machine(const podsim_config *config, podsim_machine **out,
                                         podsim_error *err);
 /* Refuses a machine whose mesh has not as many positions as the module has devices. */
 podsim_status podsim_hlo_emit(const podsim_config *config, const podsim_machine *machine,

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "replica/layers/spec.h"
+#include "sim/result/settings.h"
 
 static bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
@@ -47,13 +48,6 @@ podsim_status podsim_view_load_digests(podsim_view *view, podsim_digests *out, p
     if (!values) return PODSIM_OUT_OF_MEMORY(err);
     out->values = values;
     return podsim_h5_read(result->file, "/steps/digests", PODSIM_UINT64, shape, values, err);
-}
-
-static podsim_status read_config(podsim_view *view, podsim_error *err) {
-    const podsim_result *result = &view->result;
-    PODSIM_TRY(podsim_config_create(&view->config, err));
-    return podsim_config_read(view->config, result->path, result->config, strlen(result->config),
-                              err);
 }
 
 /* A size below 1 stands for the model's. */
@@ -112,7 +106,7 @@ podsim_status podsim_view_open(const char *path, podsim_view *view, podsim_error
     *view = (podsim_view){0};
     PODSIM_TRY(podsim_result_open(path, &view->result, err));
     PODSIM_TRY(podsim_h5_verify(view->result.file, err));
-    PODSIM_TRY(read_config(view, err));
+    PODSIM_TRY(podsim_result_read_config(&view->result, &view->config, err));
     if (view->result.kind == PODSIM_RESULT_SWEEP)
         return podsim_ranking_read(view->result.file, &view->ranking, err);
     PODSIM_TRY(read_machine(view, err));

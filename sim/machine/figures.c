@@ -126,11 +126,8 @@ static const podsim_chip *find_base(const podsim_config *config, const podsim_ch
     return base;
 }
 
-podsim_status podsim_chip_resolve(podsim_config *config, const podsim_chip *fallback,
+podsim_status podsim_chip_resolve(const podsim_config *config, const podsim_chip *fallback,
                                   podsim_chip *chip, podsim_error *err) {
-    if (config->chip.file)
-        PODSIM_TRY(podsim_config_include(config, "chip", config->chip.file, err));
-    config->chip.file = NULL;
     const podsim_chip *base = find_base(config, fallback);
     *chip = base ? *base : (podsim_chip){0};
     if (config->chip.name && !podsim_chip_is_called(chip, config->chip.name)) *chip->alias = '\0';

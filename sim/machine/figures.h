@@ -29,6 +29,6 @@ podsim_status podsim_figure_set_text(const podsim_figure *figure, const char *te
                                      podsim_chip *chip, podsim_error *err);
 
 /* The chip that a config describes: the generation that its slice or chip.name names, or else
- * `fallback`, with the chip settings on top. Those of chip.file move into the config. */
-podsim_status podsim_chip_resolve(podsim_config *config, const podsim_chip *fallback,
+ * `fallback`, with the chip settings on top. */
+podsim_status podsim_chip_resolve(const podsim_config *config, const podsim_chip *fallback,
                                   podsim_chip *chip, podsim_error *err);

@@ -1,5 +1,7 @@
 #include "sim/machine/machine.h"
 
+#include <assert.h>
+
 #include "sim/machine/figures.h"
 #include "sim/machine/mesh.h"
 #include "sim/machine/settings.h"
@@ -12,7 +14,7 @@ enum { MAX_PROTO_BYTES = 64 << 20 };
 
 /* What the settings say, before any of it is tried on a pod. */
 typedef struct {
-    podsim_config *config;
+    const podsim_config *config;
     podsim_chip chip;
     podsim_topology topology; /* Of rank 0 for a slice. */
     podsim_topology *parsed;  /* Owns the topology's devices, if it has any. */
@@ -20,9 +22,9 @@ typedef struct {
     podsim_mesh_spec mesh; /* Without axes, the placement holds. */
     bool is_workload;
     podsim_arena scratch;
-} order;
+} machine_spec;
 
-static podsim_status read_topology(order *wanted, podsim_error *err) {
+static podsim_status read_topology(machine_spec *wanted, podsim_error *err) {
     const podsim_pod_config *pod = &wanted->config->pod;
     if (pod->topology_proto) {
         podsim_file_content file;
@@ -39,36 +41,24 @@ static podsim_status read_topology(order *wanted, podsim_error *err) {
     return PODSIM_OK;
 }
 
-static bool has_topology(const order *wanted) {
+static bool has_topology(const machine_spec *wanted) {
     return wanted->config->pod.topology_proto || wanted->config->pod.mesh_shape.items;
 }
 
-/* With a topology, pod.slice only names the generation. But a slice with a shape, given on the
- * command line, replaces a topology that a file gave. */
-static void let_slice_replace_topology(podsim_config *config) {
-    podsim_pod_config *pod = &config->pod;
-    const char *topology = pod->topology_proto ? "pod.topology_proto" : "pod.mesh_shape";
-    if (!pod->slice || podsim_config_is_from_file(config, "pod.slice")) return;
-    if (!podsim_slice_has_shape(pod->slice) || !podsim_config_is_from_file(config, topology))
-        return;
-    pod->topology_proto = NULL;
-    pod->mesh_shape = (podsim_ints){0};
-}
-
-static podsim_status read_order(order *wanted, podsim_error *err) {
+static podsim_status read_spec(machine_spec *wanted, podsim_error *err) {
     podsim_pod_spec plain;
-    let_slice_replace_topology(wanted->config);
+    assert(!wanted->config->chip.file && !wanted->config->assignment.file);
     PODSIM_TRY(read_topology(wanted, err));
     PODSIM_TRY(has_topology(wanted)
                    ? podsim_pod_spec_from_topology(&wanted->topology, NULL, &plain, err)
                    : podsim_pod_spec_from_slice("v3-8", NULL, &plain, err));
     PODSIM_TRY(podsim_chip_resolve(wanted->config, &plain.chip, &wanted->chip, err));
-    PODSIM_TRY(podsim_config_load_assignment(wanted->config, err));
     return podsim_placement_from_config(wanted->config, &wanted->placement, err);
 }
 
 /* If the slice names a generation other than the chip's, only its shape is used. */
-static podsim_status spec_of_slice(const order *wanted, podsim_pod_spec *spec, podsim_error *err) {
+static podsim_status spec_of_slice(const machine_spec *wanted, podsim_pod_spec *spec,
+                                   podsim_error *err) {
     const char *slice = wanted->config->pod.slice;
     bool is_own = podsim_chip_is_called(&wanted->chip, podsim_slice_generation(slice).text);
     PODSIM_TRY(podsim_pod_spec_from_slice(slice, is_own ? &wanted->chip : NULL, spec, err));
@@ -77,7 +67,7 @@ static podsim_status spec_of_slice(const order *wanted, podsim_pod_spec *spec, p
 }
 
 /* With a topology, pod.slice only names the generation, and may be just that: "v4". */
-static podsim_status spec_of_topology(const order *wanted, podsim_pod_spec *spec,
+static podsim_status spec_of_topology(const machine_spec *wanted, podsim_pod_spec *spec,
                                       podsim_error *err) {
     const char *slice = wanted->config->pod.slice;
     if (slice && !podsim_chip_is_called(&wanted->chip, slice))
@@ -85,14 +75,14 @@ static podsim_status spec_of_topology(const order *wanted, podsim_pod_spec *spec
     return podsim_pod_spec_from_topology(&wanted->topology, &wanted->chip, spec, err);
 }
 
-static int32_t count_slices(const order *wanted) {
+static int32_t count_slices(const machine_spec *wanted) {
     const podsim_mesh_spec *mesh = &wanted->mesh;
     if (wanted->config->pod.slices != PODSIM_UNSET) return wanted->config->pod.slices;
     int64_t product = podsim_mesh_spec_product(mesh->across_slices, mesh->across_count);
     return (int32_t)PODSIM_MIN(product, INT32_MAX);
 }
 
-static podsim_status build_pod(order *wanted, podsim_pod_spec spec, podsim_pod **pod,
+static podsim_status build_pod(machine_spec *wanted, podsim_pod_spec spec, podsim_pod **pod,
                                podsim_error *err) {
     const podsim_pod_config *config = &wanted->config->pod;
     spec.twisted = config->twisted;
@@ -106,7 +96,8 @@ static podsim_status build_pod(order *wanted, podsim_pod_spec spec, podsim_pod *
     return status;
 }
 
-static bool is_lack_of_room(const order *wanted, const podsim_pod *pod, const podsim_error *err) {
+static bool is_lack_of_room(const machine_spec *wanted, const podsim_pod *pod,
+                            const podsim_error *err) {
     if (wanted->mesh.axis_count)
         return podsim_mesh_spec_product(wanted->mesh.axes, wanted->mesh.axis_count) >
                podsim_pod_slice_cores(pod);
@@ -115,7 +106,7 @@ static bool is_lack_of_room(const order *wanted, const podsim_pod *pod, const po
            strcmp(err->setting, "assignment.core_assignment") == 0;
 }
 
-static podsim_status place_replicas(const order *wanted, podsim_machine *machine,
+static podsim_status place_replicas(const machine_spec *wanted, podsim_machine *machine,
                                     podsim_error *err) {
     const podsim_assignment_config *config = &wanted->config->assignment;
     podsim_ints own = config->core_assignment;
@@ -132,7 +123,7 @@ static podsim_status place_replicas(const order *wanted, podsim_machine *machine
                                          own.inner[1], &machine->assignment, err);
 }
 
-static podsim_status place(const order *wanted, podsim_machine *machine, podsim_error *err) {
+static podsim_status place(const machine_spec *wanted, podsim_machine *machine, podsim_error *err) {
     if (wanted->mesh.axis_count)
         return podsim_machine_lay_out(machine, wanted->config, &wanted->mesh, wanted->is_workload,
                                       err);
@@ -141,7 +132,7 @@ static podsim_status place(const order *wanted, podsim_machine *machine, podsim_
 }
 
 /* Adds a hint to the error if the locality packer, which rotates blocks, would fit them. */
-static void offer_locality(const order *wanted, const podsim_pod *pod, podsim_error *err) {
+static void offer_locality(const machine_spec *wanted, const podsim_pod *pod, podsim_error *err) {
     podsim_placement turned = wanted->placement;
     turned.packer = "locality";
     podsim_assignment *assignment;
@@ -152,7 +143,7 @@ static void offer_locality(const order *wanted, const podsim_pod *pod, podsim_er
     podsim_assignment_destroy(assignment);
 }
 
-static podsim_status build_given(order *wanted, podsim_machine *machine, podsim_error *err) {
+static podsim_status build_given(machine_spec *wanted, podsim_machine *machine, podsim_error *err) {
     podsim_pod_spec spec;
     PODSIM_TRY((has_topology(wanted) ? spec_of_topology : spec_of_slice)(wanted, &spec, err));
     PODSIM_TRY(build_pod(wanted, spec, &machine->pod, err));
@@ -164,7 +155,7 @@ static podsim_status build_given(order *wanted, podsim_machine *machine, podsim_
 }
 
 /* Whether the replicas would not fit even without the faults and the wiring that were asked for. */
-static bool is_too_small(const order *wanted, const podsim_pod_spec *healthy) {
+static bool is_too_small(const machine_spec *wanted, const podsim_pod_spec *healthy) {
     podsim_machine trial = {0};
     podsim_error refusal;
     bool lacks_room = !podsim_pod_create(healthy, &trial.pod, &refusal) &&
@@ -178,7 +169,8 @@ static bool is_too_small(const order *wanted, const podsim_pod_spec *healthy) {
 
 /* Tries the chip's slices from the smallest up. A fault may lie outside those that are too small.
  */
-static podsim_status build_smallest(order *wanted, podsim_machine *machine, podsim_error *err) {
+static podsim_status build_smallest(machine_spec *wanted, podsim_machine *machine,
+                                    podsim_error *err) {
     int32_t extent[PODSIM_AXES];
     podsim_status status = PODSIM_EINPUT;
     for (int32_t i = 0; status && podsim_chip_slice(&wanted->chip, i, extent); i++) {
@@ -191,28 +183,23 @@ static podsim_status build_smallest(order *wanted, podsim_machine *machine, pods
         if (!status) status = place(wanted, machine, err);
         if (status && !(machine->pod && is_lack_of_room(wanted, machine->pod, err))) break;
     }
-    if (status) return status;
-    podsim_machine_text name = podsim_machine_slice_name(machine);
-    wanted->config->pod.slice =
-        podsim_arena_copy(podsim_config_arena(wanted->config), &name, 1, sizeof name);
-    return wanted->config->pod.slice ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err);
+    return status;
 }
 
-static podsim_status create(podsim_config *config, const podsim_mesh_spec *fallback,
+static podsim_status create(const podsim_config *config, const podsim_mesh_spec *fallback,
                             podsim_machine **out, podsim_error *err) {
     podsim_status status;
-    order wanted = {.config = config,
-                    .is_workload = fallback || podsim_config_given(config, "workload")};
+    machine_spec wanted = {.config = config,
+                           .is_workload = fallback || podsim_config_given(config, "workload")};
     podsim_machine *machine = calloc(1, sizeof *machine);
     *out = NULL;
     if (!machine) return PODSIM_OUT_OF_MEMORY(err);
-    PODSIM_CHECK(read_order(&wanted, err));
+    PODSIM_CHECK(read_spec(&wanted, err));
     PODSIM_CHECK(
         podsim_mesh_spec_from_config(config, fallback, &wanted.scratch, &wanted.mesh, err));
     bool is_given = config->pod.slice || has_topology(&wanted);
     PODSIM_CHECK((is_given ? build_given : build_smallest)(&wanted, machine, err));
     machine->is_filled = wanted.placement.fill && !config->assignment.core_assignment.items;
-    config->assignment.replicas = machine->assignment->replica_count;
     *out = machine;
 done:
     if (status) podsim_machine_destroy(machine);
@@ -221,23 +208,28 @@ done:
     return status;
 }
 
-podsim_status podsim_machine_create_even_if_empty(podsim_config *config, podsim_machine **out,
+podsim_status podsim_machine_create_even_if_empty(const podsim_config *config, podsim_machine **out,
                                                   podsim_error *err) {
     return create(config, NULL, out, err);
 }
 
-podsim_status podsim_machine_create_with_mesh(podsim_config *config,
+podsim_status podsim_machine_create_with_mesh(const podsim_config *config,
                                               const podsim_mesh_spec *fallback,
                                               podsim_machine **out, podsim_error *err) {
     return create(config, fallback, out, err);
 }
 
-podsim_status podsim_machine_create(podsim_config *config, podsim_machine **out,
+podsim_status podsim_machine_create(const podsim_config *config, podsim_machine **out,
                                     podsim_error *err) {
     *out = NULL;
     if (config->assignment.replicas == 0)
         return PODSIM_REFUSE(err, "assignment.replicas", "this needs at least 1 replica, not 0");
     return podsim_machine_create_even_if_empty(config, out, err);
+}
+
+void podsim_machine_derive_settings(const podsim_machine *machine, podsim_derived_settings *out) {
+    snprintf(out->slice, sizeof out->slice, "%s", podsim_machine_slice_name(machine).text);
+    out->replicas = machine->assignment->replica_count;
 }
 
 void podsim_machine_destroy(podsim_machine *machine) {

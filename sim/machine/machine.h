@@ -6,7 +6,7 @@
 
 #include <podsim/mesh.h>
 
-#include "sim/config/config.h"
+#include "sim/config/resolve.h"
 #include "sim/h5/reader.h"
 #include "sim/h5/writer.h"
 #include "topology/assignment.h"
@@ -23,20 +23,22 @@ typedef struct {
 
 /* Builds what the pod, chip and assignment settings describe, with model.group_size and seed for
  * the packer. Without assignment.replicas it places as many as fit, and without a slice it takes
- * the smallest v3 slice that holds them; it stores both in the config. A chip file's figures take
- * its place there. *out is NULL on failure.
+ * the smallest v3 slice that holds them. The config has been resolved. *out is NULL on failure.
  *
  * With mesh.axes, a workload has one replica of all the cores, in the mesh's order. Anything else
  * has a replica for each index of the axis "data" or "replicas", or else of the outermost. */
-podsim_status podsim_machine_create(podsim_config *config, podsim_machine **out, podsim_error *err);
+podsim_status podsim_machine_create(const podsim_config *config, podsim_machine **out,
+                                    podsim_error *err);
 /* For a workload that always has a mesh: `fallback` stands in for mesh.axes if that is not set. */
-podsim_status podsim_machine_create_with_mesh(podsim_config *config,
+podsim_status podsim_machine_create_with_mesh(const podsim_config *config,
                                               const podsim_mesh_spec *fallback,
                                               podsim_machine **out, podsim_error *err);
 /* The same, but it allows zero replicas, as TensorFlow does. Nothing can run on those. */
-podsim_status podsim_machine_create_even_if_empty(podsim_config *config, podsim_machine **out,
+podsim_status podsim_machine_create_even_if_empty(const podsim_config *config, podsim_machine **out,
                                                   podsim_error *err);
 void podsim_machine_destroy(podsim_machine *machine); /* Accepts NULL. */
+/* Sets the slice and the count of replicas. */
+void podsim_machine_derive_settings(const podsim_machine *machine, podsim_derived_settings *out);
 
 /* Whether the mesh is the user's or a front end's, and not the assignment's. */
 bool podsim_machine_has_named_mesh(const podsim_machine *machine);

@@ -45,10 +45,6 @@ int32_t podsim_machine_replica_axis(const podsim_machine *machine) {
     return machine->assignment->replica_count == 1 ? PODSIM_NO_AXIS : replica_axis(machine->mesh);
 }
 
-bool podsim_machine_has_named_mesh(const podsim_machine *machine) {
-    return strcmp(machine->assignment->packer, PODSIM_MESH_PACKER) == 0;
-}
-
 /* Whether the user gave a setting, other than in a file whose assignment --mesh replaces. */
 static bool still_holds(const podsim_config *config, const char *key) {
     return podsim_config_given(config, key) &&
@@ -75,7 +71,6 @@ static podsim_status check_alone(const podsim_machine *machine, const podsim_con
     const podsim_assignment_config *given = &config->assignment;
     if (given->computation_shape.items) return refuse_block(machine, given->computation_shape, err);
     const char *other = given->computation_stride.items ? "assignment.computation_stride"
-                        : given->file                   ? "assignment.file"
                         : given->core_assignment.items  ? "assignment.core_assignment"
                                                         : NULL;
     if (still_holds(config, "assignment.packer") && strcmp(given->packer, "tensorflow") != 0)

@@ -72,6 +72,10 @@ podsim_machine_text podsim_machine_describe_pod(const podsim_machine *machine) {
     return text;
 }
 
+bool podsim_machine_has_named_mesh(const podsim_machine *machine) {
+    return strcmp(machine->assignment->packer, PODSIM_MESH_PACKER) == 0;
+}
+
 podsim_machine_text podsim_machine_mesh_name(const podsim_machine *machine) {
     return text_of(podsim_spell_mesh(machine->mesh->axes, machine->mesh->sizes.rank).text);
 }

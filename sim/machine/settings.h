@@ -17,6 +17,3 @@ podsim_status podsim_core_place_read(const podsim_pod_spec *spec, const char *se
 
 podsim_status podsim_placement_from_config(const podsim_config *config, podsim_placement *placement,
                                            podsim_error *err);
-
-/* Replaces assignment.file, if there is one, by the assignment.core_assignment that it holds. */
-podsim_status podsim_config_load_assignment(podsim_config *config, podsim_error *err);

@@ -1,6 +1,7 @@
 /* /pod and /assignment of a result file. */
 #include "sim/machine/store.h"
 
+#include "sim/h5/table.h"
 #include "sim/machine/figures.h"
 #include "sim/machine/mesh.h"
 #include "topology/faults.h"
@@ -147,23 +148,6 @@ bool podsim_machine_was_filled(podsim_h5_file *file) {
     return podsim_h5_has_attribute(file, "/assignment", filled_attribute);
 }
 
-/* Integers, with every extent small enough for an int32_t. */
-static podsim_status load_table(podsim_h5_file *file, const char *name, int rank,
-                                podsim_arena *arena, podsim_h5_array *out, podsim_error *err) {
-    PODSIM_TRY(podsim_h5_load(file, name, PODSIM_INT32, rank, arena, out, err));
-    for (int axis = 0; axis < rank; axis++)
-        if (out->shape.dims[axis] < 1 || out->shape.dims[axis] > INT32_MAX)
-            return PODSIM_FAIL(err, PODSIM_EINPUT, "%s: %s has the impossible shape %s",
-                               podsim_h5_path(file), name,
-                               podsim_h5_shape_format(&out->shape).text);
-    return PODSIM_OK;
-}
-
-podsim_status podsim_core_assignment_read(podsim_h5_file *file, podsim_arena *arena,
-                                          podsim_h5_array *out, podsim_error *err) {
-    return load_table(file, "/assignment/core_assignment", 3, arena, out, err);
-}
-
 /* An invalid stored machine is reported as an error in the file, not in a setting. */
 static podsim_status blame_file(podsim_h5_file *file, const char *group, podsim_error *err) {
     podsim_error_blame(err, "");
@@ -224,12 +208,12 @@ static podsim_status read_faults(podsim_h5_file *file, podsim_arena *arena, pods
 static podsim_status read_topology(podsim_h5_file *file, podsim_arena *arena,
                                    podsim_topology *topology, podsim_error *err) {
     podsim_h5_array mesh, devices;
-    PODSIM_TRY(load_table(file, "/pod/mesh_shape", 1, arena, &mesh, err));
+    PODSIM_TRY(podsim_h5_load_table(file, "/pod/mesh_shape", 1, arena, &mesh, err));
     topology->rank = (int32_t)mesh.count;
     memcpy(topology->mesh_shape, mesh.values,
            (size_t)PODSIM_MIN(mesh.count, PODSIM_MESH_AXES) * sizeof(int32_t));
     if (!podsim_h5_has(file, "/pod/device_coordinates")) return PODSIM_OK;
-    PODSIM_TRY(load_table(file, "/pod/device_coordinates", 3, arena, &devices, err));
+    PODSIM_TRY(podsim_h5_load_table(file, "/pod/device_coordinates", 3, arena, &devices, err));
     if (devices.shape.dims[2] != mesh.count)
         return PODSIM_FAIL(err, PODSIM_EINPUT,
                            "%s: /pod/device_coordinates and /pod/mesh_shape differ in rank",
@@ -262,7 +246,7 @@ static podsim_status read_assignment(podsim_h5_file *file, podsim_arena *arena,
                                      podsim_machine *machine, podsim_error *err) {
     podsim_h5_array cores;
     const char *name;
-    PODSIM_TRY(podsim_core_assignment_read(file, arena, &cores, err));
+    PODSIM_TRY(podsim_h5_load_table(file, "/assignment/core_assignment", 3, arena, &cores, err));
     PODSIM_TRY(podsim_h5_load_string(file, "/assignment/packer", arena, &name, err));
     const int64_t *dims = cores.shape.dims;
     if (podsim_assignment_create_from(machine->pod, cores.values, (int32_t)dims[0],

@@ -3,7 +3,7 @@
 
 #include <podsim/assignment.h>
 
-#include "sim/h5/reader.h"
+#include <podsim/internal/arena.h>
 
 typedef struct {
     int32_t *coordinates;      /* [replica][logical core][axis] */
@@ -14,7 +14,3 @@ typedef struct {
 /* The arrays live in the arena. False without memory. */
 bool podsim_core_table_fill(const podsim_assignment *assignment, podsim_arena *arena,
                             podsim_core_table *table);
-
-/* Loads a result's /assignment/core_assignment. Its values and its extents fit an int32_t. */
-podsim_status podsim_core_assignment_read(podsim_h5_file *file, podsim_arena *arena,
-                                          podsim_h5_array *out, podsim_error *err);

@@ -4,25 +4,11 @@
 #include "sim/timing/record.h"
 #include "topology/packing.h"
 
-enum { DEFAULT_REPLICA_BATCH = 16 };
-
-int32_t podsim_training_group_size(const podsim_config *config, int32_t replicas) {
-    return config->model.group_size > 0 ? config->model.group_size : replicas;
-}
-
-int64_t podsim_training_global_batch(const podsim_config *config, int32_t replicas) {
-    const podsim_data_config *data = &config->data;
-    return data->global_batch > 0 ? data->global_batch : data->per_replica_batch * replicas;
-}
-
-static podsim_status choose_batch(podsim_config *config, podsim_training *training,
+static podsim_status choose_batch(const podsim_config *config, podsim_training *training,
                                   podsim_model_frame *frame, podsim_error *err) {
-    podsim_data_config *data = &config->data;
-    if (data->global_batch < 1 && data->per_replica_batch < 1)
-        data->per_replica_batch = DEFAULT_REPLICA_BATCH;
-    training->global_batch = podsim_training_global_batch(config, frame->replicas);
+    training->global_batch = podsim_config_global_batch(config, frame->replicas);
     frame->rows = podsim_ceil_div(training->global_batch, frame->replicas);
-    frame->group_size = podsim_training_group_size(config, frame->replicas);
+    frame->group_size = podsim_config_group_size(config, frame->replicas);
     return podsim_group_size_check(frame->group_size, frame->replicas, err);
 }
 
@@ -44,7 +30,7 @@ static podsim_status choose_loss(const podsim_model_config *model, podsim_model_
     return PODSIM_OK;
 }
 
-static podsim_status build_model(podsim_config *config, const podsim_assignment *assignment,
+static podsim_status build_model(const podsim_config *config, const podsim_assignment *assignment,
                                  podsim_training *training, podsim_error *err) {
     if (config->model.layers.count == 0)
         return PODSIM_REFUSE(err, "model.layers",
@@ -66,38 +52,34 @@ static podsim_status build_model(podsim_config *config, const podsim_assignment 
                                       : (podsim_matmul_precision)config->precision.matmul;
     PODSIM_TRY(choose_batch(config, training, &spec.frame, err));
     PODSIM_TRY(choose_loss(&config->model, &spec.frame, err));
-    PODSIM_TRY(podsim_floatx_set(config->precision.floatx, err));
-    if (!config->precision.policy) config->precision.policy = config->precision.floatx;
-    PODSIM_TRY(podsim_policy_parse(config->precision.policy, &spec.policy, err));
+    PODSIM_TRY(podsim_config_find_policy(config, &spec.input_type, &spec.policy, err));
+    training->derived.policy = spec.policy.name;
     return podsim_model_create(&spec, &training->model, err);
 }
 
-/* With the examples' shape in it, a stored config can be priced where its data is not. */
-static podsim_status record_shape(podsim_config *config, podsim_shape shape, podsim_error *err) {
-    if (config->data.shape.items || config->data.synthetic.shape.items) return PODSIM_OK;
-    config->data.shape.count = shape.rank;
-    config->data.shape.items =
-        podsim_arena_copy(podsim_config_arena(config), shape.dims, shape.rank, sizeof *shape.dims);
-    return config->data.shape.items ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err);
+static void derive_shape(podsim_shape shape, podsim_derived_settings *derived) {
+    _Static_assert(sizeof shape.dims <= sizeof derived->data_shape, "a shape must fit");
+    derived->data_rank = shape.rank;
+    memcpy(derived->data_shape, shape.dims, sizeof shape.dims);
 }
 
-static podsim_status choose_update(podsim_config *config, const podsim_model *model,
+static podsim_status choose_update(const podsim_config *config, podsim_training *training,
                                    podsim_tasks_spec *spec, podsim_error *err) {
-    podsim_optimizer_config *optimizer = &config->optimizer;
-    podsim_collectives_config *collectives = &config->collectives;
-    PODSIM_TRY(podsim_optimizer_find(optimizer->name, &spec->optimizer, err));
-    if (isnan(optimizer->learning_rate))
-        optimizer->learning_rate = strcmp(optimizer->name, "adam") == 0 ? 0.001 : 0.01;
-    if (optimizer->decay != PODSIM_DECAY_NONE && optimizer->decay_steps < 1)
-        optimizer->decay_steps = PODSIM_MAX(config->steps - optimizer->warmup_steps, 1);
-    if (isnan(config->precision.loss_scale))
-        config->precision.loss_scale = model->scales_loss ? PODSIM_LOSS_SCALE_DYNAMIC : 1;
+    const podsim_collectives_config *collectives = &config->collectives;
+    podsim_derived_settings *derived = &training->derived;
+    PODSIM_TRY(podsim_optimizer_find(config->optimizer.name, &spec->optimizer, err));
+    derived->loss_scale = config->precision.loss_scale;
+    if (isnan(derived->loss_scale))
+        derived->loss_scale = training->model->scales_loss ? PODSIM_LOSS_SCALE_DYNAMIC : 1;
 
-    const char *carrier = podsim_dtype_name(model->frame.carrier);
-    if (!collectives->wire_type) collectives->wire_type = carrier;
-    if (!collectives->sum_type) collectives->sum_type = carrier;
-    PODSIM_TRY(podsim_dtype_parse_floating(collectives->wire_type, &spec->wire_type, err));
-    return podsim_dtype_parse_floating(collectives->sum_type, &spec->sum_type, err);
+    spec->wire_type = spec->sum_type = training->model->frame.carrier;
+    if (collectives->wire_type)
+        PODSIM_TRY(podsim_dtype_parse_floating(collectives->wire_type, &spec->wire_type, err));
+    if (collectives->sum_type)
+        PODSIM_TRY(podsim_dtype_parse_floating(collectives->sum_type, &spec->sum_type, err));
+    derived->wire_type = podsim_dtype_name(spec->wire_type);
+    derived->sum_type = podsim_dtype_name(spec->sum_type);
+    return PODSIM_OK;
 }
 
 static podsim_status admit_inputs(const podsim_config *config, const podsim_machine *machine,
@@ -141,19 +123,21 @@ static podsim_status keep_single_bucket(podsim_h5_file *stored, podsim_tasks_spe
     return status;
 }
 
-podsim_status podsim_training_describe(podsim_config *config, const podsim_machine *machine,
+podsim_status podsim_training_describe(const podsim_config *config, const podsim_machine *machine,
                                        podsim_h5_file *stored, podsim_warning_fn *warn,
                                        podsim_training *training, podsim_error *err) {
     podsim_tasks_spec spec = {.assignment = machine->assignment,
                               .bucket_bytes = config->collectives.bucket_size};
     *training = (podsim_training){0};
     PODSIM_TRY(build_model(config, machine->assignment, training, err));
-    PODSIM_TRY(record_shape(config, training->data.shape, err));
-    PODSIM_TRY(choose_update(config, training->model, &spec, err));
+    podsim_machine_derive_settings(machine, &training->derived);
+    derive_shape(training->data.shape, &training->derived);
+    PODSIM_TRY(choose_update(config, training, &spec, err));
     PODSIM_TRY(admit_inputs(config, machine, warn, training, &spec, err));
     if (stored) PODSIM_TRY(keep_single_bucket(stored, &spec, err));
     PODSIM_TRY(podsim_tasks_create(training->model, &spec, &training->tasks, err));
     PODSIM_TRY(podsim_workload_init(&training->workload, machine->assignment, err));
+    training->workload.derived = training->derived;
     training->workload.examples = training->global_batch;
     return podsim_tasks_emit(training->tasks, &training->workload, err);
 }
@@ -164,7 +148,7 @@ void podsim_training_release(podsim_training *training) {
     podsim_model_destroy(training->model);
 }
 
-podsim_status podsim_training_workload(podsim_config *config, const podsim_machine *machine,
+podsim_status podsim_training_workload(const podsim_config *config, const podsim_machine *machine,
                                        podsim_h5_file *stored, podsim_workload *workload,
                                        podsim_error *err) {
     podsim_training training;

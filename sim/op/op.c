@@ -5,9 +5,9 @@
 #include <xxhash.h>
 
 #include "sim/host/host.h"
-#include "sim/machine/agreement.h"
 #include "sim/op/tensors.h"
 #include "sim/op/work.h"
+#include "sim/ranks/agreement.h"
 #include "sim/text/terminal.h"
 #include "sim/timing/record.h"
 
@@ -17,23 +17,31 @@ enum { PIECE_VALUES = 1 << 20 };
 
 static podsim_status choose_types(podsim_op *op, podsim_error *err) {
     const podsim_config *config = op->config;
-    if (podsim_floatx_set(config->precision.floatx, err))
-        return podsim_error_blame(err, "precision.floatx");
-    if (podsim_global_policy_set(config->precision.policy, err))
-        return podsim_error_blame(err, "precision.policy");
-    op->policy = podsim_policy_resolve(podsim_global_policy_get(), op->first.dtype);
+    podsim_dtype input = op->first.dtype;
+    PODSIM_TRY(podsim_config_find_policy(config, &input, &op->policy, err));
+    op->policy = podsim_policy_resolve(op->policy, input);
     op->carrier = podsim_dtype_carrier(op->policy.compute);
     return podsim_payload_parse(PODSIM_FLOAT64, config->collectives.wire_type,
                                 config->collectives.sum_type, &op->sums, err);
 }
 
+/* An op that takes one row a replica has that many replicas by default. */
+static podsim_status create_machine(podsim_op *op, int64_t rows, podsim_error *err) {
+    const podsim_assignment_config *given = &op->config->assignment;
+    podsim_derived_settings derived = {0};
+    if (op->kind->takes_one_row_a_replica && given->replicas == PODSIM_UNSET &&
+        !given->core_assignment.items)
+        derived.replicas = (int32_t)PODSIM_MIN(rows, INT32_MAX);
+    podsim_config *counted;
+    PODSIM_TRY(podsim_config_complete(op->config, &derived, &counted, err));
+    podsim_status status = podsim_machine_create(counted, &op->machine, err);
+    podsim_config_destroy(counted);
+    return status;
+}
+
 static podsim_status place_replicas(podsim_op *op, podsim_error *err) {
-    podsim_assignment_config *assignment = &op->config->assignment;
     int64_t rows = podsim_h5_shape_rows(&op->first.shape);
-    if (op->kind->takes_one_row_a_replica && assignment->replicas == PODSIM_UNSET &&
-        !assignment->core_assignment.items && !assignment->file && rows > 0)
-        assignment->replicas = (int32_t)PODSIM_MIN(rows, INT32_MAX);
-    PODSIM_TRY(podsim_machine_create(op->config, &op->machine, err));
+    PODSIM_TRY(create_machine(op, rows, err));
     PODSIM_TRY(podsim_replica_set_init(&op->replicas, op->comm, op->machine->assignment, err));
     op->priced_machine =
         (podsim_machine){.pod = op->machine->pod, .assignment = &op->replicas.assignment};
@@ -77,7 +85,7 @@ static podsim_status check_memory(const podsim_op *op, podsim_error *err) {
 }
 
 podsim_status podsim_op_prepare(podsim_op *op, const char *name, const char *input_path,
-                                podsim_config *config, podsim_comm *comm, podsim_error *err) {
+                                const podsim_config *config, podsim_comm *comm, podsim_error *err) {
     *op = (podsim_op){.name = name, .comm = comm, .config = config, .outputs = json_object()};
     PODSIM_TRY(podsim_op_find(name, &op->kind, err));
     PODSIM_TRY(podsim_h5_open(input_path, &op->file, err));
@@ -90,7 +98,8 @@ podsim_status podsim_op_prepare(podsim_op *op, const char *name, const char *inp
     op->state = podsim_op_alloc(op, 1, op->kind->state_bytes);
     if (op->state) PODSIM_TRY(op->kind->prepare(op, err));
     PODSIM_TRY(check_memory(op, err));
-    config->precision.policy = op->policy.name;
+    podsim_machine_derive_settings(op->machine, &op->derived);
+    op->derived.policy = op->policy.name;
     return podsim_op_price(op, err);
 }
 

@@ -34,7 +34,8 @@ struct podsim_op {
     const char *name;
     const podsim_op_kind *kind;
     podsim_comm *comm;
-    podsim_config *config;
+    const podsim_config *config;
+    podsim_derived_settings derived;
     podsim_h5_file *file;
     podsim_h5_info first; /* The first input. */
     podsim_policy policy;
@@ -63,10 +64,10 @@ struct podsim_op {
 podsim_names podsim_op_names(void);
 podsim_status podsim_op_find(const char *name, const podsim_op_kind **kind, podsim_error *err);
 
-/* Local: agree on the status. Checks the inputs, places the replicas and prices the op. It stores
- * what it works out in the config, which it borrows. Release the op even after a failure. */
+/* Local: agree on the status. Checks the inputs, places the replicas and prices the op. It borrows
+ * the resolved config. Release the op even after a failure. */
 podsim_status podsim_op_prepare(podsim_op *op, const char *name, const char *input_path,
-                                podsim_config *config, podsim_comm *comm, podsim_error *err);
+                                const podsim_config *config, podsim_comm *comm, podsim_error *err);
 /* Collective, once every rank has prepared. Refuses copies of the files that differ, as far as the
  * inputs' shapes and types show: no rank reads all their values. */
 podsim_status podsim_op_compare_ranks(const podsim_op *op, podsim_error *err);

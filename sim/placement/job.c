@@ -39,6 +39,8 @@ static podsim_status search_packings(const podsim_machine *machine, const podsim
                                      double *seconds, podsim_error *err) {
     podsim_placement placement;
     PODSIM_TRY(podsim_placement_from_config(config, &placement, err));
+    placement.fill = false;
+    placement.replicas = machine->assignment->replica_count;
     PODSIM_TRY(podsim_assignment_create_best(machine->assignment, &placement, search,
                                              &faster->assignment, seconds, err));
     if (!faster->assignment) return PODSIM_OK;

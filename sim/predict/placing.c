@@ -8,17 +8,17 @@ static podsim_status emit(void *config, const podsim_machine *machine, podsim_wo
     return podsim_workload_emit(config, machine, NULL, out, err);
 }
 
-static podsim_job job_of(podsim_config *config) {
-    return (podsim_job){config, emit, config, .algorithm = config->collectives.algorithm};
+static podsim_job job_of(const podsim_config *config) {
+    return (podsim_job){config, emit, (void *)config, .algorithm = config->collectives.algorithm};
 }
 
-podsim_status podsim_machine_place_for_step(podsim_machine *machine, podsim_config *config,
+podsim_status podsim_machine_place_for_step(podsim_machine *machine, const podsim_config *config,
                                             podsim_error *err) {
     const podsim_job job = job_of(config);
     return podsim_job_place(&job, machine, err);
 }
 
-podsim_status podsim_timeline_diagnose(podsim_timeline *timeline, podsim_config *config,
+podsim_status podsim_timeline_diagnose(podsim_timeline *timeline, const podsim_config *config,
                                        podsim_error *err) {
     const int64_t examples = timeline->totals.examples;
     const int32_t replicas = timeline->machine->assignment->replica_count;

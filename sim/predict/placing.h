@@ -5,9 +5,9 @@
 
 /* Moves the cores of the config's machine to where its step is fastest, if the settings ask for
  * that: with the locality packer, or the best layout. */
-podsim_status podsim_machine_place_for_step(podsim_machine *machine, podsim_config *config,
+podsim_status podsim_machine_place_for_step(podsim_machine *machine, const podsim_config *config,
                                             podsim_error *err);
 
 /* Fills the findings of the config's timeline. */
-podsim_status podsim_timeline_diagnose(podsim_timeline *timeline, podsim_config *config,
+podsim_status podsim_timeline_diagnose(podsim_timeline *timeline, const podsim_config *config,
                                        podsim_error *err);

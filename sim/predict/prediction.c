@@ -12,7 +12,7 @@ bool podsim_config_has_workload(const podsim_config *config) {
            config->workload.hlo || podsim_config_has_transformer(config);
 }
 
-podsim_status podsim_workload_emit(podsim_config *config, const podsim_machine *machine,
+podsim_status podsim_workload_emit(const podsim_config *config, const podsim_machine *machine,
                                    podsim_h5_file *stored, podsim_workload *out,
                                    podsim_error *err) {
     if (podsim_config_has_transformer(config))
@@ -26,7 +26,7 @@ podsim_status podsim_workload_emit(podsim_config *config, const podsim_machine *
     return podsim_training_workload(config, machine, stored, out, err);
 }
 
-podsim_status podsim_workload_create_machine(podsim_config *config, podsim_machine **out,
+podsim_status podsim_workload_create_machine(const podsim_config *config, podsim_machine **out,
                                              podsim_error *err) {
     PODSIM_TRY(podsim_config_has_transformer(config)
                    ? podsim_transformer_create_machine(config, out, err)
@@ -36,26 +36,27 @@ podsim_status podsim_workload_create_machine(podsim_config *config, podsim_machi
 }
 
 /* `stored` may be NULL. */
-static podsim_status price(podsim_config *config, podsim_h5_file *stored, podsim_prediction *out,
-                           podsim_error *err) {
+static podsim_status price(const podsim_config *config, podsim_h5_file *stored,
+                           podsim_prediction *out, podsim_error *err) {
     PODSIM_TRY(podsim_workload_emit(config, out->machine, stored, &out->workload, err));
+    out->derived = out->workload.derived;
+    podsim_machine_derive_settings(out->machine, &out->derived);
     if (stored) PODSIM_TRY(podsim_workload_restore_algorithms(&out->workload, stored, err));
     return podsim_timeline_create(out->machine, &out->workload, config->collectives.algorithm,
                                   &out->timeline, err);
 }
 
-podsim_status podsim_prediction_make(podsim_config *config, podsim_prediction *out,
+podsim_status podsim_prediction_make(const podsim_config *config, podsim_prediction *out,
                                      podsim_error *err) {
     *out = (podsim_prediction){0};
     PODSIM_TRY(podsim_workload_create_machine(config, &out->machine, err));
     return price(config, NULL, out, err);
 }
 
-podsim_status podsim_prediction_restore(podsim_config *config, podsim_h5_file *file,
+podsim_status podsim_prediction_restore(const podsim_config *config, podsim_h5_file *file,
                                         podsim_prediction *out, podsim_error *err) {
     *out = (podsim_prediction){0};
     PODSIM_TRY(podsim_machine_read(file, &out->machine, err));
-    config->assignment.replicas = out->machine->assignment->replica_count;
     PODSIM_TRY(price(config, file, out, err));
     return podsim_findings_read(file, &out->timeline->findings, err);
 }

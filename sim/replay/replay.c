@@ -11,10 +11,10 @@
 /* Far above rounding, since training magnifies a last-bit difference in a sum or a product. */
 static const double drift_tolerance = 1e-2;
 
-/* Cuts the config down to the steps that the result holds. An incomplete run may have diverged in
+/* The steps that the result holds. An incomplete run may have diverged in
  * the step after those, so that one may be asked for too. */
-static podsim_status read_steps(const podsim_result *result, podsim_config *config,
-                                int64_t last_step, podsim_error *err) {
+static podsim_status read_steps(const podsim_result *result, int64_t last_step, int64_t *out,
+                                podsim_error *err) {
     int64_t steps;
     PODSIM_TRY(podsim_h5_read_int(result->file, "/state/step", &steps, err));
     if (steps < 0) return PODSIM_FAIL(err, PODSIM_EIO, "%s: /state/step is negative", result->path);
@@ -23,8 +23,16 @@ static podsim_status read_steps(const podsim_result *result, podsim_config *conf
                            "there is no step %" PRId64 ": %s holds %" PRId64
                            " steps, which count from 0",
                            last_step, result->path, steps);
-    config->steps = steps;
+    *out = steps;
     return PODSIM_OK;
+}
+
+static podsim_status cut_steps(const podsim_config *config, int64_t steps, podsim_config **out,
+                               podsim_error *err) {
+    char text[24];
+    snprintf(text, sizeof text, "%" PRId64, steps);
+    PODSIM_TRY(podsim_config_copy(config, out, err));
+    return podsim_config_set(*out, "steps", text, "/state/step", err);
 }
 
 static podsim_audit_rules choose_rules(const podsim_replay *replay, double tolerance) {
@@ -79,29 +87,31 @@ static void take_next_step(podsim_run *run, bool diverged, podsim_replay *replay
         podsim_audit_miss_divergence(&replay->audit, run->latest.index);
 }
 
-podsim_status podsim_replay_run(const podsim_result *result, podsim_config *config,
+podsim_status podsim_replay_run(const podsim_result *result, const podsim_config *config,
                                 podsim_comm *comm, const podsim_replay_options *options,
                                 podsim_replay *replay, podsim_error *err) {
     bool is_root = podsim_comm_rank(comm) == 0;
     podsim_status status;
     podsim_run *run = NULL;
+    podsim_config *cut = NULL; /* To the stored steps. */
     *replay = (podsim_replay){0};
-    status = is_root ? read_steps(result, config, options->last_step, err) : PODSIM_OK;
+    status =
+        is_root ? read_steps(result, options->last_step, &replay->stored_steps, err) : PODSIM_OK;
     PODSIM_CHECK(podsim_comm_agree(comm, status, err));
     /* Of a run that is under way, each rank may have opened another commit. */
     bool complete = result->complete, diverged = podsim_h5_has(result->file, "/state/divergence");
     podsim_comm_broadcast(comm, 0, &diverged, sizeof diverged);
     podsim_comm_broadcast(comm, 0, &complete, sizeof complete);
-    podsim_comm_broadcast(comm, 0, &config->steps, sizeof config->steps);
+    podsim_comm_broadcast(comm, 0, &replay->stored_steps, sizeof replay->stored_steps);
+    PODSIM_CHECK(podsim_comm_agree(comm, cut_steps(config, replay->stored_steps, &cut, err), err));
     podsim_run_options how = {
         .stored = result->file, .keep_tensors = options->saves, .quiet = true};
-    PODSIM_CHECK(podsim_run_create(config, comm, &how, &run, err));
+    PODSIM_CHECK(podsim_run_create(cut, comm, &how, &run, err));
     if (is_root) status = start_audit(run, result->file, options->tolerance, replay, err);
     PODSIM_CHECK(podsim_comm_agree(comm, status, err));
 
     PODSIM_CHECK(take_steps(run, options, &replay->audit, err));
     replay->steps = run->history.count;
-    replay->stored_steps = config->steps;
     bool wants_next = options->last_step == replay->stored_steps;
     if (options->saves && !wants_next)
         PODSIM_CHECK(podsim_snapshot_save(run, options->output, err));
@@ -117,23 +127,19 @@ podsim_status podsim_replay_run(const podsim_result *result, podsim_config *conf
 done:
     podsim_audit_release(&replay->audit);
     podsim_run_destroy(run);
+    podsim_config_destroy(cut);
     return status;
 }
 
 /* A wrong sum is wrong in every step, so the first shows it. */
 static podsim_status check_first_step(const podsim_result *result, const podsim_run *run,
                                       podsim_error *err) {
-    podsim_status status;
-    podsim_config *config;
     podsim_replay replay;
     const podsim_replay_options options = {.last_step = 0, .tolerance = NAN};
-    PODSIM_CHECK(podsim_comm_agree(run->comm, podsim_config_copy(run->config, &config, err), err));
-    PODSIM_CHECK(podsim_replay_run(result, config, run->comm, &options, &replay, err));
-    PODSIM_REQUIRE(!replay.audit.differs, err, PODSIM_EINPUT, "%s cannot be continued: %s",
-                   result->path, PODSIM_WRONG_SUMS_CAUSE);
-done:
-    podsim_config_destroy(config);
-    return status;
+    PODSIM_TRY(podsim_replay_run(result, run->config, run->comm, &options, &replay, err));
+    if (!replay.audit.differs) return PODSIM_OK;
+    return PODSIM_FAIL(err, PODSIM_EINPUT, "%s cannot be continued: %s", result->path,
+                       PODSIM_WRONG_SUMS_CAUSE);
 }
 
 podsim_status podsim_replay_check_release(const podsim_result *result, const podsim_run *run,

@@ -23,7 +23,7 @@ typedef struct {
 } podsim_replay;
 
 /* Collective. `config` is the result's, in which only the paths of data may have been changed. */
-podsim_status podsim_replay_run(const podsim_result *result, podsim_config *config,
+podsim_status podsim_replay_run(const podsim_result *result, const podsim_config *config,
                                 podsim_comm *comm, const podsim_replay_options *options,
                                 podsim_replay *replay, podsim_error *err);
 

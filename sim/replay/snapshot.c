@@ -130,7 +130,8 @@ podsim_status podsim_snapshot_save(podsim_run *run, podsim_output *output, podsi
     snapshot s = {.run = run};
     char *config = NULL;
     podsim_status status = allocate(&s, err);
-    if (!status) status = podsim_config_write(run->config, &config, err);
+    if (!status)
+        status = podsim_config_write_stored(run->config, &run->training.derived, &config, err);
     PODSIM_CHECK(podsim_comm_agree(run->comm, status, err));
     podsim_commit commit = {.kind = PODSIM_RESULT_SNAPSHOT,
                             .complete = true,

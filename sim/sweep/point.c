@@ -62,7 +62,7 @@ static podsim_status keep_prediction(const evaluation *e, podsim_prediction *pre
     podsim_output *output;
     char *yaml = NULL;
     PODSIM_CHECK(claim(e, &output, err));
-    PODSIM_CHECK(podsim_config_write(e->config, &yaml, err));
+    PODSIM_CHECK(podsim_config_write_stored(e->config, &prediction->derived, &yaml, err));
     const podsim_commit commit = {.kind = PODSIM_RESULT_PREDICT,
                                   .complete = true,
                                   .config = yaml,
@@ -160,7 +160,8 @@ podsim_status podsim_point_evaluate(const podsim_sweep_spec *spec, const podsim_
     podsim_status status = PODSIM_OK;
     podsim_error cause;
     point->is_finished = true;
-    if (podsim_grid_configure(spec->grid, point->index, &e.config, &cause)) {
+    if (podsim_grid_configure(spec->grid, point->index, &e.config, &cause) ||
+        podsim_config_resolve(e.config, &cause)) {
         point->outcome = podsim_outcome_of_error(&cause);
     } else {
         status = price(&e, err);

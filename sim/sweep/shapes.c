@@ -29,8 +29,10 @@ static podsim_status survey_pod(const podsim_config *base, const char *key,
     if (key) PODSIM_CHECK(podsim_config_set_node(config, key, value, err));
     PODSIM_CHECK(podsim_config_set(config, "mesh", "null", "sweep", err));
     PODSIM_CHECK(podsim_config_set(config, "assignment", "null", "sweep", err));
-    config->assignment.replicas = 1;
-    config->model.group_size = 0;
+    PODSIM_CHECK(podsim_config_set(config, "model.group_size", "all", "sweep", err));
+    if (!config->mesh.axes)
+        PODSIM_CHECK(podsim_config_set(config, "assignment.replicas", "1", "sweep", err));
+    PODSIM_CHECK(podsim_config_resolve(config, err));
     PODSIM_CHECK(podsim_machine_create(config, &machine, err));
 
     const podsim_pod_spec *spec = &machine->pod->spec;

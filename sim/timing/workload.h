@@ -6,6 +6,7 @@
 #include <podsim/internal/fail.h>
 #include <podsim/mesh.h>
 
+#include "sim/config/resolve.h"
 #include "topology/step/graph.h"
 
 /* The mesh axis of pipeline stages. Stage s is the step's class s + 1. */
@@ -37,6 +38,7 @@ typedef struct {
     json_t *facts;                        /* An object, whose members join those of --json. */
     char evidence[PODSIM_EVIDENCE_BYTES]; /* How far to trust the time. */
     bool is_lower_bound;                  /* The step has work whose cost is not known. */
+    podsim_derived_settings derived;      /* What its front end worked out. */
 } podsim_workload;
 
 /* An empty step on the cores that hold a replica. */

@@ -155,15 +155,6 @@ static podsim_status take_step(loop *l, int64_t *ending, podsim_error *err) {
     return PODSIM_OK;
 }
 
-/* The time limit and the instruction set are this job's. A run that is resumed or repeated from the
- * file, perhaps on another host, must not inherit them. */
-static podsim_status write_config(loop *l) {
-    podsim_config lasting = *l->run->config;
-    lasting.output.max_time = NAN;
-    lasting.instruction_set = NULL;
-    return podsim_config_write(&lasting, &l->config, l->err);
-}
-
 podsim_status podsim_loop_run(podsim_run *run, podsim_output *output,
                               const podsim_resumption *resumed, double start_seconds,
                               const podsim_watcher *watcher, podsim_ending *ending,
@@ -174,7 +165,8 @@ podsim_status podsim_loop_run(podsim_run *run, podsim_output *output,
               .watcher = watcher,
               .start_seconds = start_seconds,
               .err = err};
-    if (output) l.status = write_config(&l);
+    if (output)
+        l.status = podsim_config_write_stored(run->config, &run->training.derived, &l.config, err);
     if (run->history.count == 0) commit(&l, false); /* A resumed file is valid as it is. */
     l.progress =
         podsim_progress_start(run->history.count, run->config->steps, podsim_host_seconds());

@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
     podsim_comm *comm;
-    podsim_config *config;
+    const podsim_config *config;
     podsim_machine *machine;
     podsim_training training;
     podsim_timeline *timeline;
@@ -44,9 +44,9 @@ typedef struct {
     podsim_arena arena;
 } podsim_run;
 
-/* Collective. Borrows the config, and stores in it what it resolves. If the data is not the stored
+/* Collective. Borrows the config, which has been resolved. If the data is not the stored
  * run's, the status is PODSIM_EFAILED. *out is NULL on failure. */
-podsim_status podsim_run_create(podsim_config *config, podsim_comm *comm,
+podsim_status podsim_run_create(const podsim_config *config, podsim_comm *comm,
                                 const podsim_run_options *options, podsim_run **out,
                                 podsim_error *err);
 void podsim_run_destroy(podsim_run *run); /* Accepts NULL. */

@@ -2,8 +2,8 @@
 #include <podsim/internal/text.h>
 
 #include "sim/host/host.h"
-#include "sim/machine/agreement.h"
 #include "sim/predict/placing.h"
+#include "sim/ranks/agreement.h"
 #include "sim/result/host.h"
 #include "sim/text/terminal.h"
 #include "sim/timing/record.h"
@@ -96,7 +96,7 @@ static podsim_status create_trainer(podsim_run *run, bool keep_tensors, podsim_e
                                          .epsilon = config->optimizer.epsilon,
                                          .trust = config->optimizer.trust,
                                          .weight_decay = config->model.weight_decay},
-                                .loss_scale = fmax(config->precision.loss_scale, 0),
+                                .loss_scale = fmax(run->training.derived.loss_scale, 0),
                                 .keep_tensors = keep_tensors};
     return podsim_trainer_create(&spec, &run->trainer, err);
 }
@@ -206,7 +206,7 @@ static podsim_status set_up(podsim_run *run, const podsim_run_options *options, 
     return PODSIM_OK;
 }
 
-podsim_status podsim_run_create(podsim_config *config, podsim_comm *comm,
+podsim_status podsim_run_create(const podsim_config *config, podsim_comm *comm,
                                 const podsim_run_options *options, podsim_run **out,
                                 podsim_error *err) {
     podsim_status status;

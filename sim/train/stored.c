@@ -1,7 +1,5 @@
 #include "sim/train/stored.h"
 
-#include <strings.h>
-
 #include <podsim/internal/fail.h>
 #include <podsim/internal/integer.h>
 #include <podsim/internal/text.h>
@@ -11,6 +9,7 @@
 #include "sim/host/host.h"
 #include "sim/model/describe.h"
 #include "sim/result/provenance.h"
+#include "sim/result/settings.h"
 #include "sim/train/schedule.h"
 
 enum { MOST_CHANGES_SHOWN = 6 };
@@ -95,35 +94,6 @@ static podsim_status refuse_changes(const podsim_result *result, podsim_config_c
                        result->path, list);
 }
 
-/* V3-32 and v3:4x4 are both v3-32. */
-static bool is_same_slice(const char *a, const char *b) {
-    if (!a || !b) return false;
-    if (strcasecmp(a, b) == 0) return true;
-    podsim_pod_spec first, second;
-    podsim_error ignored;
-    return !podsim_pod_spec_from_slice(a, NULL, &first, &ignored) &&
-           !podsim_pod_spec_from_slice(b, NULL, &second, &ignored) &&
-           strcmp(first.chip.name, second.chip.name) == 0 &&
-           memcmp(first.extent, second.extent, sizeof first.extent) == 0;
-}
-
-/* Where a setting is equivalent to the stored one, the stored spelling is taken. */
-static podsim_status adopt_spellings(const podsim_config *stored, podsim_config *config,
-                                     podsim_error *err) {
-    int32_t replicas = stored->assignment.replicas;
-    if (podsim_training_group_size(config, replicas) ==
-        podsim_training_group_size(stored, replicas))
-        config->model.group_size = stored->model.group_size;
-    if (podsim_training_global_batch(config, replicas) ==
-        podsim_training_global_batch(stored, replicas)) {
-        config->data.global_batch = stored->data.global_batch;
-        config->data.per_replica_batch = stored->data.per_replica_batch;
-    }
-    if (!is_same_slice(stored->pod.slice, config->pod.slice)) return PODSIM_OK;
-    config->pod.slice = podsim_arena_text(podsim_config_arena(config), stored->pod.slice);
-    return config->pod.slice ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err);
-}
-
 /* The stored figures came from a chip file too. Keeping them would hide a figure that has been
  * removed from that file. */
 static podsim_status forget_stored_figures(podsim_config *config, const char *path,
@@ -135,11 +105,13 @@ static podsim_status forget_stored_figures(podsim_config *config, const char *pa
     return PODSIM_OK;
 }
 
-/* Reads the files that the settings name and works out their defaults, as the first run did. */
-static podsim_status resolve(podsim_config *config, podsim_machine **machine, podsim_error *err) {
+/* Works out what the first run did. */
+static podsim_status derive(const podsim_config *config, podsim_machine **machine,
+                            podsim_derived_settings *derived, podsim_error *err) {
     PODSIM_TRY(podsim_machine_create(config, machine, err));
     podsim_training training;
     podsim_status status = podsim_training_describe(config, *machine, NULL, NULL, &training, err);
+    *derived = training.derived;
     podsim_training_release(&training);
     return status;
 }
@@ -181,16 +153,14 @@ podsim_status podsim_stored_run_check(const podsim_result *result, podsim_config
     podsim_config *stored;
     podsim_machine *machine = NULL;
     podsim_config_changes changes;
-    PODSIM_CHECK(podsim_config_create(&stored, err));
-    PODSIM_CHECK(
-        podsim_config_read(stored, result->path, result->config, strlen(result->config), err));
+    podsim_derived_settings derived = {0};
+    bool derives = !is_from_result || names_machine_files(config);
+    PODSIM_CHECK(podsim_result_read_config(result, &stored, err));
     if (is_from_result && config->chip.file)
         PODSIM_CHECK(forget_stored_figures(config, result->path, err));
-    if (!is_from_result || names_machine_files(config))
-        PODSIM_CHECK(resolve(config, &machine, err));
-    if (!podsim_config_given(config, "optimizer.decay_steps"))
-        config->optimizer.decay_steps = stored->optimizer.decay_steps;
-    PODSIM_CHECK(adopt_spellings(stored, config, err));
+    PODSIM_CHECK(podsim_config_resolve(config, err));
+    if (derives) PODSIM_CHECK(derive(config, &machine, &derived, err));
+    PODSIM_CHECK(podsim_config_inherit(config, stored, &derived, err));
     PODSIM_CHECK(podsim_config_compare(stored, config, &arena, &changes, err));
     PODSIM_CHECK(excuse_new_settings(result, config, changes, &arena, &changes, err));
     PODSIM_CHECK(refuse_changes(result, changes, err));

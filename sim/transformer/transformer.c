@@ -28,7 +28,7 @@ static int64_t divisor_from(int64_t whole, int64_t least) {
 }
 
 /* FSDP takes all the cores if each can have a sequence. Otherwise some cores share each one. */
-podsim_status podsim_transformer_create_machine(podsim_config *config, podsim_machine **out,
+podsim_status podsim_transformer_create_machine(const podsim_config *config, podsim_machine **out,
                                                 podsim_error *err) {
     podsim_architecture model;
     podsim_mesh_axis axes[3] = {{"fsdp", -1}};

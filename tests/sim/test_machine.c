@@ -86,8 +86,11 @@ static podsim_machine *machine_of(const char *yaml, char **resolved) {
     podsim_machine *machine;
     assert_ok(podsim_config_create(&config, &err));
     assert_ok(config_read(config, yaml, &err));
+    assert_ok(podsim_config_resolve(config, &err));
     assert_ok(podsim_machine_create(config, &machine, &err));
-    assert_ok(podsim_config_write(config, resolved, &err));
+    podsim_derived_settings derived = {0};
+    podsim_machine_derive_settings(machine, &derived);
+    assert_ok(podsim_config_write_stored(config, &derived, resolved, &err));
     podsim_config_destroy(config);
     return machine;
 }

@@ -1,21 +1,6 @@
-#include "sim/machine/agreement.h"
+#include "sim/ranks/agreement.h"
 
 #include <xxhash.h>
-
-#include "sim/config/table.h"
-
-/* Paths are left out, since each host may reach a file by other links. */
-static podsim_status hash_settings(const podsim_config *config, uint64_t *hash, podsim_error *err) {
-    podsim_config values = *config;
-    const podsim_setting *row;
-    for (size_t i = 0; (row = podsim_setting_at(i)); i++)
-        if (row->is_path) *podsim_config_path(&values, row) = NULL;
-    char *yaml;
-    PODSIM_TRY(podsim_config_write(&values, &yaml, err));
-    *hash = XXH3_64bits(yaml, strlen(yaml));
-    free(yaml);
-    return PODSIM_OK;
-}
 
 static uint64_t hash_placement(const podsim_machine *machine) {
     const podsim_assignment *assignment = machine->assignment;
@@ -47,7 +32,7 @@ podsim_status podsim_ranks_agree_on_machine(podsim_comm *comm, const podsim_conf
                                             const podsim_machine *machine, podsim_error *err) {
     if (podsim_comm_size(comm) == 1) return PODSIM_OK;
     uint64_t settings = 0;
-    podsim_status status = hash_settings(config, &settings, err);
+    podsim_status status = podsim_config_hash(config, &settings, err);
     bool same_settings = matches_root(comm, settings);
     bool same_placement = matches_root(comm, hash_placement(machine));
     if (!status && !(same_settings && same_placement))

@@ -1,4 +1,4 @@
-#include "sim/replay/moved_data.h"
+#include "sim/cli/moved_data.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -9,37 +9,49 @@
 /* The data files that a config names. */
 typedef struct {
     const char *keys[PODSIM_MAX_SETTINGS];
-    const char **paths[PODSIM_MAX_SETTINGS];
+    const char *paths[PODSIM_MAX_SETTINGS];
     int count;
 } data_files;
 
-static void list_files(podsim_config *config, data_files *files) {
+static void list_files(const podsim_config *config, data_files *files) {
     const podsim_setting *row;
     files->count = 0;
     for (size_t i = 0; (row = podsim_setting_at(i)); i++) {
         if (!row->is_path || !podsim_key_within(row->key, "data")) continue;
         files->keys[files->count] = row->key;
         files->paths[files->count] = podsim_config_path(config, row);
-        files->count += *files->paths[files->count] != NULL;
+        files->count += files->paths[files->count] != NULL;
     }
 }
 
-static podsim_status move_to_file(podsim_data_config *data, const char *file, podsim_error *err) {
+/* As a node, since a file's name is not YAML. */
+static podsim_status move(podsim_config *config, const char *key, const char *path,
+                          podsim_error *err) {
+    static const podsim_source source = {.name = "--data"};
+    podsim_node value = {
+        .kind = PODSIM_NODE_SCALAR, .is_quoted = true, .text = path, .source = &source};
+    const podsim_node *kept =
+        podsim_arena_copy(podsim_config_arena(config), &value, 1, sizeof value);
+    return kept ? podsim_config_set_node(config, key, kept, err) : PODSIM_OUT_OF_MEMORY(err);
+}
+
+static podsim_status move_to_file(podsim_config *config, const char *file, podsim_error *err) {
+    const podsim_data_config *data = &config->data;
     if (!data->train.file)
         return PODSIM_FAIL(err, PODSIM_EINPUT,
                            "--data %s: the run did not read one HDF5 file; give the folder of its "
                            "data files, if it has any",
                            file);
-    if (data->eval.file && strcmp(data->eval.file, data->train.file) == 0) data->eval.file = file;
-    data->train.file = file;
-    return PODSIM_OK;
+    if (data->eval.file && strcmp(data->eval.file, data->train.file) == 0)
+        PODSIM_TRY(move(config, "data.eval.file", file, err));
+    return move(config, "data.file", file, err);
 }
 
 static podsim_status check_names_differ(const data_files *files, const char *folder,
                                         podsim_error *err) {
     for (int i = 0; i < files->count; i++)
         for (int k = 0; k < i; k++) {
-            const char *a = *files->paths[k], *b = *files->paths[i];
+            const char *a = files->paths[k], *b = files->paths[i];
             if (strcmp(a, b) == 0 || strcmp(basename(a), basename(b)) != 0) continue;
             return PODSIM_FAIL(err, PODSIM_EINPUT,
                                "--data %s: the run read two files called %s; give their places "
@@ -50,15 +62,15 @@ static podsim_status check_names_differ(const data_files *files, const char *fol
 }
 
 static podsim_status move_to_folder(const data_files *files, const char *folder,
-                                    podsim_arena *arena, podsim_error *err) {
+                                    podsim_config *config, podsim_error *err) {
     PODSIM_TRY(check_names_differ(files, folder, err));
     for (int i = 0; i < files->count; i++) {
-        const char *name = basename(*files->paths[i]);
+        const char *name = basename(files->paths[i]);
         size_t bytes = strlen(folder) + strlen(name) + sizeof "/";
-        char *path = podsim_arena_alloc(arena, 1, bytes);
+        char *path = podsim_arena_alloc(podsim_config_arena(config), 1, bytes);
         if (!path) return PODSIM_OUT_OF_MEMORY(err);
         snprintf(path, bytes, "%s/%s", folder, name);
-        *files->paths[i] = path;
+        PODSIM_TRY(move(config, files->keys[i], path, err));
     }
     return PODSIM_OK;
 }
@@ -70,15 +82,15 @@ podsim_status podsim_replay_find_data(podsim_config *config, const char *moved, 
         struct stat facts;
         if (stat(moved, &facts) != 0)
             return PODSIM_FAIL(err, PODSIM_EINPUT, "--data %s: %s", moved, strerror(errno));
-        PODSIM_TRY(S_ISDIR(facts.st_mode)
-                       ? move_to_folder(&files, moved, podsim_config_arena(config), err)
-                       : move_to_file(&config->data, moved, err));
+        PODSIM_TRY(S_ISDIR(facts.st_mode) ? move_to_folder(&files, moved, config, err)
+                                          : move_to_file(config, moved, err));
+        list_files(config, &files);
     }
     for (int i = 0; i < files.count; i++)
-        if (access(*files.paths[i], F_OK) != 0)
+        if (access(files.paths[i], F_OK) != 0)
             return PODSIM_FAIL(err, PODSIM_EINPUT,
                                "the run's data file %s is not there; say where it is with %s--set "
                                "%s=PATH",
-                               *files.paths[i], moved ? "" : "--data FOLDER or ", files.keys[i]);
+                               files.paths[i], moved ? "" : "--data FOLDER or ", files.keys[i]);
     return PODSIM_OK;
 }
