@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "sim/cli/claim.h"
+#include "sim/cli/from.h"
 #include "sim/host/host.h"
 #include "sim/replay/replay.h"
 #include "sim/text/terminal.h"
@@ -11,18 +12,20 @@
 
 typedef struct {
     podsim_call *call;
-    const char *config_path, *path;
+    const char *config_path, *from_path, *path;
     char default_path[PATH_MAX];
     bool is_root, resume;
     podsim_output *output;
-    podsim_result stored;
+    podsim_result stored, from;
     podsim_resumption resumed;
     podsim_run *run;
 } job;
 
 /* The configuration's name with .h5, in this folder, numbered if that is taken. */
 static void choose_default_path(job *j) {
-    const char *name = j->config_path ? basename(j->config_path) : "example";
+    const char *name = j->config_path ? basename(j->config_path)
+                       : j->from_path ? basename(j->from_path)
+                                      : "example";
     const char *dot = strrchr(name, '.');
     int length = (int)(dot && dot > name ? (size_t)(dot - name) : strlen(name));
     bool takes_any = j->resume || podsim_call_option(j->call, "force");
@@ -54,22 +57,38 @@ static podsim_status configure_from_file(const job *j, podsim_error *err) {
     return podsim_call_configure(j->call, path, err);
 }
 
+static podsim_status open_origin(job *j, podsim_error *err) {
+    podsim_call *call = j->call;
+    PODSIM_TRY(podsim_stored_run_open(j->from_path, call->comm, &j->from, err));
+    if (!j->config_path)
+        PODSIM_TRY(podsim_call_configure_text(call, j->from_path, j->from.config, err));
+    return podsim_host_agree(
+        call->comm,
+        podsim_from_adjust_settings(&j->from, call->config, !j->config_path, j->is_root, err), err);
+}
+
 static podsim_status prepare(job *j, podsim_error *err) {
     podsim_call *call = j->call;
     if (j->resume && podsim_call_option(call, "force"))
         return PODSIM_FAIL(err, PODSIM_EINPUT,
                            "--resume continues the output and --force replaces it; give only one");
+    if (j->resume && j->from_path)
+        return PODSIM_FAIL(
+            err, PODSIM_EINPUT,
+            "--resume continues the output and --from starts a new one; give only one");
     if (j->config_path)
         PODSIM_TRY(configure_from_file(j, err));
-    else if (!j->resume)
+    else if (!j->resume && !j->from_path)
         PODSIM_TRY(
             podsim_call_configure_text(call, "the built-in example", podsim_config_example(), err));
+    if (j->from_path) PODSIM_TRY(open_origin(j, err));
     PODSIM_TRY(podsim_call_claim_result(call, j->path, "", &j->output, err));
     PODSIM_TRY(j->resume
                    ? open_stored(j, err)
                    : podsim_host_agree(call->comm, podsim_config_resolve(call->config, err), err));
 
-    podsim_run_options options = {.stored = j->stored.file, .resume = j->resume};
+    podsim_run_options options = {
+        .stored = j->stored.file, .from = j->from_path ? &j->from : NULL, .resume = j->resume};
     podsim_status status = podsim_run_create(call->config, call->comm, &options, &j->run, err);
     if (status == PODSIM_EFAILED) status = err->status = PODSIM_EINPUT; /* The data has changed. */
     if (status || !j->resume) return status;
@@ -103,6 +122,7 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
     podsim_ending ending;
     job j = {.call = call,
              .config_path = call->operands[0],
+             .from_path = podsim_call_option(call, "from"),
              .path = podsim_call_option(call, "output"),
              .is_root = podsim_comm_rank(call->comm) == 0,
              .resume = podsim_call_option(call, "resume") != NULL};
@@ -116,6 +136,7 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
 done:
     podsim_run_destroy(j.run);
     podsim_result_close(&j.stored);
+    podsim_result_close(&j.from);
     podsim_output_release(j.output);
     return status;
 }
@@ -130,6 +151,10 @@ static const podsim_option options[] = {
          "Replace the output if it exists. It is kept as FILE.previous until the run is complete."},
     {.name = "resume",
      .help = "Continue from the output, on any number of ranks. CONFIG may be left out."},
+    {.name = "from",
+     .metavar = "RESULT",
+     .help = "Go on from that run's state, in a new output, with any settings changed but the "
+             "model's variables. CONFIG may be left out. --steps counts the earlier steps too."},
     {0}};
 
 const podsim_command podsim_run_command = {
@@ -143,7 +168,8 @@ const podsim_command podsim_run_command = {
         "seconds. Without CONFIG it trains a built-in example.",
     .example = "podsim run --slice v3-32 --group-size 4 -o out.h5\n"
                "mpirun -np 8 podsim run configs/fashion_mnist.yaml -o fashion.h5\n"
-               "podsim run --resume -o out.h5 --steps 500",
+               "podsim run --resume -o out.h5 --steps 500\n"
+               "podsim run --from out.h5 -o lost.h5 --steps 600 --failed-chip 1,1,0 --group-size 2",
     .options = options,
     .settings =
         "pod chip assignment mesh collectives precision device_policy model steps seed output",

@@ -86,6 +86,9 @@ static void add_machine_facts(const podsim_view *view, podsim_table *table) {
 }
 
 static void add_training_facts(const podsim_view *view, podsim_table *table) {
+    if (view->from_path)
+        podsim_table_fact(table, "from", "%s, after its %.0f steps", view->from_path,
+                          view->from_step);
     podsim_table_fact(table, "steps", "%s of %s, in %s of simulated time",
                       podsim_format_count(view->step_count).text,
                       podsim_format_count(PODSIM_MAX(view->config->steps, view->step_count)).text,
@@ -173,6 +176,10 @@ static void add_training_json(const podsim_view *view, json_t *object) {
     int64_t steps = view->step_count;
     json_object_set_new(object, "steps", json_integer(steps));
     json_object_set_new(object, "planned_steps", json_integer(view->config->steps));
+    if (view->from_path)
+        json_object_set_new(object, "from",
+                            json_pack("{so sI}", "file", podsim_json_text(view->from_path), "step",
+                                      (json_int_t)llround(view->from_step)));
     json_object_set_new(object, "divergence", podsim_json_text(view->divergence));
     json_object_set_new(object, "stopped_by", podsim_json_text(view->stopped_by));
     json_object_set_new(object, "first_loss", podsim_json_number(steps ? view->losses[0] : NAN));

@@ -98,6 +98,8 @@ static podsim_status read_steps(podsim_view *view, podsim_error *err) {
     view->step_count = losses.count;
     view->losses = losses.values;
     PODSIM_TRY(read_optional_text(view, "/state/divergence", &view->divergence, err));
+    PODSIM_TRY(read_optional_text(view, "/from/file", &view->from_path, err));
+    PODSIM_TRY(podsim_h5_read_optional(view->result.file, "/from/step", &view->from_step, err));
     PODSIM_TRY(read_optional_text(view, "/host/stopped_by", &view->stopped_by, err));
     return podsim_view_load_column(view, "/steps/seconds", losses.count, &view->seconds, err);
 }

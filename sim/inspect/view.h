@@ -21,6 +21,8 @@ typedef struct {
     int64_t step_count;                  /* Of a run; else 0. */
     const double *losses, *seconds;      /* [step_count] */
     const char *divergence, *stopped_by; /* Why a run ended early, if it is known; else NULL. */
+    const char *from_path; /* The run that it went on from, after `from_step` steps; or NULL. */
+    double from_step;
 } podsim_view;
 
 typedef enum {

@@ -4,7 +4,6 @@
 
 #include <podsim/internal/text.h>
 
-#include "kernels/array.h"
 #include "sim/text/units.h"
 #include "sim/train/checkpoint.h"
 
@@ -145,8 +144,6 @@ static podsim_status compare_statistics(podsim_audit *a, const podsim_history *h
 
 static podsim_status compare_times(podsim_audit *a, const podsim_run *run, podsim_error *err) {
     const podsim_step_totals *step = &run->timeline->totals;
-    const char *const names[] = {"/steps/seconds", "/steps/compute_seconds",
-                                 "/steps/communication_seconds"};
     const char *const totals[] = {"/step/seconds", "/step/compute_seconds",
                                   "/step/communication_seconds"};
     double seconds[] = {step->seconds, step->compute_seconds, step->communication_seconds};
@@ -161,9 +158,10 @@ static podsim_status compare_times(podsim_audit *a, const podsim_run *run, podsi
     int64_t steps = run->history.count;
     double *column = calloc((size_t)steps + 1, sizeof *column);
     podsim_status status = column ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err);
-    for (size_t i = 0; !status && i < PODSIM_COUNT_OF(names); i++) {
-        podsim_array_fill(PODSIM_FLOAT64, steps, seconds[i], column);
-        status = compare_series(a, names[i], PODSIM_H5_SHAPE(steps), 1, column, err);
+    for (size_t i = 0; !status && i < PODSIM_STEP_TIMES; i++) {
+        podsim_history_list_seconds(&run->history, i, seconds[i], column);
+        status =
+            compare_series(a, podsim_step_time_names[i], PODSIM_H5_SHAPE(steps), 1, column, err);
     }
     free(column);
     a->tolerance = tolerance;
@@ -245,7 +243,7 @@ podsim_status podsim_audit_add_end(podsim_audit *audit, const podsim_run *run, p
     const podsim_model *model = run->training.model;
     podsim_status status;
     podsim_checkpoint_part parts[PODSIM_CHECKPOINT_PARTS];
-    int count = podsim_checkpoint_parts(run->trainer, parts);
+    int count = podsim_checkpoint_parts(&run->trainer->state, run->trainer->optimizer, "", parts);
     void *room[] = {podsim_checkpoint_room(model), podsim_checkpoint_room(model)};
     PODSIM_CHECK(room[0] && room[1] ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err));
     PODSIM_CHECK(compare_statistics(audit, &run->history, err));

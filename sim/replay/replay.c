@@ -23,6 +23,13 @@ static podsim_status read_steps(const podsim_result *result, int64_t last_step, 
                            "there is no step %" PRId64 ": %s holds %" PRId64
                            " steps, which count from 0",
                            last_step, result->path, steps);
+    double first = 0;
+    PODSIM_TRY(podsim_h5_read_optional(result->file, "/from/step", &first, err));
+    if (last_step >= 0 && (double)last_step < first)
+        return PODSIM_FAIL(
+            err, PODSIM_EINPUT,
+            "%s went on from another run at step %.0f; replay that one for step %" PRId64,
+            result->path, first, last_step);
     *out = steps;
     return PODSIM_OK;
 }
@@ -64,7 +71,8 @@ static podsim_status take_steps(podsim_run *run, const podsim_replay_options *op
     int64_t steps = options->last_step < 0 ? run->config->steps
                                            : PODSIM_MIN(options->last_step + 1, run->config->steps),
             stop = 0;
-    podsim_progress progress = podsim_progress_start(0, steps, podsim_host_seconds());
+    podsim_progress progress =
+        podsim_progress_start(run->history.count, steps, podsim_host_seconds());
     podsim_status status = PODSIM_OK;
     while (!stop && run->history.count < steps) {
         stop = podsim_audit_is_settled(audit) && !options->saves;

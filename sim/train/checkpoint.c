@@ -12,16 +12,19 @@ podsim_checkpoint_part podsim_checkpoint_variables(podsim_shares shares, const c
     return part;
 }
 
-int podsim_checkpoint_parts(const podsim_trainer *trainer,
+int podsim_checkpoint_parts(const podsim_state *state, const podsim_optimizer *optimizer,
+                            const char *root,
                             podsim_checkpoint_part parts[PODSIM_CHECKPOINT_PARTS]) {
-    const podsim_optimizer *optimizer = trainer->optimizer;
-    parts[0] = podsim_checkpoint_variables(trainer->state.variables, "/variables");
+    parts[0] = podsim_checkpoint_variables(state->variables, "");
+    snprintf(parts[0].group, sizeof parts[0].group, "%s/variables", root);
     for (int slot = 0; slot < optimizer->slot_count; slot++) {
         podsim_checkpoint_part *part = &parts[1 + slot];
-        *part = (podsim_checkpoint_part){.shares = trainer->state.slots[slot],
-                                         .variable_count = trainer->model->trained_variable_count,
+        *part = (podsim_checkpoint_part){.shares = state->slots[slot],
+                                         .variable_count =
+                                             state->variables.model->trained_variable_count,
                                          .is_slot = true};
-        snprintf(part->group, sizeof part->group, "/state/slots/%s", optimizer->slot_names[slot]);
+        snprintf(part->group, sizeof part->group, "%s/state/slots/%s", root,
+                 optimizer->slot_names[slot]);
     }
     return 1 + optimizer->slot_count;
 }
@@ -173,30 +176,34 @@ podsim_status podsim_checkpoint_draw(podsim_shares shares, uint64_t seed, podsim
     return PODSIM_OK;
 }
 
-void podsim_checkpoint_write(const podsim_trainer *trainer, podsim_h5_writer *writer) {
+void podsim_checkpoint_write(const podsim_state *state, const podsim_optimizer *optimizer,
+                             const char *root, podsim_h5_writer *writer) {
     podsim_checkpoint_part parts[PODSIM_CHECKPOINT_PARTS];
-    int count = podsim_checkpoint_parts(trainer, parts);
+    int count = podsim_checkpoint_parts(state, optimizer, root, parts);
     for (int i = 0; i < count; i++)
         podsim_checkpoint_write_part(&parts[i],
                                      parts[i].is_slot ? "The optimizer's slot for this variable"
+                                     : *root          ? "The variable before this run's own steps"
                                                       : "The variable after the last stored step",
                                      writer);
-    const podsim_state *state = &trainer->state;
-    podsim_h5_write_int(writer, "/state/optimizer_step", state->optimizer_step, NULL,
-                        "Updates made: the steps, less those skipped");
-    podsim_h5_write_real(writer, "/state/loss_scale", state->loss_scale.scale, NULL,
-                         "The loss scale for the next step");
-    podsim_h5_write_int(writer, "/state/good_steps", state->loss_scale.good_steps, NULL,
+    podsim_h5_write_int(writer, podsim_dataset_in(root, "/state/optimizer_step").text,
+                        state->optimizer_step, NULL, "Updates made: the steps, less those skipped");
+    podsim_h5_write_real(writer, podsim_dataset_in(root, "/state/loss_scale").text,
+                         state->loss_scale.scale, NULL, "The loss scale for the next step");
+    podsim_h5_write_int(writer, podsim_dataset_in(root, "/state/good_steps").text,
+                        state->loss_scale.good_steps, NULL,
                         "Steps without overflow since a dynamic loss scale last changed");
 }
 
-podsim_status podsim_checkpoint_read(podsim_trainer *trainer, podsim_h5_file *file,
-                                     podsim_error *err) {
+podsim_status podsim_checkpoint_read(podsim_state *state, const podsim_optimizer *optimizer,
+                                     const char *root, podsim_h5_file *file, podsim_error *err) {
     podsim_checkpoint_part parts[PODSIM_CHECKPOINT_PARTS];
-    int count = podsim_checkpoint_parts(trainer, parts);
+    int count = podsim_checkpoint_parts(state, optimizer, root, parts);
     for (int i = 0; i < count; i++) PODSIM_TRY(podsim_checkpoint_read_part(&parts[i], file, err));
-    podsim_state *state = &trainer->state;
-    PODSIM_TRY(podsim_h5_read_int(file, "/state/optimizer_step", &state->optimizer_step, err));
-    PODSIM_TRY(podsim_h5_read_real(file, "/state/loss_scale", &state->loss_scale.scale, err));
-    return podsim_h5_read_int(file, "/state/good_steps", &state->loss_scale.good_steps, err);
+    PODSIM_TRY(podsim_h5_read_int(file, podsim_dataset_in(root, "/state/optimizer_step").text,
+                                  &state->optimizer_step, err));
+    PODSIM_TRY(podsim_h5_read_real(file, podsim_dataset_in(root, "/state/loss_scale").text,
+                                   &state->loss_scale.scale, err));
+    return podsim_h5_read_int(file, podsim_dataset_in(root, "/state/good_steps").text,
+                              &state->loss_scale.good_steps, err);
 }

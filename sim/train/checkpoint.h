@@ -17,7 +17,8 @@ typedef struct {
 enum { PODSIM_CHECKPOINT_PARTS = 1 + PODSIM_MAX_SLOTS };
 
 /* The variables, then each slot. Returns how many parts there are. */
-int podsim_checkpoint_parts(const podsim_trainer *trainer,
+int podsim_checkpoint_parts(const podsim_state *state, const podsim_optimizer *optimizer,
+                            const char *root,
                             podsim_checkpoint_part parts[PODSIM_CHECKPOINT_PARTS]);
 podsim_checkpoint_part podsim_checkpoint_variables(podsim_shares shares, const char *group);
 
@@ -38,7 +39,8 @@ podsim_status podsim_checkpoint_warn_of_unused(const podsim_checkpoint_part *par
                                                podsim_h5_file *file, podsim_error *err);
 podsim_status podsim_checkpoint_draw(podsim_shares shares, uint64_t seed, podsim_error *err);
 
-/* /variables, and the trainer's part of /state. */
-void podsim_checkpoint_write(const podsim_trainer *trainer, podsim_h5_writer *writer);
-podsim_status podsim_checkpoint_read(podsim_trainer *trainer, podsim_h5_file *file,
-                                     podsim_error *err);
+/* ROOT/variables, and the trainer's part of ROOT/state. The root is "", or a group's path. */
+void podsim_checkpoint_write(const podsim_state *state, const podsim_optimizer *optimizer,
+                             const char *root, podsim_h5_writer *writer);
+podsim_status podsim_checkpoint_read(podsim_state *state, const podsim_optimizer *optimizer,
+                                     const char *root, podsim_h5_file *file, podsim_error *err);

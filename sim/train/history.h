@@ -18,10 +18,17 @@ typedef struct {
     double *mean, *variance; /* [sample][group][channel] */
 } podsim_sampled_layer;
 
+enum { PODSIM_STEP_TIMES = 3 };
+/* The datasets of each step's time: in all, of compute, and of communication. */
+extern const char *const podsim_step_time_names[PODSIM_STEP_TIMES];
+
 typedef struct {
     const podsim_model *model;
     podsim_comm *comm;
     int64_t count; /* The steps so far, on every rank. */
+    /* The first so many are those of a run that this one went on from, with that run's times. */
+    int64_t inherited;
+    double *inherited_seconds[PODSIM_STEP_TIMES];
     podsim_step_record *steps;
     uint64_t *digests; /* [step][variable], after the step's update. */
 
@@ -58,3 +65,11 @@ void podsim_history_write(const podsim_history *history, const podsim_step_total
                           podsim_h5_writer *writer);
 podsim_status podsim_history_read(podsim_history *history, podsim_h5_file *file, int64_t steps,
                                   podsim_error *err);
+/* For rank 0. Starts with the first `steps` of a stored run of the same variables. Their batch
+ * statistics, whose groups may have been others, are NaN. */
+podsim_status podsim_history_inherit(podsim_history *history, podsim_h5_file *file, int64_t steps,
+                                     podsim_error *err);
+/* For rank 0. Fills column[count] with one of the times, which is `seconds` in the run's own steps.
+ */
+void podsim_history_list_seconds(const podsim_history *history, size_t time, double seconds,
+                                 double *column);

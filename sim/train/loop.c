@@ -167,7 +167,7 @@ podsim_status podsim_loop_run(podsim_run *run, podsim_output *output,
               .err = err};
     if (output)
         l.status = podsim_config_write_stored(run->config, &run->training.derived, &l.config, err);
-    if (run->history.count == 0) commit(&l, false); /* A resumed file is valid as it is. */
+    if (!resumed->file) commit(&l, false); /* A resumed file is valid as it is. */
     l.progress =
         podsim_progress_start(run->history.count, run->config->steps, podsim_host_seconds());
 

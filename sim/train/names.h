@@ -8,6 +8,13 @@ typedef struct {
     char text[512];
 } podsim_dataset_name;
 
+/* "GROUP/PATH", of a path that starts with a slash. */
+static inline podsim_dataset_name podsim_dataset_in(const char *group, const char *path) {
+    podsim_dataset_name name;
+    snprintf(name.text, sizeof name.text, "%.128s%.256s", group, path);
+    return name;
+}
+
 /* "GROUP/LAYER/LEAF" */
 static inline podsim_dataset_name podsim_layer_dataset(const char *group, const podsim_layer *layer,
                                                        const char *leaf) {

@@ -3,7 +3,7 @@
 
 #include "sim/timing/record.h"
 #include "sim/train/checkpoint.h"
-#include "sim/train/run.h"
+#include "sim/train/origin.h"
 
 static void write_data(const podsim_run *run, podsim_h5_writer *writer) {
     const char *paths[2];
@@ -42,7 +42,8 @@ void podsim_run_write(const podsim_run *run, podsim_h5_writer *writer) {
     podsim_machine_write(run->machine, writer);
     podsim_timeline_write(run->timeline, writer);
     podsim_history_write(&run->history, &run->timeline->totals, writer);
-    podsim_checkpoint_write(run->trainer, writer);
+    podsim_checkpoint_write(&run->trainer->state, run->trainer->optimizer, "", writer);
+    podsim_origin_write(run, writer);
     if (run->loaded.values) {
         podsim_checkpoint_part part = podsim_checkpoint_variables(run->loaded, "/init");
         podsim_checkpoint_write_part(&part, "The variable as model.init gave it", writer);
@@ -75,21 +76,29 @@ podsim_status podsim_run_check_data(const podsim_run *run, podsim_h5_file *store
     return PODSIM_OK;
 }
 
-podsim_status podsim_run_restore(podsim_run *run, podsim_h5_file *stored, podsim_error *err) {
-    int64_t steps;
-    PODSIM_TRY(podsim_h5_read_int(stored, "/state/step", &steps, err));
-    PODSIM_TRY(podsim_h5_read_int(stored, "/state/data_position", &run->position, err));
-    if (steps < 0 || run->position < 0 || run->position > INT64_MAX / 2)
-        return PODSIM_FAIL(err, PODSIM_EIO, "%s: /state is not that of any run",
-                           podsim_h5_path(stored));
-    if (steps > run->config->steps)
+podsim_status podsim_run_read_place(podsim_run *run, podsim_h5_file *stored, const char *group,
+                                    int64_t *steps, podsim_error *err) {
+    PODSIM_TRY(podsim_h5_read_int(stored, podsim_dataset_in(group, "/step").text, steps, err));
+    PODSIM_TRY(podsim_h5_read_int(stored, podsim_dataset_in(group, "/data_position").text,
+                                  &run->position, err));
+    if (*steps < 0 || run->position < 0 || run->position > INT64_MAX / 2)
+        return PODSIM_FAIL(err, PODSIM_EIO, "%s: %s is not that of any run", podsim_h5_path(stored),
+                           group);
+    if (*steps > run->config->steps)
         return PODSIM_REFUSE(err, "steps",
                              "%s has already taken %" PRId64 " steps; ask for at least as many",
-                             podsim_h5_path(stored), steps);
+                             podsim_h5_path(stored), *steps);
+    return PODSIM_OK;
+}
+
+podsim_status podsim_run_restore(podsim_run *run, podsim_h5_file *stored, podsim_error *err) {
+    int64_t steps;
+    PODSIM_TRY(podsim_run_read_place(run, stored, "/state", &steps, err));
     PODSIM_TRY(podsim_h5_read_int(stored, "/copies/count", &run->copies.count, err));
     PODSIM_TRY(podsim_h5_read_int(stored, "/copies/bytes", &run->copies.bytes, err));
     PODSIM_TRY(podsim_history_read(&run->history, stored, steps, err));
+    run->curve.count = 0;
     PODSIM_TRY(podsim_curve_read(&run->curve, stored, err));
     if (podsim_curve_at(&run->curve, steps)) run->curve_step = steps;
-    return podsim_checkpoint_read(run->trainer, stored, err);
+    return podsim_checkpoint_read(&run->trainer->state, run->trainer->optimizer, "", stored, err);
 }

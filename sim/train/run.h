@@ -11,6 +11,8 @@ typedef struct {
     /* An earlier run of the same settings, open on every rank; or NULL. Its machine, algorithms and
      * starting values are used, and the data must be the same. */
     podsim_h5_file *stored;
+    /* Or an earlier run of the same variables, from whose end this one goes on. */
+    const podsim_result *from;
     bool resume;       /* Go on from its last step, not from its first. */
     bool keep_tensors; /* For podsim_probe_fetch. */
     bool quiet;        /* No warnings. */
@@ -41,6 +43,7 @@ typedef struct {
     podsim_evaluation evaluations[2]; /* By podsim_mode. Right on rank 0 only. */
     podsim_curve curve;               /* Rank 0 has it. */
     int64_t curve_step;               /* Equals history.count if it needs no point there. */
+    struct podsim_origin *origin;     /* Rank 0's, if the run went on from another. */
     podsim_arena arena;
 } podsim_run;
 
@@ -78,3 +81,6 @@ podsim_status podsim_run_check_data(const podsim_run *run, podsim_h5_file *store
                                     podsim_error *err);
 /* Rank 0's, for podsim_run_create. Loads the state and history that the stored run had reached. */
 podsim_status podsim_run_restore(podsim_run *run, podsim_h5_file *stored, podsim_error *err);
+/* A part of that: reads GROUP/step, and GROUP/data_position into the run. */
+podsim_status podsim_run_read_place(podsim_run *run, podsim_h5_file *stored, const char *group,
+                                    int64_t *steps, podsim_error *err);

@@ -8,7 +8,7 @@
 #include "sim/text/terminal.h"
 #include "sim/timing/record.h"
 #include "sim/train/checkpoint.h"
-#include "sim/train/run.h"
+#include "sim/train/origin.h"
 
 static void print_warning(void *context, const char *message) {
     (void)context;
@@ -154,7 +154,10 @@ static podsim_status load_starting_values(podsim_run *run, const podsim_run_opti
 static podsim_status find_start(podsim_run *run, const podsim_run_options *options,
                                 podsim_error *err) {
     if (podsim_comm_rank(run->comm) != 0) return PODSIM_OK;
-    PODSIM_TRY(load_starting_values(run, options, err));
+    if (options->from) return podsim_origin_take(run, options->from, err);
+    PODSIM_TRY(options->stored && podsim_origin_is_stored(options->stored)
+                   ? podsim_origin_restore(run, options->stored, err)
+                   : load_starting_values(run, options, err));
     return options->resume ? podsim_run_restore(run, options->stored, err) : PODSIM_OK;
 }
 

@@ -70,7 +70,7 @@ static podsim_status check_extension(const podsim_result *result, const podsim_c
         err, "steps",
         "the learning rate of %s decays to 0 by step %lld, so the steps after that "
         "would learn nothing; start a new run of %lld steps, whose schedule spans "
-        "them all, or one from its variables with model.init.file",
+        "them all, or stretch the schedule with `podsim run --from`",
         result->path, (long long)(optimizer->warmup_steps + optimizer->decay_steps),
         (long long)config->steps);
 }
@@ -88,10 +88,11 @@ static podsim_status refuse_changes(const podsim_result *result, podsim_config_c
                                c->before, c->after);
     }
     if (!count) return PODSIM_OK;
-    return PODSIM_FAIL(err, PODSIM_EINPUT,
-                       "%s was run with other settings: %s; restore them, or start a new run from "
-                       "its variables with model.init.file",
-                       result->path, list);
+    return PODSIM_FAIL(
+        err, PODSIM_EINPUT,
+        "%s was run with other settings: %s; restore them, or go on with the new ones "
+        "in a new file, with `podsim run --from`",
+        result->path, list);
 }
 
 /* The stored figures came from a chip file too. Keeping them would hide a figure that has been

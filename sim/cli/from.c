@@ -1,0 +1,67 @@
+#include "sim/cli/from.h"
+
+#include <inttypes.h>
+
+#include "sim/machine/machine.h"
+#include "sim/result/settings.h"
+#include "sim/text/terminal.h"
+#include "sim/train/schedule.h"
+
+/* Restores a setting's default, unless the command line gave it. */
+static podsim_status reopen(podsim_config *config, const char *key, podsim_error *err) {
+    if (!podsim_config_is_from_file(config, key)) return PODSIM_OK;
+    return podsim_config_set(config, key, "null", "--from", err);
+}
+
+static bool is_on_command_line(const podsim_config *config, const char *key) {
+    return podsim_config_given(config, key) && !podsim_config_is_from_file(config, key);
+}
+
+/* The wire and sum types default to float32, or to float64 under that policy. */
+static podsim_status reopen_precision(const podsim_config *before, podsim_config *config,
+                                      podsim_error *err) {
+    const char *old = before->precision.policy, *policy = config->precision.policy;
+    if (!old || (policy && strcmp(policy, old) == 0)) return PODSIM_OK;
+    const char *usual = strcmp(old, "float64") == 0 ? "float64" : "float32";
+    const podsim_collectives_config *types = &before->collectives;
+    if (types->wire_type && strcmp(types->wire_type, usual) == 0)
+        PODSIM_TRY(reopen(config, "collectives.wire_type", err));
+    if (types->sum_type && strcmp(types->sum_type, usual) == 0)
+        PODSIM_TRY(reopen(config, "collectives.sum_type", err));
+    return reopen(config, "precision.loss_scale", err);
+}
+
+/* A decay that would end before the added steps do is stretched over them. */
+static podsim_status reopen_schedule(const podsim_config *before, podsim_config *config, bool warn,
+                                     podsim_error *err) {
+    const podsim_optimizer_config *optimizer = &config->optimizer;
+    if (config->steps <= before->steps ||
+        !podsim_config_is_from_file(config, "optimizer.decay_steps") ||
+        optimizer->learning_rate == 0 || podsim_learning_rate(optimizer, config->steps - 1) != 0)
+        return PODSIM_OK;
+    if (warn)
+        podsim_warn("the stored schedule decays to 0 by step %" PRId64
+                    ", so it is stretched over all %" PRId64 " steps",
+                    optimizer->warmup_steps + optimizer->decay_steps, config->steps);
+    return reopen(config, "optimizer.decay_steps", err);
+}
+
+podsim_status podsim_from_adjust_settings(const podsim_result *earlier, podsim_config *config,
+                                          bool is_from_result, bool warn, podsim_error *err) {
+    if (is_on_command_line(config, "model.init.file"))
+        return PODSIM_REFUSE(err, "model.init.file",
+                             "--from gives the starting values too; leave one of them out");
+    PODSIM_TRY(podsim_config_set(config, "model.init", "null", "--from", err));
+    if (!is_from_result) return PODSIM_OK;
+
+    podsim_status status;
+    podsim_config *before;
+    PODSIM_CHECK(podsim_result_read_config(earlier, &before, err));
+    if (podsim_machine_was_filled(earlier->file))
+        PODSIM_CHECK(reopen(config, "assignment.replicas", err));
+    PODSIM_CHECK(reopen_precision(before, config, err));
+    status = reopen_schedule(before, config, warn, err);
+done:
+    podsim_config_destroy(before);
+    return status;
+}
