@@ -214,9 +214,9 @@ static void draw_levels(trial *t, podsim_collective_op op, podsim_lane *lane) {
         has_exchanged |= level.pattern == PODSIM_PATTERN_EXCHANGE;
         if (!has_exchanged && draw(t, 0, 3)) level.spans = PODSIM_SPANS_AXIS;
         if (!has_exchanged && level.pattern == PODSIM_PATTERN_HALFWAY) {
-            int32_t subgroups = podsim_member_order_length(&lane->order) / size;
-            int32_t *starts = PODSIM_NEW(&t->arena, int32_t, subgroups);
-            for (int32_t i = 0; starts && i < subgroups; i++) starts[i] = draw(t, -1, size - 1);
+            int32_t count = 2 * podsim_member_order_length(&lane->order) / size;
+            int32_t *starts = PODSIM_NEW(&t->arena, int32_t, count);
+            for (int32_t i = 0; starts && i < count; i++) starts[i] = draw(t, -1, size - 1);
             level.line_starts = starts;
         }
         lane->levels[lane->level_count++] = level;
@@ -241,8 +241,8 @@ static void any_plan_that_the_format_allows(void **state) {
             lane->share = 1.0 / part.lane_count;
             lane->order = draw_member_order(&t, &plan.groups, positions);
             draw_levels(&t, plan.op, lane);
-            podsim_lane_choose_stand_ins(lane, &t.arena);
             lane->is_backward = draw(&t, 0, 1);
+            podsim_lane_choose_stand_ins(lane, &t.arena);
         }
         host(&t, &plan.groups);
         check_plan(&t, &plan);

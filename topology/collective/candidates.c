@@ -12,12 +12,25 @@
 enum { SHORT_RING = 8 };
 
 typedef struct {
-    bool is_packed;
     int32_t longest_opened;
+    bool is_packed, is_mirrored;
 } variant;
 
-static const variant variants[PODSIM_VARIANTS] = {
-    {false, 0}, {false, SHORT_RING}, {false, INT32_MAX}, {true, 0}};
+static const variant variants[PODSIM_VARIANTS] = {{0},
+                                                  {.longest_opened = SHORT_RING},
+                                                  {.longest_opened = INT32_MAX},
+                                                  {.is_packed = true},
+                                                  {.is_mirrored = true}};
+
+/* Otherwise the mirror image of a rotation of the axes is a rotation too. */
+static bool has_three_unlike_axes(const podsim_grid *grid) {
+    for (int a = 1; a < PODSIM_GRID_AXES; a++) {
+        const podsim_grid_axis *own = &grid->axes[a], *next = &grid->axes[1 + a % PODSIM_AXES];
+        if (own->size == 1 || (own->size == next->size && own->closed == next->closed))
+            return false;
+    }
+    return true;
+}
 
 /* Whether a broken ring has more than `above` positions, and at most `through`. */
 static bool has_broken_ring(const podsim_grids *grids, int32_t above, int32_t through) {
@@ -32,14 +45,18 @@ static bool has_broken_ring(const podsim_grids *grids, int32_t above, int32_t th
 
 /* Whether a variant's plan could differ from those before it, and be faster. */
 static bool is_worth_trying(const podsim_candidates *all, podsim_draft_use uses, size_t index) {
+    bool sums = all->blank.op == PODSIM_ALL_REDUCE || all->blank.op == PODSIM_REDUCE_SCATTER;
     bool differs = index == 0;
     for (int32_t i = 0; i < all->layouts.count && !differs; i++) {
         const podsim_group_layout *layout = &all->layouts.items[i];
         if (variants[index].is_packed)
             differs = uses != PODSIM_USES_MEMBERS &&
                       layout->packed.plain.order.cores != layout->boxed.plain.order.cores;
+        else if (variants[index].is_mirrored)
+            differs = uses >= (sums ? PODSIM_USES_ALL : PODSIM_USES_AXES) &&
+                      has_three_unlike_axes(&layout->boxed.plain);
         else
-            differs = uses == PODSIM_USES_AXES && all->blank.op == PODSIM_ALL_REDUCE &&
+            differs = uses >= PODSIM_USES_AXES && all->blank.op == PODSIM_ALL_REDUCE &&
                       has_broken_ring(&layout->boxed, variants[index - 1].longest_opened,
                                       variants[index].longest_opened);
     }
@@ -53,6 +70,7 @@ static podsim_draft draft_of(const podsim_candidates *all, size_t item, int32_t 
                           .layout = layout,
                           .grids = way.is_packed ? &layout->packed : &layout->boxed,
                           .longest_opened = way.longest_opened,
+                          .is_mirrored = way.is_mirrored,
                           .pod = all->meter->pod,
                           .router = all->meter->router,
                           .arena = all->arena};

@@ -6,8 +6,8 @@
 /* Times that are this close, as a ratio, differ only by rounding. */
 #define PODSIM_TIE 1e-9
 
-/* The ways in which one algorithm may deal with holes and broken rings. */
-enum { PODSIM_VARIANTS = 4 };
+/* The ways in which one algorithm may lay its lanes on the pod. */
+enum { PODSIM_VARIANTS = 5 };
 
 typedef struct {
     enum { PODSIM_UNTRIED, PODSIM_NEEDLESS, PODSIM_GUESSED, PODSIM_DRAFTED, PODSIM_PRICED } state;

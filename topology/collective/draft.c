@@ -29,8 +29,8 @@ podsim_lane podsim_draft_by_axes(const podsim_draft *draft, int first_axis,
     const podsim_grid *grid = &draft->grids->starting[first_axis];
     podsim_lane lane = {.order = grid->order};
     for (int turn = 0; turn < PODSIM_GRID_AXES; turn++) {
-        const podsim_grid_axis *axis =
-            &grid->axes[turn ? 1 + (first_axis + turn - 2) % PODSIM_AXES : 0];
+        int along = (first_axis - 1 + (turn - 1) * (draft->is_mirrored ? 2 : 1)) % PODSIM_AXES;
+        const podsim_grid_axis *axis = &grid->axes[turn ? 1 + along : 0];
         podsim_lane_add_level(
             &lane,
             (podsim_level){axis->size, axis->stride, axis->closed ? on_rings : PODSIM_PATTERN_LINE,
@@ -90,14 +90,13 @@ static bool is_lopsided(const podsim_level *level) {
 }
 
 void podsim_draft_add_both_ways(podsim_draft *draft, const podsim_lane *lane, double share) {
-    bool lopsided = false;
+    bool lopsided = lane->order.hole_count > 0; /* A stand-in lies to one side of its hole. */
     for (int32_t l = 0; l < lane->level_count; l++) lopsided |= is_lopsided(&lane->levels[l]);
     podsim_draft_add_lane(draft, lane, lopsided ? share / 2 : share);
-    if (!lopsided || draft->arena->failed) return;
-    assert(draft->part->lane_count < PODSIM_MAX_LANES);
-    podsim_lane *backward = &draft->part->lanes[draft->part->lane_count++];
-    *backward = backward[-1];
-    backward->is_backward = true;
+    if (!lopsided) return;
+    podsim_lane backward = *lane;
+    backward.is_backward = true;
+    podsim_draft_add_lane(draft, &backward, share / 2);
 }
 
 /* The bytes that an axis can reduce while one link carries one byte. A pipelined all-reduce puts
@@ -110,15 +109,33 @@ static double throughput(const podsim_draft *draft, const podsim_grid_axis *axis
     return (axis->closed ? 2 : 1) * axis->size / ((axis->size - 1) * axis->sharing);
 }
 
+/* In the first phase of an all-reduce, a hole's shard from the axis before is handed over along
+ * this one, half to each side. Returns what that leaves of this axis's throughput. */
+static double throughput_beside_holes(const podsim_draft *draft, int axis,
+                                      const double *throughputs) {
+    const podsim_grid *grid = &draft->grids->starting[axis];
+    const podsim_grid_axis *own = &grid->axes[axis];
+    if (draft->op != PODSIM_ALL_REDUCE || !grid->order.hole_count || own->size == 1)
+        return throughputs[axis];
+    int before = axis;
+    do before = 1 + (before + 1) % PODSIM_AXES;
+    while (grid->axes[before].size == 1);
+    double load = 2 / throughputs[axis];
+    double beside = is_opened(draft, own) ? load * (own->size - 1) / own->size : load;
+    double handed = throughputs[before] / throughputs[axis] / (2 * grid->axes[before].size);
+    return 2 / fmax(load, beside + handed);
+}
+
 /* The first phase moves most of the bytes, so the shares make it end on all axes together. They
  * follow the wiring, failed links included, but not slow links, which a compiler cannot know of. */
 void podsim_draft_add_colors(podsim_draft *draft, podsim_pattern on_rings,
                              bool counts_on_pipelining) {
-    double weights[PODSIM_GRID_AXES], total = 0;
-    for (int a = 1; a < PODSIM_GRID_AXES; a++) {
-        weights[a] = throughput(draft, &draft->grids->starting[a].axes[a], counts_on_pipelining);
-        total += weights[a];
-    }
+    double throughputs[PODSIM_GRID_AXES] = {0}, weights[PODSIM_GRID_AXES], total = 0;
+    for (int a = 1; a < PODSIM_GRID_AXES; a++)
+        throughputs[a] =
+            throughput(draft, &draft->grids->starting[a].axes[a], counts_on_pipelining);
+    for (int a = 1; a < PODSIM_GRID_AXES; a++)
+        total += weights[a] = throughput_beside_holes(draft, a, throughputs);
     if (total == 0) weights[1] = total = 1; /* A group has one chip in each slice. */
     for (int a = 1; a < PODSIM_GRID_AXES; a++) {
         if (weights[a] == 0) continue;

@@ -11,6 +11,7 @@ typedef struct {
     const podsim_group_layout *layout;
     const podsim_grids *grids; /* The layout's boxed or packed ones. */
     int32_t longest_opened;    /* Broken rings of at most this size run as lines. */
+    bool is_mirrored;          /* The axes rotate as x, z, y. */
     const podsim_pod *pod;
     podsim_router *router;
     podsim_arena *arena;

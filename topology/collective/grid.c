@@ -79,22 +79,24 @@ static int32_t start_after(const survey *s, edge e) {
 /* Sends one byte between neighbours, and opens each ring at its longest broken edge. */
 static void load_edge(survey *s, edge e) {
     podsim_grid_axis *axis = s->axis;
-    int32_t hops = podsim_meter_add(s->meter, e.from, e.to, !passes_hole(e));
+    int32_t hops = podsim_meter_add(s->meter, e.from, e.to, 1);
     if (!is_broken(s, e, hops) || (e.line == s->broken_line && hops <= s->broken_hops)) return;
     s->broken_line = e.line;
     s->broken_hops = hops;
     axis->sample = e.first;
     if (!axis->closed) return;
     if (!axis->line_starts) {
-        axis->line_starts = PODSIM_NEW(s->arena, int32_t, line_count(s));
+        axis->line_starts = PODSIM_NEW(s->arena, int32_t, 2 * (int64_t)line_count(s));
         if (!axis->line_starts) return;
-        for (int32_t line = 0; line < line_count(s); line++) axis->line_starts[line] = -1;
+        for (int32_t i = 0; i < 2 * line_count(s); i++) axis->line_starts[i] = -1;
     }
-    axis->line_starts[e.line] = start_after(s, e);
+    int32_t *starts = &axis->line_starts[2 * (ptrdiff_t)e.line], mirror = 2 * axis->size - 1;
+    starts[0] = start_after(s, e);
+    starts[1] = podsim_gap_middle(mirror - e.to_digit, mirror - e.from_digit) % axis->size;
 }
 
 static void load_edge_of_lines(survey *s, edge e) {
-    int32_t start = s->axis->line_starts[e.line];
+    int32_t start = s->axis->line_starts[2 * (ptrdiff_t)e.line];
     if (!passes_hole(e) && (start < 0 || start != start_after(s, e)))
         podsim_meter_add(s->meter, e.from, e.to, 1);
 }

@@ -7,6 +7,10 @@
 /* A core's coordinates are those of the grid's axes, and then its slice. */
 enum { SLICE_AXIS = PODSIM_GRID_AXES, COORDINATES };
 
+/* With fewer holes than one in so many positions, packing would only move members off their axes.
+ */
+enum { POSITIONS_PER_HOLE = 8 };
+
 /* The coordinates that the members of one group have along one axis. */
 typedef struct {
     int32_t count, *values;
@@ -104,8 +108,8 @@ typedef struct {
     podsim_group_layout *layout;
     int32_t by_length[PODSIM_GRID_AXES], sizes[PODSIM_GRID_AXES];
     podsim_member_order boxed; /* Has no positions if the groups are too sparse for it. */
-    int32_t *keys;             /* [index of the numbered order], to sort by; NULL for a box. */
-    int32_t *filled;           /* [group][slice] */
+    int32_t *keys;   /* [index of the numbered order], to sort by; NULL unless it is packed. */
+    int32_t *filled; /* [group][slice] */
 } filling;
 
 /* Enters the group in hand. Its keys number its cores as ids do, but with the axes matched up. */
@@ -191,7 +195,9 @@ static void lay_out(context *c, shape_tally tally, podsim_group_layout *layout,
     layout->numbered = podsim_member_order_blank(tally.group_count, s.slices * s.width, c->arena);
     f.boxed = podsim_member_order_blank(tally.group_count, positions, c->arena);
     f.filled = PODSIM_NEW(scratch, int32_t, (int64_t)tally.group_count * s.slices);
-    if (!layout->is_box)
+    bool is_packed =
+        positions == 0 || (positions - s.size) * (int64_t)POSITIONS_PER_HOLE > positions;
+    if (is_packed)
         f.keys = PODSIM_NEW(scratch, int32_t, podsim_member_order_length(&layout->numbered));
     c->arena->failed |= scratch->failed;
     if (c->arena->failed) return;
@@ -204,7 +210,7 @@ static void lay_out(context *c, shape_tally tally, podsim_group_layout *layout,
     podsim_member_order_list_holes(&f.boxed, c->arena);
     count_chips_and_links(c->meter, layout);
     if (positions) layout->boxed = podsim_grids_measure(f.boxed, f.sizes, c->meter, c->arena);
-    layout->packed = layout->is_box ? layout->boxed : pack(c, layout, f.keys);
+    layout->packed = is_packed ? pack(c, layout, f.keys) : layout->boxed;
     if (!positions) layout->boxed = layout->packed;
 }
 

@@ -1,8 +1,8 @@
 /* Groups sorted by their shape and laid out as grids, for algorithms to build levels on.
  *
  * A group's box is all cores whose coordinates, each by itself, some member has. A group that fills
- * more than half of its box is laid out as that box, with holes for the rest. Any group that does
- * not fill it all is also packed: sorted along the pod's axes, and cut into the grid that is
+ * more than half of its box is laid out as that box, with holes for the rest. One that fills less
+ * than seven eighths is also packed: sorted along the pod's axes, and cut into the grid that is
  * nearest to its shape. */
 #pragma once
 

@@ -64,7 +64,8 @@ typedef struct {
     int32_t stride; /* In the lane's order, from one position of a subgroup to the next. */
     podsim_pattern pattern;
     podsim_level_span spans;
-    /* NULL, or [subgroup]: the digit at which a broken ring starts as a line; -1 if it is whole. */
+    /* NULL, or [subgroup][is_backward]: the digit at which a broken ring starts as a line; -1 if it
+     * is whole. */
     const int32_t *line_starts;
     int32_t sample; /* An index in a subgroup that a fault slows, if there is one. */
 } podsim_level;
@@ -132,13 +133,15 @@ static inline podsim_subgroup podsim_lane_subgroup(const podsim_lane *lane, int3
     const podsim_level *own = &lane->levels[level];
     podsim_subgroup s = {number / own->stride * own->stride * own->size + number % own->stride,
                          own->stride, own->size, own->pattern, 0};
-    if (own->line_starts && own->line_starts[number] >= 0) {
+    if (own->line_starts && own->line_starts[2 * number + lane->is_backward] >= 0) {
         s.pattern = PODSIM_PATTERN_LINE;
-        s.start = own->line_starts[number];
+        s.start = own->line_starts[2 * number + lane->is_backward];
     }
-    if (!lane->is_backward) return s;
-    return (podsim_subgroup){s.first + (s.size - 1) * s.step, -s.step, s.size, s.pattern,
-                             s.start ? s.size - s.start : 0};
+    if (lane->is_backward) {
+        s.first += (s.size - 1) * s.step;
+        s.step = -s.step;
+    }
+    return s;
 }
 
 static inline int32_t podsim_lane_digit(const podsim_lane *lane, int32_t level, int32_t index) {

@@ -1,4 +1,5 @@
-/* The colours of multicolor_torus, arranged for pipelining.
+/* The colours of multicolor_torus, arranged for pipelining, and with the axes in whichever
+ * rotation is faster.
  *
  * A broadcast goes one way round its rings. That takes more steps, and about half the time on the
  * links. V bytes on D rings of n: about V (1 + 1 / n) / 2D, of which V / 2D is the bound.

@@ -17,7 +17,9 @@ enum {
 typedef enum {
     PODSIM_USES_MEMBERS,
     PODSIM_USES_GRID, /* Those and `grids`. */
-    PODSIM_USES_AXES  /* Those and `longest_opened`. */
+    /* Those, `longest_opened`, and `is_mirrored` where that cannot change the order of sums. */
+    PODSIM_USES_AXES,
+    PODSIM_USES_ALL
 } podsim_draft_use;
 
 typedef void podsim_draft_fn(podsim_draft *draft);
@@ -41,7 +43,7 @@ podsim_guess_fn podsim_guess_ring, podsim_guess_multi_ring;
     X(latency_optimal, latency_optimal, PODSIM_WHOLE_OPS, GRID, NULL)                              \
     X(multi_ring, multi_ring, PODSIM_LEVEL_OPS, MEMBERS, podsim_guess_multi_ring)                  \
     X(nested_rings, multicolor_torus, PODSIM_LEVEL_OPS, AXES, NULL)                                \
-    X(pipelined_torus, pipelined_torus, PODSIM_WHOLE_OPS, AXES, NULL)                              \
+    X(pipelined_torus, pipelined_torus, PODSIM_LEVEL_OPS, ALL, NULL)                               \
     X(direct, direct, PODSIM_DIRECT_OPS, MEMBERS, NULL)
 
 /* NOLINTBEGIN(readability-redundant-declaration): two names may share a function. */
