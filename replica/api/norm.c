@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "kernels/array.h"
-#include "replica/api/request.h"
+#include "replica/api/op_call.h"
 
 enum { X, DY };
 
@@ -72,7 +72,7 @@ void podsim_norm_destroy(podsim_norm *norm) {
 
 /* One forward or backward call. */
 typedef struct {
-    podsim_request request;
+    podsim_op_call op_call;
     podsim_norm *norm;
     const void *x, *dy;
     podsim_staged_output output;
@@ -82,42 +82,42 @@ typedef struct {
 static podsim_norm_share share_of(void *context, int32_t hosted, bool backward) {
     (void)backward;
     const pass *call = context;
-    const podsim_request *request = &call->request;
-    int64_t columns = request->inputs[X]->columns;
+    const podsim_op_call *op_call = &call->op_call;
+    int64_t columns = op_call->inputs[X]->columns;
     return (podsim_norm_share){
-        podsim_request_rows(request, hosted) * (columns / call->norm->layer.layout.width),
-        podsim_request_share(request, hosted, call->x, columns, request->carrier),
-        podsim_request_share(request, hosted, call->dy, columns, request->carrier),
-        podsim_request_share(request, hosted, call->output.values, columns, request->carrier)};
+        podsim_op_call_rows(op_call, hosted) * (columns / call->norm->layer.layout.width),
+        podsim_op_call_share(op_call, hosted, call->x, columns, op_call->carrier),
+        podsim_op_call_share(op_call, hosted, call->dy, columns, op_call->carrier),
+        podsim_op_call_share(op_call, hosted, call->output.values, columns, op_call->carrier)};
 }
 
 static podsim_status open_tensors(pass *call, podsim_policy policy, void *output,
                                   podsim_error *err) {
-    podsim_request *request = &call->request;
-    const podsim_tensor *x = request->inputs[X], *dy = request->inputs[DY];
+    podsim_op_call *op_call = &call->op_call;
+    const podsim_tensor *x = op_call->inputs[X], *dy = op_call->inputs[DY];
     int64_t channels = call->norm->layer.layout.width;
-    PODSIM_TRY(podsim_request_open(request, policy, err));
-    PODSIM_TRY(podsim_request_require_floating(request, X, err));
-    PODSIM_TRY(podsim_request_require_output(request, output, err));
+    PODSIM_TRY(podsim_op_call_open(op_call, policy, err));
+    PODSIM_TRY(podsim_op_call_require_floating(op_call, X, err));
+    PODSIM_TRY(podsim_op_call_require_output(op_call, output, err));
     if (x->columns == 0 || x->columns % channels)
-        return PODSIM_REFUSE_INPUT(request, X, err,
+        return PODSIM_REFUSE_INPUT(op_call, X, err,
                                    "has %" PRId64 " columns; expected a multiple of the %" PRId64
                                    " channels",
                                    x->columns, channels);
     if (dy && (dy->columns != x->columns || dy->dtype != x->dtype))
-        return PODSIM_REFUSE_INPUT(request, DY, err, "must have the type and the columns of x");
-    call->x = podsim_request_input(request, X);
-    call->dy = dy ? podsim_request_input(request, DY) : NULL;
-    call->output = podsim_request_output(request, x->rows * x->columns, output);
+        return PODSIM_REFUSE_INPUT(op_call, DY, err, "must have the type and the columns of x");
+    call->x = podsim_op_call_input(op_call, X);
+    call->dy = dy ? podsim_op_call_input(op_call, DY) : NULL;
+    call->output = podsim_op_call_output(op_call, x->rows * x->columns, output);
     call->variable_type = podsim_dtype_carrier(x->dtype);
     return PODSIM_OK;
 }
 
 /* The result is the caller's own array or a copy of it, so a moving statistic may be written. */
 static void *load_variable(pass *call, const void *values) {
-    return (void *)podsim_request_load(&call->request, call->variable_type,
+    return (void *)podsim_op_call_load(&call->op_call, call->variable_type,
                                        call->norm->layer.layout.width, values,
-                                       call->request.carrier);
+                                       call->op_call.carrier);
 }
 
 static podsim_status load_variables(pass *call, const podsim_norm_variables *given,
@@ -154,7 +154,7 @@ static podsim_status run(pass *call, bool backward, podsim_error *err) {
     PODSIM_TRY(podsim_lone_norm_reduce(layer, backward, share_of, call, err));
     for (int32_t hosted = 0; hosted < layer->replicas->hosting.count; hosted++)
         podsim_lone_norm_apply(layer, backward, hosted, share_of(call, hosted, backward));
-    podsim_request_store(&call->request, call->output);
+    podsim_op_call_store(&call->op_call, call->output);
     for (int i = 0; i < PODSIM_NORM_PHASES; i++) {
         const podsim_norm_phase *phase = &layer->phases[i];
         if (phase->plan && phase->is_backward == backward && podsim_lone_norm_takes(layer, phase))
@@ -167,7 +167,7 @@ static podsim_status run(pass *call, bool backward, podsim_error *err) {
 podsim_status podsim_norm_forward(podsim_norm *norm, bool training,
                                   const podsim_norm_variables *variables, podsim_tensor *x, void *y,
                                   podsim_error *err) {
-    pass call = {.request = {.team = norm->team, .op = "batch_norm", .inputs = {x}}, .norm = norm};
+    pass call = {.op_call = {.team = norm->team, .op = "batch_norm", .inputs = {x}}, .norm = norm};
     podsim_lone_norm *layer = &norm->layer;
     bool updates = training && variables->moving_mean;
     const podsim_term terms[] = {{"training", training}, {"having moving statistics", updates}};
@@ -177,38 +177,38 @@ podsim_status podsim_norm_forward(podsim_norm *norm, bool training,
 
     podsim_status status = open_tensors(&call, norm->policy, y, err);
     if (!status) status = load_variables(&call, variables, err);
-    PODSIM_CHECK(podsim_request_agree(&call.request, status, podsim_device_policy_get(), terms,
+    PODSIM_CHECK(podsim_op_call_agree(&call.op_call, status, podsim_device_policy_get(), terms,
                                       PODSIM_COUNT_OF(terms), err));
-    PODSIM_CHECK(start_in_carrier(layer, call.request.carrier, err));
+    PODSIM_CHECK(start_in_carrier(layer, call.op_call.carrier, err));
     PODSIM_CHECK(run(&call, false, err));
     if (updates) {
-        store_variable(&call, call.request.carrier, layer->variables[PODSIM_MOVING_MEAN],
+        store_variable(&call, call.op_call.carrier, layer->variables[PODSIM_MOVING_MEAN],
                        variables->moving_mean);
-        store_variable(&call, call.request.carrier, layer->variables[PODSIM_MOVING_VARIANCE],
+        store_variable(&call, call.op_call.carrier, layer->variables[PODSIM_MOVING_VARIANCE],
                        variables->moving_variance);
     }
     norm->has_statistics = true;
 done:
-    podsim_arena_release(call.request.arena);
+    podsim_arena_release(call.op_call.arena);
     return status;
 }
 
 podsim_status podsim_norm_backward(podsim_norm *norm, podsim_tensor *x, podsim_tensor *dy, void *dx,
                                    void *dgamma, void *dbeta, podsim_error *err) {
-    pass call = {.request = {.team = norm->team, .op = "batch_norm", .inputs = {x, dy}},
+    pass call = {.op_call = {.team = norm->team, .op = "batch_norm", .inputs = {x, dy}},
                  .norm = norm};
     const podsim_lone_norm *layer = &norm->layer;
     podsim_status status = open_tensors(&call, norm->policy, dx, err);
     if (!status && !dy) status = PODSIM_FAIL(err, PODSIM_EINPUT, "batch_norm: backward needs dy");
-    if (!status && (!norm->has_statistics || call.request.carrier != layer->frame.carrier))
+    if (!status && (!norm->has_statistics || call.op_call.carrier != layer->frame.carrier))
         status =
             PODSIM_FAIL(err, PODSIM_EINPUT, "batch_norm: call forward on this x before backward");
     PODSIM_CHECK(
-        podsim_request_agree(&call.request, status, podsim_device_policy_get(), NULL, 0, err));
+        podsim_op_call_agree(&call.op_call, status, podsim_device_policy_get(), NULL, 0, err));
     PODSIM_CHECK(run(&call, true, err));
     store_variable(&call, PODSIM_FLOAT64, layer->total, dbeta);
     store_variable(&call, PODSIM_FLOAT64, layer->total + layer->layout.width, dgamma);
 done:
-    podsim_arena_release(call.request.arena);
+    podsim_arena_release(call.op_call.arena);
     return status;
 }
