@@ -26,13 +26,13 @@ static podsim_status make_grid(job *j, podsim_error *err) {
         return PODSIM_FAIL(
             err, PODSIM_EINPUT,
             "--train needs a model with layers; a workload has no values to compute");
-    podsim_grid *grid;
-    PODSIM_TRY(podsim_grid_start(call->config, &grid, err));
+    podsim_sweep_grid *grid;
+    PODSIM_TRY(podsim_sweep_grid_start(call->config, &grid, err));
     j->spec.grid = grid;
     const char *option;
     for (int i = 0; (option = podsim_call_option_at(call, "vary", i)); i++)
-        PODSIM_TRY(podsim_grid_vary(grid, option, err));
-    return podsim_grid_finish(grid, err);
+        PODSIM_TRY(podsim_sweep_grid_vary(grid, option, err));
+    return podsim_sweep_grid_finish(grid, err);
 }
 
 /* With the folders above it. */

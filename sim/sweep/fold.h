@@ -15,5 +15,5 @@ typedef struct {
 /* Among candidates that differ only in mesh and remat policy, keeps the best of each mesh unless it
  * ties with a better one; or, if none can run, the one that comes nearest. They must be sorted, and
  * stay so. Returns how many are left. */
-int64_t podsim_candidates_fold(const podsim_grid *grid, podsim_candidate *candidates, int64_t count,
-                               podsim_arena *arena);
+int64_t podsim_candidates_fold(const podsim_sweep_grid *grid, podsim_candidate *candidates,
+                               int64_t count, podsim_arena *arena);

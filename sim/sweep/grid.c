@@ -6,7 +6,7 @@
 
 static const podsim_source option_source = {.name = "--vary"};
 
-static podsim_status put_axis(podsim_grid *grid, podsim_node axis, podsim_error *err) {
+static podsim_status put_axis(podsim_sweep_grid *grid, podsim_node axis, podsim_error *err) {
     int32_t at = 0;
     while (at < grid->axis_count && strcmp(grid->axes[at].key, axis.key) != 0) at++;
     if (at == PODSIM_MAX_SWEEP_AXES)
@@ -21,8 +21,8 @@ static podsim_status put_axis(podsim_grid *grid, podsim_node axis, podsim_error 
 }
 
 /* Keys may be dotted, or nested as in the rest of the file. */
-static podsim_status put_written_axes(podsim_grid *grid, const podsim_node *map, const char *prefix,
-                                      podsim_error *err) {
+static podsim_status put_written_axes(podsim_sweep_grid *grid, const podsim_node *map,
+                                      const char *prefix, podsim_error *err) {
     for (int32_t i = 0; i < map->count; i++) {
         podsim_node axis = map->items[i];
         size_t bytes = strlen(prefix) + strlen(axis.key) + 2;
@@ -41,8 +41,9 @@ static podsim_status put_written_axes(podsim_grid *grid, const podsim_node *map,
     return PODSIM_OK;
 }
 
-podsim_status podsim_grid_start(podsim_config *base, podsim_grid **out, podsim_error *err) {
-    *out = PODSIM_NEW(podsim_config_arena(base), podsim_grid, 1);
+podsim_status podsim_sweep_grid_start(podsim_config *base, podsim_sweep_grid **out,
+                                      podsim_error *err) {
+    *out = PODSIM_NEW(podsim_config_arena(base), podsim_sweep_grid, 1);
     if (!*out) return PODSIM_OUT_OF_MEMORY(err);
     (*out)->base = base;
     return base->sweep.vary ? put_written_axes(*out, base->sweep.vary, "", err) : PODSIM_OK;
@@ -60,7 +61,8 @@ static const char *full_key(const char *key) {
     return key;
 }
 
-podsim_status podsim_grid_vary(podsim_grid *grid, const char *option, podsim_error *err) {
+podsim_status podsim_sweep_grid_vary(podsim_sweep_grid *grid, const char *option,
+                                     podsim_error *err) {
     size_t key_length = strcspn(option, "=");
     if (key_length == 0 || !option[key_length] || !option[key_length + 1])
         return PODSIM_FAIL(err, PODSIM_EINPUT,
@@ -87,7 +89,7 @@ static podsim_status try_value(const podsim_config *base, const char *key, const
 }
 
 /* KEY=[A, B] is one value if the setting can hold that list, and otherwise two. */
-static bool is_list_of_values(const podsim_grid *grid, const podsim_node *axis,
+static bool is_list_of_values(const podsim_sweep_grid *grid, const podsim_node *axis,
                               const podsim_values *values) {
     podsim_error ignored;
     return axis->kind == PODSIM_NODE_SCALAR && values->count == 1 &&
@@ -107,7 +109,7 @@ static bool is_one_list_of_pairs(const podsim_node *axis) {
 }
 
 /* Turns the axis as it was written into a plain list. */
-static podsim_status spell_out(podsim_grid *grid, podsim_node *axis, podsim_error *err) {
+static podsim_status spell_out(podsim_sweep_grid *grid, podsim_node *axis, podsim_error *err) {
     podsim_status status = PODSIM_OK;
     podsim_arena *arena = podsim_config_arena(grid->base);
     const podsim_sweep_pods pods = {grid->base, grid->axes, grid->axis_count};
@@ -132,7 +134,7 @@ done:
     return status ? podsim_node_blame_key(axis, axis->key, err) : PODSIM_OK;
 }
 
-static podsim_status finish_axis(podsim_grid *grid, podsim_node *axis, podsim_error *err) {
+static podsim_status finish_axis(podsim_sweep_grid *grid, podsim_node *axis, podsim_error *err) {
     PODSIM_TRY(spell_out(grid, axis, err));
     grid->point_count = podsim_size_mul(grid->point_count, axis->count);
     if (grid->point_count > PODSIM_MAX_SWEEP_POINTS) {
@@ -149,7 +151,7 @@ static podsim_status finish_axis(podsim_grid *grid, podsim_node *axis, podsim_er
 
 /* A sweep that looks for the best mesh looks for the best remat policy too, unless it is told one.
  * The policies that auto would pass over fit with more microbatches, or use the host. */
-static podsim_status add_remat_axis(podsim_grid *grid, podsim_error *err) {
+static podsim_status add_remat_axis(podsim_sweep_grid *grid, podsim_error *err) {
     static const char keys[] =
         "workload.transformer.remat workload.transformer.saved workload.transformer.offloaded";
     const podsim_transformer_config *given = &grid->base->workload.transformer;
@@ -158,11 +160,11 @@ static podsim_status add_remat_axis(podsim_grid *grid, podsim_error *err) {
         is_told |= podsim_key_is_among(grid->axes[axis].key, keys);
     if (is_told || !grid->base->sweep.fold || !podsim_config_has_transformer(grid->base))
         return PODSIM_OK;
-    PODSIM_TRY(podsim_grid_vary(grid, "remat=auto,none,offload_qkv", err));
+    PODSIM_TRY(podsim_sweep_grid_vary(grid, "remat=auto,none,offload_qkv", err));
     return finish_axis(grid, &grid->axes[grid->axis_count - 1], err);
 }
 
-static podsim_status find_mean_axis(podsim_grid *grid, podsim_error *err) {
+static podsim_status find_mean_axis(podsim_sweep_grid *grid, podsim_error *err) {
     const char *key = grid->base->sweep.mean_over;
     grid->mean_axis = -1;
     for (int32_t axis = 0; key && axis < grid->axis_count; axis++)
@@ -172,7 +174,7 @@ static podsim_status find_mean_axis(podsim_grid *grid, podsim_error *err) {
                          "%.100s is not varied; give its values, as in --vary seed=0..2", key);
 }
 
-podsim_status podsim_grid_finish(podsim_grid *grid, podsim_error *err) {
+podsim_status podsim_sweep_grid_finish(podsim_sweep_grid *grid, podsim_error *err) {
     if (grid->axis_count == 0)
         return PODSIM_FAIL(err, PODSIM_EINPUT,
                            "nothing to vary; give --vary KEY=A,B or a sweep.vary section");
@@ -194,24 +196,26 @@ podsim_status podsim_grid_finish(podsim_grid *grid, podsim_error *err) {
     return grid->base->sweep.vary ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err);
 }
 
-int64_t podsim_grid_stride(const podsim_grid *grid, int32_t axis) {
+int64_t podsim_sweep_grid_stride(const podsim_sweep_grid *grid, int32_t axis) {
     int64_t stride = 1;
     for (int32_t faster = axis + 1; faster < grid->axis_count; faster++)
         stride *= grid->axes[faster].count;
     return stride;
 }
 
-const podsim_node *podsim_grid_value(const podsim_grid *grid, int64_t point, int32_t axis) {
-    return &grid->axes[axis].items[point / podsim_grid_stride(grid, axis) % grid->axes[axis].count];
+const podsim_node *podsim_sweep_grid_value(const podsim_sweep_grid *grid, int64_t point,
+                                           int32_t axis) {
+    return &grid->axes[axis]
+                .items[point / podsim_sweep_grid_stride(grid, axis) % grid->axes[axis].count];
 }
 
-char *podsim_grid_label(const podsim_grid *grid, int64_t point, int32_t axis) {
-    const podsim_node *value = podsim_grid_value(grid, point, axis);
+char *podsim_sweep_grid_label(const podsim_sweep_grid *grid, int64_t point, int32_t axis) {
+    const podsim_node *value = podsim_sweep_grid_value(grid, point, axis);
     return value->kind == PODSIM_NODE_SCALAR ? strdup(value->text) : podsim_node_text(value);
 }
 
 /* The axis whose key comes next after `key` in the alphabet, or -1. */
-static int32_t next_axis(const podsim_grid *grid, const char *key) {
+static int32_t next_axis(const podsim_sweep_grid *grid, const char *key) {
     int32_t next = -1;
     for (int32_t axis = 0; axis < grid->axis_count; axis++)
         if (strcmp(grid->axes[axis].key, key) > 0 &&
@@ -220,11 +224,11 @@ static int32_t next_axis(const podsim_grid *grid, const char *key) {
     return next;
 }
 
-char *podsim_grid_name(const podsim_grid *grid, int64_t point) {
+char *podsim_sweep_grid_name(const podsim_sweep_grid *grid, int64_t point) {
     char *name = strdup("");
     for (int32_t axis = next_axis(grid, ""); name && axis >= 0;
          axis = next_axis(grid, grid->axes[axis].key)) {
-        char *label = podsim_grid_label(grid, point, axis), *start = name;
+        char *label = podsim_sweep_grid_label(grid, point, axis), *start = name;
         if (!label ||
             asprintf(&name, "%s%s%s=%s", start, *start ? "," : "", grid->axes[axis].key, label) < 0)
             name = NULL;
@@ -234,12 +238,12 @@ char *podsim_grid_name(const podsim_grid *grid, int64_t point) {
     return name;
 }
 
-podsim_status podsim_grid_configure(const podsim_grid *grid, int64_t point, podsim_config **out,
-                                    podsim_error *err) {
+podsim_status podsim_sweep_grid_configure(const podsim_sweep_grid *grid, int64_t point,
+                                          podsim_config **out, podsim_error *err) {
     PODSIM_TRY(podsim_config_copy(grid->base, out, err));
     PODSIM_TRY(podsim_config_set(*out, "sweep", "null", option_source.name, err));
     for (int32_t axis = 0; axis < grid->axis_count; axis++)
         PODSIM_TRY(podsim_config_set_node(*out, grid->axes[axis].key,
-                                          podsim_grid_value(grid, point, axis), err));
+                                          podsim_sweep_grid_value(grid, point, axis), err));
     return PODSIM_OK;
 }

@@ -13,25 +13,28 @@ typedef struct {
     int32_t axis_count;
     int32_t mean_axis; /* That of sweep.mean_over, or -1. */
     int64_t point_count;
-} podsim_grid;
+} podsim_sweep_grid;
 
 /* Starts a grid with the axes of `sweep.vary`, less those whose setting the command line fixes. */
-podsim_status podsim_grid_start(podsim_config *base, podsim_grid **out, podsim_error *err);
+podsim_status podsim_sweep_grid_start(podsim_config *base, podsim_sweep_grid **out,
+                                      podsim_error *err);
 /* Adds the axis of `--vary KEY=VALUES`. It takes the place of the file's axis for that key. */
-podsim_status podsim_grid_vary(podsim_grid *grid, const char *option, podsim_error *err);
+podsim_status podsim_sweep_grid_vary(podsim_sweep_grid *grid, const char *option,
+                                     podsim_error *err);
 /* Spells out the values, refuses any that its setting cannot hold, and stores the axes as the
  * base's `sweep.vary`. Besides the forms of values.h, `cores:K` is every computation shape of K
  * cores, `chips:N` or `v4:chips:N` every slice of N chips, and `all` every sensible mesh. */
-podsim_status podsim_grid_finish(podsim_grid *grid, podsim_error *err);
+podsim_status podsim_sweep_grid_finish(podsim_sweep_grid *grid, podsim_error *err);
 
 /* How far apart two points are that are neighbours along the axis. */
-int64_t podsim_grid_stride(const podsim_grid *grid, int32_t axis);
-const podsim_node *podsim_grid_value(const podsim_grid *grid, int64_t point, int32_t axis);
+int64_t podsim_sweep_grid_stride(const podsim_sweep_grid *grid, int32_t axis);
+const podsim_node *podsim_sweep_grid_value(const podsim_sweep_grid *grid, int64_t point,
+                                           int32_t axis);
 /* The caller frees these two; they are NULL if memory runs out. The value as --set reads it: */
-char *podsim_grid_label(const podsim_grid *grid, int64_t point, int32_t axis);
+char *podsim_sweep_grid_label(const podsim_sweep_grid *grid, int64_t point, int32_t axis);
 /* And all of the point's, in the order of their keys, as in "model.group_size=4,seed=1". */
-char *podsim_grid_name(const podsim_grid *grid, int64_t point);
+char *podsim_sweep_grid_name(const podsim_sweep_grid *grid, int64_t point);
 /* The base with the point's values, and with no sweep section. The caller destroys *out, even after
  * a failure. */
-podsim_status podsim_grid_configure(const podsim_grid *grid, int64_t point, podsim_config **out,
-                                    podsim_error *err);
+podsim_status podsim_sweep_grid_configure(const podsim_sweep_grid *grid, int64_t point,
+                                          podsim_config **out, podsim_error *err);

@@ -6,7 +6,7 @@
 #include "sim/sweep/fold.h"
 
 typedef struct {
-    const podsim_grid *grid;
+    const podsim_sweep_grid *grid;
     const podsim_point *points;
     podsim_ranking *ranking;
     podsim_candidate *candidates;
@@ -27,7 +27,7 @@ static const char *keep_and_free(podsim_ranking *ranking, char *text) {
 static const char **label_point(const ordering *o, int64_t index) {
     const char **labels = PODSIM_NEW(&o->ranking->arena, const char *, o->grid->axis_count);
     for (int32_t axis = 0; labels && axis < o->grid->axis_count; axis++)
-        labels[axis] = keep_and_free(o->ranking, podsim_grid_label(o->grid, index, axis));
+        labels[axis] = keep_and_free(o->ranking, podsim_sweep_grid_label(o->grid, index, axis));
     return labels;
 }
 
@@ -107,7 +107,7 @@ static void add_means(ordering *o, int32_t axis) {
     podsim_sweep_row *rows = PODSIM_NEW(arena, podsim_sweep_row, along->count);
     podsim_node *taken = PODSIM_NEW(arena, podsim_node, along->count);
     double *values = PODSIM_NEW(arena, double, along->count);
-    int64_t stride = podsim_grid_stride(o->grid, axis);
+    int64_t stride = podsim_sweep_grid_stride(o->grid, axis);
     for (int64_t first = 0; first < o->grid->point_count && !arena->failed; first++) {
         if (first / stride % along->count != 0) continue;
         podsim_node list = {.kind = PODSIM_NODE_LIST, .items = taken};
@@ -135,7 +135,7 @@ static void add_point(ordering *o, const podsim_point *point, bool is_averaged) 
 static void add_score(const ordering *o, int64_t index) {
     const podsim_point_score *score = &o->points[index].score;
     o->ranking->scores[o->ranking->score_count++] =
-        (podsim_sweep_score){keep_and_free(o->ranking, podsim_grid_name(o->grid, index)),
+        (podsim_sweep_score){keep_and_free(o->ranking, podsim_sweep_grid_name(o->grid, index)),
                              name_data(score), score->loss, score->accuracy};
 }
 
@@ -215,7 +215,7 @@ static void fill_rows(const ordering *o) {
 
 podsim_status podsim_order_points(const podsim_sweep_spec *spec, const podsim_point *points,
                                   podsim_ranking *out, podsim_error *err) {
-    const podsim_grid *grid = spec->grid;
+    const podsim_sweep_grid *grid = spec->grid;
     bool is_averaged = grid->mean_axis >= 0;
     *out = (podsim_ranking){.is_trained = spec->train,
                             .has_results = grid->base->sweep.keep && !is_averaged,

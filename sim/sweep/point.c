@@ -14,9 +14,9 @@
 
 enum { MAX_NAME_BYTES = 160 }; /* Leaves room, within NAME_MAX, for the suffixes of a commit. */
 
-podsim_point_path podsim_point_result_path(const podsim_grid *grid, int64_t index) {
+podsim_point_path podsim_point_result_path(const podsim_sweep_grid *grid, int64_t index) {
     podsim_point_path path = {""};
-    char *name = grid->base->sweep.keep ? podsim_grid_name(grid, index) : NULL;
+    char *name = grid->base->sweep.keep ? podsim_sweep_grid_name(grid, index) : NULL;
     if (!name) return path;
     uint64_t hash = XXH3_64bits(name, strlen(name));
     bool is_altered = strlen(name) > MAX_NAME_BYTES;
@@ -160,7 +160,7 @@ podsim_status podsim_point_evaluate(const podsim_sweep_spec *spec, const podsim_
     podsim_status status = PODSIM_OK;
     podsim_error cause;
     point->is_finished = true;
-    if (podsim_grid_configure(spec->grid, point->index, &e.config, &cause) ||
+    if (podsim_sweep_grid_configure(spec->grid, point->index, &e.config, &cause) ||
         podsim_config_resolve(e.config, &cause)) {
         point->outcome = podsim_outcome_of_error(&cause);
     } else {

@@ -24,7 +24,7 @@ typedef struct {
 } podsim_point;
 
 typedef struct {
-    const podsim_grid *grid;
+    const podsim_sweep_grid *grid;
     bool train;
     bool force, resume;   /* What to do with a result that is already in sweep.keep. */
     double start_seconds; /* On the host's clock. output.max_time counts from it. */
@@ -35,7 +35,7 @@ typedef struct {
 } podsim_point_path;
 
 /* The point's result file in sweep.keep, named after its settings; empty if none is kept. */
-podsim_point_path podsim_point_result_path(const podsim_grid *grid, int64_t index);
+podsim_point_path podsim_point_result_path(const podsim_sweep_grid *grid, int64_t index);
 
 /* Prices point->index, and trains it if asked to and its score is not known. If the watcher ends
  * the training, the point stays unfinished. A point that cannot run is finished, with its cause:

@@ -22,7 +22,7 @@ typedef struct {
 
 /* Of one trained point, whatever the rows are. */
 typedef struct {
-    const char *point; /* As podsim_grid_name gives it. */
+    const char *point; /* As podsim_sweep_grid_name gives it. */
     const char *evaluated_on;
     double loss, accuracy;
 } podsim_sweep_score;

@@ -27,7 +27,7 @@ static int by_name(const void *a, const void *b) {
     return strcmp(((const podsim_sweep_score *)a)->point, ((const podsim_sweep_score *)b)->point);
 }
 
-static podsim_status match(podsim_ranking *earlier, const podsim_grid *grid,
+static podsim_status match(podsim_ranking *earlier, const podsim_sweep_grid *grid,
                            podsim_point_score *scores, podsim_error *err) {
     size_t count = (size_t)earlier->score_count;
     if (count == 0) return PODSIM_OK;
@@ -35,7 +35,7 @@ static podsim_status match(podsim_ranking *earlier, const podsim_grid *grid,
     if (!is_used) return PODSIM_OUT_OF_MEMORY(err);
     qsort(earlier->scores, count, sizeof *earlier->scores, by_name);
     for (int64_t index = 0; index < grid->point_count; index++) {
-        char *name = podsim_grid_name(grid, index);
+        char *name = podsim_sweep_grid_name(grid, index);
         if (!name) return PODSIM_OUT_OF_MEMORY(err);
         const podsim_sweep_score *found = bsearch(&(podsim_sweep_score){.point = name},
                                                   earlier->scores, count, sizeof *found, by_name);
@@ -61,7 +61,7 @@ static podsim_status match(podsim_ranking *earlier, const podsim_grid *grid,
     return PODSIM_OK;
 }
 
-podsim_status podsim_scores_read(podsim_h5_file *file, const podsim_grid *grid,
+podsim_status podsim_scores_read(podsim_h5_file *file, const podsim_sweep_grid *grid,
                                  podsim_point_score *scores, int64_t *finished_count,
                                  podsim_error *err) {
     podsim_ranking earlier;
