@@ -1,6 +1,7 @@
 #include "sim/config/config.h"
 
 #include <podsim/internal/embedded.h>
+#include <podsim/internal/text.h>
 
 #include "sim/config/field.h"
 #include "sim/config/pairs.h"
@@ -280,7 +281,21 @@ bool podsim_config_is_from_file(const podsim_config *config, const char *key) {
     return given && given->source->has_lines;
 }
 
+void podsim_error_name_flags(podsim_error *err) {
+    const podsim_setting *row;
+    for (size_t i = 0; (row = podsim_setting_at(i)); i++) {
+        char key[MAX_KEY_BYTES], rest[sizeof err->message];
+        size_t length = (size_t)snprintf(key, sizeof key, " %s=", row->key);
+        for (char *at = err->message; row->flag && (at = strstr(at, key)); at++) {
+            snprintf(rest, sizeof rest, "%s", at + length);
+            *at = '\0';
+            PODSIM_APPEND_TEXT(err->message, " --%s %s", row->flag, rest);
+        }
+    }
+}
+
 podsim_status podsim_config_blame(const podsim_config *config, podsim_error *err) {
     const char *rest;
+    podsim_error_name_flags(err);
     return *err->setting ? podsim_node_blame(trace(config, err->setting, &rest), err) : err->status;
 }

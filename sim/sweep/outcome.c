@@ -1,10 +1,14 @@
 #include "sim/sweep/outcome.h"
 
+#include "sim/config/table.h"
 #include "sim/timing/summary.h"
 
 podsim_outcome podsim_outcome_of_error(const podsim_error *err) {
     podsim_outcome outcome = {.is_feasible = false};
-    snprintf(outcome.text, sizeof outcome.text, "%.*s", (int)sizeof outcome.text - 1, err->message);
+    podsim_error cause = *err;
+    podsim_error_name_flags(&cause);
+    snprintf(outcome.text, sizeof outcome.text, "%.*s", (int)sizeof outcome.text - 1,
+             cause.message);
     return outcome;
 }
 
