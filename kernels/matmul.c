@@ -17,7 +17,8 @@ static void limit_instruction_set(void) {
     static const dnnl_cpu_isa_t limits[] = {[PODSIM_ISA_BASELINE] = dnnl_cpu_isa_sse41,
                                             [PODSIM_ISA_AVX2] = dnnl_cpu_isa_avx2,
                                             [PODSIM_ISA_AVX512] = dnnl_cpu_isa_avx512_core};
-    /* This has no effect in a host program that has used oneDNN already: its choice stands. */
+    /* This has no effect if the host program has already used oneDNN, which picks its instruction
+     * set only once. */
     dnnl_set_max_cpu_isa(limits[podsim_isa_get()]);
 #endif
 }

@@ -8,7 +8,7 @@
 #include "kernels/matmul.h"
 #include "kernels/simd/vector.h"
 
-/* Counts of carrier values. They stick at INT64_MAX. */
+/* Counts of carrier values. They saturate at INT64_MAX. */
 typedef struct {
     int64_t image, canvas_row, canvas, pixels, taps, output;
     int64_t group;                          /* Images in one product. */

@@ -18,7 +18,7 @@ typedef struct {
 /* The widest tile takes three quarters of the registers: 24 of 32, or 12 of 16. */
 enum { MOST_VECTORS = PODSIM_VECTOR_BYTES == 64 ? 4 : 2, WIDE_TILE_ROWS = 6, MOST_ROWS = 8 };
 
-/* In training, a comes from memory in more streams than the processor follows by itself. */
+/* In training, `a` is read in more streams than the hardware prefetcher tracks. */
 enum { A_AHEAD = 3 * LINE_LANES };
 
 /* All but `lanes` are constants. Only a tile one vector wide may have fewer lanes. */

@@ -16,7 +16,7 @@ enum {
     MOST_LANES = 16
 };
 
-/* Counts of carrier values. They stick at INT64_MAX. */
+/* Counts of carrier values. They saturate at INT64_MAX. */
 typedef struct {
     int64_t input, output, kernel;                    /* From one point's matrix to the next. */
     int64_t output_at, kernel_at, turned_at, scratch; /* The input's points come first. */

@@ -15,7 +15,7 @@ static podsim_status open_step(const char *path, podsim_result *stored, podsim_e
                        podsim_result_kind_name(stored->kind));
 }
 
-/* Collective. A step that took as many replicas as fitted does so again, whatever the pod. */
+/* Collective. If the stored step filled its pod with replicas, it fills the new pod too. */
 static podsim_status release_replica_count(podsim_call *call, const podsim_result *stored,
                                            podsim_error *err) {
     const char *key = "assignment.replicas";

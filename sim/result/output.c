@@ -34,7 +34,7 @@ struct podsim_output {
     double claimed_at, committed_at, commit_seconds;
 };
 
-/* On failure this marks the arena and returns a stand-in, so that one check serves many calls. */
+/* On failure this sets arena->failed and returns an empty string, so callers check only once. */
 static char *join(podsim_arena *arena, const char *head, const char *tail) {
     static char nothing[1];
     size_t bytes = strlen(head) + strlen(tail) + 1;
@@ -126,7 +126,7 @@ static podsim_status settle_old_file(podsim_output *output, const podsim_output_
                            output->shown);
     if (!exists) return PODSIM_OK;
     bool unfinished = is_unfinished_result(output->target);
-    /* After a killed --force, the file worth keeping is the one that was set aside then. */
+    /* If a forced run was killed, keep the file that it set aside, not its unfinished result. */
     output->owns_previous = unfinished && access(output->previous, F_OK) == 0;
     if (spec->resume) return PODSIM_OK;
     if (!spec->force)

@@ -166,7 +166,7 @@ static podsim_status prepare(sweep *s, podsim_error *err) {
     return PODSIM_OK;
 }
 
-/* When one cause stops every point, the fault lies in what they share. */
+/* If every point fails for one reason, it is reported as an error in the base configuration. */
 static podsim_status refuse_if_hopeless(const podsim_ranking *ranking, podsim_error *err) {
     if (ranking->feasible_count > 0 || ranking->pending_count > 0) return PODSIM_OK;
     const char *cause = ranking->rows[0].reason;
