@@ -5,10 +5,10 @@
 #include "topology/spelling.h"
 
 static podsim_status widen_vector(const podsim_mesh_vector *vector, const char *setting,
-                                  int32_t full[PODSIM_MESH_AXES], podsim_error *err) {
-    for (int axis = 0; axis < PODSIM_MESH_AXES; axis++) full[axis] = 1;
+                                  int32_t full[PODSIM_COORDINATES], podsim_error *err) {
+    for (int axis = 0; axis < PODSIM_COORDINATES; axis++) full[axis] = 1;
     if (vector->rank) podsim_vector_widen(vector->along, vector->rank, 1, full);
-    for (int axis = 0; axis < PODSIM_MESH_AXES; axis++)
+    for (int axis = 0; axis < PODSIM_COORDINATES; axis++)
         if (full[axis] < 1)
             return PODSIM_REFUSE(err, setting, "every entry of %s must be at least 1",
                                  podsim_spell_coordinates(vector->along, vector->rank).text);
@@ -28,7 +28,7 @@ static int32_t choose_rank(const podsim_pod *pod, const podsim_placement *placem
     if (pod->spec.topology.rank) return pod->spec.topology.rank;
     int32_t given = placement->computation_shape.rank ? placement->computation_shape.rank
                                                       : placement->computation_stride.rank;
-    return podsim_pod_takes_rank(pod, given) ? given : PODSIM_MESH_AXES;
+    return podsim_pod_takes_rank(pod, given) ? given : PODSIM_COORDINATES;
 }
 
 static podsim_status make_request(const podsim_pod *pod, const podsim_placement *placement,
@@ -171,7 +171,8 @@ int32_t podsim_assignment_core(const podsim_assignment *assignment, int32_t repl
 }
 
 int32_t podsim_assignment_coordinates(const podsim_assignment *assignment, int32_t replica,
-                                      int32_t logical_core, int32_t coordinates[PODSIM_MESH_AXES]) {
+                                      int32_t logical_core,
+                                      int32_t coordinates[PODSIM_COORDINATES]) {
     int32_t core = podsim_assignment_core(assignment, replica, logical_core);
     if (core < 0) return -1;
     podsim_pod_core_coordinates(assignment->pod, core, coordinates);

@@ -23,22 +23,22 @@ const podsim_link *podsim_pod_links(const podsim_pod *pod, int32_t *count) {
     return pod->links;
 }
 
-int32_t podsim_pod_core_at(const podsim_pod *pod, const int32_t coordinates[PODSIM_MESH_AXES]) {
-    int32_t shape[PODSIM_MESH_AXES];
+int32_t podsim_pod_core_at(const podsim_pod *pod, const int32_t coordinates[PODSIM_COORDINATES]) {
+    int32_t shape[PODSIM_COORDINATES];
     podsim_slice_core_extent(&pod->spec, shape);
-    for (int axis = 0; axis < PODSIM_MESH_AXES; axis++)
+    for (int axis = 0; axis < PODSIM_COORDINATES; axis++)
         if (coordinates[axis] < 0 || coordinates[axis] >= shape[axis]) return -1;
     return podsim_pod_core_id(pod, coordinates);
 }
 
 int32_t podsim_pod_core_at_rank(const podsim_pod *pod, const int32_t *coordinates, int32_t rank) {
-    int32_t full[PODSIM_MESH_AXES];
+    int32_t full[PODSIM_COORDINATES];
     podsim_vector_widen(coordinates, rank, 0, full);
     return podsim_pod_core_at(pod, full);
 }
 
 void podsim_pod_core_coordinates(const podsim_pod *pod, int32_t core,
-                                 int32_t coordinates[PODSIM_MESH_AXES]) {
+                                 int32_t coordinates[PODSIM_COORDINATES]) {
     const podsim_site *site = &pod->sites[podsim_pod_chip_of(pod, core)];
     memcpy(coordinates, site->at, sizeof site->at);
     coordinates[PODSIM_CORE_AXIS] = core % pod->spec.chip.cores;

@@ -79,13 +79,13 @@ static inline int32_t podsim_pod_link_reverse(const podsim_pod *pod, int32_t lin
 
 /* Unchecked, and linear: an offset between two cores gives the difference of their ids. */
 static inline int32_t podsim_pod_core_id(const podsim_pod *pod,
-                                         const int32_t at[PODSIM_MESH_AXES]) {
+                                         const int32_t at[PODSIM_COORDINATES]) {
     return podsim_pod_chip_at(pod, at) * pod->spec.chip.cores + at[PODSIM_CORE_AXIS];
 }
 
 /* Whether coordinates of this rank can name the pod's cores. */
 static inline bool podsim_pod_takes_rank(const podsim_pod *pod, int32_t rank) {
-    return rank == PODSIM_MESH_AXES || (rank == 3 && pod->spec.extent[2] == 1);
+    return rank == PODSIM_COORDINATES || (rank == 3 && pod->spec.extent[2] == 1);
 }
 
 /* As podsim_pod_core_at, for coordinates of rank 3 or 4. */

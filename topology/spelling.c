@@ -5,7 +5,7 @@
 #include "topology/faults.h"
 #include "topology/pod.h"
 
-const char *const podsim_axis_names[PODSIM_MESH_AXES] = {"x", "y", "z", "core"};
+const char *const podsim_axis_names[PODSIM_COORDINATES] = {"x", "y", "z", "core"};
 const char *const podsim_port_names[PODSIM_PORTS] = {"+x", "-x", "+y", "-y", "+z", "-z"};
 
 /* Without printf, since a listing spells millions of these. Numbers that do not fit are left out.

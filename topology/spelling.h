@@ -8,8 +8,8 @@ typedef struct {
     char text[96];
 } podsim_spelling;
 
-extern const char *const podsim_axis_names[PODSIM_MESH_AXES]; /* x, y, z, core */
-extern const char *const podsim_port_names[PODSIM_PORTS];     /* +x, -x, ... */
+extern const char *const podsim_axis_names[PODSIM_COORDINATES]; /* x, y, z, core */
+extern const char *const podsim_port_names[PODSIM_PORTS];       /* +x, -x, ... */
 
 /* "1,0,0,1", for a few values. */
 podsim_spelling podsim_spell_coordinates(const int32_t *values, int32_t count);

@@ -41,7 +41,7 @@ podsim_status podsim_pod_spec_from_topology(const podsim_topology *topology,
                                             const podsim_chip *chip, podsim_pod_spec *spec,
                                             podsim_error *err) {
     PODSIM_TRY(podsim_topology_check(topology, err));
-    int32_t shape[PODSIM_MESH_AXES];
+    int32_t shape[PODSIM_COORDINATES];
     podsim_vector_widen(topology->mesh_shape, topology->rank, 1, shape);
     if (!chip) PODSIM_TRY(podsim_chip_find(shape[2] == 1 ? "v3" : "v4", &chip, err));
     *spec = podsim_slice_spec(chip, shape);
@@ -57,7 +57,7 @@ static podsim_status copy_message(const Podsim__TopologyProto *message, podsim_t
                               .task_count = message->num_tasks,
                               .devices_per_task = message->num_tpu_devices_per_task,
                               .device_coordinates = no_devices};
-    for (int32_t axis = 0; axis < PODSIM_MIN(header.rank, PODSIM_MESH_AXES); axis++)
+    for (int32_t axis = 0; axis < PODSIM_MIN(header.rank, PODSIM_COORDINATES); axis++)
         header.mesh_shape[axis] = message->mesh_shape[axis];
     PODSIM_TRY(podsim_topology_check(&header, err));
 

@@ -9,7 +9,7 @@ PODSIM_BEGIN_DECLS
 /* A number for each of a core's coordinates: x, y, z, core at rank 4; x, y, core at rank 3. */
 typedef struct {
     int32_t rank; /* 0 stands for all ones. */
-    int32_t along[PODSIM_MESH_AXES];
+    int32_t along[PODSIM_COORDINATES];
 } podsim_mesh_vector;
 
 typedef enum { PODSIM_ORDER_AUTO, PODSIM_ORDER_RING, PODSIM_ORDER_MESH } podsim_device_order;
@@ -51,7 +51,7 @@ PODSIM_API int32_t podsim_assignment_core(const podsim_assignment *assignment, i
 /* Returns the rank, which is how many coordinates it wrote. */
 PODSIM_API int32_t podsim_assignment_coordinates(const podsim_assignment *assignment,
                                                  int32_t replica, int32_t logical_core,
-                                                 int32_t coordinates[PODSIM_MESH_AXES]);
+                                                 int32_t coordinates[PODSIM_COORDINATES]);
 PODSIM_API int32_t podsim_assignment_host_task(const podsim_assignment *assignment, int32_t replica,
                                                int32_t logical_core);
 PODSIM_API int32_t podsim_assignment_tpu_ordinal(const podsim_assignment *assignment,

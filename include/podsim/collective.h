@@ -56,7 +56,7 @@ PODSIM_API podsim_status podsim_groups_over_cores(const podsim_assignment *assig
 /* A group is the cores that differ only along the spanned ones of x, y, z and core, by rising id,
  * so it lies in one slice. Missing cores are left out, so the groups may be unequal. */
 PODSIM_API podsim_status podsim_groups_over_axes(const podsim_pod *pod,
-                                                 const bool spans[PODSIM_MESH_AXES],
+                                                 const bool spans[PODSIM_COORDINATES],
                                                  podsim_groups *groups, podsim_error *err);
 PODSIM_API void podsim_groups_release(podsim_groups *groups); /* Accepts a zeroed one. */
 

@@ -99,7 +99,7 @@ PODSIM_API podsim_status podsim_chip_find(const char *name, const podsim_chip **
 /* TensorFlow's description of a pod. */
 typedef struct {
     int32_t rank; /* 4 for x, y, z, core; 3 for x, y, core. */
-    int32_t mesh_shape[PODSIM_MESH_AXES];
+    int32_t mesh_shape[PODSIM_COORDINATES];
     int32_t task_count, devices_per_task;
     /* [task][device][rank]; a core that no task lists is missing. NULL: one task has them all. */
     const int32_t *device_coordinates;
@@ -172,9 +172,9 @@ PODSIM_API int32_t podsim_pod_core_count(const podsim_pod *pod); /* Missing ones
 PODSIM_API const podsim_link *podsim_pod_links(const podsim_pod *pod, int32_t *count);
 /* The id of the core at x, y, z, core of slice 0; or -1 if that lies outside it. */
 PODSIM_API int32_t podsim_pod_core_at(const podsim_pod *pod,
-                                      const int32_t coordinates[PODSIM_MESH_AXES]);
+                                      const int32_t coordinates[PODSIM_COORDINATES]);
 PODSIM_API void podsim_pod_core_coordinates(const podsim_pod *pod, int32_t core,
-                                            int32_t coordinates[PODSIM_MESH_AXES]);
+                                            int32_t coordinates[PODSIM_COORDINATES]);
 PODSIM_API int32_t podsim_pod_core_slice(const podsim_pod *pod, int32_t core);
 /* The links on a shortest working route between two chips of one slice. */
 PODSIM_API podsim_status podsim_pod_hops(const podsim_pod *pod, int32_t from_chip, int32_t to_chip,

@@ -32,7 +32,7 @@ static podsim_status group_by_axes(const podsim_call *call, podsim_pricing *pric
     const char *axes = podsim_call_option(call, "axes");
     bool *spans = pricing->grouping.spans;
     pricing->grouping.kind = PODSIM_GROUP_ALONG_POD;
-    if (podsim_axes_parse(axes, PODSIM_MESH_AXES, spans, err) ||
+    if (podsim_axes_parse(axes, PODSIM_COORDINATES, spans, err) ||
         podsim_grouping_apply(&pricing->grouping, pricing->machine, &pricing->groups, err))
         return podsim_error_prefix(err, "--axes: ");
     if (podsim_config_given(call->config, "assignment"))
@@ -45,7 +45,7 @@ static podsim_status group_by_axes(const podsim_call *call, podsim_pricing *pric
                     "nothing moves");
 
     char *text = pricing->groups_origin.text;
-    for (int axis = 0; axis < PODSIM_MESH_AXES; axis++)
+    for (int axis = 0; axis < PODSIM_COORDINATES; axis++)
         if (spans[axis])
             text = stpcpy(stpcpy(text, text == pricing->groups_origin.text ? "along " : ","),
                           podsim_axis_names[axis]);

@@ -35,7 +35,7 @@ static podsim_status read_topology(machine_spec *wanted, podsim_error *err) {
         wanted->topology = *wanted->parsed;
     } else if (pod->mesh_shape.items) {
         wanted->topology.rank = pod->mesh_shape.count;
-        for (int32_t axis = 0; axis < PODSIM_MIN(pod->mesh_shape.count, PODSIM_MESH_AXES); axis++)
+        for (int32_t axis = 0; axis < PODSIM_MIN(pod->mesh_shape.count, PODSIM_COORDINATES); axis++)
             wanted->topology.mesh_shape[axis] = pod->mesh_shape.items[axis];
     }
     return PODSIM_OK;

@@ -8,7 +8,8 @@ static podsim_status read_vector(podsim_ints given, const char *setting, podsim_
         return PODSIM_REFUSE(err, setting,
                              "the list is empty; give x,y,z,core, as in [1, 1, 1, 2]");
     vector->rank = given.count;
-    for (int32_t axis = 0; given.items && axis < PODSIM_MIN(given.count, PODSIM_MESH_AXES); axis++)
+    for (int32_t axis = 0; given.items && axis < PODSIM_MIN(given.count, PODSIM_COORDINATES);
+         axis++)
         vector->along[axis] = given.items[axis];
     return PODSIM_OK;
 }

@@ -211,7 +211,7 @@ static podsim_status read_topology(podsim_h5_file *file, podsim_arena *arena,
     PODSIM_TRY(podsim_h5_load_table(file, "/pod/mesh_shape", 1, arena, &mesh, err));
     topology->rank = (int32_t)mesh.count;
     memcpy(topology->mesh_shape, mesh.values,
-           (size_t)PODSIM_MIN(mesh.count, PODSIM_MESH_AXES) * sizeof(int32_t));
+           (size_t)PODSIM_MIN(mesh.count, PODSIM_COORDINATES) * sizeof(int32_t));
     if (!podsim_h5_has(file, "/pod/device_coordinates")) return PODSIM_OK;
     PODSIM_TRY(podsim_h5_load_table(file, "/pod/device_coordinates", 3, arena, &devices, err));
     if (devices.shape.dims[2] != mesh.count)

@@ -4,7 +4,7 @@
 #include "topology/device_mesh/mesh.h"
 #include "topology/spelling.h"
 
-enum { DEVICE_FIELDS = PODSIM_MESH_AXES + 1 }; /* x, y, z, core and slice. */
+enum { DEVICE_FIELDS = PODSIM_COORDINATES + 1 }; /* x, y, z, core and slice. */
 
 static void locate(const podsim_mesh *mesh, int32_t position, int32_t device[DEVICE_FIELDS]) {
     const int32_t slice_cores = podsim_pod_slice_cores(mesh->pod);
@@ -64,7 +64,7 @@ podsim_status podsim_mesh_print_positions(const podsim_machine *machine, podsim_
         PODSIM_APPEND_TEXT(column, "mesh_%s", mesh->axes[axis].name);
         podsim_table_heading(&table, mesh->axes[axis].name, column);
     }
-    for (int axis = 0; axis < PODSIM_MESH_AXES; axis++)
+    for (int axis = 0; axis < PODSIM_COORDINATES; axis++)
         podsim_table_heading(&table, podsim_axis_names[axis], podsim_axis_names[axis]);
     podsim_table_heading(&table, "slice", "slice");
     podsim_table_end_row(&table);

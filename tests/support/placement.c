@@ -89,7 +89,7 @@ json_t *test_recorded_cases(void) {
 
 static podsim_mesh_vector vector_of(const json_t *list) {
     podsim_mesh_vector vector = {.rank = (int32_t)json_array_size(list)};
-    for (size_t axis = 0; axis < PODSIM_MESH_AXES; axis++)
+    for (size_t axis = 0; axis < PODSIM_COORDINATES; axis++)
         vector.along[axis] = (int32_t)json_integer_value(json_array_get(list, axis));
     return vector;
 }
@@ -106,7 +106,7 @@ podsim_status test_recorded_pod(const json_t *recorded, podsim_pod **pod, podsim
     podsim_fault *faults = test_calloc(json_array_size(missing), sizeof *faults);
     for (size_t i = 0; i < json_array_size(missing); i++) {
         podsim_mesh_vector given = vector_of(json_array_get(missing, i));
-        int32_t at[PODSIM_MESH_AXES];
+        int32_t at[PODSIM_COORDINATES];
         podsim_vector_widen(given.along, mesh.rank, 0, at);
         faults[spec.fault_count++] =
             (podsim_fault){PODSIM_MISSING_CORE, {at[0], at[1], at[2]}, .part = at[3]};

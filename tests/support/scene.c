@@ -76,11 +76,11 @@ static podsim_groups draw_runs(test_random *random, const podsim_pod *pod, int32
 }
 
 static podsim_groups draw_groups(test_random *random, const podsim_pod *pod, int32_t largest) {
-    bool spans[PODSIM_MESH_AXES];
+    bool spans[PODSIM_COORDINATES];
     podsim_groups groups;
     podsim_error err;
     if (one_in(random, 2)) return draw_runs(random, pod, largest);
-    for (int axis = 0; axis < PODSIM_MESH_AXES; axis++) spans[axis] = !one_in(random, 3);
+    for (int axis = 0; axis < PODSIM_COORDINATES; axis++) spans[axis] = !one_in(random, 3);
     if (podsim_groups_over_axes(pod, spans, &groups, &err) || groups.size > largest) {
         podsim_groups_release(&groups);
         return draw_runs(random, pod, largest);

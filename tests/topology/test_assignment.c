@@ -22,7 +22,7 @@ static void test_lookups(void **state) {
     assert_ok(podsim_assignment_create_from(*state, **own, 3, 2, 3, &placed, &err));
     assert_int_equal(podsim_assignment_replica_count(placed), 3);
     assert_int_equal(podsim_assignment_cores_per_replica(placed), 2);
-    int32_t found[PODSIM_MESH_AXES] = {0};
+    int32_t found[PODSIM_COORDINATES] = {0};
     assert_int_equal(podsim_assignment_coordinates(placed, 0, 1, found), 3);
     assert_memory_equal(found, own[0][1], sizeof own[0][1]);
     assert_int_equal(podsim_assignment_core(placed, 1, 0), 11);

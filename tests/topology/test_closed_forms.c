@@ -30,12 +30,12 @@ static answer ask_with(question asked, double hop_latency, double bytes) {
     podsim_groups groups;
     podsim_planner *planner;
     podsim_error err;
-    bool spans[PODSIM_MESH_AXES];
+    bool spans[PODSIM_COORDINATES];
     assert_ok(podsim_pod_spec_from_slice(asked.slice, NULL, &spec, &err));
     spec.twisted = strchr(asked.wrap, 't');
     for (int a = 0; a < PODSIM_AXES; a++)
         spec.wrap[a] = spec.twisted || strchr(asked.wrap, "xyz"[a]);
-    for (int a = 0; a < PODSIM_MESH_AXES; a++) spans[a] = strchr(asked.axes, "xyzc"[a]);
+    for (int a = 0; a < PODSIM_COORDINATES; a++) spans[a] = strchr(asked.axes, "xyzc"[a]);
     spec.chip.link_bandwidth = spec.chip.link_efficiency = 1;
     spec.chip.core_bandwidth = 10;
     spec.chip.hop_latency = hop_latency;

@@ -26,7 +26,7 @@ static int32_t read_axes(const json_t *sizes, podsim_mesh_axis *axes) {
 /* `expected` has "x,y,z,core" or "x,y,z,core,slice" for each position. */
 static void assert_coordinates(const podsim_mesh *mesh, const char *expected) {
     for (int32_t position = 0; position < mesh->core_count; position++) {
-        int32_t at[PODSIM_MESH_AXES + 1] = {0}, count = 0;
+        int32_t at[PODSIM_COORDINATES + 1] = {0}, count = 0;
         char *end;
         do {
             at[count++] = (int32_t)strtol(expected, &end, 10);

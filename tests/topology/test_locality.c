@@ -40,9 +40,9 @@ static void test_rings_take_single_hops_at_every_count(void **state) {
 
 /* The lengths, along each axis, of the box round some cores. */
 static void bounding_box(const podsim_pod *pod, const int32_t *cores, int32_t count,
-                         int32_t box[PODSIM_MESH_AXES]) {
-    for (int axis = 0; axis < PODSIM_MESH_AXES; axis++) {
-        int32_t low = INT32_MAX, high = 0, at[PODSIM_MESH_AXES];
+                         int32_t box[PODSIM_COORDINATES]) {
+    for (int axis = 0; axis < PODSIM_COORDINATES; axis++) {
+        int32_t low = INT32_MAX, high = 0, at[PODSIM_COORDINATES];
         for (int32_t i = 0; i < count; i++) {
             podsim_pod_core_coordinates(pod, cores[i], at);
             low = PODSIM_MIN(low, at[axis]);
@@ -58,8 +58,8 @@ static int compare_ints(const void *a, const void *b) {
 
 /* Each replica spans the block that was asked for, turned or not. */
 static void assert_shapes_kept(const podsim_assignment *placed, const podsim_placement *placement) {
-    int32_t wanted[PODSIM_MESH_AXES], box[PODSIM_MESH_AXES], width = placed->cores_per_replica;
-    for (int axis = 0; axis < PODSIM_MESH_AXES; axis++)
+    int32_t wanted[PODSIM_COORDINATES], box[PODSIM_COORDINATES], width = placed->cores_per_replica;
+    for (int axis = 0; axis < PODSIM_COORDINATES; axis++)
         wanted[axis] = 1 + (placement->computation_shape.along[axis] - 1) *
                                placement->computation_stride.along[axis];
     qsort(wanted, PODSIM_AXES, sizeof *wanted, compare_ints);
@@ -72,7 +72,7 @@ static void assert_shapes_kept(const podsim_assignment *placed, const podsim_pla
 
 static podsim_placement draw_block(test_random *random, const podsim_pod *pod) {
     podsim_placement placement = {.computation_shape.rank = 4, .computation_stride.rank = 4};
-    for (int axis = 0; axis < PODSIM_MESH_AXES; axis++) {
+    for (int axis = 0; axis < PODSIM_COORDINATES; axis++) {
         int32_t longest = axis == PODSIM_CORE_AXIS ? pod->spec.chip.cores : 3;
         placement.computation_shape.along[axis] =
             test_random_int(random, 0, 1) ? 1 : test_random_int(random, 1, longest);
@@ -136,7 +136,7 @@ static void test_groups_fill_power_of_two_blocks(void **state) {
             podsim_assignment *placed =
                 test_place(pod, (podsim_placement){"locality", .fill = true, .group_size = size});
             for (int32_t first = 0; first < placed->replica_count; first += size) {
-                int32_t box[PODSIM_MESH_AXES];
+                int32_t box[PODSIM_COORDINATES];
                 bounding_box(pod, &placed->cores[first], size, box);
                 assert_int_equal(box[0] * box[1] * box[2] * box[3], size);
                 qsort(box, PODSIM_AXES, sizeof *box, compare_ints);

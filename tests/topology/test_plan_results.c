@@ -123,7 +123,7 @@ static const struct whole_pod {
 
 static void test_whole_pod(void **state) {
     const struct whole_pod *row = *state;
-    const bool all[PODSIM_MESH_AXES] = {true, true, true, true};
+    const bool all[PODSIM_COORDINATES] = {true, true, true, true};
     test_random random = test_random_seeded(1);
     test_scene scene;
     podsim_pod_spec spec;

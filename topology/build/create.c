@@ -42,13 +42,13 @@ static podsim_status check_twist(const podsim_pod_spec *spec, podsim_error *err)
 
 static podsim_status check_topology(const podsim_pod_spec *spec, podsim_error *err) {
     PODSIM_TRY(podsim_topology_check(&spec->topology, err));
-    int32_t listed[PODSIM_MESH_AXES], own[PODSIM_MESH_AXES];
+    int32_t listed[PODSIM_COORDINATES], own[PODSIM_COORDINATES];
     podsim_vector_widen(spec->topology.mesh_shape, spec->topology.rank, 1, listed);
     podsim_slice_core_extent(spec, own);
     if (memcmp(listed, own, sizeof own) == 0) return PODSIM_OK;
     return PODSIM_FAIL(err, PODSIM_EINPUT, "the topology's mesh shape is %s, but the pod's is %s",
-                       podsim_spell_coordinates(listed, PODSIM_MESH_AXES).text,
-                       podsim_spell_coordinates(own, PODSIM_MESH_AXES).text);
+                       podsim_spell_coordinates(listed, PODSIM_COORDINATES).text,
+                       podsim_spell_coordinates(own, PODSIM_COORDINATES).text);
 }
 
 static podsim_status check_slices(const podsim_pod_spec *spec, podsim_error *err) {

@@ -41,16 +41,16 @@ podsim_status podsim_groups_over_cores(const podsim_assignment *assignment, pods
 }
 
 /* The lowest id among the cores that differ from this one only along the spanned axes. */
-static int32_t first_of_span(const podsim_pod *pod, const bool spans[PODSIM_MESH_AXES],
+static int32_t first_of_span(const podsim_pod *pod, const bool spans[PODSIM_COORDINATES],
                              int32_t core) {
-    int32_t at[PODSIM_MESH_AXES];
+    int32_t at[PODSIM_COORDINATES];
     podsim_pod_core_coordinates(pod, core, at);
-    for (int axis = 0; axis < PODSIM_MESH_AXES; axis++)
+    for (int axis = 0; axis < PODSIM_COORDINATES; axis++)
         if (spans[axis]) at[axis] = 0;
     return core - core % podsim_pod_slice_cores(pod) + podsim_pod_core_at(pod, at);
 }
 
-podsim_status podsim_groups_over_axes(const podsim_pod *pod, const bool spans[PODSIM_MESH_AXES],
+podsim_status podsim_groups_over_axes(const podsim_pod *pod, const bool spans[PODSIM_COORDINATES],
                                       podsim_groups *groups, podsim_error *err) {
     podsim_status status;
     int32_t count = 0, size = 0;

@@ -17,7 +17,7 @@ static void list_offsets(const podsim_pod *pod, podsim_turn *turn, int32_t *tour
         wraps |= podsim_pod_is_ring(pod, axis, shape[axis] * stride[axis]) && shape[axis] > 1;
     podsim_tour(shape, wraps, tour, NULL);
     for (int32_t i = 0; i < chips; i++) {
-        int32_t at[PODSIM_MESH_AXES] = {0};
+        int32_t at[PODSIM_COORDINATES] = {0};
         podsim_extent_split(shape, tour[i], at);
         for (int axis = 0; axis < PODSIM_AXES; axis++) at[axis] *= stride[axis];
         for (int32_t core = 0; core < shape[PODSIM_CORE_AXIS]; core++)
@@ -58,8 +58,8 @@ static void take_slots(search *room, int32_t turn) {
         for (int32_t y = 0; y < slots[1]; y++)
             for (int32_t x = 0; x < slots[0]; x++)
                 for (int32_t core = 0; core < slots[PODSIM_CORE_AXIS]; core++) {
-                    int32_t at[PODSIM_MESH_AXES] = {x, y, z, core};
-                    for (int axis = 0; axis < PODSIM_MESH_AXES; axis++)
+                    int32_t at[PODSIM_COORDINATES] = {x, y, z, core};
+                    for (int axis = 0; axis < PODSIM_COORDINATES; axis++)
                         at[axis] = podsim_block_slot_start(block, axis, at[axis]);
                     take(room, turn, podsim_pod_core_id(room->request->pod, at));
                 }
@@ -69,11 +69,11 @@ static void take_slots(search *room, int32_t turn) {
  */
 static bool may_fit(const podsim_request *request, const podsim_block *block, int32_t origin,
                     int32_t obstacle) {
-    int32_t low[PODSIM_MESH_AXES], at[PODSIM_MESH_AXES];
+    int32_t low[PODSIM_COORDINATES], at[PODSIM_COORDINATES];
     podsim_pod_core_coordinates(request->pod, origin, low);
     podsim_pod_core_coordinates(request->pod, PODSIM_MAX(obstacle, 0), at);
     bool is_clear = obstacle < 0;
-    for (int axis = 0; axis < PODSIM_MESH_AXES; axis++) {
+    for (int axis = 0; axis < PODSIM_COORDINATES; axis++) {
         int32_t reach = (block->shape[axis] - 1) * block->stride[axis],
                 apart = at[axis] - low[axis];
         if (low[axis] + reach >= request->extent[axis]) return false;

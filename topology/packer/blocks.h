@@ -7,7 +7,7 @@
 /* One way to turn the requested block. */
 typedef struct {
     podsim_block block;
-    int32_t slots[PODSIM_MESH_AXES];
+    int32_t slots[PODSIM_COORDINATES];
     int32_t *offsets; /* [logical core] From the lowest core's id, along a tour of the block. */
 } podsim_turn;
 

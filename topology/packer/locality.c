@@ -82,7 +82,7 @@ static podsim_status enter_tensorflow(contest *trial, podsim_error *err) {
     if (placement.order == PODSIM_ORDER_RING) placement.order = PODSIM_ORDER_AUTO;
     podsim_request request = *trial->request;
     request.placement = &placement;
-    int32_t slots[PODSIM_MESH_AXES];
+    int32_t slots[PODSIM_COORDINATES];
     if (podsim_block_slots(&request.block, request.extent, slots) < placement.replicas)
         return PODSIM_OK;
 

@@ -7,7 +7,7 @@
 
 /* The cores that one replica spans: `shape` of them along each axis, `stride` apart. */
 typedef struct {
-    int32_t shape[PODSIM_MESH_AXES], stride[PODSIM_MESH_AXES];
+    int32_t shape[PODSIM_COORDINATES], stride[PODSIM_COORDINATES];
 } podsim_block;
 
 /* A placement whose vectors are positive, of the right rank, and widened to four axes. Whether the
@@ -16,7 +16,7 @@ typedef struct {
     const podsim_pod *pod;
     const podsim_placement *placement;
     int32_t rank; /* As the user wrote the vectors. */
-    int32_t extent[PODSIM_MESH_AXES];
+    int32_t extent[PODSIM_COORDINATES];
     podsim_block block;
     int32_t
         tiling; /* For "locality": 0 for the one that makes the best ring, or another's number. */
@@ -54,8 +54,8 @@ podsim_status podsim_assignment_reserve(podsim_assignment *assignment, int32_t r
 
 /* A footprint is shape times stride. It holds `stride` interleaved slots, and whole footprints are
  * laid side by side from the origin. Returns the slots in all; 0 if the block does not fit. */
-int64_t podsim_block_slots(const podsim_block *block, const int32_t extent[PODSIM_MESH_AXES],
-                           int32_t slots[PODSIM_MESH_AXES]);
+int64_t podsim_block_slots(const podsim_block *block, const int32_t extent[PODSIM_COORDINATES],
+                           int32_t slots[PODSIM_COORDINATES]);
 
 /* The coordinate at which a slot starts. */
 static inline int32_t podsim_block_slot_start(const podsim_block *block, int axis, int32_t slot) {

@@ -11,10 +11,10 @@ static int64_t footprint(const podsim_block *block, int axis) {
     return (int64_t)block->shape[axis] * block->stride[axis];
 }
 
-int64_t podsim_block_slots(const podsim_block *block, const int32_t extent[PODSIM_MESH_AXES],
-                           int32_t slots[PODSIM_MESH_AXES]) {
+int64_t podsim_block_slots(const podsim_block *block, const int32_t extent[PODSIM_COORDINATES],
+                           int32_t slots[PODSIM_COORDINATES]) {
     int64_t all = 1;
-    for (int axis = 0; axis < PODSIM_MESH_AXES; axis++) {
+    for (int axis = 0; axis < PODSIM_COORDINATES; axis++) {
         slots[axis] = (int32_t)(extent[axis] / footprint(block, axis)) * block->stride[axis];
         all = podsim_size_mul(all, slots[axis]);
     }
@@ -35,7 +35,7 @@ typedef struct {
 static bool consider(suggestion *best, const podsim_chip *chip, const int32_t extent[PODSIM_AXES]) {
     const podsim_request *request = best->request;
     const podsim_placement *placement = request->placement;
-    int32_t room[] = {extent[0], extent[1], extent[2], chip->cores}, slots[PODSIM_MESH_AXES];
+    int32_t room[] = {extent[0], extent[1], extent[2], chip->cores}, slots[PODSIM_COORDINATES];
     int64_t cores = podsim_size_mul(podsim_extent_volume(extent), chip->cores);
     int32_t wanted = placement->fill ? 1 : PODSIM_MAX(placement->replicas, 1);
     if (podsim_block_slots(&request->block, room, slots) < wanted) return false;
@@ -87,8 +87,8 @@ static phrase suggest_slice(const podsim_request *request) {
     return best.words;
 }
 
-static podsim_spelling spell_vector(const int32_t full[PODSIM_MESH_AXES], int32_t rank) {
-    int32_t vector[PODSIM_MESH_AXES];
+static podsim_spelling spell_vector(const int32_t full[PODSIM_COORDINATES], int32_t rank) {
+    int32_t vector[PODSIM_COORDINATES];
     memcpy(vector, full, sizeof vector);
     podsim_vector_narrow(vector, rank);
     return podsim_spell_coordinates(vector, rank);
@@ -111,7 +111,7 @@ static phrase describe_missing(const podsim_pod *pod) {
     int32_t cores = pod->spec.chip.cores, named = 0;
     for (int32_t core = 0; core < pod->core_count && named <= MOST_NAMED; core++) {
         if (podsim_pod_has_core(pod, core)) continue;
-        int32_t run = 1, at[PODSIM_MESH_AXES];
+        int32_t run = 1, at[PODSIM_COORDINATES];
         while (core % cores == 0 && run < cores && !podsim_pod_has_core(pod, core + run)) run++;
         bool is_chip = run == cores;
         podsim_pod_core_coordinates(pod, core, at);

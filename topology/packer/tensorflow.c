@@ -8,7 +8,7 @@ enum { X, Y, Z, CORE };
 /* How the two versions differ. Lists of axes start with the one that changes fastest. */
 typedef struct {
     int rank;
-    int replica_axes[PODSIM_MESH_AXES], logical_axes[PODSIM_MESH_AXES];
+    int replica_axes[PODSIM_COORDINATES], logical_axes[PODSIM_COORDINATES];
 } dialect;
 
 static const dialect version_1 = {3, {CORE, Y, X, Z}, {CORE, Y, X, Z}};
@@ -17,14 +17,14 @@ static const dialect version_2 = {4, {CORE, X, Y, Z}, {CORE, Z, Y, X}};
 typedef struct {
     const podsim_request *request;
     const dialect *dialect;
-    int32_t slots[PODSIM_MESH_AXES];
+    int32_t slots[PODSIM_COORDINATES];
     int32_t *origins; /* [replica] The id of each block's lowest core. */
     int32_t *offsets; /* [logical core] What to add to it. */
 } layout;
 
-static void count_up(int32_t digits[PODSIM_MESH_AXES], const int32_t bases[PODSIM_MESH_AXES],
-                     const int axes[PODSIM_MESH_AXES]) {
-    for (int i = 0; i < PODSIM_MESH_AXES && ++digits[axes[i]] == bases[axes[i]]; i++)
+static void count_up(int32_t digits[PODSIM_COORDINATES], const int32_t bases[PODSIM_COORDINATES],
+                     const int axes[PODSIM_COORDINATES]) {
+    for (int i = 0; i < PODSIM_COORDINATES && ++digits[axes[i]] == bases[axes[i]]; i++)
         digits[axes[i]] = 0;
 }
 
@@ -39,9 +39,9 @@ static int32_t root_above(int32_t value, int degree) {
 }
 
 /* The slots to use on each axis: as near to a cube as the shorter axes allow. */
-static void compact_grid(const layout *plan, int32_t replicas, int32_t grid[PODSIM_MESH_AXES]) {
-    bool is_sized[PODSIM_MESH_AXES] = {false};
-    for (int axis = 0; axis < PODSIM_MESH_AXES; axis++) grid[axis] = 1;
+static void compact_grid(const layout *plan, int32_t replicas, int32_t grid[PODSIM_COORDINATES]) {
+    bool is_sized[PODSIM_COORDINATES] = {false};
+    for (int axis = 0; axis < PODSIM_COORDINATES; axis++) grid[axis] = 1;
     for (int degree = plan->dialect->rank; degree > 0; degree--) {
         int next = CORE;
         for (int i = 0; i < plan->dialect->rank; i++) {
@@ -59,17 +59,17 @@ static void compact_grid(const layout *plan, int32_t replicas, int32_t grid[PODS
 static void lay_out_grid(const layout *plan, int32_t replicas) {
     const podsim_pod *pod = plan->request->pod;
     const podsim_block *block = &plan->request->block;
-    int32_t grid[PODSIM_MESH_AXES], at[PODSIM_MESH_AXES];
-    int32_t slot[PODSIM_MESH_AXES] = {0}, logical[PODSIM_MESH_AXES] = {0};
+    int32_t grid[PODSIM_COORDINATES], at[PODSIM_COORDINATES];
+    int32_t slot[PODSIM_COORDINATES] = {0}, logical[PODSIM_COORDINATES] = {0};
     compact_grid(plan, replicas, grid);
     for (int32_t replica = 0; replica < replicas; replica++) {
-        for (int axis = 0; axis < PODSIM_MESH_AXES; axis++)
+        for (int axis = 0; axis < PODSIM_COORDINATES; axis++)
             at[axis] = podsim_block_slot_start(block, axis, slot[axis]);
         plan->origins[replica] = podsim_pod_core_id(pod, at);
         count_up(slot, grid, plan->dialect->replica_axes);
     }
     for (int32_t core = 0; core < podsim_block_cores(block); core++) {
-        for (int axis = 0; axis < PODSIM_MESH_AXES; axis++)
+        for (int axis = 0; axis < PODSIM_COORDINATES; axis++)
             at[axis] = logical[axis] * block->stride[axis];
         plan->offsets[core] = podsim_pod_core_id(pod, at);
         count_up(logical, block->shape, plan->dialect->logical_axes);
@@ -155,7 +155,7 @@ static podsim_status fill_blocks(const layout *plan, podsim_assignment *assignme
         for (int32_t logical = 0; logical < assignment->cores_per_replica; logical++, core++) {
             *core = plan->origins[replica] + plan->offsets[logical];
             if (podsim_pod_has_core(pod, *core)) continue;
-            int32_t at[PODSIM_MESH_AXES];
+            int32_t at[PODSIM_COORDINATES];
             podsim_assignment_coordinates(assignment, replica, logical, at);
             return PODSIM_REFUSE(err, "assignment.packer",
                                  "TensorFlow's rank-3 rules ignore missing cores, and would give "
@@ -201,7 +201,7 @@ static podsim_status place_list(const podsim_request *request, podsim_assignment
     int32_t wanted = assignment->replica_count * assignment->cores_per_replica;
     for (int32_t i = 0, dealt = 0; dealt < wanted; i++) {
         int32_t core =
-            listed ? podsim_pod_core_at(pod, &listed[(ptrdiff_t)i * PODSIM_MESH_AXES]) : i;
+            listed ? podsim_pod_core_at(pod, &listed[(ptrdiff_t)i * PODSIM_COORDINATES]) : i;
         if (podsim_pod_has_core(pod, core)) assignment->cores[dealt++] = core;
     }
     return PODSIM_OK;

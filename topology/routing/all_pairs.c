@@ -1,7 +1,8 @@
 /* Traffic between all pairs of a set of chips, without visiting every pair. */
 #include "topology/routing/router.h"
 
-enum { FEW_CHIPS = 4 };
+/* Routing one pair takes about as long as sweeping so many chips. */
+enum { FEW_CHIPS = 4, CHIPS_PER_PAIR = 8 };
 
 static int32_t add_each_pair(const podsim_all_pairs *all) {
     int32_t most = 0;
@@ -111,6 +112,15 @@ int32_t podsim_all_pairs_by_axes(const podsim_all_pairs *all) {
     return podsim_router_diameter(all->router, all->chips, all->count);
 }
 
+/* Whether the pairs are few beside the box round them, all of whose rows a sweep may visit. */
+static bool is_scattered(const podsim_all_pairs *all) {
+    const podsim_chip_box bounds = podsim_pod_box_round(all->router->pod, all->chips, all->count);
+    int32_t sides[PODSIM_AXES];
+    for (int axis = 0; axis < PODSIM_AXES; axis++)
+        sides[axis] = bounds.high[axis] - bounds.low[axis] + 1;
+    return (int64_t)all->count * all->count * CHIPS_PER_PAIR <= podsim_extent_volume(sides);
+}
+
 int32_t podsim_router_add_all_pairs(podsim_router *router, const int32_t *chips, int32_t count,
                                     double bytes, double *link_bytes) {
     podsim_all_pairs all = {router, chips, count, bytes, NULL};
@@ -118,6 +128,7 @@ int32_t podsim_router_add_all_pairs(podsim_router *router, const int32_t *chips,
     const podsim_pod *slice = router->pod->slices[0];
     if (count <= FEW_CHIPS) return add_each_pair(&all);
     if (slice->spec.twisted) return podsim_all_pairs_twisted(&all);
+    if (is_scattered(&all)) return add_each_pair(&all);
     if (!podsim_all_pairs_may_be_blocked(&all)) return podsim_all_pairs_by_axes(&all);
     /* Detours are counted over the whole slice, so a small set is better served pair by pair. */
     return (int64_t)count * count <= slice->chip_count ? add_each_pair(&all)
