@@ -45,7 +45,7 @@ typedef struct {
     const podsim_loss *loss;
     podsim_loss_args args; /* For all the rows of this rank. */
     int64_t terms;         /* The losses of one row. */
-    podsim_staged_output losses, gradient;
+    podsim_output_buffer losses, gradient;
     double *sums; /* [hosted] */
 } cross_entropy;
 
@@ -73,8 +73,8 @@ static podsim_status check_shapes(const cross_entropy *call, const podsim_cross_
                                is_sparse ? "int32 or int64" : "a real type");
 }
 
-static podsim_status stage(cross_entropy *call, const podsim_cross_entropy *given,
-                           podsim_error *err) {
+static podsim_status prepare_arguments(cross_entropy *call, const podsim_cross_entropy *given,
+                                       podsim_error *err) {
     podsim_op_call *op_call = &call->op_call;
     PODSIM_TRY(podsim_loss_find(given->name ? given->name : "", &call->loss, err));
     if (!given->logits || !given->labels)
@@ -153,7 +153,7 @@ podsim_status podsim_team_cross_entropy(podsim_team *team, const podsim_cross_en
                                         double *mean, podsim_error *err) {
     cross_entropy call = {
         .op_call = {.team = team, .op = args->name, .inputs = {args->logits, args->labels}}};
-    podsim_status status = stage(&call, args, err);
+    podsim_status status = prepare_arguments(&call, args, err);
     const podsim_term loss = {"the loss", status ? 0 : call.loss - podsim_losses};
     status = podsim_op_call_agree(&call.op_call, status, podsim_device_policy_get(), &loss, 1, err);
     if (!status) status = compute(&call, mean, err);

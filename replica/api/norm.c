@@ -75,7 +75,7 @@ typedef struct {
     podsim_op_call op_call;
     podsim_norm *norm;
     const void *x, *dy;
-    podsim_staged_output output;
+    podsim_output_buffer output;
     podsim_dtype variable_type; /* Of the caller's arrays. */
 } pass;
 

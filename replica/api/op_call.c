@@ -102,11 +102,11 @@ const void *podsim_op_call_load(podsim_op_call *op_call, podsim_dtype dtype, int
                                 const void *values, podsim_dtype rounding) {
     podsim_dtype carrier = op_call->carrier;
     if (!values || (dtype == carrier && rounding == carrier)) return values;
-    void *staged = podsim_arena_alloc(&op_call->arena, count, podsim_dtype_bytes(carrier));
-    if (!staged) return NULL;
-    podsim_array_load(carrier, dtype, count, values, 1, 0, staged);
-    if (rounding != carrier) podsim_array_round(carrier, rounding, count, staged, staged);
-    return staged;
+    void *converted = podsim_arena_alloc(&op_call->arena, count, podsim_dtype_bytes(carrier));
+    if (!converted) return NULL;
+    podsim_array_load(carrier, dtype, count, values, 1, 0, converted);
+    if (rounding != carrier) podsim_array_round(carrier, rounding, count, converted, converted);
+    return converted;
 }
 
 const void *podsim_op_call_input(podsim_op_call *op_call, int input) {
@@ -115,15 +115,15 @@ const void *podsim_op_call_input(podsim_op_call *op_call, int input) {
                                op_call->compute);
 }
 
-podsim_staged_output podsim_op_call_output(podsim_op_call *op_call, int64_t count, void *target) {
-    podsim_staged_output output = {target, target, count};
+podsim_output_buffer podsim_op_call_output(podsim_op_call *op_call, int64_t count, void *target) {
+    podsim_output_buffer output = {target, target, count};
     if (target && op_call->inputs[0]->dtype != op_call->carrier)
         output.values =
             podsim_arena_alloc(&op_call->arena, count, podsim_dtype_bytes(op_call->carrier));
     return output;
 }
 
-void podsim_op_call_store(const podsim_op_call *op_call, podsim_staged_output output) {
+void podsim_op_call_store(const podsim_op_call *op_call, podsim_output_buffer output) {
     if (output.values && op_call->compute != op_call->carrier)
         podsim_array_round(op_call->carrier, op_call->compute, output.count, output.values,
                            output.values);

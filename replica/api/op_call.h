@@ -46,11 +46,11 @@ const void *podsim_op_call_input(podsim_op_call *op_call, int input);
 typedef struct {
     void *values, *target;
     int64_t count;
-} podsim_staged_output;
+} podsim_output_buffer;
 
-podsim_staged_output podsim_op_call_output(podsim_op_call *op_call, int64_t count, void *target);
+podsim_output_buffer podsim_op_call_output(podsim_op_call *op_call, int64_t count, void *target);
 /* Rounds the output to the compute type, and stores it in the caller's array. */
-void podsim_op_call_store(const podsim_op_call *op_call, podsim_staged_output output);
+void podsim_op_call_store(const podsim_op_call *op_call, podsim_output_buffer output);
 
 /* Collective. Takes the status so far, and compares the inputs and the op's own terms between the
  * ranks. Then it applies a device policy, and charges the copies. */
