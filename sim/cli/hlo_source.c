@@ -1,5 +1,6 @@
 #include "sim/cli/hlo_source.h"
 
+#include "sim/config/resolve.h"
 #include "sim/hlo/job.h"
 
 static const char KEY[] = "workload.hlo";
@@ -31,7 +32,7 @@ static podsim_status share(podsim_comm *comm, const char *path, podsim_hlo_modul
 }
 
 podsim_status podsim_call_load_hlo(podsim_call *call, podsim_h5_file *stored, podsim_error *err) {
-    podsim_workload_config *workload = &call->config->workload;
+    const podsim_workload_config *workload = &call->config->workload;
     if (!workload->hlo) return PODSIM_OK;
     podsim_hlo_module *module = NULL;
     podsim_status status = PODSIM_OK;
@@ -47,6 +48,6 @@ podsim_status podsim_call_load_hlo(podsim_call *call, podsim_h5_file *stored, po
     }
     status = podsim_hlo_program_create(module, &call->hlo, err);
     if (!status) status = podsim_hlo_default_slice(call->hlo, call->config, err);
-    workload->loaded_hlo = (podsim_loaded_hlo){workload->hlo, call->hlo};
+    podsim_config_keep_hlo(call->config, call->hlo);
     return podsim_comm_agree(call->comm, status, err);
 }

@@ -45,6 +45,10 @@ podsim_status podsim_config_resolve(podsim_config *config, podsim_error *err) {
     return PODSIM_OK;
 }
 
+void podsim_config_keep_hlo(podsim_config *config, const struct podsim_hlo_program *program) {
+    config->workload.loaded_hlo = (podsim_loaded_hlo){config->workload.hlo, program};
+}
+
 podsim_status podsim_config_find_policy(const podsim_config *config, podsim_dtype *input,
                                         podsim_policy *policy, podsim_error *err) {
     const podsim_precision_config *given = &config->precision;
