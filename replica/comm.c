@@ -3,9 +3,14 @@
 #include "replica/launcher.h"
 #include "replica/mca_defaults.h"
 
+static MPI_Comm split_by_host(MPI_Comm mpi) {
+    MPI_Comm host;
+    MPI_Comm_split_type(mpi, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+    return host;
+}
+
 podsim_comm podsim_comm_wrap(MPI_Comm mpi) {
     podsim_comm comm;
-    MPI_Comm host;
     /* A duplicate inherits the caller's handler, which may return errors. But a rank whose send
      * failed cannot tell the peer that waits for it, so the only safe answer is to end the job. */
     int code = MPI_Comm_dup(mpi, &comm.mpi);
@@ -13,7 +18,8 @@ podsim_comm podsim_comm_wrap(MPI_Comm mpi) {
     MPI_Comm_set_errhandler(comm.mpi, MPI_ERRORS_ARE_FATAL);
     MPI_Comm_rank(comm.mpi, &comm.rank);
     MPI_Comm_size(comm.mpi, &comm.size);
-    MPI_Comm_split_type(comm.mpi, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+    MPI_Comm host = split_by_host(comm.mpi);
+    MPI_Comm_rank(host, &comm.rank_on_host);
     MPI_Comm_size(host, &comm.ranks_on_host);
     MPI_Comm_free(&host);
     return comm;
@@ -55,6 +61,10 @@ int podsim_comm_ranks_on_host(const podsim_comm *comm) {
     return comm->ranks_on_host;
 }
 
+int podsim_comm_rank_on_host(const podsim_comm *comm) {
+    return comm->rank_on_host;
+}
+
 podsim_status podsim_comm_agree(podsim_comm *comm, podsim_status status, podsim_error *err) {
     int64_t from_last = status ? comm->size - comm->rank : 0;
     podsim_comm_max(comm, &from_last, 1);
@@ -70,6 +80,13 @@ void podsim_comm_max(podsim_comm *comm, int64_t *values, int count) {
 void podsim_comm_broadcast(podsim_comm *comm, int root, void *data, int64_t bytes) {
     for (int64_t at = 0; comm->size > 1 && at < bytes; at += PODSIM_MESSAGE_BYTES)
         MPI_Bcast((char *)data + at, podsim_message_piece(bytes, at), MPI_BYTE, root, comm->mpi);
+}
+
+void podsim_comm_broadcast_on_host(podsim_comm *comm, void *data, int bytes) {
+    if (comm->size == 1) return;
+    MPI_Comm host = split_by_host(comm->mpi);
+    MPI_Bcast(data, bytes, MPI_BYTE, 0, host);
+    MPI_Comm_free(&host);
 }
 
 void podsim_comm_send(podsim_comm *comm, int to, const void *data, int64_t bytes) {

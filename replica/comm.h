@@ -20,6 +20,7 @@ int podsim_comm_rank(const podsim_comm *comm);
 int podsim_comm_size(const podsim_comm *comm);
 /* How many ranks share this host's memory. */
 int podsim_comm_ranks_on_host(const podsim_comm *comm);
+int podsim_comm_rank_on_host(const podsim_comm *comm); /* In the order of the ranks. */
 
 /* Collective. Given each rank's own status, gives all the error of the lowest rank that failed. */
 podsim_status podsim_comm_agree(podsim_comm *comm, podsim_status status, podsim_error *err);
@@ -27,6 +28,8 @@ podsim_status podsim_comm_agree(podsim_comm *comm, podsim_status status, podsim_
 void podsim_comm_max(podsim_comm *comm, int64_t *values, int count);
 /* Collective. Every rank gets the data of `root`. */
 void podsim_comm_broadcast(podsim_comm *comm, int root, void *data, int64_t bytes);
+/* Collective. Every rank gets the data of its host's first. */
+void podsim_comm_broadcast_on_host(podsim_comm *comm, void *data, int bytes);
 
 /* A blocking message between two different ranks. Both give the same size. */
 void podsim_comm_send(podsim_comm *comm, int to, const void *data, int64_t bytes);

@@ -9,7 +9,7 @@
 
 struct podsim_comm {
     MPI_Comm mpi; /* MPI_COMM_NULL when alone. */
-    int rank, size, ranks_on_host;
+    int rank, size, rank_on_host, ranks_on_host;
 };
 
 /* MPI counts are ints, so longer data goes in pieces of this many bytes. */

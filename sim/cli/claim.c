@@ -12,6 +12,9 @@ static podsim_status claim(const podsim_call *call, const char *path, podsim_out
     PODSIM_APPEND(&inputs, call->operands[call->command->subjects ? 1 : 0]);
     PODSIM_APPEND(&inputs, podsim_call_option(call, "input"));
     PODSIM_APPEND(&inputs, podsim_call_option(call, "from"));
+    const char *named;
+    for (int i = 0; (named = podsim_call_option_at(call, "dataset", i)); i++)
+        if (strchr(named, '=')) PODSIM_APPEND(&inputs, strchr(named, '=') + 1);
     const podsim_setting *row;
     for (size_t i = 0; call->config && (row = podsim_setting_at(i)); i++)
         if (row->is_path) PODSIM_APPEND(&inputs, podsim_config_path(call->config, row));

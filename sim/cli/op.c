@@ -84,6 +84,31 @@ static podsim_status commit_and_print(const podsim_call *call, podsim_op *op, po
     return call->json ? print_json(op, &summary, path, err) : print_facts(op, &summary, path, err);
 }
 
+static podsim_status find_inputs(const podsim_call *call, podsim_op_inputs *inputs,
+                                 podsim_error *err) {
+    *inputs = (podsim_op_inputs){.path = podsim_call_option(call, "input")};
+    for (const char *word; (word = podsim_call_option_at(call, "dataset", inputs->count));) {
+        size_t length = strcspn(word, "=");
+        if (length == 0 || !word[length] || !word[length + 1])
+            return PODSIM_FAIL(err, PODSIM_EINPUT,
+                               "--dataset: expected INPUT=DATASET, as in x=train/images, but got "
+                               "'%.100s'",
+                               word);
+        char *input = podsim_arena_text(podsim_config_arena(call->config), word);
+        if (!input) return PODSIM_OUT_OF_MEMORY(err);
+        input[length] = '\0';
+        for (int i = 0; i < inputs->count; i++)
+            if (strcmp(inputs->elsewhere[i].input, input) == 0)
+                return PODSIM_FAIL(err, PODSIM_EINPUT, "--dataset: %.100s is given twice", input);
+        if (inputs->count == PODSIM_MAX_OP_INPUTS)
+            return PODSIM_FAIL(err, PODSIM_EINPUT, "--dataset: no op has more than %d inputs",
+                               PODSIM_MAX_OP_INPUTS);
+        inputs->elsewhere[inputs->count].input = input;
+        inputs->elsewhere[inputs->count++].dataset = word + length + 1;
+    }
+    return PODSIM_OK;
+}
+
 static podsim_status run(podsim_call *call, podsim_error *err) {
     podsim_op op = {0};
     podsim_output *output = NULL;
@@ -91,12 +116,13 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
     const char *path = podsim_call_option(call, "output");
     bool writes = podsim_comm_rank(call->comm) == 0;
     PODSIM_TRY(podsim_call_configure(call, call->operands[1], err));
+    podsim_op_inputs inputs;
+    PODSIM_TRY(find_inputs(call, &inputs, err));
     PODSIM_TRY(podsim_call_claim_result(call, path, "", &output, err));
 
     podsim_status status = podsim_config_resolve(call->config, err);
     if (!status)
-        status = podsim_op_prepare(&op, call->operands[0], podsim_call_option(call, "input"),
-                                   call->config, call->comm, err);
+        status = podsim_op_prepare(&op, call->operands[0], &inputs, call->config, call->comm, err);
     if (!status && writes) status = check_room(path, op.output_bytes, err);
     if (!status && writes)
         status = podsim_config_write_stored(call->config, &op.derived, &config, err);
@@ -117,9 +143,16 @@ static const podsim_option options[] = {
      .letter = 'i',
      .metavar = "FILE",
      .is_required = true,
-     .help = "An HDF5 file whose root datasets are the inputs: x, dy, gamma, beta, moving_mean and "
+     .help = "An HDF5 or .npz file whose root datasets are the inputs: x, dy, gamma, beta, "
+             "moving_mean and "
              "moving_variance for batch_norm; x for all_reduce; t for l2_loss; and otherwise "
-             "logits, labels and pos_weight. --set input_group=NAME takes them from a group."},
+             "logits, labels and pos_weight. --set input_group=NAME takes them from a group. A "
+             ".npy file is the first input."},
+    {.name = "dataset",
+     .metavar = "INPUT=DATASET",
+     .repeats = true,
+     .help = "Take an input from a dataset of another name, or from a .npy file: x=train/images, "
+             "labels=y.npy."},
     {.name = "output",
      .letter = 'o',
      .metavar = "FILE",

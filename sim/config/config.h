@@ -66,7 +66,7 @@ typedef struct {
     int32_t matmul;    /* A podsim_matmul_precision. */
 } podsim_precision_config;
 
-/* An HDF5 file and its two datasets, or two IDX files. */
+/* An HDF5 or .npz file and its two datasets, or a file for each of them. */
 typedef struct {
     const char *file, *x, *y;
     const char *images, *labels;
@@ -82,9 +82,14 @@ typedef struct {
     } synthetic;
     podsim_ints shape;
     enum { PODSIM_CHANNELS_LAST, PODSIM_CHANNELS_FIRST } layout;
-    double scale, offset;
+    podsim_reals scale, offset;              /* One value, or one for each channel. */
     int64_t per_replica_batch, global_batch; /* At most one is set. */
     bool shuffle;
+    struct {
+        bool flip;
+        int32_t crop;
+    } augment;
+    double memory;
     podsim_ints on_core;
 } podsim_data_config;
 

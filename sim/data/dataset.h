@@ -1,11 +1,12 @@
-/* The examples that a configuration names: HDF5, IDX or synthetic. Every call is local. */
+/* The examples that a configuration names: HDF5, NumPy, IDX or synthetic. Calls are local unless
+ * they say otherwise. */
 #pragma once
 
 #include <podsim/kernels.h>
 
 #include "replica/layers/shape.h"
 #include "sim/config/config.h"
-#include "sim/h5/reader.h"
+#include "sim/data/store.h"
 
 typedef enum { PODSIM_DATA_TRAINING, PODSIM_DATA_EVALUATION } podsim_data_use;
 
@@ -26,22 +27,28 @@ bool podsim_data_has_evaluation(const podsim_config *config);
  * examples of that shape, in float32 with a class each. */
 podsim_status podsim_data_probe(const podsim_config *config, podsim_data_use use,
                                 podsim_data_info *info, podsim_error *err);
-/* The memory that loading takes. */
-double podsim_data_bytes(const podsim_data_info *info);
+/* The memory that loading takes, for each of a host's ranks. */
+double podsim_data_bytes(const podsim_config *config, const podsim_data_info *info,
+                         int ranks_on_host);
 
-/* One array of a dataset, which stays in its stored type. */
+/* The rows of one array, and room for those of a batch if they must be fetched. */
 typedef struct {
-    const char *path; /* NULL if synthetic. Borrowed from the config, as is the name. */
-    const char *name; /* Inside an HDF5 file; else NULL. */
-    podsim_h5_info info;
-    void *values;
-} podsim_data_array;
+    podsim_store store;
+    char *fetched;
+    int64_t capacity; /* In rows. */
+    int64_t first;    /* The place in the batch of the first. */
+} podsim_data_rows;
 
+/* It points into itself, so it cannot be moved. */
 typedef struct {
+    const podsim_config *config; /* Borrowed. */
     podsim_data_info info;
     podsim_data_array features, labels;
-    double scale, offset;
-    uint64_t hash; /* Of the stored shapes, types and values; not of the paths. */
+    podsim_data_rows feature_rows, label_rows;
+    bool needs_fetching;  /* On some rank. */
+    uint64_t hash;        /* Of the stored shapes, types and values; not of the paths. */
+    podsim_error failure; /* Of the first fetch that failed, on every rank. */
+    void *example;        /* Room for one, in any carrier. */
 
     /* podsim_dataset_fit_labels sets these. */
     podsim_label_kind label_kind;
@@ -50,9 +57,9 @@ typedef struct {
     podsim_arena arena;
 } podsim_dataset;
 
-/* Refuses labels that are not finite. On failure there is nothing to release. */
-podsim_status podsim_dataset_load(const podsim_config *config, podsim_data_use use,
-                                  podsim_dataset *dataset, podsim_error *err);
+/* Collective. Refuses labels that are not finite. On failure there is nothing to release. */
+podsim_status podsim_dataset_load(const podsim_config *config, podsim_comm *comm,
+                                  podsim_data_use use, podsim_dataset *dataset, podsim_error *err);
 void podsim_dataset_release(podsim_dataset *dataset); /* Accepts a zeroed one. */
 
 /* Names the first feature that is not finite. */
@@ -64,17 +71,3 @@ podsim_status podsim_dataset_check_alike(const podsim_dataset *training,
 /* Readies the labels for a loss over so many classes, or names the first that does not suit. */
 podsim_status podsim_dataset_fit_labels(podsim_dataset *dataset, const podsim_loss *loss,
                                         int64_t class_count, podsim_error *err);
-
-/* Some examples, in order. */
-typedef struct {
-    const int64_t *indices;
-    int64_t count;
-} podsim_examples;
-
-/* Fills x[count][feature_count] in the carrier, with data.scale and data.offset applied. */
-void podsim_dataset_gather_features(const podsim_dataset *dataset, podsim_examples examples,
-                                    podsim_dtype carrier, void *x);
-/* Fills labels as the fitted loss takes them: int32 [count], or the carrier's [count][classes],
- * where a class becomes a one-hot row. */
-void podsim_dataset_gather_labels(const podsim_dataset *dataset, podsim_examples examples,
-                                  podsim_dtype carrier, void *labels);

@@ -3,8 +3,12 @@
 
 #include "sim/h5/reader.h"
 
-/* Reads the header alone. */
-podsim_status podsim_idx_describe(const char *path, podsim_h5_info *info, podsim_error *err);
-/* Fills values[], in this host's byte order, from a file that must still be as described. */
-podsim_status podsim_idx_read(const char *path, const podsim_h5_info *info, void *values,
+typedef struct podsim_idx podsim_idx;
+
+/* Reads the header. The path is borrowed. *out is NULL on failure. */
+podsim_status podsim_idx_open(const char *path, podsim_idx **out, podsim_h5_info *info,
                               podsim_error *err);
+void podsim_idx_close(podsim_idx *file); /* Accepts NULL. */
+/* Fills values[] with the next ones, in this host's byte order. After the last it checks that the
+ * file ends, and its checksum. */
+podsim_status podsim_idx_read(podsim_idx *file, int64_t count, void *values, podsim_error *err);

@@ -30,5 +30,6 @@ podsim_examples podsim_data_order_batch(podsim_data_order *order, int64_t positi
     int64_t epoch = order->shuffle ? position / order->examples : 0;
     int64_t first = position % order->examples;
     if (epoch != order->epoch) deal_epoch(order, epoch);
-    return (podsim_examples){order->indices + first, PODSIM_MIN(batch, order->examples - first)};
+    return (podsim_examples){order->indices + first, PODSIM_MIN(batch, order->examples - first), 0,
+                             position / order->examples};
 }

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "sim/data/dataset.h"
+#include "sim/data/batch.h"
 
 typedef struct {
     int64_t examples;
@@ -21,8 +21,3 @@ void podsim_data_order_release(podsim_data_order *order); /* Accepts a zeroed on
 /* The batch after `position` examples of all epochs. It ends with its epoch, and so may be short;
  * add its count to the position. Valid until the next call. */
 podsim_examples podsim_data_order_batch(podsim_data_order *order, int64_t position, int64_t batch);
-
-/* One replica's part of a batch. */
-static inline podsim_examples podsim_examples_slice(podsim_examples examples, podsim_range rows) {
-    return (podsim_examples){examples.indices + rows.begin, podsim_range_length(rows)};
-}

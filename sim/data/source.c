@@ -5,16 +5,9 @@
 #include <unistd.h>
 
 #include "replica/model/model.h"
-#include "sim/data/idx.h"
+#include "sim/data/transform.h"
 
 enum { IMAGES_RANK = 4, MAX_USUAL_CHANNELS = 4 };
-
-void podsim_data_array_blame(const podsim_data_array *array, podsim_error *err) {
-    if (array->name)
-        podsim_error_prefix(err, "%s: '%s' ", array->path, array->name);
-    else
-        podsim_error_prefix(err, "%s ", array->path ? array->path : "the synthetic data");
-}
 
 static bool names_files(const podsim_data_files *files) {
     return files->file || files->images || files->labels;
@@ -48,15 +41,21 @@ static podsim_status stack_examples(int64_t examples, const podsim_ints *shape, 
     return PODSIM_OK;
 }
 
-static podsim_status describe_synthetic(const podsim_data_config *data, podsim_dataset *dataset,
+static podsim_status describe_synthetic(const podsim_config *config, podsim_dataset *dataset,
                                         podsim_error *err) {
+    const podsim_data_config *data = &config->data;
     bool has_shape = data->synthetic.shape.items;
     if (data->synthetic.examples < 1 || data->synthetic.classes < 1 ||
         !(has_shape || data->shape.items))
         return PODSIM_REFUSE(err, "data.synthetic",
                              "needs examples, shape and classes, as in {examples: 4096, shape: "
                              "[784], classes: 10}");
-    dataset->features.info.dtype = PODSIM_INT8;
+    dataset->features = (podsim_data_array){.kind = PODSIM_ARRAY_SYNTHETIC_FEATURES,
+                                            .classes = data->synthetic.classes,
+                                            .seed = (uint64_t)config->seed,
+                                            .info.dtype = PODSIM_INT8};
+    dataset->labels = dataset->features;
+    dataset->labels.kind = PODSIM_ARRAY_SYNTHETIC_LABELS;
     dataset->labels.info =
         (podsim_h5_info){PODSIM_H5_SHAPE(data->synthetic.examples), .dtype = PODSIM_INT32};
     return stack_examples(
@@ -64,18 +63,9 @@ static podsim_status describe_synthetic(const podsim_data_config *data, podsim_d
         has_shape ? "data.synthetic.shape" : "data.shape", &dataset->features.info.shape, err);
 }
 
-static podsim_status describe_in_hdf5(podsim_data_array *array, podsim_error *err) {
-    podsim_h5_file *file;
-    PODSIM_TRY(podsim_h5_open(array->path, &file, err));
-    podsim_status status = podsim_h5_describe(file, array->name, &array->info, err);
-    podsim_h5_close(file);
-    return status;
-}
-
 static podsim_status describe_array(podsim_data_array *array, podsim_error *err) {
     const podsim_h5_info *info = &array->info;
-    PODSIM_TRY(array->name ? describe_in_hdf5(array, err)
-                           : podsim_idx_describe(array->path, &array->info, err));
+    PODSIM_TRY(podsim_data_array_describe(array, err));
     if (info->is_text || podsim_dtype_is_complex(info->dtype))
         return PODSIM_REFUSE_ARRAY(err, array, "holds %s; expected real numbers",
                                    info->is_text ? "text" : "complex numbers");
@@ -83,16 +73,6 @@ static podsim_status describe_array(podsim_data_array *array, podsim_error *err)
         return PODSIM_REFUSE_ARRAY(err, array, "has shape %s; expected a row for each example",
                                    podsim_h5_shape_format(&info->shape).text);
     return PODSIM_OK;
-}
-
-podsim_status podsim_data_array_read(const podsim_data_array *array, podsim_error *err) {
-    if (!array->name) return podsim_idx_read(array->path, &array->info, array->values, err);
-    podsim_h5_file *file;
-    PODSIM_TRY(podsim_h5_open(array->path, &file, err));
-    podsim_status status =
-        podsim_h5_read(file, array->name, array->info.dtype, array->info.shape, array->values, err);
-    podsim_h5_close(file);
-    return status;
 }
 
 /* `path` is the setting SECTION.NAME. */
@@ -105,18 +85,25 @@ static podsim_status require_file(const char *path, const char *section, const c
     return PODSIM_REFUSE(err, key, "%s: %s; say where it is with --set %s=PATH", path, cause, key);
 }
 
+static podsim_data_array whole_file(const char *path) {
+    return (podsim_data_array){
+        .kind = podsim_h5_has_arrays(path) ? PODSIM_ARRAY_SOLE : PODSIM_ARRAY_IDX, .path = path};
+}
+
 static podsim_status describe_files(const podsim_data_files *files, const char *section,
                                     podsim_dataset *dataset, podsim_error *err) {
     podsim_data_array *features = &dataset->features, *labels = &dataset->labels;
     if (files->file) {
         PODSIM_TRY(require_file(files->file, section, "file", err));
-        *features = (podsim_data_array){.path = files->file, .name = files->x};
-        *labels = (podsim_data_array){.path = files->file, .name = files->y};
+        *features =
+            (podsim_data_array){.kind = PODSIM_ARRAY_NAMED, .path = files->file, .name = files->x};
+        *labels =
+            (podsim_data_array){.kind = PODSIM_ARRAY_NAMED, .path = files->file, .name = files->y};
     } else if (files->images && files->labels) {
         PODSIM_TRY(require_file(files->images, section, "images", err));
         PODSIM_TRY(require_file(files->labels, section, "labels", err));
-        features->path = files->images;
-        labels->path = files->labels;
+        *features = whole_file(files->images);
+        *labels = whole_file(files->labels);
     } else {
         return PODSIM_FAIL(err, PODSIM_EINPUT, "%s.images and %s.labels go together; give both",
                            section, section);
@@ -167,6 +154,32 @@ static int64_t move_channels_last(const podsim_h5_shape *stored, podsim_h5_shape
     return shape->rank >= IMAGES_RANK ? shape->dims[last] : 1;
 }
 
+static podsim_status check_count(const podsim_config *config, const podsim_data_array *features,
+                                 int64_t wanted, podsim_error *err) {
+    int64_t count = podsim_h5_shape_row_count(&features->info.shape);
+    if (count == wanted) return PODSIM_OK;
+    (void)PODSIM_REFUSE_ARRAY(err, features,
+                              "has %" PRId64 " values an example, but the model takes %" PRId64,
+                              count, wanted);
+    return podsim_error_blame(err, podsim_config_given(config, "data.shape") ? "data.shape" : "");
+}
+
+static void note_arrays(podsim_dataset *dataset) {
+    podsim_data_info *info = &dataset->info;
+    info->examples = dataset->features.info.shape.dims[0];
+    info->label_count = podsim_h5_shape_row_count(&dataset->labels.info.shape);
+    info->feature_type = dataset->features.info.dtype;
+    info->label_type = dataset->labels.info.dtype;
+}
+
+/* Evaluation examples are read as the training ones are, even if only one of the two is flat. */
+static podsim_status shape_like_training(const podsim_config *config, podsim_dataset *dataset,
+                                         podsim_error *err) {
+    PODSIM_TRY(podsim_data_probe(config, PODSIM_DATA_TRAINING, &dataset->info, err));
+    note_arrays(dataset);
+    return check_count(config, &dataset->features, dataset->info.feature_count, err);
+}
+
 static podsim_status shape_examples(const podsim_config *config, podsim_dataset *dataset,
                                     podsim_error *err) {
     const podsim_data_config *data = &config->data;
@@ -176,13 +189,7 @@ static podsim_status shape_examples(const podsim_config *config, podsim_dataset 
     if (shape.rank == 1) shape = PODSIM_H5_SHAPE(shape.dims[0], 1);
     if (data->shape.items)
         PODSIM_TRY(stack_examples(shape.dims[0], &data->shape, "data.shape", &shape, err));
-    if (podsim_h5_shape_row_count(&shape) != count) {
-        (void)PODSIM_REFUSE_ARRAY(err, features,
-                                  "has %" PRId64 " values an example, but the model takes %" PRId64,
-                                  count, podsim_h5_shape_row_count(&shape));
-        return podsim_error_blame(err,
-                                  podsim_config_given(config, "data.shape") ? "data.shape" : "");
-    }
+    PODSIM_TRY(check_count(config, features, podsim_h5_shape_row_count(&shape), err));
     if (shape.rank - 1 > PODSIM_MAX_EXAMPLE_RANK || count > PODSIM_MAX_TENSOR_ELEMENTS)
         return PODSIM_REFUSE_ARRAY(err, features,
                                    "has shape %s; an example may have %d values on %d axes, which "
@@ -196,17 +203,11 @@ static podsim_status shape_examples(const podsim_config *config, podsim_dataset 
         PODSIM_TRY(require_layout(features, &shape, err));
     podsim_data_info *info = &dataset->info;
     *info = (podsim_data_info){
-        .examples = shape.dims[0],
-        .shape.rank = shape.rank - 1,
-        .planes = (int32_t)planes,
-        .feature_count = count,
-        .label_count = podsim_h5_shape_row_count(&dataset->labels.info.shape),
-        .feature_type = features->info.dtype,
-        .label_type = dataset->labels.info.dtype,
-    };
+        .shape.rank = shape.rank - 1, .planes = (int32_t)planes, .feature_count = count};
+    note_arrays(dataset);
     for (int axis = 1; axis < shape.rank; axis++)
         info->shape.dims[axis - 1] = (int32_t)shape.dims[axis];
-    return PODSIM_OK;
+    return podsim_transform_check(data, info, err);
 }
 
 /* Every stored config spells out these keys' defaults, so only another value shows that the user
@@ -229,12 +230,12 @@ podsim_status podsim_source_describe(const podsim_config *config, podsim_data_us
         PODSIM_TRY(
             describe_files(files, files == &data->eval ? "data.eval" : "data", dataset, err));
     else if (is_synthetic(data))
-        PODSIM_TRY(describe_synthetic(data, dataset, err));
+        PODSIM_TRY(describe_synthetic(config, dataset, err));
     else
         return PODSIM_REFUSE(err, "data",
-                             "names no examples; give data.file (HDF5), data.images and "
-                             "data.labels (IDX), or data.synthetic");
-    return shape_examples(config, dataset, err);
+                             "names no examples; give data.file (HDF5 or .npz), data.images and "
+                             "data.labels (IDX or .npy), or data.synthetic");
+    return (files == &data->eval ? shape_like_training : shape_examples)(config, dataset, err);
 }
 
 podsim_status podsim_data_probe(const podsim_config *config, podsim_data_use use,
@@ -254,11 +255,4 @@ podsim_status podsim_data_probe(const podsim_config *config, podsim_data_use use
     }
     *info = dataset.info;
     return PODSIM_OK;
-}
-
-double podsim_data_bytes(const podsim_data_info *info) {
-    double features = (double)info->feature_count * (double)podsim_dtype_bytes(info->feature_type);
-    double labels = (double)info->label_count * (double)podsim_dtype_bytes(info->label_type);
-    double class_and_place_in_order = sizeof(int32_t) + sizeof(int64_t);
-    return (double)info->examples * (features + labels + class_and_place_in_order);
 }

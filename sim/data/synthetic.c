@@ -1,5 +1,10 @@
 #include "sim/data/synthetic.h"
 
+#include <math.h>
+#include <stdlib.h>
+
+#include <podsim/internal/fail.h>
+
 #include "kernels/random.h"
 #include "sim/data/streams.h"
 
@@ -14,25 +19,28 @@ static void quantize(int64_t count, const float *centre, const float *noise, int
     }
 }
 
-podsim_status podsim_synthetic_fill(const podsim_data_info *info, int32_t classes, uint64_t seed,
-                                    int8_t *features, int32_t *labels, podsim_error *err) {
-    int64_t count = info->feature_count;
+podsim_status podsim_synthetic_features(int32_t classes, uint64_t seed, int64_t count,
+                                        podsim_range rows, int8_t *features, podsim_error *err) {
     float *centre = calloc((size_t)count, 2 * sizeof *centre);
     if (!centre) return PODSIM_OUT_OF_MEMORY(err);
     float *noise = centre + count;
     double spread = centre_distance / sqrt(2 * (double)count);
     double deviation = 1 / (PODSIM_SYNTHETIC_UNIT * sqrt(1 + spread * spread));
 
-    for (int32_t label = 0; label < PODSIM_MIN(classes, info->examples); label++) {
+    for (int64_t first = rows.begin; first < PODSIM_MIN(rows.begin + classes, rows.end); first++) {
         podsim_random_normal(PODSIM_FLOAT32, (podsim_random){seed, PODSIM_STREAM_CENTRES},
-                             label * count, count, 0, spread * deviation, centre);
-        for (int64_t example = label; example < info->examples; example += classes) {
+                             first % classes * count, count, 0, spread * deviation, centre);
+        for (int64_t example = first; example < rows.end; example += classes) {
             podsim_random_normal(PODSIM_FLOAT32, (podsim_random){seed, PODSIM_STREAM_NOISE},
                                  example * count, count, 0, deviation, noise);
-            quantize(count, centre, noise, features + example * count);
-            labels[example] = label;
+            quantize(count, centre, noise, features + (example - rows.begin) * count);
         }
     }
     free(centre);
     return PODSIM_OK;
+}
+
+void podsim_synthetic_labels(int32_t classes, podsim_range rows, int32_t *labels) {
+    for (int64_t example = rows.begin; example < rows.end; example++)
+        labels[example - rows.begin] = (int32_t)(example % classes);
 }

@@ -179,6 +179,7 @@ static podsim_status explain_failed_read(const podsim_h5_file *file,
 podsim_status podsim_h5_describe(podsim_h5_file *file, const char *name, podsim_h5_info *info,
                                  podsim_error *err) {
     const podsim_h5_dataset *dataset;
+    podsim_h5_follow_alias(&file, &name);
     PODSIM_TRY(podsim_h5_dataset_find(file, name, &dataset, err));
     *info = dataset->info;
     return PODSIM_OK;
@@ -191,6 +192,7 @@ static const char *kind_of_dtype(podsim_dtype dtype) {
 podsim_status podsim_h5_read_rows(podsim_h5_file *file, const char *name, podsim_range rows,
                                   podsim_dtype dtype, void *values, podsim_error *err) {
     const podsim_h5_dataset *dataset;
+    podsim_h5_follow_alias(&file, &name);
     PODSIM_TRY(podsim_h5_dataset_find(file, name, &dataset, err));
     const podsim_h5_info *info = &dataset->info;
     const char *held = info->is_text ? "text" : kind_of_dtype(info->dtype);

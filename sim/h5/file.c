@@ -79,6 +79,8 @@ void podsim_h5_close(podsim_h5_file *file) {
     if (file->group != file->id) podsim_h5_drop(file->group);
     podsim_h5_drop(file->id);
     podsim_numpy_close(file->numpy);
+    for (int64_t i = 0; i < file->aliases.count; i++) podsim_h5_close(file->aliases.items[i].other);
+    free(file->aliases.items);
     free(file);
 }
 
@@ -142,6 +144,7 @@ podsim_status podsim_h5_alloc(const podsim_h5_file *file, const char *name, int6
 
 /* What is damaged, or a link to nothing, counts as present, so that reading it reports that. */
 bool podsim_h5_has(podsim_h5_file *file, const char *name) {
+    if (podsim_h5_follow_alias(&file, &name)) return true;
     hid_t object = H5Oopen(file->group, name, H5P_DEFAULT);
     podsim_h5_drop(object);
     return object >= 0 || !podsim_h5_last_cause().missing ||

@@ -1,6 +1,8 @@
 /* The inside of a file that is open for reading. For this folder only. */
 #pragma once
 
+#include <podsim/internal/list.h>
+
 #include "sim/h5/encoding.h"
 #include "sim/h5/reader.h"
 #include "sim/numpy/file.h"
@@ -15,15 +17,25 @@ typedef struct {
     int64_t array;       /* Its index in a NumPy file. */
 } podsim_h5_dataset;
 
+typedef struct {
+    const char *name, *target;
+    podsim_h5_file *other; /* The file that has the target, or NULL for the same. */
+    bool is_used;
+} podsim_h5_named_target;
+
 struct podsim_h5_file {
     hid_t id;
     hid_t group;         /* Where a name without a first slash starts: at first, the file itself. */
     podsim_numpy *numpy; /* Or NULL. See numpy.h. */
+    PODSIM_LIST(podsim_h5_named_target) aliases;
     /* The latest datasets stay open, and so keep their decoded chunks. */
     podsim_h5_dataset recent[4];
     size_t oldest;
     char path[];
 };
+
+/* If the name has an alias, replaces both by what it stands for, and returns true. */
+bool podsim_h5_follow_alias(podsim_h5_file **file, const char **name);
 
 /* The file owns *out, which is valid until the next call. */
 podsim_status podsim_h5_dataset_find(podsim_h5_file *file, const char *name,

@@ -16,12 +16,18 @@ void podsim_h5_close(podsim_h5_file *file); /* Accepts NULL. */
 /* Makes the names of datasets that lack a first slash start at `group`. Call it at most once, and
  * before any dataset is read. */
 podsim_status podsim_h5_enter(podsim_h5_file *file, const char *group, podsim_error *err);
+/* Makes `name` stand for another dataset of the file; or for the array of the .npy file at that
+ * path, which may be the file itself. Both strings are borrowed. */
+podsim_status podsim_h5_alias(podsim_h5_file *file, const char *name, const char *target,
+                              podsim_error *err);
+/* A name with an alias that nothing has asked for, or NULL. */
+const char *podsim_h5_unused_alias(const podsim_h5_file *file);
 const char *podsim_h5_path(const podsim_h5_file *file);
 /* Whether `path` starts as an HDF5 file does, sound or not. */
 bool podsim_h5_is_hdf5(const char *path);
 /* The same for any kind of file that this reads. */
 bool podsim_h5_has_arrays(const char *path);
-/* Whether it is a .npy file, whose one array is called PODSIM_NPY_NAME. */
+/* Whether it is a .npy file. */
 bool podsim_h5_is_one_array(const podsim_h5_file *file);
 
 /* A `name` is a path from the root, with or without the first slash. */

@@ -20,10 +20,10 @@ const char *podsim_numpy_name(const podsim_numpy *file, int64_t array);
 /* The messages of these two lack their subject, as in "is cut short". */
 
 /* Reads an array's header, and checks that the file has room for its values. */
-podsim_status podsim_numpy_describe(podsim_numpy *file, int64_t array, podsim_npy_header *header,
+podsim_status podsim_numpy_describe(podsim_numpy *file, int64_t index, podsim_npy_header *header,
                                     podsim_error *err);
 /* Fills values[] with rows of a described array: row-major, in its dtype and this host's byte
  * order. Rows of an archive take little memory only if they are read in order, and its checksum is
  * checked when the last is read. */
-podsim_status podsim_numpy_read(podsim_numpy *file, int64_t array, podsim_range rows, void *values,
+podsim_status podsim_numpy_read(podsim_numpy *file, int64_t index, podsim_range rows, void *values,
                                 podsim_error *err);

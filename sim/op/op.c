@@ -84,13 +84,26 @@ static podsim_status check_memory(const podsim_op *op, podsim_error *err) {
     return op->arena.failed ? PODSIM_OUT_OF_MEMORY(err) : PODSIM_OK;
 }
 
-podsim_status podsim_op_prepare(podsim_op *op, const char *name, const char *input_path,
+static podsim_status open_inputs(podsim_op *op, const podsim_op_inputs *inputs, podsim_error *err) {
+    const char *group = op->config->op.input_group, *first = op->kind->first_input;
+    PODSIM_TRY(podsim_h5_open(inputs->path, &op->file, err));
+    if (group && podsim_h5_enter(op->file, group, err))
+        return podsim_error_blame(err, "op.input_group");
+    bool is_first_named = false;
+    for (int i = 0; i < inputs->count; i++) {
+        const char *input = inputs->elsewhere[i].input;
+        PODSIM_TRY(podsim_h5_alias(op->file, input, inputs->elsewhere[i].dataset, err));
+        is_first_named |= strcmp(input, first) == 0;
+    }
+    if (is_first_named || !podsim_h5_is_one_array(op->file)) return PODSIM_OK;
+    return podsim_h5_alias(op->file, first, inputs->path, err);
+}
+
+podsim_status podsim_op_prepare(podsim_op *op, const char *name, const podsim_op_inputs *inputs,
                                 const podsim_config *config, podsim_comm *comm, podsim_error *err) {
     *op = (podsim_op){.name = name, .comm = comm, .config = config, .outputs = json_object()};
     PODSIM_TRY(podsim_op_find(name, &op->kind, err));
-    PODSIM_TRY(podsim_h5_open(input_path, &op->file, err));
-    if (config->op.input_group && podsim_h5_enter(op->file, config->op.input_group, err))
-        return podsim_error_blame(err, "op.input_group");
+    PODSIM_TRY(open_inputs(op, inputs, err));
     PODSIM_TRY(podsim_op_describe(op, op->kind->first_input, &op->first, err));
     PODSIM_TRY(choose_types(op, err));
     PODSIM_TRY(place_replicas(op, err));
@@ -98,6 +111,8 @@ podsim_status podsim_op_prepare(podsim_op *op, const char *name, const char *inp
     op->state = podsim_op_alloc(op, 1, op->kind->state_bytes);
     if (op->state) PODSIM_TRY(op->kind->prepare(op, err));
     PODSIM_TRY(check_memory(op, err));
+    const char *unused = podsim_h5_unused_alias(op->file);
+    if (unused) return PODSIM_FAIL(err, PODSIM_EINPUT, "%s has no input '%.100s'", name, unused);
     podsim_machine_derive_settings(op->machine, &op->derived);
     op->derived.policy = op->policy.name;
     return podsim_op_price(op, err);

@@ -1,4 +1,4 @@
-/* One op on a user's HDF5 tensors, across replicas. A new op is a file in kinds/ and a row in
+/* One op on a user's tensors, across replicas. A new op is a file in kinds/ and a row in
  * registry.c. */
 #pragma once
 
@@ -61,12 +61,24 @@ struct podsim_op {
     podsim_arena arena;
 };
 
+enum { PODSIM_MAX_OP_INPUTS = 8 };
+
+/* Where an op's inputs are. */
+typedef struct {
+    const char *path;
+    /* Those that are not the file's datasets of their own names. */
+    struct {
+        const char *input, *dataset; /* The second may be the path of a .npy file. */
+    } elsewhere[PODSIM_MAX_OP_INPUTS];
+    int count;
+} podsim_op_inputs;
+
 podsim_names podsim_op_names(void);
 podsim_status podsim_op_find(const char *name, const podsim_op_kind **kind, podsim_error *err);
 
 /* Local: agree on the status. Checks the inputs, places the replicas and prices the op. It borrows
  * the resolved config. Release the op even after a failure. */
-podsim_status podsim_op_prepare(podsim_op *op, const char *name, const char *input_path,
+podsim_status podsim_op_prepare(podsim_op *op, const char *name, const podsim_op_inputs *inputs,
                                 const podsim_config *config, podsim_comm *comm, podsim_error *err);
 /* Collective, once every rank has prepared. Refuses copies of the files that differ, as far as the
  * inputs' shapes and types show: no rank reads all their values. */

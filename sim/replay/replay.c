@@ -125,10 +125,12 @@ podsim_status podsim_replay_run(const podsim_result *result, const podsim_config
         PODSIM_CHECK(podsim_snapshot_save(run, options->output, err));
     if (replay->steps == replay->stored_steps) {
         (complete ? podsim_run_evaluate : podsim_run_extend_curve)(run, NULL, NULL);
+        PODSIM_CHECK(podsim_run_check_reads(run, err));
         if (is_root) status = podsim_audit_add_end(&replay->audit, run, err);
         PODSIM_CHECK(podsim_comm_agree(comm, status, err));
         if (wants_next || (diverged && options->last_step < 0))
             take_next_step(run, diverged, replay);
+        PODSIM_CHECK(podsim_run_check_reads(run, err));
     }
     if (options->saves && wants_next) PODSIM_CHECK(podsim_snapshot_save(run, options->output, err));
     podsim_comm_broadcast(comm, 0, &replay->audit.differs, sizeof replay->audit.differs);

@@ -77,7 +77,7 @@ static const char *const outdated[] = {"/eval",
                                        "/host/stopped_by"};
 
 static void write_ending(const loop *l, podsim_h5_writer *writer) {
-    if (l->divergence.status)
+    if (l->divergence.status && !podsim_run_check_reads(l->run, &(podsim_error){0}))
         podsim_h5_write_string(writer, "/state/divergence", l->divergence.message,
                                "What was not finite in the step after the last stored one");
     else if (l->ending == PODSIM_ENDED_AT_TIME_LIMIT || l->ending == PODSIM_ENDED_BY_SIGNAL)
@@ -182,6 +182,7 @@ podsim_status podsim_loop_run(podsim_run *run, podsim_output *output,
     free(l.config);
 
     PODSIM_TRY(podsim_comm_agree(run->comm, l.status, err));
+    PODSIM_TRY(podsim_run_check_reads(run, err));
     if (l.divergence.status) *err = l.divergence;
     return l.divergence.status;
 }

@@ -70,6 +70,10 @@ int64_t podsim_run_evaluate(podsim_run *run, podsim_poll_fn *poll, void *context
 /* The same for the curve's point at this step, if eval.every wants one and it is not there yet. */
 int64_t podsim_run_extend_curve(podsim_run *run, podsim_poll_fn *poll, void *context);
 
+/* Local. Fails, on every rank alike, if a step or an evaluation gave up because data that is read
+ * as needed could not be. */
+podsim_status podsim_run_check_reads(const podsim_run *run, podsim_error *err);
+
 static inline const char *podsim_dataset_title(const podsim_dataset *dataset) {
     return dataset->features.path ? dataset->features.path : "synthetic";
 }

@@ -46,7 +46,7 @@ static podsim_status check_memory(const podsim_run *run, bool keep_tensors, pods
     for (int use = 0; use < run->dataset_count; use++) {
         podsim_data_info info;
         PODSIM_TRY(podsim_data_probe(run->config, (podsim_data_use)use, &info, err));
-        bytes += podsim_data_bytes(&info);
+        bytes += podsim_data_bytes(run->config, &info, podsim_comm_ranks_on_host(run->comm));
     }
     return podsim_host_check_memory(run->comm, bytes,
                                     podsim_history_bytes(training->model, run->config->steps),
@@ -59,8 +59,8 @@ static podsim_status check_memory(const podsim_run *run, bool keep_tensors, pods
 static podsim_status load_data(podsim_run *run, podsim_h5_file *stored, podsim_error *err) {
     const podsim_model *model = run->training.model;
     for (int use = 0; use < run->dataset_count; use++)
-        PODSIM_TRY(
-            podsim_dataset_load(run->config, (podsim_data_use)use, &run->datasets[use], err));
+        PODSIM_TRY(podsim_dataset_load(run->config, run->comm, (podsim_data_use)use,
+                                       &run->datasets[use], err));
     if (stored) PODSIM_TRY(podsim_run_check_data(run, stored, err));
     for (int use = 0; use < run->dataset_count; use++) {
         podsim_dataset *dataset = &run->datasets[use];
@@ -104,8 +104,9 @@ static podsim_status create_trainer(podsim_run *run, bool keep_tensors, podsim_e
 static podsim_status prepare(podsim_run *run, const podsim_run_options *options,
                              podsim_error *err) {
     run->dataset_count = 1 + podsim_data_has_evaluation(run->config);
-    PODSIM_TRY(price_step(run, options, err));
-    PODSIM_TRY(check_memory(run, options->keep_tensors, err));
+    podsim_status status = price_step(run, options, err);
+    if (!status) status = check_memory(run, options->keep_tensors, err);
+    PODSIM_TRY(podsim_host_agree(run->comm, status, err)); /* The ranks load the data together. */
     PODSIM_TRY(load_data(run, options->stored, err));
     if (warns(run, options)) warn_of_features(run);
     PODSIM_TRY(create_trainer(run, options->keep_tensors, err));

@@ -2,25 +2,51 @@
 #include <inttypes.h>
 
 #include "replica/training/divergence.h"
-#include "sim/train/run.h"
+#include "sim/train/loop.h"
 #include "sim/train/schedule.h"
 
 typedef struct {
-    const podsim_dataset *dataset;
+    podsim_dataset *dataset;
     podsim_dtype carrier;
     podsim_examples examples;
+    bool augments;
 } feeder;
 
 static void feed(void *context, podsim_range rows, void *x, void *labels) {
     const feeder *from = context;
     podsim_examples share = podsim_examples_slice(from->examples, rows);
-    podsim_dataset_gather_features(from->dataset, share, from->carrier, x);
+    podsim_dataset_gather_features(from->dataset, share, from->augments, from->carrier, x);
     podsim_dataset_gather_labels(from->dataset, share, from->carrier, labels);
+}
+
+/* Collective. Readies the examples of the replicas that this rank has a part in. */
+static podsim_status fetch(const podsim_run *run, const feeder *from) {
+    const podsim_hosting *hosting = &run->hosting;
+    podsim_range rows = {0, 0};
+    if (hosting->count > 0) {
+        int32_t last = podsim_hosting_replica(hosting, hosting->count - 1);
+        int32_t first = podsim_hosting_replica(hosting, 0);
+        rows.begin = podsim_share(from->examples.count, hosting->replicas, first).begin;
+        rows.end = podsim_share(from->examples.count, hosting->replicas, last).end;
+    }
+    return podsim_dataset_fetch(from->dataset, run->comm,
+                                podsim_examples_slice(from->examples, rows));
+}
+
+podsim_status podsim_run_check_reads(const podsim_run *run, podsim_error *err) {
+    for (int use = 0; use < run->dataset_count; use++) {
+        if (!run->datasets[use].failure.status) continue;
+        *err = run->datasets[use].failure;
+        return err->status;
+    }
+    return PODSIM_OK;
 }
 
 podsim_status podsim_run_attempt_step(podsim_run *run, int64_t *signal, podsim_error *err) {
     feeder from = {run->datasets, run->training.model->frame.carrier,
-                   podsim_data_order_batch(&run->order, run->position, run->training.global_batch)};
+                   podsim_data_order_batch(&run->order, run->position, run->training.global_batch),
+                   true};
+    if (fetch(run, &from)) return podsim_run_check_reads(run, err);
     double learning_rate = podsim_learning_rate(&run->config->optimizer, run->history.count);
     podsim_step_outcome outcome = podsim_trainer_step(
         run->trainer, &(podsim_batch){from.examples.count, feed, &from, run->position},
@@ -46,7 +72,7 @@ podsim_status podsim_run_step(podsim_run *run, int64_t *signal, podsim_error *er
 
 static int64_t evaluate(podsim_run *run, podsim_mode mode, podsim_poll_fn *poll, void *context) {
     const podsim_model *model = run->training.model;
-    feeder from = {&run->datasets[run->dataset_count - 1], model->frame.carrier, {0}};
+    feeder from = {&run->datasets[run->dataset_count - 1], model->frame.carrier, {0}, false};
     podsim_score total = {0};
     int64_t examples = from.dataset->info.examples;
     for (int64_t position = 0; position < examples; position += from.examples.count) {
@@ -55,6 +81,7 @@ static int64_t evaluate(podsim_run *run, podsim_mode mode, podsim_poll_fn *poll,
         if (answer) return answer;
         from.examples =
             podsim_data_order_batch(&run->evaluation_order, position, run->training.global_batch);
+        if (fetch(run, &from)) return PODSIM_ENDED_BY_FAILURE;
         podsim_score score = podsim_trainer_score(
             run->trainer, &(podsim_batch){from.examples.count, feed, &from, position}, mode);
         total.loss += score.loss;

@@ -212,3 +212,13 @@ def test_images_whose_channels_may_be_first_need_a_layout(podsim):
         assert "set data.layout" in podsim.error(*words(podsim, data, layers=CONV))
     losses(podsim, hdf5(podsim, PLANES) | {"layout": "channels_last"}, layers=CONV)
     losses(podsim, hdf5(podsim, PLANES[:, :1]) | {"shape": [6, 5, 1]}, layers=CONV)
+
+
+def test_flat_evaluation_data_is_read_as_the_training_images_are(podsim):
+    write_arrays(podsim.folder / "flat.h5", x=PLANES.reshape(50, -1), y=Y)
+    data = hdf5(podsim, PLANES) | {"layout": "channels_first", "scale": [0.01, 0.02, 0.03]}
+    scores = []
+    for evaluation in ({}, {"eval": {"file": "flat.h5"}}):
+        losses(podsim, data | evaluation, layers=CONV)
+        scores.append(datasets(podsim.folder / "out.h5")["eval/loss"])
+    assert scores[0] == scores[1]

@@ -99,3 +99,40 @@ def test_a_damaged_archive_is_refused(podsim):
         assert message in podsim.error(*train(podsim, {"file": "a.npz"}, None))
     path.write_bytes(sound)
     assert "it has /x, /y" in podsim.error(*train(podsim, {"file": "a.npz", "y": "labels"}, None))
+
+
+def test_an_array_to_a_file(podsim):
+    expected = trained(podsim, {"file": write_arrays(podsim.folder / "a.h5", x=X, y=Y)}, None)
+    np.save(podsim.folder / "x.npy", X.astype(">f4"))
+    np.savez(podsim.folder / "y.npz", Y)
+    assert trained(podsim, {"images": "x.npy", "labels": "y.npz"}, None) == expected
+    assert "as data.images" in podsim.error(*train(podsim, {"file": "x.npy"}, None))
+    assert "holds 2 arrays" in podsim.error(
+        *train(podsim, {"images": "a.h5", "labels": "a.h5"}, None)
+    )
+    np.save(podsim.folder / "x.npy", [None])
+    error = podsim.error(*train(podsim, {"images": "x.npy", "labels": "y.npz"}, None))
+    assert "x.npy holds Python objects" in error
+
+
+def test_an_op_names_its_inputs(podsim):
+    logits, labels = RANDOM.normal(size=(50, 5)), Y
+    op = ["op", "sparse_softmax_cross_entropy_with_logits", "--force", "-o"]
+    write_arrays(podsim.folder / "a.h5", logits=logits, labels=labels)
+    write_arrays(podsim.folder / "b.h5", net__out=logits, logits=labels)
+    np.save(podsim.folder / "out.npy", logits)
+    np.save(podsim.folder / "y.npy", labels)
+    podsim(*op, "expected.h5", "-i", "a.h5")
+    for words in (
+        ["-i", "b.h5", "--dataset", "logits=net/out", "--dataset", "labels=logits"],
+        ["-i", "out.npy", "--dataset", "labels=y.npy"],
+    ):
+        podsim(*op, "out.h5", *words)
+        assert_same_bits(podsim.folder / "out.h5", podsim.folder / "expected.h5")
+    for output, word, message in [
+        ("out.h5", "lables=y.npy", "has no input 'lables'"),
+        ("out.h5", "labels=gone", "no dataset 'gone'"),
+        ("out.h5", "labels", "INPUT=DATASET"),
+        ("y.npy", "labels=y.npy", "also an input"),
+    ]:
+        assert message in podsim.error(*op, output, "-i", "a.h5", "--dataset", word)

@@ -195,9 +195,10 @@ static void test_written_doubles_are_exact(void **state) {
     test_random random = test_random_seeded(3);
     for (int i = 0; i < 200; i++) {
         double mantissa = i % 2 ? 1 : test_random_real(&random, -1, 1);
-        config->data.scale = mantissa * pow(10, test_random_int(&random, -310, 300));
+        double scale = mantissa * pow(10, test_random_int(&random, -310, 300));
+        config->data.scale = (podsim_reals){&scale, 1};
         podsim_config *again = read_back(config);
-        assert_true(again->data.scale == config->data.scale);
+        assert_true(again->data.scale.items[0] == scale);
         podsim_config_destroy(again);
     }
 }

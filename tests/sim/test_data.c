@@ -66,11 +66,12 @@ static void synthetic_classes_are_learnable_but_overlap(void **state) {
     podsim_data_order order;
     assert_ok(config_read(
         *state, "data: {synthetic: {examples: 4000, shape: [5, 10], classes: 10}}", &err));
-    assert_ok(podsim_dataset_load(*state, PODSIM_DATA_TRAINING, &dataset, &err));
+    assert_ok(
+        podsim_dataset_load(*state, podsim_comm_alone(), PODSIM_DATA_TRAINING, &dataset, &err));
     assert_ok(podsim_dataset_fit_labels(&dataset, &podsim_losses[0], CLASSES, &err));
     assert_ok(podsim_data_order_init(&order, EXAMPLES, false, 0, &err));
     podsim_examples all = podsim_data_order_batch(&order, 0, EXAMPLES);
-    podsim_dataset_gather_features(&dataset, all, PODSIM_FLOAT64, x);
+    podsim_dataset_gather_features(&dataset, all, false, PODSIM_FLOAT64, x);
     podsim_dataset_gather_labels(&dataset, all, PODSIM_FLOAT64, labels);
     podsim_data_order_release(&order);
     podsim_dataset_release(&dataset);
