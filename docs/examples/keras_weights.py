@@ -8,6 +8,7 @@ Run as a program, it trains a Keras model's weights in podsim, and checks the lo
 import json
 import subprocess
 from collections.abc import Iterator
+from pathlib import Path
 
 import h5py
 import keras
@@ -66,8 +67,7 @@ def main() -> None:
     x, labels = rng.normal(size=(64, 12, 12, 3)).astype(np.float32), rng.integers(10, size=64)
     with h5py.File("images.h5", "w") as file:
         file["x"], file["y"] = x, labels
-    with open("keras.yaml", "w") as config:
-        config.write(CONFIG)
+    Path("keras.yaml").write_text(CONFIG)
     save(model, "start.h5")
 
     for steps in "0", "20":

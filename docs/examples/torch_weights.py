@@ -1,8 +1,8 @@
 """Moves weights between a PyTorch module and podsim's HDF5 layout, LAYER/VARIABLE.
 
 The n-th Conv2d, batch norm and Linear that the module defines are podsim's unnamed layers conv2d_n,
-batch_norm_n and dense_n. podsim counts a residual's `layers` before its `shortcut`, as torchvision's
-ResNets do. Where a Linear follows a flatten of images, permute them to [N, H, W, C] before it.
+batch_norm_n and dense_n. podsim counts a residual's `layers` before its `shortcut`, as do
+torchvision's ResNets. Before a Flatten of images, permute them to [N, H, W, C].
 
 Run as a program, it checks one step of ResNet-50 against PyTorch, in float64 or the type given.
 """
@@ -24,7 +24,7 @@ NORM = {
     "running_mean": "moving_mean",
     "running_var": "moving_variance",
 }
-KINDS = {
+KINDS: dict[type, tuple[str, dict[str, str]]] = {
     nn.Conv2d: ("conv2d", AFFINE),
     nn.Linear: ("dense", AFFINE),
     nn.BatchNorm1d: ("batch_norm", NORM),
@@ -36,11 +36,13 @@ def variables(model: nn.Module) -> Iterator[tuple[str, torch.Tensor]]:
     """Each variable's name in podsim, and a view of it with podsim's order of axes."""
     counts: Counter[str] = Counter()
     for module in model.modules():
-        layer, names = KINDS.get(type(module), ("", {}))
+        if type(module) not in KINDS:
+            continue
+        layer, names = KINDS[type(module)]
         counts[layer] += 1
         for attribute, name in names.items():
             if (tensor := getattr(module, attribute)) is not None:
-                # [out, in, height, width] becomes [height, width, in, out], and [out, in] [in, out].
+                # A kernel's [out, in, height, width] becomes [height, width, in, out].
                 axes = {4: (2, 3, 1, 0), 2: (1, 0), 1: (0,)}[tensor.dim()]
                 yield f"{layer}_{counts[layer]}/{name}", tensor.detach().permute(axes)
 

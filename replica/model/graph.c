@@ -1,5 +1,6 @@
 #include "replica/model/graph.h"
 
+#include "replica/layers/passes.h"
 #include "replica/model/implicit.h"
 
 /* NULL if memory runs out. */
@@ -12,7 +13,7 @@ static podsim_model_tensor *new_tensor(podsim_model *model, podsim_layer *produc
                                     .dtype = dtype,
                                     .producer = producer,
                                     .base = tensor};
-    PODSIM_APPEND(&model->tensors, tensor);
+    PODSIM_APPEND(&model->tensors, tensor); /* NOLINT(bugprone-sizeof-expression): pointers. */
     return model->tensors.failed ? NULL : tensor;
 }
 
@@ -34,7 +35,7 @@ static podsim_layer *new_layer(podsim_model *model, const podsim_layer *draft,
         input->consumers = podsim_arena_copy(&model->arena, &consumer, 1, sizeof consumer);
         y->needs_gradient |= input->needs_gradient;
     }
-    PODSIM_APPEND(&model->layers, layer);
+    PODSIM_APPEND(&model->layers, layer); /* NOLINT(bugprone-sizeof-expression): pointers. */
     return model->layers.failed || model->arena.failed ? NULL : layer;
 }
 
@@ -69,6 +70,7 @@ static podsim_status apply(podsim_model *model, podsim_layer draft, podsim_model
     podsim_sharding sharding = kind->gives == PODSIM_AS_IS      ? y->layout.sharding
                                : kind->gives == PODSIM_AS_SPLIT ? PODSIM_SPLIT
                                                                 : PODSIM_WHOLE;
+    podsim_passes_prepare(layer);
     y->layout = podsim_layout_of(y->layout.shape, sharding, model->frame.cores_per_replica);
     if (kind->views_input) y->base = (*x)->base;
     *x = y;

@@ -100,7 +100,7 @@ static podsim_status add_once(const walk *w, const scope *at, const podsim_layer
 
 static podsim_status add_list(const walk *w, const scope *outer, const char *key,
                               podsim_layer_specs list, int32_t *last, podsim_error *err) {
-    for (int32_t i = 0; i < list.count; i++) {
+    for (int32_t i = 0; list.items && i < list.count; i++) {
         const podsim_layer_spec *spec = &list.items[i];
         for (int32_t turn = 1; turn <= PODSIM_MAX(spec->repeat, 1); turn++) {
             scope at = *outer;

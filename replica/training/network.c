@@ -1,6 +1,7 @@
 #include "replica/training/network.h"
 
 #include "kernels/array.h"
+#include "replica/layers/passes.h"
 #include "replica/training/memory.h"
 
 /* ---- Memory ---- */
@@ -188,7 +189,7 @@ void podsim_network_compute(const podsim_network *network, const podsim_task *ta
                             int32_t hosted) {
     podsim_task_args args;
     fill_args(network, task->layer, hosted, &args);
-    task->code->on_core(&args);
+    podsim_layer_task_run(task->code, &args);
 }
 
 /* Copies an operand of the cores from `first` up to `end` that share their variables, between their

@@ -21,10 +21,7 @@ static podsim_status print_facts(const podsim_timeline *timeline, const podsim_s
     podsim_table table = {0};
     podsim_table_fact(&table, "pod", "%s", podsim_machine_describe_pod(machine).text);
     podsim_table_fact(&table, "placement", "%s", podsim_machine_describe_assignment(machine).text);
-    for (int64_t i = 0; i < timeline->workload->notes.count; i++) {
-        const podsim_note *note = &timeline->workload->notes.items[i];
-        podsim_table_fact(&table, note->label, "%s", note->text);
-    }
+    podsim_workload_add_notes(timeline->workload, &table);
     if (timeline->workload->tokens > 0)
         podsim_outlook_add_facts(timeline, &table);
     else if (isnan(rate))

@@ -134,6 +134,12 @@ json_t *podsim_link_loads_json(const podsim_machine *machine, const podsim_link_
     return links;
 }
 
+void podsim_workload_add_notes(const podsim_workload *workload, podsim_table *table) {
+    for (int64_t i = 0; i < workload->notes.count; i++)
+        podsim_table_fact(table, workload->notes.items[i].label, "%s",
+                          workload->notes.items[i].text);
+}
+
 void podsim_step_summary_add_json(const podsim_step_summary *summary, json_t *object) {
     const podsim_step_totals *totals = &summary->totals;
     const struct {

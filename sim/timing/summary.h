@@ -28,6 +28,8 @@ podsim_status podsim_step_summary_read(podsim_h5_file *file, const podsim_machin
 /* Adds facts for the step's time and its parts, its limit, HBM, and up to `links` busiest links. */
 void podsim_step_summary_add_facts(const podsim_step_summary *summary, int32_t links,
                                    podsim_table *table);
+/* Adds a fact for each of the front end's notes. */
+void podsim_workload_add_notes(const podsim_workload *workload, podsim_table *table);
 /* Adds step_seconds, compute_seconds, communication_seconds, waiting_seconds, limit, memory,
  * busiest_links and the rest to a JSON object. */
 void podsim_step_summary_add_json(const podsim_step_summary *summary, json_t *object);

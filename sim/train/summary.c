@@ -59,6 +59,7 @@ podsim_status podsim_run_print(const podsim_run *run, const char *path, FILE *ou
                                                    : "on the training data");
     podsim_step_summary step = podsim_timeline_summarize(run->timeline);
     podsim_step_summary_add_facts(&step, 1, &table);
+    podsim_workload_add_notes(&run->training.workload, &table);
     podsim_table_fact(&table, "result", "%s%s", path, run->evaluation_count ? "" : " (incomplete)");
     return podsim_table_print(&table, out, err);
 }

@@ -244,3 +244,45 @@ def test_a_bad_model_is_refused(podsim, layer, words):
     message = podsim.error("run", config, "-o", "out.h5")
     assert words in message and "run.yaml:" in message
     assert not (podsim.folder / "out.h5").exists()
+
+
+def pieces(values):
+    def bfloat16(x):
+        bits = x.astype(np.float32).view(np.uint32)
+        return ((bits + 0x7FFF + (bits >> 16 & 1)) & 0xFFFF0000).view(np.float32).astype(float)
+
+    return bfloat16(values), bfloat16(values - bfloat16(values))
+
+
+@pytest.mark.parametrize(("precision", "passes"), [("default", 1), ("high", 3)])
+@pytest.mark.parametrize("layer", [DENSE, CONV | {"kernel_size": 1, "filters": 11}])
+def test_float32_products_are_made_of_pieces_of_bfloat16(podsim, layer, precision, passes):
+    layers = [{"type": "batch_norm", "name": "before"}, layer | {"name": "it"}, "flatten", HEAD]
+    settings = {"data": IMAGES, "assignment": {"replicas": 2, "computation_shape": SHAPES[2]}}
+    flags = ["--matmul-precision", precision]
+    start = run(podsim, layers, *flags, "--steps", 1, name="start.h5", **settings)
+    run(podsim, layers, *flags, "--steps", 2, **settings)
+    step = snapshot(podsim, "out.h5", 1)
+    x, dy = step["layers/before/output"].reshape(-1, 3), step["layers/it/output_gradient"]
+    kernel, dy = start["variables/it/kernel"].reshape(3, 11), dy.reshape(-1, 11)
+
+    def check(name, a, b, bias=0):
+        (a1, a2), (b1, b2) = pieces(a), pieces(b)
+        want = a1 @ b1 + (a2 @ b1 + a1 @ b2) * (passes == 3) + bias
+        error = np.linalg.norm(step[name].reshape(want.shape) - want)
+        # Float32's sums are good to about 1e-7, and three passes to about 4e-6.
+        assert error < 3e-7 * np.linalg.norm(want) < np.linalg.norm(a @ b + bias - want) / 4
+
+    check("layers/it/output", x, kernel, start["variables/it/bias"])
+    check("layers/before/output_gradient", dy, kernel.T)
+    check("reduced_gradients/it/kernel", x.T, dy)
+    np.testing.assert_allclose(step["reduced_gradients/it/bias"], dy.sum(0), atol=1e-7)
+
+
+def test_the_summary_says_what_exact_products_cost(podsim):
+    words = ["predict", CONFIGS / "resnet20.yaml"]
+    exact = podsim.json(*words)["compute_seconds"]
+    single = podsim.json(*words, "--matmul-precision", "default")["compute_seconds"]
+    assert f"6 passes, which take {1e3 * (exact - single):.2f} ms more" in podsim(*words).stdout
+    assert "passes" not in podsim(*words, "--policy", "mixed_bfloat16").stdout
+    assert "float32 in 3 passes" in podsim("run", "--matmul-precision", "high", "--steps", 1).stdout
