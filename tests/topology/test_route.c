@@ -155,7 +155,8 @@ static void test_all_pairs_equal_each_pair(void **state) {
     (void)state;
     test_random random = test_random_seeded(3);
     for (int round = 0; round < 200; round++)
-        check_sets(&random, draw_pod(&random, round), podsim_router_add_flow);
+        check_sets(&random, draw_pod(&random, round),
+                   round % 5 ? podsim_router_add_flow : podsim_router_send);
 }
 
 /* Long along one axis, so that its routes lie on both sides of every threshold. */

@@ -85,6 +85,19 @@ static void find_twisted_runs(const podsim_router *router, int32_t from, int32_t
         }
 }
 
+/* If only one port leads closer, the route is one run. Returns whether it is, and is clear. Sets
+ * the hops in any case. */
+static bool find_straight_run(const podsim_router *router, int32_t from, int32_t to,
+                              podsim_runs *runs) {
+    const podsim_route_start start = podsim_twisted_start(router->pod, from, to);
+    runs->count = 0;
+    runs->hops = start.hops;
+    runs->blocked_axis = PODSIM_UNBLOCKED;
+    if (start.ports == 0 || start.ports & (start.ports - 1)) return false;
+    append(router, runs, (podsim_run){from, __builtin_ctz(start.ports), start.hops, 1});
+    return runs->blocked_axis == PODSIM_UNBLOCKED;
+}
+
 /* The part of a run that lies in one row, which may end with the link out of that row. */
 static void note_stretch(podsim_router *router, int32_t chip, int32_t port, int32_t hops,
                          double bytes) {
@@ -142,14 +155,12 @@ int32_t podsim_router_send(podsim_router *router, int32_t from_chip, int32_t to_
             return 1;
         }
     podsim_runs runs;
-    bool is_clear = false;
-    if (pod->spec.twisted)
-        runs.hops = podsim_twisted_start(pod, from_chip, to_chip).hops;
-    else
-        is_clear = podsim_runs_choose(router, from_chip, to_chip, &runs);
+    const bool is_clear = pod->spec.twisted ? find_straight_run(router, from_chip, to_chip, &runs)
+                                            : podsim_runs_choose(router, from_chip, to_chip, &runs);
     if (!is_clear && runs.hops <= router->longest_exact_hops)
         return podsim_router_add_flow(router, from_chip, to_chip, bytes, link_bytes);
-    if (pod->spec.twisted) find_twisted_runs(router, from_chip, to_chip, runs.hops, &runs);
+    if (pod->spec.twisted && !is_clear)
+        find_twisted_runs(router, from_chip, to_chip, runs.hops, &runs);
     podsim_runs_add(router, &runs, bytes, link_bytes);
     return runs.hops;
 }
