@@ -35,6 +35,10 @@ typedef enum {
     PODSIM_STEP_COPY,
     PODSIM_STEP_HOST_TRANSFER,
     PODSIM_STEP_JOIN, /* Takes no time. It spares many nodes from each depending on many others. */
+    /* Takes the cores, as compute does, for a part of the time that an earlier transfer needs
+     * alone: they start it, pass its pieces on and end it. That counts as the transfer's exposed
+     * time. */
+    PODSIM_STEP_STALL,
     PODSIM_STEP_BLOCK /* Made by podsim_step_open_block. */
 } podsim_step_kind;
 
@@ -56,6 +60,10 @@ typedef struct {
         struct { /* Between each core's HBM and its host's memory. */
             double host_bytes;
             bool to_host;
+        };
+        struct {
+            int32_t transfer; /* A node. */
+            double stalled_part;
         };
         bool is_pipelined; /* Of a block. */
     };

@@ -4,8 +4,9 @@ typedef PODSIM_LIST(const podsim_plan *) plan_list;
 
 bool podsim_step_lists(const podsim_step *step, int32_t node) {
     const podsim_step_node *own = podsim_step_get_node(step, node);
-    return own->kind == PODSIM_STEP_COLLECTIVE ? step->groups.items[own->groups].groups.size > 1
-                                               : own->kind != PODSIM_STEP_JOIN;
+    return own->kind == PODSIM_STEP_COLLECTIVE
+               ? step->groups.items[own->groups].groups.size > 1
+               : own->kind != PODSIM_STEP_JOIN && own->kind != PODSIM_STEP_STALL;
 }
 
 static int64_t number_plan(plan_list *plans, const podsim_plan *plan) {

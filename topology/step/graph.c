@@ -91,6 +91,9 @@ static bool has_valid_figures(const podsim_step *step, const podsim_step_node *n
     case PODSIM_STEP_COLLECTIVE: return is_among(node->groups, step->groups.count);
     case PODSIM_STEP_COPY: return node->copy_count >= 0;
     case PODSIM_STEP_HOST_TRANSFER: return is_amount(node->host_bytes);
+    case PODSIM_STEP_STALL:
+        return is_amount(node->stalled_part) && is_among(node->transfer, step->vertices.count) &&
+               podsim_step_is_transfer(podsim_step_get_node(step, node->transfer)->kind);
     default: return podsim_step_kind_name(node->kind) != NULL;
     }
 }
@@ -225,6 +228,7 @@ const char *podsim_step_kind_name(podsim_step_kind kind) {
     static const char *const names[] = {
         [PODSIM_STEP_COMPUTE] = "compute", [PODSIM_STEP_COLLECTIVE] = "collective",
         [PODSIM_STEP_COPY] = "copy",       [PODSIM_STEP_HOST_TRANSFER] = "host transfer",
-        [PODSIM_STEP_JOIN] = "join",       [PODSIM_STEP_BLOCK] = "block"};
+        [PODSIM_STEP_JOIN] = "join",       [PODSIM_STEP_STALL] = "stall",
+        [PODSIM_STEP_BLOCK] = "block"};
     return is_among(kind, PODSIM_COUNT_OF(names)) ? names[kind] : NULL;
 }

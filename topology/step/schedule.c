@@ -55,6 +55,9 @@ static podsim_status price_alone(podsim_schedule *schedule, podsim_error *err) {
             span->seconds = time.seconds;
             span->bandwidth_seconds = time.hbm_seconds;
         }
+        if (vertex->node.kind == PODSIM_STEP_STALL)
+            span->seconds =
+                vertex->node.stalled_part * schedule->spans[vertex->node.transfer].seconds;
         podsim_range phases = podsim_transfers_phases(transfers, id);
         for (int64_t i = phases.begin; i < phases.end; i++) {
             const podsim_transfer_phase *phase = &transfers->phases.items[i];
@@ -108,6 +111,13 @@ static void settle(podsim_step_time *time, const podsim_step_node *node, podsim_
     }
 }
 
+/* Hands a stall's time over to its transfer. */
+static void settle_stall(podsim_step_time *time, podsim_span *stall, podsim_span *transfer) {
+    time->communication_seconds += stall->exposed_seconds;
+    transfer->exposed_seconds += stall->exposed_seconds;
+    stall->seconds = stall->exposed_seconds = 0;
+}
+
 /* The step is laid out at full speed, which says what each node adds to it, and if a core is slow
  * then again at the real speeds, which says when each runs. */
 static podsim_status lay_out(podsim_schedule *schedule, podsim_arena *scratch, podsim_error *err) {
@@ -135,9 +145,12 @@ static podsim_status lay_out(podsim_schedule *schedule, podsim_arena *scratch, p
     } else {
         time->slowest_core = -1;
     }
-    for (int32_t id = 0; id < count; id++)
-        settle(time, podsim_step_get_node(step, id), &schedule->spans[id], &full.spans[id],
-               &slowed.spans[id]);
+    for (int32_t id = 0; id < count; id++) {
+        const podsim_step_node *node = podsim_step_get_node(step, id);
+        settle(time, node, &schedule->spans[id], &full.spans[id], &slowed.spans[id]);
+        if (node->kind == PODSIM_STEP_STALL)
+            settle_stall(time, &schedule->spans[id], &schedule->spans[node->transfer]);
+    }
     /* Slower compute can happen to put the nodes in a better order, which is no gain to count. */
     time->seconds = fmax(slowed.seconds, full.seconds);
     time->waiting_seconds = time->seconds - full.seconds;

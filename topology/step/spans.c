@@ -43,6 +43,7 @@ static void describe_leaf(const walk *w, int32_t id) {
     podsim_step_task *task = &w->tasks[id];
     task->seconds = (double)node->repeat * w->layout->spans[id].seconds;
     task->has_transfers = podsim_step_is_transfer(node->kind) && task->seconds > 0;
+    if (node->kind == PODSIM_STEP_STALL && task->seconds > 0) task->core_class = node->core_class;
     if (node->kind != PODSIM_STEP_COMPUTE || task->seconds == 0) return;
     if (w->layout->class_speeds) task->seconds /= w->layout->class_speeds[node->core_class];
     task->core_class = node->core_class;
