@@ -123,6 +123,8 @@ static instruction only_user(const podsim_hlo_module *module, instruction value)
 
 static bool is_only_sliced(const podsim_hlo_module *module, instruction value, int32_t group_size) {
     instruction user = only_user(module, value);
+    /* A sharding constraint leaves a copy, which the compiler drops. */
+    while (user && user->opcode.kind == PODSIM_HLO_COPY) user = only_user(module, value = user);
     return user && user->opcode.kind == PODSIM_HLO_DYNAMIC_SLICE &&
            podsim_hlo_operand(module, user, 0) == value && value->shape.array_count == 1 &&
            user->shape.array_count == 1 &&

@@ -1,6 +1,10 @@
 add_executable(podsim-bench bench.c)
 target_link_libraries(podsim-bench PRIVATE podsim_sim)
-set_target_properties(podsim-bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_executable(podsim-bench-hlo hlo_reader.c)
+target_link_libraries(podsim-bench-hlo PRIVATE podsim_sim)
+add_dependencies(podsim-bench podsim-bench-hlo)
+set_target_properties(podsim-bench podsim-bench-hlo
+                      PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # compare.py builds this with SimGrid's compiler. The target only tells the linter its flags.
 find_package(MPI REQUIRED COMPONENTS C)

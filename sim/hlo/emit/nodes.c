@@ -3,6 +3,8 @@
  * transfers on the same groups take turns. */
 #include "sim/hlo/emit/parts.h"
 
+#include <podsim/internal/text.h>
+
 #include "sim/hlo/emit/placement.h"
 #include "sim/hlo/source.h"
 
@@ -10,7 +12,8 @@
 enum { QUEUE_EARLY, QUEUE_LATE, QUEUE_NOW, QUEUES };
 
 typedef struct {
-    int32_t node, loop;
+    int32_t next_node; /* After the latest transfer; 0 if there has been none. */
+    int32_t loop;
 } queue_end;
 
 typedef struct {
@@ -44,17 +47,43 @@ static int32_t add_join(emitter *e) {
     return podsim_step_add(e->step, &(podsim_step_node){.kind = PODSIM_STEP_JOIN}, "");
 }
 
-static int32_t add_transfer(emitter *e, const podsim_hlo_task *task, podsim_step_node node) {
-    const podsim_hlo_program *program = e->graph->program;
-    int32_t id = podsim_step_add(e->step, &node,
-                                 podsim_hlo_source_name(program->module, task->instruction).text);
-    order(e, task, id);
-    if (program->keeps_order || id == PODSIM_NO_NODE) return id;
+/* The node that a transfer waits for to get its turn. The links share themselves among the
+ * collectives of a scheduled module. */
+static int32_t take_turn(emitter *e, const podsim_hlo_task *task, const podsim_step_node *node,
+                         int32_t id) {
+    bool is_collective = node->kind == PODSIM_STEP_COLLECTIVE;
+    if (is_collective && e->graph->program->keeps_order) return PODSIM_NO_NODE;
     int kind = task->is_early ? QUEUE_EARLY : task->is_rotated ? QUEUE_LATE : QUEUE_NOW;
-    queue_end *end =
-        &e->queues[node.kind == PODSIM_STEP_COLLECTIVE ? 2 + node.groups : node.to_host][kind];
-    if (end->node > 0 && end->loop == task->loop) podsim_step_depend(e->step, id, end->node - 1);
+    queue_end *end = &e->queues[is_collective ? 2 + node->groups : node->to_host][kind];
+    int32_t before = end->loop == task->loop ? end->next_node - 1 : PODSIM_NO_NODE;
     *end = (queue_end){id + 1, task->loop};
+    return before;
+}
+
+/* The cores take part in a collective, unless the module says that it runs apart from them. */
+static bool stalls(const emitter *e, const podsim_hlo_task *task) {
+    const podsim_hlo_program *program = e->graph->program;
+    return task->kind == PODSIM_HLO_TASK_COLLECTIVE && task->groups != PODSIM_HLO_ACROSS_SLICES &&
+           (!program->keeps_order ||
+            podsim_hlo_frontend_field(program->module, task->instruction, "chain_id").at);
+}
+
+static int32_t add_transfer(emitter *e, const podsim_hlo_task *task, podsim_step_node node) {
+    const podsim_hlo_module *module = e->graph->program->module;
+    int32_t id =
+        podsim_step_add(e->step, &node, podsim_hlo_source_name(module, task->instruction).text);
+    if (id == PODSIM_NO_NODE) return id;
+    int32_t before = take_turn(e, task, &node, id), last = id;
+    if (stalls(e, task)) {
+        const podsim_step_node stall = {
+            PODSIM_STEP_STALL, .transfer = id,
+            .stalled_part = 1 - e->placement.machine->pod->spec.chip.collective_overlap};
+        last = podsim_step_add(e->step, &stall, "");
+    }
+    for (int32_t own = id; own <= last; own++) {
+        order(e, task, own);
+        podsim_step_depend(e->step, own, before);
+    }
     return id;
 }
 
@@ -62,6 +91,19 @@ static int32_t add_host_transfer(emitter *e, const podsim_hlo_task *task, bool t
     return add_transfer(e, task,
                         (podsim_step_node){PODSIM_STEP_HOST_TRANSFER, .host_bytes = task->bytes,
                                            .to_host = to_host});
+}
+
+/* A compiled step also copies weights and changes their layout, which no instruction shows yet. */
+static void add_weight_copies(emitter *e, const podsim_hlo_task *task) {
+    const podsim_hlo_program *program = e->graph->program;
+    int32_t members = program->devices.groups.items[task->groups].size;
+    double bytes = task->bytes * (task->op == PODSIM_ALL_GATHER ? members : 1) *
+                   e->placement.machine->pod->spec.chip.weight_passes;
+    podsim_hlo_name name = podsim_hlo_source_name(program->module, task->instruction);
+    PODSIM_APPEND_TEXT(name.text, ", copies");
+    if (bytes > 0)
+        order(e, task,
+              podsim_step_add(e->step, &(podsim_step_node){.compute.bytes = bytes}, name.text));
 }
 
 /* Returns the node that ends it. On one slice, what would leave it is priced as far as the host. */
@@ -115,6 +157,7 @@ static void emit_task(emitter *e, int32_t id) {
         emit_loop(e, id);
     } else if (task->kind == PODSIM_HLO_TASK_COLLECTIVE) {
         nodes->last = add_collective(e, task);
+        if (task->moves_weights && task->groups >= 0) add_weight_copies(e, task);
     } else if (task->kind == PODSIM_HLO_TASK_HOST_TRANSFER) {
         nodes->last = add_host_transfer(e, task, task->to_host);
     } else {

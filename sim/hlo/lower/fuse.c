@@ -56,9 +56,9 @@ static bool can_fuse(podsim_hlo_builder *b, podsim_hlo_op op, podsim_hlo_values 
 
 static bool can_absorb(podsim_hlo_builder *b, podsim_hlo_op op, int32_t earlier, int32_t kernel) {
     const podsim_hlo_task *task = task_at(b, earlier);
-    if (task->has_readers || (is_product(op) && task->has_reduction)) return false;
+    if (task->has_readers || is_product(op)) return false;
     return task->last_product == PODSIM_HLO_NONE ||
-           (!is_product(op) && task_at(b, kernel)->last_product == PODSIM_HLO_NONE &&
+           (task_at(b, kernel)->last_product == PODSIM_HLO_NONE &&
             kernel - earlier <= PRODUCT_REACH);
 }
 
@@ -149,13 +149,33 @@ static double indexed_rows(const podsim_hlo_builder *b, podsim_hlo_op op, int32_
     return array->elements / (double)b->module->integers.items[array->first_dim + (int)axis];
 }
 
-/* The first inputs are updated in place, by those from `first_update` on. */
-static void update_in_place(podsim_hlo_builder *b, int32_t kernel, podsim_hlo_values inputs,
-                            int32_t first_update, podsim_hlo_values results) {
+/* HBM is written in whole tiles, so one that an update covers in part is read and written back. */
+static double tile_traffic(const podsim_hlo_builder *b, podsim_hlo_op op) {
+    podsim_hlo_op update = podsim_hlo_operand(b->module, op, 1);
+    if (op->opcode.kind != PODSIM_HLO_UPDATE_SLICE || op->shape.array_count != 1 ||
+        update->shape.array_count != 1)
+        return 1;
+    const podsim_hlo_array *whole = podsim_hlo_arrays(b->module, op),
+                           *part = podsim_hlo_arrays(b->module, update);
+    double padding = 1;
+    for (int i = 0; i < 2 && whole->tile[i] && part->rank == whole->rank; i++) {
+        int64_t size = b->module->integers.items[part->first_dim + whole->tiled_dims[i]];
+        if (size > 0 && size < b->module->integers.items[whole->first_dim + whole->tiled_dims[i]])
+            padding *=
+                (double)(podsim_ceil_div(size, whole->tile[i]) * whole->tile[i]) / (double)size;
+    }
+    return padding > 1 ? 2 * padding : 1;
+}
+
+/* The first inputs are updated in place. */
+static void update_in_place(podsim_hlo_builder *b, podsim_hlo_op op, int32_t kernel,
+                            podsim_hlo_values inputs, podsim_hlo_values results) {
+    int32_t first_update = op->opcode.kind == PODSIM_HLO_SCATTER ? results.count + 1 : 1;
     for (int32_t i = 0; i < results.count; i++) {
         podsim_hlo_value *result = podsim_hlo_value_at(b, results, i);
         const podsim_hlo_value *old = podsim_hlo_value_at(b, inputs, i);
-        double bytes = podsim_hlo_bytes(&podsim_hlo_value_at(b, inputs, first_update + i)->array);
+        double bytes = tile_traffic(b, op) *
+                       podsim_hlo_bytes(&podsim_hlo_value_at(b, inputs, first_update + i)->array);
         bool is_local = maker_of(b, old) == kernel;
         if (podsim_hlo_id_of(b, result) == 0) continue;
         result->reuses = is_local ? old->reuses : old->source;
@@ -212,9 +232,7 @@ podsim_hlo_values podsim_hlo_lower_compute(podsim_hlo_builder *b, podsim_hlo_op 
         podsim_hlo_add_read(b, kernel, podsim_hlo_value_at(b, inputs, i),
                             part_read(b, op, inputs, i));
     podsim_hlo_values results = podsim_hlo_add_results(b, op, kernel);
-    if (is_update)
-        update_in_place(b, kernel, inputs, kind == PODSIM_HLO_SCATTER ? results.count + 1 : 1,
-                        results);
+    if (is_update) update_in_place(b, op, kernel, inputs, results);
     if (kind == PODSIM_HLO_GATHER || kind == PODSIM_HLO_SCATTER)
         task_at(b, kernel)->gathered_rows += indexed_rows(b, op, op->operand_count / 2);
     if (is_product(op)) add_product(b, op, kernel);

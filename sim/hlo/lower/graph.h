@@ -64,7 +64,8 @@ typedef struct {
     bool is_hoisted; /* An early kernel that prepares a transfer. */
     bool is_late;    /* Nothing in its loop needs its result. */
     bool is_rotated; /* A transfer that runs a trip before its users, or after its producers. */
-    bool follows_transfer;
+    bool follows_transfer; /* It is a late transfer, or needs one. */
+    bool moves_weights;    /* It gathers them for a product, or scatters their gradients. */
 } podsim_hlo_task;
 
 typedef struct {

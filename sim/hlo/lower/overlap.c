@@ -90,9 +90,14 @@ podsim_status podsim_hlo_find_overlap(podsim_hlo_graph *graph, podsim_error *err
     for (int32_t id = 0; id < graph->tasks.count; id++) {
         podsim_hlo_task *task = &tasks[id];
         task->follows_transfer = task->is_rotated && !task->is_early;
+        task->moves_weights = task->follows_transfer && task->op == PODSIM_REDUCE_SCATTER;
         for (int32_t i = 0; i < task->read_count; i++) {
             int32_t maker = podsim_hlo_read_value(graph, task, i)->maker;
-            task->follows_transfer |= maker != PODSIM_HLO_NONE && tasks[maker].follows_transfer;
+            if (maker == PODSIM_HLO_NONE) continue;
+            task->follows_transfer |= tasks[maker].follows_transfer;
+            tasks[maker].moves_weights |= task->last_product != PODSIM_HLO_NONE &&
+                                          tasks[maker].is_early &&
+                                          tasks[maker].op == PODSIM_ALL_GATHER;
         }
     }
     return PODSIM_OK;

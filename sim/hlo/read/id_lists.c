@@ -28,8 +28,11 @@ static int64_t offset_of(const strided_axes *axes, int64_t index) {
     return offset;
 }
 
+/* Blames what has just been read, and not the line to which a look ahead has moved. */
 static podsim_status check(podsim_hlo_scanner *s, bool holds, const char *problem) {
-    return holds ? PODSIM_OK : PODSIM_HLO_REFUSE(s->module, s->at, s->err, "%s", problem);
+    if (holds) return PODSIM_OK;
+    while (strchr(" \t\r\n", s->at[-1])) s->at--;
+    return PODSIM_HLO_REFUSE(s->module, s->at, s->err, "%s", problem);
 }
 
 static podsim_status check_devices(podsim_hlo_scanner *s, int64_t devices) {

@@ -33,8 +33,10 @@ typedef enum { PODSIM_HLO_IN_HBM, PODSIM_HLO_ON_CHIP, PODSIM_HLO_ON_HOST } podsi
 
 typedef struct {
     double elements;
-    double stored_bytes; /* With the padding of its tiles. */
-    int32_t first_dim;   /* In the module's integers. */
+    double stored_bytes;   /* With the padding of its tiles. */
+    int32_t first_dim;     /* In the module's integers. */
+    uint16_t tile[2];      /* Its sides along the two most minor dimensions; 0 without a tile. */
+    uint8_t tiled_dims[2]; /* Those dimensions. */
     uint8_t rank, bits;
     uint8_t space;    /* A podsim_hlo_space. */
     bool is_floating; /* Or complex. */
@@ -50,13 +52,15 @@ typedef struct {
 /* The attributes that podsim reads. Each is named as in the text. */
 #define PODSIM_HLO_ATTRIBUTES(X)                                                                   \
     X(metadata)                                                                                    \
-    X(index) X(backend_config) X(sharding) X(frontend_attributes) X(calls) X(to_apply)             \
-        X(channel_id) X(replica_groups) X(use_global_device_ids) X(source_target_pairs)            \
-            X(lhs_contracting_dims) X(lhs_batch_dims) X(rhs_group_dims) X(operand_precision)       \
-                X(direction) X(window) X(dim_labels) X(custom_call_target) X(body) X(condition)    \
-                    X(branch_computations) X(true_computation) X(false_computation)                \
-                        X(is_host_transfer) X(is_scheduled) X(replica_count) X(num_partitions)     \
-                            X(input_output_alias) X(index_vector_dim)
+    X(index)                                                                                       \
+    X(backend_config)                                                                              \
+    X(sharding) X(frontend_attributes) X(calls) X(to_apply) X(channel_id) X(replica_groups)        \
+        X(use_global_device_ids) X(source_target_pairs) X(lhs_contracting_dims) X(lhs_batch_dims)  \
+            X(rhs_group_dims) X(operand_precision) X(direction) X(window) X(dim_labels)            \
+                X(custom_call_target) X(body) X(condition) X(branch_computations)                  \
+                    X(true_computation) X(false_computation) X(is_host_transfer) X(is_scheduled)   \
+                        X(replica_count) X(num_partitions) X(input_output_alias)                   \
+                            X(index_vector_dim)
 
 #define PODSIM_HLO_KEY(name) PODSIM_HLO_##name,
 typedef enum { PODSIM_HLO_ATTRIBUTES(PODSIM_HLO_KEY) PODSIM_HLO_KEYS } podsim_hlo_key;

@@ -94,6 +94,10 @@ static podsim_status scan_array(podsim_hlo_scanner *s, podsim_hlo_module *module
     array.space = l.space == 0            ? PODSIM_HLO_IN_HBM
                   : l.space == HOST_SPACE ? PODSIM_HLO_ON_HOST
                                           : PODSIM_HLO_ON_CHIP;
+    for (int i = 0; i < 2 && i < l.tile_count && i < l.order_count; i++) {
+        array.tile[i] = (uint16_t)PODSIM_MIN(l.tile[l.tile_count - 1 - i], UINT16_MAX);
+        array.tiled_dims[i] = (uint8_t)l.order[i];
+    }
     module->has_tiles |= l.tile_count > 0;
     PODSIM_APPEND(&module->arrays, array);
     if (module->arrays.count <= PODSIM_HLO_MAX_ARRAYS) return PODSIM_OK;
