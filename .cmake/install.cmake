@@ -25,6 +25,10 @@ install(DIRECTORY configs docs/examples DESTINATION ${CMAKE_INSTALL_DATADIR}/pod
 install(DIRECTORY docs TYPE DOC)
 install(FILES README.md CHANGELOG.md TYPE DOC OPTIONAL)
 
+# Debian's Python looks here under the prefix /usr, whatever its version. Elsewhere, use pip.
+install(DIRECTORY sim/python/podsim DESTINATION lib/python3/dist-packages
+        PATTERN __pycache__ EXCLUDE)
+
 include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/podsim)
 write_basic_package_version_file(podsim-config-version.cmake COMPATIBILITY SameMajorVersion)
@@ -41,13 +45,13 @@ install(FILES ${PROJECT_BINARY_DIR}/podsim.pc DESTINATION ${CMAKE_INSTALL_LIBDIR
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The podsim developers")
 set(CPACK_PACKAGE_DESCRIPTION "Shows where replicas land on a TPU pod, how long their collectives take,
-and what numbers come out. Has the program, the C library and examples.")
+and what numbers come out. Has the program, the C library, the Python package and examples.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS openmpi-bin)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libopenmpi-dev)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libopenmpi-dev, python3")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "dataset-fashion-mnist, hdf5-tools, python3-h5py")
 include(CPack)

@@ -3,12 +3,15 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 BUILD = Path(os.environ["PODSIM"]).parent
+USE_FROM_PYTHON = "import podsim; print(podsim.__file__, podsim.predict()['step_seconds'])"
 
 
 def run(*command, folder=None, **variables):
@@ -117,3 +120,15 @@ def test_debian_package_names_its_dependencies_and_runs(tmp_path):
     run("apt-get", "install", "--simulate", package)
     run("dpkg-deb", "--extract", package, tmp_path)
     run(tmp_path / "usr/bin/podsim", "run", "-o", "out.h5", folder=tmp_path)
+    modules, program = tmp_path / "usr/lib/python3/dist-packages", tmp_path / "usr/bin/podsim"
+    printed = run(sys.executable, "-c", USE_FROM_PYTHON, PYTHONPATH=modules, PODSIM=program)
+    assert printed.startswith(str(modules))
+
+
+def test_pip_installs_the_python_package_with_its_types(tmp_path):
+    source = shutil.copytree(Path(__file__).parents[2] / "sim/python", tmp_path / "source")
+    target = tmp_path / "site"
+    offline = ("--no-index", "--no-build-isolation")
+    run(sys.executable, "-m", "pip", "install", *offline, "--target", target, source)
+    assert run(sys.executable, "-c", USE_FROM_PYTHON, PYTHONPATH=target).startswith(str(target))
+    assert (target / "podsim/py.typed").exists()
