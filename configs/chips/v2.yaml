@@ -22,21 +22,23 @@ measured: false
 
 host_bandwidth: 15GB/s # assumed to be as in later generations
 dcn_bandwidth: 3.125GB/s # assumed to be as v5e
-dcn_efficiency: 0.33 # assumed to be as v6e
+dcn_efficiency: 0.546 # fitted by ./dev fit
 dcn_latency: 50us # assumed
 
-hbm_efficiency: 0.85
+# The compute model of docs/compute.md. These two are read off kernels timed on TPU7x.
 kernel_overhead: 1.5us
 fill_bytes: 16MiB
-mxu_efficiency: 0.93
-attention_efficiency: 0.9
-ragged_efficiency: 1
-collective_overlap: 0
-softmax_passes: 1.9
-score_bytes: 21
-gather_overhead: 15ns
-activation_passes: 1.05
-weight_passes: 1.7
-slice_lag: 0.016
-step_error: 0.13
-measured_steps: 1
+# ./dev fit writes the rest.
+hbm_efficiency: 0.85
+mxu_efficiency: 0.92
+attention_efficiency: 0.85
+ragged_efficiency: 0.9
+collective_overlap: 0.0882
+softmax_passes: 1.61
+score_bytes: 22.8
+gather_overhead: 1.32e-08
+activation_passes: 1.2
+weight_passes: 2
+slice_lag: 0.0145
+step_error: 0.127
+measured_steps: 0

@@ -22,24 +22,26 @@ measured: false
 
 host_bandwidth: 15GB/s
 dcn_bandwidth: 6.25GB/s # assumed to be as v5p
-dcn_efficiency: 0.33 # assumed to be as v6e
+dcn_efficiency: 0.546 # fitted by ./dev fit
 dcn_latency: 50us # assumed
 
-price: 3.22
+price: 3.22 # US dollars an hour, on demand, in October 2026
 int8_speedup: 1
 
-hbm_efficiency: 0.85
+# The compute model of docs/compute.md. These two are read off kernels timed on TPU7x.
 kernel_overhead: 1.5us
 fill_bytes: 16MiB
-mxu_efficiency: 0.91
-attention_efficiency: 0.9
-ragged_efficiency: 0.95
-collective_overlap: 0.4
-softmax_passes: 1.9
-score_bytes: 21
-gather_overhead: 15ns
-activation_passes: 1.05
-weight_passes: 1.7
-slice_lag: 0.016
-step_error: 0.13
-measured_steps: 1
+# ./dev fit writes the rest.
+hbm_efficiency: 0.848
+mxu_efficiency: 0.894
+attention_efficiency: 0.848
+ragged_efficiency: 0.9
+collective_overlap: 0.49
+softmax_passes: 1.61
+score_bytes: 22.8
+gather_overhead: 1.32e-08
+activation_passes: 1.2
+weight_passes: 2
+slice_lag: 0.0145
+step_error: 0.127
+measured_steps: 11

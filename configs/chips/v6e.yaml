@@ -23,25 +23,27 @@ measured: true
 
 host_bandwidth: 32GB/s
 dcn_bandwidth: 12.5GB/s
-dcn_efficiency: 0.33 # the one published all-reduce between slices, a doubtful timing
+dcn_efficiency: 0.546 # fitted by ./dev fit
 dcn_latency: 50us # assumed
 
-price: 2.7
+price: 2.7 # US dollars an hour, on demand, in October 2026
 int8_speedup: 2
 fp8_speedup: 1
 
-hbm_efficiency: 0.83
+# The compute model of docs/compute.md. These two are read off kernels timed on TPU7x.
 kernel_overhead: 1.5us
 fill_bytes: 16MiB
-mxu_efficiency: 0.8
-attention_efficiency: 0.8
-ragged_efficiency: 0.95
-collective_overlap: 0.5
-softmax_passes: 1.9
-score_bytes: 21
-gather_overhead: 15ns
-activation_passes: 1.05
-weight_passes: 1.7
-slice_lag: 0.016
-step_error: 0.13
-measured_steps: 1
+# ./dev fit writes the rest.
+hbm_efficiency: 0.852
+mxu_efficiency: 0.795
+attention_efficiency: 0.797
+ragged_efficiency: 0.928
+collective_overlap: 0.557
+softmax_passes: 1.61
+score_bytes: 22.8
+gather_overhead: 1.32e-08
+activation_passes: 1.2
+weight_passes: 2
+slice_lag: 0.0145
+step_error: 0.127
+measured_steps: 29

@@ -155,6 +155,22 @@ done:
     return status ? blame(entries, index, err) : PODSIM_OK;
 }
 
+/* Float32 is the one type whose price depends on a setting, so the summary gives it. */
+static void note_types(podsim_workload *workload) {
+    for (int32_t id = 0; id < podsim_step_node_count(workload->step); id++) {
+        const podsim_step_node *node = podsim_step_get_node(workload->step, id);
+        const podsim_compute *work = &node->compute;
+        if (node->kind != PODSIM_STEP_COMPUTE || work->dtype != PODSIM_FLOAT32 ||
+            podsim_compute_flops(work) <= 0)
+            continue;
+        int32_t passes = podsim_matmul_passes(work->dtype, work->precision);
+        podsim_workload_note(workload, "types",
+                             "float32 products take %d MXU pass%s, by precision.matmul", passes,
+                             passes > 1 ? "es" : "");
+        return;
+    }
+}
+
 podsim_status podsim_entries_emit(const podsim_config *config, const podsim_machine *machine,
                                   podsim_workload *out, podsim_error *err) {
     const podsim_workload_config *written = &config->workload;
@@ -176,5 +192,7 @@ podsim_status podsim_entries_emit(const podsim_config *config, const podsim_mach
         if (podsim_entry_hold(&place, &written->memory.items[i], err))
             return blame(&(list){.key = {"workload.memory"}}, i, err);
     const list entries = {written->entries.items, written->entries.count, {"workload.entries"}};
-    return add_list(&place, &entries, PODSIM_NO_NODE, err);
+    PODSIM_TRY(add_list(&place, &entries, PODSIM_NO_NODE, err));
+    note_types(out);
+    return PODSIM_OK;
 }

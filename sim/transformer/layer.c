@@ -134,10 +134,9 @@ static podsim_layer_op routing(const builder *b, const char *name) {
     if (isnan(b->job->settings.capacity_factor)) return gather(b, name, routed_rows(b));
     int64_t length = b->job->sharding.local.seq_len, sequences = b->tokens / length;
     int64_t slots = (int64_t)ceil(routed_rows(b) / (double)sequences);
-    return product(b, name,
-                   (podsim_compute){.product = {slots, b->job->model.d_model, length},
-                                    .batch = sequences,
-                                    .is_overhead = true});
+    return (podsim_layer_op){name, .work = {.product = {slots, b->job->model.d_model, length},
+                                            .batch = sequences,
+                                            .is_overhead = true}};
 }
 
 static void add_experts(const builder *b, const podsim_matrix *in, const podsim_matrix *out) {

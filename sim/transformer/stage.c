@@ -43,12 +43,13 @@ typedef struct {
     int32_t resumed;          /* The collective after which the core last went back to computing. */
     int32_t under_way;        /* The overlapped part of the last collective of activations. */
     double elementwise_bytes; /* Owed for the ops so far. */
+    double compute_seconds;   /* Of their runs. */
 } sequence;
 
 static sequence start(podsim_stage *stage, double runs) {
     const podsim_transformer_job *job = stage->job;
     double overlap = job->settings.stack == PODSIM_STACK_JAX ? job->chip->collective_overlap : 0;
-    sequence s = {stage, "", runs, overlap, PODSIM_NO_NODE, PODSIM_NO_NODE, PODSIM_NO_NODE, 0};
+    sequence s = {stage, "", runs, overlap, PODSIM_NO_NODE, PODSIM_NO_NODE, PODSIM_NO_NODE, 0, 0};
     if (stage->core_class != PODSIM_ALL_CORES)
         PODSIM_APPEND_TEXT(s.prefix, "stage %d, ", stage->core_class - 1);
     return s;
@@ -67,7 +68,7 @@ static int32_t add(const sequence *s, podsim_step_node node, const char *name, c
 static void compute(sequence *s, podsim_compute work, const char *name, const char *role) {
     s->last = add(s, (podsim_step_node){.kind = PODSIM_STEP_COMPUTE, .compute = work}, name, role,
                   s->last);
-    s->stage->compute_seconds += s->runs * podsim_compute_price(s->stage->job->chip, &work).seconds;
+    s->compute_seconds += s->runs * podsim_compute_price(s->stage->job->chip, &work).seconds;
 }
 
 typedef struct {
@@ -209,6 +210,17 @@ static void offload(const sequence *s, const podsim_transformer_layer *layer, bo
             to_host ? "activations to the host" : "activations from the host", "", PODSIM_NO_NODE);
 }
 
+/* A layer ends no sooner than its activations have crossed the host link. */
+static void close_block(sequence *s, const podsim_transformer_layer *layer) {
+    const podsim_transformer_job *job = s->stage->job;
+    double bytes =
+        s->runs * podsim_layer_activation_bytes(layer, job->remat.offloaded) * job->chip->cores;
+    if (bytes > 0)
+        s->stage->stall_seconds += fmax(bytes / job->chip->host_bandwidth - s->compute_seconds, 0);
+    s->stage->compute_seconds += s->compute_seconds;
+    podsim_step_close_block(s->stage->step);
+}
+
 static int32_t open_block(podsim_stage *stage, const podsim_transformer_layer *layer,
                           const char *direction, int64_t count, int32_t after, sequence *s) {
     const podsim_transformer_job *job = stage->job;
@@ -227,7 +239,7 @@ int32_t podsim_stage_add_forward(podsim_stage *stage, const podsim_transformer_l
     gather_weights(&s, layer);
     for (int32_t i = 0; i < layer->op_count; i++) run_forward(&s, &layer->ops[i], false);
     run_elementwise(&s);
-    podsim_step_close_block(stage->step);
+    close_block(&s, layer);
     return block;
 }
 
@@ -254,7 +266,7 @@ int32_t podsim_stage_add_backward(podsim_stage *stage, const podsim_transformer_
                                (2 * job->weight_bytes + PODSIM_ACTIVATION_BYTES);
     run_elementwise(&s);
     for (int32_t i = 0; i < gradients.count; i++) wait_for(&s, gradients.items[i]);
-    podsim_step_close_block(stage->step);
+    close_block(&s, layer);
     return block;
 }
 

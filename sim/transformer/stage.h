@@ -12,6 +12,7 @@ typedef struct {
     int32_t core_class;
     int32_t groups[PODSIM_AXIS_SETS]; /* Ids in the step, for the sets of axes that are in use. */
     double compute_seconds;           /* Of the nodes so far, in a whole step. */
+    double stall_seconds;             /* What the host link adds to that, roughly. */
 } podsim_stage;
 
 /* Gives the step the stage's groups. The index is -1 if there is no pipeline. */

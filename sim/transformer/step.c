@@ -144,14 +144,14 @@ static void add_buffers(const pipeline *p, const stage_parts *own, int32_t part)
          backward);
 }
 
-static podsim_status add_step(pipeline *p, double *compute_seconds, podsim_error *err) {
+static podsim_status add_step(pipeline *p, double *rough_seconds, podsim_error *err) {
     int64_t microbatches = p->job->microbatches;
     if (microbatches > 1)
         podsim_step_open_block(p->step, microbatches, p->stage_count > 1, "microbatches");
     PODSIM_TRY(add_microbatch(p, err));
     if (microbatches > 1) podsim_step_close_block(p->step);
 
-    *compute_seconds = 0;
+    *rough_seconds = 0;
     for (stage_parts *own = p->stages; own < p->stages + p->stage_count; own++) {
         double weights = 0;
         for (int32_t part = 0; part < PARTS; part++) {
@@ -160,13 +160,14 @@ static podsim_status add_step(pipeline *p, double *compute_seconds, podsim_error
             add_buffers(p, own, part);
         }
         podsim_stage_add_update(&own->stage, weights, own->last_block);
-        *compute_seconds = fmax(*compute_seconds, own->stage.compute_seconds);
+        *rough_seconds =
+            fmax(*rough_seconds, own->stage.compute_seconds + own->stage.stall_seconds);
     }
     return podsim_step_check(p->step, err);
 }
 
 podsim_status podsim_transformer_build(const podsim_transformer_job *job, podsim_workload *out,
-                                       double *compute_seconds, podsim_error *err) {
+                                       double *rough_seconds, podsim_error *err) {
     PODSIM_TRY(podsim_workload_init(out, job->machine->assignment, err));
     out->examples = job->sharding.global_batch;
     out->tokens = (double)out->examples * job->model.seq_len;
@@ -177,7 +178,7 @@ podsim_status podsim_transformer_build(const podsim_transformer_job *job, podsim
         .job = job, .step = out->step, .stage_count = job->sharding.degrees[PODSIM_PARALLEL_STAGE]};
     p.stages = calloc((size_t)p.stage_count, sizeof *p.stages);
     podsim_status status = p.stages ? set_up(&p, out, err) : PODSIM_OUT_OF_MEMORY(err);
-    if (!status) status = add_step(&p, compute_seconds, err);
+    if (!status) status = add_step(&p, rough_seconds, err);
     free(p.stages);
     return status;
 }

@@ -81,13 +81,13 @@ static podsim_status check_settings(const podsim_config *config, podsim_error *e
 
 typedef struct {
     bool fits;
-    double compute_seconds;
+    double rough_seconds;
 } trial;
 
 static podsim_status try_out(const podsim_transformer_job *job, trial *out, podsim_error *err) {
     podsim_workload workload;
     podsim_memory_use peak = {0};
-    podsim_status status = podsim_transformer_build(job, &workload, &out->compute_seconds, err);
+    podsim_status status = podsim_transformer_build(job, &workload, &out->rough_seconds, err);
     if (!status) status = podsim_step_peak_memory(workload.step, &peak, err);
     podsim_workload_release(&workload);
     out->fits = podsim_memory_total(peak) <= job->chip->hbm_bytes / job->chip->cores;
@@ -108,20 +108,19 @@ static podsim_status choose_microbatches(podsim_transformer_job *job, podsim_err
     return PODSIM_OK;
 }
 
-/* The policy with the least compute among those that fit. The host's memory is a last resort. If
+/* The fastest policy that fits. The host's memory is a last resort. If
  * none fits, the job keeps the one that it has. */
 static podsim_status choose_remat(podsim_transformer_job *job, podsim_error *err) {
     podsim_transformer_job candidate = *job;
     double best_seconds = INFINITY;
     for (podsim_remat_policy policy = 0; policy < PODSIM_REMAT_AUTO; policy++) {
         candidate.remat = podsim_remat_of_policy(policy);
-        if (candidate.remat.offloaded &&
-            (best_seconds < INFINITY || job->chip->host_bandwidth <= 0))
-            break;
+        bool has_one_in_hbm = best_seconds < INFINITY && !job->remat.offloaded;
+        if (candidate.remat.offloaded && (has_one_in_hbm || job->chip->host_bandwidth <= 0)) break;
         trial result;
         PODSIM_TRY(try_out(&candidate, &result, err));
-        if (!result.fits || result.compute_seconds >= best_seconds) continue;
-        best_seconds = result.compute_seconds;
+        if (!result.fits || result.rough_seconds >= best_seconds) continue;
+        best_seconds = result.rough_seconds;
         job->remat = candidate.remat;
         if (policy == PODSIM_REMAT_NONE) break;
     }
@@ -164,10 +163,10 @@ static podsim_status make_job(const podsim_config *config, const podsim_machine 
 podsim_status podsim_transformer_emit(const podsim_config *config, const podsim_machine *machine,
                                       podsim_workload *out, podsim_error *err) {
     podsim_transformer_job job;
-    double compute_seconds;
+    double rough_seconds;
     *out = (podsim_workload){0};
     PODSIM_TRY(make_job(config, machine, &job, err));
-    PODSIM_TRY(podsim_transformer_build(&job, out, &compute_seconds, err));
+    PODSIM_TRY(podsim_transformer_build(&job, out, &rough_seconds, err));
     out->total_tokens = config->workload.total_tokens;
     podsim_transformer_summarize(&job, out);
     return PODSIM_OK;

@@ -15,6 +15,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from huge_pods import huge_pods
+from planning import planning
 from runners import HERE, PEER_MODULES, Runner, case_flags, find_peers
 from scale import growth, large_op, memory
 from tables import Table, duration, print_table, ratio
@@ -156,6 +157,7 @@ SECTIONS: dict[str, Callable[[Runner], Table]] = {
         large_op,
         growth,
         huge_pods,
+        planning,
     )
 }
 

@@ -1,13 +1,16 @@
 """Predictions against published timings of real TPUs."""
 
-import runpy
+import os
 import statistics
-from types import SimpleNamespace
+import sys
 
 import pytest
 from conftest import PROGRAM, ROOT
 
-page = SimpleNamespace(**runpy.run_path(str(ROOT / "tests" / "validation" / "page.py")))
+sys.path.append(str(ROOT / "tests" / "validation"))
+import accuracy
+import cases
+import page
 
 
 @pytest.fixture(scope="module")
@@ -35,4 +38,49 @@ def test_twisting_gains_what_was_measured(comparisons):
 
 
 def test_the_page_is_current(comparisons):
-    assert (ROOT / "docs" / "validation.md").read_text() == page.render(comparisons)
+    assert (ROOT / "docs" / "validation.md").read_text() == page.render(PROGRAM, comparisons)
+    assert (ROOT / "docs" / "validation.svg").read_text() == accuracy.picture()
+
+
+@pytest.fixture(scope="module")
+def answers():
+    return [(case, case.predict(PROGRAM)) for case in cases.steps()]
+
+
+def test_steps_have_their_sources_parameters_and_flops(answers):
+    assert len(answers) == 93
+    for case, answer in answers:
+        assert answer["parameters"] == pytest.approx(int(case.row["params"]), rel=0.02)
+        assert answer["model_flops"] == pytest.approx(float(case.row["step_flops"]), rel=0.02)
+        assert answer["padded"] is None
+
+
+def test_steps_that_ran_are_predicted_to_fit(answers):
+    assert statistics.mean(answer["memory"]["fits"] for _, answer in answers) >= 0.9
+
+
+def test_the_built_in_figures_meet_the_steps(answers):
+    errors = [abs(answer["step_seconds"] / case.seconds - 1) for case, answer in answers]
+    assert statistics.median(errors) <= 0.03
+    ranges = [(case.seconds, *answer["step_seconds_range"]) for case, answer in answers]
+    assert statistics.mean(low <= seconds <= high for seconds, low, high in ranges) >= 0.8
+
+
+def test_steps_left_out_of_the_fit_are_met():
+    steps = accuracy.held_out(cases.steps())
+    assert statistics.median(abs(step.error) for step in steps) <= 0.05
+    assert statistics.mean(abs(step.error) <= 0.15 for step in steps) >= 0.9
+    assert statistics.median(abs(step.error) for step in steps if step.is_llama_like) <= 0.03
+
+
+def test_the_fit_is_of_this_program():
+    steps = accuracy.held_out(cases.steps())
+    for step in steps if os.getenv("PODSIM_SLOW_TESTS") else steps[::5]:
+        figures = {name: float(value) for name, value in list(step.stored.items())[4:]}
+        stored = pytest.approx(float(step.stored["seconds"]), rel=0.005)
+        assert step.case.price(PROGRAM, figures) == stored, "run ./dev fit"
+
+
+@pytest.mark.parametrize("case", cases.resnets(), ids=lambda case: case.row["id"])
+def test_resnet50_meets_mlperf(case):
+    assert case.price(PROGRAM) == pytest.approx(case.seconds, rel=0.1)

@@ -1,4 +1,4 @@
-"""Prints docs/validation.md: podsim's prediction beside each published timing."""
+"""Writes docs/validation.md and its plot: podsim's predictions beside published timings."""
 
 import argparse
 import csv
@@ -11,7 +11,10 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
+import accuracy
+
 HERE = Path(__file__).resolve().parent
+DOCS = HERE.parents[1] / "docs"
 MEASUREMENTS = HERE.parent / "data" / "measurements.csv"
 LARGE_BYTES = 16 << 20
 GIB = 1 << 30
@@ -104,7 +107,9 @@ class Predictor:
             return Comparison(
                 row, found[0][:-7], f"{rate:.1f} GB/s", rate / float(found[1]), "1 GiB"
             )
-        return Comparison(row, "", "", None, "podsim has no network between slices")
+        return Comparison(
+            row, "", "", None, "the source does not state the slices, so it gives no time"
+        )
 
 
 def table(comparisons: list[Comparison]) -> str:
@@ -134,10 +139,11 @@ def sound_ratios(comparisons: list[Comparison], *, large: bool) -> list[float]:
     ]
 
 
-def render(comparisons: list[Comparison]) -> str:
+def render(program: Path, comparisons: list[Comparison]) -> str:
     errors = [abs(ratio - 1) for ratio in sound_ratios(comparisons, large=True)]
     factors = [max(ratio, 1 / ratio) for ratio in sound_ratios(comparisons, large=False)]
     return Template((HERE / "page.md").read_text()).substitute(
+        accuracy.sections(program),
         large_count=len(errors),
         median_error=f"{statistics.median(errors):.1%}",
         worst_error=f"{max(errors):.1%}",
@@ -152,7 +158,9 @@ def render(comparisons: list[Comparison]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path, help="the podsim to ask")
-    print(render(compare_all(parser.parse_args().program.resolve())), end="")
+    program = parser.parse_args().program.resolve()
+    (DOCS / "validation.md").write_text(render(program, compare_all(program)))
+    (DOCS / "validation.svg").write_text(accuracy.picture())
 
 
 if __name__ == "__main__":
