@@ -130,29 +130,13 @@ podsim_status podsim_prediction_print(const podsim_timeline *timeline,
     return print_entries(timeline, all, out, err);
 }
 
-static json_t *entry_json(const podsim_entry *entry) {
-    json_t *object = json_pack(
-        "{so ss sI sf sf sf sf}", "name", podsim_json_text(entry->name), "kind", entry->kind,
-        "repeat", (json_int_t)entry->repeat, "start_seconds", entry->start_seconds, "end_seconds",
-        entry->end_seconds, "seconds", entry->seconds, "exposed_seconds", entry->exposed_seconds);
-    if (entry->block >= 0) json_object_set_new(object, "block", json_integer(entry->block));
-    if (entry->stage >= 0) json_object_set_new(object, "stage", json_integer(entry->stage));
-    if (entry->op)
-        json_object_update_new(object,
-                               json_pack("{ss ss so sf sI sI}", "op", entry->op, "algorithm",
-                                         entry->algorithm, "over", podsim_json_text(entry->over),
-                                         "bytes", entry->bytes, "groups", (json_int_t)entry->groups,
-                                         "group_size", (json_int_t)entry->group_size));
-    return object;
-}
-
 static podsim_status add_entries_json(const podsim_timeline *timeline, json_t *document,
                                       podsim_error *err) {
     podsim_entries entries;
     podsim_status status = podsim_entries_list(timeline, &entries, err);
     json_t *all = json_array(), *collectives = json_array();
     for (int64_t i = 0; i < entries.count; i++) {
-        json_t *entry = entry_json(&entries.items[i]);
+        json_t *entry = podsim_entry_json(&entries.items[i]);
         if (entries.items[i].op) json_array_append(collectives, entry);
         json_array_append_new(all, entry);
     }

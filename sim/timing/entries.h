@@ -4,9 +4,11 @@
 
 #include "sim/timing/timeline.h"
 
+#define PODSIM_PIPELINE_KIND "pipeline"
+
 typedef struct {
     const char *name;
-    const char *kind; /* As podsim_step_kind_name gives it. */
+    const char *kind; /* As podsim_step_kind_name gives it; or PODSIM_PIPELINE_KIND. */
     int64_t node;
     int64_t block;  /* The index of the entry that holds it; or -1. */
     int64_t stage;  /* The pipeline stage that runs it; -1 for all cores. */
@@ -30,6 +32,14 @@ podsim_status podsim_entries_list(const podsim_timeline *timeline, podsim_entrie
 static inline bool podsim_entry_is(const podsim_entry *entry, podsim_step_kind kind) {
     return strcmp(entry->kind, podsim_step_kind_name(kind)) == 0;
 }
+
+static inline bool podsim_entry_holds_others(const podsim_entry *entry) {
+    return podsim_entry_is(entry, PODSIM_STEP_BLOCK) ||
+           strcmp(entry->kind, PODSIM_PIPELINE_KIND) == 0;
+}
+
+/* A new JSON object. */
+json_t *podsim_entry_json(const podsim_entry *entry);
 
 /* Whether a node has an entry. */
 bool podsim_step_lists(const podsim_step *step, int32_t node);
