@@ -84,6 +84,7 @@ static void draft_plan(podsim_candidates *all, size_t item) {
         podsim_draft draft = draft_of(all, item, i);
         draft.part = &plan->parts[i];
         draft.part->size = draft.layout->size;
+        draft.part->slices = draft.layout->slices;
         draft.part->groups = draft.layout->groups;
         podsim_algorithm_at(item / PODSIM_VARIANTS)->draft(&draft);
     }

@@ -27,6 +27,7 @@ static inline void visit_edges(survey *s, bool with_closing, void (*visit)(surve
     const int32_t size = s->axis->size, stride = s->axis->stride, *cores = s->order->cores;
     for (int32_t line = 0, lines = line_count(s); line < lines; line++) {
         edge e = {.line = line, .first = line / stride * stride * size + line % stride};
+        if (s->order->repeats_in_slices && cores[e.first] >= podsim_pod_slice_cores(s->meter->pod)) continue;
         int32_t opening = -1;
         for (int32_t digit = 0; digit < size; digit++) {
             int32_t core = cores[e.first + digit * stride];
@@ -171,6 +172,7 @@ static podsim_grid join_lines(const podsim_grid *plain, int short_axis, podsim_m
             order.cores[run + p] = plain->order.cores[run + source];
     }
     podsim_member_order_list_holes(&order, arena);
+    order.repeats_in_slices = plain->order.repeats_in_slices;
     const podsim_grid joined = measure(order, sizes, meter, arena);
     const podsim_grid_axis *ring = &joined.axes[short_axis];
     return ring->closed && ring->hops <= plain->axes[short_axis].hops ? joined : *plain;

@@ -57,6 +57,8 @@ typedef struct {
     int32_t *cores;                 /* [group][position]: the core there; or -1 - h for hole h. */
     int32_t hole_count;
     int32_t *holes; /* [hole]: its index. */
+    /* The pod has several slices, all alike, and each has the same runs of positions as the first. */
+    bool repeats_in_slices;
 } podsim_member_order;
 
 typedef struct {
@@ -67,7 +69,9 @@ typedef struct {
     /* NULL, or [subgroup][is_backward]: the digit at which a broken ring starts as a line; -1 if it
      * is whole. */
     const int32_t *line_starts;
-    int32_t sample; /* An index in a subgroup that a fault slows, if there is one. */
+    /* For a floor on the price: an index in a subgroup that a fault slows, if there is one; and if
+     * subgroups interleave along an axis, that axis's stride. */
+    int32_t sample, interleaving;
 } podsim_level;
 
 enum { PODSIM_MAX_LEVELS = 24, PODSIM_MAX_LANES = 12, PODSIM_MAX_PHASES = 6 };
@@ -82,8 +86,9 @@ typedef struct {
 } podsim_lane;
 
 typedef struct {
-    int32_t size;          /* Members in each group. */
+    int32_t size; /* Members in each group. */
     const int32_t *groups; /* For each group of a lane's order, its number in the plan. */
+    int32_t slices; /* That each group lies in. */
     int32_t lane_count;
     podsim_lane lanes[PODSIM_MAX_LANES];
 } podsim_part;

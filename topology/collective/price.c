@@ -8,6 +8,7 @@ typedef struct {
     podsim_plan *priced; /* The same plan, to take the phases; NULL for a floor. */
     podsim_arena *arena;
     bool is_pipelined_broadcast;
+    bool repeats_in_slices; /* Then only the links of the first are loaded, and copied to the rest. */
     podsim_cost cost;       /* Of the phases so far. */
     double latency_seconds; /* Of the phase in hand. */
     double dcn_bytes;       /* That all its subgroups send between slices, at the least. */
@@ -50,13 +51,19 @@ static int64_t add_subgroup(const pricing *p, const podsim_level_traffic *t, int
     return podsim_level_traffic_add(t, number, podsim_lane_digit(t->lane, t->level, root));
 }
 
+/* Goes through the runs of positions that the groups have in each slice, or through whole groups. */
 static int64_t add_all_subgroups(const pricing *p, const podsim_part *part,
                                  const podsim_level_traffic *t) {
-    int32_t each = t->lane->order.positions / t->lane->levels[t->level].size;
+    const podsim_member_order *order = &t->lane->order;
+    const podsim_level *level = &t->lane->levels[t->level];
+    bool is_repeated = p->repeats_in_slices && level->spans != PODSIM_SPANS_SLICES;
+    int32_t width = order->positions / (is_repeated ? part->slices : 1);
+    int32_t each = width / level->size, slice_cores = podsim_pod_slice_cores(p->meter->pod);
     int64_t longest = 0;
-    for (int32_t group = 0; group < t->lane->order.group_count; group++) {
-        int32_t root = find_root(p, part, t->lane, group);
-        for (int32_t number = group * each; number < (group + 1) * each; number++) {
+    for (int32_t run = 0; run * width < order->group_count * order->positions; run++) {
+        if (is_repeated && order->cores[(ptrdiff_t)run * width] >= slice_cores) continue;
+        int32_t root = find_root(p, part, t->lane, run * width / order->positions);
+        for (int32_t number = run * each; number < (run + 1) * each; number++) {
             int64_t hops = add_subgroup(p, t, number, root);
             longest = PODSIM_MAX(longest, hops);
         }
@@ -64,24 +71,31 @@ static int64_t add_all_subgroups(const pricing *p, const podsim_part *part,
     return longest;
 }
 
-/* Adds the first subgroup, one with a hole and one that a fault slows. An exchange may be among a
- * whole group, so it takes just one of its senders. */
+static int64_t add_sample(const pricing *p, const podsim_part *part, const podsim_level_traffic *t, int32_t number) {
+    int32_t each = t->lane->order.positions / t->lane->levels[t->level].size;
+    return add_subgroup(p, t, number, find_root(p, part, t->lane, number / each));
+}
+
+/* Adds the first subgroup and those that interleave with it; the root's; one with a hole; and one
+ * that a fault slows. An exchange may be among a whole group, so it takes just one of its senders. */
 static int64_t add_samples(const pricing *p, const podsim_part *part, podsim_level_traffic t) {
     const podsim_level *level = &t.lane->levels[t.level];
     const podsim_member_order *order = &t.lane->order;
-    const int32_t samples[] = {PODSIM_MAX(find_root(p, part, t.lane, 0), 0),
-                               order->hole_count ? order->holes[0] : 0, level->sample};
+    const int32_t apart = level->interleaving ? level->interleaving : level->stride;
+    const int32_t samples[] = {find_root(p, part, t.lane, 0), order->hole_count ? order->holes[0] : 0, level->sample};
     int32_t numbers[PODSIM_COUNT_OF(samples)];
     int64_t longest = 0;
     if (level->pattern == PODSIM_PATTERN_EXCHANGE && t.pass == PODSIM_PASS_ALL_REDUCE)
         t.pass = PODSIM_PASS_SCATTER;
+    for (int32_t number = 0; number < level->stride; number += apart) {
+        int64_t hops = add_sample(p, part, &t, number);
+        longest = PODSIM_MAX(longest, hops);
+    }
     for (size_t i = 0; i < PODSIM_COUNT_OF(samples); i++) {
-        bool is_new = true;
-        numbers[i] = podsim_level_subgroup_of(level, samples[i]);
+        numbers[i] = podsim_level_subgroup_of(level, PODSIM_MAX(samples[i], 0));
+        bool is_new = numbers[i] >= level->stride || numbers[i] % apart != 0;
         for (size_t j = 0; j < i; j++) is_new &= numbers[j] != numbers[i];
-        if (!is_new) continue;
-        int32_t root = find_root(p, part, t.lane, samples[i] / order->positions);
-        int64_t hops = add_subgroup(p, &t, numbers[i], root);
+        int64_t hops = is_new ? add_sample(p, part, &t, numbers[i]) : 0;
         longest = PODSIM_MAX(longest, hops);
     }
     return longest;
@@ -135,6 +149,9 @@ static void end_phase(pricing *p) {
     if (record) {
         record->latency_seconds += p->latency_seconds;
         record->bandwidth_seconds += seconds;
+        const ptrdiff_t links = p->meter->pod->slices[0]->link_count;
+        for (int32_t slice = 1; p->repeats_in_slices && slice < p->meter->pod->spec.slices; slice++)
+            memcpy(record->bytes + slice * links, record->bytes, (size_t)links * sizeof *record->bytes);
     }
     p->cost.latency_seconds += p->latency_seconds;
     p->cost.bandwidth_seconds += seconds;
@@ -183,7 +200,17 @@ static void add_direct(pricing *p) {
     p->latency_seconds = podsim_meter_latency(p->meter, most_hops);
 }
 
+/* In a broadcast across slices, the root's slice differs from the others. */
+static bool repeats_in_slices(const podsim_plan *plan) {
+    bool repeats = plan->part_count > 0;
+    for (const podsim_part *part = plan->parts; part < plan->parts + plan->part_count; part++)
+        for (int32_t i = 0; i < part->lane_count; i++)
+            repeats &= part->lanes[i].order.repeats_in_slices && (plan->op != PODSIM_BROADCAST || part->slices == 1);
+    return repeats;
+}
+
 static podsim_cost add_phases(pricing p) {
+    p.repeats_in_slices = repeats_in_slices(p.plan);
     p.is_pipelined_broadcast = podsim_plan_is_pipelined_broadcast(p.plan);
     p.cost.launch_seconds = p.meter->pod->spec.chip.launch_overhead;
     if (p.plan->op != PODSIM_ALL_TO_ALL && p.plan->op != PODSIM_PERMUTE)

@@ -69,6 +69,7 @@ static bool search_runs(finder *f, density wanted, podsim_rings *out) {
                                                      layout->width, k, arena);
         if (arena->failed) return false;
         out->orders[k] = f->tours[k];
+        out->orders[k].repeats_in_slices = false;
         out->orders[k].cores = podsim_arena_copy(arena, f->tours[k].cores, length, sizeof(int32_t));
     }
     bool is_found = !arena->failed;

@@ -13,6 +13,7 @@ static podsim_lane tour_box(const podsim_draft *draft) {
                                                            grid->order.positions, draft->arena)};
     int32_t *cells = PODSIM_NEW(draft->arena, int32_t, width / cores);
     if (!cells || !lane.order.cores) return lane;
+    lane.order.repeats_in_slices = grid->order.repeats_in_slices;
     bool closed = false;
     for (int a = 0; a < PODSIM_AXES; a++) {
         extent[a] = grid->axes[a + 1].size;
