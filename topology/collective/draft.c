@@ -32,10 +32,10 @@ podsim_lane podsim_draft_by_axes(const podsim_draft *draft, int first_axis,
         int along = (first_axis - 1 + (turn - 1) * (draft->is_mirrored ? 2 : 1)) % PODSIM_AXES;
         const podsim_grid_axis *axis = &grid->axes[turn ? 1 + along : 0];
         podsim_lane_add_level(
-            &lane,
-            (podsim_level){axis->size, axis->stride, axis->closed ? on_rings : PODSIM_PATTERN_LINE,
-                           turn ? PODSIM_SPANS_AXIS : PODSIM_SPANS_CORES,
-                           is_opened(draft, axis) ? axis->line_starts : NULL, .sample = axis->sample});
+            &lane, (podsim_level){
+                       axis->size, axis->stride, axis->closed ? on_rings : PODSIM_PATTERN_LINE,
+                       turn ? PODSIM_SPANS_AXIS : PODSIM_SPANS_CORES,
+                       is_opened(draft, axis) ? axis->line_starts : NULL, .sample = axis->sample});
     }
     return lane;
 }
@@ -61,8 +61,9 @@ podsim_lane podsim_draft_by_factors(const podsim_draft *draft, podsim_pattern pa
     podsim_lane lane = {.order = grid->order};
     podsim_level left[PODSIM_GRID_AXES];
     for (int a = 0; a < PODSIM_GRID_AXES; a++)
-        left[a] = (podsim_level){grid->axes[a].size, grid->axes[a].stride, pattern,
-                                 .sample = grid->axes[a].sample, .interleaving = grid->axes[a].stride};
+        left[a] =
+            (podsim_level){grid->axes[a].size, grid->axes[a].stride, pattern,
+                           .sample = grid->axes[a].sample, .interleaving = grid->axes[a].stride};
     for (int32_t before = -1; lane.level_count > before;) {
         before = lane.level_count;
         for (int a = 0; a < PODSIM_GRID_AXES; a++) add_factor(&lane, &left[a]);

@@ -27,7 +27,8 @@ static inline void visit_edges(survey *s, bool with_closing, void (*visit)(surve
     const int32_t size = s->axis->size, stride = s->axis->stride, *cores = s->order->cores;
     for (int32_t line = 0, lines = line_count(s); line < lines; line++) {
         edge e = {.line = line, .first = line / stride * stride * size + line % stride};
-        if (s->order->repeats_in_slices && cores[e.first] >= podsim_pod_slice_cores(s->meter->pod)) continue;
+        if (s->order->repeats_in_slices && cores[e.first] >= podsim_pod_slice_cores(s->meter->pod))
+            continue;
         int32_t opening = -1;
         for (int32_t digit = 0; digit < size; digit++) {
             int32_t core = cores[e.first + digit * stride];

@@ -181,11 +181,16 @@ static void count_chips_and_links(podsim_meter *meter, podsim_group_layout *layo
 }
 
 /* Whether every slice has the runs of the first, in the same sequence. */
-static bool repeats_in_slices(const podsim_pod *pod, const podsim_group_layout *layout, podsim_arena *scratch) {
-    int32_t slices = pod->spec.slices, slice_cores = podsim_pod_slice_cores(pod), width = layout->width;
+static bool repeats_in_slices(const podsim_pod *pod, const podsim_group_layout *layout,
+                              podsim_arena *scratch) {
+    int32_t slices = pod->spec.slices, slice_cores = podsim_pod_slice_cores(pod),
+            width = layout->width;
     int32_t runs = layout->numbered.group_count * layout->slices, each = runs / slices;
-    if (slices == 1 || !layout->is_box || pod->failed_link_count || pod->has_slow_links || runs % slices) return false;
-    int32_t *seen = PODSIM_NEW(scratch, int32_t, slices), *firsts = PODSIM_NEW(scratch, int32_t, each);
+    if (slices == 1 || !layout->is_box || pod->failed_link_count || pod->has_slow_links ||
+        runs % slices)
+        return false;
+    int32_t *seen = PODSIM_NEW(scratch, int32_t, slices),
+            *firsts = PODSIM_NEW(scratch, int32_t, each);
     if (!seen || !firsts) return false;
     for (int32_t run = 0; run < runs; run++) {
         const int32_t *cores = &layout->numbered.cores[(ptrdiff_t)run * width];
@@ -193,7 +198,8 @@ static bool repeats_in_slices(const podsim_pod *pod, const podsim_group_layout *
         if (turn == each || turn >= seen[0]) return false;
         if (slice == 0) firsts[turn] = run * width;
         for (int32_t p = 0; p < width; p++)
-            if (cores[p] - slice * slice_cores != layout->numbered.cores[firsts[turn] + p]) return false;
+            if (cores[p] - slice * slice_cores != layout->numbered.cores[firsts[turn] + p])
+                return false;
     }
     return true;
 }
@@ -227,7 +233,8 @@ static void lay_out(context *c, shape_tally tally, podsim_group_layout *layout,
     podsim_member_order_list_holes(&layout->numbered, c->arena);
     podsim_member_order_list_holes(&f.boxed, c->arena);
     count_chips_and_links(c->meter, layout);
-    f.boxed.repeats_in_slices = layout->numbered.repeats_in_slices = repeats_in_slices(c->meter->pod, layout, scratch);
+    f.boxed.repeats_in_slices = layout->numbered.repeats_in_slices =
+        repeats_in_slices(c->meter->pod, layout, scratch);
     if (positions) layout->boxed = podsim_grids_measure(f.boxed, f.sizes, c->meter, c->arena);
     layout->packed = is_packed ? pack(c, layout, f.keys) : layout->boxed;
     if (!positions) layout->boxed = layout->packed;

@@ -57,7 +57,8 @@ typedef struct {
     int32_t *cores;                 /* [group][position]: the core there; or -1 - h for hole h. */
     int32_t hole_count;
     int32_t *holes; /* [hole]: its index. */
-    /* The pod has several slices, all alike, and each has the same runs of positions as the first. */
+    /* The pod has several slices, all alike, and each has the same runs of positions as the first.
+     */
     bool repeats_in_slices;
 } podsim_member_order;
 
@@ -78,7 +79,7 @@ enum { PODSIM_MAX_LEVELS = 24, PODSIM_MAX_LANES = 12, PODSIM_MAX_PHASES = 6 };
 
 typedef struct {
     double share;     /* Of the buffer. The shares of a part's lanes sum to 1. */
-    bool is_backward; /* Every digit counts against the order. */
+    bool is_backward; /* It is the lane before, with every digit counted against the order. */
     podsim_member_order order;
     const int32_t *stand_ins; /* [hole][level]: a core, or PODSIM_NO_CORE. */
     int32_t level_count;
@@ -86,9 +87,9 @@ typedef struct {
 } podsim_lane;
 
 typedef struct {
-    int32_t size; /* Members in each group. */
+    int32_t size;          /* Members in each group. */
     const int32_t *groups; /* For each group of a lane's order, its number in the plan. */
-    int32_t slices; /* That each group lies in. */
+    int32_t slices;        /* That each group lies in. */
     int32_t lane_count;
     podsim_lane lanes[PODSIM_MAX_LANES];
 } podsim_part;

@@ -8,7 +8,8 @@ typedef struct {
     podsim_plan *priced; /* The same plan, to take the phases; NULL for a floor. */
     podsim_arena *arena;
     bool is_pipelined_broadcast;
-    bool repeats_in_slices; /* Then only the links of the first are loaded, and copied to the rest. */
+    bool repeats_in_slices; /* Then only the links of the first are loaded, and copied to the rest.
+                             */
     podsim_cost cost;       /* Of the phases so far. */
     double latency_seconds; /* Of the phase in hand. */
     double dcn_bytes;       /* That all its subgroups send between slices, at the least. */
@@ -51,7 +52,8 @@ static int64_t add_subgroup(const pricing *p, const podsim_level_traffic *t, int
     return podsim_level_traffic_add(t, number, podsim_lane_digit(t->lane, t->level, root));
 }
 
-/* Goes through the runs of positions that the groups have in each slice, or through whole groups. */
+/* Goes through the runs of positions that the groups have in each slice, or through whole groups.
+ */
 static int64_t add_all_subgroups(const pricing *p, const podsim_part *part,
                                  const podsim_level_traffic *t) {
     const podsim_member_order *order = &t->lane->order;
@@ -71,18 +73,21 @@ static int64_t add_all_subgroups(const pricing *p, const podsim_part *part,
     return longest;
 }
 
-static int64_t add_sample(const pricing *p, const podsim_part *part, const podsim_level_traffic *t, int32_t number) {
+static int64_t add_sample(const pricing *p, const podsim_part *part, const podsim_level_traffic *t,
+                          int32_t number) {
     int32_t each = t->lane->order.positions / t->lane->levels[t->level].size;
     return add_subgroup(p, t, number, find_root(p, part, t->lane, number / each));
 }
 
 /* Adds the first subgroup and those that interleave with it; the root's; one with a hole; and one
- * that a fault slows. An exchange may be among a whole group, so it takes just one of its senders. */
+ * that a fault slows. An exchange may be among a whole group, so it takes just one of its senders.
+ */
 static int64_t add_samples(const pricing *p, const podsim_part *part, podsim_level_traffic t) {
     const podsim_level *level = &t.lane->levels[t.level];
     const podsim_member_order *order = &t.lane->order;
     const int32_t apart = level->interleaving ? level->interleaving : level->stride;
-    const int32_t samples[] = {find_root(p, part, t.lane, 0), order->hole_count ? order->holes[0] : 0, level->sample};
+    const int32_t samples[] = {find_root(p, part, t.lane, 0),
+                               order->hole_count ? order->holes[0] : 0, level->sample};
     int32_t numbers[PODSIM_COUNT_OF(samples)];
     int64_t longest = 0;
     if (level->pattern == PODSIM_PATTERN_EXCHANGE && t.pass == PODSIM_PASS_ALL_REDUCE)
@@ -106,8 +111,8 @@ static double least_dcn_bytes(const pricing *p, const podsim_level_traffic *t) {
     const podsim_level *level = &t->lane->levels[t->level];
     if (level->spans != PODSIM_SPANS_SLICES || p->plan->op == PODSIM_BROADCAST) return 0;
     bool twice = t->pass == PODSIM_PASS_ALL_REDUCE && level->pattern != PODSIM_PATTERN_EXCHANGE;
-    return (twice ? 2 : 1) * t->shard_bytes * (level->size - 1) * t->lane->order.positions *
-           t->lane->order.group_count;
+    return (twice ? 2 : 1) * (t->twin ? 2 : 1) * t->shard_bytes * (level->size - 1) *
+           t->lane->order.positions * t->lane->order.group_count;
 }
 
 static void add_level(pricing *p, int32_t level, podsim_pass pass) {
@@ -116,11 +121,18 @@ static void add_level(pricing *p, int32_t level, podsim_pass pass) {
     double latency = 0;
     for (const podsim_part *part = parts; part < parts + p->plan->part_count; part++)
         for (const podsim_lane *lane = part->lanes; lane < part->lanes + part->lane_count; lane++) {
-            if (level >= lane->level_count) continue;
+            bool pairs_up = p->plan->op != PODSIM_BROADCAST;
+            if (level >= lane->level_count || (pairs_up && lane->is_backward)) continue;
+            bool has_twin =
+                pairs_up && lane + 1 < part->lanes + part->lane_count && lane[1].is_backward;
             const podsim_level *own = &lane->levels[level];
             if (own->pattern == PODSIM_PATTERN_EXCHANGE && pass == PODSIM_PASS_GATHER) continue;
-            const podsim_level_traffic t = {p->meter, lane, level, pass,
-                                            shard_bytes(p, part, lane, level)};
+            const podsim_level_traffic t = {p->meter,
+                                            lane,
+                                            level,
+                                            pass,
+                                            shard_bytes(p, part, lane, level),
+                                            has_twin ? lane + 1 : NULL};
             int64_t hops = p->priced ? add_all_subgroups(p, part, &t) : add_samples(p, part, t);
             double each = own->spans == PODSIM_SPANS_SLICES ? chip->dcn_latency : chip->hop_latency;
             latency = fmax(latency, (double)hops * each);
@@ -151,7 +163,8 @@ static void end_phase(pricing *p) {
         record->bandwidth_seconds += seconds;
         const ptrdiff_t links = p->meter->pod->slices[0]->link_count;
         for (int32_t slice = 1; p->repeats_in_slices && slice < p->meter->pod->spec.slices; slice++)
-            memcpy(record->bytes + slice * links, record->bytes, (size_t)links * sizeof *record->bytes);
+            memcpy(record->bytes + slice * links, record->bytes,
+                   (size_t)links * sizeof *record->bytes);
     }
     p->cost.latency_seconds += p->latency_seconds;
     p->cost.bandwidth_seconds += seconds;
@@ -205,7 +218,8 @@ static bool repeats_in_slices(const podsim_plan *plan) {
     bool repeats = plan->part_count > 0;
     for (const podsim_part *part = plan->parts; part < plan->parts + plan->part_count; part++)
         for (int32_t i = 0; i < part->lane_count; i++)
-            repeats &= part->lanes[i].order.repeats_in_slices && (plan->op != PODSIM_BROADCAST || part->slices == 1);
+            repeats &= part->lanes[i].order.repeats_in_slices &&
+                       (plan->op != PODSIM_BROADCAST || part->slices == 1);
     return repeats;
 }
 

@@ -23,9 +23,10 @@ static int32_t passes(const chain *c) {
 static int64_t add_ring(const chain *c) {
     int32_t size = c->subgroup.size, *edge_hops = c->traffic->meter->edge_hops;
     int32_t rising = podsim_subgroup_rising_arm(c->subgroup, 0), falling = size - 1 - rising;
+    int32_t up = c->traffic->twin ? size - 1 : rising, down = c->traffic->twin ? size - 1 : falling;
     for (int32_t d = 0, before = size - 1; d < size; before = d++) {
-        edge_hops[d] = send(c, c->cores[before], c->cores[d], rising * passes(c));
-        if (falling) send(c, c->cores[d], c->cores[before], falling * passes(c));
+        edge_hops[d] = send(c, c->cores[before], c->cores[d], up * passes(c));
+        if (down) send(c, c->cores[d], c->cores[before], down * passes(c));
     }
     int64_t arm = 0, longest = 0;
     for (int32_t d = size - rising; d < size; d++) arm += edge_hops[d];
@@ -40,8 +41,9 @@ static int64_t add_ring(const chain *c) {
  * behind it. So an all-reduce loads every edge with one buffer each way. */
 static int64_t add_line(const chain *c) {
     int32_t size = c->subgroup.size;
-    bool reduces = c->traffic->pass != PODSIM_PASS_GATHER;
-    bool gathers = c->traffic->pass != PODSIM_PASS_REDUCE;
+    int32_t lanes = c->traffic->twin ? 2 : 1;
+    int32_t reduces = c->traffic->pass == PODSIM_PASS_GATHER ? 0 : lanes;
+    int32_t gathers = c->traffic->pass == PODSIM_PASS_REDUCE ? 0 : lanes;
     int64_t hops = 0;
     for (int32_t d = 1; d < size; d++) {
         hops += send(c, c->cores[d - 1], c->cores[d], reduces * (size - d) + gathers * d);
@@ -107,18 +109,33 @@ static int64_t add_handovers(const chain *c) {
     return hops;
 }
 
+/* Lists the cores that act for a subgroup in the meter's scratch. Returns whether it has a hole. */
+static bool list_cores(const podsim_level_traffic *traffic, podsim_subgroup s) {
+    bool has_hole = false;
+    for (int32_t i = 0, digit = s.start; i < s.size; i++) {
+        int32_t index = s.first + digit * s.step;
+        traffic->meter->subgroup[i] = podsim_lane_core(traffic->lane, traffic->level, index);
+        has_hole |= traffic->lane->order.cores[index] < 0;
+        digit = digit + 1 < s.size ? digit + 1 : 0;
+    }
+    return has_hole;
+}
+
 int64_t podsim_level_traffic_add(const podsim_level_traffic *traffic, int32_t number,
                                  int32_t holder) {
     const podsim_lane *lane = traffic->lane;
     const podsim_subgroup s = podsim_lane_subgroup(lane, traffic->level, number);
-    int32_t *cores = traffic->meter->subgroup;
-    bool has_hole = false;
-    for (int32_t i = 0, digit = s.start; i < s.size;
-         i++, digit = digit + 1 < s.size ? digit + 1 : 0) {
-        cores[i] = podsim_lane_core(lane, traffic->level, s.first + digit * s.step);
-        has_hole |= lane->order.cores[s.first + digit * s.step] < 0;
-    }
+    const int32_t *cores = traffic->meter->subgroup;
+    bool has_hole = list_cores(traffic, s);
     if (cores[0] == PODSIM_NO_CORE) return 0;
+    if (traffic->twin && (has_hole || s.pattern == PODSIM_PATTERN_EXCHANGE)) {
+        podsim_level_traffic alone = *traffic;
+        alone.twin = NULL;
+        int64_t forward = podsim_level_traffic_add(&alone, number, holder);
+        alone.lane = traffic->twin;
+        int64_t backward = podsim_level_traffic_add(&alone, number, holder);
+        return PODSIM_MAX(forward, backward);
+    }
 
     const chain c = {traffic, s, cores, lane->levels[traffic->level].spans == PODSIM_SPANS_SLICES};
     if (s.pattern == PODSIM_PATTERN_EXCHANGE) return add_exchange(&c, holder);

@@ -20,6 +20,8 @@ typedef struct {
     int32_t level;
     podsim_pass pass;
     double shard_bytes;
+    /* NULL, or the same lane backward, to be added in the same sweep. Not for a broadcast. */
+    const podsim_lane *twin;
 } podsim_level_traffic;
 
 /* Adds the subgroup of that number. `holder` is the digit that has the data in a broadcast. Returns
