@@ -1,8 +1,8 @@
 /* podsim assign: places replicas and draws the map. */
 #include "sim/cli/command.h"
 #include "sim/cli/source.h"
-#include "sim/machine/advice.h"
 #include "sim/machine/store.h"
+#include "sim/placement/advice.h"
 #include "sim/placement/map.h"
 #include "sim/placement/mesh_listing.h"
 #include "sim/placement/typical.h"

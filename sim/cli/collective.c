@@ -1,6 +1,6 @@
 #include "sim/cli/command.h"
 #include "sim/collective/print.h"
-#include "sim/machine/advice.h"
+#include "sim/placement/advice.h"
 #include "sim/text/axes.h"
 #include "sim/text/member_pairs.h"
 #include "sim/text/terminal.h"

@@ -1,7 +1,7 @@
 #include "sim/cli/claim.h"
 #include "sim/cli/source.h"
 #include "sim/hlo/job.h"
-#include "sim/machine/advice.h"
+#include "sim/placement/advice.h"
 #include "sim/predict/outlook.h"
 #include "sim/predict/placing.h"
 #include "sim/predict/prediction.h"

@@ -1,4 +1,4 @@
-#include "sim/machine/advice.h"
+#include "sim/placement/advice.h"
 
 #include "sim/machine/settings.h"
 #include "sim/text/terminal.h"
