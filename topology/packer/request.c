@@ -42,7 +42,7 @@ static bool consider(suggestion *best, const podsim_chip *chip, const int32_t ex
     if (cores >= best->cores || (request->rank == 3 && extent[2] > 1)) return false;
     if (request->pod->missing_core_count && cores <= request->pod->core_count) return false;
     podsim_spelling name = podsim_slice_name(chip, extent);
-    *best = (suggestion){request, cores, {"; --slice "}};
+    *best = (suggestion){request, cores, {"; pod.slice="}};
     PODSIM_APPEND_TEXT(best->words.text, "%s ", name.text);
     if (!strchr(name.text, ':'))
         PODSIM_APPEND_TEXT(best->words.text, "(%s chips) ", podsim_spell_extent(chip, extent).text);
