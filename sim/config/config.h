@@ -1,9 +1,8 @@
 /* Every setting, as a plain struct. A field's path is its key, and its row in sim/config/sections/
  * gives its meaning, default and range. Every value has passed those checks.
  *
- * A field whose row has no default is PODSIM_UNSET, NaN or NULL until given. Code that works out
- * such a value stores it in the field, so that the copy kept in a result has it. Strings and arrays
- * are never changed in place: point the field at a new one from podsim_config_arena. */
+ * A field whose row has no default is PODSIM_UNSET, NaN or NULL until given. Only this
+ * folder writes a field: resolve.h says how the open ones get their values. */
 #pragma once
 
 #include "sim/config/setting.h"
