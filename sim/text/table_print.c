@@ -168,7 +168,8 @@ static podsim_status pass_on_rows(podsim_table *stream, void *context, podsim_er
     if (whole->cells.failed) return PODSIM_OUT_OF_MEMORY(err);
     for (int64_t first = 0, end = 1; first < whole->cells.count; first = end++) {
         while (end < whole->cells.count && !whole->cells.items[end].starts_row) end++;
-        const podsim_table row = {.cells = {whole->cells.items + first, end - first}};
+        const podsim_table row = {
+            .cells = {.items = whole->cells.items + first, .count = end - first}};
         stream->take_row(&row, stream->context);
     }
     return PODSIM_OK;

@@ -25,7 +25,8 @@ static int64_t sample_values(const podsim_model *model) {
 }
 
 static int64_t most_samples(const podsim_model *model) {
-    int64_t fitting = MOST_SAMPLED_VALUES / PODSIM_MAX(sample_values(model), 1);
+    int64_t values = sample_values(model);
+    int64_t fitting = MOST_SAMPLED_VALUES / PODSIM_MAX(values, 1);
     return PODSIM_MAX(PODSIM_MIN(fitting, MOST_SAMPLES), 2);
 }
 
@@ -232,7 +233,7 @@ static podsim_status read_first(podsim_h5_file *file, const char *name, podsim_d
 static podsim_status read_steps(podsim_history *history, podsim_h5_file *file, int64_t total,
                                 podsim_error *err) {
     podsim_status status;
-    char *room = calloc((size_t)history->count + 1, sizeof(double));
+    char *room = calloc((size_t)history->count + 1, podsim_dtype_bytes(PODSIM_FLOAT64));
     PODSIM_CHECK(room ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err));
     for (const struct column *column = columns; column < columns + PODSIM_COUNT_OF(columns);
          column++) {
