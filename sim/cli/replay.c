@@ -49,8 +49,9 @@ static void add_notes(const podsim_replay *replay, podsim_table *table) {
                           made_by->first_release.text, PODSIM_VERSION);
     if (a->seconds > 0)
         podsim_table_fact(
-            table, "note", "a step is now priced differently: %s, where the file has %s",
-            podsim_format_seconds(a->seconds).text, podsim_format_seconds(a->stored_seconds).text);
+            table, "note", "a step is now priced differently: %s, where the file has %s (%+.2g%%)",
+            podsim_format_seconds(a->seconds).text, podsim_format_seconds(a->stored_seconds).text,
+            100 * (a->seconds / a->stored_seconds - 1));
     if (a->tolerance > 0)
         podsim_table_fact(table, "tolerance", "|a - b| <= %g * (1 + max(|a|, |b|))", a->tolerance);
 }

@@ -151,7 +151,7 @@ static podsim_status compare_times(podsim_audit *a, const podsim_run *run, podsi
     for (size_t i = 0; a->rules.allows_new_price && i < PODSIM_COUNT_OF(totals); i++)
         PODSIM_TRY(podsim_h5_read_real(a->file, totals[i], &seconds[i], err));
     if (a->rules.follows_hashes) a->tolerance = 0;
-    if (seconds[0] != step->seconds) {
+    if (fabs(seconds[0] - step->seconds) > 1e-9 * step->seconds) {
         a->stored_seconds = seconds[0];
         a->seconds = step->seconds;
     }
