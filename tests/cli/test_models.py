@@ -96,10 +96,11 @@ def test_dropout_keeps_its_share_whatever_the_pod_and_rests_in_evaluation(podsim
     assert (masks(1, 1, seed=1) != found).any()
 
 
-def test_a_killed_run_with_dropout_resumes_and_replays_with_the_same_bits(podsim):
+def test_a_killed_run_with_dropout_and_augmentation_resumes_and_replays_alike(podsim):
     config = write_config(
         podsim.folder,
-        model={"layers": [block(), "relu", HEAD]},
+        data=IMAGES | {"augment": {"flip": True, "crop": 1}},
+        model={"layers": [DENSE, block(), "relu", "flatten", HEAD]},
         optimizer={"name": "lars", "trust": 0.1},
         output={"commit_interval": 0},
         eval={"every": 7},
