@@ -6,12 +6,14 @@
 #include <math.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <xxhash.h>
 
 #include "kernels/array.h"
 #include "sim/host/bytes.h"
+#include "sim/host/host.h"
 #include "sim/text/units.h"
 
 enum { PIECE_BYTES = 4 << 20, TILE = 2048, MAX_MAPPED_BYTES = 256 << 20, LIMIT_PARTS = 16 };
@@ -113,7 +115,14 @@ static podsim_status create_copy(podsim_store *store, bool in_memory, podsim_err
     store->has_descriptor = store->descriptor >= 0;
     if (!store->has_descriptor) return refuse_copy(store->array, in_memory, err);
     if (!in_memory) unlink(path);
-    return PODSIM_OK;
+    struct statvfs disk;
+    double room = podsim_host_memory_bytes();
+    if (!in_memory)
+        room = fstatvfs(store->descriptor, &disk) ? INFINITY
+                                                  : (double)disk.f_bavail * (double)disk.f_frsize;
+    errno = in_memory ? ENOMEM : ENOSPC;
+    return (double)bytes_of(store->array) > room ? refuse_copy(store->array, in_memory, err)
+                                                 : PODSIM_OK;
 }
 
 static podsim_status open_in_place(podsim_store *store, podsim_error *err) {

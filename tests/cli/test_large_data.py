@@ -81,3 +81,11 @@ def test_a_file_that_changes_under_the_run_stops_it_with_a_sound_result(podsim):
         assert "state/divergence" not in result
     npy(podsim.folder)
     podsim("replay", "out.h5")
+
+
+def test_data_that_no_disk_could_hold_is_refused_at_once(podsim):
+    vast = {"examples": 10**7, "shape": [10**4, 10**3], "classes": 5}
+    layers = [{"type": "dense", "units": 1}, "flatten", {"type": "dense", "units": 5}]
+    data = {"synthetic": vast, "per_replica_batch": 1}
+    config = write_config(podsim.folder, data=data, model={"layers": layers})
+    assert "needs a copy of 90.9 TiB" in podsim.error("run", config)
