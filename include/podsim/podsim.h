@@ -11,4 +11,5 @@
 #include <podsim/mesh.h>
 #include <podsim/pod.h>
 #include <podsim/precision.h>
+#include <podsim/search.h>
 #include <podsim/step.h>

@@ -17,12 +17,12 @@ typedef struct {
     const podsim_step *step;
     const char *algorithm;
     const podsim_schedule *schedule;
-    /* If above 0, a search gives up as soon as it seems unable to save this part of the time. One
-     * that does not give up finds what it would have found with 0. */
+    /* If above 0, a search gives up as soon as it seems unable to save this part of the time,
+     * and tries only the first few of a mesh's layouts. */
     double least_gain;
 } podsim_search;
 
-/* In both, *out is NULL if no placement is faster than the first, and *seconds is the step's time
+/* *out is NULL if no placement is faster than the first, and *seconds is the step's time
  * on the faster of the two. */
 
 /* Searches the ways to cut the torus among the axes of a mesh that podsim_mesh_create made, with
@@ -30,6 +30,10 @@ typedef struct {
 PODSIM_API podsim_status podsim_mesh_create_best(const podsim_mesh *first,
                                                  const podsim_search *search, podsim_mesh **out,
                                                  double *seconds, podsim_error *err);
+/* Only the time, roughly: from the shapes of the groups, without pricing any layout. */
+PODSIM_API podsim_status podsim_mesh_estimate_best(const podsim_mesh *first,
+                                                   const podsim_search *search, double *seconds,
+                                                   podsim_error *err);
 /* Searches the layouts of the "locality" packer and TensorFlow's, for as many replicas as `first`
  * has. `placement` is the request that they answer; its packer and its count play no part. */
 PODSIM_API podsim_status podsim_assignment_create_best(const podsim_assignment *first,

@@ -7,7 +7,7 @@ typedef struct {
     const podsim_collective *collective;
 } question;
 
-static podsim_status emit(void *context, const podsim_machine *machine, podsim_workload *out,
+static podsim_status emit(const void *context, const podsim_machine *machine, podsim_workload *out,
                           podsim_error *err) {
     const question *asked = context;
     podsim_status status;
@@ -26,7 +26,7 @@ done:
     return status;
 }
 
-static podsim_job job_of(question *asked) {
+static podsim_job job_of(const question *asked) {
     return (podsim_job){.config = asked->pricing->config,
                         .emit = emit,
                         .context = asked,

@@ -42,8 +42,8 @@ typedef struct {
     const char *file;
 } podsim_assignment_config;
 
-typedef enum { PODSIM_LAYOUT_JAX } podsim_mesh_layout;
-enum { PODSIM_LAYOUTS = PODSIM_LAYOUT_JAX + 1 };
+typedef enum { PODSIM_LAYOUT_JAX, PODSIM_LAYOUT_BEST } podsim_mesh_layout;
+enum { PODSIM_LAYOUTS = PODSIM_LAYOUT_BEST + 1 };
 extern const char *const podsim_mesh_layout_names[PODSIM_LAYOUTS];
 
 typedef struct {

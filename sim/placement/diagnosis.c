@@ -7,15 +7,17 @@
 #include "topology/spelling.h"
 
 enum {
-    /* Above this, looking for a faster placement would take longer than the answer itself. */
+    /* Above these, pricing other layouts or packings would slow the answer down notably. */
+    MOST_CORES_FOR_PRICED_LAYOUTS = 1 << 11,
     MOST_SEARCHED_CORES = 1 << 14,
     MOST_CORES_FOR_ALL_FAULTS = 1 << 15 /* The pod's cores, times its faults. */
 };
 
 static bool may_find_better(const podsim_job *job, const podsim_machine *machine) {
-    return !podsim_machine_has_named_mesh(machine) && !job->ignores_placement &&
-           !podsim_job_is_to_be_searched(job, machine) &&
-           machine->pod->core_count <= MOST_SEARCHED_CORES;
+    return !job->ignores_placement && !podsim_job_is_to_be_searched(job, machine) &&
+           podsim_pod_slice_cores(machine->pod) *
+                   (podsim_machine_has_named_mesh(machine) ? 1 : machine->pod->spec.slices) <=
+               MOST_SEARCHED_CORES;
 }
 
 bool podsim_job_may_have_findings(const podsim_job *job, const podsim_machine *machine) {
@@ -25,14 +27,19 @@ bool podsim_job_may_have_findings(const podsim_job *job, const podsim_machine *m
 static podsim_status find_better(const podsim_job *job, const podsim_machine *machine,
                                  podsim_search search, podsim_findings *findings,
                                  podsim_error *err) {
-    podsim_machine faster;
+    podsim_machine faster = {0};
     double seconds;
     search.least_gain = 1 - 1 / (1 + PODSIM_NOTABLE_LOSS);
-    PODSIM_TRY(podsim_machine_search(machine, job->config, &search, &faster, &seconds, err));
+    const bool estimates = podsim_machine_has_named_mesh(machine) &&
+                           machine->pod->core_count > MOST_CORES_FOR_PRICED_LAYOUTS;
+    PODSIM_TRY(estimates
+                   ? podsim_mesh_estimate_best(machine->mesh, &search, &seconds, err)
+                   : podsim_machine_search(machine, job->config, &search, &faster, &seconds, err));
     podsim_machine_release_placement(&faster);
     if (findings->own.seconds <= (1 + PODSIM_NOTABLE_LOSS) * seconds) return PODSIM_OK;
 
     findings->better_seconds = seconds;
+    findings->is_better_estimated = estimates;
     const podsim_assignment *placed = machine->assignment;
     if (podsim_machine_has_named_mesh(machine)) {
         PODSIM_APPEND_TEXT(findings->better_flags, "--layout best");

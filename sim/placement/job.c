@@ -21,7 +21,7 @@ void podsim_job_step_release(podsim_job_step *step) {
 
 bool podsim_job_is_to_be_searched(const podsim_job *job, const podsim_machine *machine) {
     if (job->ignores_placement) return false;
-    if (podsim_machine_has_named_mesh(machine)) return machine->layout != PODSIM_LAYOUT_JAX;
+    if (podsim_machine_has_named_mesh(machine)) return machine->layout == PODSIM_LAYOUT_BEST;
     return strcmp(machine->assignment->packer, "locality") == 0 &&
            machine->assignment->replica_count > 0;
 }

@@ -9,9 +9,9 @@
 typedef struct {
     const podsim_config *config; /* Whose assignment and mesh settings made the machine. */
     /* The caller releases *out whatever this returns. It prints nothing. */
-    podsim_status (*emit)(void *context, const podsim_machine *machine, podsim_workload *out,
+    podsim_status (*emit)(const void *context, const podsim_machine *machine, podsim_workload *out,
                           podsim_error *err);
-    void *context;
+    const void *context;
     const char *algorithm;  /* As for podsim_schedule_create. */
     bool ignores_placement; /* The step takes its cores from the pod itself. */
 } podsim_job;

@@ -1,6 +1,6 @@
 #include "sim/placement/typical.h"
 
-static podsim_status emit(void *context, const podsim_machine *machine, podsim_workload *out,
+static podsim_status emit(const void *context, const podsim_machine *machine, podsim_workload *out,
                           podsim_error *err) {
     (void)context;
     podsim_step_node node = {.kind = PODSIM_STEP_COLLECTIVE,

@@ -3,13 +3,13 @@
 #include "sim/placement/diagnosis.h"
 #include "sim/predict/prediction.h"
 
-static podsim_status emit(void *config, const podsim_machine *machine, podsim_workload *out,
+static podsim_status emit(const void *config, const podsim_machine *machine, podsim_workload *out,
                           podsim_error *err) {
     return podsim_workload_emit(config, machine, NULL, out, err);
 }
 
 static podsim_job job_of(const podsim_config *config) {
-    return (podsim_job){config, emit, (void *)config, .algorithm = config->collectives.algorithm};
+    return (podsim_job){config, emit, config, .algorithm = config->collectives.algorithm};
 }
 
 podsim_status podsim_machine_place_for_step(podsim_machine *machine, const podsim_config *config,

@@ -206,6 +206,7 @@ static void fill_rows(const ordering *o) {
         char text[sizeof reason + sizeof own->point->findings] = "";
         PODSIM_APPEND_TEXT(text, "%s%s", reason.text,
                            outcome->is_feasible ? own->point->findings : "");
+        if (i < (int64_t)PODSIM_COUNT_OF(ranking->leaders)) ranking->leaders[i] = own->point->index;
         ranking->rows[i] = own->row;
         ranking->rows[i].reason = keep(ranking, text);
         ranking->feasible_count += outcome->is_feasible;

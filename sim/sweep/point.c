@@ -76,13 +76,7 @@ done:
     return status;
 }
 
-/* Findings take several more predictions each, so a large sweep goes without. */
 static podsim_status diagnose(const evaluation *e, podsim_timeline *timeline, podsim_error *err) {
-    enum { FEW_POINTS = 16, MOST_POINTS = 256, MOST_CORES_IN_ALL = 1 << 15 };
-    const int64_t points = e->spec->grid->point_count;
-    if (points > FEW_POINTS &&
-        (points > MOST_POINTS || points * timeline->machine->pod->core_count > MOST_CORES_IN_ALL))
-        return PODSIM_OK;
     PODSIM_TRY(podsim_timeline_diagnose(timeline, e->config, err));
     const podsim_finding findings[] = {podsim_findings_placement(&timeline->findings),
                                        podsim_findings_faults(&timeline->findings),
@@ -99,8 +93,9 @@ static podsim_status price(const evaluation *e, podsim_error *err) {
                             ? podsim_outcome_of_error(&cause)
                             : podsim_outcome_of_step(prediction.timeline);
     bool keeps = *e->path.text && !e->spec->train && e->point->outcome.is_feasible;
-    podsim_status status =
-        e->point->outcome.is_feasible ? diagnose(e, prediction.timeline, err) : PODSIM_OK;
+    podsim_status status = e->point->outcome.is_feasible && podsim_sweep_diagnoses_all(e->spec)
+                               ? diagnose(e, prediction.timeline, err)
+                               : PODSIM_OK;
     if (!status && keeps) status = keep_prediction(e, &prediction, err);
     podsim_prediction_release(&prediction);
     return status;
@@ -168,6 +163,21 @@ podsim_status podsim_point_evaluate(const podsim_sweep_spec *spec, const podsim_
         if (!status && needs_training && point->outcome.is_feasible)
             status = train(&e, watcher, err);
     }
+    podsim_config_destroy(e.config);
+    return status;
+}
+
+podsim_status podsim_point_diagnose(const podsim_sweep_spec *spec, podsim_point *point,
+                                    podsim_error *err) {
+    podsim_status status;
+    evaluation e = {.spec = spec, .point = point};
+    podsim_prediction prediction = {0};
+    PODSIM_CHECK(podsim_sweep_grid_configure(spec->grid, point->index, &e.config, err));
+    PODSIM_CHECK(podsim_config_resolve(e.config, err));
+    PODSIM_CHECK(podsim_prediction_make(e.config, &prediction, err));
+    status = diagnose(&e, prediction.timeline, err);
+done:
+    podsim_prediction_release(&prediction);
     podsim_config_destroy(e.config);
     return status;
 }

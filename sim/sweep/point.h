@@ -42,3 +42,13 @@ podsim_point_path podsim_point_result_path(const podsim_sweep_grid *grid, int64_
  * this fails only if its result cannot be kept. */
 podsim_status podsim_point_evaluate(const podsim_sweep_spec *spec, const podsim_watcher *watcher,
                                     podsim_point *point, podsim_error *err);
+
+/* Findings take several more predictions each, so only a small sweep evaluates its points with
+ * them. */
+static inline bool podsim_sweep_diagnoses_all(const podsim_sweep_spec *spec) {
+    return spec->grid->point_count <= 32;
+}
+
+/* Adds the findings to a feasible point that was evaluated without. */
+podsim_status podsim_point_diagnose(const podsim_sweep_spec *spec, podsim_point *point,
+                                    podsim_error *err);

@@ -47,6 +47,7 @@ typedef struct {
     bool is_trained;       /* The rows have a loss and an accuracy. */
     bool has_results;      /* The rows name their files. */
     const char *mean_over; /* The key over whose values each row is a mean; or NULL. */
+    int64_t leaders[3];    /* The points of the first rows, as far as there are any. Not stored. */
     int64_t finished_count, pending_count; /* Of points. */
     podsim_sweep_score *scores;
     int64_t score_count;

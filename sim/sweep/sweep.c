@@ -175,10 +175,27 @@ static podsim_status refuse_if_hopeless(const podsim_ranking *ranking, podsim_er
     return PODSIM_FAIL(err, PODSIM_EINPUT, "no point of the sweep can run: %s", cause);
 }
 
+/* Gives a large sweep's first rows their findings, which changes no row's place. */
+static podsim_status diagnose_leaders(sweep *s, podsim_ranking *ranking, podsim_error *err) {
+    const int64_t count =
+        PODSIM_MIN(ranking->feasible_count, (int64_t)PODSIM_COUNT_OF(ranking->leaders));
+    bool has_findings = false;
+    for (int64_t i = 0; i < count; i++) {
+        podsim_point *point = &s->points[ranking->leaders[i]];
+        PODSIM_TRY(podsim_point_diagnose(s->spec, point, err));
+        has_findings |= *point->findings != '\0';
+    }
+    if (!has_findings) return PODSIM_OK;
+    podsim_ranking_release(ranking);
+    return podsim_order_points(s->spec, s->points, ranking, err);
+}
+
 static podsim_status conclude(sweep *s, podsim_ranking *out, podsim_error *err) {
     for (poll(s); s->busy_ranks; poll(s)) usleep(IDLE_MICROSECONDS);
     PODSIM_TRY(podsim_order_points(s->spec, s->points, out, err));
     PODSIM_TRY(refuse_if_hopeless(out, err));
+    if (out->pending_count == 0 && !podsim_sweep_diagnoses_all(s->spec))
+        PODSIM_TRY(diagnose_leaders(s, out, err));
     if (out->pending_count == 0) s->ending = PODSIM_ENDED_COMPLETE;
     bool failed_at_once = s->ending == PODSIM_ENDED_BY_FAILURE && s->count == 0;
     if (!s->store->commit || (out->pending_count && (!has_news(s) || failed_at_once)))

@@ -7,7 +7,8 @@
 podsim_finding podsim_findings_placement(const podsim_findings *findings) {
     podsim_finding said = {""};
     if (*findings->better_flags)
-        PODSIM_APPEND_TEXT(said.text, "placement: %s would take %s, not %s", findings->better_flags,
+        PODSIM_APPEND_TEXT(said.text, "placement: %s would take %s%s, not %s",
+                           findings->better_flags, findings->is_better_estimated ? "about " : "",
                            podsim_format_seconds(findings->better_seconds).text,
                            podsim_format_seconds(findings->own.seconds).text);
     return said;
@@ -101,8 +102,9 @@ static json_t *fault_cost_json(const podsim_findings *findings) {
 void podsim_findings_add_json(const podsim_findings *findings, json_t *object) {
     json_t *better = json_null(), *uneven = json_null();
     if (*findings->better_flags)
-        better = json_pack("{so so}", "flags", podsim_json_text(findings->better_flags), "seconds",
-                           podsim_json_number(findings->better_seconds));
+        better = json_pack("{so so sb}", "flags", podsim_json_text(findings->better_flags),
+                           "seconds", podsim_json_number(findings->better_seconds), "is_estimate",
+                           findings->is_better_estimated);
     if (findings->uneven_replicas)
         uneven = json_pack("{sI sI sI}", "replicas", (json_int_t)findings->uneven_replicas,
                            "most_examples", (json_int_t)most_examples(findings), "idle_replicas",
@@ -134,6 +136,8 @@ void podsim_findings_write(const podsim_findings *findings, podsim_h5_writer *wr
                                "The flags of a notably faster placement");
         podsim_h5_write_real(writer, "/findings/better_seconds", findings->better_seconds, "s",
                              "The step's time with those flags");
+        podsim_h5_write_int(writer, "/findings/better_is_estimate", findings->is_better_estimated,
+                            NULL, "1 if that time was estimated, and not priced");
     }
     if (findings->healthy.seconds > 0) {
         podsim_h5_write_real(writer, "/findings/healthy_seconds", findings->healthy.seconds, "s",
@@ -172,6 +176,9 @@ static podsim_status read_all(podsim_h5_file *file, podsim_arena *arena, podsim_
         const char *flags;
         PODSIM_TRY(podsim_h5_load_string(file, "/findings/better_flags", arena, &flags, err));
         PODSIM_APPEND_TEXT(findings->better_flags, "%s", flags);
+        int64_t is_estimate;
+        PODSIM_TRY(podsim_h5_read_int(file, "/findings/better_is_estimate", &is_estimate, err));
+        findings->is_better_estimated = is_estimate;
         PODSIM_TRY(
             podsim_h5_read_real(file, "/findings/better_seconds", &findings->better_seconds, err));
     }

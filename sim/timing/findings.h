@@ -25,6 +25,7 @@ typedef struct {
 
     char better_flags[64]; /* Empty unless they would be faster by over PODSIM_NOTABLE_LOSS. */
     double better_seconds;
+    bool is_better_estimated; /* From the shapes of its groups, and not priced. */
 
     podsim_pace healthy; /* Its time is 0 without faults. */
     int32_t fault_count; /* 0 too if there are too many to price one by one. */

@@ -48,7 +48,8 @@ podsim_footprint podsim_footprint_of_cores(const podsim_pod *pod, const int32_t 
 }
 
 /* A gather or a reduction spreads its bytes over the links of all axes, and an all-to-all waits for
- * its narrowest bisection. Groups that interleave, and the cores of a chip, share links. */
+ * its narrowest bisection. Groups that interleave, and the cores of a chip, share links. On a line,
+ * an all-reduce streams both ways at once. */
 double podsim_footprint_seconds(const podsim_pod *pod, const podsim_footprint *footprint,
                                 podsim_collective_op op, double runs, double bytes) {
     const podsim_chip *chip = &pod->spec.chip;
@@ -60,7 +61,7 @@ double podsim_footprint_seconds(const podsim_pod *pod, const podsim_footprint *f
         const double sharing = span / members;
         const double ways = pod->spec.wrap[axis] && span >= pod->spec.extent[axis] ? 2 : 1;
         chips *= members;
-        links += ways / sharing;
+        links += (op == PODSIM_ALL_REDUCE && ways == 1 ? 2 - 2 / members : ways) / sharing;
         hops += ways == 2 ? span / 2 : span - sharing;
         bisection_load = fmax(bisection_load, chip->cores * span / (4 * ways));
         most_sharing = fmax(most_sharing, sharing);

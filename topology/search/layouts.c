@@ -13,6 +13,9 @@ enum { MOST_TRIALS = 12, MOST_ESTIMATES = 1 << 18 };
 static const double CONTENDER = 1.5;
 /* Traffic that compute hides counts this much, since a worse layout would expose it. */
 static const double HIDDEN_WEIGHT = 0.2;
+/* The estimate takes each flow alone. A step gains about this part of that, since flows that run at
+ * the same time share links, and a better layout for one uses more of them. */
+static const double REALIZED_GAIN = 0.5;
 
 typedef struct {
     podsim_factoring factoring;
@@ -36,12 +39,15 @@ static double flow_seconds(const shortlist *list, const podsim_flow *flow,
     return podsim_footprint_seconds(list->pod, &footprint, flow->op, flow->runs, flow->bytes);
 }
 
+static double weight_of(const podsim_flow *flow) {
+    return fmax(flow->seconds > 0 ? flow->exposed_seconds / flow->seconds : 0, HIDDEN_WEIGHT);
+}
+
 static double estimate(shortlist *list, const podsim_factoring *factoring) {
     double total = 0;
     for (int32_t i = 0; i < list->demand.flow_count; i++) {
         const podsim_flow *flow = &list->demand.flows[i];
-        const double exposed = flow->seconds > 0 ? flow->exposed_seconds / flow->seconds : 0;
-        total += fmax(exposed, HIDDEN_WEIGHT) * flow_seconds(list, flow, factoring);
+        total += weight_of(flow) * flow_seconds(list, flow, factoring);
     }
     list->estimates += list->demand.flow_count;
     return total;
@@ -117,23 +123,57 @@ static void take_factors(const int32_t factors[PODSIM_COORDINATES], void *contex
     list->axis++;
 }
 
-/* The most that any of the leaders seems to save. */
-static double likely_gain_seconds(const shortlist *list) {
-    double most = 0;
-    for (const candidate *own = list->leaders; own < list->leaders + list->leader_count; own++) {
-        double gain = 0;
-        for (int32_t i = 0; i < list->demand.flow_count; i++) {
-            const podsim_flow *flow = &list->demand.flows[i];
-            const double now = flow->first.is_box && flow->op != PODSIM_PERMUTE
-                                   ? podsim_footprint_seconds(list->pod, &flow->first, flow->op,
-                                                              flow->runs, flow->bytes)
-                                   : flow->seconds;
-            const double saved = fmax(now - flow_seconds(list, flow, &own->factoring), 0);
-            gain += fmin(saved, flow->exposed_seconds);
-        }
-        most = fmax(most, gain);
+/* What a layout seems to take off the step. A flow can save only what it exposes. */
+static double likely_gain_seconds(const shortlist *list, const podsim_factoring *factoring,
+                                  bool counts_losses) {
+    double gain = 0;
+    for (int32_t i = 0; i < list->demand.flow_count; i++) {
+        const podsim_flow *flow = &list->demand.flows[i];
+        const double now = flow->first.is_box && flow->op != PODSIM_PERMUTE
+                               ? podsim_footprint_seconds(list->pod, &flow->first, flow->op,
+                                                          flow->runs, flow->bytes)
+                               : flow->seconds;
+        const double scale = now > flow->seconds ? flow->seconds / now : 1;
+        const double saved = scale * (now - flow_seconds(list, flow, factoring));
+        gain += saved > 0 ? fmin(saved, flow->exposed_seconds)
+                          : counts_losses * saved * weight_of(flow);
     }
+    return gain;
+}
+
+static double most_gain_seconds(const shortlist *list, bool counts_losses) {
+    double most = 0;
+    for (int32_t i = 0; i < list->leader_count; i++)
+        most = fmax(most, likely_gain_seconds(list, &list->leaders[i].factoring, counts_losses));
     return most;
+}
+
+/* It has no leaders if the layout cannot matter. */
+static podsim_status draw_up(const podsim_mesh *first, const podsim_search *search, shortlist *list,
+                             podsim_error *err) {
+    const podsim_step_time *time = podsim_schedule_time(search->schedule);
+    const int32_t priced_cores = search->least_gain > 0 ? 1 << 10 : 1 << 16;
+    *list =
+        (shortlist){.pod = first->pod,
+                    .most_leaders = podsim_search_trials(first->pod, priced_cores, MOST_TRIALS)};
+    if (first->shape.healthy.rank != first->sizes.rank ||
+        time->seconds - time->compute_seconds < search->least_gain * time->seconds)
+        return PODSIM_OK;
+    PODSIM_TRY(podsim_mesh_demand_find(first, search, &list->demand, err));
+    list->factoring = podsim_factoring_start(list->demand.sizes.rank);
+    list->axis = list->demand.sizes.rank - 1;
+    podsim_slice_core_extent(&first->pod->spec, list->left);
+    if (list->demand.flow_count) factor_axis(list);
+    return PODSIM_OK;
+}
+
+podsim_status podsim_mesh_estimate_best(const podsim_mesh *first, const podsim_search *search,
+                                        double *seconds, podsim_error *err) {
+    shortlist list;
+    PODSIM_TRY(draw_up(first, search, &list, err));
+    *seconds = podsim_schedule_time(search->schedule)->seconds -
+               REALIZED_GAIN * most_gain_seconds(&list, true);
+    return PODSIM_OK;
 }
 
 typedef struct {
@@ -178,7 +218,7 @@ static podsim_status hold_contest(contest *trial, const shortlist *list, podsim_
     const double least_gain_seconds = trial->search->least_gain * trial->seconds;
     /* The estimate is rough, and blind to faults and twists. */
     const bool is_plain = !list->pod->spec.fault_count && !list->pod->spec.twisted;
-    if (is_plain && 2 * likely_gain_seconds(list) < least_gain_seconds) return PODSIM_OK;
+    if (is_plain && 2 * most_gain_seconds(list, false) < least_gain_seconds) return PODSIM_OK;
     trial->factoring = &list->leaders[0].factoring;
     for (const candidate *own = list->leaders; own < list->leaders + list->leader_count; own++)
         if (own->estimate <= CONTENDER * list->leaders[0].estimate)
@@ -192,18 +232,9 @@ podsim_status podsim_mesh_create_best(const podsim_mesh *first, const podsim_sea
     const podsim_step_time *time = podsim_schedule_time(search->schedule);
     *out = NULL;
     *seconds = time->seconds;
-    if (first->shape.healthy.rank != first->sizes.rank ||
-        time->seconds - time->compute_seconds < search->least_gain * time->seconds)
-        return PODSIM_OK;
-
-    shortlist list = {.pod = first->pod,
-                      .most_leaders = podsim_search_trials(first->pod, MOST_TRIALS)};
-    PODSIM_TRY(podsim_mesh_demand_find(first, search, &list.demand, err));
-    if (list.demand.flow_count == 0) return PODSIM_OK;
-    list.factoring = podsim_factoring_start(list.demand.sizes.rank);
-    list.axis = list.demand.sizes.rank - 1;
-    podsim_slice_core_extent(&first->pod->spec, list.left);
-    factor_axis(&list);
+    shortlist list;
+    PODSIM_TRY(draw_up(first, search, &list, err));
+    if (list.leader_count == 0) return PODSIM_OK;
 
     contest trial = {.first = first, .search = search, .seconds = time->seconds};
     const podsim_status status = hold_contest(&trial, &list, err);

@@ -5,7 +5,7 @@
 #include "topology/search/trial.h"
 #include "topology/step/graph.h"
 
-enum { MOST_TRIALS = 24 };
+enum { MOST_TRIALS = 24, PRICED_CORES = 1 << 14 };
 
 typedef struct {
     const podsim_assignment *first;
@@ -78,7 +78,7 @@ static podsim_status hold_contest(contest *trial, podsim_placement placement, po
     placement.fill = false;
     placement.replicas = trial->first->replica_count;
     placement.packer = "locality";
-    const int32_t most = podsim_search_trials(trial->first->pod, MOST_TRIALS);
+    const int32_t most = podsim_search_trials(trial->first->pod, PRICED_CORES, MOST_TRIALS);
     const bool has_own = strcmp(trial->first->packer, placement.packer) == 0;
     if (!has_own) PODSIM_TRY(enter(trial, &placement, 0, err));
     podsim_placement plain = placement;

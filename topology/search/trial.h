@@ -10,10 +10,10 @@ podsim_status podsim_search_price(const podsim_search *search, const int32_t *fr
                                   const int32_t *to, int32_t count, double *seconds,
                                   podsim_error *err);
 
-/* How many placements a search may price on a pod of this size. */
-static inline int32_t podsim_search_trials(const podsim_pod *pod, int32_t most) {
-    enum { PRICED_CORES = 1 << 14, FEWEST = 2 };
-    return PODSIM_MAX(FEWEST, PODSIM_MIN(PRICED_CORES / pod->core_count, most));
+/* How many placements a search prices, from 2 to `most`, so as to cover about so many cores. */
+static inline int32_t podsim_search_trials(const podsim_pod *pod, int32_t priced_cores,
+                                           int32_t most) {
+    return PODSIM_MAX(2, PODSIM_MIN(priced_cores / pod->core_count, most));
 }
 
 /* By more than a rounding. */

@@ -17,7 +17,7 @@ static podsim_status check_sizes(const podsim_node *value, podsim_error *err) {
     return PODSIM_OK;
 }
 
-const char *const podsim_mesh_layout_names[PODSIM_LAYOUTS] = {"jax"};
+const char *const podsim_mesh_layout_names[PODSIM_LAYOUTS] = {"jax", "best"};
 
 static podsim_names layout_names(void) {
     return PODSIM_NAMES(podsim_mesh_layout_names);
@@ -34,8 +34,9 @@ static const podsim_setting rows[] = {
              "outermost. By default data, or the replicas, take all the slices."},
     {PODSIM_KEY(mesh.layout), .initial = "jax", .choices = layout_names, .flag = "layout",
      .metavar = "LAYOUT",
-     .help = "Which core stands at each position of the mesh: jax is create_device_mesh, with "
-             "split physical axes allowed."},
+     .help =
+         "Which core stands at each position of the mesh: jax is create_device_mesh, with "
+         "split physical axes allowed; best searches for the fastest step, and is never slower."},
 };
 
 const podsim_section podsim_mesh_section = {"Mesh", PODSIM_SETTINGS(rows)};
