@@ -89,8 +89,9 @@ static const podsim_setting rows[] = {
     {PODSIM_KEY(model.init.group),
      .help = "Its group that holds LAYER/VARIABLE. By default /variables, or else /init."},
     {PODSIM_KEY(model.init.partial), .initial = "false",
-     .help = "Draw from the seed the layers that the file lacks or holds in another shape, rather "
-             "than refuse it."},
+     .help =
+         "Draw from the seed the variables that the file lacks or holds in another shape, rather "
+         "than refuse it."},
 };
 
 const podsim_section podsim_model_section = {"Model", PODSIM_SETTINGS(rows)};
