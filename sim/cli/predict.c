@@ -1,8 +1,6 @@
 #include "sim/cli/claim.h"
 #include "sim/cli/source.h"
-#include "sim/hlo/job.h"
 #include "sim/placement/advice.h"
-#include "sim/predict/outlook.h"
 #include "sim/predict/placing.h"
 #include "sim/predict/prediction.h"
 #include "sim/predict/print.h"
@@ -50,16 +48,7 @@ static podsim_status predict(podsim_call *call, podsim_h5_file *stored,
 typedef struct {
     const podsim_timeline *timeline;
     const podsim_stored_step *before;
-    const podsim_hlo_program *hlo; /* Or NULL. */
 } priced_step;
-
-static podsim_status write_prediction(podsim_h5_writer *writer, void *context, podsim_error *err) {
-    const priced_step *priced = context;
-    podsim_machine_write(priced->timeline->machine, writer);
-    podsim_timeline_write(priced->timeline, writer);
-    if (priced->timeline->workload->tokens > 0) podsim_outlook_write(priced->timeline, writer);
-    return priced->hlo ? podsim_hlo_write(priced->hlo, writer, err) : PODSIM_OK;
-}
 
 static podsim_status print_json(FILE *out, void *context, podsim_error *err) {
     const priced_step *priced = context;
@@ -81,12 +70,12 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
     }
     PODSIM_CHECK(podsim_config_resolve(call->config, err));
     PODSIM_CHECK(predict(call, stored.file, &prediction, err));
-    priced_step priced = {prediction.timeline, stored.file ? &step : NULL, .hlo = call->hlo};
+    priced_step priced = {prediction.timeline, stored.file ? &step : NULL};
     if (output && podsim_path_ends_in(path, ".json"))
         PODSIM_CHECK(podsim_output_commit_text(output, print_json, &priced, err));
     else if (output)
         PODSIM_CHECK(podsim_call_commit(call, output, PODSIM_RESULT_PREDICT, &prediction.derived,
-                                        write_prediction, &priced, err));
+                                        podsim_prediction_write, &prediction, err));
     bool all = podsim_call_option(call, "all") != NULL;
     if (call->json)
         status = print_json(stdout, &priced, err);

@@ -5,6 +5,7 @@
 
 #include <podsim/internal/text.h>
 
+#include "sim/cli/hlo_source.h"
 #include "sim/cli/source.h"
 #include "sim/cli/sweep_output.h"
 #include "sim/host/host.h"
@@ -69,8 +70,10 @@ static podsim_status prepare(job *j, podsim_error *err) {
         j->spec.resume && !call->operands[0] && podsim_call_option(call, "output");
     if (!takes_stored_settings) PODSIM_TRY(podsim_call_configure_step(call, &j->source, err));
     PODSIM_TRY(podsim_sweep_output_claim(call, &j->output, err));
-    if (takes_stored_settings)
+    if (takes_stored_settings) {
         PODSIM_TRY(podsim_call_configure_text(call, j->output.path, j->output.earlier.config, err));
+        PODSIM_TRY(podsim_call_load_hlo(call, NULL, err));
+    }
     return podsim_host_agree(call->comm, prepare_alone(j, err), err);
 }
 

@@ -3,9 +3,15 @@
 #include "sim/entries/emit.h"
 #include "sim/hlo/job.h"
 #include "sim/model/describe.h"
+#include "sim/predict/outlook.h"
 #include "sim/predict/placing.h"
 #include "sim/timing/record.h"
 #include "sim/transformer/transformer.h"
+
+static const podsim_hlo_program *loaded_hlo(const podsim_config *config) {
+    const podsim_loaded_hlo *loaded = &config->workload.loaded_hlo;
+    return loaded->path == config->workload.hlo ? loaded->program : NULL;
+}
 
 bool podsim_config_has_workload(const podsim_config *config) {
     return config->workload.entries.items || config->workload.memory.items ||
@@ -48,14 +54,14 @@ static podsim_status price(const podsim_config *config, podsim_h5_file *stored,
 
 podsim_status podsim_prediction_make(const podsim_config *config, podsim_prediction *out,
                                      podsim_error *err) {
-    *out = (podsim_prediction){0};
+    *out = (podsim_prediction){.hlo = loaded_hlo(config)};
     PODSIM_TRY(podsim_workload_create_machine(config, &out->machine, err));
     return price(config, NULL, out, err);
 }
 
 podsim_status podsim_prediction_restore(const podsim_config *config, podsim_h5_file *file,
                                         podsim_prediction *out, podsim_error *err) {
-    *out = (podsim_prediction){0};
+    *out = (podsim_prediction){.hlo = loaded_hlo(config)};
     PODSIM_TRY(podsim_machine_read(file, &out->machine, err));
     PODSIM_TRY(price(config, file, out, err));
     return podsim_findings_read(file, &out->timeline->findings, err);
@@ -66,4 +72,12 @@ void podsim_prediction_release(podsim_prediction *prediction) {
     podsim_workload_release(&prediction->workload);
     podsim_machine_destroy(prediction->machine);
     *prediction = (podsim_prediction){0};
+}
+
+podsim_status podsim_prediction_write(podsim_h5_writer *writer, void *context, podsim_error *err) {
+    const podsim_prediction *prediction = context;
+    podsim_machine_write(prediction->machine, writer);
+    podsim_timeline_write(prediction->timeline, writer);
+    if (prediction->workload.tokens > 0) podsim_outlook_write(prediction->timeline, writer);
+    return prediction->hlo ? podsim_hlo_write(prediction->hlo, writer, err) : PODSIM_OK;
 }

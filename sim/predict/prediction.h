@@ -8,6 +8,7 @@ typedef struct {
     podsim_workload workload;
     podsim_timeline *timeline; /* Points to the two above, so do not move a prediction. */
     podsim_derived_settings derived;
+    const struct podsim_hlo_program *hlo; /* The module that the config has loaded, or NULL. */
 } podsim_prediction;
 
 /* Whether the step is written as figures, and so cannot be trained. */
@@ -30,3 +31,6 @@ podsim_status podsim_prediction_make(const podsim_config *config, podsim_predict
 podsim_status podsim_prediction_restore(const podsim_config *config, podsim_h5_file *file,
                                         podsim_prediction *out, podsim_error *err);
 void podsim_prediction_release(podsim_prediction *prediction); /* Accepts a zeroed one. */
+
+/* A podsim_h5_content_fn, whose context is the prediction. */
+podsim_status podsim_prediction_write(podsim_h5_writer *writer, void *context, podsim_error *err);

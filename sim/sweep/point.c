@@ -9,7 +9,6 @@
 
 #include "sim/predict/placing.h"
 #include "sim/predict/prediction.h"
-#include "sim/timing/record.h"
 #include "sim/train/stored.h"
 
 enum { MAX_NAME_BYTES = 160 }; /* Leaves room, within NAME_MAX, for the suffixes of a commit. */
@@ -48,14 +47,6 @@ static podsim_status claim(const evaluation *e, podsim_output **out, podsim_erro
     return *e->path.text ? podsim_output_claim(&spec, out, err) : PODSIM_OK;
 }
 
-static podsim_status write_prediction(podsim_h5_writer *writer, void *context, podsim_error *err) {
-    const podsim_prediction *prediction = context;
-    (void)err;
-    podsim_machine_write(prediction->machine, writer);
-    podsim_timeline_write(prediction->timeline, writer);
-    return PODSIM_OK;
-}
-
 static podsim_status keep_prediction(const evaluation *e, podsim_prediction *prediction,
                                      podsim_error *err) {
     podsim_status status;
@@ -67,7 +58,7 @@ static podsim_status keep_prediction(const evaluation *e, podsim_prediction *pre
                                   .complete = true,
                                   .config = yaml,
                                   .ranks = 1,
-                                  .content = write_prediction,
+                                  .content = podsim_prediction_write,
                                   .context = prediction};
     status = podsim_output_commit(output, &commit, err);
 done:

@@ -7,6 +7,7 @@ import time
 import h5py
 import numpy as np
 import pytest
+from conftest import DATA
 from runs import assert_same_bits, attribute, datasets, write_arrays, write_config
 
 GRID = ["--vary", "group-size=2,8", "--vary", "seed=0..2", "--train"]
@@ -111,3 +112,11 @@ def test_an_accuracy_says_which_data_it_is_on(podsim):
     assert "are on the training data" in podsim(*words, "seed=0").stdout
     rows = podsim.json(*words, f"data.eval.file=null,{held_out}")["rows"]
     assert [row["evaluated_on"] for row in rows] == ["training", "evaluation"]
+
+
+def test_a_kept_prediction_is_what_predict_stores(podsim):
+    words = [DATA / "hlo/conv_pmap.final.hlo.gz", "--slice", "v4-32"]
+    podsim("sweep", *words, "--vary", "seed=0", "--keep", "kept", "-o", "sweep.h5")
+    podsim("sweep", "--resume", "-o", "sweep.h5", "--vary", "seed=0,1")
+    podsim("predict", *words, "--seed", 1, "-o", "out.h5")
+    assert_same_bits(podsim.folder / "kept/seed=1.h5", podsim.folder / "out.h5")
