@@ -150,6 +150,8 @@ static const struct time_row times[] = {
     {"a pipelined broadcast from a mesh's corner",
      {"v5e:4x4", "", "xy", PODSIM_BROADCAST, "pipelined_torus"}, 6 + 3, 5. / 4 / 2},
     {"permute round a ring", {"v4:8x1x1", "x", "x", PODSIM_PERMUTE, NULL}, 1, 1},
+    {"permute on a twisted plane keeps each row's way back to that row",
+     {"v4:4x4x8", "t", "xz", PODSIM_PERMUTE, NULL}, 4, 1},
     {"permute along a line comes all the way back",
      {"v4:8x1x1", "", "x", PODSIM_PERMUTE, NULL}, 7, 1},
 };

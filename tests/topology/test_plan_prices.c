@@ -110,6 +110,7 @@ static void send_all(plain_price *plain) {
 }
 
 static void equals_plain_pricing(const test_scene *scene, const podsim_plan *plan) {
+    if (plan->is_dimension_ordered) return; /* It takes other routes; the next property holds. */
     const podsim_pod *pod = scene->pod;
     podsim_arena arena = {0};
     podsim_error err;

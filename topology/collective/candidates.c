@@ -13,14 +13,15 @@ enum { SHORT_RING = 8 };
 
 typedef struct {
     int32_t longest_opened;
-    bool is_packed, is_mirrored;
+    bool is_packed, is_mirrored, is_dimension_ordered;
 } variant;
 
 static const variant variants[PODSIM_VARIANTS] = {{0},
                                                   {.longest_opened = SHORT_RING},
                                                   {.longest_opened = INT32_MAX},
                                                   {.is_packed = true},
-                                                  {.is_mirrored = true}};
+                                                  {.is_mirrored = true},
+                                                  {.is_dimension_ordered = true}};
 
 /* Otherwise the mirror image of a rotation of the axes is a rotation too. */
 static bool has_three_unlike_axes(const podsim_grid *grid) {
@@ -45,6 +46,9 @@ static bool has_broken_ring(const podsim_grids *grids, int32_t above, int32_t th
 
 /* Whether a variant's plan could differ from those before it, and be faster. */
 static bool is_worth_trying(const podsim_candidates *all, podsim_draft_use uses, size_t index) {
+    const podsim_pod *pod = all->meter->pod;
+    if (variants[index].is_dimension_ordered)
+        return all->blank.op == PODSIM_PERMUTE && pod->spec.twisted && !pod->failed_link_count;
     bool sums = all->blank.op == PODSIM_ALL_REDUCE || all->blank.op == PODSIM_REDUCE_SCATTER;
     bool differs = index == 0;
     for (int32_t i = 0; i < all->layouts.count && !differs; i++) {
@@ -116,6 +120,7 @@ static void enter(podsim_candidates *all, size_t item) {
     own->plan = podsim_arena_copy(all->arena, &all->blank, 1, sizeof all->blank);
     if (!own->plan) return;
     own->plan->algorithm = podsim_algorithm_name(item / PODSIM_VARIANTS);
+    own->plan->is_dimension_ordered = variants[item % PODSIM_VARIANTS].is_dimension_ordered;
     if (all->blank.groups.size == 1) {
         own->state = PODSIM_PRICED;
     } else if (algorithm->guess) {

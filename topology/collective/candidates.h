@@ -7,7 +7,7 @@
 #define PODSIM_TIE 1e-9
 
 /* The ways in which one algorithm may lay its lanes on the pod. */
-enum { PODSIM_VARIANTS = 5 };
+enum { PODSIM_VARIANTS = 6 };
 
 typedef struct {
     enum { PODSIM_UNTRIED, PODSIM_NEEDLESS, PODSIM_GUESSED, PODSIM_DRAFTED, PODSIM_PRICED } state;

@@ -105,6 +105,8 @@ struct podsim_plan {
     const char *algorithm;
     podsim_groups groups;
     podsim_pairs pairs; /* Of a permute. */
+    /* Of a permute on a twisted pod: a block goes along x, then y, then z, if that is no longer. */
+    bool is_dimension_ordered;
     /* A group of one core is in no part. All-to-all and permute have no parts, since their blocks
      * go straight to their ends. */
     int32_t part_count;

@@ -188,31 +188,6 @@ static void add_levels(pricing *p) {
     }
 }
 
-static int32_t add_permute(const pricing *p, const int32_t *cores, int32_t size) {
-    int32_t hops = 0;
-    for (int32_t m = 0; m < size; m++) {
-        int32_t target = podsim_pairs_target(&p->plan->pairs, size, m);
-        int32_t edge = target < 0 ? 0 : podsim_meter_add(p->meter, cores[m], cores[target], 1);
-        hops = PODSIM_MAX(hops, edge);
-    }
-    return hops;
-}
-
-/* All-to-all and permute are a single step. */
-static void add_direct(pricing *p) {
-    const podsim_groups *groups = &p->plan->groups;
-    int32_t most_hops = 0;
-    for (int32_t g = 0; g < groups->count; g++) {
-        const int32_t size = podsim_groups_size_of(groups, g);
-        const int32_t *cores = podsim_groups_members(groups, g);
-        int32_t hops = p->plan->op == PODSIM_PERMUTE
-                           ? add_permute(p, cores, size)
-                           : podsim_meter_add_all_pairs(p->meter, cores, size, 1.0 / size);
-        most_hops = PODSIM_MAX(most_hops, hops);
-    }
-    p->latency_seconds = podsim_meter_latency(p->meter, most_hops);
-}
-
 /* In a broadcast across slices, the root's slice differs from the others. */
 static bool repeats_in_slices(const podsim_plan *plan) {
     bool repeats = plan->part_count > 0;
@@ -230,7 +205,8 @@ static podsim_cost add_phases(pricing p) {
     if (p.plan->op != PODSIM_ALL_TO_ALL && p.plan->op != PODSIM_PERMUTE)
         add_levels(&p);
     else if (p.priced)
-        add_direct(&p);
+        p.latency_seconds =
+            podsim_meter_latency(p.meter, podsim_direct_traffic_add(p.plan, p.meter));
     end_phase(&p);
     return p.cost;
 }

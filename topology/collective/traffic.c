@@ -145,3 +145,46 @@ int64_t podsim_level_traffic_add(const podsim_level_traffic *traffic, int32_t nu
                                                       : add_ring(&c);
     return passes(&c) * (hops + (has_hole ? add_handovers(&c) : 0));
 }
+
+static int32_t send_in_dimension_order(podsim_meter *meter, int32_t from_core, int32_t to_core) {
+    const podsim_pod *pod = meter->pod;
+    int32_t turns[PODSIM_AXES + 1] = {meter->chip_of[from_core]}, to = meter->chip_of[to_core],
+                                hops = 0;
+    for (int axis = 0; axis < PODSIM_AXES; axis++) {
+        int32_t apart = pod->sites[to].at[axis] - pod->sites[turns[0]].at[axis];
+        turns[axis + 1] = turns[axis] + apart * podsim_pod_chip_stride(pod, axis);
+        hops += podsim_pod_distance(pod, turns[axis], turns[axis + 1]);
+    }
+    if (hops == 0 || turns[PODSIM_AXES] != to || hops > podsim_pod_distance(pod, turns[0], to))
+        return podsim_meter_add(meter, from_core, to_core, 1);
+    for (int axis = 0, cores = pod->spec.chip.cores; axis < PODSIM_AXES; axis++)
+        podsim_meter_add(meter, turns[axis] * cores, turns[axis + 1] * cores, 1);
+    return hops;
+}
+
+static int32_t add_permute(const podsim_plan *plan, podsim_meter *meter, const int32_t *cores,
+                           int32_t size) {
+    int32_t most_hops = 0;
+    for (int32_t m = 0; m < size; m++) {
+        int32_t target = podsim_pairs_target(&plan->pairs, size, m);
+        if (target < 0) continue;
+        int32_t hops = plan->is_dimension_ordered
+                           ? send_in_dimension_order(meter, cores[m], cores[target])
+                           : podsim_meter_add(meter, cores[m], cores[target], 1);
+        most_hops = PODSIM_MAX(most_hops, hops);
+    }
+    return most_hops;
+}
+
+int32_t podsim_direct_traffic_add(const podsim_plan *plan, podsim_meter *meter) {
+    int32_t most_hops = 0;
+    for (int32_t g = 0; g < plan->groups.count; g++) {
+        const int32_t size = podsim_groups_size_of(&plan->groups, g);
+        const int32_t *cores = podsim_groups_members(&plan->groups, g);
+        int32_t hops = plan->op == PODSIM_PERMUTE
+                           ? add_permute(plan, meter, cores, size)
+                           : podsim_meter_add_all_pairs(meter, cores, size, 1.0 / size);
+        most_hops = PODSIM_MAX(most_hops, hops);
+    }
+    return most_hops;
+}

@@ -1,4 +1,4 @@
-/* The transfers of one subgroup in one phase, put on a meter. Each pair of neighbours is routed
+/* A plan's transfers, put on a meter. Each pair of neighbours is routed
  * once, for all the steps together. */
 #pragma once
 
@@ -28,3 +28,6 @@ typedef struct {
  * the hops of the longest chain of transfers, in which one between slices counts as a hop. */
 int64_t podsim_level_traffic_add(const podsim_level_traffic *traffic, int32_t number,
                                  int32_t holder);
+
+/* Adds the one step of an all-to-all or a permute. Returns the most hops. */
+int32_t podsim_direct_traffic_add(const podsim_plan *plan, podsim_meter *meter);
