@@ -1,5 +1,6 @@
 #include "sim/collective/print.h"
 
+#include "topology/collective/groups.h"
 #include "topology/spelling.h"
 
 static void add_question(const podsim_pricing *pricing, podsim_table *table) {
@@ -15,8 +16,11 @@ static void add_question(const podsim_pricing *pricing, podsim_table *table) {
     podsim_table_fact(table, "collective", "%s%s%s",
                       podsim_collective_op_name(pricing->collective.op), shift, size);
     podsim_table_fact(table, "pod", "%s", podsim_machine_describe_pod(pricing->machine).text);
-    podsim_table_fact(table, "groups", "%s of %s core%s, %s",
-                      podsim_format_count(groups->count).text,
+    int32_t least = groups->size;
+    for (int32_t group = 0; group < groups->count; group++)
+        least = PODSIM_MIN(least, podsim_groups_size_of(groups, group));
+    podsim_table_fact(table, "groups", "%s of %s%s core%s, %s",
+                      podsim_format_count(groups->count).text, least < groups->size ? "up to " : "",
                       podsim_format_count(groups->size).text, podsim_plural(groups->size),
                       pricing->groups_origin.text);
 }

@@ -125,7 +125,7 @@ def test_a_failed_link_never_helps(podsim, slice_name):
     assert all(a["seconds"] <= b["seconds"] for a, b in zip(healthy, faulty["rows"], strict=True))
 
 
-def test_rings_woven_through_a_box_step_between_neighbours(podsim):
+def test_rings_found_in_a_box_step_between_neighbours(podsim):
     answer = price(podsim, "all-reduce", "v4:2x4x4", "--algorithm", "multi_ring")
     assert answer["total_link_bytes"] == pytest.approx(2 * 31 * 64 * MIB)
     assert answer["busiest_link_bytes"] == pytest.approx(2 / 3 * 31 / 32 * 64 * MIB)
