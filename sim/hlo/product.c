@@ -77,7 +77,8 @@ static int64_t extended_gcd(int64_t a, int64_t b, int64_t *factor) {
  * those outputs are a range, thinned to every `period`th by the input's dilation. */
 static double count_taps(spatial_dim d) {
     int64_t factor, divisor = extended_gcd(d.stride, d.input_dilation, &factor);
-    int64_t period = d.input_dilation / divisor, last_input = (d.inputs - 1) * d.input_dilation;
+    int64_t period = PODSIM_MAX(d.input_dilation / divisor, 1),
+            last_input = (d.inputs - 1) * d.input_dilation;
     double taps = 0;
     for (int64_t position = 0; position < d.window; position++) {
         int64_t lead =

@@ -27,7 +27,7 @@ static const podsim_sweep_column columns[] = {
      .needs_tokens = true},
     {FIGURE(days, "d", "The time to train on workload.total_tokens"), .needs_days = true},
     {FIGURE(cost, NULL, "Of that time on all the chips, at chip.price"), .needs_days = true},
-    {FIGURE(unit_cost, NULL, "Of a million tokens, or else examples, at chip.price"),
+    {FIGURE(unit_cost, NULL, "Of a million tokens, or else examples or steps, at chip.price"),
      .needs_unit_cost = true},
     {FIGURE(loss, NULL, "After training, on the data that evaluated_on names"),
      .needs_training = true, DEVIATION_IN(loss_std)},

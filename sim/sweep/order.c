@@ -38,9 +38,11 @@ static const char *name_data(const podsim_point_score *score) {
 static podsim_sweep_row figures_of(const podsim_point *point) {
     const podsim_outcome *outcome = &point->outcome;
     const podsim_step_totals *totals = &outcome->totals;
-    double rate = (double)totals->examples / totals->seconds;
-    double millions_an_hour =
-        (outcome->tokens > 0 ? outcome->outlook.tokens_per_second : rate) * 3600 / 1e6;
+    double rate = totals->examples ? (double)totals->examples / totals->seconds : NAN;
+    double millions_an_hour = (outcome->tokens > 0 ? outcome->outlook.tokens_per_second
+                               : totals->examples  ? rate
+                                                   : 1 / totals->seconds) *
+                              3600 / 1e6;
     return (podsim_sweep_row){
         .step_seconds = totals->seconds,
         .compute_seconds = totals->compute_seconds,

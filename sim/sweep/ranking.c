@@ -72,7 +72,7 @@ static bool batches_differ(const podsim_ranking *ranking) {
 
 /* The columns that only some rankings have. */
 typedef struct {
-    bool batch, data;
+    bool batch, rate, data;
 } extras;
 
 static void add_headings(podsim_table *table, const podsim_ranking *ranking, extras shown) {
@@ -82,7 +82,7 @@ static void add_headings(podsim_table *table, const podsim_ranking *ranking, ext
     if (shown.batch) podsim_table_text(table, "batch");
     if (ranking->has_tokens)
         add_texts(table, (const char *[]){"microbatches", "tokens/s", "MFU"}, 3);
-    else
+    else if (shown.rate)
         add_texts(table, (const char *[]){"examples/s", "a chip"}, 2);
     if (ranking->has_days) add_texts(table, (const char *[]){"days", "cost"}, 2);
     if (ranking->order == PODSIM_ORDER_UNIT_COST) podsim_table_text(table, "cost of a million");
@@ -103,7 +103,7 @@ static void add_row(podsim_table *table, const podsim_ranking *ranking, int64_t 
         podsim_table_integer(table, llround(row->microbatches));
         add_rate(table, row->tokens_per_second);
         podsim_table_number(table, row->mfu, podsim_format_percent(row->mfu).text);
-    } else {
+    } else if (shown.rate) {
         add_rate(table, row->examples_per_second);
         add_rate(table, row->examples_per_chip_second);
     }
@@ -151,6 +151,7 @@ static podsim_status print_feasible(const podsim_ranking *ranking, int64_t top, 
         fprintf(out, "loss and accuracy are on the %s data\n", data);
     fputc('\n', out);
     const extras shown = {batches_differ(ranking),
+                          ranking->feasible_count > 0 && ranking->rows[0].global_batch > 0,
                           ranking->is_trained && (!data || strcmp(data, "both") == 0)};
     podsim_table table = {0};
     add_headings(&table, ranking, shown);

@@ -14,9 +14,10 @@ PODSIM_PRINTF(2, 3) static void say_cause(podsim_reason *reason, const char *for
     va_end(args);
 }
 
-/* Or for each token, since sequences may differ in length. */
+/* Or for each token, since sequences may differ in length; or for the step, if it has no batch. */
 static double per_example(const podsim_outcome *outcome, double seconds) {
-    return seconds / (outcome->tokens > 0 ? outcome->tokens : (double)outcome->totals.examples);
+    return seconds / (outcome->tokens > 0 ? outcome->tokens
+                                          : (double)PODSIM_MAX(outcome->totals.examples, 1));
 }
 
 /* The same part of another outcome, which is empty if that has none. */
@@ -99,6 +100,7 @@ static void contrast_equals(podsim_reason *reason, const podsim_outcome *own,
 
 podsim_reason podsim_outcome_explain(const podsim_outcome *outcome, const podsim_outcome *best) {
     podsim_reason reason = {""};
+    if (outcome->totals.is_lower_bound) PODSIM_APPEND_TEXT(reason.text, "a lower bound; ");
     if (per_example(outcome, outcome->totals.seconds) <=
         per_example(best, best->totals.seconds) * tie) {
         PODSIM_APPEND_TEXT(reason.text, outcome == best ? "best" : "as good");

@@ -21,7 +21,9 @@ static podsim_entry entry_of(const podsim_timeline *timeline, int32_t id, plan_l
     const podsim_step_node *node = podsim_step_get_node(step, id);
     const podsim_span *span = &timeline->spans[id];
     podsim_entry entry = {.name = podsim_step_node_name(step, id),
-                          .kind = podsim_step_kind_name(node->kind),
+                          .kind = node->kind == PODSIM_STEP_BLOCK && node->is_pipelined
+                                      ? PODSIM_PIPELINE_KIND
+                                      : podsim_step_kind_name(node->kind),
                           .node = id,
                           .stage = node->core_class - 1,
                           .repeat = span->runs < 0x1p63 ? (int64_t)span->runs : INT64_MAX,

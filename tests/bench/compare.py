@@ -14,6 +14,7 @@ import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from hlo_modules import hlo_modules
 from huge_pods import huge_pods
 from planning import planning
 from runners import HERE, PEER_MODULES, Runner, case_flags, find_peers
@@ -157,6 +158,7 @@ SECTIONS: dict[str, Callable[[Runner], Table]] = {
         large_op,
         growth,
         huge_pods,
+        hlo_modules,
         planning,
     )
 }

@@ -69,6 +69,15 @@ PASSES = {
         2,
     ),
     "a reduction is needed whole": (module(SOFTMAX), 5 + 4 / 4096),
+    "a mask is made again, not stored": (
+        module(f""" i = s32[4096,4096] iota(), iota_dimension=0
+ j = s32[4096,4096] iota(), iota_dimension=1
+ m = pred[4096,4096] compare(i, j), direction=GE
+ a = {BIG} select(m, x, x)
+ s = {BIG} novel(a)
+ r = {BIG} select(m, s, s)"""),
+        6,
+    ),
     "a transpose alone": (module(f" r = {BIG} transpose(x), dimensions={{1,0}}"), 2),
     "a slice reads what it takes": (module(f" r = {SHARD} slice(x), slice={{[0:1024]}}"), 0.5),
     "so does a gather": (
@@ -258,6 +267,8 @@ def test_an_unknown_loop_is_listed_until_it_is_given(podsim, predict):
     assert "unknown length: layers" in predict(text, "-o", "out.h5")["evidence"]
     for words in (["predict", "m.hlo"], ["inspect", "out.h5"]):
         assert "at least" in podsim(*words).stdout
+    swept = podsim("sweep", "m.hlo", "--vary", "slice=v5e-4,v6e-4").stdout
+    assert swept.count("a lower bound") == 2 and "examples" not in swept
     advice = podsim("predict", "m.hlo").stdout.split("--set '")[1].split("'")[0]
     given = predict(text, "--set", advice.replace("N", "5"))
     assert given["step_seconds"] == near(5 * DOT) and not given["is_lower_bound"]
@@ -302,6 +313,10 @@ ARRAYS = {
     "one that is kept": (module(DOTS + dot("d", "c", "a")), 5),
     "a new output": (module(dot("a", "x", "w")), 3),
     "a donated one": (module(dot("a", "x", "w"), header=", input_output_alias={ {}: (0, {}) }"), 2),
+    "an element-wise kernel overwrites its input": (
+        module(f" a = {BIG} novel(x)\n b = {BIG} tanh(a)"),
+        3,
+    ),
     "fused values take none": (module(chain(9)), 3),
     "a loop's, whatever its count": (loop(dot("d", "y", "v") + dot("next", "d", "v"), limit=99), 5),
 }

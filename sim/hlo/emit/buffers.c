@@ -42,6 +42,31 @@ static void find_updates_in_place(const podsim_hlo_graph *graph, const podsim_hl
             lives[values[id].reuses].is_held_elsewhere = true;
 }
 
+/* An element-wise kernel writes a result over an input of the same size that nothing needs later.
+ */
+static void find_overwrites(const podsim_hlo_graph *graph, const podsim_hlo_nodes *nodes,
+                            lifetime *lives) {
+    enum { MOST_INPUTS = 16 };
+    for (const podsim_hlo_value *value = graph->values.items;
+         value < graph->values.items + graph->values.count; value++) {
+        if (value->maker == PODSIM_HLO_NONE || !value->is_stored ||
+            value->reuses != PODSIM_HLO_NONE)
+            continue;
+        const podsim_hlo_task *task = &graph->tasks.items[value->maker];
+        if (!task->is_fusible || task->last_product != PODSIM_HLO_NONE || task->gathered_rows > 0)
+            continue;
+        for (int32_t i = 0; i < PODSIM_MIN(task->read_count, MOST_INPUTS); i++) {
+            const podsim_hlo_value *input = podsim_hlo_read_value(graph, task, i);
+            lifetime *life = &lives[input->source];
+            if (life->is_taken_over || life->last_node != nodes[value->maker].last ||
+                input->array.stored_bytes != value->array.stored_bytes)
+                continue;
+            life->is_taken_over = true;
+            break;
+        }
+    }
+}
+
 static podsim_buffer_content content_of(const podsim_hlo_module *module,
                                         const podsim_hlo_value *value) {
     if (!value->is_input) return PODSIM_HOLDS_ACTIVATIONS;
@@ -72,6 +97,7 @@ podsim_status podsim_hlo_add_buffers(const podsim_hlo_graph *graph, const podsim
     if (!lives) return PODSIM_OUT_OF_MEMORY(err);
     find_last_uses(graph, nodes, lives);
     find_updates_in_place(graph, nodes, lives);
+    find_overwrites(graph, nodes, lives);
     for (int64_t id = 0; id < graph->values.count; id++) {
         const podsim_hlo_value *value = &graph->values.items[id];
         podsim_buffer_content content = content_of(graph->program->module, value);

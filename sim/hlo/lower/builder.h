@@ -71,6 +71,27 @@ int32_t podsim_hlo_fused_task(podsim_hlo_graph *graph, int32_t task);
 /* Whether a setting's pattern fits an instruction's name, its name in JAX or its target. */
 bool podsim_hlo_matches(const podsim_hlo_builder *b, podsim_hlo_op op, const char *pattern);
 
+/* ---- graph.c ---- */
+
+/* A computation's parameters: some operands of its caller, or without a caller a loop's state. A
+ * count of PODSIM_HLO_NONE makes them the module's inputs. */
+typedef struct {
+    podsim_hlo_op caller;
+    int32_t first, count;
+    podsim_hlo_values state;
+} podsim_hlo_arguments;
+
+podsim_status podsim_hlo_lower_computation(podsim_hlo_builder *b, int32_t computation,
+                                           podsim_hlo_arguments given, podsim_hlo_values *out);
+/* Refuses an instruction that is given other than the arrays that its shape has. */
+podsim_status podsim_hlo_check_count(podsim_hlo_builder *b, podsim_hlo_op op, int32_t found,
+                                     int32_t expected);
+
+/* ---- loop.c ---- */
+
+podsim_status podsim_hlo_lower_loop(podsim_hlo_builder *b, podsim_hlo_op op,
+                                    podsim_hlo_values *out);
+
 /* ---- fuse.c ---- */
 
 /* For an instruction that the core computes, and that calls nothing. */

@@ -119,6 +119,25 @@ static bool makes_view(const podsim_hlo_builder *b, podsim_hlo_op op,
     }
 }
 
+/* Element-wise work on broadcasts, as in a mask or a one-hot matrix, is cheaper done again than
+ * stored. Returns the input that it is then a view of, which is the only one of more than a scalar.
+ */
+static int32_t only_broadcast_array(const podsim_hlo_builder *b, podsim_hlo_op op,
+                                    podsim_hlo_values inputs) {
+    int32_t found = 0, arrays = 0;
+    if (op->opcode.kind != PODSIM_HLO_ELEMENTWISE || op->shape.array_count != 1)
+        return PODSIM_HLO_NONE;
+    double elements = podsim_hlo_arrays(b->module, op)->elements;
+    for (int32_t i = 0; i < inputs.count; i++) {
+        const podsim_hlo_value *input = podsim_hlo_value_at(b, inputs, i);
+        double stored = b->graph->values.items[input->source].array.elements;
+        if (input->array.elements != elements || stored >= elements) return PODSIM_HLO_NONE;
+        if (stored > 1 || (arrays == 0 && input->source != 0)) found = i;
+        arrays += stored > 1;
+    }
+    return arrays <= 1 && inputs.count > 0 ? found : PODSIM_HLO_NONE;
+}
+
 static podsim_hlo_values add_view(podsim_hlo_builder *b, podsim_hlo_op op,
                                   podsim_hlo_values inputs) {
     const podsim_hlo_value *input = podsim_hlo_value_at(b, inputs, 0);
@@ -219,6 +238,9 @@ podsim_hlo_values podsim_hlo_lower_compute(podsim_hlo_builder *b, podsim_hlo_op 
     podsim_hlo_kind kind = op->opcode.kind;
     podsim_hlo_values inputs = podsim_hlo_join_operands(b, op);
     if (makes_view(b, op, podsim_hlo_value_at(b, inputs, 0))) return add_view(b, op, inputs);
+    int32_t viewed = only_broadcast_array(b, op, inputs);
+    if (viewed != PODSIM_HLO_NONE)
+        return add_view(b, op, (podsim_hlo_values){inputs.first + viewed, 1});
 
     bool is_update = kind == PODSIM_HLO_UPDATE_SLICE || kind == PODSIM_HLO_SCATTER;
     if (is_update) {

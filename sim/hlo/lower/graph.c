@@ -1,34 +1,18 @@
 /* Walks a module from its entry, through calls, fusions, conditionals and loops. */
 #include "sim/hlo/lower/builder.h"
 
-#include <math.h>
-
-#include <podsim/internal/text.h>
-
 #include "sim/hlo/read/scan.h"
 
-static const double MOST_RUNS = 1e18;
-
-/* The operands of a caller that are the parameters of a computation; or one list for them all. */
-typedef struct {
-    podsim_hlo_op caller;
-    int32_t first, count;
-    podsim_hlo_values state;
-} arguments;
-
-static podsim_status lower_computation(podsim_hlo_builder *b, int32_t computation, arguments given,
-                                       podsim_hlo_values *out);
-
-static podsim_status check_count(podsim_hlo_builder *b, podsim_hlo_op op, int32_t found,
-                                 int32_t expected) {
+podsim_status podsim_hlo_check_count(podsim_hlo_builder *b, podsim_hlo_op op, int32_t found,
+                                     int32_t expected) {
     if (found == expected) return PODSIM_OK;
     return PODSIM_HLO_REFUSE(b->module, op->name.at, b->err,
                              "the shape of '%.*s' has %d arrays, but it is given %d",
                              PODSIM_HLO_SHOW(op->name), expected, found);
 }
 
-static podsim_status lower_parameter(podsim_hlo_builder *b, podsim_hlo_op op, arguments given,
-                                     podsim_hlo_values *out) {
+static podsim_status lower_parameter(podsim_hlo_builder *b, podsim_hlo_op op,
+                                     podsim_hlo_arguments given, podsim_hlo_values *out) {
     int32_t index = podsim_hlo_index(b->module, op);
     if (given.count == PODSIM_HLO_NONE) {
         *out = podsim_hlo_add_results(b, op, PODSIM_HLO_NONE);
@@ -47,17 +31,18 @@ static podsim_status lower_parameter(podsim_hlo_builder *b, podsim_hlo_op op, ar
 }
 
 static podsim_status lower_call(podsim_hlo_builder *b, podsim_hlo_op op, podsim_hlo_values *out) {
-    arguments given = {op, .count = op->operand_count};
+    podsim_hlo_arguments given = {op, .count = op->operand_count};
     int32_t callee = 0;
     if (op->opcode.kind == PODSIM_HLO_CONDITIONAL) {
         callee = podsim_hlo_detail(b->program, op);
-        given = (arguments){op, .first = 1 + callee, .count = 1};
+        given = (podsim_hlo_arguments){op, .first = 1 + callee, .count = 1};
     }
-    PODSIM_TRY(lower_computation(b, podsim_hlo_callee(b->module, op, callee), given, out));
+    PODSIM_TRY(
+        podsim_hlo_lower_computation(b, podsim_hlo_callee(b->module, op, callee), given, out));
     PODSIM_TRY(podsim_hlo_make_room(b, (int64_t)out->count + op->shape.array_count));
     if (op->opcode.phase != PODSIM_HLO_START) return PODSIM_OK;
     podsim_hlo_values result = *out, range = podsim_hlo_result_range(b->module, op);
-    PODSIM_TRY(check_count(b, op, result.count, range.count));
+    PODSIM_TRY(podsim_hlo_check_count(b, op, result.count, range.count));
     *out = podsim_hlo_add_results(b, op, PODSIM_HLO_NONE);
     memcpy(&b->ids.items[out->first + range.first], &b->ids.items[result.first],
            (size_t)result.count * sizeof(int32_t));
@@ -71,7 +56,7 @@ static podsim_status lower_fusion(podsim_hlo_builder *b, podsim_hlo_op op, podsi
         PODSIM_TRY(lower_call(b, op, out));
     else
         *out = podsim_hlo_lower_compute(b, op);
-    PODSIM_TRY(check_count(b, op, out->count, op->shape.array_count));
+    PODSIM_TRY(podsim_hlo_check_count(b, op, out->count, op->shape.array_count));
     *out = podsim_hlo_store(b, *out);
     for (int32_t i = 0; i < out->count; i++) {
         podsim_hlo_value *value = podsim_hlo_value_at(b, *out, i);
@@ -81,94 +66,6 @@ static podsim_status lower_fusion(podsim_hlo_builder *b, podsim_hlo_op op, podsi
     }
     b->fusion = PODSIM_HLO_NONE;
     if (is_whole_fusion && !b->is_async) podsim_hlo_wait_for(b, op, *out);
-    return PODSIM_OK;
-}
-
-static int64_t find_trips(podsim_hlo_builder *b, podsim_hlo_op op) {
-    podsim_hlo_loop loop = {op, .trips = podsim_hlo_trip_count(b->module, op)};
-    for (int32_t i = 0; i < b->loop_settings.count; i++)
-        if (podsim_hlo_matches(b, op, b->loop_settings.items[i].name)) {
-            loop.trips = b->loop_settings.items[i].trips;
-            loop.is_given = b->was_used[i] = true;
-        }
-    PODSIM_APPEND(&b->graph->loops, loop);
-    return loop.trips == PODSIM_HLO_UNKNOWN_TRIPS ? 1 : loop.trips;
-}
-
-/* Leaves the array in the host's memory if a trip updates it with what it has sent there. */
-static void follow_to_host(podsim_hlo_builder *b, podsim_hlo_value *start, podsim_hlo_value *after,
-                           podsim_hlo_value *result) {
-    if (after->array.space != PODSIM_HLO_ON_HOST) return;
-    result->array.space = PODSIM_HLO_ON_HOST;
-    if (podsim_hlo_id_of(b, start) != 0) start->array.space = PODSIM_HLO_ON_HOST;
-}
-
-/* An array that the body only passes on stays what it was; the others are updated in place. */
-static podsim_hlo_values end_loop(podsim_hlo_builder *b, podsim_hlo_op op, podsim_hlo_values start,
-                                  podsim_hlo_values before, podsim_hlo_values after) {
-    int32_t loop = b->loop, end = podsim_hlo_add_task(b, PODSIM_HLO_TASK_LOOP_END, op);
-    b->graph->tasks.items[loop].end = end;
-    podsim_hlo_values results = podsim_hlo_add_results(b, op, loop);
-    for (int32_t i = 0; i < results.count; i++) {
-        podsim_hlo_carry carry = {loop, b->ids.items[before.first + i],
-                                  b->ids.items[after.first + i]};
-        podsim_hlo_value *state = podsim_hlo_value_at(b, before, i),
-                         *result = podsim_hlo_value_at(b, results, i);
-        state->is_steady = carry.before == carry.after ||
-                           (state->array.elements == 1 && !state->array.is_floating);
-        if (carry.before == carry.after) {
-            b->ids.items[results.first + i] = b->ids.items[start.first + i];
-            continue;
-        }
-        PODSIM_APPEND(&b->graph->carries, carry);
-        podsim_hlo_add_read(b, end, podsim_hlo_value_at(b, after, i), 0);
-        result->reuses = b->ids.items[start.first + i];
-        result->is_stored = true;
-        follow_to_host(b, podsim_hlo_value_at(b, start, i), podsim_hlo_value_at(b, after, i),
-                       result);
-    }
-    return results;
-}
-
-/* The condition runs once before the loop, and after each trip. */
-static podsim_status lower_loop(podsim_hlo_builder *b, podsim_hlo_op op, podsim_hlo_values *out) {
-    int32_t body = podsim_hlo_callee(b->module, op, 0),
-            condition = podsim_hlo_callee(b->module, op, 1);
-    int64_t trips = find_trips(b, op);
-    double outer_runs = b->runs;
-    if (b->fusion != PODSIM_HLO_NONE || op->opcode.phase != PODSIM_HLO_SYNC)
-        return PODSIM_HLO_REFUSE(b->module, op->name.at, b->err,
-                                 "a while cannot be fused or asynchronous");
-    if (outer_runs * (double)trips > MOST_RUNS)
-        return PODSIM_HLO_REFUSE(
-            b->module, op->name.at, b->err,
-            "with the loops round it, this makes more than %g trips, which is podsim's limit",
-            MOST_RUNS);
-    podsim_hlo_values start = podsim_hlo_store(b, podsim_hlo_operand_values(b, op, 0)), test, after;
-    PODSIM_TRY(check_count(b, op, start.count, op->shape.array_count));
-    PODSIM_TRY(lower_computation(b, condition, (arguments){.count = 1, .state = start}, &test));
-    *out = start;
-    if (trips == 0) return PODSIM_OK;
-
-    PODSIM_TRY(podsim_hlo_make_room(b, start.count));
-    int32_t loop = podsim_hlo_add_task(b, PODSIM_HLO_TASK_LOOP, op), outer_loop = b->loop;
-    b->graph->tasks.items[loop].trips = trips;
-    podsim_hlo_values before = podsim_hlo_add_results(b, op, PODSIM_HLO_NONE);
-    for (int32_t i = 0; i < start.count; i++) {
-        podsim_hlo_add_read(b, loop, podsim_hlo_value_at(b, start, i), 0);
-        podsim_hlo_value_at(b, before, i)->is_state = true;
-    }
-    b->loop = loop;
-    b->runs *= (double)trips;
-    PODSIM_TRY(lower_computation(b, body, (arguments){.count = 1, .state = before}, &after));
-    PODSIM_TRY(check_count(b, op, after.count, start.count));
-    PODSIM_TRY(podsim_hlo_make_room(b, start.count));
-    after = podsim_hlo_store(b, after);
-    PODSIM_TRY(lower_computation(b, condition, (arguments){.count = 1, .state = after}, &test));
-    PODSIM_TRY(podsim_hlo_make_room(b, start.count));
-    *out = end_loop(b, op, start, before, after);
-    b->loop = outer_loop;
-    b->runs = outer_runs;
     return PODSIM_OK;
 }
 
@@ -200,8 +97,8 @@ static podsim_status lower_work(podsim_hlo_builder *b, podsim_hlo_op op, podsim_
     return PODSIM_OK;
 }
 
-static podsim_status lower_instruction(podsim_hlo_builder *b, podsim_hlo_op op, arguments given,
-                                       podsim_hlo_values *out) {
+static podsim_status lower_instruction(podsim_hlo_builder *b, podsim_hlo_op op,
+                                       podsim_hlo_arguments given, podsim_hlo_values *out) {
     switch (op->opcode.kind) {
     case PODSIM_HLO_PARAMETER: return lower_parameter(b, op, given, out);
     case PODSIM_HLO_CONSTANT:
@@ -227,13 +124,13 @@ static podsim_status lower_instruction(podsim_hlo_builder *b, podsim_hlo_op op, 
     case PODSIM_HLO_CUSTOM_CALL: return podsim_hlo_lower_opaque(b, op, out);
     case PODSIM_HLO_CALL:
     case PODSIM_HLO_CONDITIONAL: return lower_call(b, op, out);
-    case PODSIM_HLO_WHILE: return lower_loop(b, op, out);
+    case PODSIM_HLO_WHILE: return podsim_hlo_lower_loop(b, op, out);
     default: return lower_work(b, op, out);
     }
 }
 
-static podsim_status lower_computation(podsim_hlo_builder *b, int32_t computation, arguments given,
-                                       podsim_hlo_values *out) {
+podsim_status podsim_hlo_lower_computation(podsim_hlo_builder *b, int32_t computation,
+                                           podsim_hlo_arguments given, podsim_hlo_values *out) {
     const podsim_hlo_computation *c = &b->module->computations.items[computation];
     bool is_async = b->is_async;
     for (int32_t id = c->first; id < c->first + c->count; id++) {
@@ -244,7 +141,7 @@ static podsim_status lower_computation(podsim_hlo_builder *b, int32_t computatio
         PODSIM_TRY(podsim_hlo_make_room(b, arrays));
         b->is_async = is_async || op->opcode.phase == PODSIM_HLO_START;
         PODSIM_TRY(lower_instruction(b, op, given, &b->results[id]));
-        PODSIM_TRY(check_count(b, op, b->results[id].count, op->shape.array_count));
+        PODSIM_TRY(podsim_hlo_check_count(b, op, b->results[id].count, op->shape.array_count));
     }
     b->is_async = is_async;
     *out = b->results[c->root];
@@ -276,8 +173,8 @@ static podsim_status lower_entry(podsim_hlo_builder *b) {
     podsim_hlo_values outputs;
     PODSIM_TRY(podsim_hlo_make_room(b, 1));
     podsim_hlo_add_value(b, &b->module->header, &(podsim_hlo_array){0}, PODSIM_HLO_NONE);
-    PODSIM_TRY(
-        lower_computation(b, b->module->entry, (arguments){.count = PODSIM_HLO_NONE}, &outputs));
+    PODSIM_TRY(podsim_hlo_lower_computation(
+        b, b->module->entry, (podsim_hlo_arguments){.count = PODSIM_HLO_NONE}, &outputs));
     PODSIM_TRY(podsim_hlo_make_room(b, outputs.count));
     outputs = podsim_hlo_store(b, outputs);
     for (int32_t i = 0; i < outputs.count; i++) {

@@ -88,7 +88,9 @@ static const char *const elementwise[] = {
 
 /* An item of either table starts with its word. */
 static int compare(const void *word, const void *item) {
-    return strcmp(word, *(const char *const *)item);
+    const char *own;
+    memcpy(&own, item, sizeof own);
+    return strcmp(word, own);
 }
 
 static podsim_hlo_phase cut_phase(char *word) {

@@ -15,7 +15,8 @@ char podsim_hlo_skip_blanks(podsim_hlo_scanner *s);
 
 static inline char podsim_hlo_peek(podsim_hlo_scanner *s) {
     s->at += *s->at == ' ';
-    return *s->at > '/' || *s->at == ',' || *s->at == '%' ? *s->at : podsim_hlo_skip_blanks(s);
+    if (*s->at > '/' || *s->at == ',' || *s->at == '%') return *s->at;
+    return podsim_hlo_skip_blanks(s);
 }
 
 /* Takes the byte if it comes next. */
