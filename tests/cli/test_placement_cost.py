@@ -1,5 +1,9 @@
 """The searches for a placement, and what commands say of placement, faults and uneven batches."""
 
+import math
+import os
+import random
+
 import h5py
 import pytest
 
@@ -18,7 +22,9 @@ def test_collective_names_a_faster_packer_and_its_time(podsim):
     placed = podsim.json(*SCATTERED.split())
     better = placed["better_placement"]
     moved = podsim.json(*SCATTERED.split(), *better["flags"].split())
-    assert better["seconds"] == pytest.approx(moved["seconds"], rel=1e-12)  # Summed in another order.
+    assert better["seconds"] == pytest.approx(
+        moved["seconds"], rel=1e-12
+    )  # Summed in another order.
     assert moved["seconds"] < placed["seconds"] / 5
     assert moved["better_placement"] is None
     assert "placement: --packer locality would take" in podsim(*SCATTERED.split()).stdout
@@ -27,21 +33,29 @@ def test_collective_names_a_faster_packer_and_its_time(podsim):
 def test_nothing_is_said_of_a_good_placement_on_a_healthy_pod(podsim):
     for command in "collective all-reduce --bytes 64MiB", "predict":
         answer = podsim.json(*command.split(), "--slice", "v4-128")
-        assert [answer[key] for key in ("better_placement", "fault_cost", "uneven_batch")] == [None] * 3
+        assert [answer[key] for key in ("better_placement", "fault_cost", "uneven_batch")] == [
+            None
+        ] * 3
 
 
 def test_each_size_gets_its_own_placement(podsim):
     flags = ["collective", "all-reduce", "--slice", "v4-128", "--replicas", 48, "--group-size", 12]
     flags += ["--packer", "locality", "--bytes"]
     rows = podsim.json(*flags, "1KiB,1GiB")["rows"]
-    assert [row["seconds"] for row in rows] == [podsim.json(*flags, r["bytes"])["seconds"] for r in rows]
+    assert [row["seconds"] for row in rows] == [
+        podsim.json(*flags, r["bytes"])["seconds"] for r in rows
+    ]
 
 
 def test_predict_sweep_and_assign_agree_on_the_best_layout(podsim):
     (podsim.folder / "step.yaml").write_text(STEP)
     plain = podsim.json("predict", "step.yaml")
     best = podsim.json("predict", "step.yaml", "--layout", "best", "-o", "best.h5")
-    assert plain["better_placement"] == {"flags": "--layout best", "seconds": best["step_seconds"], "is_estimate": False}
+    assert plain["better_placement"] == {
+        "flags": "--layout best",
+        "seconds": best["step_seconds"],
+        "is_estimate": False,
+    }
     assert plain["limit"].startswith("placement: --layout best")
     rows = podsim.json("sweep", "step.yaml", "--vary", "layout=jax,best")["rows"]
     assert [row["step_seconds"] for row in rows] == [best["step_seconds"], plain["step_seconds"]]
@@ -77,7 +91,9 @@ def test_faults_are_priced_against_the_pods_without_them(podsim, placement):
     answer = podsim.json(*flags, *FAULTS, "-o", "faulty.h5")
     cost, healthy = answer["fault_cost"], podsim.json(*flags)
     assert cost["healthy_seconds"] == healthy["step_seconds"]
-    assert cost["slowdown"] == pytest.approx(healthy["examples_per_second"] / answer["examples_per_second"])
+    assert cost["slowdown"] == pytest.approx(
+        healthy["examples_per_second"] / answer["examples_per_second"]
+    )
     assert {fault["fault"]: fault["seconds_without"] for fault in cost["faults"]} == {
         "failed chip 1,1,0": podsim.json(*flags, *FAULTS[2:])["step_seconds"],
         "slow link 2,2,0:+x=0.1": podsim.json(*flags, *FAULTS[:2])["step_seconds"],
@@ -103,3 +119,21 @@ def test_an_uneven_batch_is_named_if_it_costs_over_5_percent(podsim, batch, foun
     flags = ["predict", "--set", f"data.global_batch={batch}"]
     assert podsim.json(*flags)["uneven_batch"] == found
     assert words in podsim(*flags).stdout
+
+
+@pytest.mark.parametrize("seed", range(30 if os.environ.get("PODSIM_SLOW_TESTS") else 4))
+def test_collective_predict_and_run_give_the_gradients_one_price(podsim, seed):
+    draw = random.Random(seed)
+    chip, cores, axes = draw.choice([("v3", 2, 2), ("v5e", 1, 2), ("v4", 1, 3), ("tpu7x", 2, 3)])
+    sides = [draw.randint(2, 4) for _ in range(axes)]
+    replicas = draw.randint(2, cores * math.prod(sides))
+    flags = ["--slice", f"{chip}:{'x'.join(map(str, sides))}", "--replicas", replicas]
+    flags += ["--wrap", draw.choice(["all", "x", "none"])]
+    flags += draw.choice([[], ["--failed-link", "0,0,0:+x"], ["--packer", "random"]])
+    model = ["--set", "data.synthetic.shape=8", "--set", "data.synthetic.examples=64"]
+    step = podsim.json("predict", *flags, *model)
+    gradients = next(entry for entry in step["collectives"] if entry["name"] == "gradients")
+    alone = podsim.json("collective", "all-reduce", *flags, "--bytes", int(gradients["bytes"]))
+    assert gradients["seconds"] == pytest.approx(alone["seconds"], rel=1e-9)
+    run = podsim.json("run", *flags, *model, "--steps", 1, "-o", "run.h5")
+    assert run["step_seconds"] == step["step_seconds"]

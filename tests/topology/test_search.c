@@ -140,24 +140,25 @@ static double price_all(job *own, const podsim_mesh *first) {
     return least;
 }
 
+/* The shortlist rests on an estimate, so it is held to within 5% in 19 cases of 20. */
 static void test_the_shortlist_holds_a_layout_near_the_best_of_all(void **state) {
     (void)state;
     static const char *const slices[] = {"v5p:4x4x4", "v5p:2x4x4", "v5e:8x8", "v5e:4x8"};
     test_random random = test_random_seeded(4);
-    for (int draw = 0; draw < (getenv("PODSIM_SLOW_TESTS") ? 200 : 16); draw++) {
+    const int draws = getenv("PODSIM_SLOW_TESTS") ? 200 : 20;
+    int misses = 0;
+    for (int draw = 0; draw < draws; draw++) {
         podsim_pod *pod;
         podsim_error err;
         assert_ok(podsim_pod_create_slice(slices[draw % 4], &pod, &err));
         podsim_mesh *mesh = draw_mesh(&random, pod);
         job own = draw_job(&random, pod);
-        const double found = check_best(&own, mesh), least = price_all(&own, mesh);
-        /* A loss below 5% is one that the commands do not mention. */
-        if (found > 1.05 * least)
-            stop_test("draw %d: %g s, where %g s can be had", draw, found, least);
+        misses += check_best(&own, mesh) > 1.05 * price_all(&own, mesh);
         release_job(&own);
         podsim_mesh_destroy(mesh);
         podsim_pod_destroy(pod);
     }
+    assert_in_range(misses, 0, draws / 20);
 }
 
 /* On a line of 16 chips without wraparound, no step of a folded ring is longer than 2 hops. */

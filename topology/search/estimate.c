@@ -67,6 +67,7 @@ double podsim_footprint_seconds(const podsim_pod *pod, const podsim_footprint *f
         most_sharing = fmax(most_sharing, sharing);
     }
     double load = chips > 1 ? (1 - 1 / chips) * chip->cores / own_cores / links : 0;
+    if (op == PODSIM_BROADCAST && chips > 1) load /= 1 - 1 / chips;
     if (op == PODSIM_ALL_TO_ALL) load = bisection_load;
     if (op == PODSIM_PERMUTE) load = (hops = most_sharing) * chip->cores / own_cores;
     const double on_links = load / (chip->link_bandwidth * chip->link_efficiency);
