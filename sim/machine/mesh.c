@@ -19,9 +19,28 @@ static podsim_status read_axes(const podsim_node *map, podsim_arena *arena,
     return PODSIM_OK;
 }
 
+/* Refuses settings that would do nothing for replicas. */
+static podsim_status check_without_mesh(const podsim_mesh_config *mesh, podsim_error *err) {
+    if (mesh->layout != PODSIM_LAYOUT_JAX)
+        return PODSIM_REFUSE(err, "mesh.layout",
+                             "there is no mesh to lay out; give one, as in mesh.axes=data=-1, or "
+                             "search among placements of replicas with assignment.packer=locality");
+    for (int32_t i = 0; mesh->across_slices && i < mesh->across_slices->count; i++) {
+        const char *name = mesh->across_slices->items[i].key;
+        if (strcmp(name, "data") != 0 && strcmp(name, "replicas") != 0)
+            return PODSIM_REFUSE(
+                err, "mesh.across_slices",
+                "without a mesh the replicas take all the slices; to have the axis "
+                "%.80s, give one, as in mesh.axes=data=-1",
+                name);
+    }
+    return PODSIM_OK;
+}
+
 podsim_status podsim_mesh_spec_from_config(const podsim_config *config,
                                            const podsim_mesh_spec *fallback, podsim_arena *arena,
                                            podsim_mesh_spec *spec, podsim_error *err) {
+    if (!fallback && !config->mesh.axes) PODSIM_TRY(check_without_mesh(&config->mesh, err));
     *spec = fallback && !config->mesh.axes ? *fallback : (podsim_mesh_spec){0};
     PODSIM_TRY(read_axes(config->mesh.axes, arena, &spec->axes, &spec->axis_count, err));
     return read_axes(config->mesh.across_slices, arena, &spec->across_slices, &spec->across_count,

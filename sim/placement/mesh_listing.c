@@ -44,7 +44,7 @@ podsim_status podsim_mesh_print_summary(const podsim_machine *machine, FILE *out
     podsim_table facts = {0};
     podsim_table_fact(&facts, "pod", "%s", podsim_machine_describe_pod(machine).text);
     podsim_table_fact(&facts, "placement", "%s", podsim_machine_describe_assignment(machine).text);
-    if (podsim_mesh_needs_split(machine->mesh))
+    if (machine->layout == PODSIM_LAYOUT_JAX && podsim_mesh_needs_split(machine->mesh))
         podsim_table_fact(
             &facts, "needs split",
             "create_device_mesh takes this shape only with allow_split_physical_axes=True");

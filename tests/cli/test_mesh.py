@@ -117,6 +117,8 @@ def test_sweep_varies_whole_meshes_or_one_axis(podsim):
         ("--mesh a=-1,b=-1", "both -1"),
         ("--mesh a=8,a=8", "twice"),
         ("--mesh 8x8", "data=4,tensor=8"),
+        ("--layout best", "--packer locality"),
+        ("--across-slices stage=2", "--mesh data=-1"),
         ("--mesh a=0", "at least 1"),
     ],
 )
