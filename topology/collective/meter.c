@@ -143,26 +143,35 @@ double podsim_meter_busiest_link_bytes(const podsim_meter *meter) {
     return most;
 }
 
-static double drain(double *bytes, int32_t count, double bytes_per_s) {
-    double most = largest(bytes, count);
-    if (most == 0) return 0;
-    memset(bytes, 0, (size_t)count * sizeof *bytes);
-    return most / bytes_per_s;
+/* Returns the most bytes on one of some resources, over its speed if `links` is given, and clears
+ * them. It goes page by page, so that totals which stay 0 take no memory. */
+static double drain(double *bytes, int32_t count, double *totals, const podsim_link *links) {
+    enum { PAGE = 512 };
+    double most = 0;
+    for (int32_t first = 0; first < count; first += PAGE) {
+        int32_t length = PODSIM_MIN(PAGE, count - first);
+        double own = largest(&bytes[first], length);
+        if (own == 0) continue;
+        if (links) own = 0;
+        for (int32_t i = first; totals && i < first + length; i++) totals[i] += bytes[i];
+        for (int32_t i = first; links && i < first + length; i++)
+            if (bytes[i] > 0) own = fmax(own, bytes[i] / links[i].speed);
+        memset(&bytes[first], 0, (size_t)length * sizeof *bytes);
+        most = PODSIM_MAX(most, own);
+    }
+    return most;
 }
 
 /* The links and cores of one slice. */
 static double drain_slice(podsim_meter *meter, ptrdiff_t slice, double *totals) {
     const podsim_pod *own = meter->pod->slices[slice];
     const podsim_chip *chip = &own->spec.chip;
-    double *bytes = &meter->link_bytes[slice * own->link_count];
-    for (int32_t link = 0; totals && link < own->link_count; link++)
-        totals[slice * own->link_count + link] += bytes[link];
-    for (int32_t link = 0; own->has_slow_links && link < own->link_count; link++)
-        if (bytes[link] > 0) bytes[link] /= own->links[link].speed;
-    double between = drain(bytes, own->link_count, chip->link_bandwidth * chip->link_efficiency);
-    double within =
-        drain(&meter->core_bytes[slice * own->core_count], own->core_count, chip->core_bandwidth);
-    return PODSIM_MAX(between, within);
+    const ptrdiff_t first = slice * own->link_count;
+    double between = drain(&meter->link_bytes[first], own->link_count,
+                           totals ? &totals[first] : NULL, own->has_slow_links ? own->links : NULL);
+    double within = drain(&meter->core_bytes[slice * own->core_count], own->core_count, NULL, NULL);
+    return fmax(between / (chip->link_bandwidth * chip->link_efficiency),
+                within > 0 ? within / chip->core_bandwidth : 0);
 }
 
 /* The network ports and host links. */

@@ -2,6 +2,9 @@
 
 #include "topology/collective/traffic.h"
 
+/* Limits on the groups that a floor looks at, beyond the first. */
+enum { SAMPLED_GROUPS = 16, SAMPLED_POSITIONS = 256 };
+
 typedef struct {
     const podsim_plan *plan;
     podsim_meter *meter;
@@ -79,26 +82,31 @@ static int64_t add_sample(const pricing *p, const podsim_part *part, const podsi
     return add_subgroup(p, t, number, find_root(p, part, t->lane, number / each));
 }
 
-/* Adds the first subgroup and those that interleave with it; the root's; one with a hole; and one
- * that a fault slows. An exchange may be among a whole group, so it takes just one of its senders.
- */
+/* Adds the first subgroup and those that interleave with it, in the first few groups, since those
+ * tend to share links; the root's; one with a hole; and one that a fault slows. An exchange may be
+ * among a whole group, so it takes just one of its senders. */
 static int64_t add_samples(const pricing *p, const podsim_part *part, podsim_level_traffic t) {
     const podsim_level *level = &t.lane->levels[t.level];
     const podsim_member_order *order = &t.lane->order;
     const int32_t apart = level->interleaving ? level->interleaving : level->stride;
     const int32_t samples[] = {find_root(p, part, t.lane, 0),
                                order->hole_count ? order->holes[0] : 0, level->sample};
+    const int32_t each = order->positions / level->size;
+    int32_t groups = SAMPLED_POSITIONS / (level->size * (level->stride / apart));
+    groups = PODSIM_MAX(1, PODSIM_MIN(groups, PODSIM_MIN(SAMPLED_GROUPS, order->group_count)));
     int32_t numbers[PODSIM_COUNT_OF(samples)];
     int64_t longest = 0;
     if (level->pattern == PODSIM_PATTERN_EXCHANGE && t.pass == PODSIM_PASS_ALL_REDUCE)
         t.pass = PODSIM_PASS_SCATTER;
-    for (int32_t number = 0; number < level->stride; number += apart) {
-        int64_t hops = add_sample(p, part, &t, number);
-        longest = PODSIM_MAX(longest, hops);
-    }
+    for (int32_t group = 0; group < groups; group++)
+        for (int32_t number = 0; number < level->stride; number += apart) {
+            int64_t hops = add_sample(p, part, &t, group * each + number);
+            longest = PODSIM_MAX(longest, hops);
+        }
     for (size_t i = 0; i < PODSIM_COUNT_OF(samples); i++) {
         numbers[i] = podsim_level_subgroup_of(level, PODSIM_MAX(samples[i], 0));
-        bool is_new = numbers[i] >= level->stride || numbers[i] % apart != 0;
+        bool is_new = numbers[i] / each >= groups || numbers[i] % each >= level->stride ||
+                      numbers[i] % each % apart != 0;
         for (size_t j = 0; j < i; j++) is_new &= numbers[j] != numbers[i];
         int64_t hops = is_new ? add_sample(p, part, &t, numbers[i]) : 0;
         longest = PODSIM_MAX(longest, hops);

@@ -83,6 +83,10 @@ static int64_t add_exchange(const chain *c, int32_t holder) {
     for (int32_t d = 0; d < s.size; d++)
         if (podsim_lane_core(t->lane, t->level - 1, s.first + d * s.step) != PODSIM_NO_CORE)
             cores[count++] = cores[d];
+    if (t->pass != PODSIM_PASS_SCATTER && count == 2) {
+        send(c, cores[1], cores[0], 1);
+        return send(c, cores[0], cores[1], 1);
+    }
     if (t->pass != PODSIM_PASS_SCATTER)
         return podsim_meter_add_all_pairs(t->meter, cores, count, t->shard_bytes) + c->spans_slices;
     for (int32_t i = 0; i < count; i++) {
