@@ -41,6 +41,7 @@ static podsim_status add_stages(podsim_entry_place place, const podsim_entry_con
         return PODSIM_FAIL(err, PODSIM_EINPUT,
                            "a pipeline runs on all stages, so it cannot lie within one");
     PODSIM_TRY(count_stages(&place, &count, err));
+    place.microbatches = pipeline->repeat;
     place.batch = podsim_ceil_div(place.batch, pipeline->repeat);
     for (int32_t turn = 0; turn < count; turn++) {
         place.stage = pipeline->reverse ? count - 1 - turn : turn;

@@ -161,8 +161,7 @@ static podsim_status describe_collective(const podsim_entry_place *place,
         .algorithm = entry->algorithm,
     };
     PODSIM_TRY(find_targets(place, entry, node, arena, err));
-    /* The scheduler would refuse the wrong algorithm too, but could not say where it was written.
-     */
+    /* The scheduler refuses a wrong algorithm too, but cannot say where it was written. */
     uint32_t allowed = 0;
     return podsim_algorithms_allowed(&node->collective, &allowed, err);
 }
@@ -178,8 +177,28 @@ static podsim_status describe_host_transfer(const podsim_entry_place *place,
     return PODSIM_OK;
 }
 
+static podsim_status check_in_pipeline(const podsim_entry_place *place,
+                                       const podsim_entry_config *entry, podsim_error *err) {
+    if (place->microbatches == 0) return PODSIM_OK;
+    if (podsim_entry_passes_on(entry) && (entry->pairs.items || entry->shift != 1))
+        return PODSIM_FAIL(err, PODSIM_EINPUT,
+                           "in a pipeline, a permute over stage sends to the next stage; leave out "
+                           "'%s', or move it out of the pipeline",
+                           entry->pairs.items ? "pairs" : "shift");
+    long long batch = place->workload->examples, microbatches = place->microbatches;
+    if (microbatches > batch &&
+        (entry->flops_per_example > 0 || entry->bytes_per_example > 0 || entry->product.items))
+        return PODSIM_FAIL(err, PODSIM_EINPUT,
+                           "this is priced by the example, but its pipeline cuts a batch of %lld "
+                           "into %lld microbatches; raise data.global_batch, or lower the "
+                           "pipeline's repeat",
+                           batch, microbatches);
+    return PODSIM_OK;
+}
+
 podsim_status podsim_entry_add(const podsim_entry_place *place, const podsim_entry_config *entry,
                                const char *name, int32_t *id, podsim_error *err) {
+    PODSIM_TRY(check_in_pipeline(place, entry, err));
     podsim_status status;
     podsim_arena arena = {0};
     podsim_step_node node = {.repeat = entry->repeat, .core_class = place->stage + 1};

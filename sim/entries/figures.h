@@ -9,10 +9,11 @@ typedef struct {
     const podsim_config *config;
     const podsim_machine *machine;
     podsim_workload *workload;
-    int64_t batch;      /* Of one replica, or of a microbatch of it. */
-    int32_t stage;      /* The pipeline stage that runs it; PODSIM_UNSET for all cores. */
-    int32_t next_stage; /* In a pipeline, the one that a permute sends to; else PODSIM_UNSET. */
-    bool is_pinned;     /* No other stage has a share of its figures. */
+    int64_t batch;        /* Of one replica, or of a microbatch of it. */
+    int64_t microbatches; /* Of the pipeline round it; else 0. */
+    int32_t stage;        /* The pipeline stage that runs it; PODSIM_UNSET for all cores. */
+    int32_t next_stage;   /* In a pipeline, the one that a permute sends to; else PODSIM_UNSET. */
+    bool is_pinned;       /* No other stage has a share of its figures. */
 } podsim_entry_place;
 
 /* Whether this is a permute from one stage to another. */

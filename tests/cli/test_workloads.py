@@ -163,6 +163,10 @@ def test_exposed_times_are_recovered_from_format_1(podsim, name):
 PIPELINE = {"type": "pipeline", "entries": [compute("a", 1)]}
 
 
+def pipeline_of(**entry):
+    return {"type": "pipeline", "repeat": 2, "entries": [entry]}
+
+
 @pytest.mark.parametrize(
     ("entries", "axes", "words"),
     [
@@ -189,6 +193,9 @@ PIPELINE = {"type": "pipeline", "entries": [compute("a", 1)]}
         ([{"type": "all-reduce", "over": "stage", "stage": 1}], {"stage": 8}, "on one stage"),
         ([{"type": "block", "entries": []}], None, "at least one entry"),
         ([send("a", 1, pairs=[[0, 8]])], None, "8"),
+        ([pipeline_of(type="permute", over="stage", shift=2)], {"stage": 8}, "leave out 'shift'"),
+        ([pipeline_of(type="permute", over="stage", pairs=[[7, 0]])], {"stage": 8}, "out 'pairs'"),
+        ([pipeline_of(type="compute", flops_per_example=1)], {"stage": 8}, "of 1 into 2 micro"),
     ],
 )
 def test_bad_entries_are_refused_at_their_line(podsim, entries, axes, words):
