@@ -139,7 +139,7 @@ static void test_set_reaches_into_layers(void **state) {
                    "'unit'");
 }
 
-static void test_set_merges_resets_and_replaces_rivals(void **state) {
+static void test_set_merges_resets_and_replaces_alternatives(void **state) {
     podsim_config *config = *state;
     read_ok(config, "data: {per_replica_batch: 4, synthetic: {examples: 9}}\n"
                     "optimizer: {beta_1: 0.5, beta_2: 0.5}");
@@ -249,7 +249,7 @@ int main(void) {
         config_test(test_utf16),
         config_test(test_paths_start_at_the_file),
         config_test(test_set_reaches_into_layers),
-        config_test(test_set_merges_resets_and_replaces_rivals),
+        config_test(test_set_merges_resets_and_replaces_alternatives),
         config_test(test_errors_find_where_a_setting_was_given),
         config_test(test_written_config_reads_back),
         config_test(test_written_doubles_are_exact),

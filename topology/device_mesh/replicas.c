@@ -12,18 +12,11 @@ podsim_status podsim_assignment_create_from_mesh(const podsim_mesh *mesh, int32_
     podsim_groups replicas;
     *out = NULL;
     PODSIM_TRY(podsim_groups_over_mesh(mesh, &others, &replicas, err));
-    podsim_assignment made = {.pod = mesh->pod,
-                              .packer = PODSIM_MESH_PACKER,
-                              .replica_count = replicas.count,
-                              .cores_per_replica = replicas.size,
-                              .rank = PODSIM_COORDINATES};
-    made.cores = podsim_arena_copy(&made.arena, replicas.cores, mesh->core_count, sizeof(int32_t));
+    podsim_assignment draft = {
+        .pod = mesh->pod, .packer = PODSIM_MESH_PACKER, .rank = PODSIM_COORDINATES};
+    podsim_status status = podsim_assignment_reserve(&draft, replicas.count, replicas.size, err);
+    if (!status)
+        memcpy(draft.cores, replicas.cores, (size_t)mesh->core_count * sizeof *draft.cores);
     podsim_groups_release(&replicas);
-    *out = made.cores ? PODSIM_NEW(&made.arena, podsim_assignment, 1) : NULL;
-    if (*out) {
-        **out = made;
-        return PODSIM_OK;
-    }
-    podsim_arena_release(made.arena);
-    return PODSIM_OUT_OF_MEMORY(err);
+    return podsim_assignment_finish(&draft, status, out, err);
 }

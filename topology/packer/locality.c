@@ -86,13 +86,13 @@ static podsim_status enter_tensorflow(contest *trial, podsim_error *err) {
     if (podsim_block_slots(&request.block, request.extent, slots) < placement.replicas)
         return PODSIM_OK;
 
-    podsim_assignment rival = {.pod = request.pod, .rank = request.rank};
-    podsim_status status = podsim_pack_tensorflow(&request, &rival, err);
+    podsim_assignment baseline = {.pod = request.pod, .rank = request.rank};
+    podsim_status status = podsim_pack_tensorflow(&request, &baseline, err);
     if (!status) {
-        trial->ceiling = cost_of(trial, rival.cores);
-        keep(trial, rival.cores, trial->ceiling);
+        trial->ceiling = cost_of(trial, baseline.cores);
+        keep(trial, baseline.cores, trial->ceiling);
     }
-    podsim_arena_release(rival.arena);
+    podsim_arena_release(baseline.arena);
     return status;
 }
 

@@ -49,9 +49,6 @@ podsim_names podsim_device_order_names(void); /* In the order of podsim_device_o
 /* NULL names the default. */
 podsim_status podsim_packer_find(const char *name, const podsim_packer **out, podsim_error *err);
 
-podsim_status podsim_assignment_reserve(podsim_assignment *assignment, int32_t replicas,
-                                        int32_t cores_per_replica, podsim_error *err);
-
 /* A footprint is shape times stride. It holds `stride` interleaved slots, and whole footprints are
  * laid side by side from the origin. Returns the slots in all; 0 if the block does not fit. */
 int64_t podsim_block_slots(const podsim_block *block, const int32_t extent[PODSIM_COORDINATES],

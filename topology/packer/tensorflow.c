@@ -157,10 +157,11 @@ static podsim_status fill_blocks(const layout *plan, podsim_assignment *assignme
             if (podsim_pod_has_core(pod, *core)) continue;
             int32_t at[PODSIM_COORDINATES];
             podsim_assignment_coordinates(assignment, replica, logical, at);
-            return PODSIM_REFUSE(err, "assignment.packer",
-                                 "TensorFlow's rank-3 rules ignore missing cores, and would give "
-                                 "the missing core %s to replica %d; use --packer locality",
-                                 podsim_spell_coordinates(at, assignment->rank).text, replica);
+            return PODSIM_REFUSE(
+                err, "assignment.packer",
+                "TensorFlow's rank-3 rules ignore missing cores, and would give "
+                "the missing core %s to replica %d; use assignment.packer=locality",
+                podsim_spell_coordinates(at, assignment->rank).text, replica);
         }
     return PODSIM_OK;
 }
@@ -171,9 +172,10 @@ static podsim_status place_blocks(layout *plan, bool is_full, podsim_assignment 
         plan->dialect == &version_1 ? PODSIM_ORDER_AUTO : plan->request->placement->order;
     bool is_ring = order != PODSIM_ORDER_MESH && is_ring_eligible(plan, is_full);
     if (order == PODSIM_ORDER_RING && !is_ring)
-        return PODSIM_REFUSE(err, "assignment.order",
-                             "ring order needs replicas of whole chips, strides of 1, and as many "
-                             "replicas as fit; use --order auto, or --packer locality");
+        return PODSIM_REFUSE(
+            err, "assignment.order",
+            "ring order needs replicas of whole chips, strides of 1, and as many "
+            "replicas as fit; use assignment.order=auto, or assignment.packer=locality");
     int32_t replicas = assignment->replica_count;
     if (replicas == 0) return PODSIM_OK;
     plan->origins = malloc((size_t)(replicas + assignment->cores_per_replica) * sizeof(int32_t));

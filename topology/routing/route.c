@@ -17,7 +17,7 @@ static podsim_route follow_axes(podsim_router *router, int32_t from, int32_t to)
     if (!podsim_runs_choose(router, from, to, &runs)) return (podsim_route){.hops = -1};
     const podsim_site *sites = router->pod->sites;
     podsim_route route = {runs.hops, 0, router->steps};
-    for (const podsim_run *run = runs.items; run < runs.items + runs.count; run++)
+    for (const podsim_straight_run *run = runs.items; run < runs.items + runs.count; run++)
         for (int32_t hop = 0, chip = run->chip; hop < run->hops; hop++) {
             router->steps[route.step_count++] =
                 (podsim_route_step){sites[chip].links[run->port], run->share};

@@ -83,12 +83,12 @@ enum { PODSIM_UNBLOCKED = -1, PODSIM_MOST_RUNS = PODSIM_AXES * PODSIM_AXES };
 typedef struct {
     int32_t chip, port, hops;
     double share; /* Of the bytes sent. */
-} podsim_run;
+} podsim_straight_run;
 
 typedef struct {
     int32_t count, hops;
     int32_t blocked_axis; /* That of the first run that meets a failed link; or PODSIM_UNBLOCKED. */
-    podsim_run items[PODSIM_MOST_RUNS];
+    podsim_straight_run items[PODSIM_MOST_RUNS];
 } podsim_runs;
 
 /* The hops that work straight ahead of a chip; INT32_MAX if all do. */

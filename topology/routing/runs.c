@@ -4,7 +4,7 @@
 
 enum { LONGEST_WALKED_RUN = 16 };
 
-static void append(const podsim_router *router, podsim_runs *runs, podsim_run run) {
+static void append(const podsim_router *router, podsim_runs *runs, podsim_straight_run run) {
     runs->items[runs->count++] = run;
     if (runs->blocked_axis == PODSIM_UNBLOCKED &&
         podsim_router_clear_hops(router, run.chip, run.port) < run.hops)
@@ -25,7 +25,8 @@ void podsim_runs_by_axes(const podsim_router *router, int32_t from_chip, int32_t
         podsim_leg leg = podsim_leg_along(pod, axis, from_chip, to_chip);
         double share = leg.ports & (leg.ports - 1) ? 0.5 : 1;
         for (unsigned ports = leg.ports; ports; ports &= ports - 1)
-            append(router, runs, (podsim_run){chip, __builtin_ctz(ports), leg.hops, share});
+            append(router, runs,
+                   (podsim_straight_run){chip, __builtin_ctz(ports), leg.hops, share});
         runs->hops += leg.hops;
         chip += (pod->sites[to_chip].at[axis] - pod->sites[from_chip].at[axis]) *
                 podsim_pod_chip_stride(pod, axis);
@@ -78,7 +79,8 @@ static void find_twisted_runs(const podsim_router *router, int32_t from, int32_t
             int32_t axis = (first + turn) % PODSIM_AXES;
             if (steps[axis] == 0) continue;
             append(router, runs,
-                   (podsim_run){chip, podsim_port(axis, steps[axis] < 0), abs(steps[axis]), share});
+                   (podsim_straight_run){chip, podsim_port(axis, steps[axis] < 0), abs(steps[axis]),
+                                         share});
             int32_t step[PODSIM_AXES] = {0};
             step[axis] = steps[axis];
             chip = podsim_twisted_move(pod, chip, step);
@@ -94,7 +96,7 @@ static bool find_straight_run(const podsim_router *router, int32_t from, int32_t
     runs->hops = start.hops;
     runs->blocked_axis = PODSIM_UNBLOCKED;
     if (start.ports == 0 || start.ports & (start.ports - 1)) return false;
-    append(router, runs, (podsim_run){from, __builtin_ctz(start.ports), start.hops, 1});
+    append(router, runs, (podsim_straight_run){from, __builtin_ctz(start.ports), start.hops, 1});
     return runs->blocked_axis == PODSIM_UNBLOCKED;
 }
 
@@ -118,7 +120,8 @@ static void note_stretch(podsim_router *router, int32_t chip, int32_t port, int3
     pending->run_steps[end]--;
 }
 
-static void add_run(podsim_router *router, podsim_run run, double bytes, double *link_bytes) {
+static void add_run(podsim_router *router, podsim_straight_run run, double bytes,
+                    double *link_bytes) {
     const podsim_pod *pod = router->pod;
     const int32_t axis = run.port / 2;
     const int32_t onward = (run.port % 2 ? -1 : 1) * podsim_pod_chip_stride(pod, axis);
@@ -141,7 +144,7 @@ void podsim_runs_add(podsim_router *router, const podsim_runs *runs, double byte
     if (router->pending.link_bytes != link_bytes) podsim_router_settle(router);
     router->pending.link_bytes = link_bytes;
     router->pending.has_blocked |= runs->blocked_axis != PODSIM_UNBLOCKED;
-    for (const podsim_run *run = runs->items; run < runs->items + runs->count; run++)
+    for (const podsim_straight_run *run = runs->items; run < runs->items + runs->count; run++)
         add_run(router, *run, bytes * run->share, link_bytes);
 }
 

@@ -60,5 +60,5 @@ static inline bool podsim_step_is_transfer(podsim_step_kind kind) {
            kind == PODSIM_STEP_HOST_TRANSFER;
 }
 
-/* "compute", "collective", "copy", "host transfer", "join" or "block". */
+/* Such as "compute" or "host transfer"; NULL for a value that is no kind. */
 const char *podsim_step_kind_name(podsim_step_kind kind);
