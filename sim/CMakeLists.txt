@@ -4,7 +4,7 @@ pkg_check_modules(SIM_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL yaml-0.1 jansson
 
 podsim_add_layer(podsim_sim EXCLUDE "^(cli/main.c$|chip_rows/|reference/)")
 target_link_libraries(podsim_sim PUBLIC podsim_replica HDF5::HDF5 ZLIB::ZLIB
-                                        PkgConfig::SIM_LIBRARIES)
+                                        PkgConfig::SIM_LIBRARIES resolv) # The last has base64.
 
 target_compile_definitions(podsim_sim PUBLIC PODSIM_VERSION="${PROJECT_VERSION}")
 podsim_embed(podsim_sim podsim_example_files ../configs/example.yaml)

@@ -2,8 +2,10 @@
 #include "sim/report/page.h"
 #include "sim/report/trace.h"
 
-static podsim_status write_page(FILE *stream, void *view, podsim_error *err) {
-    return podsim_page_write(view, stream, err);
+/* `views` is the result and the one to set beside it, which may be zeroed. */
+static podsim_status write_page(FILE *stream, void *views, podsim_error *err) {
+    podsim_view *other = (podsim_view *)views + 1;
+    return podsim_page_write(views, other->result.file ? other : NULL, stream, err);
 }
 
 static podsim_status write_trace(FILE *stream, void *view, podsim_error *err) {
@@ -28,14 +30,28 @@ static const char *default_page_path(podsim_result *result) {
     return page;
 }
 
+static podsim_status open_result(const podsim_call *call, const char *path, podsim_view *view,
+                                 podsim_error *err) {
+    PODSIM_TRY(podsim_view_open(path, view, err));
+    if (view->machine && !view->has_step)
+        return PODSIM_FAIL(err, PODSIM_EINPUT,
+                           "%s holds no step to draw; give the run that it came from", path);
+    if (call->operands[1] && !view->machine)
+        return PODSIM_FAIL(
+            err, PODSIM_EINPUT,
+            "%s is a sweep, which has a page of its own; to compare two of its rows, "
+            "store each with `podsim predict -o`",
+            path);
+    return PODSIM_OK;
+}
+
 static podsim_status choose_paths(const podsim_call *call, podsim_view *view, product *products,
                                   podsim_error *err) {
     const char *page = podsim_call_option(call, "output"),
                *trace = podsim_call_option(call, "trace");
-    if (view->machine && !view->has_step)
-        return PODSIM_FAIL(err, PODSIM_EINPUT,
-                           "%s holds no step to draw; give the run that it came from",
-                           view->result.path);
+    if (trace && call->operands[1])
+        return PODSIM_FAIL(err, PODSIM_EINPUT, "--trace takes one result; leave out %s",
+                           call->operands[1]);
     if (trace && !view->machine)
         return PODSIM_FAIL(err, PODSIM_EINPUT,
                            "--trace: %s is a sweep, which has no timeline; store one of its rows "
@@ -73,26 +89,30 @@ static podsim_status announce(const product *products, bool json, podsim_error *
 
 static podsim_status run(podsim_call *call, podsim_error *err) {
     podsim_status status = PODSIM_OK;
-    podsim_view view;
+    podsim_view views[2] = {0};
     product products[PRODUCTS] = {[PAGE] = {.name = "page", .write = write_page},
                                   [TRACE] = {.name = "trace", .write = write_trace}};
-    PODSIM_CHECK(podsim_view_open(call->operands[0], &view, err));
-    PODSIM_CHECK(choose_paths(call, &view, products, err));
-    PODSIM_CHECK(write_products(call, &view, products, err));
+    PODSIM_CHECK(open_result(call, call->operands[0], &views[0], err));
+    if (call->operands[1]) PODSIM_CHECK(open_result(call, call->operands[1], &views[1], err));
+    PODSIM_CHECK(choose_paths(call, views, products, err));
+    PODSIM_CHECK(write_products(call, views, products, err));
     status = announce(products, call->json, err);
 done:
     for (int i = 0; i < PRODUCTS; i++) podsim_output_release(products[i].output);
-    podsim_view_close(&view);
+    for (int i = 0; i < 2; i++) podsim_view_close(&views[i]);
     return status;
 }
 
 const podsim_command podsim_report_command = {
     .name = "report",
     .summary = "Draw a result as a web page, or export a step as a trace",
-    .operands = "FILE",
-    .description = "Writes one HTML page that needs no network: the placement, the load on each "
-                   "link, the loss and a step's timeline, or a sweep's ranking.",
+    .operands = "FILE [OTHER]",
+    .description =
+        "Writes one HTML page that needs no network: where a step's time and HBM go, its "
+        "timeline, the placement, the load on each link and the learning curves; or a "
+        "sweep's ranking. With OTHER, the page starts with the two side by side.",
     .example = "podsim report out.h5 -o out.html\n"
+               "podsim report healthy.h5 faulty.h5 -o both.html\n"
                "podsim report out.h5 --trace step.json",
     .options =
         (const podsim_option[]){

@@ -9,9 +9,11 @@
 
 static podsim_status open_step(const char *path, podsim_result *stored, podsim_error *err) {
     PODSIM_TRY(podsim_result_open(path, stored, err));
-    if (stored->kind == PODSIM_RESULT_RUN || stored->kind == PODSIM_RESULT_PREDICT)
+    if (stored->kind == PODSIM_RESULT_RUN || stored->kind == PODSIM_RESULT_PREDICT ||
+        stored->kind == PODSIM_RESULT_SWEEP)
         return PODSIM_OK;
-    return PODSIM_FAIL(err, PODSIM_EINPUT, "%s is a result of %s; give one of run or predict", path,
+    return PODSIM_FAIL(err, PODSIM_EINPUT,
+                       "%s is a result of %s; give one of run, predict or sweep", path,
                        podsim_result_kind_name(stored->kind));
 }
 
@@ -69,5 +71,8 @@ static podsim_status configure(podsim_call *call, podsim_result *stored, podsim_
 podsim_status podsim_call_configure_step(podsim_call *call, podsim_result *stored,
                                          podsim_error *err) {
     PODSIM_TRY(configure(call, stored, err));
-    return podsim_call_load_hlo(call, stored->file, err);
+    PODSIM_TRY(podsim_call_load_hlo(call, stored->file, err));
+    if (stored->file && stored->kind == PODSIM_RESULT_SWEEP)
+        podsim_result_close(stored); /* It has settings, but no step. */
+    return PODSIM_OK;
 }

@@ -4,85 +4,68 @@
 
 #include "sim/inspect/listing.h"
 #include "sim/inspect/overview.h"
-#include "sim/report/spans.h"
+#include "sim/report/content.h"
 
 PODSIM_EMBEDDED(podsim_page_files);
 
-enum { LOSS_BUCKETS = 600 }; /* About one a pixel, so that the page does not grow with the run. */
+enum { DATA_BYTES = 18 << 20, CHANGES_BYTES = 1 << 19, MOST_FAULTS = 1000 };
 
-static podsim_status add_facts(podsim_view *view, json_t *data, podsim_error *err) {
+/* The table's rows, as people read them. Releases the table. */
+static json_t *rows_json(podsim_table *table) {
+    json_t *rows = json_array(), *row = NULL;
+    for (int64_t i = 0; i < table->cells.count; i++) {
+        if (table->cells.items[i].starts_row) json_array_append_new(rows, row = json_array());
+        json_array_append_new(row, podsim_json_text(table->cells.items[i].text));
+    }
+    podsim_table_release(table);
+    return rows;
+}
+
+static podsim_status add_tables(podsim_page_content *content, podsim_error *err) {
     podsim_table table = {0};
-    podsim_status status = podsim_overview_add_facts(view, false, &table, err);
-    json_t *facts = json_array();
-    for (int64_t i = 0; i + 1 < table.cells.count; i += 2)
-        json_array_append_new(facts, json_pack("[oo]", podsim_json_text(table.cells.items[i].text),
-                                               podsim_json_text(table.cells.items[i + 1].text)));
-    json_object_set_new(data, "facts", facts);
-    podsim_table_release(&table);
+    podsim_status status = podsim_overview_add_facts(content->view, false, &table, err);
+    json_object_set_new(content->object, "facts", rows_json(&table));
+    if (status || !content->view->op) return status;
+    status = podsim_list_outputs(content->view, PODSIM_NO_FOCUS, &table, err);
+    json_object_set_new(content->object, "outputs", podsim_page_afford(content, rows_json(&table)));
     return status;
 }
 
-/* [first step, steps, low, mean, high] for each bucket. */
-static json_t *loss_json(const podsim_view *view) {
-    json_t *buckets = json_array();
-    int64_t count = PODSIM_MIN(view->step_count, LOSS_BUCKETS);
-    for (int64_t i = 0; i < count; i++) {
-        podsim_loss_bucket bucket = podsim_view_loss_bucket(view, count, i);
-        if (!isfinite(bucket.mean)) continue;
-        json_array_append_new(buckets, json_pack("[IIfff]", (json_int_t)bucket.steps.begin,
-                                                 (json_int_t)podsim_range_length(bucket.steps),
-                                                 bucket.low, bucket.mean, bucket.high));
+static podsim_status gather(podsim_view *view, int64_t bytes, json_t *object, podsim_error *err) {
+    podsim_page_content content = {view, object, bytes};
+    PODSIM_TRY(podsim_overview_add_json(view, object, err));
+    json_object_del(object, "collectives");
+    PODSIM_TRY(add_tables(&content, err));
+    if (view->machine) {
+        json_t *pod = json_object_get(object, "pod"), *value;
+        const char *key;
+        json_object_foreach(pod, key, value) /* Lists of faults have no limit. */
+            if (json_array_size(value) > MOST_FAULTS) json_object_set_new(pod, key, json_null());
+        PODSIM_TRY(podsim_page_add_step(&content, err));
+        if (view->step_count > 0) PODSIM_TRY(podsim_page_add_training(&content, err));
+        PODSIM_TRY(podsim_page_add_pod(&content, err));
+    } else {
+        PODSIM_TRY(podsim_page_add_sweep(&content, err));
     }
-    return buckets;
+    json_object_set_new(object, "config",
+                        podsim_page_afford(&content, podsim_json_text(view->result.config)));
+    return PODSIM_OK;
 }
 
-/* [host task, speed] for each core. */
-static json_t *cores_json(const podsim_pod *pod) {
-    json_t *cores = json_array();
-    for (int32_t id = 0; id < pod->core_count; id++)
-        json_array_append_new(cores, json_pack("[if]", pod->cores[id].task, pod->cores[id].speed));
-    return cores;
-}
-
-/* [source, target, port, speed, bytes] for each link. */
-static json_t *links_json(const podsim_pod *pod, const double *bytes) {
-    json_t *links = json_array();
-    for (int32_t id = 0; id < pod->link_count; id++) {
-        const podsim_link *link = &pod->links[id];
-        json_array_append_new(links, json_pack("[iiifo]", link->source, link->target, link->port,
-                                               link->speed, podsim_json_number(bytes[id])));
-    }
-    return links;
-}
-
-static podsim_status add_machine(podsim_view *view, json_t *data, podsim_error *err) {
-    const podsim_pod *pod = view->machine->pod;
-    const podsim_assignment *assignment = view->machine->assignment;
-    const podsim_chip *chip = &pod->spec.chip;
-    const double *bytes;
-    json_t *spans;
-    PODSIM_TRY(podsim_view_load_column(view, "/links/bytes", pod->link_count, &bytes, err));
-    PODSIM_TRY(podsim_spans_create(view, &spans, err));
-    json_object_set_new(data, "spans", spans);
-    int64_t placed = (int64_t)assignment->replica_count * assignment->cores_per_replica;
-    json_t *machine = json_pack(
-        "{so so si si sf so so so}", "name",
-        podsim_json_text(podsim_machine_slice_name(view->machine).text), "extent",
-        podsim_json_integers(pod->spec.extent, PODSIM_AXES), "slices", pod->spec.slices,
-        "cores_per_chip", chip->cores, "link_bytes_per_second",
-        chip->link_bandwidth * chip->link_efficiency, "cores", cores_json(pod), "links",
-        links_json(pod, bytes), "placed", podsim_json_integers(assignment->cores, placed));
-    return json_object_set_new(data, "machine", machine) ? PODSIM_OUT_OF_MEMORY(err) : PODSIM_OK;
-}
-
-static podsim_status gather(podsim_view *view, json_t *data, podsim_error *err) {
-    const char *const listings[] = {view->op ? "outputs" : "batch_norm", NULL};
-    PODSIM_TRY(podsim_overview_add_json(view, data, err));
-    PODSIM_TRY(add_facts(view, data, err));
-    PODSIM_TRY(podsim_listings_add_json(listings, view, PODSIM_NO_FOCUS, data, err));
-    json_object_set_new(data, "config", podsim_json_text(view->result.config));
-    json_object_set_new(data, "loss", loss_json(view));
-    return view->machine ? add_machine(view, data, err) : PODSIM_OK;
+/* [key, one value, the other] for each setting that differs. */
+static podsim_status add_changes(podsim_view *view, const podsim_view *other, json_t *data,
+                                 podsim_error *err) {
+    podsim_config_changes changes;
+    PODSIM_TRY(
+        podsim_config_compare(view->config, other->config, &view->result.arena, &changes, err));
+    json_t *rows = json_array();
+    for (int32_t i = 0; i < changes.count; i++)
+        json_array_append_new(rows, json_pack("[ooo]", podsim_json_text(changes.items[i].key),
+                                              podsim_json_text(changes.items[i].before),
+                                              podsim_json_text(changes.items[i].after)));
+    podsim_page_content content = {view, data, CHANGES_BYTES};
+    json_object_set_new(data, "changes", podsim_page_afford(&content, rows));
+    return PODSIM_OK;
 }
 
 /* In JSON a '<' occurs only inside strings. Escaped, no user's text can end the script element. */
@@ -123,11 +106,21 @@ static void expand_template(const json_t *data, FILE *out) {
     fputs(rest, out);
 }
 
-podsim_status podsim_page_write(podsim_view *view, FILE *out, podsim_error *err) {
+podsim_status podsim_page_write(podsim_view *view, podsim_view *other, FILE *out,
+                                podsim_error *err) {
+    podsim_status status = PODSIM_OK;
     json_t *data = json_object();
     if (!data) return PODSIM_OUT_OF_MEMORY(err);
-    podsim_status status = gather(view, data, err);
-    if (!status) expand_template(data, out);
+    PODSIM_CHECK(gather(view, other ? DATA_BYTES / 2 : DATA_BYTES, data, err));
+    if (other) {
+        json_t *beside = json_object();
+        PODSIM_CHECK(json_object_set_new(data, "other", beside) ? PODSIM_OUT_OF_MEMORY(err)
+                                                                : PODSIM_OK);
+        PODSIM_CHECK(gather(other, DATA_BYTES / 2, beside, err));
+        PODSIM_CHECK(add_changes(view, other, data, err));
+    }
+    expand_template(data, out);
+done:
     json_decref(data);
     return status;
 }

@@ -1,6 +1,8 @@
-/* A result as one HTML page that needs no other file. The files in page/ draw it from JSON. */
+/* A result as one HTML page that needs no network, and stays under 20 MiB. */
 #pragma once
 
 #include "sim/inspect/view.h"
 
-podsim_status podsim_page_write(podsim_view *view, FILE *out, podsim_error *err);
+/* `other` is a result to set beside it; or NULL. */
+podsim_status podsim_page_write(podsim_view *view, podsim_view *other, FILE *out,
+                                podsim_error *err);

@@ -85,7 +85,7 @@ typedef struct {
 static const column timeline_columns[] = {
     {"/timeline/name", FIELD(name, TEXT), 1, NULL, "Each entry of one full step"},
     {"/timeline/kind", FIELD(kind, TEXT), 1, NULL,
-     "compute, collective, copy, host transfer or block"},
+     "compute, collective, copy, host transfer, block or pipeline"},
     {"/timeline/waiting", FIELD(waiting_seconds, REAL), 1, "s",
      "The part of the duration that a slow core adds"},
     {"/timeline/end", FIELD(end_seconds, REAL), 2, "s", "Of its last run"},
@@ -222,6 +222,12 @@ podsim_status podsim_entries_read(podsim_h5_file *file, podsim_arena *arena,
         if (own->since_version <= version)
             PODSIM_TRY(read_column(file, own, collective, arena, entries, err));
     if (version < 2) podsim_entries_complete_format1(entries);
+    for (int64_t i = 0; i < entries->count; i++)
+        if (entries->items[i].block < -1 || entries->items[i].block >= i ||
+            entries->items[i].repeat < 1)
+            return PODSIM_FAIL(err, PODSIM_EIO,
+                               "%s: entry %lld of /timeline has no valid block or repeat",
+                               podsim_h5_path(file), (long long)i);
     return PODSIM_OK;
 }
 

@@ -1,15 +1,18 @@
 """Opens report pages in headless Chromium, from files and with no network."""
 
+import functools
 import os
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
+from reader import Reader
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 
 PROGRAM = Path(os.environ.get("PODSIM", Path(__file__).parents[2] / "build" / "podsim")).resolve()
+CONFIGS = Path(__file__).parents[2] / "configs"
 FLAGS = [
     "--headless",
     "--disable-gpu",
@@ -18,7 +21,6 @@ FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
-    "--window-size=1360,2000",
     *(["--no-sandbox"] if os.geteuid() == 0 else []),
 ]
 
@@ -40,15 +42,34 @@ def chromium(tmp_path_factory):
         yield browser
 
 
-@pytest.fixture
-def open_report(chromium, tmp_path):
-    """Runs a command that makes a result, and opens its page. The console must stay empty."""
+@pytest.fixture(scope="session")
+def result(tmp_path_factory):
+    """Runs a command once, and returns the path of its result."""
 
-    def open_page(*words):
-        for command in [*words, "-o", "out.h5"], ["report", "out.h5"]:
-            subprocess.run([PROGRAM, *map(str, command)], cwd=tmp_path, check=True, timeout=300)
-        chromium.get((tmp_path / "out.html").as_uri())
-        return chromium
+    @functools.cache
+    def make(*words):
+        path = tmp_path_factory.mktemp("result") / "out.h5"
+        subprocess.run([PROGRAM, *map(str, words), "-o", path], check=True, timeout=300)
+        return path
 
-    yield open_page
+    return make
+
+
+@pytest.fixture(params=[1280, 390])
+def open_page(chromium, request, tmp_path):
+    """Opens the page of one result or two, on a desk and on a phone. The console stays empty."""
+    screen = {"width": request.param, "height": 900, "deviceScaleFactor": 1, "mobile": False}
+    chromium.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+
+    def open_results(*paths):
+        page = tmp_path / "page.html"
+        subprocess.run([PROGRAM, "report", *paths, "-o", page, "--force"], check=True, timeout=300)
+        assert page.stat().st_size < 20 << 20
+        chromium.get(page.as_uri())
+        reader = Reader(chromium)
+        reader.wait_for(lambda: reader.all("main[aria-busy=false]"))
+        assert reader.cut_off() == []
+        return reader
+
+    yield open_results
     assert chromium.get_log("browser") == []

@@ -1,12 +1,16 @@
 """What `podsim report` writes. tests/browser/ looks at the page in a browser."""
 
+import base64
 import itertools
 import json
 import re
+import zlib
 from html.parser import HTMLParser
 
 import h5py
+import numpy as np
 import pytest
+from conftest import CONFIGS
 from results import KINDS, SMALL_RUN
 
 
@@ -42,17 +46,23 @@ def test_names_cannot_end_the_script(podsim):
     assert page.data["batch_norm"][0]["layer"] == "<script><!--"
 
 
-def test_a_long_run_is_bucketed_and_keeps_its_extremes(podsim):
+def test_the_page_has_the_loss_of_every_step(podsim):
     podsim("run", *SMALL_RUN, "--set", "steps=1501", "-o", "out.h5")
     podsim("report", "out.h5")
-    buckets = Page(podsim.folder / "out.html").data["loss"]
-    assert len(buckets) < 1000
-    assert sum(bucket[1] for bucket in buckets) == 1501
+    packed = base64.b64decode(Page(podsim.folder / "out.html").data["loss"])
+    buckets = np.frombuffer(zlib.decompress(packed), "f4").reshape(-1, 3)
     with h5py.File(podsim.folder / "out.h5") as file:
-        loss = file["steps/loss"][:]
-    for first, steps, *figures in buckets:
-        own = loss[first : first + steps]
-        assert figures == pytest.approx([own.min(), own.mean(), own.max()])
+        assert (buckets == file["steps/loss"][:].astype("f4")[:, None]).all()
+
+
+def test_a_page_with_too_much_to_show_keeps_its_size(podsim):
+    entries = [{"type": "compute", "name": f"{i}<" * 30, "duration": i} for i in range(20000)]
+    (podsim.folder / "a.yaml").write_text(json.dumps({"workload": {"entries": entries}}))
+    podsim("predict", "a.yaml", "-o", "out.h5")
+    podsim("report", "out.h5", "out.h5")
+    assert (podsim.folder / "out.html").stat().st_size < 20 << 20
+    data = Page(podsim.folder / "out.html").data
+    assert (data["entry_count"], min(map(int, data["entries"]))) == (20000, 17000)
 
 
 def test_outputs_are_protected(podsim, results):
@@ -63,6 +73,7 @@ def test_outputs_are_protected(podsim, results):
     )
     assert "both" in podsim.error("report", results["run"], "-o", "x.html", "--trace", "./x.html")
     assert "no timeline" in podsim.error("report", results["sweep"], "--trace", "t.json")
+    assert "page of its own" in podsim.error("report", results["run"], results["sweep"])
     assert "no step to draw" in podsim.error("report", results["snapshot"])
     podsim("report", results["op"], "-o", "p.html", "--force")
     assert [path.name for path in podsim.folder.iterdir()] == ["p.html"]
@@ -86,10 +97,29 @@ def test_the_trace_is_the_timeline_with_no_overlap_in_a_thread(podsim):
     spans = [event for event in events if event["ph"] == "X"]
     with h5py.File(podsim.folder / "out.h5") as file:
         assert [span["name"] for span in spans] == list(file["timeline/name"].asstr())
-        assert [span["ts"] for span in spans] == pytest.approx(file["timeline/start"][:] * 1e6)
-        assert [span["dur"] for span in spans] == pytest.approx(file["timeline/duration"][:] * 1e6)
+        assert [span["ts"] for span in spans] == pytest.approx(
+            file["timeline/start"][:] * 1e6, abs=1e-3
+        )
+        assert [span["dur"] for span in spans] == pytest.approx(
+            file["timeline/duration"][:] * 1e6, abs=1e-3
+        )
     assert spans[2]["args"]["op"] == "all-gather"
     threads = [event["args"]["name"] for event in events if event["name"] == "thread_name"]
     assert threads == ["compute", "collective", "collective 2"]
-    for a, b in itertools.combinations(spans, 2):
-        assert a["tid"] != b["tid"] or a["ts"] + a["dur"] <= b["ts"] + 1e-6
+
+
+@pytest.mark.parametrize("config", ["example", "resnet50", "pipeline"])
+def test_no_span_overlaps_the_next_once_each_is_rounded_to_nanoseconds(podsim, config):
+    step = podsim.json("predict", CONFIGS / f"{config}.yaml", "-o", "out.h5")
+    podsim("report", "out.h5", "--trace", "trace.json")
+    events = json.loads((podsim.folder / "trace.json").read_text())["traceEvents"]
+    spans = [
+        (event["tid"], round(1e3 * event["ts"]), round(1e3 * event["dur"]))
+        for event in events
+        if event["ph"] == "X"
+    ]
+    for (thread, start, length), (next_thread, next_start, _) in itertools.pairwise(sorted(spans)):
+        assert thread != next_thread or start + length <= next_start
+    assert max(start + length for _, start, length in spans) == round(1e9 * step["step_seconds"])
+    drawn = sum(length for _, _, length in spans)
+    assert drawn == pytest.approx(1e9 * sum(entry["seconds"] for entry in step["timeline"]), 1e-3)

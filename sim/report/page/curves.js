@@ -1,130 +1,189 @@
-// Line charts over the steps of a run.
+// Curves over the steps of a run.
 
-const CHART = { height: 230, left: 52, right: 16, top: 10, bottom: 24 };
+const STEP_AXIS = { title: "step", format: count, isWhole: true };
+const MOST_SAMPLES = 600; // About one a pixel.
 
-/** Maps values to heights. A linear axis starts at 0 unless some value is negative. */
-function verticalAxis(values, isLog) {
-  const warp = isLog ? Math.log10 : (value) => value;
-  const low = isLog ? warp(least(values)) : Math.min(0, least(values));
-  const top = warp(greatest(values));
-  const high = top > low ? top + (top - low) * 0.04 : low + 1;
-  const room = CHART.height - CHART.top - CHART.bottom;
-  const powers = roundTicks(low, high, Math.min(5, high - low)).map((power) => 10 ** power);
-  const linear = isLog ? roundTicks(10 ** low, 10 ** high, 5) : roundTicks(low, high, 5);
-  return {
-    ticks: isLog && powers.length > 1 ? powers : linear,
-    y: (value) => CHART.top + (room * (high - warp(value))) / (high - low),
-  };
+/** The losses of a run. `buckets` has the lowest, the mean and the highest of each share of its
+ * steps, which is a single step unless the run is very long. */
+class Losses {
+  constructor(buckets, steps) {
+    Object.assign(this, { buckets, steps, count: buckets.length / 3 });
+  }
+
+  #firstStep(bucket) {
+    return bucket * Math.floor(this.steps / this.count) + Math.min(bucket, this.steps % this.count);
+  }
+
+  bucketOf(step) {
+    let bucket = Math.min(Math.floor((step * this.count) / this.steps), this.count - 1);
+    while (this.#firstStep(bucket) > step) bucket--;
+    return bucket;
+  }
+
+  /** Null if none of those buckets has a finite loss. */
+  sample(from, to) {
+    const finite = range(to - from)
+      .map((i) => 3 * (from + i))
+      .filter((at) => Number.isFinite(this.buckets[at]));
+    const column = (offset) => finite.map((at) => this.buckets[at + offset]);
+    const [first, last] = [this.#firstStep(from), this.#firstStep(to) - 1];
+    const y = column(1).reduce((sum, value) => sum + value / finite.length, 0);
+    return finite.length
+      ? { x: (first + last) / 2, y, low: least(column(0)), high: greatest(column(2)), first, last }
+      : null;
+  }
+
+  samples(from = 0, to = this.count) {
+    const shares = Math.min(to - from, MOST_SAMPLES);
+    const edge = (i) => from + Math.floor((i * (to - from)) / shares);
+    return range(shares)
+      .map((i) => this.sample(edge(i), edge(i + 1)))
+      .filter(Boolean);
+  }
 }
 
-function seriesPaths({ color, samples }, x, y) {
-  const corners = (key) =>
-    samples.map((sample) => [x(sample.step), y(sample[key] ?? sample.value)]);
-  const band = line(...corners("high")) + `L${points(corners("low").reverse())}Z`;
-  const dots = samples.length > 30 ? [] : corners("value");
-  return [
-    svg("path", { d: band, style: `fill:${color};opacity:0.18` }),
-    svg("path", { class: "curve", d: line(...corners("value")), style: `stroke:${color}` }),
-    ...dots.map(([cx, cy]) => svg("circle", { cx, cy, r: 2.5, style: `fill:${color}` })),
+function describeLoss({ first, last, low, y, high }) {
+  if (first === last) return { title: `step ${count(first)}`, facts: [["loss", digits(y, 6)]] };
+  const facts = [
+    ["mean loss", digits(y, 6)],
+    ["range", `${digits(low, 4)} to ${digits(high, 4)}`],
   ];
+  return { title: `steps ${count(first)} to ${count(last)}`, facts };
 }
 
-/** Each series is {color, samples: [{step, value, low?, high?}]}, and the first is not empty.
- * `describe(index)` gives the tooltip for that sample of the first. */
-function drawCurves(width, { label, series, format, isLog, describe }) {
-  const all = series.flatMap(({ samples }) => samples);
-  const { ticks, y } = verticalAxis(
-    all.flatMap(({ value, low, high }) => [low ?? value, high ?? value]),
-    isLog,
-  );
-  const last = Math.max(1, greatest(all.map(({ step }) => step)));
-  const [right, bottom] = [width - CHART.right, CHART.height - CHART.bottom];
-  const x = (step) => CHART.left + ((right - CHART.left) * step) / last;
-  const marker = svg("path", { class: "kin" });
-  const chart = svg(
-    "svg",
-    { width, height: CHART.height, role: "img", "aria-label": label },
-    svg("path", {
-      class: "grid",
-      d: ticks.map((tick) => line([CHART.left, y(tick)], [right, y(tick)])).join(""),
-    }),
-    ticks.map((tick) => svg("text", { class: "end", x: CHART.left - 8, y: y(tick) }, format(tick))),
-    roundTicks(0, last, Math.min(last, width / 110)).map((step) =>
-      svg("text", { class: "middle", x: x(step), y: bottom + 17 }, step ? count(step) : "step 0"),
-    ),
-    series.map((each) => seriesPaths(each, x, y)),
-    marker,
-  );
-  const hover = (pointer) => {
-    const places = series[0].samples.map(({ step }) => x(step));
-    const distances = places.map((place) => Math.abs(place - pointer));
-    const index = distances.indexOf(least(distances));
-    marker.setAttribute("d", line([places[index], CHART.top], [places[index], bottom]));
-    return describe(index);
-  };
-  return onHover(chart, hover, () => marker.setAttribute("d", ""));
-}
+const evaluationSamples = (evaluations, key) =>
+  (evaluations ?? [])
+    .filter((point) => point[key] !== null)
+    .map((point) => ({ ...point, x: point.step, y: point[key] }));
 
-function lossCard({ loss }) {
-  if (loss.length === 0) return null;
-  const samples = loss.map(([first, steps, low, value, high]) => ({
-    step: first + (steps - 1) / 2,
-    first,
-    steps,
-    low,
-    value,
-    high,
+function lossCard({ losses, evaluations }) {
+  if (!losses?.samples().length) return null;
+  const [training, evaluation] = ["var(--compute)", "var(--collective)"].map((color) => ({
+    color,
   }));
-  const describe = (index) => {
-    const { first, steps, low, value, high } = samples[index];
-    if (steps === 1) return { title: `step ${count(first)}`, facts: [["loss", digits(value, 6)]] };
-    const facts = [
-      ["mean loss", digits(value, 6)],
-      ["range", `${digits(low, 4)} to ${digits(high, 4)}`],
-    ];
-    return { title: `steps ${count(first)} to ${count(first + steps - 1)}`, facts };
-  };
+  const up = { format: digits, fromZero: true };
   const chart = {
     label: "Loss",
-    series: [{ color: "var(--compute)", samples }],
-    format: digits,
-    describe,
+    series: [training, evaluation],
+    across: STEP_AXIS,
+    up,
+    describe: describeLoss,
+    cursor: { index: 0 },
   };
-  const picture = drawing((width) => drawCurves(width, chart));
-  const control = choices("scale", ["linear", "log"], "linear", (name) => {
-    chart.isLog = name === "log";
+  const picture = drawing((width) => drawChart(width, chart));
+  const show = (from, to) => {
+    const samples = losses.samples(from, to);
+    if (samples.length === 0) return;
+    training.samples = samples;
+    evaluation.samples = evaluationSamples(evaluations, "loss").filter(
+      ({ x }) => x >= samples[0].first && x <= samples.at(-1).last + 1,
+    );
+  };
+  show();
+  const answer = html("span", { class: "note", id: "step-loss", role: "status" });
+  const search = textBox("zoom to step", "number, or all", (text) => {
+    const step = Number(text.replaceAll(",", "") || NaN);
+    const bucket =
+      Number.isInteger(step) && step >= 0 && step < losses.steps ? losses.bucketOf(step) : null;
+    if (bucket === null) show();
+    else show(Math.max(bucket - 50, 0), Math.min(bucket + 51, losses.count));
+    chart.cursor.index = Math.max(
+      training.samples.findIndex(({ last }) => last >= step),
+      0,
+    );
+    const found = bucket !== null && losses.sample(bucket, bucket + 1);
+    answer.textContent = found
+      ? `${describeLoss(found).title}: ${digits(found.y, 6)}`
+      : `steps 0 to ${count(losses.steps - 1)}`;
     picture.redraw();
   });
-  const isBucketed = samples.some(({ steps }) => steps > 1);
+  const scale = choices("scale", ["linear", "log"], "linear", (name) => {
+    up.isLog = name === "log";
+    picture.redraw();
+  });
+  const isPositive = [...training.samples, ...evaluation.samples].every(
+    ({ y, low }) => (low ?? y) > 0,
+  );
+  const key =
+    evaluation.samples.length > 0 &&
+    legend(swatch(training.color, "training"), swatch(evaluation.color, "evaluation"));
   const remark =
-    isBucketed && note("The line is the mean of neighbouring steps, and the band is their range.");
-  return card("loss", "Loss", samples.every(({ low }) => low > 0) && control, picture, remark);
+    losses.count > MOST_SAMPLES &&
+    note("The line is the mean of neighbouring steps, and the band is their range.");
+  return card(
+    "loss",
+    "Loss",
+    [key, isPositive && scale],
+    picture,
+    html("div", { class: "bar tools" }, search, answer),
+    remark,
+  );
 }
 
-function spreadCard({ batch_norm: rows = [] }) {
+function accuracyCard({ evaluations }) {
+  const samples = evaluationSamples(evaluations, "accuracy");
+  if (samples.length === 0) return null;
+  const describe = ({ step, loss, accuracy }) => ({
+    title: `after ${count(step)} steps`,
+    facts: [
+      ["accuracy", percent(accuracy)],
+      ["loss", digits(loss, 6)],
+    ],
+  });
+  const label = "Accuracy in evaluation";
+  const series = [{ color: "var(--collective)", samples }];
+  const chart = {
+    label,
+    series,
+    across: STEP_AXIS,
+    up: { format: percent },
+    describe,
+    cursor: { index: 0 },
+  };
+  return card(
+    "accuracy",
+    label,
+    null,
+    drawing((width) => drawChart(width, chart)),
+  );
+}
+
+function spreadCard({ batch_norm: rows }) {
   const layers = new Map();
-  for (const { layer, step, groups, mean_spread: value } of rows) {
-    if (groups === 1 || value === null) continue;
+  for (const { layer, step, groups, mean_spread: y } of rows ?? []) {
+    if (groups === 1 || y === null) continue;
     if (!layers.has(layer))
-      layers.set(layer, { layer, color: `oklch(0.62 0.15 ${hue(layers.size + 1)})`, samples: [] });
-    layers.get(layer).samples.push({ step, value });
+      layers.set(layer, { layer, color: kindColor(12 + layers.size), samples: [] });
+    layers.get(layer).samples.push({ x: step, y });
   }
-  const series = [...layers.values()];
+  const widest = ({ samples }) => greatest(samples.map(({ y }) => y));
+  const series = [...layers.values()].sort((a, b) => widest(b) - widest(a)).slice(0, 8);
   if (series.length === 0) return null;
-  const describe = (index) => {
-    const { step } = series[0].samples[index];
-    const at = ({ samples }) => samples.find((sample) => sample.step === step)?.value ?? null;
+  const describe = ({ x: step }) => {
+    const at = ({ samples }) => samples.find(({ x }) => x === step)?.y ?? null;
     return {
       title: `step ${count(step)}`,
       facts: series.map((each) => [each.layer, percent(at(each))]),
     };
   };
-  const title = "Batch-norm spread";
+  const label = "Batch-norm spread";
+  const chart = {
+    label,
+    series,
+    across: STEP_AXIS,
+    up: { format: percent, fromZero: true },
+    describe,
+    cursor: { index: 0 },
+  };
+  const which =
+    series.length < layers.size
+      ? ` These are the ${series.length} widest of ${layers.size} layers.`
+      : "";
   return card(
     "spread",
-    title,
+    label,
     legend(...series.map(({ color, layer }) => swatch(color, layer))),
-    drawing((width) => drawCurves(width, { label: title, series, format: percent, describe })),
-    note("How far a group's mean lies from that of all groups, in standard deviations."),
+    drawing((width) => drawChart(width, chart)),
+    note(`How far a group's mean lies from that of all groups, in standard deviations.${which}`),
   );
 }

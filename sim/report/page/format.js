@@ -6,14 +6,15 @@ const percent = (part) => (part === null ? "n/a" : `${digits(100 * part)}%`);
 const rate = (value) => (value >= 100 ? count(value) : digits(value));
 
 /** `units` starts with the unit of `value`, and each next one is `base` times as large. */
-function scaled(value, base, units) {
+function scaled(value, base, units, places = 3) {
   let step = 0;
   for (; value >= base - 0.5 && step + 1 < units.length; step++) value /= base;
-  return `${value >= 1000 ? Math.round(value) : digits(value)} ${units[step]}`;
+  return `${value >= 1000 ? Math.round(value) : digits(value, places)} ${units[step]}`;
 }
 
 const bytes = (value) => scaled(value, 1024, ["B", "KiB", "MiB", "GiB", "TiB", "PiB"]);
-const seconds = (value) => (value ? scaled(value * 1e9, 1000, ["ns", "µs", "ms", "s"]) : "0");
+const seconds = (value, places) =>
+  value ? scaled(value * 1e9, 1000, ["ns", "us", "ms", "s"], places) : "0 s";
 
 /** About `wanted` round values from `low` to `high`. */
 function roundTicks(low, high, wanted) {
@@ -25,6 +26,13 @@ function roundTicks(low, high, wanted) {
   return range(Math.floor(high / step + 1e-9) - first + 1).map((i) => (first + i) * step);
 }
 
+/** "+12%" from `before` to `after`; empty if there is nothing to compare. */
+function change(before, after) {
+  if (!before || after === null || before === after) return "";
+  return `${after > before ? "+" : "−"}${percent(Math.abs(after / before - 1))}`;
+}
+
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const range = (length) => Array.from({ length }, (_, i) => i);
 const greatest = (values) => values.reduce((a, b) => Math.max(a, b), -Infinity);
 const least = (values) => values.reduce((a, b) => Math.min(a, b), Infinity);

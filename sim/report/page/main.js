@@ -1,43 +1,63 @@
 // Puts the page together.
 
-const KIND_TITLES = { run: "Training run", predict: "Prediction", sweep: "Sweep" };
+const KIND_TITLES = { run: "Training run", predict: "Prediction" };
+const HINT =
+  "For the figures in a picture, point at it or tap it; or reach it with Tab and use the arrow keys.";
 
-function header({ kind, op, machine, file, status }) {
-  const subject = op ?? KIND_TITLES[kind];
-  const slices = machine?.slices > 1 ? `${machine.slices} slices of ` : "";
-  const title = machine ? `${subject} on ${slices}${machine.name}` : subject;
+function titleOf({ kind, op, machine, pod, rows, infeasible }) {
+  if (machine)
+    return `${op ?? KIND_TITLES[kind]} on ${pod.slices > 1 ? `${pod.slices} slices of ` : ""}${machine.name}`;
+  const keys = Object.keys((rows?.[0] ?? infeasible?.[0])?.settings ?? {});
+  return keys.length ? `Sweep over ${keys.join(", ")}` : "Sweep";
+}
+
+const fileLine = ({ file, status }) => [
+  file,
+  status !== "complete" && html("b", { class: "alert" }, ` · ${status}`),
+];
+
+function header(title, ...source) {
   document.title = `${title} · podsim`;
-  const warning = status !== "complete" && html("b", { class: "alert" }, ` · ${status}`);
   return html(
     "header",
     {},
     html("h1", {}, title),
-    html("p", { class: "note" }, `podsim · ${file}`, warning),
+    html("p", { class: "note" }, "podsim · ", source),
+    note(HINT),
   );
 }
 
 function machineFigures(data) {
-  const [busiest] = data.busiest_links;
+  const isKnown = (key) => Number.isFinite(data[key]);
   return [
-    ["step time", seconds(data.step_seconds)],
+    [data.is_lower_bound ? "step time, at least" : "step time", seconds(data.step_seconds)],
     data.step_seconds > 0 && [
-      "communication",
+      "exposed communication",
       percent(data.communication_seconds / data.step_seconds),
     ],
-    ["replicas", count(data.replicas)],
-    busiest && ["on the busiest link", bytes(busiest.bytes)],
-    data.steps > 0 && ["last loss", digits(data.last_loss, 4)],
-    "eval_accuracy" in data && ["accuracy", percent(data.eval_accuracy)],
+    isKnown("mfu")
+      ? ["MFU", percent(data.mfu)]
+      : data.utilization > 0 && ["of peak FLOP/s", percent(data.utilization)],
+    isKnown("tokens_per_second") && ["tokens a second", rate(data.tokens_per_second)],
+    isKnown("days") && ["days", digits(data.days)],
+    isKnown("cost") && ["cost", rate(data.cost)],
+    !data.machine.has_named_mesh && ["replicas", count(data.replicas)],
+    data.steps > 0 && [
+      "last loss",
+      data.last_loss === null ? "not finite" : digits(data.last_loss, 4),
+    ],
+    isKnown("eval_accuracy") && ["accuracy", percent(data.eval_accuracy)],
     !data.memory.fits && ["HBM", alarm("does not fit")],
   ];
 }
 
-function sweepFigures({ rows, infeasible }) {
+function sweepFigures({ rows, row_count: ranked, infeasible_count: infeasible }) {
+  const best = rows?.[0];
   return [
-    ["ranked", count(rows.length)],
-    ["infeasible", count(infeasible.length)],
-    rows[0] && ["step time of the best", seconds(rows[0].step_seconds)],
-    rows[0] && ["its examples a second", rate(rows[0].examples_per_second)],
+    ["ranked", count(ranked)],
+    ["infeasible", count(infeasible)],
+    best && ["step time of the best", seconds(best.step_seconds)],
+    best?.examples_per_second > 0 && ["its examples a second", rate(best.examples_per_second)],
   ];
 }
 
@@ -47,83 +67,91 @@ function tiles(figures) {
   return html("div", { class: "tiles" }, figures.filter(Boolean).map(tile));
 }
 
-/** The two maps, and the choices of slice and planes that they share. */
-function podCard(data) {
-  const pod = new Pod(data);
-  const shown = { w: pod.isFlat ? pod.extent.lastIndexOf(1) : 2, only: null };
-  const layOut = (width) => new Planes(pod, shown.w, shown.only, width);
-  const maps = html(
-    "div",
-    { class: "pair" },
-    placementFigure(pod, layOut),
-    trafficFigure(pod, layOut, data.step_seconds),
+function outputsCard({ outputs }) {
+  if (!(outputs?.length > 1)) return null;
+  const [titles, ...rows] = outputs;
+  const columns = titles.map((title, i) => [title, i > 2 ? "number" : "", (row) => row[i]]);
+  return card("outputs", "Outputs", null, table(columns, rows, 20));
+}
+
+const sideBySide = (...cards) => cards.some(Boolean) && html("div", { class: "pair cards" }, cards);
+
+const settingsCard = (title, text) =>
+  html(
+    "details",
+    { class: "card" },
+    html("summary", {}, title),
+    text ? html("pre", {}, text) : note("They are too long for this page."),
   );
-  const onchange = ({ target }) =>
-    show(shown.w, target.selectedIndex ? target.selectedIndex - 1 : null);
-  const planeList = html("select", { "aria-label": "Plane", onchange });
-  const show = (w, only) => {
-    Object.assign(shown, { w, only });
-    const names = ["all planes", ...range(pod.extent[w]).map((plane) => `${AXES[w]} = ${plane}`)];
-    planeList.replaceChildren(...names.map((name) => html("option", {}, name)));
-    planeList.selectedIndex = only === null ? 0 : only + 1;
-    maps.classList.toggle("stacked", only === null && pod.sliceChips > (pod.isFlat ? 1024 : 64));
-    redraw(maps);
-  };
-  show(shown.w, null);
-  const axes = choices("cut along", AXES, AXES[shown.w], (name) => show(AXES.indexOf(name), null));
-  const [, description] = data.facts.find(([label]) => label === "pod");
-  const showSlice = ({ target }) => {
-    pod.shownSlice = target.selectedIndex;
-    redraw(maps);
-  };
-  const sliceList = html(
-    "select",
-    { "aria-label": "Slice", onchange: showSlice },
-    range(pod.slices).map((slice) => html("option", {}, `slice ${slice}`)),
-  );
-  return card("pod", description, [pod.slices > 1 && sliceList, !pod.isFlat && axes, !pod.isFlat && planeList], maps);
-}
 
-function outputsCard({ outputs = [] }) {
-  const columns = [
-    ...["name", "dtype", "shape"].map((key) => [key, "", (row) => row[key]]),
-    ...["min", "mean", "max"].map((key) => [key, "number", (row) => digits(row[key], 6)]),
-  ];
-  return outputs.length > 0 && card("outputs", "Outputs", null, table(columns, outputs, 20));
-}
-
-function machineSections(data) {
-  const curves = [lossCard(data), spreadCard(data)].filter(Boolean);
-  return [
-    tiles(machineFigures(data)),
-    podCard(data),
-    curves.length > 0 && html("div", { class: "pair cards" }, curves),
-    timelineCard(data),
-    outputsCard(data),
-  ];
-}
-
-function redraw(root) {
-  if (root.isConnected) for (const box of root.querySelectorAll(".drawing")) box.redraw();
-}
-
-function main() {
-  const data = JSON.parse(document.getElementById("data").textContent);
-  const root = fill(document.querySelector("main"), {}, [
-    header(data),
-    data.machine
-      ? machineSections(data)
-      : [tiles(sweepFigures(data)), rankingCard(data), infeasibleCard(data)],
-    card("facts", "Summary", null, factList(data.facts)),
-    html(
-      "details",
-      { class: "card" },
-      html("summary", {}, "Settings"),
-      html("pre", {}, data.config),
+/** Fills `root` with all there is to see of one result. */
+async function showResult(root, data) {
+  const view = data.machine && (await podView(data));
+  const sections = data.machine
+    ? [
+        tiles(machineFigures(data)),
+        sideBySide(data.step_seconds > 0 && timeCard(data), memoryCard(data)),
+        faultsCard(data, view),
+        sideBySide(lossCard(data), accuracyCard(data), spreadCard(data)),
+        timelineCard(data, (entry) => view?.select(entry)),
+        view?.card ?? card("pod", "Pod", null, tooLarge("so many cores", "cores")),
+        outputsCard(data),
+      ]
+    : [tiles(sweepFigures(data)), tradeOffCard(data), rankingCard(data), infeasibleCard(data)];
+  const settings =
+    "best_config" in data
+      ? settingsCard(
+          `Settings of the best: ${rowName(data.rows?.[0] ?? { settings: {} })}`,
+          data.best_config,
+        )
+      : settingsCard("Settings", data.config);
+  root.replaceChildren(
+    ...[...sections, card("facts", "Summary", null, factList(data.facts)), settings].filter(
+      Boolean,
     ),
-  ]);
+  );
   redraw(root);
-  addEventListener("resize", () => redraw(root));
+  view?.show({});
+}
+
+async function prepare(data) {
+  const buckets = await unpack(data.loss, Float32Array);
+  return {
+    ...data,
+    entryList: Object.values(data.entries ?? {}),
+    losses: buckets && new Losses(buckets, data.steps),
+  };
+}
+
+async function main() {
+  const data = JSON.parse(document.getElementById("data").textContent);
+  const results = await Promise.all([data, data.other].filter(Boolean).map(prepare));
+  const [first, second] = results;
+  const root = document.querySelector("main");
+  const detail = html("div", { class: "sections" });
+  if (second) {
+    const which = choices("show", ["A", "B"], "A", (name) =>
+      showResult(detail, name === "A" ? first : second),
+    );
+    fill(root, {}, [
+      header(
+        `A: ${titleOf(first)}. B: ${titleOf(second)}`,
+        "A is ",
+        ...fileLine(first),
+        ", B is ",
+        ...fileLine(second),
+      ),
+      comparisonSections(results, data.changes),
+      html("div", { id: "which" }, titleBar("h2", "One result in full", which)),
+    ]);
+    redraw(root);
+  } else {
+    root.append(header(titleOf(first), ...fileLine(first)));
+  }
+  await showResult(root.appendChild(detail), first);
+  let width = innerWidth; // A phone also resizes its window when it scrolls.
+  addEventListener("resize", () => width !== (width = innerWidth) && redraw(root));
+  root.setAttribute("aria-busy", false);
 }
 
 main();

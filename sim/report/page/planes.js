@@ -1,114 +1,116 @@
-// A pod, and its chips laid out on the page plane by plane.
+// The chips round one of them, laid out on the page plane by plane.
 
-const AXES = ["x", "y", "z"];
-
-/** Of a core or a link. One that is missing or has failed has a speed of 0. */
-const isSlow = ({ speed }) => speed > 0 && speed !== 1;
-
-class Pod {
-  constructor({ machine, cores_per_replica: coresPerReplica, group_sizes: sizes, replicas }) {
-    const { extent, slices, cores_per_chip: coresPerChip } = machine;
-    Object.assign(this, { extent, slices, coresPerChip, coresPerReplica, replicas });
-    this.shownSlice = 0;
-    this.sliceChips = extent[0] * extent[1] * extent[2];
-    // Batch-norm layers may differ in the size of their groups. One size is shown at a time.
-    this.groupSizes = sizes.filter((size) => size > 1 && size < replicas);
-    this.groupSize = this.groupSizes[0] ?? replicas;
-    this.chips = range(slices * this.sliceChips).map((id) => {
-      const at = [
-        id % extent[0],
-        Math.floor(id / extent[0]) % extent[1],
-        Math.floor(id / extent[0] / extent[1]) % extent[2],
-      ];
-      const slice = Math.floor(id / this.sliceChips);
-      const suffix = slices > 1 ? `,${slice}` : ""; // Ends the names of it and of its cores.
-      return { at, slice, suffix, name: `${at}${suffix}`, cores: [], ports: [] };
-    });
-    this.cores = machine.cores.map(([task, speed], id) => {
-      const chip = this.chips[Math.floor(id / coresPerChip)];
-      const core = { chip, index: id % coresPerChip, task, speed, replica: null };
-      chip.cores.push(core);
-      return core;
-    });
-    this.placed = machine.placed.map((id, place) => {
-      const replica = Math.floor(place / coresPerReplica);
-      return Object.assign(this.cores[id], { replica, logical: place % coresPerReplica });
-    });
-    this.links = machine.links.map((row) => this.#addLink(row, machine.link_bytes_per_second));
-  }
-
-  groupOf({ replica }) {
-    return Math.floor(replica / this.groupSize);
-  }
-
-  #addLink([from, to, port, speed, load], bytesPerSecond) {
-    const [source, target] = [this.chips[from], this.chips[to]];
-    const [axis, sign] = [port >> 1, port & 1 ? -1 : 1];
-    const wraps = source.at[axis] === (sign > 0 ? this.extent[axis] - 1 : 0);
-    const twists = source.at.some((place, other) => other !== axis && place !== target.at[other]);
-    const name = `${source.name}:${sign > 0 ? "+" : "-"}${AXES[axis]}`;
-    const busySeconds = load ? load / (speed * bytesPerSecond) : 0;
-    source.ports[port] = {
-      name,
-      source,
-      target,
-      port,
-      axis,
-      sign,
-      wraps,
-      twists,
-      speed,
-      load,
-      busySeconds,
-    };
-    return source.ports[port];
-  }
-
-  get isFlat() {
-    return this.extent.includes(1);
-  }
-
-  /** The cores of `length` replicas from `first` on. */
-  coresOf(first, length = 1) {
-    return this.placed.slice(first * this.coresPerReplica, (first + length) * this.coresPerReplica);
-  }
-}
-
-/** Axis `u` runs right and `v` down, and each plane is one value of `w`. Lengths are in pixels. */
+/** Axis `u` runs right and `v` down. A plane is one value of `w` in one slice. Lengths are in
+ * pixels. */
 class Planes {
   static #GAP = 14;
   static #TITLE = 26;
-  static #TICKS = 18;
+  static #TICKS = 24;
   static #MARGIN = 0.4; // In pitches, on each side: room for the wraparound links.
-  static #MIN_PITCH = 9;
+  static #MIN_PITCH = 8;
   static #LOOP_PITCH = 36;
   static #MAX_PITCH = 120;
+  static #MOST_CHIPS = 4096;
+  static #MOST_PLANES = 32;
 
-  /** `only` is the one plane to show, or null for all. */
-  constructor(pod, w, only, width) {
+  /** `view` has the axis `w`, the chip at the `centre`, and a `zoom`: 0 for all the planes that there
+   * is room for, and then for one plane, of which each further step shows half as much each way. */
+  constructor(pod, { w, centre, zoom }, width) {
     const [u, v] = [0, 1, 2].filter((axis) => axis !== w);
-    Object.assign(this, { pod, u, v, w, shown: only === null ? range(pod.extent[w]) : [only] });
-    const chips = this.shown.length * pod.extent[u] * pod.extent[v];
-    const height = Math.min(1400, (chips > 32 ? 540 : 380) + chips / 4);
-    const options = this.shown.map((_, i) => this.#fit(i + 1, width, height));
-    Object.assign(
-      this,
-      options.reduce((a, b) => (b.pitch > a.pitch ? b : a)),
+    Object.assign(this, { pod, u, v, w });
+    const at = pod.at(centre);
+    const across = Math.floor((width - Planes.#TICKS) / Planes.#MIN_PITCH - 2 * Planes.#MARGIN);
+    const longest = Math.min(Math.max(pod.extent[u], pod.extent[v]), across, 64);
+    const side = Math.max(Math.ceil(longest / 2 ** Math.max(zoom - 1, 0)), 2);
+    this.size = [u, v].map((axis) => Math.min(pod.extent[axis], side));
+    this.first = [u, v].map((axis, i) =>
+      clamp(at[axis] - (this.size[i] >> 1), 0, pod.extent[axis] - this.size[i]),
     );
-    this.pitch = Math.max(Planes.#MIN_PITCH, Math.floor(this.pitch));
-    this.box = [u, v].map((axis) => (pod.extent[axis] + 2 * Planes.#MARGIN) * this.pitch);
+    this.planeCount = pod.extent[w] * pod.slices;
+    const room = Math.min(Planes.#MOST_CHIPS / this.size[0] / this.size[1], Planes.#MOST_PLANES);
+    const shown = zoom > 0 ? 1 : clamp(Math.floor(room), 1, this.planeCount);
+    const first = Math.min(
+      Math.floor(this.#planeOf(centre) / shown) * shown,
+      this.planeCount - shown,
+    );
+    this.shown = range(shown).map((i) => first + i);
+    this.#arrange(width);
+  }
+
+  #arrange(width) {
+    const chips = this.shown.length * this.size[0] * this.size[1];
+    const height = Math.min(1400, (chips > 32 ? 540 : 380) + chips / 4);
+    const [spanU, spanV] = this.size.map((side) => side + 2 * Planes.#MARGIN);
+    const options = this.shown.map((_, i) => {
+      const [columns, rows] = [i + 1, Math.ceil(this.shown.length / (i + 1))];
+      const across = ((width + Planes.#GAP) / columns - Planes.#TICKS - Planes.#GAP) / spanU;
+      const down = (height / rows - Planes.#TITLE - Planes.#TICKS) / spanV;
+      // On a narrow screen the planes go on downward, and are not squeezed.
+      const least = width < 500 ? 14 : Planes.#MIN_PITCH;
+      return { columns, rows, pitch: Math.min(across, Math.max(down, least), Planes.#MAX_PITCH) };
+    });
+    const best = options.reduce((a, b) => (b.pitch >= a.pitch ? b : a));
+    Object.assign(this, best, { pitch: Math.floor(best.pitch) });
+    this.box = [spanU * this.pitch, spanV * this.pitch];
     this.stride = [
       this.box[0] + Planes.#TICKS + Planes.#GAP,
       this.box[1] + Planes.#TITLE + Planes.#TICKS,
     ];
   }
 
-  #fit(columns, width, height) {
-    const rows = Math.ceil(this.shown.length / columns);
-    const span = (axis) => this.pod.extent[axis] + 2 * Planes.#MARGIN;
-    const across = (width / columns - Planes.#TICKS - Planes.#GAP) / span(this.u);
-    const down = (height / rows - Planes.#TITLE - Planes.#TICKS) / span(this.v);
-    return { columns, rows, pitch: Math.min(across, down, Planes.#MAX_PITCH) };
+  get isWhole() {
+    return this.size[0] === this.pod.extent[this.u] && this.size[1] === this.pod.extent[this.v];
+  }
+
+  get canZoomIn() {
+    return this.shown.length > 1 || Math.max(...this.size) > 2;
+  }
+
+  #planeOf(chip) {
+    const at = this.pod.at(chip);
+    return at[3] * this.pod.extent[this.w] + at[this.w];
+  }
+
+  #chipAt(plane, placeU, placeV) {
+    const at = [0, 0, 0, Math.floor(plane / this.pod.extent[this.w])];
+    [at[this.u], at[this.v], at[this.w]] = [placeU, placeV, plane % this.pod.extent[this.w]];
+    return this.pod.chipAt(at);
+  }
+
+  /** The chip so far right, down and through the planes from another, within the pod. */
+  chipBeyond(chip, right, down, through) {
+    const { extent } = this.pod;
+    const at = this.pod.at(chip);
+    return this.#chipAt(
+      clamp(this.#planeOf(chip) + through, 0, this.planeCount - 1),
+      clamp(at[this.u] + right, 0, extent[this.u] - 1),
+      clamp(at[this.v] + down, 0, extent[this.v] - 1),
+    );
+  }
+
+  get chips() {
+    return this.shown.flatMap((plane) =>
+      range(this.size[0] * this.size[1]).map((i) =>
+        this.#chipAt(
+          plane,
+          this.first[0] + (i % this.size[0]),
+          this.first[1] + Math.floor(i / this.size[0]),
+        ),
+      ),
+    );
+  }
+
+  get linksInPlane() {
+    return this.chips
+      .flatMap((chip) => this.pod.linksOf(chip))
+      .filter(({ axis }) => axis !== this.w);
+  }
+
+  shows(chip) {
+    const at = this.pod.at(chip);
+    const isInside = (axis, i) =>
+      at[axis] >= this.first[i] && at[axis] < this.first[i] + this.size[i];
+    return this.#planeOf(chip) - this.shown[0] in this.shown && [this.u, this.v].every(isInside);
   }
 
   #corner(slot) {
@@ -116,21 +118,14 @@ class Planes {
     return [column * this.stride[0] + Planes.#TICKS, row * this.stride[1] + Planes.#TITLE];
   }
 
-  #slot(chip) {
-    return chip.at[this.w] - this.shown[0];
-  }
-
-  shows(chip) {
-    return chip.slice === this.pod.shownSlice && this.#slot(chip) in this.shown;
-  }
-
   /** The point that lies `du` and `dv` pitches from a chip's centre. */
   point(chip, du = 0, dv = 0) {
-    const [x, y] = this.#corner(this.#slot(chip));
+    const [x, y] = this.#corner(this.#planeOf(chip) - this.shown[0]);
+    const at = this.pod.at(chip);
     const inset = Planes.#MARGIN + 0.5;
     return [
-      x + (chip.at[this.u] + inset + du) * this.pitch,
-      y + (chip.at[this.v] + inset + dv) * this.pitch,
+      x + (at[this.u] - this.first[0] + inset + du) * this.pitch,
+      y + (at[this.v] - this.first[1] + inset + dv) * this.pitch,
     ];
   }
 
@@ -146,45 +141,49 @@ class Planes {
     const column = Math.floor(x / this.stride[0]);
     const slot = Math.floor(y / this.stride[1]) * this.columns + column;
     if (column >= this.columns || !(slot in this.shown)) return null;
-    const at = [];
-    at[this.w] = this.shown[slot];
-    const [du, dv] = [this.u, this.v].map((axis, i) => {
-      const place = ([x, y][i] - this.#corner(slot)[i]) / this.pitch - Planes.#MARGIN - 0.5;
-      at[axis] = Math.min(Math.max(Math.round(place), 0), this.pod.extent[axis] - 1);
-      return place - at[axis];
-    });
+    const places = [x, y].map(
+      (at, i) => (at - this.#corner(slot)[i]) / this.pitch - Planes.#MARGIN - 0.5,
+    );
+    const nearest = places.map((place, i) => clamp(Math.round(place), 0, this.size[i] - 1));
+    const [du, dv] = places.map((place, i) => place - nearest[i]);
     if (Math.max(Math.abs(du), Math.abs(dv)) > 0.5 + Planes.#MARGIN) return null;
-    const [sideX, sideY] = this.pod.extent;
-    const first = this.pod.shownSlice * this.pod.sliceChips;
-    return { chip: this.pod.chips[first + at[0] + sideX * (at[1] + sideY * at[2])], du, dv };
-  }
-
-  get linksInPlane() {
-    return this.pod.links.filter((link) => link.axis !== this.w && this.shows(link.source));
+    const chip = this.#chipAt(
+      this.shown[slot],
+      ...nearest.map((place, i) => place + this.first[i]),
+    );
+    return { chip, du, dv };
   }
 
   #frame(plane, slot) {
+    const { extent, slices } = this.pod;
     const [x, y] = this.#corner(slot);
-    const every = 2 ** Math.max(0, Math.ceil(Math.log2(36 / this.pitch)));
-    const ticks = (axis) => range(this.pod.extent[axis]).filter((i) => i % every === 0);
-    const along = (i) => (i + Planes.#MARGIN + 0.5) * this.pitch;
-    const title = this.pod.isFlat
-      ? `${AXES[this.u]} across, ${AXES[this.v]} down`
-      : `${AXES[this.w]} = ${plane}`;
+    const every = 2 ** Math.max(0, Math.ceil(Math.log2(30 / this.pitch)));
+    const ticks = (i) => range(this.size[i]).filter((place) => place % every === 0);
+    const along = (place) => (place + Planes.#MARGIN + 0.5) * this.pitch;
+    const title = [
+      slices > 1 && `slice ${Math.floor(plane / extent[this.w])}`,
+      extent[this.w] > 1 && `${AXES[this.w]} = ${plane % extent[this.w]}`,
+    ];
+    const [below, right] = [y + this.box[1] + 12, x + this.box[0]];
     return [
       svg("rect", { class: "well", x, y, width: this.box[0], height: this.box[1], rx: 6 }),
-      svg("text", { x, y: y - 5 }, title),
-      ...ticks(this.u).map((i) =>
-        svg("text", { class: "middle", x: x + along(i), y: y + this.box[1] + 12 }, `${i}`),
+      svg("text", { class: "plane", x, y: y - 5 }, title.filter(Boolean).join(", ")),
+      svg("text", { class: "axis end", x: right, y: below + 7 }, `${AXES[this.u]} →`),
+      svg("text", { class: "axis end", x: x - 3, y: y - 4 }, `${AXES[this.v]}↓`),
+      ...ticks(0).map((i) =>
+        svg("text", { class: "middle", x: x + along(i), y: below }, `${this.first[0] + i}`),
       ),
-      ...ticks(this.v).map((i) => svg("text", { class: "end", x: x - 3, y: y + along(i) }, `${i}`)),
+      ...ticks(1).map((i) =>
+        svg("text", { class: "end", x: x - 3, y: y + along(i) }, `${this.first[1] + i}`),
+      ),
     ];
   }
 
   /** A loop back to the far side where there is room and the link stays in line; else a tail. */
   #wraparound(link) {
     const at = (along, aside) => points([this.linkPoint(link, along, aside)]);
-    if (this.pitch < Planes.#LOOP_PITCH || link.twists) return `M${at(0.5)} ${at(0.88)}`;
+    if (this.pitch < Planes.#LOOP_PITCH || link.twists || !this.isWhole)
+      return `M${at(0.5)} ${at(0.88)}`;
     if (link.sign < 0) return "";
     const far = 1 - this.pod.extent[link.axis];
     const lane = -0.43;
@@ -194,22 +193,16 @@ class Planes {
     );
   }
 
-  /** The frames and wraparound links, then `layers`. `describe` turns what `locate` gives into
-   * {title, facts, focus, kin}, whose last two are outlines to draw; or null. */
-  draw(label, layers, describe) {
+  /** The frames and wraparound links, then `layers`. `items` is as `explorable` takes it, but `at`
+   * gets what `locate` gives, and `describe` adds two outlines to draw: `focus` and `kin`. */
+  draw(label, layers, items) {
     const wraps = this.linksInPlane
       .filter((link) => link.wraps)
       .map((link) => this.#wraparound(link));
     const outlines = ["kin", "focus"].map((name) => svg("path", { class: name }));
-    const outline = (found) =>
-      outlines.forEach((path) => path.setAttribute("d", found?.[path.classList[0]] ?? ""));
-    const size = {
-      width: this.columns * this.stride[0] - Planes.#GAP,
-      height: this.rows * this.stride[1],
-    };
     const picture = svg(
       "svg",
-      { ...size, role: "img", "aria-label": label },
+      { width: this.columns * this.stride[0] - Planes.#GAP, height: this.rows * this.stride[1] },
       this.shown.map((plane, slot) => this.#frame(plane, slot)),
       svg("path", {
         class: this.pitch < Planes.#LOOP_PITCH ? "wrap small" : "wrap",
@@ -218,12 +211,14 @@ class Planes {
       ...layers,
       outlines,
     );
-    const hover = (x, y) => {
+    const at = (x, y) => {
       const place = this.locate(x, y);
-      const found = place && describe(place);
-      outline(found);
-      return found;
+      return place && items.at(place);
     };
-    return onHover(picture, hover, outline);
+    const mark = (item) => {
+      const found = item === null ? {} : items.describe(item);
+      for (const path of outlines) path.setAttribute("d", found[path.classList[0]] ?? "");
+    };
+    return explorable(picture, label, { ...items, at, mark });
   }
 }

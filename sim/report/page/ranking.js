@@ -1,65 +1,170 @@
 // The rows of a sweep.
 
-const STEP_PARTS = [
-  ["compute", "compute_seconds", "var(--compute)"],
-  ["exposed communication", "communication_seconds", "var(--collective)"],
-  ["waiting", "waiting_seconds", "var(--waiting)"],
+const ORDERS = {
+  step_seconds: "step time",
+  examples_per_second: "examples a second, since the global batch differs between rows",
+  tokens_per_second: "tokens a second",
+  cost: "the cost of the whole run",
+  unit_cost: "the cost of a million tokens or examples",
+};
+
+/** What the step time can be plotted against: [key, title, format], the most telling first. */
+const MEASURES = [
+  ["accuracy", "accuracy", percent],
+  ["cost", "cost", rate],
+  ["unit_cost", "cost of a million", rate],
+  ["hbm_bytes", "HBM a core", bytes],
+  ["chips", "chips", count],
 ];
 
 const settingText = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+const rowName = ({ settings }) => Object.values(settings).map(settingText).join(", ");
 const settingColumns = ([{ settings }]) =>
-  Object.keys(settings).map((key) => [key, "tight", (row) => settingText(row.settings[key])]);
+  Object.keys(settings).map((key) => [key, "setting", (row) => settingText(row.settings[key])]);
 
-function stepBar(row, longest) {
-  const parts = STEP_PARTS.map(([, key, color]) =>
-    html("i", { style: `width:${(100 * row[key]) / longest}%;background:${color}` }),
-  );
-  const facts = [
-    ...STEP_PARTS.map(([name, key]) => [name, seconds(row[key])]),
-    ["chips", count(row.chips)],
-    ["replicas", count(row.replicas)],
-    ["global batch", count(row.global_batch)],
-    ["HBM a core", bytes(row.hbm_bytes)],
-  ];
-  const title = Object.values(row.settings).map(settingText).join(", ");
-  return onHover(html("div", { class: "stack" }, parts), () => ({ title, facts }));
+function rowParts(row) {
+  const known = row.compute_seconds + row.communication_seconds + row.waiting_seconds;
+  return [
+    ["compute", row.compute_seconds, "var(--compute)"],
+    ["exposed communication", row.communication_seconds, "var(--collective)"],
+    ["pipeline bubble", row.step_seconds - known, "var(--bubble)"],
+    ["waiting", row.waiting_seconds, "var(--waiting)"],
+  ].filter(([, amount]) => amount > 1e-6 * row.step_seconds);
 }
 
-// A figure of a row, with its standard deviation if the row is a mean.
+const rowFacts = (row) => [
+  ...rowParts(row).map(([name, amount]) => [name, seconds(amount)]),
+  ["chips", count(row.chips)],
+  row.global_batch > 0 && ["global batch", count(row.global_batch)],
+  ["HBM a core", bytes(row.hbm_bytes)],
+];
+
+/** One word for a POSIX shell, whatever the text. */
+const shellWord = (text) =>
+  /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+
+/** Prices the row in full, or trains it again. */
+function rowCommand(file, row) {
+  const source = file.startsWith("-") ? `./${file}` : file;
+  const settings = Object.entries(row.settings).flatMap(([key, value]) =>
+    "loss" in row
+      ? ["--vary", `${key}=${JSON.stringify([value])}`]
+      : ["--set", `${key}=${JSON.stringify(value).replace(/^"([\w:,.=+-]+)"$/, "$1")}`],
+  );
+  const words = "loss" in row ? ["sweep", source, "--train"] : ["predict", source];
+  return ["podsim", ...words, ...settings].map(shellWord).join(" ");
+}
+
+function commandCell(command) {
+  const code = html("code", { class: "command" }, command);
+  const copy = ({ target }) => {
+    getSelection().selectAllChildren(code);
+    navigator.clipboard?.writeText(command).then(
+      () => (target.textContent = "copied"),
+      () => {},
+    );
+  };
+  return html("div", { class: "copyable" }, button("copy", copy), code);
+}
+
+/** A figure of a row, with its standard deviation if the row is a mean. */
 const withSpread = (key, format) => (row) =>
   format(row[key]) + (row[`${key}_std`] > 0 ? ` ± ${format(row[`${key}_std`])}` : "");
 
-function rankingCard({ rows, ranked_by: rankedBy, mean_over: meanOver, pending }) {
-  if (rows.length === 0) return null;
+function rankingCard({
+  file,
+  rows,
+  row_count: total,
+  ranked_by: order,
+  mean_over: meanOver,
+  pending,
+}) {
+  if (!rows?.length) return null;
   const longest = greatest(rows.map((row) => row.step_seconds));
+  const figure = (key, title, format) =>
+    Number.isFinite(rows[0][key]) && [title, "number", withSpread(key, format)];
+  const bar = (row) =>
+    explained(stackedBar(rowParts(row), longest), { title: rowName(row), facts: rowFacts(row) });
   const columns = [
     ["#", "number", (_, index) => `${index + 1}`],
     ...settingColumns(rows),
-    ["step", "number", withSpread("step_seconds", seconds)],
-    ["", "", (row) => stepBar(row, longest)],
-    ["examples/s", "number", (row) => rate(row.examples_per_second)],
-    ["a chip", "number", (row) => rate(row.examples_per_chip_second)],
-    "loss" in rows[0] && ["loss", "number", withSpread("loss", (loss) => digits(loss, 4))],
-    "loss" in rows[0] && ["accuracy", "number", withSpread("accuracy", percent)],
-    rows[0].evaluated_on && ["on data for", "tight", (row) => row.evaluated_on],
-    ["why", "note", (row) => row.reason],
+    figure("step_seconds", "step", seconds),
+    ["", "parts", bar],
+    figure("tokens_per_second", "tokens/s", rate) ||
+      figure("examples_per_second", "examples/s", rate),
+    figure("mfu", "MFU", percent) || figure("examples_per_chip_second", "a chip", rate),
+    figure("days", "days", digits),
+    figure("cost", "cost", rate) || figure("unit_cost", "cost of a million", rate),
+    figure("loss", "loss", (loss) => digits(loss, 4)),
+    figure("accuracy", `accuracy on ${rows[0].evaluated_on} data`, percent),
   ];
+  const remarkOn = (row) => [note(row.reason), commandCell(rowCommand(file, row))];
   const rule = [
-    rankedBy === "step_seconds"
-      ? "Ranked by step time."
-      : "Ranked by examples a second, since the global batch differs between rows.",
+    `Ranked by ${ORDERS[order] ?? order}.`,
     meanOver && `Each row is the mean ± standard deviation over ${meanOver}.`,
     pending && `Not yet evaluated: ${count(pending)}.`,
-  ]
-    .filter(Boolean)
-    .join(" ");
-  const parts = STEP_PARTS.filter(([, key]) => rows.some((row) => row[key] > 0));
-  const key = legend(...parts.map(([name, , color]) => swatch(color, name)));
-  return card("ranking", "Ranking", key, note(rule), table(columns.filter(Boolean), rows, 40));
+    rows.length < total && `These are the best ${count(rows.length)} of ${count(total)}.`,
+  ];
+  const parts = new Map(rows.flatMap(rowParts).map(([name, , color]) => [name, color]));
+  const key = legend(...[...parts].map(([name, color]) => swatch(color, name)));
+  return card(
+    "ranking",
+    "Ranking",
+    key,
+    note(rule.filter(Boolean).join(" ")),
+    table(columns, rows, 10, remarkOn),
+  );
 }
 
-function infeasibleCard({ infeasible }) {
-  if (infeasible.length === 0) return null;
+function tradeOffCard({ rows }) {
+  const measures = MEASURES.filter(
+    ([key]) => rows?.length > 1 && rows.every((row) => Number.isFinite(row[key])),
+  );
+  if (measures.length === 0) return null;
+  let [chosen] = measures;
+  const cursor = { index: 0 };
+  const picture = drawing((width) => {
+    const [key, title, format] = chosen;
+    const samples = rows.map((row, index) => ({ x: row.step_seconds, y: row[key], row, index }));
+    const describe = ({ row, index }) => ({
+      title: `${index + 1}. ${rowName(row)}`,
+      facts: [
+        ["step", seconds(row.step_seconds)],
+        [title, format(row[key])],
+      ],
+    });
+    const series = [
+      { color: "var(--compute)", samples, isScattered: true },
+      { color: "var(--alert)", samples: samples.slice(0, 1), isScattered: true },
+    ];
+    const across = { title: "step time", format: seconds };
+    return drawChart(width, {
+      label: `Step time against ${title}`,
+      series,
+      across,
+      up: { format },
+      describe,
+      cursor,
+    });
+  });
+  const titles = measures.map(([, title]) => title);
+  const control = choices("against", titles, titles[0], (title) => {
+    chosen = measures[titles.indexOf(title)];
+    picture.redraw();
+  });
+  return card(
+    "trade-off",
+    "Step time",
+    [legend(swatch("var(--alert)", "the best")), control],
+    picture,
+  );
+}
+
+function infeasibleCard({ infeasible, infeasible_count: total }) {
+  if (!infeasible?.length) return null;
   const columns = [...settingColumns(infeasible), ["cause", "note", (row) => row.cause]];
-  return card("infeasible", "Infeasible", null, table(columns, infeasible, 10));
+  const remark =
+    infeasible.length < total &&
+    note(`These are the first ${count(infeasible.length)} of ${count(total)}.`);
+  return card("infeasible", "Infeasible", null, remark, table(columns, infeasible, 10));
 }

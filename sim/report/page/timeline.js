@@ -1,90 +1,224 @@
 // One full step, entry by entry.
 
 const KIND_COLORS = {
+  pipeline: "var(--block)",
+  block: "var(--block)",
   compute: "var(--compute)",
   collective: "var(--collective)",
   copy: "var(--copy)",
+  "host transfer": "var(--copy)",
 };
-const LANE = { height: 30, gap: 6, left: 72, right: 24, axis: 22, most: 8 };
+const LANE = { gap: 3, right: 24, axis: 22 };
+const MOST_ZOOM = 256;
 
-function describeSpan(span, stepSeconds) {
-  const facts = [
-    ["starts at", seconds(span.start_seconds)],
-    ["takes", `${seconds(span.seconds)}, ${percent(span.seconds / stepSeconds)} of the step`],
-    span.repeat > 1 && ["repeats", count(span.repeat)],
-    span.waiting_seconds > 0 && ["waits", `${seconds(span.waiting_seconds)} for a slow core`],
-    span.op && [span.op, `${bytes(span.bytes)}, by ${span.algorithm}`],
-    span.op && ["groups", `${count(span.groups)} of ${count(span.group_size)} cores`],
-  ];
-  return { title: span.name, facts };
-}
+const holdsOthers = ({ kind }) => kind === "block" || kind === "pipeline";
+const entryKind = (entry) =>
+  entry.op ? `${entry.op} of ${bytes(entry.bytes)}, by ${entry.algorithm}` : entry.kind;
 
-function drawSpan(span, x, y, stepSeconds) {
-  const [left, right] = [x(span.start_seconds), x(span.start_seconds + span.seconds)];
-  const width = Math.max(right - left - 1, 0.75);
-  const waiting = span.waiting_seconds && (width * span.waiting_seconds) / span.seconds;
-  const letters = [...span.name];
-  const room = Math.floor((width - 8) / 6.4);
-  const label =
-    letters.length <= room ? span.name : room > 4 && `${letters.slice(0, room - 1).join("")}…`;
-  const bar = (from, length, color) =>
-    svg("rect", { x: from, y, width: length, height: LANE.height, rx: 3, style: `fill:${color}` });
-  const shape = svg(
-    "g",
-    { class: "span" },
-    bar(left, width, KIND_COLORS[span.kind]),
-    waiting > 0 && bar(left + width - waiting, waiting, "var(--waiting)"),
-    label && svg("text", { class: "on-bar", x: left + 5, y: y + LANE.height / 2 }, label),
-  );
-  return onHover(shape, () => describeSpan(span, stepSeconds));
-}
+const entryFacts = (entry, stepSeconds) => [
+  ["is", entryKind(entry)],
+  entry.op && [
+    "groups",
+    `${count(entry.groups)} of ${count(entry.group_size)} cores${entry.over && `, ${entry.over}`}`,
+  ],
+  ["takes", seconds(entry.seconds) + (entry.repeat > 1 ? ` in ${count(entry.repeat)} runs` : "")],
+  [
+    "exposed",
+    `${seconds(entry.exposed_seconds)}, ${percent(entry.exposed_seconds / stepSeconds)} of the step`,
+  ],
+  entry.waiting_seconds > 0 && ["waits", `${seconds(entry.waiting_seconds)} for a slow core`],
+];
 
-function drawTimeline(width, spans, stepSeconds) {
-  const x = (time) => LANE.left + ((width - LANE.left - LANE.right) * time) / stepSeconds;
-  const rows = [];
-  let top = 0;
-  for (const kind of Object.keys(KIND_COLORS)) {
-    const own = spans.filter((span) => span.kind === kind);
-    if (own.length === 0) continue;
-    const laneOf = ({ lane }) => lane % LANE.most;
-    const y = (span) => top + laneOf(span) * (LANE.height + LANE.gap);
-    rows.push(svg("text", { class: "end", x: LANE.left - 10, y: top + LANE.height / 2 }, kind));
-    rows.push(own.map((span) => drawSpan(span, x, y(span), stepSeconds)));
-    top += (greatest(own.map(laneOf)) + 1) * (LANE.height + LANE.gap);
+/** Each lane is {name, bars}, and its bars are in order of time. */
+function lanesOf({ entries, bars }) {
+  const lanes = new Map();
+  for (const [index, start, end, stage, lane] of bars) {
+    const entry = entries[index];
+    if (holdsOthers(entry) && stage >= 0) continue;
+    const order = [stage, Object.keys(KIND_COLORS).indexOf(entry.kind), lane];
+    const name = `${stage >= 0 ? `stage ${stage} ` : ""}${entry.kind}${lane ? ` ${lane + 1}` : ""}`;
+    if (!lanes.has(name)) lanes.set(name, { name, order, bars: [] });
+    lanes.get(name).bars.push({ entry, start, end });
   }
-  const ticks = roundTicks(0, stepSeconds, width / 120);
-  return svg(
-    "svg",
-    { width, height: top + LANE.axis, role: "img", "aria-label": "Timeline of one step" },
-    svg("path", {
-      class: "grid",
-      d: ticks.map((tick) => line([x(tick), 0], [x(tick), top])).join(""),
-    }),
-    ticks.map((tick) => svg("text", { class: "middle", x: x(tick), y: top + 14 }, seconds(tick))),
-    rows,
-  );
+  const compare = (a, b) => a.order.map((value, i) => value - b.order[i]).find(Boolean);
+  return [...lanes.values()].sort(compare);
 }
 
-function timelineCard({ spans, step_seconds: stepSeconds }) {
-  if (spans.length === 0 || !stepSeconds) return null;
-  let zoom = 1;
-  const picture = drawing((width) => drawTimeline(width * zoom, spans, stepSeconds));
-  const control = choices("zoom", ["1×", "4×", "16×"], "1×", (name) => {
-    zoom = parseInt(name, 10);
+class Timeline {
+  constructor(data, select) {
+    Object.assign(this, { select, stepSeconds: data.step_seconds, lanes: lanesOf(data), zoom: 1 });
+    this.cursor = { row: 0, bar: this.lanes[0].bars[0] };
+    this.pitch = this.lanes.length > 12 ? 19 : 30;
+    const names = this.lanes.map(({ name }) =>
+      html("div", { style: `height:${this.pitch}px` }, name),
+    );
+    this.picture = drawing((width) => this.#draw(width));
+    this.picture.classList.add("scroll");
+    this.element = html(
+      "div",
+      { class: "lanes" },
+      html("div", { class: "names" }, names),
+      this.picture,
+    );
+  }
+
+  /** Keeps what is in the middle there. */
+  zoomBy(factor) {
+    const { picture } = this;
+    const middle = (picture.scrollLeft + picture.clientWidth / 2) / this.length;
+    this.zoom = clamp(this.zoom * factor, 1, MOST_ZOOM);
     picture.redraw();
-  });
+    picture.scrollLeft = middle * this.length - picture.clientWidth / 2;
+  }
+
+  #x(time) {
+    return 12 + (this.length * time) / this.stepSeconds;
+  }
+
+  #box({ row, bar }) {
+    const width = this.#x(bar.end) - this.#x(bar.start);
+    return [
+      this.#x(bar.start),
+      row * this.pitch,
+      width > 3 ? width - 1 : Math.max(width, 0.75),
+      this.pitch - LANE.gap,
+    ];
+  }
+
+  #label(item) {
+    const [x, y, width, height] = this.#box(item);
+    const { name, repeat } = item.bar.entry;
+    const letters = [
+      ...(holdsOthers(item.bar.entry) && repeat > 1 ? `${name} ×${count(repeat)}` : name),
+    ];
+    const room = Math.floor((width - 8) / 6.4);
+    const text =
+      letters.length <= room ? letters.join("") : `${letters.slice(0, room - 1).join("")}…`;
+    return room > 4 && svg("text", { class: "on-bar", x: x + 5, y: y + height / 2 }, text);
+  }
+
+  #nearest(row, time) {
+    const distance = ({ start, end }) => Math.max(start - time, time - end, 0);
+    return { row, bar: this.lanes[row].bars.reduce((a, b) => (distance(b) < distance(a) ? b : a)) };
+  }
+
+  #itemAt(x, y) {
+    const row = Math.floor(y / this.pitch);
+    if (!(row in this.lanes)) return null;
+    const item = this.#nearest(row, ((x - this.#x(0)) / this.length) * this.stepSeconds);
+    const [left, , width] = this.#box(item);
+    return x > left - 3 && x < left + width + 3 ? item : null;
+  }
+
+  #move(right, down) {
+    const { row, bar } = this.cursor;
+    const { bars } = this.lanes[row];
+    this.cursor = down
+      ? this.#nearest(clamp(row + down, 0, this.lanes.length - 1), (bar.start + bar.end) / 2)
+      : { row, bar: bars[clamp(bars.indexOf(bar) + right, 0, bars.length - 1)] };
+    const [x] = this.#box(this.cursor);
+    const { picture } = this;
+    picture.scrollLeft = clamp(picture.scrollLeft, x + 60 - picture.clientWidth, x - 12);
+  }
+
+  #describe(item) {
+    const [x, y, , height] = this.#box(item);
+    const { entry } = item.bar;
+    const facts = [
+      ...entryFacts(entry, this.stepSeconds),
+      ["first starts at", seconds(entry.start_seconds)],
+    ];
+    return { title: entry.name, facts, point: [x, y + height] };
+  }
+
+  #draw(room) {
+    this.length = (room - 12 - LANE.right) * this.zoom;
+    const items = this.lanes.flatMap(({ bars }, row) => bars.map((bar) => ({ row, bar })));
+    const shapes = new Shapes();
+    for (const item of items) {
+      const [x, y, width, height] = this.#box(item);
+      const { kind, waiting_seconds: waiting, seconds: all } = item.bar.entry;
+      const busy = waiting > 0 ? width * (1 - waiting / all) : width;
+      shapes.add(KIND_COLORS[kind], rectangle(x, y, busy, height));
+      if (waiting > 0) shapes.add("var(--waiting)", rectangle(x + busy, y, width - busy, height));
+    }
+    const bottom = this.lanes.length * this.pitch;
+    const ticks = roundTicks(0, this.stepSeconds, Math.max(this.length / 110, 2));
+    const focus = svg("path", { class: "focus" });
+    const picture = svg(
+      "svg",
+      { width: this.#x(this.stepSeconds) + LANE.right, height: bottom + LANE.axis },
+      svg("path", {
+        class: "grid",
+        d: ticks.map((tick) => line([this.#x(tick), 0], [this.#x(tick), bottom])).join(""),
+      }),
+      ticks.map((tick) =>
+        svg(
+          "text",
+          { class: "middle", x: this.#x(tick), y: bottom + 14 },
+          seconds(tick, this.zoom > 8 ? 5 : 3),
+        ),
+      ),
+      shapes.paths(),
+      items.map((item) => this.#label(item)),
+      focus,
+    );
+    return explorable(picture, "Timeline of one step", {
+      at: (x, y) => this.#itemAt(x, y),
+      current: () => this.cursor,
+      move: (right, down) => this.#move(right, down),
+      describe: (item) => this.#describe(item),
+      mark: (item) => focus.setAttribute("d", item ? rectangle(...this.#box(item)) : ""),
+      choose: (item) => this.select((this.cursor = item).bar.entry),
+    });
+  }
+}
+
+function entryTable(data, select) {
   const columns = [
-    ["longest entries", "", ({ name }) => name],
-    [
-      "kind",
-      "",
-      (span) => (span.op ? `${span.op} of ${bytes(span.bytes)}, by ${span.algorithm}` : span.kind),
-    ],
-    ["time", "number", (span) => seconds(span.seconds)],
-    ["of the step", "number", (span) => percent(span.seconds / stepSeconds)],
+    ["entry", "", (entry) => button(entry.name, () => select(entry), { class: "link" })],
+    ["is", "", entryKind],
+    ["runs", "number", (entry) => count(entry.repeat)],
+    ["time", "number", (entry) => seconds(entry.seconds)],
+    ["exposed", "number", (entry) => seconds(entry.exposed_seconds)],
+    ["of the step", "number", (entry) => percent(entry.exposed_seconds / data.step_seconds)],
   ];
-  const waits = spans.some((span) => span.waiting_seconds > 0);
-  const controls = [waits && legend(swatch("var(--waiting)", "waiting for a slow core")), control];
-  const longest = [...spans].sort((a, b) => b.seconds - a.seconds);
-  return card("timeline", "One step", controls, picture, table(columns, longest, 5));
+  const costliest = data.entryList
+    .filter((entry) => !holdsOthers(entry))
+    .sort((a, b) => b.exposed_seconds - a.exposed_seconds || b.seconds - a.seconds);
+  return table(columns, costliest, 6);
+}
+
+/** `select` gets the entry that the reader chooses. */
+function timelineCard(data, select) {
+  if (!data.step_seconds) return null;
+  if (!data.bars?.length || !data.entries)
+    return card("timeline", "One step", null, tooLarge("so many entries", "timeline"));
+  const timeline = new Timeline(data, select);
+  const zoom = html(
+    "div",
+    { class: "choices" },
+    html("span", { class: "note" }, "zoom"),
+    button("+", () => timeline.zoomBy(2), { "aria-label": "zoom-in" }),
+    button("−", () => timeline.zoomBy(1 / 2), { "aria-label": "zoom-out" }),
+  );
+  const { entryList: entries } = data;
+  const remarks = [
+    "Choose a collective to see its groups and its links on the pod below.",
+    entries.some(({ kind, repeat }) => kind === "block" && repeat > 1) &&
+      "A repeated block is drawn as one iteration, stretched over the time of them all.",
+    data.bubble_seconds > 0 && "The gaps in a stage's lanes are the pipeline's bubble.",
+    entries.length < data.entry_count &&
+      `These are the ${count(entries.length)} longest of ${count(data.entry_count)} entries.`,
+  ];
+  const waits = entries.some((entry) => entry.waiting_seconds > 0);
+  const controls = [waits && legend(swatch("var(--waiting)", "waiting for a slow core")), zoom];
+  return card(
+    "timeline",
+    "One step",
+    controls,
+    timeline.element,
+    note(remarks.filter(Boolean).join(" ")),
+    entryTable(data, select),
+  );
 }

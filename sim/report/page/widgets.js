@@ -36,8 +36,45 @@ const ramp = (colors, from, to) => {
 };
 const legend = (...items) => html("div", { class: "legend" }, items);
 
-/** Hues a golden angle apart, so that neighbouring indices differ clearly. */
-const hue = (index) => (255 + (index % 55) * 137.508) % 360;
+/** A colour for each of a few dozen kinds: twelve hues, taken far apart, in three shades. */
+function kindColor(index) {
+  const shade = ["0.79 0.125", "0.66 0.15", "0.9 0.075"][Math.floor(index / 12) % 3];
+  return `oklch(${shade} ${(255 + 150 * (index % 12)) % 360})`;
+}
+
+const button = (label, onclick, attributes = {}) =>
+  html("button", { onclick, ...attributes }, label);
+
+/** A list to pick from. `choose` gets the index. */
+function menu(label, names, chosen, choose) {
+  const onchange = ({ target }) => choose(target.selectedIndex);
+  const options = names.map((name) => html("option", {}, name));
+  const list = html("select", { "aria-label": label, onchange }, options);
+  list.selectedIndex = chosen;
+  return list;
+}
+
+/** A box to type in. `submit` gets the text, when Enter is pressed. */
+function textBox(label, placeholder, submit) {
+  const onkeydown = ({ key, target }) => key === "Enter" && submit(target.value.trim());
+  const box = html("input", {
+    placeholder,
+    onkeydown,
+    enterkeyhint: "go",
+    size: placeholder.length,
+  });
+  return html("label", { class: "choices" }, html("span", { class: "note" }, label), box);
+}
+
+/** `parts` holds [name, amount, colour]. The bar's whole width stands for `whole`. */
+const stackedBar = (parts, whole) =>
+  html(
+    "div",
+    { class: "stack" },
+    parts.map(([, amount, color]) =>
+      html("i", { style: `width:${(100 * amount) / whole}%;background:${color}` }),
+    ),
+  );
 
 /** Buttons of which one is pressed. */
 function choices(label, names, chosen, choose) {
@@ -46,83 +83,72 @@ function choices(label, names, chosen, choose) {
       for (const each of buttons) each.setAttribute("aria-pressed", each.textContent === name);
       choose(name);
     };
-    return html("button", { "aria-pressed": name === chosen, onclick }, name);
+    return button(name, onclick, { "aria-pressed": name === chosen });
   });
   return html("div", { class: "choices" }, html("span", { class: "note" }, label), buttons);
 }
 
-/** `columns` holds [title, class, row => content]. Rows past `limit` wait behind a button. */
-function table(columns, rows, limit) {
-  const line = (row, index) =>
-    html(
-      "tr",
-      {},
-      columns.map(([, kind, cell]) => html("td", { class: kind }, cell(row, index))),
+/** `wanted` holds [title, class, row => content] for each column, or false. Rows past `limit` wait
+ * behind a button. `remarkOn(row)` gives a line to put under a row. */
+function table(wanted, rows, limit = rows.length, remarkOn = null) {
+  const columns = wanted.filter(Boolean);
+  const cells = (index) =>
+    columns.map(([title, kind, cell]) =>
+      html("td", { class: kind, "data-title": title }, cell(rows[index], index)),
     );
+  const lines = (index) => [
+    html("tr", { class: remarkOn ? "remarked" : "" }, cells(index)),
+    remarkOn &&
+      html(
+        "tr",
+        {},
+        html("td", { class: "remark", colspan: columns.length }, remarkOn(rows[index])),
+      ),
+  ];
   const head = html(
     "tr",
     {},
     columns.map(([title, kind]) => html("th", { class: kind }, title)),
   );
-  const body = html("tbody", {}, rows.slice(0, limit).map(line));
-  const onclick = ({ target }) => {
-    fill(
-      body,
-      {},
-      rows.slice(limit).map((row, index) => line(row, limit + index)),
-    );
+  const indices = range(rows.length);
+  const body = html("tbody", {}, indices.slice(0, limit).map(lines));
+  const showAll = ({ target }) => {
+    fill(body, {}, indices.slice(limit).map(lines));
     target.remove();
   };
-  const more = rows.length > limit && html("button", { onclick }, `Show all ${count(rows.length)}`);
+  const more = rows.length > limit && button(`Show all ${count(rows.length)}`, showAll);
   return html("div", { class: "scroll" }, html("table", {}, html("thead", {}, head), body), more);
 }
 
 /** A box that `draw(width)` fills, again whenever its width changes or `redraw` is called. */
 function drawing(draw) {
-  const box = html("div", { class: "scroll drawing" });
-  box.redraw = () => box.replaceChildren(...[draw(box.clientWidth)].flat());
+  const box = html("div", { class: "drawing" });
+  box.redraw = () => {
+    const hadFocus = box.contains(document.activeElement);
+    box.replaceChildren(...[draw(box.clientWidth)].flat().filter(Boolean));
+    if (hadFocus) box.querySelector("[tabindex]")?.focus({ preventScroll: true });
+  };
   return box;
 }
 
-const tooltip = document.getElementById("tooltip");
-
-/** `describe(x, y)` gives {title, facts} for a point of the element, or null. */
-function onHover(element, describe, leave = () => {}) {
-  const hide = () => {
-    tooltip.hidden = true;
-    leave();
-  };
-  const show = ({ clientX, clientY }) => {
-    const box = element.getBoundingClientRect();
-    const found = describe(clientX - box.left, clientY - box.top);
-    if (!found) return hide();
-    tooltip.replaceChildren(html("b", {}, found.title), factList(found.facts));
-    tooltip.hidden = false;
-    const beside = (at, size, room) =>
-      Math.max(0, at + 16 + size > room ? at - 16 - size : at + 16);
-    tooltip.style.left = `${beside(clientX, tooltip.offsetWidth, innerWidth)}px`;
-    tooltip.style.top = `${beside(clientY, tooltip.offsetHeight, innerHeight)}px`;
-  };
-  return fill(element, { onmousemove: show, onmouseleave: hide }, []);
+function redraw(root) {
+  if (root.isConnected) for (const box of root.querySelectorAll(".drawing")) box.redraw();
 }
 
-// Path data. One path for each colour keeps a pod of thousands of chips to a few dozen elements.
-
-const points = (corners) => corners.map(([x, y]) => `${x.toFixed(1)} ${y.toFixed(1)}`).join(" ");
-const line = (...corners) => `M${points(corners)}`;
-const polygon = (...corners) => `${line(...corners)}Z`;
-const rectangle = (x, y, w, h) => polygon([x, y], [x + w, y], [x + w, y + h], [x, y + h]);
-const square = (x, y, half) => rectangle(x - half, y - half, 2 * half, 2 * half);
-const cross = (x, y, half) =>
-  line([x - half, y - half], [x + half, y + half]) +
-  line([x - half, y + half], [x + half, y - half]);
-
-class Shapes extends Map {
-  add(color, outline) {
-    this.set(color, (this.get(color) ?? "") + outline);
-  }
-
-  paths() {
-    return [...this].map(([color, d]) => svg("path", { d, style: `fill:${color}` }));
-  }
+/** An array that the program packed, as `Type`; null if the page had no room for it. */
+async function unpack(text, Type) {
+  if (!text) return null;
+  const packed = new Blob([Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0))]);
+  const stream = packed.stream().pipeThrough(new DecompressionStream("deflate"));
+  return new Type(await new Response(stream).arrayBuffer());
 }
+
+/** The same for integers, each of which was stored less the one before. */
+async function unpackRunning(text) {
+  const values = await unpack(text, Int32Array);
+  for (let i = 1; i < values?.length; i++) values[i] += values[i - 1];
+  return values;
+}
+
+const tooLarge = (what, table) =>
+  note(`This page has no room for ${what}. "podsim inspect --table ${table}" lists them.`);

@@ -1,0 +1,41 @@
+/* The ranking of a page: the best `rows`, the first of the `infeasible`, and the best's settings.
+ */
+#include "sim/report/content.h"
+
+enum { MOST_ROWS = 2000 };
+
+static void shorten(podsim_page_content *content, const char *key, const char *count_key) {
+    json_t *rows = json_incref(json_object_get(content->object, key));
+    json_object_set_new(content->object, count_key,
+                        json_integer((json_int_t)json_array_size(rows)));
+    while (json_array_size(rows) > MOST_ROWS) json_array_remove(rows, json_array_size(rows) - 1);
+    json_object_set_new(content->object, key, podsim_page_afford(content, rows));
+}
+
+/* The caller frees *text. */
+static podsim_status write_settings(const podsim_view *view, const podsim_sweep_row *row,
+                                    char **text, podsim_error *err) {
+    podsim_status status = PODSIM_OK;
+    podsim_config *config = NULL;
+    PODSIM_CHECK(podsim_config_copy(view->config, &config, err));
+    PODSIM_CHECK(podsim_config_set(config, "sweep", "null", view->result.path, err));
+    for (int64_t key = 0; key < view->ranking.key_count; key++)
+        PODSIM_CHECK(podsim_config_set(config, view->ranking.keys[key], row->settings[key],
+                                       view->result.path, err));
+    status = podsim_config_write(config, text, err);
+done:
+    podsim_config_destroy(config);
+    return status;
+}
+
+podsim_status podsim_page_add_sweep(podsim_page_content *content, podsim_error *err) {
+    shorten(content, "rows", "row_count");
+    shorten(content, "infeasible", "infeasible_count");
+    if (content->view->ranking.feasible_count == 0) return PODSIM_OK;
+    char *text = NULL;
+    PODSIM_TRY(write_settings(content->view, content->view->ranking.rows, &text, err));
+    json_object_set_new(content->object, "best_config",
+                        podsim_page_afford(content, podsim_json_text(text)));
+    free(text);
+    return PODSIM_OK;
+}

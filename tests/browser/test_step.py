@@ -1,0 +1,154 @@
+"""What the page says of a step: its parts, its faults and its timeline."""
+
+import itertools
+import json
+import subprocess
+
+import h5py
+import numpy as np
+import pytest
+from conftest import CONFIGS, PROGRAM
+from selenium.webdriver import Keys
+
+RESNET = ("predict", CONFIGS / "resnet50.yaml", "--slice", "v5e-256")
+SLOW_LINK = ("--slow-link", "3,3,0:+x=0.25")
+SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1}
+
+
+def seconds(text):
+    number, unit = text.split()
+    return float(number) * SECONDS[unit]
+
+
+def step_seconds(path):
+    with h5py.File(path) as file:
+        return file["step/seconds"][()]
+
+
+def test_a_fault_is_listed_with_its_cost(open_page, result):
+    faulty, healthy = result(*RESNET, *SLOW_LINK), result(*RESNET)
+    page = open_page(faulty)
+    ((name, without, cost),) = page.rows("#faults")
+    assert name == "slow link 3,3,0:+x=0.25"
+    assert seconds(without) == pytest.approx(step_seconds(healthy), rel=0.01)
+    assert seconds(cost) == pytest.approx(step_seconds(faulty) - step_seconds(healthy), rel=0.01)
+    assert page.one("#traffic .fault").rect["width"] >= 28
+    assert page.texts("#traffic .fault-label") == ["0.25\N{MULTIPLICATION SIGN}"]
+    page.press(name, "#faults")
+    assert page.tab_to("#traffic svg")[0] == "chip 3,3,0"
+
+
+def test_parts_and_entries_add_up_to_the_step(open_page, result):
+    page = open_page(result(*RESNET, *SLOW_LINK))
+    page.one("#timeline table + button").send_keys(Keys.ENTER)
+    for card in "#time", "#timeline":
+        assert sum(float(row[-1].rstrip("%")) for row in page.rows(card)) == pytest.approx(
+            100, 0.01
+        )
+    assert "µs" not in page.one("main").text
+
+
+def test_a_pipeline_shows_its_stages_bubble_memory_and_mfu(open_page, result):
+    page = open_page(
+        result("predict", "llama3-8b", "--slice", "v5p-64", "--mesh", "stage=4,fsdp=8")
+    )
+    names = page.texts("#timeline .names div")
+    assert all(f"stage {stage} compute" in names for stage in range(4))
+    assert "pipeline bubble" in [row[0] for row in page.rows("#time")]
+    assert "activations" in [row[0] for row in page.rows("#memory")]
+    assert "MFU" in page.texts(".tiles .note")
+
+
+def test_overlapped_entries_have_lanes_of_their_own(open_page, result, tmp_path):
+    entries = [
+        {"type": "all-reduce", "name": f"e{i}", "bytes": 1e6, "repeat": 3, "after": []}
+        for i in range(12)
+    ]
+    (tmp_path / "a.yaml").write_text(json.dumps({"workload": {"entries": entries}}))
+    page = open_page(result("predict", tmp_path / "a.yaml", "--slice", "v4-32"))
+    assert len(page.texts("#timeline .names div")) == 12
+    first = page.tab_to("#timeline svg")
+    assert "in 3 runs" in first[first.index("takes") + 1]
+    assert [first[0], *(page.keys(Keys.DOWN)[0] for _ in range(11))] == [e["name"] for e in entries]
+
+
+def test_zooming_keeps_the_middle_and_the_names(open_page, result):
+    page = open_page(result(*RESNET))
+    box, names = page.one("#timeline .drawing"), page.one("#timeline .names").location
+    for _ in range(4):
+        page.press("+", "#timeline")
+        middle = box.get_property("scrollLeft") + box.get_property("clientWidth") / 2
+        assert middle / box.get_property("scrollWidth") == pytest.approx(0.5, abs=0.04)
+    assert box.get_property("scrollWidth") > 10 * box.get_property("clientWidth")
+    assert page.one("#timeline .names").location == names
+
+
+def test_clicking_a_bar_chooses_its_entry(open_page, result):
+    page = open_page(result("predict", CONFIGS / "transformer.yaml"))
+    label = page.all("#timeline .on-bar")[-1]
+    name = page.point_at(label)[0]
+    page.click_at(label)
+    page.wait_for(lambda: name in page.one("#chosen").text)
+
+
+def test_a_module_and_a_result_of_format_1_have_pages(open_page, result):
+    data = CONFIGS.parent / "tests" / "data"
+    page = open_page(result("predict", next(data.glob("hlo/fsdp.spmd.hlo*"))))
+    assert page.rows("#timeline")
+    page = open_page(next(data.glob("results/**/predict.h5")))
+    page.one("#pod select").send_keys(Keys.DOWN)
+    page.wait_for(lambda: "not in this page" in page.one("#chosen").text)
+
+
+def test_an_infinite_output_says_so(open_page, result, tmp_path):
+    with h5py.File(tmp_path / "in.h5", "w") as file:
+        file["x"] = np.full((8, 2), 3e38, "f4")
+    page = open_page(result("op", "all_reduce", "-i", tmp_path / "in.h5"))
+    assert "inf" in itertools.chain(*page.rows("#outputs"))
+
+
+def test_two_results_stand_side_by_side(open_page, result):
+    healthy, faulty = result(*RESNET), result(*RESNET, *SLOW_LINK)
+    page = open_page(healthy, faulty)
+    name, a, b, change = page.rows("#figures")[0]
+    assert name == "step time"
+    assert [seconds(a), seconds(b)] == pytest.approx([*map(step_seconds, (healthy, faulty))], 0.01)
+    assert change.startswith("+")
+    assert [row[0] for row in page.rows("#changes")] == ["pod.slow_links"]
+    assert not page.all("#faults")
+    page.press("B", "#which")
+    page.wait_for(lambda: page.all("#faults"))
+
+
+def test_a_sweep_has_its_winner_commands_and_a_plot(open_page, result):
+    slices = "slice=v6e-32,v5p-32,v5e-64"
+    path = result("sweep", "llama3-8b", "--vary", slices, "--tokens", 1e12, "--rank", "cost")
+    page = open_page(path)
+    with h5py.File(path) as file:
+        ranked, times = (
+            list(file["sweep/settings/pod.slice"].asstr()),
+            file["sweep/step_seconds"][:],
+        )
+    assert page.one("h1").text == "Sweep over pod.slice"
+    assert page.texts("#ranking td.setting") == ranked
+    assert page.texts("summary") == [f"Settings of the best: {ranked[0]}"]
+    assert f"slice: {ranked[0]}" in page.texts("details pre")[0]
+    for command, expected in zip(page.texts("#ranking .command"), times, strict=True):
+        words = command.replace("podsim", str(PROGRAM), 1)
+        printed = subprocess.check_output(f"{words} --json", shell=True)
+        assert json.loads(printed)["step_seconds"] == expected
+    page.press("copy", "#ranking")
+    assert page.browser.execute_script("return `${getSelection()}`") == page.texts(".command")[0]
+    assert page.tab_to("#trade-off svg")[::3] == [f"1. {ranked[0]}", "cost"]
+    assert page.keys(Keys.RIGHT)[0] == f"2. {ranked[1]}"
+    assert "compute" in page.tab_to("#ranking .stack")
+
+
+def test_a_trained_sweep_is_plotted_against_accuracy_and_its_text_stays_text(open_page, result):
+    names = """model.layers.bn1.name=["a; b", "it's $HOME"]"""
+    page = open_page(result("sweep", "--train", "--steps", 3, "--vary", names))
+    assert "accuracy" in page.tab_to("#trade-off svg")
+    for command, name in zip(page.texts(".command"), page.texts("td.setting"), strict=True):
+        words = command.replace("podsim", str(PROGRAM), 1)
+        (row,) = json.loads(subprocess.check_output(f"{words} --json", shell=True))["rows"]
+        assert list(row["settings"].values()) == [name]
