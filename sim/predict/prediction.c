@@ -21,6 +21,11 @@ bool podsim_config_has_workload(const podsim_config *config) {
 podsim_status podsim_workload_emit(const podsim_config *config, const podsim_machine *machine,
                                    podsim_h5_file *stored, podsim_workload *out,
                                    podsim_error *err) {
+    const podsim_workload_config *workload = &config->workload;
+    if (!workload->hlo && (workload->loops.count || workload->custom_calls.count))
+        return PODSIM_REFUSE(err,
+                             workload->loops.count ? "workload.loops" : "workload.custom_calls",
+                             "this is about an HLO module; give workload.hlo, or leave it out");
     if (podsim_config_has_transformer(config))
         return podsim_transformer_emit(config, machine, out, err);
     if (!isnan(config->workload.total_tokens))

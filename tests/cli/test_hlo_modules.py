@@ -44,6 +44,13 @@ def test_ids_are_positions_of_the_mesh(podsim):
     }
 
 
+def test_the_best_layout_is_no_slower_than_jaxs(podsim):
+    flags = ("predict", FSDP_TENSOR, "--slice", "v5p-512", "--mesh", "data=2,fsdp=32,tensor=4")
+    best, plain = podsim.json(*flags, "--layout", "best"), podsim.json(*flags)
+    assert best["step_seconds"] <= plain["step_seconds"]
+    assert best["matmul_flops"] == plain["matmul_flops"]
+
+
 def test_slices_and_faults_apply(podsim):
     def predict(*flags):
         return podsim.json("predict", FSDP, *flags)

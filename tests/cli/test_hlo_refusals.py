@@ -77,3 +77,8 @@ def test_a_file_over_the_limit_is_refused_unread(podsim):
     with (podsim.folder / "m.hlo").open("wb") as file:
         file.truncate(2**30 + 1)
     assert "over 1 GiB" in podsim.error("predict", "m.hlo")
+
+
+@pytest.mark.parametrize("hint", ["loops=[{name: a, trips: 1}]", "custom_calls=[a]"])
+def test_settings_of_a_module_need_one(podsim, hint):
+    assert "workload.hlo" in podsim.error("predict", "--set", f"workload.{hint}")

@@ -103,6 +103,11 @@ def test_hbm_traffic(predict, text, passes):
     assert predict(text)["step_seconds"] == near(passes * PASS)
 
 
+def test_what_feeds_a_product_is_stored_and_laid_out_for_it(predict):
+    text = module(chain(3) + dot("d", "t3", "w"))
+    assert predict(text)["step_seconds"] == near(DOT + 2 * PASS * 1.27)
+
+
 def test_a_product_takes_in_what_follows_it(predict):
     text = module(dot("d", "x", "w") + f" a = {BIG} add(d, x)\n r = {BIG} tanh(a)")
     assert predict(text)["step_seconds"] == near(DOT)

@@ -12,7 +12,7 @@ LLAMA_8B = {
     "kv_heads": 8,
     "mlp_dim": 14336,
     "vocab": 128256,
-    "seq_len": 1024,
+    "seq_len": 2048,
 }
 
 

@@ -42,7 +42,8 @@ def test_a_lowered_function_keeps_its_bfloat16_and_its_mesh(lowered):
 
 
 def test_a_compiled_function_is_said_to_be_a_cpus(lowered):
-    result = podsim.predict(lowered.compile(), slice="v5e-64")
+    with pytest.warns(podsim.PodsimWarning, match="without .compile"):
+        result = podsim.predict(lowered.compile(), slice="v5e-64")
     assert result["matmul_flops"] == FLOPS and "CPU" in result["evidence"]
 
 
@@ -97,11 +98,11 @@ def test_a_mesh_has_the_layout_that_jax_gives_tpus(monkeypatch):
 def test_a_transformer_costs_the_same_from_jax_and_from_its_sizes(axes):
     from jax_transformer import LLAMA_8B, lower_step, settings
 
-    text = podsim.dump_hlo(lower_step(LLAMA_8B, 512, podsim.make_mesh(slice="v5p-128", mesh=axes)))
+    text = podsim.dump_hlo(lower_step(LLAMA_8B, 256, podsim.make_mesh(slice="v5p-128", mesh=axes)))
     for name in ("v4-128", "v5p-128", "v5e-64", "v6e-64"):
         dumped, described = (
             podsim.predict(source, slice=name, mesh=axes)["step_seconds"]
-            for source in (text, settings(LLAMA_8B, 512))
+            for source in (text, settings(LLAMA_8B, 256))
         )
         print(f"{name} {axes}: {dumped:.3f} s from HLO, {described:.3f} s from the sizes")
         assert dumped == pytest.approx(described, rel=0.1)

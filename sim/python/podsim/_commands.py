@@ -2,12 +2,13 @@
 
 import os
 import tempfile
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from ._jax import Staged, arrange, module_and_mesh
-from ._program import call, to_json
+from ._program import PodsimWarning, call, to_json
 from ._result import Result
 
 Source = str | os.PathLike[str] | Mapping[str, Any] | Staged | None
@@ -48,6 +49,9 @@ def command(name: str, source: Source, flags: dict[str, Any], *, keeps_file: boo
     with tempfile.TemporaryDirectory(prefix="podsim-") as folder:
         operand, stdin = operand_of(source, Path(folder), flags)
         result.update(call([name, *operand], flags, stdin))
+    if result.get("hlo", {}).get("origin") == "compiled for a CPU":
+        advice = "for a TPU's times, pass jax.jit(step).lower(...) without .compile()"
+        warnings.warn(f"this is a CPU's final module; {advice}", PodsimWarning, stacklevel=3)
     output = flags.get("output") or result.get("output")
     if output and Path(output).suffix not in (".csv", ".json"):
         result.path = Path(output).absolute()
