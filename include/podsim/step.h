@@ -101,8 +101,9 @@ PODSIM_API int32_t podsim_step_depend_on_all(podsim_step *step, int32_t node);
  * An iteration starts when the one before has ended, as in a loop. In a pipelined block each node
  * waits only for its own earlier run, so iterations overlap as microbatches do.
  *
- * Towards nodes outside it, a block is one piece of work: it keeps the cores that compute in it,
- * and shares resources at the average rate at which it uses them. */
+ * Towards nodes outside it, a block is one piece of work: it keeps the cores that compute in it, or
+ * all cores if several classes do, and shares resources at the average rate at which it uses them.
+ */
 PODSIM_API int32_t podsim_step_open_block(podsim_step *step, int64_t iterations, bool is_pipelined,
                                           const char *name);
 PODSIM_API void podsim_step_close_block(podsim_step *step);

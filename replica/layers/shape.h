@@ -16,11 +16,11 @@ typedef enum {
     PODSIM_WHOLE,      /* Each core has all of it. */
     PODSIM_SPLIT,      /* Each has a share of the last axis: see split.h. */
     PODSIM_PARTIAL_SUM /* It is the sum of what the cores have, as a whole tensor's gradient is. */
-} podsim_sharding;
+} podsim_tensor_sharding;
 
 typedef struct {
     podsim_shape shape; /* Of the whole. */
-    podsim_sharding sharding;
+    podsim_tensor_sharding sharding;
     int64_t width; /* Of the last axis on one core. */
     int64_t count; /* Elements on one core. */
 } podsim_layout;
@@ -33,7 +33,7 @@ static inline int64_t podsim_shape_count(podsim_shape shape) {
     return count;
 }
 
-static inline podsim_layout podsim_layout_of(podsim_shape shape, podsim_sharding sharding,
+static inline podsim_layout podsim_layout_of(podsim_shape shape, podsim_tensor_sharding sharding,
                                              int32_t cores) {
     int64_t columns = shape.dims[shape.rank - 1];
     int64_t width = sharding == PODSIM_SPLIT ? podsim_ceil_div(columns, cores) : columns;

@@ -67,9 +67,9 @@ static podsim_status apply(podsim_model *model, podsim_layer draft, podsim_model
             PODSIM_TRY(check_size(layer, variable->name, variable->layout.shape, err));
         y->needs_gradient |= podsim_variable_is_trained(variable);
     }
-    podsim_sharding sharding = kind->gives == PODSIM_AS_IS      ? y->layout.sharding
-                               : kind->gives == PODSIM_AS_SPLIT ? PODSIM_SPLIT
-                                                                : PODSIM_WHOLE;
+    podsim_tensor_sharding sharding = kind->gives == PODSIM_AS_IS      ? y->layout.sharding
+                                      : kind->gives == PODSIM_AS_SPLIT ? PODSIM_SPLIT
+                                                                       : PODSIM_WHOLE;
     podsim_passes_prepare(layer);
     y->layout = podsim_layout_of(y->layout.shape, sharding, model->frame.cores_per_replica);
     if (kind->views_input) y->base = (*x)->base;

@@ -17,25 +17,26 @@ static int64_t first_along(const podsim_sweep_grid *grid, int64_t point, int32_t
 }
 
 /* The HBM that a point lacks room for; infinite if it has no step at all. */
-static double hbm_needed(const podsim_candidate *candidate) {
+static double hbm_needed(const podsim_sweep_candidate *candidate) {
     double bytes = podsim_memory_total(candidate->point->outcome.totals.memory);
     return bytes > 0 ? bytes : INFINITY;
 }
 
-int64_t podsim_candidates_fold(const podsim_sweep_grid *grid, podsim_candidate *candidates,
+int64_t podsim_candidates_fold(const podsim_sweep_grid *grid, podsim_sweep_candidate *candidates,
                                int64_t count, podsim_arena *arena) {
     int32_t mesh_axis = find_axis(grid, "mesh.axes"),
             remat_axis = find_axis(grid, "workload.transformer.remat");
     /* Each is by the first point of its kind. */
     bool *has_mesh = PODSIM_NEW(arena, bool, grid->point_count);
-    podsim_candidate **last_kept = PODSIM_NEW(arena, podsim_candidate *, grid->point_count);
+    podsim_sweep_candidate **last_kept =
+        PODSIM_NEW(arena, podsim_sweep_candidate *, grid->point_count);
     if (!has_mesh || !last_kept) return count;
 
     int64_t kept = 0;
-    for (const podsim_candidate *own = candidates; own < candidates + count; own++) {
+    for (const podsim_sweep_candidate *own = candidates; own < candidates + count; own++) {
         const podsim_outcome *outcome = &own->point->outcome;
         int64_t mesh = first_along(grid, own->point->index, remat_axis);
-        podsim_candidate **last = &last_kept[first_along(grid, mesh, mesh_axis)];
+        podsim_sweep_candidate **last = &last_kept[first_along(grid, mesh, mesh_axis)];
         if (!outcome->is_feasible && *last) {
             if (!(*last)->point->outcome.is_feasible && hbm_needed(own) < hbm_needed(*last))
                 **last = *own;

@@ -10,10 +10,10 @@ typedef struct {
     const podsim_point *point;
     double cost;       /* The lowest wins. */
     int32_t tie_count; /* Of the other meshes that it stands for. */
-} podsim_candidate;
+} podsim_sweep_candidate;
 
 /* Among candidates that differ only in mesh and remat policy, keeps the best of each mesh unless it
  * ties with a better one; or, if none can run, the one that comes nearest. They must be sorted, and
  * stay so. Returns how many are left. */
-int64_t podsim_candidates_fold(const podsim_sweep_grid *grid, podsim_candidate *candidates,
+int64_t podsim_candidates_fold(const podsim_sweep_grid *grid, podsim_sweep_candidate *candidates,
                                int64_t count, podsim_arena *arena);

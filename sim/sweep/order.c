@@ -9,7 +9,7 @@ typedef struct {
     const podsim_sweep_grid *grid;
     const podsim_point *points;
     podsim_ranking *ranking;
-    podsim_candidate *candidates;
+    podsim_sweep_candidate *candidates;
     int64_t count;
 } ordering;
 
@@ -66,9 +66,9 @@ static podsim_sweep_row figures_of(const podsim_point *point) {
     };
 }
 
-static podsim_candidate *add_candidate(ordering *o, const podsim_point *point) {
-    podsim_candidate *own = &o->candidates[o->count++];
-    *own = (podsim_candidate){.point = point};
+static podsim_sweep_candidate *add_candidate(ordering *o, const podsim_point *point) {
+    podsim_sweep_candidate *own = &o->candidates[o->count++];
+    *own = (podsim_sweep_candidate){.point = point};
     if (point->outcome.is_feasible) own->row = figures_of(point);
     own->row.settings = label_point(o, point->index);
     return own;
@@ -113,7 +113,7 @@ static void add_means(ordering *o, int32_t axis) {
     for (int64_t first = 0; first < o->grid->point_count && !arena->failed; first++) {
         if (first / stride % along->count != 0) continue;
         podsim_node list = {.kind = PODSIM_NODE_LIST, .items = taken};
-        podsim_candidate *mean = NULL;
+        podsim_sweep_candidate *mean = NULL;
         for (int32_t i = 0; i < along->count; i++) {
             const podsim_point *point = &o->points[first + i * stride];
             if (!point->is_finished || !point->outcome.is_feasible) continue;
@@ -129,7 +129,7 @@ static void add_means(ordering *o, int32_t axis) {
 
 static void add_point(ordering *o, const podsim_point *point, bool is_averaged) {
     if (is_averaged && point->outcome.is_feasible) return;
-    podsim_candidate *own = add_candidate(o, point);
+    podsim_sweep_candidate *own = add_candidate(o, point);
     if (o->ranking->has_results)
         own->row.result = keep(o->ranking, podsim_point_result_path(o->grid, point->index).text);
 }
@@ -143,7 +143,7 @@ static void add_score(const ordering *o, int64_t index) {
 
 /* Of equally fast rows, the better has fewer chips, and then less communication to hide. */
 static int by_cost(const void *left, const void *right) {
-    const podsim_candidate *first = left, *second = right;
+    const podsim_sweep_candidate *first = left, *second = right;
     const podsim_outcome *a = &first->point->outcome, *b = &second->point->outcome;
     if (first->cost != second->cost) return first->cost < second->cost ? -1 : 1;
     if (a->is_feasible && b->is_feasible) {
@@ -157,7 +157,7 @@ static int by_cost(const void *left, const void *right) {
 static void choose_order(const ordering *o) {
     podsim_ranking *ranking = o->ranking;
     const podsim_outcome *first = NULL;
-    for (const podsim_candidate *own = o->candidates; own < o->candidates + o->count; own++) {
+    for (const podsim_sweep_candidate *own = o->candidates; own < o->candidates + o->count; own++) {
         const podsim_outcome *outcome = &own->point->outcome;
         if (!outcome->is_feasible) continue;
         if (!first) first = outcome;
@@ -184,7 +184,7 @@ static double cost_of(const podsim_sweep_row *row, podsim_sweep_order order) {
 
 static void sort_candidates(const ordering *o) {
     choose_order(o);
-    for (podsim_candidate *own = o->candidates; own < o->candidates + o->count; own++)
+    for (podsim_sweep_candidate *own = o->candidates; own < o->candidates + o->count; own++)
         own->cost =
             own->point->outcome.is_feasible ? cost_of(&own->row, o->ranking->order) : INFINITY;
     qsort(o->candidates, (size_t)o->count, sizeof *o->candidates, by_cost);
@@ -193,7 +193,7 @@ static void sort_candidates(const ordering *o) {
 static void fill_rows(const ordering *o) {
     podsim_ranking *ranking = o->ranking;
     for (int64_t i = 0; i < o->count; i++) {
-        const podsim_candidate *own = &o->candidates[i], *best = o->candidates;
+        const podsim_sweep_candidate *own = &o->candidates[i], *best = o->candidates;
         const podsim_outcome *outcome = &own->point->outcome;
         podsim_reason reason = {""};
         if (!outcome->is_feasible)
@@ -223,8 +223,8 @@ podsim_status podsim_order_points(const podsim_sweep_spec *spec, const podsim_po
     *out = (podsim_ranking){.is_trained = spec->train,
                             .has_results = grid->base->sweep.keep && !is_averaged,
                             .mean_over = is_averaged ? grid->axes[grid->mean_axis].key : NULL};
-    ordering o = {grid, points, out, PODSIM_NEW(&out->arena, podsim_candidate, grid->point_count),
-                  0};
+    ordering o = {grid, points, out,
+                  PODSIM_NEW(&out->arena, podsim_sweep_candidate, grid->point_count), 0};
     out->rows = PODSIM_NEW(&out->arena, podsim_sweep_row, grid->point_count);
     out->scores = PODSIM_NEW(&out->arena, podsim_sweep_score, grid->point_count);
     out->keys = PODSIM_NEW(&out->arena, const char *, grid->axis_count);

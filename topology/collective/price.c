@@ -123,7 +123,7 @@ static double least_dcn_bytes(const pricing *p, const podsim_level_traffic *t) {
            t->lane->order.positions * t->lane->order.group_count;
 }
 
-static void add_level(pricing *p, int32_t level, podsim_pass pass) {
+static void add_level(pricing *p, int32_t level, podsim_level_pass pass) {
     const podsim_chip *chip = &p->meter->pod->spec.chip;
     const podsim_part *parts = p->plan->parts;
     double latency = 0;
@@ -182,10 +182,10 @@ static void end_phase(pricing *p) {
 static void add_levels(pricing *p) {
     podsim_collective_op op = p->plan->op;
     int32_t levels = podsim_plan_level_count(p->plan);
-    podsim_pass first = op == PODSIM_ALL_REDUCE       ? PODSIM_PASS_ALL_REDUCE
-                        : op == PODSIM_REDUCE_SCATTER ? PODSIM_PASS_REDUCE
-                        : p->is_pipelined_broadcast   ? PODSIM_PASS_FORWARD
-                                                      : PODSIM_PASS_SCATTER;
+    podsim_level_pass first = op == PODSIM_ALL_REDUCE       ? PODSIM_PASS_ALL_REDUCE
+                              : op == PODSIM_REDUCE_SCATTER ? PODSIM_PASS_REDUCE
+                              : p->is_pipelined_broadcast   ? PODSIM_PASS_FORWARD
+                                                            : PODSIM_PASS_SCATTER;
     for (int32_t level = 0; op != PODSIM_ALL_GATHER && level < levels; level++) {
         add_level(p, level, first);
         if (!p->is_pipelined_broadcast) end_phase(p);

@@ -11,14 +11,14 @@ typedef enum {
     PODSIM_PASS_ALL_REDUCE, /* Both of those at once. */
     PODSIM_PASS_SCATTER,
     PODSIM_PASS_FORWARD /* In place of a scatter, in a pipelined broadcast. */
-} podsim_pass;
+} podsim_level_pass;
 
 /* One pass through one level of one lane. */
 typedef struct {
     podsim_meter *meter;
     const podsim_lane *lane;
     int32_t level;
-    podsim_pass pass;
+    podsim_level_pass pass;
     double shard_bytes;
     /* NULL, or the same lane backward, to be added in the same sweep. Not for a broadcast. */
     const podsim_lane *twin;

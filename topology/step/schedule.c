@@ -196,17 +196,13 @@ const podsim_span *podsim_schedule_spans(const podsim_schedule *schedule) {
     return schedule->spans;
 }
 
-void podsim_schedule_add_bytes(const podsim_schedule *schedule, int32_t node, int32_t count,
-                               double *bytes) {
+void podsim_schedule_add_link_bytes(const podsim_schedule *schedule, int32_t node,
+                                    double *link_bytes) {
     const podsim_transfers *transfers = &schedule->transfers;
     for (int32_t load = 0; load < transfers->loads.count; load++) {
         double scale = podsim_transfers_scale(transfers, schedule->spans, node, load);
         const double *unit_bytes = transfers->loads.items[load].unit_bytes;
-        for (int32_t i = 0; scale > 0 && i < count; i++) bytes[i] += scale * unit_bytes[i];
+        for (int32_t i = 0; scale > 0 && i < transfers->pod->link_count; i++)
+            link_bytes[i] += scale * unit_bytes[i];
     }
-}
-
-void podsim_schedule_add_link_bytes(const podsim_schedule *schedule, int32_t node,
-                                    double *link_bytes) {
-    podsim_schedule_add_bytes(schedule, node, schedule->transfers.pod->link_count, link_bytes);
 }

@@ -34,8 +34,8 @@ static const podsim_record_table entries;
 static const podsim_setting entry_rows[] = {
     {ENTRY(type), .is_required = true, .choices = types,
      .help = "Compute, a collective, a transfer over the host link, or a list of entries."},
-    {ENTRY(name),
-     .help = "Names it in listings, in after and in --set. By default its type and its index."},
+    {ENTRY(name), .help = "Names it in listings, in after and in --set. Without one, listings show "
+                          "its type and its index."},
     {ENTRY(flops), AMOUNT(PODSIM_UNIT_FLOPS), .help = "Of one replica, whatever its batch."},
     {ENTRY(flops_per_example), AMOUNT(PODSIM_UNIT_FLOPS),
      .help = "Is added for each example of the replica."},
