@@ -6,9 +6,11 @@
 #include "sim/placement/map.h"
 #include "sim/placement/mesh_listing.h"
 #include "sim/placement/typical.h"
+#include "sim/predict/placing.h"
 #include "sim/predict/prediction.h"
 #include "sim/text/json.h"
 #include "sim/text/table.h"
+#include "sim/text/terminal.h"
 #include "topology/packing.h"
 #include "topology/spelling.h"
 
@@ -213,9 +215,13 @@ static podsim_status choose_replicas(const podsim_call *call, podsim_error *err)
 
 /* Destroy *out whatever this returns. */
 static podsim_status place(podsim_config *config, podsim_machine **out, podsim_error *err) {
-    if (podsim_config_has_workload(config) || config->model.layers.count)
-        return podsim_workload_create_machine(config, out, err);
+    if (podsim_config_has_workload(config)) return podsim_workload_create_machine(config, out, err);
     PODSIM_TRY(podsim_machine_create_even_if_empty(config, out, err));
+    if (config->model.layers.count) {
+        if (podsim_machine_place_for_step(*out, config, err) == PODSIM_OK) return PODSIM_OK;
+        podsim_warn("the step cannot be priced, so a run may be placed otherwise: %s",
+                    err->message);
+    }
     const podsim_job job = podsim_typical_job(config);
     return podsim_machine_has_named_mesh(*out) ? podsim_job_place(&job, *out, err) : PODSIM_OK;
 }

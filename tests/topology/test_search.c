@@ -194,8 +194,9 @@ static void test_groups_may_span_parts_of_one_axis(void **state) {
     assert_ok(
         podsim_mesh_create(pod, &(podsim_mesh_spec){.axes = &all, .axis_count = 1}, &flat, &err));
     assert_ok(podsim_mesh_create_from(pod, axes, RANK, flat->cores, &named, &err));
-    job own = {.collectives = {
-                   {PODSIM_ALL_GATHER, 1e9}, {PODSIM_ALL_REDUCE, 1e7}, {PODSIM_ALL_TO_ALL, 1e6}}};
+    job own = {.collectives = {{PODSIM_ALL_GATHER, .bytes = 1e9},
+                               {PODSIM_ALL_REDUCE, .bytes = 1e7},
+                               {PODSIM_ALL_TO_ALL, .bytes = 1e6}}};
     assert_ok(podsim_planner_create(pod, &own.planner, &err));
     price(&own, named);
     const podsim_search search = search_of(&own);

@@ -36,6 +36,7 @@ podsim_status podsim_layout_avoid_missing(const podsim_pod *pod, int32_t slice,
     const int32_t total = podsim_pod_slice_cores(pod), first = slice * total;
     const int32_t count = (int32_t)podsim_mesh_volume(&shape->within, 0);
     const int32_t length = shape->healthy.along[shape->short_axis];
+    const int32_t kept = (int32_t)((int64_t)length * count / total);
     const int32_t stride = (int32_t)podsim_mesh_volume(&shape->healthy, shape->short_axis + 1);
     podsim_arena scratch = {0};
     loss *losses = PODSIM_NEW(&scratch, loss, length);
@@ -50,7 +51,7 @@ podsim_status podsim_layout_avoid_missing(const podsim_pod *pod, int32_t slice,
     for (int32_t i = 0; i < total; i++)
         losses[i / stride % length].missing += !podsim_pod_has_core(pod, first + healthy[i]);
     qsort(losses, (size_t)length, sizeof *losses, by_missing_then_index);
-    for (int32_t i = 0; i < count / (total / length); i++) is_kept[losses[i].index] = true;
+    for (int32_t i = 0; i < kept; i++) is_kept[losses[i].index] = true;
 
     int32_t placed = 0, spare_count = 0;
     for (int32_t i = 0; i < total; i++)

@@ -176,8 +176,10 @@ static int32_t working_cores(const podsim_pod *pod) {
 static podsim_status read_across(const podsim_pod *pod, const podsim_mesh_spec *spec,
                                  axis_list *across, podsim_error *err) {
     const int32_t slices = podsim_pod_slice_count(pod);
-    *across = (axis_list){slices > 1, {{"data", slices}}};
-    if (spec->across_count == 0) return PODSIM_OK;
+    if (spec->across_count == 0) {
+        *across = (axis_list){slices > 1, {{"data", slices}}};
+        return PODSIM_OK;
+    }
     PODSIM_TRY(read_list(spec->across_slices, spec->across_count, ACROSS, across, err));
     if (!fits(across, slices, slices)) {
         const axis_list fit = nearest_fit(*across, slices, slices);
