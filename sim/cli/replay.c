@@ -4,7 +4,6 @@
 #include "sim/cli/moved_data.h"
 #include "sim/host/host.h"
 #include "sim/replay/replay.h"
-#include "sim/replay/wrong_sums.h"
 #include "sim/text/json.h"
 #include "sim/text/table.h"
 #include "sim/train/stored.h"
@@ -47,13 +46,20 @@ static void add_notes(const podsim_replay *replay, podsim_table *table) {
                           "the run was begun by podsim %s; this is %s, which may "
                           "round differently",
                           made_by->first_release.text, PODSIM_VERSION);
+    if (a->has_drifted)
+        podsim_table_fact(
+            table, "note",
+            "training has magnified rounding since step %" PRId64
+            ", so the stored variables were checked by their hashes and their evaluation",
+            a->drift_step);
     if (a->seconds > 0)
         podsim_table_fact(
             table, "note", "a step is now priced differently: %s, where the file has %s (%+.2g%%)",
             podsim_format_seconds(a->seconds).text, podsim_format_seconds(a->stored_seconds).text,
             100 * (a->seconds / a->stored_seconds - 1));
     if (a->tolerance > 0)
-        podsim_table_fact(table, "tolerance", "|a - b| <= %g * (1 + max(|a|, |b|))", a->tolerance);
+        podsim_table_fact(table, "tolerance", "|a - b| <= %.3g * (1 + max(|a|, |b|))",
+                          a->tolerance);
 }
 
 static podsim_status print_text(const podsim_replay *replay, const char *snapshot, int64_t step,
@@ -71,7 +77,7 @@ static podsim_status print_text(const podsim_replay *replay, const char *snapsho
     else
         podsim_table_fact(&table, verdict_of(a), "after step %" PRId64 ", the last, in %s: %s",
                           replay->steps - 1, a->tensor, a->detail);
-    if (a->differs && replay->may_have_wrong_sums)
+    if (podsim_replay_has_wrong_sums(replay))
         podsim_table_fact(&table, "cause", "%s", PODSIM_WRONG_SUMS_CAUSE);
     if (replay->divergence.status)
         podsim_table_fact(&table, "then", "%s", replay->divergence.message);
@@ -95,7 +101,7 @@ static podsim_status print_json(const podsim_replay *replay, podsim_error *err) 
                   replay->made_by.cpu != PODSIM_CPU_SAME, "tolerance", a->tolerance,
                   "first_difference", difference, "podsim_version",
                   podsim_json_text(*release ? release : NULL), "repriced", a->seconds > 0, "cause",
-                  a->differs && replay->may_have_wrong_sums ? PODSIM_WRONG_SUMS_CAUSE : NULL,
+                  podsim_replay_has_wrong_sums(replay) ? PODSIM_WRONG_SUMS_CAUSE : NULL,
                   "divergence",
                   podsim_json_text(replay->divergence.status ? replay->divergence.message : NULL)),
         stdout, err);
@@ -139,8 +145,8 @@ static const podsim_option options[] = {
     {.name = "force", .help = "Replace the output if it exists."},
     {.name = "tolerance",
      .metavar = "T",
-     .help = "Accept differences up to T * (1 + the value). By default 0, or up to 0.01 for a run "
-             "of another CPU or release."},
+     .help = "Accept differences up to T * (1 + the value). By default 0, or for a run "
+             "of another CPU or release what rounding can explain."},
     {0}};
 
 const podsim_command podsim_replay_command = {

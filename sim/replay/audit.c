@@ -9,12 +9,17 @@
 
 /* A few units in float32's last place: what another order of sums can do within one step. */
 static const double one_step_tolerance = 1e-6;
+/* The first loss comes before any update, so only one pass of 16-bit roundings can move it. */
+static const double first_loss_tolerance = 1e-3;
+/* Drift builds up over many steps. A gap this many times the largest before it is not drift. */
+static const double drift_growth = 10;
 
 podsim_status podsim_audit_init(podsim_audit *audit, const podsim_run *run, podsim_h5_file *file,
                                 podsim_audit_rules rules, podsim_error *err) {
     *audit = (podsim_audit){.file = file,
                             .rules = rules,
                             .tolerance = rules.tolerance,
+                            .scales_loss = run->trainer->spec.loss_scale == 0,
                             .same_bits = true,
                             .same_hashes = true};
     PODSIM_TRY(podsim_history_init(&audit->stored, run->training.model, run->comm,
@@ -31,6 +36,11 @@ static void note(podsim_audit *a, int64_t step, const char *tensor, double gap) 
     a->step = step;
     a->gap = gap;
     snprintf(a->tensor, sizeof a->tensor, "%s", tensor);
+}
+
+/* Whether a step, or with -1 the end, comes after the runs' variables may have drifted apart. */
+static bool may_drift(const podsim_audit *a, int64_t step) {
+    return podsim_audit_may_drift(a) && (step < 0 || step > a->drift_step);
 }
 
 static podsim_difference compare(podsim_audit *a, podsim_dtype dtype, const void *stored,
@@ -56,9 +66,27 @@ static void compare_number(podsim_audit *a, int64_t step, const char *name, doub
 static void compare_exact(podsim_audit *a, int64_t step, const char *name, double stored,
                           double computed) {
     double tolerance = a->tolerance;
-    if (a->rules.follows_hashes) a->tolerance = 4 * DBL_EPSILON;
+    if (a->rules.allows_drift) a->tolerance = 4 * DBL_EPSILON;
     compare_number(a, step, name, stored, computed);
     a->tolerance = tolerance;
+}
+
+/* For a number that depends on the steps in which a gradient overflowed. */
+static void compare_scaling(podsim_audit *a, int64_t step, const char *name, double stored,
+                            double computed) {
+    if (stored != computed && may_drift(a, step) && a->scales_loss)
+        a->has_drifted = true;
+    else
+        compare_exact(a, step, name, stored, computed);
+}
+
+static double step_tolerance(const podsim_audit *a, int64_t step, podsim_step_record computed) {
+    const podsim_audit_rules *rules = &a->rules;
+    /* A step that leaves the variables alone says nothing of how it rounded. */
+    if (rules->follows_hashes && a->same_hashes && !computed.skipped && computed.learning_rate != 0)
+        return one_step_tolerance;
+    if (!rules->allows_drift) return rules->tolerance;
+    return step == 0 ? first_loss_tolerance : fmax(rules->tolerance, drift_growth * a->loss_drift);
 }
 
 void podsim_audit_add_step(podsim_audit *audit, const podsim_run *run) {
@@ -66,17 +94,17 @@ void podsim_audit_add_step(podsim_audit *audit, const podsim_run *run) {
     int64_t step = run->history.count - 1;
     podsim_step_record stored = audit->stored.steps[step], computed = run->history.steps[step];
     size_t first = (size_t)(step * model->variable_count);
+    if (audit->same_hashes) audit->drift_step = step;
     audit->same_hashes &= memcmp(audit->stored.digests + first, run->history.digests + first,
                                  (size_t)model->variable_count * sizeof(uint64_t)) == 0;
-    /* A step that leaves the variables alone says nothing of how it rounded. */
-    bool is_strict = audit->rules.follows_hashes && audit->same_hashes && !computed.skipped &&
-                     computed.learning_rate != 0;
-    audit->tolerance = is_strict ? one_step_tolerance : audit->rules.tolerance;
+    if (!audit->differs) audit->tolerance = step_tolerance(audit, step, computed);
     compare_number(audit, step, "/steps/loss", stored.loss, computed.loss);
+    double size = 1 + fmax(fabs(stored.loss), fabs(computed.loss));
+    audit->loss_drift = fmax(audit->loss_drift, fabs(stored.loss - computed.loss) / size);
     compare_exact(audit, step, "/steps/learning_rate", stored.learning_rate,
                   computed.learning_rate);
-    compare_number(audit, step, "/steps/loss_scale", stored.loss_scale, computed.loss_scale);
-    compare_number(audit, step, "/steps/skipped", stored.skipped, computed.skipped);
+    compare_scaling(audit, step, "/steps/loss_scale", stored.loss_scale, computed.loss_scale);
+    compare_scaling(audit, step, "/steps/skipped", stored.skipped, computed.skipped);
     for (int32_t i = 0; i < model->variable_count; i++) {
         int64_t at = step * model->variable_count + i;
         if (audit->stored.digests[at] == run->history.digests[at]) continue;
@@ -102,6 +130,8 @@ static podsim_status compare_variable(podsim_audit *a, const podsim_checkpoint_p
         a->gap = difference.differing ? difference.largest.gap : 0;
         PODSIM_APPEND_TEXT(a->detail, "; at the end, %s",
                            difference.differing ? amount.text : "its values agree");
+    } else if (difference.differing && may_drift(a, -1)) {
+        a->has_drifted = true;
     } else if (!a->differs && difference.differing) {
         note(a, -1, name.text, difference.largest.gap);
         snprintf(a->detail, sizeof a->detail, "%s", amount.text);
@@ -111,7 +141,8 @@ static podsim_status compare_variable(podsim_audit *a, const podsim_checkpoint_p
 
 /* Against a dataset whose first axis counts steps, `stride` apart. */
 static podsim_status compare_series(podsim_audit *a, const char *name, podsim_h5_shape shape,
-                                    int64_t stride, const double *computed, podsim_error *err) {
+                                    int64_t stride, const double *computed, bool drifts,
+                                    podsim_error *err) {
     int64_t count = podsim_h5_shape_count(&shape);
     double *stored = calloc((size_t)count + 1, sizeof *stored);
     if (!stored) return PODSIM_OUT_OF_MEMORY(err);
@@ -119,8 +150,12 @@ static podsim_status compare_series(podsim_audit *a, const char *name, podsim_h5
     podsim_difference difference = compare(a, PODSIM_FLOAT64, stored, computed, status ? 0 : count);
     free(stored);
     if (a->differs || !difference.differing) return status;
-    note(a, difference.first.offset / podsim_h5_shape_row_count(&shape) * stride, name,
-         difference.largest.gap);
+    int64_t step = difference.first.offset / podsim_h5_shape_row_count(&shape) * stride;
+    if (drifts && may_drift(a, step)) {
+        a->has_drifted = true;
+        return PODSIM_OK;
+    }
+    note(a, step, name, difference.largest.gap);
     snprintf(a->detail, sizeof a->detail, "%s", podsim_difference_format(&difference, &shape).text);
     return PODSIM_OK;
 }
@@ -134,10 +169,10 @@ static podsim_status compare_statistics(podsim_audit *a, const podsim_history *h
         int64_t stride = podsim_history_sample_stride(history);
         PODSIM_TRY(compare_series(a,
                                   podsim_layer_dataset("/batch_norm", sampled->layer, "mean").text,
-                                  shape, stride, sampled->mean, err));
+                                  shape, stride, sampled->mean, true, err));
         PODSIM_TRY(
             compare_series(a, podsim_layer_dataset("/batch_norm", sampled->layer, "variance").text,
-                           shape, stride, sampled->variance, err));
+                           shape, stride, sampled->variance, true, err));
     }
     return PODSIM_OK;
 }
@@ -150,7 +185,7 @@ static podsim_status compare_times(podsim_audit *a, const podsim_run *run, podsi
     double tolerance = a->tolerance;
     for (size_t i = 0; a->rules.allows_new_price && i < PODSIM_COUNT_OF(totals); i++)
         PODSIM_TRY(podsim_h5_read_real(a->file, totals[i], &seconds[i], err));
-    if (a->rules.follows_hashes) a->tolerance = 0;
+    if (a->rules.allows_drift) a->tolerance = 0;
     if (fabs(seconds[0] - step->seconds) > 1e-9 * step->seconds) {
         a->stored_seconds = seconds[0];
         a->seconds = step->seconds;
@@ -160,43 +195,43 @@ static podsim_status compare_times(podsim_audit *a, const podsim_run *run, podsi
     podsim_status status = column ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err);
     for (size_t i = 0; !status && i < PODSIM_STEP_TIMES; i++) {
         podsim_history_list_seconds(&run->history, i, seconds[i], column);
-        status =
-            compare_series(a, podsim_step_time_names[i], PODSIM_H5_SHAPE(steps), 1, column, err);
+        status = compare_series(a, podsim_step_time_names[i], PODSIM_H5_SHAPE(steps), 1, column,
+                                false, err);
     }
     free(column);
     a->tolerance = tolerance;
     return status;
 }
 
-/* A result has the evaluations only if they were made. */
-static podsim_status compare_scalars(podsim_audit *a, const podsim_run *run, podsim_error *err) {
-    const podsim_state *state = &run->trainer->state;
-    const podsim_evaluation *moving = &run->evaluations[PODSIM_MODE_INFERENCE],
-                            *batch = &run->evaluations[PODSIM_MODE_BATCH_STATISTICS];
-    const struct {
-        const char *name;
-        double computed;
-        int evaluations_needed;
-    } scalars[] = {{"/state/optimizer_step", (double)state->optimizer_step, 0},
-                   {"/state/loss_scale", state->loss_scale.scale, 0},
-                   {"/state/good_steps", (double)state->loss_scale.good_steps, 0},
-                   {"/state/data_position", (double)run->position, 0},
-                   {"/copies/count", (double)run->copies.count, 0},
-                   {"/copies/bytes", (double)run->copies.bytes, 0},
-                   {"/eval/loss", moving->loss, 1},
-                   {"/eval/accuracy", moving->accuracy, 1},
-                   {"/eval/batch_statistics/loss", batch->loss, 2},
-                   {"/eval/batch_statistics/accuracy", batch->accuracy, 2}};
-    for (size_t i = 0; i < PODSIM_COUNT_OF(scalars); i++) {
+typedef struct {
+    const char *name;
+    double computed;
+    void (*compare)(podsim_audit *a, int64_t step, const char *name, double stored,
+                    double computed);
+} scalar;
+
+/* Those that the result has. */
+static podsim_status compare_scalars(podsim_audit *a, const scalar *scalars, size_t count,
+                                     podsim_error *err) {
+    for (const scalar *one = scalars; one < scalars + count; one++) {
         double stored;
-        if (scalars[i].evaluations_needed > run->evaluation_count ||
-            !podsim_h5_has(a->file, scalars[i].name))
-            continue;
-        PODSIM_TRY(podsim_h5_read_real(a->file, scalars[i].name, &stored, err));
-        (scalars[i].evaluations_needed ? compare_number : compare_exact)(
-            a, -1, scalars[i].name, stored, scalars[i].computed);
+        if (!podsim_h5_has(a->file, one->name)) continue;
+        PODSIM_TRY(podsim_h5_read_real(a->file, one->name, &stored, err));
+        one->compare(a, -1, one->name, stored, one->computed);
     }
     return PODSIM_OK;
+}
+
+static podsim_status compare_counts(podsim_audit *a, const podsim_run *run, podsim_error *err) {
+    const podsim_state *state = &run->trainer->state;
+    const scalar counts[] = {
+        {"/state/optimizer_step", (double)state->optimizer_step, compare_scaling},
+        {"/state/loss_scale", state->loss_scale.scale, compare_scaling},
+        {"/state/good_steps", (double)state->loss_scale.good_steps, compare_scaling},
+        {"/state/data_position", (double)run->position, compare_exact},
+        {"/copies/count", (double)run->copies.count, compare_exact},
+        {"/copies/bytes", (double)run->copies.bytes, compare_exact}};
+    return compare_scalars(a, counts, PODSIM_COUNT_OF(counts), err);
 }
 
 /* A resumed run may have changed eval.every, so the two curves need not have the same steps. */
@@ -219,7 +254,7 @@ static podsim_status compare_curve(podsim_audit *a, const podsim_run *run, podsi
 /* Finds an edit that is smaller than the tolerance. */
 static podsim_status check_stored_hashes(podsim_audit *a, const podsim_model *model,
                                          podsim_error *err) {
-    if (!a->rules.follows_hashes || a->differs || a->stored.count == 0) return PODSIM_OK;
+    if (!a->rules.allows_drift || a->differs || a->stored.count == 0) return PODSIM_OK;
     podsim_checkpoint_part part =
         podsim_checkpoint_variables(podsim_shares_allocate(model, &a->stored.arena), "/variables");
     if (!part.shares.values) return PODSIM_OUT_OF_MEMORY(err);
@@ -251,11 +286,28 @@ podsim_status podsim_audit_add_end(podsim_audit *audit, const podsim_run *run, p
     for (const podsim_checkpoint_part *part = parts; part < parts + count; part++)
         for (int32_t i = 0; i < part->variable_count; i++)
             PODSIM_CHECK(compare_variable(audit, part, model->variables[i], room, err));
-    PODSIM_CHECK(compare_scalars(audit, run, err));
-    PODSIM_CHECK(compare_curve(audit, run, err));
+    PODSIM_CHECK(compare_counts(audit, run, err));
     status = check_stored_hashes(audit, model, err);
 done:
     free(room[0]);
     free(room[1]);
     return status;
+}
+
+podsim_status podsim_audit_add_evaluations(podsim_audit *audit, const podsim_run *run,
+                                           podsim_error *err) {
+    const podsim_evaluation *moving = &run->evaluations[PODSIM_MODE_INFERENCE],
+                            *batch = &run->evaluations[PODSIM_MODE_BATCH_STATISTICS];
+    const scalar scores[] = {{"/eval/loss", moving->loss, compare_number},
+                             {"/eval/accuracy", moving->accuracy, compare_number},
+                             {"/eval/batch_statistics/loss", batch->loss, compare_number},
+                             {"/eval/batch_statistics/accuracy", batch->accuracy, compare_number}};
+    if (audit->differs) return PODSIM_OK;
+    /* These are of the stored variables, so they owe nothing to drift. */
+    double grown = audit->tolerance;
+    audit->tolerance = fmin(grown, audit->rules.tolerance);
+    PODSIM_TRY(compare_scalars(audit, scores, 2 * (size_t)run->evaluation_count, err));
+    if (audit->differs) return PODSIM_OK;
+    audit->tolerance = grown;
+    return compare_curve(audit, run, err);
 }

@@ -8,8 +8,12 @@
 typedef struct {
     double tolerance; /* 0 demands equal bits. */
     /* The tolerance holds only once the variables' hashes differ. Until then rounding cannot have
-     * built up, and far less is allowed. The stored variables must also match their own hashes. */
+     * built up, and far less is allowed. */
     bool follows_hashes;
+    /* Training magnifies rounding without bound. So the tolerance grows with the gaps seen, and
+     * once the hashes differ only the losses and evaluations must agree. The stored variables must
+     * match their own hashes instead. */
+    bool allows_drift;
     bool allows_new_price; /* The steps' times need only match the file's own /step. */
 } podsim_audit_rules;
 
@@ -17,8 +21,12 @@ typedef struct {
     podsim_h5_file *file;
     podsim_history stored;
     podsim_audit_rules rules;
+    bool scales_loss;               /* Dynamically. */
     double tolerance;               /* For what is being compared now. */
     bool same_bits, same_hashes;    /* So far. */
+    int64_t drift_step;             /* The first whose hashes differ, unless `same_hashes`. */
+    double loss_drift;              /* The largest |a - b| / (1 + max(|a|, |b|)) so far. */
+    bool has_drifted;               /* Some of the state is outside the tolerance, and may be. */
     double stored_seconds, seconds; /* Of a step, if it has a new price; else 0. */
 
     /* The first difference. */
@@ -36,8 +44,15 @@ void podsim_audit_release(podsim_audit *audit);
 
 /* Takes in the step that the run has just made. */
 void podsim_audit_add_step(podsim_audit *audit, const podsim_run *run);
-/* After the last stored step: batch statistics, times, the state and any evaluation. */
+/* After the last stored step: batch statistics, times and the state. */
 podsim_status podsim_audit_add_end(podsim_audit *audit, const podsim_run *run, podsim_error *err);
+/* Then any evaluations. If the run may have drifted, its last must be of the stored variables. */
+podsim_status podsim_audit_add_evaluations(podsim_audit *audit, const podsim_run *run,
+                                           podsim_error *err);
+
+static inline bool podsim_audit_may_drift(const podsim_audit *audit) {
+    return audit->rules.allows_drift && !audit->same_hashes;
+}
 
 /* The stored run diverged in the step after its last, and the recomputed one did not. */
 void podsim_audit_miss_divergence(podsim_audit *audit, int64_t step);

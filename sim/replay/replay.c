@@ -4,8 +4,8 @@
 
 #include "sim/host/host.h"
 #include "sim/replay/snapshot.h"
-#include "sim/replay/wrong_sums.h"
 #include "sim/text/terminal.h"
+#include "sim/train/checkpoint.h"
 #include "sim/train/progress.h"
 
 /* Far above rounding, since training magnifies a last-bit difference in a sum or a product. */
@@ -50,18 +50,19 @@ static podsim_audit_rules choose_rules(const podsim_replay *replay, double toler
     if (!isnan(tolerance)) return rules;
     /* A few dropped contributions can pass for rounding, so only equal bits rule them out. */
     bool is_same_cpu = made_by->cpu == PODSIM_CPU_SAME;
-    rules.follows_hashes = replay->may_have_wrong_sums
+    rules.follows_hashes = replay->suspect_sums == PODSIM_SUSPECT_VARIABLES
                                ? !is_same_cpu
                                : podsim_release_is_other(made_by->first_release);
-    rules.tolerance = is_same_cpu && !rules.follows_hashes ? 0 : drift_tolerance;
+    rules.allows_drift = !is_same_cpu || rules.follows_hashes;
+    rules.tolerance = rules.allows_drift ? drift_tolerance : 0;
     return rules;
 }
 
 static podsim_status start_audit(const podsim_run *run, podsim_h5_file *file, double tolerance,
                                  podsim_replay *replay, podsim_error *err) {
     PODSIM_TRY(podsim_provenance_read(file, &replay->made_by, err));
-    PODSIM_TRY(podsim_may_have_wrong_sums(file, &replay->made_by, &run->training,
-                                          &replay->may_have_wrong_sums, err));
+    PODSIM_TRY(podsim_find_suspect_sums(file, &replay->made_by, &run->training,
+                                        &replay->suspect_sums, err));
     return podsim_audit_init(&replay->audit, run, file, choose_rules(replay, tolerance), err);
 }
 
@@ -87,6 +88,22 @@ static podsim_status take_steps(podsim_run *run, const podsim_replay_options *op
 done:
     podsim_progress_end(&progress);
     return status;
+}
+
+/* A run that may have drifted takes on the stored state, to evaluate it and to go on from it. */
+static podsim_status audit_end(podsim_run *run, bool complete, podsim_audit *audit,
+                               podsim_error *err) {
+    podsim_trainer *trainer = run->trainer;
+    bool is_root = podsim_comm_rank(run->comm) == 0;
+    podsim_status status = is_root ? podsim_audit_add_end(audit, run, err) : PODSIM_OK;
+    if (is_root && !status && podsim_audit_may_drift(audit))
+        status = podsim_checkpoint_read(&trainer->state, trainer->optimizer, "", audit->file, err);
+    PODSIM_TRY(podsim_comm_agree(run->comm, status, err));
+    podsim_trainer_begin(trainer);
+    (complete ? podsim_run_evaluate : podsim_run_extend_curve)(run, NULL, NULL);
+    PODSIM_TRY(podsim_run_check_reads(run, err));
+    if (is_root) status = podsim_audit_add_evaluations(audit, run, err);
+    return podsim_comm_agree(run->comm, status, err);
 }
 
 /* The step after the stored ones, which must diverge again if the file says that it did. */
@@ -124,10 +141,7 @@ podsim_status podsim_replay_run(const podsim_result *result, const podsim_config
     if (options->saves && !wants_next)
         PODSIM_CHECK(podsim_snapshot_save(run, options->output, err));
     if (replay->steps == replay->stored_steps) {
-        (complete ? podsim_run_evaluate : podsim_run_extend_curve)(run, NULL, NULL);
-        PODSIM_CHECK(podsim_run_check_reads(run, err));
-        if (is_root) status = podsim_audit_add_end(&replay->audit, run, err);
-        PODSIM_CHECK(podsim_comm_agree(comm, status, err));
+        PODSIM_CHECK(audit_end(run, complete, &replay->audit, err));
         if (wants_next || (diverged && options->last_step < 0))
             take_next_step(run, diverged, replay);
         PODSIM_CHECK(podsim_run_check_reads(run, err));
@@ -154,12 +168,13 @@ static podsim_status check_first_step(const podsim_result *result, const podsim_
 
 podsim_status podsim_replay_check_release(const podsim_result *result, const podsim_run *run,
                                           const podsim_provenance *made_by, podsim_error *err) {
-    bool is_suspect;
+    podsim_suspect_sums suspect;
     podsim_status status =
-        podsim_may_have_wrong_sums(result->file, made_by, &run->training, &is_suspect, err);
+        podsim_find_suspect_sums(result->file, made_by, &run->training, &suspect, err);
     PODSIM_TRY(podsim_comm_agree(run->comm, status, err));
-    podsim_comm_broadcast(run->comm, 0, &is_suspect, sizeof is_suspect);
-    if (is_suspect && run->history.count > 0) PODSIM_TRY(check_first_step(result, run, err));
+    podsim_comm_broadcast(run->comm, 0, &suspect, sizeof suspect);
+    if (suspect != PODSIM_SUSPECT_NONE && run->history.count > 0)
+        PODSIM_TRY(check_first_step(result, run, err));
     if (podsim_comm_rank(run->comm) == 0 && podsim_release_is_other(made_by->last_release))
         podsim_warn("podsim %s wrote %s; this is %s, which prices all its steps anew and may round "
                     "the next ones differently",

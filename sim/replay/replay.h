@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/replay/audit.h"
+#include "sim/replay/wrong_sums.h"
 #include "sim/result/output.h"
 #include "sim/result/provenance.h"
 
@@ -18,9 +19,16 @@ typedef struct {
     podsim_audit audit;
     int64_t steps, stored_steps;
     podsim_provenance made_by;
-    bool may_have_wrong_sums;
+    podsim_suspect_sums suspect_sums;
     podsim_error divergence; /* Of the step after the last stored one, if that was recomputed. */
 } podsim_replay;
+
+/* Whether the difference that it found is put down to release 1's all-reduce. */
+static inline bool podsim_replay_has_wrong_sums(const podsim_replay *replay) {
+    return replay->audit.differs &&
+           (replay->suspect_sums == PODSIM_SUSPECT_VARIABLES ||
+            (replay->suspect_sums == PODSIM_SUSPECT_LOSS && replay->audit.step == 0));
+}
 
 /* Collective. `config` is the result's, in which only the paths of data may have been changed. */
 podsim_status podsim_replay_run(const podsim_result *result, const podsim_config *config,

@@ -11,6 +11,9 @@ from runs import attribute, datasets
 
 FOLDER = DATA / "results" / "1.0.0"
 SOUND_RUNS = ["run", "run_lost_chip", "run_stopped"]
+# Their convolutions now round otherwise, and training magnifies that. The second also has
+# all-reduces of the kind that 1.0.0 got wrong, on a group size that it got right.
+DRIFTING_RUNS = ["run_conv", "run_conv_lost_chip"]
 PRICED = [*SOUND_RUNS, "run_wrong_sums", "predict"]
 
 
@@ -43,7 +46,7 @@ def test_a_run_gives_its_placement_and_its_variables(podsim):
             np.testing.assert_array_equal(new[name], old[name])
 
 
-@pytest.mark.parametrize("name", SOUND_RUNS)
+@pytest.mark.parametrize("name", SOUND_RUNS + DRIFTING_RUNS)
 def test_a_sound_run_replays_and_resumes(podsim, name):
     path = copy(podsim, name)
     before = datasets(path)["steps/loss"]
@@ -88,6 +91,27 @@ def test_an_edit_is_found_under_the_tolerance_for_another_release(podsim, name, 
     edit(path, name, index, change)
     found = podsim.json("replay", path, status=1)
     assert found["first_difference"]["tensor"] == name and found["cause"] is None
+
+
+@pytest.mark.parametrize(
+    ("name", "index", "change"),
+    [
+        ("/variables/dense_1/kernel", (2, 1), lambda value: np.nextafter(value, np.float32(9))),
+        ("/steps/loss", 0, lambda value: value + 0.02),
+        ("/steps/loss", 60, lambda value: value * 2),
+        ("/eval/accuracy", (), lambda value: value + 0.03),
+    ],
+)
+def test_an_edit_is_found_in_a_run_that_drifts(podsim, name, index, change):
+    path = copy(podsim, "run_conv")
+    edit(path, name, index, change)
+    assert podsim.json("replay", path, status=1)["first_difference"]["tensor"] == name
+
+
+def test_drift_is_named_and_a_given_tolerance_does_not_grow(podsim):
+    path = FOLDER / "run_conv.h5"
+    assert "magnified rounding" in podsim("replay", path).stdout
+    podsim("replay", path, "--tolerance", 0.01, status=1)
 
 
 def test_another_release_may_price_and_round_otherwise(podsim, results):
