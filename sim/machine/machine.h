@@ -69,8 +69,7 @@ podsim_machine_text podsim_machine_describe_pod(const podsim_machine *machine);
 podsim_machine_text podsim_machine_mesh_name(const podsim_machine *machine);
 /* "16 replicas of 2 cores, tensorflow packer"; or "mesh data=4,tensor=8, jax layout" */
 podsim_machine_text podsim_machine_describe_assignment(const podsim_machine *machine);
-/* "1,0,0", "1,0,0,1" and "1,0,0:+x" */
-podsim_machine_text podsim_machine_chip_name(const podsim_machine *machine, int32_t chip);
+/* "1,0,0,1" and "1,0,0:+x" */
 podsim_machine_text podsim_machine_core_name(const podsim_machine *machine, int32_t core);
 podsim_machine_text podsim_machine_link_name(const podsim_machine *machine, int32_t link);
 

@@ -22,10 +22,6 @@ podsim_machine_text podsim_machine_slice_name(const podsim_machine *machine) {
     return text_of(podsim_slice_name(&machine->pod->spec.chip, machine->pod->spec.extent).text);
 }
 
-podsim_machine_text podsim_machine_chip_name(const podsim_machine *machine, int32_t chip) {
-    return text_of(podsim_spell_chip(machine->pod, chip).text);
-}
-
 podsim_machine_text podsim_machine_core_name(const podsim_machine *machine, int32_t core) {
     return text_of(podsim_spell_core(machine->pod, core).text);
 }
