@@ -22,7 +22,7 @@ measured: false
 
 host_bandwidth: 15GB/s # assumed to be as in later generations
 dcn_bandwidth: 3.125GB/s # assumed to be as v5e
-dcn_efficiency: 0.546 # fitted by ./dev fit
+dcn_efficiency: 0.542 # fitted by ./dev fit
 dcn_latency: 50us # assumed
 
 # The compute model of docs/compute.md. These two are read off kernels timed on TPU7x.
@@ -33,12 +33,12 @@ hbm_efficiency: 0.85
 mxu_efficiency: 0.92
 attention_efficiency: 0.85
 ragged_efficiency: 0.9
-collective_overlap: 0.0882
-softmax_passes: 1.61
-score_bytes: 22.8
-gather_overhead: 1.32e-08
-activation_passes: 1.2
-weight_passes: 2
-slice_lag: 0.0145
-step_error: 0.127
+collective_overlap: 0.0566
+softmax_passes: 1.57
+score_bytes: 23.8
+gather_overhead: 1.27e-08
+activation_passes: 0.95
+weight_passes: 2.09
+slice_lag: 0.0159
+step_error: 0.117
 measured_steps: 0

@@ -22,7 +22,7 @@ measured: false
 
 host_bandwidth: 15GB/s
 dcn_bandwidth: 6.25GB/s # assumed to be as v5p
-dcn_efficiency: 0.546 # fitted by ./dev fit
+dcn_efficiency: 0.542 # fitted by ./dev fit
 dcn_latency: 50us # assumed
 
 price: 3.22 # US dollars an hour, on demand, in October 2026
@@ -32,16 +32,16 @@ int8_speedup: 1
 kernel_overhead: 1.5us
 fill_bytes: 16MiB
 # ./dev fit writes the rest.
-hbm_efficiency: 0.848
-mxu_efficiency: 0.894
-attention_efficiency: 0.848
+hbm_efficiency: 0.849
+mxu_efficiency: 0.893
+attention_efficiency: 0.851
 ragged_efficiency: 0.9
-collective_overlap: 0.49
-softmax_passes: 1.61
-score_bytes: 22.8
-gather_overhead: 1.32e-08
-activation_passes: 1.2
-weight_passes: 2
-slice_lag: 0.0145
-step_error: 0.127
+collective_overlap: 0.458
+softmax_passes: 1.57
+score_bytes: 23.8
+gather_overhead: 1.27e-08
+activation_passes: 0.95
+weight_passes: 2.09
+slice_lag: 0.0159
+step_error: 0.117
 measured_steps: 11

@@ -24,7 +24,7 @@ measured: true
 
 host_bandwidth: 15GB/s
 dcn_bandwidth: 3.125GB/s
-dcn_efficiency: 0.546 # fitted by ./dev fit
+dcn_efficiency: 0.542 # fitted by ./dev fit
 dcn_latency: 50us # assumed
 
 price: 1.2 # US dollars an hour, on demand, in October 2026
@@ -35,15 +35,15 @@ kernel_overhead: 1.5us
 fill_bytes: 16MiB
 # ./dev fit writes the rest.
 hbm_efficiency: 0.851
-mxu_efficiency: 0.989
-attention_efficiency: 0.875
-ragged_efficiency: 0.957
-collective_overlap: 0.69
-softmax_passes: 1.61
-score_bytes: 22.8
-gather_overhead: 1.32e-08
-activation_passes: 1.2
-weight_passes: 2
-slice_lag: 0.0145
-step_error: 0.127
+mxu_efficiency: 0.985
+attention_efficiency: 0.892
+ragged_efficiency: 0.96
+collective_overlap: 0.648
+softmax_passes: 1.57
+score_bytes: 23.8
+gather_overhead: 1.27e-08
+activation_passes: 0.95
+weight_passes: 2.09
+slice_lag: 0.0159
+step_error: 0.117
 measured_steps: 14

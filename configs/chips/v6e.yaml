@@ -23,7 +23,7 @@ measured: true
 
 host_bandwidth: 32GB/s
 dcn_bandwidth: 12.5GB/s
-dcn_efficiency: 0.546 # fitted by ./dev fit
+dcn_efficiency: 0.542 # fitted by ./dev fit
 dcn_latency: 50us # assumed
 
 price: 2.7 # US dollars an hour, on demand, in October 2026
@@ -35,15 +35,15 @@ kernel_overhead: 1.5us
 fill_bytes: 16MiB
 # ./dev fit writes the rest.
 hbm_efficiency: 0.852
-mxu_efficiency: 0.795
-attention_efficiency: 0.797
-ragged_efficiency: 0.928
-collective_overlap: 0.557
-softmax_passes: 1.61
-score_bytes: 22.8
-gather_overhead: 1.32e-08
-activation_passes: 1.2
-weight_passes: 2
-slice_lag: 0.0145
-step_error: 0.127
+mxu_efficiency: 0.812
+attention_efficiency: 0.815
+ragged_efficiency: 0.942
+collective_overlap: 0.593
+softmax_passes: 1.57
+score_bytes: 23.8
+gather_overhead: 1.27e-08
+activation_passes: 0.95
+weight_passes: 2.09
+slice_lag: 0.0159
+step_error: 0.117
 measured_steps: 29

@@ -6,6 +6,7 @@
 #include "sim/hlo/job.h"
 #include "sim/machine/machine.h"
 #include "sim/text/nearest.h"
+#include "sim/transformer/architecture.h"
 
 static podsim_status open_step(const char *path, podsim_result *stored, podsim_error *err) {
     PODSIM_TRY(podsim_result_open(path, stored, err));
@@ -28,6 +29,18 @@ static podsim_status release_replica_count(podsim_call *call, const podsim_resul
         call->comm, podsim_config_set(call->config, key, "null", call->operands[0], err), err);
 }
 
+/* Takes the preset's slice, and only names it for the rest, so that a flag can name another. */
+static podsim_status configure_preset(podsim_call *call, const char *name, podsim_error *err) {
+    podsim_config *preset = NULL;
+    char yaml[256] = "";
+    podsim_status status = podsim_preset_read(name, &preset, err);
+    if (!status)
+        PODSIM_APPEND_TEXT(yaml, "{pod: {slice: %s}, workload: {transformer: {preset: %s}}}",
+                           preset->pod.slice, name);
+    podsim_config_destroy(preset);
+    return status ? status : podsim_call_configure_text(call, name, yaml, err);
+}
+
 /* A bare word that is no file may be a preset's name, misspelt. */
 static podsim_status suggest_preset(const char *word, podsim_error *err) {
     int index;
@@ -44,8 +57,7 @@ static podsim_status configure(podsim_call *call, podsim_result *stored, podsim_
     if (!path)
         return podsim_call_configure_text(call, "the built-in example", podsim_config_example(),
                                           err);
-    if (podsim_preset_text(path))
-        return podsim_call_configure_text(call, path, podsim_preset_text(path), err);
+    if (podsim_preset_text(path)) return configure_preset(call, path, err);
     bool opens = podsim_comm_rank(call->comm) == 0 && podsim_h5_is_hdf5(path);
     PODSIM_TRY(
         podsim_comm_agree(call->comm, opens ? open_step(path, stored, err) : PODSIM_OK, err));

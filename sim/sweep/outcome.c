@@ -49,7 +49,7 @@ static podsim_status describe_part(const podsim_timeline *timeline, const podsim
 static podsim_status describe(const podsim_timeline *timeline, podsim_outcome *out,
                               podsim_error *err) {
     if (!podsim_step_fits(&timeline->totals))
-        return PODSIM_FAIL(err, PODSIM_EINPUT, "%s of HBM",
+        return PODSIM_FAIL(err, PODSIM_EINPUT, "%s",
                            podsim_step_describe_memory(&timeline->totals).text);
     out->chips = timeline->machine->pod->chip_count;
     out->replicas = timeline->machine->assignment->replica_count;

@@ -44,6 +44,10 @@ done:
     return status;
 }
 
+static double shortfall_bytes(const podsim_step_totals *totals) {
+    return fmax(podsim_memory_total(totals->memory) - totals->hbm_bytes, 0);
+}
+
 podsim_machine_text podsim_step_describe_memory(const podsim_step_totals *totals) {
     podsim_machine_text out;
     snprintf(out.text, sizeof out.text,
@@ -51,6 +55,9 @@ podsim_machine_text podsim_step_describe_memory(const podsim_step_totals *totals
                                       : "does not fit: needs %.30s a core, has %.30s",
              podsim_format_bytes(podsim_memory_total(totals->memory)).text,
              podsim_format_bytes(totals->hbm_bytes).text);
+    if (!podsim_step_fits(totals))
+        PODSIM_APPEND_TEXT(out.text, " of HBM, %s short",
+                           podsim_format_bytes(shortfall_bytes(totals)).text);
     return out;
 }
 
@@ -113,11 +120,12 @@ void podsim_step_summary_add_facts(const podsim_step_summary *summary, int32_t l
 
 static json_t *memory_json(const podsim_step_totals *totals) {
     podsim_memory_use use = totals->memory;
-    return json_pack("{sf sf sf sf sf sf sb}", "variables", use.bytes[PODSIM_HOLDS_VARIABLES],
+    return json_pack("{sf sf sf sf sf sf sf sb}", "variables", use.bytes[PODSIM_HOLDS_VARIABLES],
                      "gradients", use.bytes[PODSIM_HOLDS_GRADIENTS], "optimizer",
                      use.bytes[PODSIM_HOLDS_OPTIMIZER], "activations",
                      use.bytes[PODSIM_HOLDS_ACTIVATIONS], "total", podsim_memory_total(use),
-                     "capacity", totals->hbm_bytes, "fits", podsim_step_fits(totals));
+                     "capacity", totals->hbm_bytes, "shortfall", shortfall_bytes(totals), "fits",
+                     podsim_step_fits(totals));
 }
 
 json_t *podsim_link_loads_json(const podsim_machine *machine, const podsim_link_load *loads,

@@ -4,12 +4,16 @@
 
 #define KEY(field) "workload.transformer." #field
 
+podsim_status podsim_preset_read(const char *name, podsim_config **out, podsim_error *err) {
+    const char *text = podsim_preset_text(name);
+    PODSIM_TRY(podsim_config_create(out, err));
+    return podsim_config_read(*out, name, text, strlen(text), err);
+}
+
 /* Fills what is unset in the model from a preset. */
 static podsim_status inherit(const char *preset, podsim_architecture *model, podsim_error *err) {
-    const char *text = podsim_preset_text(preset);
     podsim_config *config = NULL;
-    podsim_status status = podsim_config_create(&config, err);
-    if (!status) status = podsim_config_read(config, preset, text, strlen(text), err);
+    podsim_status status = podsim_preset_read(preset, &config, err);
     for (size_t at = 0; !status && at < sizeof *model; at += sizeof(int32_t)) {
         int32_t *size = (int32_t *)((char *)model + at);
         if (*size == PODSIM_UNSET)
@@ -92,7 +96,7 @@ podsim_status podsim_architecture_resolve(const podsim_transformer_config *setti
 }
 
 int64_t podsim_architecture_count(const podsim_architecture *model, podsim_range layers,
-                                  podsim_layer_kind kind) {
+                                  podsim_layer_variant kind) {
     int64_t dense_end = model->layers - model->moe_layers;
     int64_t begin = kind.has_experts ? PODSIM_MAX(layers.begin, dense_end) : layers.begin;
     int64_t end = kind.has_experts ? layers.end : PODSIM_MIN(layers.end, dense_end);

@@ -3,6 +3,9 @@
 
 #include "sim/config/config.h"
 
+/* The name must be a preset's. The caller destroys *out, even after a failure. */
+podsim_status podsim_preset_read(const char *name, podsim_config **out, podsim_error *err);
+
 /* The settings' sizes, completed from the preset and the defaults, and checked against each other.
  * What the model lacks, such as `experts`, is 0. */
 podsim_status podsim_architecture_resolve(const podsim_transformer_config *settings,
@@ -10,17 +13,17 @@ podsim_status podsim_architecture_resolve(const podsim_transformer_config *setti
 
 typedef struct {
     bool has_experts, has_window;
-} podsim_layer_kind;
+} podsim_layer_variant;
 
-enum { PODSIM_LAYER_KINDS = 4 };
+enum { PODSIM_LAYER_VARIANTS = 4 };
 
-static inline podsim_layer_kind podsim_layer_kind_at(int32_t index) {
-    return (podsim_layer_kind){.has_experts = index / 2, .has_window = index % 2};
+static inline podsim_layer_variant podsim_layer_variant_at(int32_t index) {
+    return (podsim_layer_variant){.has_experts = index / 2, .has_window = index % 2};
 }
 
 /* How many of these layers are of a kind. Those with a window are spread evenly. */
 int64_t podsim_architecture_count(const podsim_architecture *model, podsim_range layers,
-                                  podsim_layer_kind kind);
+                                  podsim_layer_variant kind);
 
 typedef struct {
     const char *name;

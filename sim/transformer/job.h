@@ -6,7 +6,12 @@
 #include "sim/transformer/sharding.h"
 
 typedef struct {
-    podsim_transformer_config settings; /* With the defaults of its kernel, types and stack. */
+    podsim_attention_kernel attention;
+    podsim_quantization matmul_type;
+    podsim_dtype weight_type;
+    podsim_optimizer_state optimizer;
+    podsim_stack stack;
+    double capacity_factor; /* NaN if routing is dropless. */
     const podsim_machine *machine;
     const podsim_chip *chip;
     podsim_architecture model;

@@ -62,7 +62,7 @@ static podsim_layer_op product(const builder *b, const char *name, podsim_comput
 
 /* The rows that a core's experts take, padding included. */
 static double routed_rows(const builder *b) {
-    double capacity = b->job->settings.capacity_factor;
+    double capacity = b->job->capacity_factor;
     return (double)b->tokens * b->job->model.experts_per_token * (isnan(capacity) ? 1 : capacity);
 }
 
@@ -70,19 +70,28 @@ static double routed_rows(const builder *b) {
  * checkpointing runs the whole layer again regardless. */
 static bool is_needed_again(const podsim_transformer_job *job, const podsim_matrix *matrix) {
     return matrix->result != PODSIM_KEEPS_MLP_OUT || matrix->is_routed ||
-           (job->settings.stack == PODSIM_STACK_PYTORCH_XLA);
+           (job->stack == PODSIM_STACK_PYTORCH_XLA);
+}
+
+/* A plain activation function is fused into the product before it. A gate needs the results of two
+ * products, so it is a kernel of its own, which reads both and writes one. */
+static void add_gate(const builder *b, double values) {
+    add(b, (podsim_layer_op){"gate", .work.bytes = 3 * values * PODSIM_ACTIVATION_BYTES,
+                             .is_recomputed = true});
 }
 
 static void add_matrix(const builder *b, const podsim_matrix *matrix) {
     const podsim_transformer_job *job = b->job;
     int64_t count = matrix->is_routed ? job->sharding.local.experts : 1;
     int64_t rows = matrix->is_routed ? (int64_t)ceil(routed_rows(b) / (double)count) : b->tokens;
-    podsim_layer_op op = product(
-        b, matrix->name,
-        (podsim_compute){.product = {rows, matrix->outputs, matrix->inputs},
-                         .batch = count,
-                         .is_ragged = matrix->is_routed && isnan(job->settings.capacity_factor),
-                         .quantization = job->settings.matmul_type});
+    if (job->model.gated && matrix->result == PODSIM_KEEPS_MLP_OUT)
+        add_gate(b, (double)count * (double)rows * (double)matrix->inputs);
+    podsim_layer_op op =
+        product(b, matrix->name,
+                (podsim_compute){.product = {rows, matrix->outputs, matrix->inputs},
+                                 .batch = count,
+                                 .is_ragged = matrix->is_routed && isnan(job->capacity_factor),
+                                 .quantization = job->matmul_type});
     bool is_needed = is_needed_again(job, matrix);
     op.is_recomputed = is_needed && !podsim_remat_keeps(job->remat, matrix->result);
     add(b, op);
@@ -111,7 +120,7 @@ static void add_attention(const builder *b, bool has_window) {
                                         .window = has_window ? local->window : 0,
                                         .head_dim = local->head_dim,
                                         .v_head_dim = local->v_head_dim,
-                                        .kernel = job->settings.attention};
+                                        .kernel = job->attention};
     add(b,
         (podsim_layer_op){"attention", .work.attention = attention,
                           .is_recomputed = !podsim_remat_keeps(job->remat, PODSIM_KEEPS_CONTEXT)});
@@ -131,7 +140,7 @@ static podsim_layer_op gather(const builder *b, const char *name, double rows) {
 /* Moves tokens between their own order and the experts'. Dropless routing sorts them. With a
  * capacity, each sequence is multiplied by a one-hot matrix. */
 static podsim_layer_op routing(const builder *b, const char *name) {
-    if (isnan(b->job->settings.capacity_factor)) return gather(b, name, routed_rows(b));
+    if (isnan(b->job->capacity_factor)) return gather(b, name, routed_rows(b));
     int64_t length = b->job->sharding.local.seq_len, sequences = b->tokens / length;
     int64_t slots = (int64_t)ceil(routed_rows(b) / (double)sequences);
     return (podsim_layer_op){name, .work = {.product = {slots, b->job->model.d_model, length},
@@ -156,7 +165,7 @@ static void add_experts(const builder *b, const podsim_matrix *in, const podsim_
     b->layer->scratch_bytes += bytes;
 }
 
-void podsim_layer_describe_decoder(const podsim_transformer_job *job, podsim_layer_kind kind,
+void podsim_layer_describe_decoder(const podsim_transformer_job *job, podsim_layer_variant kind,
                                    podsim_transformer_layer *out) {
     static const char *const names[2][2] = {{"layers", "window layers"},
                                             {"expert layers", "expert window layers"}};

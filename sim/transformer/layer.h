@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     const char *name;
     int32_t op_count;
-    podsim_layer_op ops[24];
+    podsim_layer_op ops[32];
     /* Counts of weights, once gathered. */
     double dense_weights, routed_weights, largest_matrix;
     bool keeps_weights; /* Its backward pass gathers none. */
@@ -29,7 +29,7 @@ typedef struct {
 
 void podsim_layer_describe_embedding(const podsim_transformer_job *job,
                                      podsim_transformer_layer *out);
-void podsim_layer_describe_decoder(const podsim_transformer_job *job, podsim_layer_kind kind,
+void podsim_layer_describe_decoder(const podsim_transformer_job *job, podsim_layer_variant kind,
                                    podsim_transformer_layer *out);
 void podsim_layer_describe_logits(const podsim_transformer_job *job, podsim_transformer_layer *out);
 

@@ -25,7 +25,7 @@ podsim_remat podsim_remat_of_policy(podsim_remat_policy policy) {
 
 static uint32_t set_of(podsim_texts names) {
     uint32_t set = 0;
-    for (int32_t i = 0; i < names.count; i++)
+    for (int32_t i = 0; names.items && i < names.count; i++)
         for (size_t activation = 0; activation < PODSIM_ACTIVATIONS; activation++)
             if (strcmp(names.items[i], podsim_names_at(podsim_activation_names(), activation)) == 0)
                 set |= 1U << activation;

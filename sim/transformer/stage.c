@@ -30,25 +30,22 @@ podsim_status podsim_stage_init(podsim_stage *stage, const podsim_transformer_jo
     return PODSIM_OK;
 }
 
-/* Nodes that one core runs in order, and the transfers beside them.
- *
- * Only the chip's `collective_overlap` of a collective runs beside compute, so each is two nodes:
- * that part, and the rest, for which the core waits. */
+/* Nodes that one core runs in order, and the transfers beside them. */
 typedef struct {
     podsim_stage *stage;
-    char prefix[64]; /* Of the nodes' names. */
-    double runs;     /* Of each node in a step. */
-    double overlap;
+    char prefix[64];          /* Of the nodes' names. */
+    double runs;              /* Of each node in a step. */
+    double overlap;           /* The part of a collective that can run beside compute. */
     int32_t last;             /* What the next node waits for. */
     int32_t resumed;          /* The collective after which the core last went back to computing. */
-    int32_t under_way;        /* The overlapped part of the last collective of activations. */
+    int32_t under_way;        /* The last collective of activations, if it may not have ended. */
     double elementwise_bytes; /* Owed for the ops so far. */
     double compute_seconds;   /* Of their runs. */
 } sequence;
 
 static sequence start(podsim_stage *stage, double runs) {
     const podsim_transformer_job *job = stage->job;
-    double overlap = job->settings.stack == PODSIM_STACK_JAX ? job->chip->collective_overlap : 0;
+    double overlap = job->stack == PODSIM_STACK_JAX ? job->chip->collective_overlap : 0;
     sequence s = {stage, "", runs, overlap, PODSIM_NO_NODE, PODSIM_NO_NODE, PODSIM_NO_NODE, 0, 0};
     if (stage->core_class != PODSIM_ALL_CORES)
         PODSIM_APPEND_TEXT(s.prefix, "stage %d, ", stage->core_class - 1);
@@ -81,47 +78,49 @@ static bool is_needed(const sequence *s, transfer t) {
     return t.collective.bytes > 0 && podsim_sharding_size(&s->stage->job->sharding, t.axes) > 1;
 }
 
-static int32_t add_part(const sequence *s, transfer t, double share, const char *role,
-                        int32_t after) {
-    if (share <= 0 || !is_needed(s, t)) return after;
-    t.collective.bytes *= share;
-    return add(s,
-               (podsim_step_node){.kind = PODSIM_STEP_COLLECTIVE,
-                                  .collective = t.collective,
-                                  .groups = s->stage->groups[t.axes]},
-               t.name, role, after);
-}
-
-static int32_t overlap(const sequence *s, transfer t, int32_t after) {
-    return add_part(s, t, s->overlap, ", overlapped", after);
+static int32_t add_transfer(const sequence *s, transfer t, int32_t after) {
+    const podsim_step_node node = {.kind = PODSIM_STEP_COLLECTIVE,
+                                   .collective = t.collective,
+                                   .groups = s->stage->groups[t.axes]};
+    return add(s, node, t.name, "", after);
 }
 
 static void wait_for(sequence *s, transfer t) {
-    s->last = add_part(s, t, 1 - s->overlap, "", s->last);
+    if (is_needed(s, t)) s->last = add_transfer(s, t, s->last);
 }
 
-static void join(sequence *s, const char *name, int32_t other) {
-    if (other == PODSIM_NO_NODE) return;
-    s->last = add(s, (podsim_step_node){.kind = PODSIM_STEP_JOIN}, name, ", done", s->last);
-    podsim_step_depend(s->stage->step, s->last, other);
+/* Starts a collective once `after` has ended. The core does its part in it next, and then goes on.
+ */
+static int32_t run_beside(sequence *s, transfer t, int32_t after) {
+    int32_t id = add_transfer(s, t, after);
+    const podsim_step_node stall = {
+        .kind = PODSIM_STEP_STALL, .transfer = id, .stalled_part = 1 - s->overlap};
+    s->last = add(s, stall, t.name, ", stall", s->last);
+    return id;
+}
+
+static void finish_under_way(sequence *s) {
+    if (s->under_way == PODSIM_NO_NODE) return;
+    s->last = add(s, (podsim_step_node){.kind = PODSIM_STEP_JOIN}, "activations have arrived", "",
+                  s->last);
+    podsim_step_depend(s->stage->step, s->last, s->under_way);
+    s->under_way = PODSIM_NO_NODE;
 }
 
 /* XLA cuts a collective of activations into pieces, and moves some while it multiplies others. So
  * results leave beside the products before them, and operands arrive beside those after. */
 static void exchange(sequence *s, transfer t, bool moves_results) {
     if (!is_needed(s, t)) return;
-    if (moves_results && s->overlap > 0)
-        s->under_way = overlap(s, t, s->under_way == PODSIM_NO_NODE ? s->resumed : s->under_way);
-    if (moves_results || s->last != s->resumed) {
-        join(s, t.name, s->under_way);
-        s->under_way = PODSIM_NO_NODE;
+    if (s->overlap <= 0) {
+        wait_for(s, t);
+        return;
     }
-    wait_for(s, t);
-    s->resumed = s->last;
-    if (moves_results || s->overlap <= 0) return;
+    if (!moves_results && s->last != s->resumed) finish_under_way(s);
     int32_t earlier = s->under_way;
-    s->under_way = overlap(s, t, s->last);
+    s->under_way = run_beside(s, t, moves_results ? s->resumed : s->last);
     podsim_step_depend(s->stage->step, s->under_way, earlier);
+    if (moves_results) finish_under_way(s);
+    s->resumed = s->last;
 }
 
 static void run_forward(sequence *s, const podsim_layer_op *op, bool is_again) {
@@ -165,8 +164,7 @@ static void run_elementwise(sequence *s) {
 
 /* JAX casts weights to bfloat16 before it gathers them. PyTorch/XLA moves them as they are kept. */
 static double wire_bytes(const podsim_transformer_job *job, double weights) {
-    return weights *
-           (job->settings.stack == PODSIM_STACK_JAX ? PODSIM_ACTIVATION_BYTES : job->weight_bytes);
+    return weights * (job->stack == PODSIM_STACK_JAX ? PODSIM_ACTIVATION_BYTES : job->weight_bytes);
 }
 
 typedef struct {
@@ -193,12 +191,15 @@ static transfer sum_over_data(double bytes) {
 
 /* What runs beside a layer is in truth the next one's weights and the last one's gradients. All
  * layers of a block are alike, so its own stand in for them. */
-static void gather_weights(sequence *s, const podsim_transformer_layer *layer) {
-    const transfers list = of_weights(s->stage->job, layer, PODSIM_ALL_GATHER);
-    for (int32_t i = 0; i < list.count; i++) wait_for(s, list.items[i]);
+static void move_state(sequence *s, transfers list) {
+    int32_t earlier = PODSIM_NO_NODE;
+    for (const transfer *t = list.items; t < list.items + list.count; t++) {
+        if (s->overlap <= 0)
+            wait_for(s, *t);
+        else if (is_needed(s, *t))
+            earlier = run_beside(s, *t, earlier);
+    }
     s->resumed = s->last;
-    for (int32_t i = 0, after = s->last; i < list.count; i++)
-        after = overlap(s, list.items[i], after);
 }
 
 static void offload(const sequence *s, const podsim_transformer_layer *layer, bool to_host) {
@@ -236,7 +237,7 @@ int32_t podsim_stage_add_forward(podsim_stage *stage, const podsim_transformer_l
     sequence s;
     int32_t block = open_block(stage, layer, "forward", count, after, &s);
     offload(&s, layer, true);
-    gather_weights(&s, layer);
+    move_state(&s, of_weights(stage->job, layer, PODSIM_ALL_GATHER));
     for (int32_t i = 0; i < layer->op_count; i++) run_forward(&s, &layer->ops[i], false);
     run_elementwise(&s);
     close_block(&s, layer);
@@ -249,14 +250,12 @@ int32_t podsim_stage_add_backward(podsim_stage *stage, const podsim_transformer_
     sequence s;
     int32_t block = open_block(stage, layer, "backward", count, after, &s);
     offload(&s, layer, false);
-    if (!layer->keeps_weights) gather_weights(&s, layer);
+    if (!layer->keeps_weights) move_state(&s, of_weights(job, layer, PODSIM_ALL_GATHER));
 
     transfers gradients = of_weights(job, layer, PODSIM_REDUCE_SCATTER);
     if (job->microbatches == 1)
         gradients.items[gradients.count++] =
             sum_over_data(wire_bytes(job, podsim_layer_weight_shard(job, layer)));
-    for (int32_t i = 0, earlier = s.last; i < gradients.count; i++)
-        earlier = overlap(&s, gradients.items[i], earlier);
 
     for (int32_t i = 0; i < layer->op_count; i++)
         if (layer->ops[i].is_recomputed) run_forward(&s, &layer->ops[i], true);
@@ -265,7 +264,7 @@ int32_t podsim_stage_add_backward(podsim_stage *stage, const podsim_transformer_
         s.elementwise_bytes += podsim_layer_weight_shard(job, layer) *
                                (2 * job->weight_bytes + PODSIM_ACTIVATION_BYTES);
     run_elementwise(&s);
-    for (int32_t i = 0; i < gradients.count; i++) wait_for(&s, gradients.items[i]);
+    move_state(&s, gradients);
     close_block(&s, layer);
     return block;
 }
@@ -281,7 +280,6 @@ int32_t podsim_stage_add_update(podsim_stage *stage, double weights, int32_t aft
     sequence s = start(stage, 1);
     PODSIM_APPEND_TEXT(s.prefix, "update");
     s.last = after;
-    s.overlap = 0;
 
     /* Slices drift apart, and the slowest of n lags by an amount that grows as log n. */
     double doublings = log2(podsim_pod_slice_count(job->machine->pod));
@@ -291,7 +289,7 @@ int32_t podsim_stage_add_update(podsim_stage *stage, double weights, int32_t aft
     if (job->microbatches > 1) wait_for(&s, sum_over_data(bytes));
 
     /* Gradients are read for their norm and again for the update. The rest is read and written. */
-    double passes = 2 + 2 * (1 + podsim_optimizer_slots(job->settings.optimizer));
+    double passes = 2 + 2 * (1 + podsim_optimizer_slots(job->optimizer));
     compute(&s, (podsim_compute){.bytes = passes * bytes}, "optimizer", "");
     return s.last;
 }

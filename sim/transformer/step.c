@@ -4,7 +4,7 @@
 
 /* The layers in the order of a forward pass: the embedding, each kind of decoder, and the logits.
  */
-enum { EMBEDDING, FIRST_DECODER, LOGITS = FIRST_DECODER + PODSIM_LAYER_KINDS, PARTS };
+enum { EMBEDDING, FIRST_DECODER, LOGITS = FIRST_DECODER + PODSIM_LAYER_VARIANTS, PARTS };
 
 typedef struct {
     podsim_stage stage;
@@ -25,10 +25,10 @@ static podsim_status set_up(pipeline *p, podsim_workload *workload, podsim_error
     const podsim_transformer_job *job = p->job;
     podsim_layer_describe_embedding(job, &p->layers[EMBEDDING]);
     podsim_layer_describe_logits(job, &p->layers[LOGITS]);
-    for (int32_t kind = 0; kind < PODSIM_LAYER_KINDS; kind++)
+    for (int32_t kind = 0; kind < PODSIM_LAYER_VARIANTS; kind++)
         if (podsim_architecture_count(&job->model, (podsim_range){0, job->model.layers},
-                                      podsim_layer_kind_at(kind)))
-            podsim_layer_describe_decoder(job, podsim_layer_kind_at(kind),
+                                      podsim_layer_variant_at(kind)))
+            podsim_layer_describe_decoder(job, podsim_layer_variant_at(kind),
                                           &p->layers[FIRST_DECODER + kind]);
 
     if (p->stage_count > 1)
@@ -38,9 +38,9 @@ static podsim_status set_up(pipeline *p, podsim_workload *workload, podsim_error
         podsim_range layers = podsim_share(job->model.layers, p->stage_count, index);
         own->counts[EMBEDDING] = index == 0;
         own->counts[LOGITS] = index == p->stage_count - 1;
-        for (int32_t kind = 0; kind < PODSIM_LAYER_KINDS; kind++)
+        for (int32_t kind = 0; kind < PODSIM_LAYER_VARIANTS; kind++)
             own->counts[FIRST_DECODER + kind] =
-                podsim_architecture_count(&job->model, layers, podsim_layer_kind_at(kind));
+                podsim_architecture_count(&job->model, layers, podsim_layer_variant_at(kind));
         PODSIM_TRY(
             podsim_stage_init(&own->stage, job, workload, p->stage_count > 1 ? index : -1, err));
     }
@@ -120,7 +120,7 @@ static void add_buffers(const pipeline *p, const stage_parts *own, int32_t part)
     int32_t forward = own->forward_blocks[part], backward = own->backward_blocks[part];
     double bytes = kept_weights(p, own, part) * job->weight_bytes;
     hold(own, PODSIM_HOLDS_VARIABLES, bytes, PODSIM_NO_NODE, PODSIM_NO_NODE);
-    hold(own, PODSIM_HOLDS_OPTIMIZER, bytes * podsim_optimizer_slots(job->settings.optimizer),
+    hold(own, PODSIM_HOLDS_OPTIMIZER, bytes * podsim_optimizer_slots(job->optimizer),
          PODSIM_NO_NODE, PODSIM_NO_NODE);
     hold(own, PODSIM_HOLDS_GRADIENTS, bytes, job->microbatches > 1 ? PODSIM_NO_NODE : backward,
          PODSIM_NO_NODE);

@@ -14,11 +14,11 @@ static podsim_label format_parameters(double count) {
 }
 
 static const char *matmul_type(const podsim_transformer_job *job) {
-    return podsim_names_at(podsim_matmul_type_names(), (size_t)job->settings.matmul_type);
+    return podsim_names_at(podsim_matmul_type_names(), job->matmul_type);
 }
 
 static const char *kernel(const podsim_transformer_job *job) {
-    return podsim_names_at(podsim_attention_kernel_names(), (size_t)job->settings.attention);
+    return podsim_names_at(podsim_attention_kernel_names(), job->attention);
 }
 
 static void note_remat(podsim_remat remat, podsim_workload *workload) {
@@ -32,7 +32,6 @@ static void note_remat(podsim_remat remat, podsim_workload *workload) {
 }
 
 static void add_notes(const podsim_transformer_job *job, podsim_workload *workload) {
-    const podsim_transformer_config *settings = &job->settings;
     const podsim_architecture *model = &job->model;
     int64_t batch = job->sharding.global_batch;
     podsim_label experts = {""}, pieces = {""};
@@ -53,8 +52,8 @@ static void add_notes(const podsim_transformer_job *job, podsim_workload *worklo
     podsim_workload_note(
         workload, "types",
         "%s products, bfloat16 activations and %s attention, %s weights and %s state",
-        matmul_type(job), kernel(job), settings->weight_type,
-        podsim_names_at(podsim_optimizer_state_names(), (size_t)settings->optimizer));
+        matmul_type(job), kernel(job), podsim_dtype_name(job->weight_type),
+        podsim_names_at(podsim_optimizer_state_names(), job->optimizer));
     note_remat(job->remat, workload);
 }
 
@@ -74,7 +73,7 @@ static json_t *facts_of(const podsim_transformer_job *job) {
                      podsim_remat_name(job->remat), "saved", activations_json(job->remat.saved),
                      "offloaded", activations_json(job->remat.offloaded), "attention", kernel(job),
                      "types", "matmul", matmul_type(job), "activations", "bfloat16", "weights",
-                     job->settings.weight_type, "padded", *padding ? padding : NULL);
+                     podsim_dtype_name(job->weight_type), "padded", *padding ? padding : NULL);
 }
 
 void podsim_transformer_summarize(const podsim_transformer_job *job, podsim_workload *workload) {

@@ -54,7 +54,7 @@ podsim_status podsim_transformer_create_machine(const podsim_config *config, pod
 }
 
 static podsim_status check_chip(const podsim_transformer_job *job, podsim_error *err) {
-    podsim_quantization type = job->settings.matmul_type;
+    podsim_quantization type = job->matmul_type;
     if (podsim_quantization_speedup(job->chip, type) > 0) return PODSIM_OK;
     podsim_quantization other =
         type == PODSIM_QUANTIZED_FP8 ? PODSIM_QUANTIZED_INT8 : PODSIM_QUANTIZED_FP8;
@@ -67,8 +67,13 @@ static podsim_status check_chip(const podsim_transformer_job *job, podsim_error 
                          usable.text);
 }
 
-/* A transformer's types have keys of their own, and a setting that did nothing would mislead. */
+/* A transformer's types and optimizer have keys of their own, and a setting that did nothing would
+ * mislead. */
 static podsim_status check_settings(const podsim_config *config, podsim_error *err) {
+    if (podsim_config_given(config, "optimizer.name") &&
+        !podsim_config_is_from_file(config, "optimizer.name"))
+        return PODSIM_REFUSE(err, "optimizer.name",
+                             "a transformer's optimizer is workload.transformer.optimizer");
     podsim_policy policy = {.infers = true};
     if (config->precision.policy)
         PODSIM_TRY(podsim_policy_parse(config->precision.policy, &policy, err));
@@ -127,27 +132,28 @@ static podsim_status choose_remat(podsim_transformer_job *job, podsim_error *err
     return PODSIM_OK;
 }
 
-/* The default of each choice is its first. */
-static podsim_transformer_config with_defaults(podsim_transformer_config settings) {
-    int32_t *choices[] = {&settings.attention, &settings.matmul_type, &settings.optimizer,
-                          &settings.stack};
-    for (size_t i = 0; i < PODSIM_COUNT_OF(choices); i++) *choices[i] = PODSIM_MAX(*choices[i], 0);
-    if (!settings.weight_type) settings.weight_type = podsim_dtype_name(PODSIM_FLOAT32);
-    return settings;
+/* The default of each such setting is its first choice. */
+static uint32_t choice(int32_t setting) {
+    return setting == PODSIM_UNSET ? 0 : (uint32_t)setting;
 }
 
 static podsim_status make_job(const podsim_config *config, const podsim_machine *machine,
                               podsim_transformer_job *job, podsim_error *err) {
     const podsim_transformer_config *settings = &config->workload.transformer;
-    podsim_dtype weight_type;
-    *job = (podsim_transformer_job){.settings = with_defaults(*settings),
+    *job = (podsim_transformer_job){.attention = choice(settings->attention),
+                                    .matmul_type = choice(settings->matmul_type),
+                                    .weight_type = PODSIM_FLOAT32,
+                                    .optimizer = choice(settings->optimizer),
+                                    .stack = choice(settings->stack),
+                                    .capacity_factor = settings->capacity_factor,
                                     .machine = machine,
                                     .chip = &machine->pod->spec.chip,
                                     .microbatches = settings->microbatches};
     PODSIM_TRY(check_settings(config, err));
     PODSIM_TRY(check_chip(job, err));
-    PODSIM_TRY(podsim_dtype_parse_floating(job->settings.weight_type, &weight_type, err));
-    job->weight_bytes = (double)podsim_dtype_bytes(weight_type);
+    if (settings->weight_type)
+        PODSIM_TRY(podsim_dtype_parse_floating(settings->weight_type, &job->weight_type, err));
+    job->weight_bytes = (double)podsim_dtype_bytes(job->weight_type);
     PODSIM_TRY(podsim_architecture_resolve(settings, &job->model, err));
     PODSIM_TRY(podsim_sharding_make(config, &job->model, machine->mesh, &job->sharding, err));
     PODSIM_TRY(podsim_remat_of_settings(settings, &job->remat, err));

@@ -206,6 +206,18 @@ def test_a_preset_gives_what_is_left_out(podsim):
     assert answer["parameters"] == 4096 * (2 * 128256 + 2 * 4096 + 2 * 1024 + 3 * 14336)
 
 
+def test_a_flag_can_name_another_preset(podsim):
+    answer = podsim.json("predict", "llama3-8b", "--set", "workload.transformer.preset=mistral-7b")
+    assert answer["parameters"] == podsim.json("predict", "mistral-7b")["parameters"]
+
+
+def test_a_step_that_does_not_fit_has_its_shortfall(podsim):
+    words = ["predict", "llama3-405b", "--slice", "v5e-16"]
+    memory = podsim.json(*words)["memory"]
+    assert memory["shortfall"] == memory["total"] - (16 << 30) > 0
+    assert f"{memory['shortfall'] / 2**30:.0f} GiB short" in podsim(*words).stdout
+
+
 def test_a_small_batch_gets_a_mesh_that_shares_sequences(podsim):
     out = podsim("predict", "llama3-70b", "--set", "data.global_batch=16").stdout
     assert "mesh fsdp=16,context=4,tensor=8," in out
@@ -275,7 +287,8 @@ def test_padding_costs_time_and_is_said(podsim):
         ("mixtral-8x7b --mesh fsdp=-1,expert=16", "use expert=8"),
         ("llama3-70b --set workload.transformer.matmul_type=fp8", "use bfloat16 or int8"),
         ("llama3-8b --set workload.transformer.kv_heads=5", "4 would"),
-        ("llama3-8b --set workload.transformer.vocab=null", "needs vocab"),
+        ("llama3-8b --set workload.transformer.experts=8", "needs experts_per_token"),
+        ("llama3-8b --set optimizer.name=sgd", "workload.transformer.optimizer"),
         ("llama3-8b --set workload.transformer={saved:[q],offloaded:[q]}", "both saved and"),
         ("llama3-8b --policy float32", "matmul_type"),
         ("--tokens 1e9", "only a transformer"),

@@ -27,8 +27,9 @@ static void expose_critical_path(podsim_block_time *time, const podsim_events *e
             end = fmin(end, busy->start_seconds);
             if (busy->start_seconds < start) break; /* It may cover the next one too. */
         }
-        time->tasks[run % events->task_count].exposed_seconds +=
-            idle_seconds + fmax(end - start, 0);
+        idle_seconds += fmax(end - start, 0);
+        if (idle_seconds > PODSIM_EVENT_TIE * events->runs[run].end_seconds)
+            time->tasks[run % events->task_count].exposed_seconds += idle_seconds;
     }
 }
 

@@ -1,9 +1,5 @@
 #include "topology/step/events.h"
 
-/* Events that are this close, as a part of the time so far, differ only by rounding. They all
- * happen before any core chooses what to compute next. */
-static const double TIE = 1e-13;
-
 /* The clock of a class of cores. */
 typedef struct {
     podsim_queue ready; /* Of runs, by id. */
@@ -118,7 +114,7 @@ static void choose(player *p) {
 }
 
 static bool has_event_now(const player *p) {
-    double slack = p->now * TIE;
+    double slack = p->now * PODSIM_EVENT_TIE;
     return podsim_queue_first(&p->timers).key <= p->now + slack ||
            podsim_sharing_seconds_left(p->sharing) <= slack;
 }

@@ -4,6 +4,10 @@
 
 #include "topology/step/sharing.h"
 
+/* Events that are this close, as a part of the time so far, differ only by rounding. They all
+ * happen before any core chooses what to compute next. */
+#define PODSIM_EVENT_TIE 1e-13
+
 enum { PODSIM_NO_CLASS = -1 };
 
 /* A node with all its repeats. */
