@@ -193,11 +193,8 @@ static void check_job(test_random *random) {
     const int32_t thorough = test_random_int(random, 0, 3);
     for (int32_t i = 0; i < 4; i++) {
         prices harmed;
-        /* Routes are the shortest ones, so where transfers are ragged or scattered, longer ones may
-         * really spread the load. So it is with a permute that jumps from row to row. */
-        const bool jumps =
-            asked.op == PODSIM_PERMUTE && asked.spans[0] + asked.spans[1] + asked.spans[2] > 1;
-        const bool must_hold = i == 0 || (asked.is_along_axes && !(jumps && i == 2));
+        /* Where groups are ragged or scattered, other routes may really spread the load. */
+        const bool must_hold = i == 0 || asked.is_along_axes;
         if ((must_hold || i == thorough) && price(harms[i].harmed, i == thorough, &harmed) &&
             must_hold)
             expect_at_most(harms[i].property, &harms[i].harmed, healthy, harmed,
