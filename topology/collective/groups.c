@@ -65,7 +65,7 @@ podsim_status podsim_groups_over_axes(const podsim_pod *pod, const bool spans[PO
         size = PODSIM_MAX(size, tally[first]);
         if (tally[first]) tally[first] = count++;
     }
-    PODSIM_REQUIRE(count, err, PODSIM_EINPUT, "every core of the pod is missing");
+    PODSIM_REQUIRE(count && size, err, PODSIM_EINPUT, "every core of the pod is missing");
     PODSIM_CHECK(allocate(count, size, groups, err));
     for (int32_t first = 0; first < pod->core_count; first++) tally[first] *= size;
     for (int32_t i = 0; i < count * size; i++) groups->cores[i] = PODSIM_NO_CORE;

@@ -255,6 +255,7 @@ static podsim_group_layouts deal_groups(const context *c, const shape_tallies *t
                                         const int32_t *shape_of) {
     podsim_group_layouts layouts = {(int32_t)tallies->count,
                                     PODSIM_NEW(c->arena, podsim_group_layout, tallies->count)};
+    if (!layouts.items) return (podsim_group_layouts){0};
     for (int32_t i = 0; i < layouts.count && !c->arena->failed; i++) {
         const shape s = tallies->items[i].shape;
         int32_t *groups = PODSIM_NEW(c->arena, int32_t, tallies->items[i].group_count);
@@ -280,7 +281,7 @@ podsim_group_layouts podsim_groups_lay_out(const podsim_groups *groups, podsim_m
     }
     arena->failed |= scratch.failed || tallies.failed;
     const podsim_group_layouts layouts = deal_groups(&c, &tallies, shape_of);
-    for (int32_t i = 0; i < layouts.count && !arena->failed; i++)
+    for (int32_t i = 0; tallies.items && i < layouts.count && !arena->failed; i++)
         lay_out(&c, tallies.items[i], &layouts.items[i], &scratch);
     free(tallies.items);
     podsim_arena_release(scratch);
