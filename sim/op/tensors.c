@@ -149,10 +149,13 @@ static void warn_of_overflow(podsim_op *op, const char *name, podsim_dtype held,
                              const void *values) {
     if (op->has_overflowed || !has_overflowed(op, held, count, values)) return;
     op->has_overflowed = true;
+    bool is_narrowed =
+        op->policy.compute != PODSIM_FLOAT16 &&
+        (op->sums.wire_type == PODSIM_FLOAT16 || op->sums.sum_type == PODSIM_FLOAT16);
     podsim_warn(
-        "'%s' is not finite: unless an input was not, it overflows under the %s policy; use "
+        "'%s' is not finite: unless an input was not, it overflows under the %s policy%s; use "
         "a wider type, or scale the inputs down",
-        name, op->policy.name);
+        name, op->policy.name, is_narrowed ? " with float16 collectives" : "");
 }
 
 void podsim_op_declare(podsim_op *op, const podsim_op_tensor *output, const char *description) {

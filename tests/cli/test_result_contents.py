@@ -179,3 +179,9 @@ def test_an_output_that_overflows_gets_one_warning(podsim, op, name, value, poli
     write_arrays(podsim.folder / "in.h5", **{name: np.full((8, 3), value)})
     assert podsim(*words, policy).stderr.count("overflows") == 1
     assert podsim(*words, "float64").stderr == ""
+
+
+def test_an_overflow_on_the_wire_is_not_blamed_on_the_policy_alone(podsim):
+    write_arrays(podsim.folder / "in.h5", x=np.full((8, 3), 3e4, np.float32))
+    said = podsim("op", "all_reduce", "-i", "in.h5", "-o", "out.h5", "--wire-type", "float16")
+    assert "with float16 collectives" in said.stderr
