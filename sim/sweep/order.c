@@ -138,7 +138,7 @@ static void add_score(const ordering *o, int64_t index) {
     const podsim_point_score *score = &o->points[index].score;
     o->ranking->scores[o->ranking->score_count++] =
         (podsim_sweep_score){keep_and_free(o->ranking, podsim_sweep_grid_name(o->grid, index)),
-                             name_data(score), score->loss, score->accuracy};
+                             name_data(score), score->loss, score->accuracy, score->data_hash};
 }
 
 /* Of equally fast rows, the better has fewer chips, and then less communication to hide. */

@@ -92,6 +92,10 @@ static podsim_status price(const evaluation *e, podsim_error *err) {
     return status;
 }
 
+static uint64_t add_to_hash(uint64_t hash, const podsim_dataset *dataset) {
+    return XXH3_64bits_withSeed(&dataset->hash, sizeof dataset->hash, hash);
+}
+
 /* `stored` is the result to go on from, or zeroed. */
 static podsim_status take_steps(const evaluation *e, const podsim_watcher *watcher,
                                 podsim_output *output, const podsim_result *stored,
@@ -113,6 +117,8 @@ static podsim_status take_steps(const evaluation *e, const podsim_watcher *watch
                              .on_evaluation_data = podsim_data_has_evaluation(e->config),
                              .loss = result->loss,
                              .accuracy = result->accuracy};
+    for (int use = 0; use < run->dataset_count; use++)
+        e->point->score.data_hash = add_to_hash(e->point->score.data_hash, &run->datasets[use]);
 done:
     podsim_run_destroy(run);
     return status;
@@ -155,6 +161,25 @@ podsim_status podsim_point_evaluate(const podsim_sweep_spec *spec, const podsim_
             status = train(&e, watcher, err);
     }
     podsim_config_destroy(e.config);
+    return status;
+}
+
+podsim_status podsim_point_hash_data(const podsim_sweep_grid *grid, int64_t index, uint64_t *out,
+                                     podsim_error *err) {
+    podsim_status status;
+    podsim_config *config = NULL;
+    *out = 0;
+    PODSIM_CHECK(podsim_sweep_grid_configure(grid, index, &config, err));
+    PODSIM_CHECK(podsim_config_resolve(config, err));
+    for (int use = 0; use < 1 + podsim_data_has_evaluation(config); use++) {
+        podsim_dataset dataset;
+        PODSIM_CHECK(
+            podsim_dataset_load(config, podsim_comm_alone(), (podsim_data_use)use, &dataset, err));
+        *out = add_to_hash(*out, &dataset);
+        podsim_dataset_release(&dataset);
+    }
+done:
+    podsim_config_destroy(config);
     return status;
 }
 

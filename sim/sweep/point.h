@@ -12,6 +12,7 @@ typedef struct {
     bool is_known;
     bool on_evaluation_data; /* Otherwise on the training data. */
     double loss, accuracy;
+    uint64_t data_hash; /* Of the training and the evaluation data together. */
 } podsim_point_score;
 
 /* It holds no pointer, so it can go from rank to rank. */
@@ -42,6 +43,10 @@ podsim_point_path podsim_point_result_path(const podsim_sweep_grid *grid, int64_
  * this fails only if its result cannot be kept. */
 podsim_status podsim_point_evaluate(const podsim_sweep_spec *spec, const podsim_watcher *watcher,
                                     podsim_point *point, podsim_error *err);
+
+/* Reads the point's data as it is now, for the hash that its score would get. */
+podsim_status podsim_point_hash_data(const podsim_sweep_grid *grid, int64_t index, uint64_t *out,
+                                     podsim_error *err);
 
 /* Findings take several more predictions each, so only a small sweep evaluates its points with
  * them. */

@@ -25,6 +25,7 @@ typedef struct {
     const char *point; /* As podsim_sweep_grid_name gives it. */
     const char *evaluated_on;
     double loss, accuracy;
+    uint64_t data_hash;
 } podsim_sweep_score;
 
 /* Rates rank the rows if a row could win by doing less work in a step. */

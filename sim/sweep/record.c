@@ -77,6 +77,9 @@ static void write_scores(const podsim_ranking *ranking, podsim_h5_writer *writer
                            PODSIM_H5_COLUMN(scores, count, loss), NULL, "Its loss");
     podsim_h5_write_column(writer, "/sweep/trained/accuracy", PODSIM_FLOAT64,
                            PODSIM_H5_COLUMN(scores, count, accuracy), NULL, "Its accuracy");
+    podsim_h5_write_column(writer, "/sweep/trained/data_hash", PODSIM_UINT64,
+                           PODSIM_H5_COLUMN(scores, count, data_hash), NULL,
+                           "XXH3 hash of its training and evaluation data");
 }
 
 void podsim_ranking_write(const podsim_ranking *ranking, podsim_h5_writer *writer) {
@@ -161,13 +164,17 @@ static podsim_status read_scores(podsim_h5_file *file, podsim_ranking *ranking, 
     podsim_h5_array losses;
     PODSIM_TRY(podsim_h5_load(file, "/sweep/trained/loss", PODSIM_FLOAT64, 1, arena, &losses, err));
     double *accuracies = PODSIM_NEW(arena, double, losses.count);
+    uint64_t *hashes = PODSIM_NEW(arena, uint64_t, losses.count);
     podsim_sweep_score *scores = PODSIM_NEW(arena, podsim_sweep_score, losses.count);
-    if (!accuracies || !scores) return PODSIM_OUT_OF_MEMORY(err);
+    if (!accuracies || !hashes || !scores) return PODSIM_OUT_OF_MEMORY(err);
     PODSIM_TRY(podsim_h5_read(file, "/sweep/trained/accuracy", PODSIM_FLOAT64, losses.shape,
                               accuracies, err));
+    PODSIM_TRY(
+        podsim_h5_read(file, "/sweep/trained/data_hash", PODSIM_UINT64, losses.shape, hashes, err));
     for (int64_t i = 0; i < losses.count; i++)
-        scores[i] =
-            (podsim_sweep_score){.loss = ((double *)losses.values)[i], .accuracy = accuracies[i]};
+        scores[i] = (podsim_sweep_score){.loss = ((double *)losses.values)[i],
+                                         .accuracy = accuracies[i],
+                                         .data_hash = hashes[i]};
     ranking->scores = scores;
     ranking->score_count = losses.count;
     PODSIM_TRY(read_text_field(file, "/sweep/trained/point", arena, &scores->point, losses.count,

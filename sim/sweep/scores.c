@@ -43,7 +43,7 @@ static podsim_status match(podsim_ranking *earlier, const podsim_sweep_grid *gri
         if (!found) continue;
         is_used[found - earlier->scores] = true;
         scores[index] = (podsim_point_score){true, strcmp(found->evaluated_on, "evaluation") == 0,
-                                             found->loss, found->accuracy};
+                                             found->loss, found->accuracy, found->data_hash};
     }
     /* A value that was given twice has two scores of one name, and the search finds one. */
     bool is_in_grid = false;
@@ -61,6 +61,33 @@ static podsim_status match(podsim_ranking *earlier, const podsim_sweep_grid *gri
     return PODSIM_OK;
 }
 
+static bool shares_data_with_earlier(const podsim_point_score *scores, int64_t index) {
+    for (int64_t other = index - 1; other >= 0; other--)
+        if (scores[other].is_known && scores[other].data_hash == scores[index].data_hash)
+            return true;
+    return false;
+}
+
+/* Reads the data once for all the points that were trained on the same. */
+static podsim_status check_data(const char *path, const podsim_sweep_grid *grid,
+                                const podsim_point_score *scores, podsim_error *err) {
+    for (int64_t index = 0; index < grid->point_count; index++) {
+        if (!scores[index].is_known || shares_data_with_earlier(scores, index)) continue;
+        uint64_t hash;
+        PODSIM_TRY(podsim_point_hash_data(grid, index, &hash, err));
+        if (hash == scores[index].data_hash) continue;
+        char *name = podsim_sweep_grid_name(grid, index);
+        if (!name) return PODSIM_OUT_OF_MEMORY(err);
+        (void)PODSIM_FAIL(err, PODSIM_EINPUT,
+                          "%s: the data has changed since the point %.200s was trained; use the "
+                          "same data, or start a new sweep",
+                          path, name);
+        free(name);
+        return err->status;
+    }
+    return PODSIM_OK;
+}
+
 podsim_status podsim_scores_read(podsim_h5_file *file, const podsim_sweep_grid *grid,
                                  podsim_point_score *scores, int64_t *finished_count,
                                  podsim_error *err) {
@@ -70,5 +97,5 @@ podsim_status podsim_scores_read(podsim_h5_file *file, const podsim_sweep_grid *
         status = podsim_error_prefix(err, "%s ", podsim_h5_path(file));
     *finished_count = earlier.finished_count;
     podsim_ranking_release(&earlier);
-    return status;
+    return status ? status : check_data(podsim_h5_path(file), grid, scores, err);
 }

@@ -62,6 +62,26 @@ def test_resuming_trains_only_what_is_missing_on_any_ranks(podsim):
         assert message in podsim.error("sweep", "--resume", "-o", "out.h5", *change)
 
 
+@pytest.mark.parametrize("changed", ["a.h5", "b.h5", "eval.h5"])
+def test_resuming_refuses_data_that_has_changed(podsim, changed):
+    def write(name, seed):
+        x = np.random.default_rng(seed).normal(size=(48, 11))
+        write_arrays(podsim.folder / name, x=x, y=np.arange(48) % 5)
+
+    seeds = {"a.h5": 0, "b.h5": 1, "eval.h5": 2}
+    for name, seed in seeds.items():
+        write(name, seed)
+    config = write_config(podsim.folder, data={"file": "a.h5", "eval": {"file": "eval.h5"}})
+    grid = ["--vary", "data.file=a.h5,b.h5", "--vary", "seed=0"]
+    podsim("sweep", config, *grid, "--train", "-o", "out.h5")
+    resume = ["sweep", "--resume", "-o", "out.h5", "--vary", "seed=0,1"]
+    write(changed, 3)
+    assert "the data has changed" in podsim.error(*resume)
+    assert trained_in(podsim.folder / "out.h5") == 2
+    write(changed, seeds[changed])
+    assert len(podsim.json(*resume)["rows"]) == 4
+
+
 def test_a_table_of_text_is_resumed_from_the_middle_of_a_kept_point(podsim):
     config = write_config(podsim.folder)
     words = ["sweep", config, "--train", "--vary", "seed=0,1", "-o", "out.csv", "--keep", "a/b"]
