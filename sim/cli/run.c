@@ -60,6 +60,7 @@ static podsim_status configure_from_file(const job *j, podsim_error *err) {
 static podsim_status open_origin(job *j, podsim_error *err) {
     podsim_call *call = j->call;
     PODSIM_TRY(podsim_stored_run_open(j->from_path, call->comm, &j->from, err));
+    PODSIM_TRY(podsim_replay_check_origin(&j->from, call->comm, err));
     if (!j->config_path)
         PODSIM_TRY(podsim_call_configure_text(call, j->from_path, j->from.config, err));
     return podsim_host_agree(

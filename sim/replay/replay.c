@@ -4,6 +4,7 @@
 
 #include "sim/host/host.h"
 #include "sim/replay/snapshot.h"
+#include "sim/result/settings.h"
 #include "sim/text/terminal.h"
 #include "sim/train/checkpoint.h"
 #include "sim/train/progress.h"
@@ -156,12 +157,17 @@ done:
 }
 
 /* A wrong sum is wrong in every step, so the first shows it. */
-static podsim_status check_first_step(const podsim_result *result, const podsim_run *run,
-                                      podsim_error *err) {
+static podsim_status find_wrong_sums(const podsim_result *result, const podsim_config *config,
+                                     podsim_comm *comm, bool *out, podsim_error *err) {
     podsim_replay replay;
     const podsim_replay_options options = {.last_step = 0, .tolerance = NAN};
-    PODSIM_TRY(podsim_replay_run(result, run->config, run->comm, &options, &replay, err));
-    if (!replay.audit.differs) return PODSIM_OK;
+    PODSIM_TRY(podsim_replay_run(result, config, comm, &options, &replay, err));
+    *out = podsim_replay_has_wrong_sums(&replay);
+    podsim_comm_broadcast(comm, 0, out, sizeof *out);
+    return PODSIM_OK;
+}
+
+static podsim_status refuse_wrong_sums(const podsim_result *result, podsim_error *err) {
     return PODSIM_FAIL(err, PODSIM_EINPUT, "%s cannot be continued: %s", result->path,
                        PODSIM_WRONG_SUMS_CAUSE);
 }
@@ -173,11 +179,44 @@ podsim_status podsim_replay_check_release(const podsim_result *result, const pod
         podsim_find_suspect_sums(result->file, made_by, &run->training, &suspect, err);
     PODSIM_TRY(podsim_comm_agree(run->comm, status, err));
     podsim_comm_broadcast(run->comm, 0, &suspect, sizeof suspect);
+    bool is_wrong = false;
     if (suspect != PODSIM_SUSPECT_NONE && run->history.count > 0)
-        PODSIM_TRY(check_first_step(result, run, err));
+        PODSIM_TRY(find_wrong_sums(result, run->config, run->comm, &is_wrong, err));
+    if (is_wrong) return refuse_wrong_sums(result, err);
     if (podsim_comm_rank(run->comm) == 0 && podsim_release_is_other(made_by->last_release))
         podsim_warn("podsim %s wrote %s; this is %s, which prices all its steps anew and may round "
                     "the next ones differently",
                     made_by->last_release.text, result->path, PODSIM_VERSION);
     return PODSIM_OK;
+}
+
+/* Local. *out is the result's settings if its sums need a check, and otherwise NULL. */
+static podsim_status read_config_if_suspect(const podsim_result *result, podsim_config **out,
+                                            podsim_error *err) {
+    podsim_provenance made_by;
+    podsim_suspect_sums suspect;
+    int64_t steps;
+    *out = NULL;
+    PODSIM_TRY(podsim_provenance_read(result->file, &made_by, err));
+    PODSIM_TRY(podsim_find_suspect_sums(result->file, &made_by, NULL, &suspect, err));
+    PODSIM_TRY(podsim_h5_read_int(result->file, "/state/step", &steps, err));
+    if (suspect == PODSIM_SUSPECT_NONE || steps == 0) return PODSIM_OK;
+    PODSIM_TRY(podsim_result_read_config(result, out, err));
+    return podsim_config_resolve(*out, err);
+}
+
+podsim_status podsim_replay_check_origin(const podsim_result *result, podsim_comm *comm,
+                                         podsim_error *err) {
+    podsim_config *config;
+    podsim_error cause;
+    bool is_wrong = false;
+    podsim_status status =
+        podsim_comm_agree(comm, read_config_if_suspect(result, &config, err), err);
+    if (!status && config && find_wrong_sums(result, config, comm, &is_wrong, &cause) &&
+        podsim_comm_rank(comm) == 0)
+        podsim_warn("podsim 1.0.0 may have got the sums of %s wrong, and it cannot be replayed to "
+                    "find out: %s",
+                    result->path, cause.message);
+    podsim_config_destroy(config);
+    return is_wrong ? refuse_wrong_sums(result, err) : status;
 }

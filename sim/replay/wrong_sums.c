@@ -15,6 +15,14 @@ static bool was_hit(const char *algorithm, double group_size, double bytes, doub
            bytes <= FEW_VALUES * (double)sizeof(double);
 }
 
+static size_t small_gradient_bytes(const podsim_training *training) {
+    if (!training) return SMALL_ROUNDED_VALUES * sizeof(double);
+    const podsim_tasks_spec *types = &training->tasks->spec;
+    bool rounds =
+        types->wire_type != types->sum_type || types->wire_type != training->model->frame.carrier;
+    return rounds ? SMALL_ROUNDED_VALUES * podsim_dtype_bytes(types->wire_type) : SMALL_BYTES;
+}
+
 podsim_status podsim_find_suspect_sums(podsim_h5_file *stored, const podsim_provenance *made_by,
                                        const podsim_training *training, podsim_suspect_sums *out,
                                        podsim_error *err) {
@@ -37,14 +45,10 @@ podsim_status podsim_find_suspect_sums(podsim_h5_file *stored, const podsim_prov
     PODSIM_CHECK(
         podsim_h5_read(stored, "/collectives/group_size", PODSIM_FLOAT64, shape, sizes, err));
     PODSIM_CHECK(podsim_h5_read(stored, "/collectives/bytes", PODSIM_FLOAT64, shape, bytes, err));
-    const podsim_tasks_spec *types = &training->tasks->spec;
-    bool rounds =
-        types->wire_type != types->sum_type || types->wire_type != training->model->frame.carrier;
     for (int64_t i = 0; i < PODSIM_MIN(names.count, algorithms.count); i++) {
         /* Only the gradients travel in the wire type. */
-        size_t small_bytes = rounds && strcmp(names.items[i], "gradients") == 0
-                                 ? SMALL_ROUNDED_VALUES * podsim_dtype_bytes(types->wire_type)
-                                 : SMALL_BYTES;
+        size_t small_bytes =
+            strcmp(names.items[i], "gradients") == 0 ? small_gradient_bytes(training) : SMALL_BYTES;
         if (!was_hit(algorithms.items[i], sizes[i], bytes[i], (double)small_bytes)) continue;
         bool is_loss = strcmp(names.items[i], "metrics") == 0 && bytes[i] <= LOSS_BYTES;
         *out = PODSIM_MAX(*out, is_loss ? PODSIM_SUSPECT_LOSS : PODSIM_SUSPECT_VARIABLES);

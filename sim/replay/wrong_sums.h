@@ -16,7 +16,8 @@ typedef enum {
     PODSIM_SUSPECT_VARIABLES, /* In gradients or statistics, where it can pass for rounding. */
 } podsim_suspect_sums;
 
-/* Local. NONE unless release 1 may have written the run, with an all-reduce of the kind it hit. */
+/* Local. NONE unless release 1 may have written the run, with an all-reduce of the kind it hit.
+ * If `training` is NULL, it assumes the types under which the most was hit. */
 podsim_status podsim_find_suspect_sums(podsim_h5_file *stored, const podsim_provenance *made_by,
                                        const podsim_training *training, podsim_suspect_sums *out,
                                        podsim_error *err);

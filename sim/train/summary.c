@@ -26,11 +26,16 @@ void podsim_run_warn(const podsim_run *run) {
 
 static void add_training(const podsim_run *run, podsim_table *table) {
     const podsim_history *history = &run->history;
-    if (history->count == 0) return;
+    const int64_t own_steps = history->count - history->inherited;
+    if (history->inherited)
+        podsim_table_fact(table, "went on", "after %s step%s of an earlier run",
+                          podsim_format_count(history->inherited).text,
+                          podsim_plural(history->inherited));
+    if (own_steps == 0) return;
     podsim_table_fact(
-        table, "loss", "%.4g to %.4g in %s step%s of %s examples", history->steps->loss,
-        history->steps[history->count - 1].loss, podsim_format_count(history->count).text,
-        podsim_plural(history->count),
+        table, "loss", "%.4g to %.4g in %s step%s of %s examples",
+        history->steps[history->inherited].loss, history->steps[history->count - 1].loss,
+        podsim_format_count(own_steps).text, podsim_plural(own_steps),
         podsim_format_count(PODSIM_MIN(run->training.global_batch, run->datasets->info.examples))
             .text);
     if (skipped_steps(history))

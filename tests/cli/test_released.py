@@ -71,6 +71,8 @@ def test_wrong_sums_are_named_and_not_continued(podsim):
     cause = "dropped some replicas' contributions from the all-reduce"
     assert cause in podsim("replay", path, status=1).stdout
     assert cause in podsim.error("run", "--resume", "-o", path, "--steps", 9, ranks=2)
+    go_on = ["run", "--from", path, "-o", "next.h5", "--steps", 9, "--policy", "float64"]
+    assert cause in podsim.error(*go_on, ranks=2)
     with h5py.File(path, "r+") as file:
         del file["host"]
     assert cause in podsim.json("replay", path, status=1)["cause"]

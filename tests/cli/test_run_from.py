@@ -20,7 +20,8 @@ def assert_same_training(path, other_path):
 def test_with_nothing_changed_it_is_an_unbroken_run(podsim, policy, ranks):
     config = write_config(podsim.folder, precision={"policy": policy}, eval={"every": 4})
     podsim("run", config, "-o", "first.h5")
-    podsim("run", "--from", "first.h5", "-o", "next.h5", "--steps", 20, ranks=ranks)
+    said = podsim("run", "--from", "first.h5", "-o", "next.h5", "--steps", 20, ranks=ranks).stdout
+    assert "after 12 steps of an earlier run" in said and "in 8 steps of 24 examples" in said
     podsim("run", config, "-o", "whole.h5", "--steps", 20)
     assert_same_training(podsim.folder / "next.h5", podsim.folder / "whole.h5")
 
