@@ -27,7 +27,8 @@ const char *podsim_config_example(void) {
 
 static int64_t row_count(void) {
     size_t count = 0;
-    while (podsim_setting_at(count)) count++;
+    for (const podsim_section *const *section = podsim_sections; *section; section++)
+        count += (*section)->settings.count;
     return (int64_t)count;
 }
 
@@ -259,13 +260,14 @@ podsim_status podsim_config_set(podsim_config *config, const char *key, const ch
 
 /* The given node nearest to a key. *rest is the part of the key that was not given. */
 static const podsim_node *trace(const podsim_config *config, const char *key, const char **rest) {
-    const podsim_setting *row;
     *rest = "";
-    for (size_t i = 0; (row = podsim_setting_at(i)); i++) {
+    for (size_t i = 0, count = (size_t)row_count(); i < count; i++) {
         const podsim_node *node = given_row(config, i);
+        if (!node) continue;
+        const podsim_setting *row = podsim_setting_at(i);
         const char *part = podsim_key_within(key, row->key);
-        if (node && part) return podsim_node_follow(node, part, rest);
-        if (node && podsim_key_within(row->key, key)) return node;
+        if (part) return podsim_node_follow(node, part, rest);
+        if (podsim_key_within(row->key, key)) return node;
     }
     return NULL;
 }

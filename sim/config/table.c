@@ -40,7 +40,8 @@ static const char *key_after(const char *key, const char *outer, size_t length) 
 }
 
 const char *podsim_key_within(const char *key, const char *outer) {
-    return *outer ? key_after(key, outer, strlen(outer)) : key;
+    if (!*outer) return key;
+    return *key == *outer ? key_after(key, outer, strlen(outer)) : NULL;
 }
 
 bool podsim_key_is_among(const char *key, const char *outers) {
