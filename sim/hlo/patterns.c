@@ -154,3 +154,57 @@ void podsim_hlo_find_scattered(const podsim_hlo_module *module, instruction sum,
         }
     if (taken != sum->use_count || taken > count) memset(is_scattered, 0, (size_t)count);
 }
+
+/* Accepts NULL. */
+static bool is_array_from(instruction value, const char *opcode, int32_t operands) {
+    return value && podsim_hlo_is(value->word, opcode) && value->operand_count == operands &&
+           value->shape.array_count == 1;
+}
+
+/* The array that a broadcast repeats; or NULL. */
+static instruction repeated(const podsim_hlo_module *module, instruction value) {
+    if (!is_array_from(value, "broadcast", 1)) return NULL;
+    instruction source = podsim_hlo_operand(module, value, 0);
+    return source->shape.array_count == 1 ? source : NULL;
+}
+
+/* Whether a comparison has, on this side, one integer for each group. */
+static bool compares_with_groups(const podsim_hlo_module *module, instruction test,
+                                 const char *direction, int32_t side, double groups) {
+    if (!is_array_from(test, "compare", 2) ||
+        !podsim_hlo_is(podsim_hlo_get(module, test, PODSIM_HLO_direction), direction))
+        return false;
+    instruction bounds = repeated(module, podsim_hlo_operand(module, test, side));
+    return bounds && !podsim_hlo_arrays(module, bounds)->is_floating &&
+           podsim_hlo_arrays(module, bounds)->elements == groups;
+}
+
+/* That is select(starts <= row && row < ends, broadcast(rows), 0). */
+instruction podsim_hlo_ragged_rows(const podsim_hlo_module *module, instruction value) {
+    if (!is_array_from(value, "select", 3)) return NULL;
+    const podsim_hlo_array *copies = podsim_hlo_arrays(module, value);
+    instruction mask = podsim_hlo_operand(module, value, 0),
+                rows = repeated(module, podsim_hlo_operand(module, value, 1));
+    if (!rows || copies->rank < 3 || !is_array_from(mask, "and", 2)) return NULL;
+    double groups = (double)module->integers.items[copies->first_dim];
+    bool is_ragged =
+        podsim_hlo_arrays(module, rows)->elements * groups == copies->elements &&
+        compares_with_groups(module, podsim_hlo_operand(module, mask, 0), "LE", 0, groups) &&
+        compares_with_groups(module, podsim_hlo_operand(module, mask, 1), "LT", 1, groups);
+    return is_ragged ? rows : NULL;
+}
+
+/* Its state is all integers, and ends with two lists of the four rotations of a trip. */
+bool podsim_hlo_is_threefry(const podsim_hlo_module *module, instruction loop) {
+    enum { TRIPS = 5, ROTATIONS = 4 };
+    const podsim_hlo_array *state = podsim_hlo_arrays(module, loop);
+    int32_t count = loop->shape.array_count;
+    for (int32_t i = 0; i < count; i++)
+        if (state[i].is_floating || (i >= count - 2 && state[i].elements != ROTATIONS))
+            return false;
+    const podsim_hlo_computation *body =
+        &module->computations.items[podsim_hlo_callee(module, loop, 0)];
+    for (int32_t id = body->first; id < body->first + body->count; id++)
+        if (module->instructions.items[id].callee_count) return false;
+    return count > 2 && podsim_hlo_trip_count(module, loop) == TRIPS;
+}

@@ -13,3 +13,13 @@ int64_t podsim_hlo_trip_count(const podsim_hlo_module *module, const podsim_hlo_
  * reduce-scatter of it. Sets an entry of `is_scattered` for each of its arrays. */
 void podsim_hlo_find_scattered(const podsim_hlo_module *module, const podsim_hlo_instruction *sum,
                                int32_t group_size, bool *is_scattered);
+
+/* JAX lowers a ragged dot for a CPU as a dense one, whose operand has a copy of its rows for each
+ * group along the first dimension, with the other groups' rows zeroed. If `value` is such an
+ * operand, returns the instruction that gives the rows, and otherwise NULL. */
+const podsim_hlo_instruction *podsim_hlo_ragged_rows(const podsim_hlo_module *module,
+                                                     const podsim_hlo_instruction *value);
+
+/* Whether a while runs the rounds of Threefry, JAX's random generator. They are a loop only on a
+ * CPU, and on a TPU plain element-wise work. */
+bool podsim_hlo_is_threefry(const podsim_hlo_module *module, const podsim_hlo_instruction *loop);

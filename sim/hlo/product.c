@@ -4,6 +4,7 @@
 
 #include <podsim/internal/integer.h>
 
+#include "sim/hlo/patterns.h"
 #include "sim/hlo/read/scan.h"
 
 enum { MOST_SPATIAL_DIMS = 10, MOST_SIDE = INT32_MAX };
@@ -36,6 +37,34 @@ static podsim_status listed_size(const operation *op, const podsim_hlo_array *ar
     return PODSIM_HLO_REFUSE(op->module, s.at, op->err, "a dimension is listed twice");
 }
 
+static bool lists_first_dim(const operation *op, podsim_hlo_key key) {
+    podsim_hlo_scanner s = scan_attribute(op, key);
+    int64_t listed[PODSIM_HLO_MAX_RANK];
+    int count = 0;
+    if (!s.at || podsim_hlo_scan_integers(&s, "{}", op->left->rank - 1, listed, &count))
+        return false;
+    while (count--)
+        if (listed[count] == 0) return true;
+    return false;
+}
+
+/* Takes the zeros out of a ragged dot that was made dense. The groups divide its rows, or, in the
+ * gradient of the weights, what it sums over. */
+static void restore_ragged(const operation *op, podsim_hlo_product *out) {
+    if (!podsim_hlo_ragged_rows(op->module, podsim_hlo_operand(op->module, op->instruction, 0)))
+        return;
+    double groups = (double)dim_of(op, op->left, 0);
+    if (lists_first_dim(op, PODSIM_HLO_lhs_contracting_dims)) {
+        out->batch *= groups;
+        out->m /= groups;
+    } else if (!lists_first_dim(op, PODSIM_HLO_lhs_batch_dims)) {
+        return;
+    }
+    out->k /= groups;
+    out->flops /= groups;
+    out->is_ragged = groups > 1;
+}
+
 static podsim_status find_dot(const operation *op, podsim_hlo_product *out) {
     double groups;
     PODSIM_TRY(listed_size(op, op->left, PODSIM_HLO_lhs_batch_dims, &out->batch));
@@ -48,6 +77,7 @@ static podsim_status find_dot(const operation *op, podsim_hlo_product *out) {
     out->flops = 2 * op->left->elements * out->n;
     out->batch *= groups;
     out->m = rows / out->batch;
+    restore_ragged(op, out);
     return PODSIM_OK;
 }
 

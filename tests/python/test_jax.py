@@ -78,6 +78,41 @@ def test_rows_make_data_frames(lowered):
     assert timeline["seconds"].dtype == float and len(timeline) > 1
 
 
+def predict_on_rows(function, rows, *shared):
+    """Each device has its own `rows`, and the whole of the other arrays."""
+    mesh = podsim.make_mesh(slice="v5e-64", mesh={"x": 64})
+    specs = (P("x"), *[P()] * len(shared))
+    arrays = [((64 * rows[0], rows[1]), "bfloat16"), *shared]
+    inputs = [
+        jax.ShapeDtypeStruct(*array, sharding=jax.sharding.NamedSharding(mesh, spec))
+        for array, spec in zip(arrays, specs, strict=True)
+    ]
+    local = jax.shard_map(function, mesh=mesh, in_specs=specs, out_specs=P("x"), check_vma=False)
+    return podsim.predict(jax.jit(local).lower(*inputs), slice="v5e-64")
+
+
+def test_a_ragged_dot_multiplies_each_row_by_one_group():
+    m, k, n, groups = 65536, 1024, 2048, 16
+
+    def gradients(x, w, sizes):
+        return jax.grad(lambda x, w: (jax.lax.ragged_dot(x, w, sizes) ** 2).sum(), (0, 1))(x, w)
+
+    result = predict_on_rows(gradients, (m, k), ((groups, k, n), "bfloat16"), ((groups,), "int32"))
+    assert result["matmul_flops"] == 3 * 2 * m * k * n
+    assert result["step_seconds"] < 2 * result["matmul_flops"] / 197e12
+    assert result["memory"]["total"] < 2 * 3 * (m * k + m * n + groups * k * n)
+
+
+def test_dropout_is_one_pass_over_its_input():
+    def dropout(x, key):
+        return x * jax.random.bernoulli(key, 0.9, x.shape)
+
+    dropped = predict_on_rows(dropout, (8192, 8192), ((2,), "uint32"))
+    doubled = predict_on_rows(lambda x: 2 * x, (8192, 8192))
+    assert dropped["step_seconds"] == pytest.approx(doubled["step_seconds"], rel=0.1)
+    assert dropped["memory"]["total"] == pytest.approx(doubled["memory"]["total"], rel=0.01)
+
+
 def test_a_mesh_has_the_layout_that_jax_gives_tpus(monkeypatch):
     from jax.experimental import mesh_utils
 

@@ -77,6 +77,7 @@ static bool is_on_host(const podsim_hlo_builder *b, podsim_hlo_op op) {
 static podsim_status lower_work(podsim_hlo_builder *b, podsim_hlo_op op, podsim_hlo_values *out) {
     podsim_hlo_kind kind = op->opcode.kind;
     bool is_fused = b->fusion != PODSIM_HLO_NONE, is_compiled = is_fused || b->program->keeps_order;
+    podsim_hlo_op ragged_rows = is_compiled ? NULL : podsim_hlo_ragged_rows(b->module, op);
     /* What a copy or a slice reads is its first operand, and what an update writes its second. */
     bool moves = kind == PODSIM_HLO_COPY || kind == PODSIM_HLO_SLICE ||
                  kind == PODSIM_HLO_DYNAMIC_SLICE || kind == PODSIM_HLO_UPDATE_SLICE;
@@ -92,6 +93,8 @@ static podsim_status lower_work(podsim_hlo_builder *b, podsim_hlo_op op, podsim_
              (kind == PODSIM_HLO_COPY || kind == PODSIM_HLO_RESHAPE))
         *out =
             podsim_hlo_operand_values(b, op, 0); /* The compiler will see that they move nothing. */
+    else if (ragged_rows)
+        *out = b->results[ragged_rows - b->module->instructions.items];
     else
         *out = podsim_hlo_lower_compute(b, op);
     return PODSIM_OK;

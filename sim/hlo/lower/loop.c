@@ -49,6 +49,17 @@ static podsim_hlo_values end_loop(podsim_hlo_builder *b, podsim_hlo_op op, podsi
     return results;
 }
 
+static podsim_status unroll(podsim_hlo_builder *b, podsim_hlo_op op, int64_t trips,
+                            podsim_hlo_values *state) {
+    *state = podsim_hlo_operand_values(b, op, 0);
+    for (int64_t trip = 0; trip < trips; trip++) {
+        PODSIM_TRY(podsim_hlo_lower_computation(b, podsim_hlo_callee(b->module, op, 0),
+                                                (podsim_hlo_arguments){.count = 1, .state = *state},
+                                                state));
+    }
+    return PODSIM_OK;
+}
+
 /* The condition runs once before the loop, and after each trip. */
 podsim_status podsim_hlo_lower_loop(podsim_hlo_builder *b, podsim_hlo_op op,
                                     podsim_hlo_values *out) {
@@ -59,6 +70,8 @@ podsim_status podsim_hlo_lower_loop(podsim_hlo_builder *b, podsim_hlo_op op,
     if (b->fusion != PODSIM_HLO_NONE || op->opcode.phase != PODSIM_HLO_SYNC)
         return PODSIM_HLO_REFUSE(b->module, op->name.at, b->err,
                                  "a while cannot be fused or asynchronous");
+    if (!b->program->keeps_order && podsim_hlo_is_threefry(b->module, op))
+        return unroll(b, op, podsim_hlo_trip_count(b->module, op), out);
     if (outer_runs * (double)trips > MOST_RUNS)
         return PODSIM_HLO_REFUSE(
             b->module, op->name.at, b->err,
