@@ -6,6 +6,7 @@
 
 #include <podsim/internal/text.h>
 
+#include "sim/config/table.h"
 #include "sim/text/nearest.h"
 #include "sim/text/utf8.h"
 
@@ -63,6 +64,12 @@ static podsim_status read_integer(const podsim_setting *row, const char *text, i
     const podsim_alias *alias = find_alias(row, text);
     if (alias) {
         *value = (int64_t)alias->value;
+        return PODSIM_OK;
+    }
+    if (row->choices == podsim_truth_names) {
+        bool truth;
+        PODSIM_TRY(read_bool(text, &truth, err));
+        *value = truth;
         return PODSIM_OK;
     }
     if (row->choices) {

@@ -20,19 +20,33 @@ static double per_example(const podsim_outcome *outcome, double seconds) {
                                           : (double)PODSIM_MAX(outcome->totals.examples, 1));
 }
 
-/* The same part of another outcome, which is empty if that has none. */
+static const podsim_outcome_part *part_named(const podsim_outcome *outcome, const char *name) {
+    for (int i = 0; i < PODSIM_MAX_PARTS; i++)
+        if (strcmp(outcome->parts[i].name, name) == 0) return &outcome->parts[i];
+    return NULL;
+}
+
+/* The same part of another outcome, which is empty if that has none. Traffic may span more axes
+ * in one of them, as weights do over fsdp and over fsdp,context. */
 static const podsim_outcome_part *counterpart(const podsim_outcome_part *part,
+                                              const podsim_outcome *outcome,
                                               const podsim_outcome *other) {
     static const podsim_outcome_part none = {.seconds = 0};
-    for (int i = 0; i < PODSIM_MAX_PARTS; i++)
-        if (strcmp(other->parts[i].name, part->name) == 0) return &other->parts[i];
-    return &none;
+    const podsim_outcome_part *same = part_named(other, part->name);
+    size_t to_first_axis = strcspn(part->name, ",");
+    for (int i = 0; !same && i < PODSIM_MAX_PARTS; i++) {
+        const char *name = other->parts[i].name;
+        if (strcspn(name, ",") == to_first_axis && strncmp(name, part->name, to_first_axis) == 0 &&
+            !part_named(outcome, name))
+            same = &other->parts[i];
+    }
+    return same ? same : &none;
 }
 
 static double loss_in(const podsim_outcome_part *part, const podsim_outcome *outcome,
                       const podsim_outcome *best) {
     return per_example(outcome, part->seconds) -
-           per_example(best, counterpart(part, best)->seconds);
+           per_example(best, counterpart(part, outcome, best)->seconds);
 }
 
 static void contrast_layouts(podsim_reason *reason, const podsim_outcome_part *own,
@@ -73,7 +87,7 @@ static void contrast_sizes(podsim_reason *reason, const podsim_outcome *own,
 
 static void compare_times(podsim_reason *reason, const podsim_outcome_part *part,
                           const podsim_outcome *outcome, const podsim_outcome *best) {
-    const podsim_outcome_part *of_best = counterpart(part, best);
+    const podsim_outcome_part *of_best = counterpart(part, outcome, best);
     podsim_label own = podsim_format_seconds(part->seconds);
     podsim_label other = podsim_format_seconds(of_best->seconds);
     PODSIM_APPEND_TEXT(reason->text, "%s takes %s", part->name, own.text);
@@ -113,7 +127,7 @@ podsim_reason podsim_outcome_explain(const podsim_outcome *outcome, const podsim
         if (loss_in(part, outcome, best) > loss_in(own, outcome, best)) own = part;
     compare_times(&reason, own, outcome, best);
 
-    const podsim_outcome_part *other = counterpart(own, best);
+    const podsim_outcome_part *other = counterpart(own, outcome, best);
     if (*own->culprit.text) say_cause(&reason, "%s", own->culprit.text);
     if (own == &outcome->parts[PODSIM_PART_COMPUTE]) contrast_sizes(&reason, outcome, best);
     if (own->group_size && other->group_size) {

@@ -51,6 +51,7 @@ static podsim_status resolve_attention(podsim_architecture *model, podsim_error 
     default_to(&model->kv_heads, model->heads);
     default_to(&model->q_lora_rank, 0);
     default_to(&model->kv_lora_rank, 0);
+    if (model->window_layers > 0) PODSIM_TRY(require(model->window, "window", err));
     default_to(&model->window, 0);
     default_to(&model->window_layers, model->window ? model->layers : 0);
     if (model->heads % model->kv_heads != 0) {
@@ -66,6 +67,9 @@ static podsim_status resolve_attention(podsim_architecture *model, podsim_error 
 
 static podsim_status resolve_mlp(podsim_architecture *model, podsim_error *err) {
     default_to(&model->gated, true);
+    if (model->experts_per_token > 0 || model->expert_mlp_dim > 0 || model->moe_layers > 0 ||
+        model->shared_experts > 0)
+        PODSIM_TRY(require(model->experts, "experts", err));
     default_to(&model->experts, 0);
     default_to(&model->shared_experts, 0);
     default_to(&model->moe_layers, model->layers);

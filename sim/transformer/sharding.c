@@ -100,13 +100,24 @@ static podsim_status divide_batch(podsim_sharding *sharding, const podsim_config
                             : "give more of the cores to tensor, context or stage");
 
     sharding->global_batch = batch;
-    sharding->sequences = podsim_ceil_div(batch, least) * microbatches;
-    if (batch % least != 0)
-        PODSIM_APPEND_TEXT(sharding->padding, "%sthe batch from %s to %s (%s would need none)",
-                           *sharding->padding ? "; " : "", podsim_format_count(batch).text,
-                           podsim_format_count(sharding->sequences * shards).text,
-                           podsim_format_count(batch / least * least).text);
+    podsim_sharding_cut(sharding, microbatches);
     return PODSIM_OK;
+}
+
+void podsim_sharding_cut(podsim_sharding *sharding, int64_t microbatches) {
+    int64_t pieces = podsim_sharding_size(sharding, PODSIM_BATCH_AXES) * microbatches;
+    sharding->sequences = podsim_ceil_div(sharding->global_batch, pieces) * microbatches;
+}
+
+void podsim_sharding_note_batch(podsim_sharding *sharding, int64_t microbatches) {
+    int64_t batch = sharding->global_batch,
+            shards = podsim_sharding_size(sharding, PODSIM_BATCH_AXES);
+    int64_t pieces = shards * microbatches, padded = sharding->sequences * shards;
+    if (padded == batch) return;
+    PODSIM_APPEND_TEXT(sharding->padding, "%sthe batch from %s to %s (%s would need none)",
+                       *sharding->padding ? "; " : "", podsim_format_count(batch).text,
+                       podsim_format_count(padded).text,
+                       podsim_format_count(batch < pieces ? padded : batch / pieces * pieces).text);
 }
 
 podsim_status podsim_sharding_make(const podsim_config *config, const podsim_architecture *model,

@@ -49,5 +49,10 @@ podsim_status podsim_sharding_make(const podsim_config *config, const podsim_arc
                                    const podsim_mesh *mesh, podsim_sharding *out,
                                    podsim_error *err);
 
+/* Pads a core's sequences to make so many equal microbatches. */
+void podsim_sharding_cut(podsim_sharding *sharding, int64_t microbatches);
+/* Once their count is settled, says in `padding` how the batch was padded. */
+void podsim_sharding_note_batch(podsim_sharding *sharding, int64_t microbatches);
+
 /* The cores in a group that spans a set of axes. */
 int32_t podsim_sharding_size(const podsim_sharding *sharding, uint32_t axes);

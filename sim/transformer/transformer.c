@@ -9,6 +9,10 @@
 enum { LARGEST_USUAL_BATCH_TOKENS = 1 << 24 };
 /* Beyond this the tensor axis costs more than the context axis does. */
 enum { LARGEST_USUAL_TENSOR_AXIS = 8 };
+/* With fewer rows than this for each expert, a core mostly waits for the experts' weights. */
+enum { FEWEST_USUAL_TOKENS_AN_EXPERT = 2048 };
+/* Rounding up to whole microbatches or meshes may waste one part in so many. */
+enum { PARTS_TO_ONE_WASTED = 32 };
 /* So many microbatches for each stage keep a pipeline's bubble to a fifth of the step. */
 enum { MICROBATCHES_PER_STAGE = 4 };
 
@@ -27,28 +31,52 @@ static int64_t divisor_from(int64_t whole, int64_t least) {
     return best;
 }
 
+/* Doubles the expert axis until each expert of a core has enough tokens. `shards` are the cores of
+ * a slice that it shares with FSDP. */
+static int32_t usual_expert_axis(const podsim_architecture *model, double tokens, int64_t shards) {
+    int32_t size = 1;
+    for (int32_t next = 2; model->experts > 0 && model->experts % next == 0; next *= 2) {
+        bool has_enough = tokens * size * model->experts_per_token >=
+                          (double)FEWEST_USUAL_TOKENS_AN_EXPERT * model->experts;
+        if (has_enough || shards % next * PARTS_TO_ONE_WASTED > shards) break;
+        size = next;
+    }
+    return size;
+}
+
 /* FSDP takes all the cores if each can have a sequence. Otherwise some cores share each one. */
 podsim_status podsim_transformer_create_machine(const podsim_config *config, podsim_machine **out,
                                                 podsim_error *err) {
     podsim_architecture model;
-    podsim_mesh_axis axes[3] = {{"fsdp", -1}};
+    podsim_mesh_axis axes[4] = {{"fsdp", -1}};
     podsim_mesh_spec mesh = {.axes = axes, .axis_count = 1};
     *out = NULL;
     PODSIM_TRY(podsim_architecture_resolve(&config->workload.transformer, &model, err));
     PODSIM_TRY(podsim_machine_create_with_mesh(config, &mesh, out, err));
-    if (config->mesh.axes || config->data.per_replica_batch != PODSIM_UNSET) return PODSIM_OK;
+    if (config->mesh.axes) return PODSIM_OK;
 
     int64_t batch = config->data.global_batch, cores = (*out)->assignment->cores_per_replica;
-    if (batch == PODSIM_UNSET) batch = LARGEST_USUAL_BATCH_TOKENS / model.seq_len;
-    int64_t wanted =
-        podsim_ceil_div(cores * PODSIM_MAX(config->workload.transformer.microbatches, 1), batch);
-    int32_t sharers = (int32_t)divisor_from(cores / podsim_pod_slice_count((*out)->pod), wanted);
-    if (sharers == 1) return PODSIM_OK;
+    if (config->data.per_replica_batch != PODSIM_UNSET)
+        batch = config->data.per_replica_batch * cores;
+    int64_t microbatches = PODSIM_MAX(config->workload.transformer.microbatches, 1);
+    int64_t in_slice = cores / podsim_pod_slice_count((*out)->pod);
+    int64_t most = batch == PODSIM_UNSET ? LARGEST_USUAL_BATCH_TOKENS / model.seq_len : batch;
+    int32_t sharers = 1;
+    if (config->data.per_replica_batch == PODSIM_UNSET)
+        sharers = (int32_t)divisor_from(in_slice, podsim_ceil_div(cores * microbatches, most));
+
+    double step_tokens =
+        batch == PODSIM_UNSET ? PODSIM_USUAL_BATCH_TOKENS : (double)batch * model.seq_len;
+    double tokens =
+        fmax(step_tokens / (double)(cores * microbatches), (double)model.seq_len / sharers);
+    int32_t expert = usual_expert_axis(&model, tokens, in_slice / sharers);
+    if (sharers == 1 && expert == 1) return PODSIM_OK;
 
     int32_t tensor = LARGEST_USUAL_TENSOR_AXIS;
     while (sharers % tensor != 0 || model.heads % tensor != 0) tensor--;
     if (sharers > tensor) axes[mesh.axis_count++] = (podsim_mesh_axis){"context", sharers / tensor};
     if (tensor > 1) axes[mesh.axis_count++] = (podsim_mesh_axis){"tensor", tensor};
+    if (expert > 1) axes[mesh.axis_count++] = (podsim_mesh_axis){"expert", expert};
     podsim_machine_destroy(*out);
     return podsim_machine_create_with_mesh(config, &mesh, out, err);
 }
@@ -70,10 +98,16 @@ static podsim_status check_chip(const podsim_transformer_job *job, podsim_error 
 /* A transformer's types and optimizer have keys of their own, and a setting that did nothing would
  * mislead. */
 static podsim_status check_settings(const podsim_config *config, podsim_error *err) {
-    if (podsim_config_given(config, "optimizer.name") &&
-        !podsim_config_is_from_file(config, "optimizer.name"))
-        return PODSIM_REFUSE(err, "optimizer.name",
-                             "a transformer's optimizer is workload.transformer.optimizer");
+    static const struct {
+        const char *key, *instead;
+    } unused[] = {
+        {"optimizer.name", "optimizer is workload.transformer.optimizer"},
+        {"precision.matmul", "products take one pass, in workload.transformer.matmul_type"},
+        {"collectives.wire_type", "tensors travel in the types that it computes in"}};
+    for (size_t i = 0; i < PODSIM_COUNT_OF(unused); i++)
+        if (podsim_config_given(config, unused[i].key) &&
+            !podsim_config_is_from_file(config, unused[i].key))
+            return PODSIM_REFUSE(err, unused[i].key, "a transformer's %s", unused[i].instead);
     podsim_policy policy = {.infers = true};
     if (config->precision.policy)
         PODSIM_TRY(podsim_policy_parse(config->precision.policy, &policy, err));
@@ -99,16 +133,29 @@ static podsim_status try_out(const podsim_transformer_job *job, trial *out, pods
     return status;
 }
 
+/* A count of at least `least` that divides the sequences. If none is near, as with a prime number
+ * of them, one that needs a little padding. */
+static int64_t microbatches_from(int64_t sequences, int64_t least) {
+    int64_t exact = divisor_from(sequences, least);
+    for (int64_t count = least; count < exact / 2; count++)
+        if ((podsim_ceil_div(sequences, count) * count - sequences) * PARTS_TO_ONE_WASTED <=
+            sequences)
+            return count;
+    return exact;
+}
+
 /* The fewest that fit, or else one for each sequence. */
 static podsim_status choose_microbatches(podsim_transformer_job *job, podsim_error *err) {
     int64_t sequences = job->sharding.sequences,
             stages = job->sharding.degrees[PODSIM_PARALLEL_STAGE];
-    job->microbatches = divisor_from(sequences, stages > 1 ? MICROBATCHES_PER_STAGE * stages : 1);
-    while (job->microbatches < sequences) {
-        trial result;
+    trial result = {.fits = false};
+    for (int64_t least = stages > 1 ? MICROBATCHES_PER_STAGE * stages : 1; !result.fits;) {
+        job->microbatches = microbatches_from(sequences, least);
+        podsim_sharding_cut(&job->sharding, job->microbatches);
+        if (job->microbatches >= sequences) break;
         PODSIM_TRY(try_out(job, &result, err));
-        if (result.fits) break;
-        job->microbatches = divisor_from(sequences, job->microbatches + 1);
+        /* The next count to try is one that makes a microbatch smaller. */
+        least = podsim_ceil_div(sequences, job->sharding.sequences / job->microbatches - 1);
     }
     return PODSIM_OK;
 }
@@ -163,6 +210,7 @@ static podsim_status make_job(const podsim_config *config, const podsim_machine 
         job->remat = podsim_remat_of_policy(
             job->chip->host_bandwidth > 0 ? PODSIM_REMAT_OFFLOAD_INPUT : PODSIM_REMAT_FULL);
     if (job->microbatches == PODSIM_UNSET) PODSIM_TRY(choose_microbatches(job, err));
+    podsim_sharding_note_batch(&job->sharding, job->microbatches);
     return chooses_remat ? choose_remat(job, err) : PODSIM_OK;
 }
 

@@ -200,6 +200,30 @@ def test_a_preset_is_its_model_and_fits(podsim, path):
     assert 0.1 < answer["mfu"] < 0.8
 
 
+def test_many_small_experts_get_an_axis_of_their_own(podsim):
+    words = ["predict", "deepseek3-671b", "--slice", "v5p-2048"]
+    chosen, plain = podsim.json(*words), podsim.json(*words, "--mesh", "fsdp=-1")
+    assert chosen["global_batch"] == plain["global_batch"]
+    assert chosen["step_seconds"] < plain["step_seconds"] / 2
+
+
+def test_a_prime_number_of_sequences_is_padded_to_a_few_microbatches(podsim):
+    config = write(podsim, {"stage": 2, "fsdp": 8}, batch=8 * 683, microbatches=None)
+    answer = podsim.json("predict", config)
+    assert answer["microbatches"] == 8 and "from 5,464 to 5,504" in answer["padded"]
+
+
+def test_true_may_be_spelt_as_for_any_setting(podsim):
+    answer = podsim.json("predict", write(podsim, {"fsdp": 16}, tied="Yes"))
+    assert answer["parameters"] == PARAMETERS - VOCAB * D
+
+
+def test_a_sweep_blames_the_traffic_that_a_mesh_adds(podsim):
+    meshes = "mesh=fsdp=256;fsdp=128,context=2"
+    rows = podsim.json("sweep", "llama3-70b", "--slice", "v6e-256", "--vary", meshes)["rows"]
+    assert rows[1]["reason"].startswith("communication over context takes")
+
+
 def test_a_preset_gives_what_is_left_out(podsim):
     (podsim.folder / "a.yaml").write_text("workload: {transformer: {preset: llama3-8b, layers: 1}}")
     answer = podsim.json("predict", "a.yaml", "--slice", "v5p-8")
@@ -288,6 +312,10 @@ def test_padding_costs_time_and_is_said(podsim):
         ("llama3-70b --set workload.transformer.matmul_type=fp8", "use bfloat16 or int8"),
         ("llama3-8b --set workload.transformer.kv_heads=5", "4 would"),
         ("llama3-8b --set workload.transformer.experts=8", "needs experts_per_token"),
+        ("llama3-8b --set workload.transformer.experts_per_token=2", "needs experts;"),
+        ("llama3-8b --set workload.transformer.window_layers=2", "needs window;"),
+        ("llama3-8b --matmul-precision highest", "matmul_type"),
+        ("llama3-8b --wire-type float32", "travel in"),
         ("llama3-8b --set optimizer.name=sgd", "workload.transformer.optimizer"),
         ("llama3-8b --set workload.transformer={saved:[q],offloaded:[q]}", "both saved and"),
         ("llama3-8b --policy float32", "matmul_type"),

@@ -120,6 +120,7 @@ def kernel_case(row: Row) -> Case:
         layer |= {"d_model": n["k"], "expert_mlp_dim": n["n"], "gated": False, "seq_len": n["m"]}
         layer |= {"heads": 1, "experts": n["groups"], "experts_per_token": 1}
         config["workload"] = {"transformer": layer}
+        config["mesh"] = {"axes": {"fsdp": -1}}  # Each core has all the groups.
         entry = "expert layers forward: experts' mlp_in"
     else:
         layer |= {key: n[key] for key in ("heads", "kv_heads", "head_dim", "seq_len")}
