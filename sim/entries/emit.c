@@ -179,6 +179,10 @@ podsim_status podsim_entries_emit(const podsim_config *config, const podsim_mach
     PODSIM_TRY(podsim_workload_init(out, machine->assignment, err));
     if (written->entries.count == 0)
         return PODSIM_REFUSE(err, "workload", "give at least one entry in workload.entries");
+    if (config->mesh.axes && config->data.per_replica_batch != PODSIM_UNSET)
+        return PODSIM_REFUSE(err, "data.per_replica_batch",
+                             "entries do not say which axes of a mesh divide the batch; give "
+                             "data.global_batch instead");
     out->examples = config->data.global_batch;
     if (out->examples == PODSIM_UNSET)
         out->examples = PODSIM_MAX(config->data.per_replica_batch, 1) * replicas;

@@ -87,7 +87,8 @@ static podsim_status divide_batch(podsim_sharding *sharding, const podsim_config
         batch = config->data.per_replica_batch * shards;
         key = "data.per_replica_batch";
     } else if (batch == PODSIM_UNSET) {
-        batch = podsim_ceil_div(PODSIM_USUAL_BATCH_TOKENS, least * seq_len) * least;
+        int64_t tokens = least * seq_len;
+        batch = PODSIM_MAX((PODSIM_USUAL_BATCH_TOKENS + tokens / 2) / tokens, 1) * least;
     }
     if (batch < least)
         return PODSIM_REFUSE(

@@ -33,7 +33,7 @@ enum {
     PODSIM_DENSE_WEIGHT_AXES = PODSIM_ROUTED_WEIGHT_AXES | PODSIM_EXPERT_AXIS
 };
 
-/* The tokens of a step for which no batch is given, before rounding up to fill the mesh. */
+/* The tokens of a step for which no batch is given, before rounding to fill the mesh. */
 enum { PODSIM_USUAL_BATCH_TOKENS = 1 << 22 };
 
 typedef struct {

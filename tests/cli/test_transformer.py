@@ -213,6 +213,11 @@ def test_a_prime_number_of_sequences_is_padded_to_a_few_microbatches(podsim):
     assert answer["microbatches"] == 8 and "from 5,464 to 5,504" in answer["padded"]
 
 
+def test_a_lost_chip_barely_moves_the_default_batch(podsim):
+    answer = podsim.json("predict", "llama3-70b", "--slice", "v5p-512", "--failed-chip", "1,1,0")
+    assert answer["global_batch"] == 2 * 255
+
+
 def test_true_may_be_spelt_as_for_any_setting(podsim):
     answer = podsim.json("predict", write(podsim, {"fsdp": 16}, tied="Yes"))
     assert answer["parameters"] == PARAMETERS - VOCAB * D

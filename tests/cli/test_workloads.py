@@ -202,3 +202,8 @@ def test_bad_entries_are_refused_at_their_line(podsim, entries, axes, words):
     message = podsim.error("predict", write(podsim, entries, axes))
     assert "a.yaml:" in message
     assert words in message
+
+
+def test_a_mesh_has_no_batch_per_replica(podsim):
+    config = write(podsim, [compute("a", 1)], {"data": 8}, data={"per_replica_batch": 4})
+    assert "give data.global_batch" in podsim.error("predict", config)
