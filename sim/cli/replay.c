@@ -77,8 +77,8 @@ static podsim_status print_text(const podsim_replay *replay, const char *snapsho
     else
         podsim_table_fact(&table, verdict_of(a), "after step %" PRId64 ", the last, in %s: %s",
                           replay->steps - 1, a->tensor, a->detail);
-    if (podsim_replay_has_wrong_sums(replay))
-        podsim_table_fact(&table, "cause", "%s", PODSIM_WRONG_SUMS_CAUSE);
+    const char *cause = podsim_replay_cause(replay);
+    if (cause) podsim_table_fact(&table, "cause", "%s", cause);
     if (replay->divergence.status)
         podsim_table_fact(&table, "then", "%s", replay->divergence.message);
     add_notes(replay, &table);
@@ -101,8 +101,7 @@ static podsim_status print_json(const podsim_replay *replay, podsim_error *err) 
                   replay->made_by.cpu != PODSIM_CPU_SAME, "tolerance", a->tolerance,
                   "first_difference", difference, "podsim_version",
                   podsim_json_text(*release ? release : NULL), "repriced", a->seconds > 0, "cause",
-                  podsim_replay_has_wrong_sums(replay) ? PODSIM_WRONG_SUMS_CAUSE : NULL,
-                  "divergence",
+                  podsim_replay_cause(replay), "divergence",
                   podsim_json_text(replay->divergence.status ? replay->divergence.message : NULL)),
         stdout, err);
 }

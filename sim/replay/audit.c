@@ -80,10 +80,9 @@ static void compare_scaling(podsim_audit *a, int64_t step, const char *name, dou
         compare_exact(a, step, name, stored, computed);
 }
 
-static double step_tolerance(const podsim_audit *a, int64_t step, podsim_step_record computed) {
+static double step_tolerance(const podsim_audit *a, int64_t step, bool is_same_update) {
     const podsim_audit_rules *rules = &a->rules;
-    /* A step that leaves the variables alone says nothing of how it rounded. */
-    if (rules->follows_hashes && a->same_hashes && !computed.skipped && computed.learning_rate != 0)
+    if ((rules->follows_hashes && is_same_update) || (rules->doubts_sums && !a->has_same_update))
         return one_step_tolerance;
     if (!rules->allows_drift) return rules->tolerance;
     return step == 0 ? first_loss_tolerance : fmax(rules->tolerance, drift_growth * a->loss_drift);
@@ -97,8 +96,11 @@ void podsim_audit_add_step(podsim_audit *audit, const podsim_run *run) {
     if (audit->same_hashes) audit->drift_step = step;
     audit->same_hashes &= memcmp(audit->stored.digests + first, run->history.digests + first,
                                  (size_t)model->variable_count * sizeof(uint64_t)) == 0;
-    if (!audit->differs) audit->tolerance = step_tolerance(audit, step, computed);
+    /* A step that leaves the variables alone says nothing of how it rounded. */
+    bool is_same_update = audit->same_hashes && !computed.skipped && computed.learning_rate != 0;
+    if (!audit->differs) audit->tolerance = step_tolerance(audit, step, is_same_update);
     compare_number(audit, step, "/steps/loss", stored.loss, computed.loss);
+    audit->has_same_update |= is_same_update && !audit->differs;
     double size = 1 + fmax(fabs(stored.loss), fabs(computed.loss));
     audit->loss_drift = fmax(audit->loss_drift, fabs(stored.loss - computed.loss) / size);
     compare_exact(audit, step, "/steps/learning_rate", stored.learning_rate,

@@ -14,6 +14,8 @@ typedef struct {
      * once the hashes differ only the losses and evaluations must agree. The stored variables must
      * match their own hashes instead. */
     bool allows_drift;
+    /* A wrong sum can pass for drift, so none is allowed until an update has had the same bits. */
+    bool doubts_sums;
     bool allows_new_price; /* The steps' times need only match the file's own /step. */
 } podsim_audit_rules;
 
@@ -24,6 +26,7 @@ typedef struct {
     bool scales_loss;               /* Dynamically. */
     double tolerance;               /* For what is being compared now. */
     bool same_bits, same_hashes;    /* So far. */
+    bool has_same_update;           /* A step has changed the variables, to the stored bits. */
     int64_t drift_step;             /* The first whose hashes differ, unless `same_hashes`. */
     double loss_drift;              /* The largest |a - b| / (1 + max(|a|, |b|)) so far. */
     bool has_drifted;               /* Some of the state is outside the tolerance, and may be. */
@@ -51,7 +54,8 @@ podsim_status podsim_audit_add_evaluations(podsim_audit *audit, const podsim_run
                                            podsim_error *err);
 
 static inline bool podsim_audit_may_drift(const podsim_audit *audit) {
-    return audit->rules.allows_drift && !audit->same_hashes;
+    return audit->rules.allows_drift && !audit->same_hashes &&
+           (audit->has_same_update || !audit->rules.doubts_sums);
 }
 
 /* The stored run diverged in the step after its last, and the recomputed one did not. */

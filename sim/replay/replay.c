@@ -49,12 +49,10 @@ static podsim_audit_rules choose_rules(const podsim_replay *replay, double toler
                                 .allows_new_price =
                                     strcmp(made_by->last_release.text, PODSIM_VERSION) != 0};
     if (!isnan(tolerance)) return rules;
-    /* A few dropped contributions can pass for rounding, so only equal bits rule them out. */
-    bool is_same_cpu = made_by->cpu == PODSIM_CPU_SAME;
-    rules.follows_hashes = replay->suspect_sums == PODSIM_SUSPECT_VARIABLES
-                               ? !is_same_cpu
-                               : podsim_release_is_other(made_by->first_release);
-    rules.allows_drift = !is_same_cpu || rules.follows_hashes;
+    rules.doubts_sums = replay->suspect_sums == PODSIM_SUSPECT_VARIABLES;
+    rules.follows_hashes = replay->suspect_sums != PODSIM_SUSPECT_NONE ||
+                           podsim_release_is_other(made_by->first_release);
+    rules.allows_drift = made_by->cpu != PODSIM_CPU_SAME || rules.follows_hashes;
     rules.tolerance = rules.allows_drift ? drift_tolerance : 0;
     return rules;
 }
@@ -156,20 +154,37 @@ done:
     return status;
 }
 
-/* A wrong sum is wrong in every step, so the first shows it. */
+const char *podsim_replay_cause(const podsim_replay *replay) {
+    const podsim_audit *audit = &replay->audit;
+    if (!audit->differs || audit->has_same_update || replay->suspect_sums == PODSIM_SUSPECT_NONE)
+        return NULL;
+    if (audit->step == 0) return PODSIM_WRONG_SUMS_CAUSE;
+    return replay->suspect_sums == PODSIM_SUSPECT_VARIABLES ? PODSIM_DOUBTFUL_SUMS_CAUSE : NULL;
+}
+
+/* A wrong sum is wrong in every step, so the first usually settles it. If not, all are replayed.
+ * *out is the cause on rank 0, or NULL. */
 static podsim_status find_wrong_sums(const podsim_result *result, const podsim_config *config,
-                                     podsim_comm *comm, bool *out, podsim_error *err) {
+                                     podsim_comm *comm, const char **out, podsim_error *err) {
     podsim_replay replay;
-    const podsim_replay_options options = {.last_step = 0, .tolerance = NAN};
+    const podsim_audit *audit = &replay.audit;
+    podsim_replay_options options = {.last_step = 0, .tolerance = NAN};
     PODSIM_TRY(podsim_replay_run(result, config, comm, &options, &replay, err));
-    *out = podsim_replay_has_wrong_sums(&replay);
-    podsim_comm_broadcast(comm, 0, out, sizeof *out);
+    bool is_open = audit->rules.doubts_sums && !audit->has_same_update && !audit->differs;
+    podsim_comm_broadcast(comm, 0, &is_open, sizeof is_open);
+    options.last_step = -1;
+    if (is_open) PODSIM_TRY(podsim_replay_run(result, config, comm, &options, &replay, err));
+    *out = podsim_comm_rank(comm) == 0 ? podsim_replay_cause(&replay) : NULL;
     return PODSIM_OK;
 }
 
-static podsim_status refuse_wrong_sums(const podsim_result *result, podsim_error *err) {
-    return PODSIM_FAIL(err, PODSIM_EINPUT, "%s cannot be continued: %s", result->path,
-                       PODSIM_WRONG_SUMS_CAUSE);
+/* Collective. Fails if rank 0 has a cause. */
+static podsim_status refuse_wrong_sums(const podsim_result *result, const char *cause,
+                                       podsim_comm *comm, podsim_error *err) {
+    podsim_status status =
+        cause ? PODSIM_FAIL(err, PODSIM_EINPUT, "%s cannot be continued: %s", result->path, cause)
+              : PODSIM_OK;
+    return podsim_comm_agree(comm, status, err);
 }
 
 podsim_status podsim_replay_check_release(const podsim_result *result, const podsim_run *run,
@@ -179,10 +194,10 @@ podsim_status podsim_replay_check_release(const podsim_result *result, const pod
         podsim_find_suspect_sums(result->file, made_by, &run->training, &suspect, err);
     PODSIM_TRY(podsim_comm_agree(run->comm, status, err));
     podsim_comm_broadcast(run->comm, 0, &suspect, sizeof suspect);
-    bool is_wrong = false;
+    const char *cause = NULL;
     if (suspect != PODSIM_SUSPECT_NONE && run->history.count > 0)
-        PODSIM_TRY(find_wrong_sums(result, run->config, run->comm, &is_wrong, err));
-    if (is_wrong) return refuse_wrong_sums(result, err);
+        PODSIM_TRY(find_wrong_sums(result, run->config, run->comm, &cause, err));
+    PODSIM_TRY(refuse_wrong_sums(result, cause, run->comm, err));
     if (podsim_comm_rank(run->comm) == 0 && podsim_release_is_other(made_by->last_release))
         podsim_warn("podsim %s wrote %s; this is %s, which prices all its steps anew and may round "
                     "the next ones differently",
@@ -208,15 +223,15 @@ static podsim_status read_config_if_suspect(const podsim_result *result, podsim_
 podsim_status podsim_replay_check_origin(const podsim_result *result, podsim_comm *comm,
                                          podsim_error *err) {
     podsim_config *config;
-    podsim_error cause;
-    bool is_wrong = false;
+    podsim_error failure;
+    const char *cause = NULL;
     podsim_status status =
         podsim_comm_agree(comm, read_config_if_suspect(result, &config, err), err);
-    if (!status && config && find_wrong_sums(result, config, comm, &is_wrong, &cause) &&
+    if (!status && config && find_wrong_sums(result, config, comm, &cause, &failure) &&
         podsim_comm_rank(comm) == 0)
         podsim_warn("podsim 1.0.0 may have got the sums of %s wrong, and it cannot be replayed to "
                     "find out: %s",
-                    result->path, cause.message);
+                    result->path, failure.message);
     podsim_config_destroy(config);
-    return is_wrong ? refuse_wrong_sums(result, err) : status;
+    return status ? status : refuse_wrong_sums(result, cause, comm, err);
 }

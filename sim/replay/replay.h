@@ -23,12 +23,8 @@ typedef struct {
     podsim_error divergence; /* Of the step after the last stored one, if that was recomputed. */
 } podsim_replay;
 
-/* Whether the difference that it found is put down to release 1's all-reduce. */
-static inline bool podsim_replay_has_wrong_sums(const podsim_replay *replay) {
-    return replay->audit.differs &&
-           (replay->suspect_sums == PODSIM_SUSPECT_VARIABLES ||
-            (replay->suspect_sums == PODSIM_SUSPECT_LOSS && replay->audit.step == 0));
-}
+/* In words, if the difference that it found is put down to release 1's all-reduce; else NULL. */
+const char *podsim_replay_cause(const podsim_replay *replay);
 
 /* Collective. `config` is the result's, in which only the paths of data may have been changed. */
 podsim_status podsim_replay_run(const podsim_result *result, const podsim_config *config,

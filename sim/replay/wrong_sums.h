@@ -8,6 +8,9 @@
 #define PODSIM_WRONG_SUMS_CAUSE                                                                    \
     "podsim 1.0.0 dropped some replicas' contributions from the all-reduce of small buffers, so "  \
     "this run's sums are wrong; redo it"
+#define PODSIM_DOUBTFUL_SUMS_CAUSE                                                                 \
+    "podsim 1.0.0 often dropped some replicas' contributions from all-reduces like this run's, "   \
+    "and that cannot be told from a change in rounding; redo the run"
 
 /* Where a dropped contribution would show, from the easiest to see to the hardest. */
 typedef enum {

@@ -10,7 +10,7 @@ from results import edit
 from runs import attribute, datasets
 
 FOLDER = DATA / "results" / "1.0.0"
-SOUND_RUNS = ["run", "run_lost_chip", "run_stopped"]
+SOUND_RUNS = ["run", "run_lost_chip", "run_small_lost_chip", "run_stopped"]
 # Their convolutions now round otherwise, and training magnifies that. The second also has
 # all-reduces of the kind that 1.0.0 got wrong, on a group size that it got right.
 DRIFTING_RUNS = ["run_conv", "run_conv_lost_chip"]
@@ -76,6 +76,14 @@ def test_wrong_sums_are_named_and_not_continued(podsim):
     with h5py.File(path, "r+") as file:
         del file["host"]
     assert cause in podsim.json("replay", path, status=1)["cause"]
+
+
+def test_wrong_gradients_under_a_right_first_loss_do_not_pass_for_drift(podsim):
+    path = copy(podsim, "run_wrong_gradients")
+    cause = "dropped some replicas' contributions"
+    assert cause in podsim.json("replay", path, status=1)["cause"]
+    assert cause in podsim.error("run", "--resume", "-o", path, "--steps", 11, ranks=2)
+    assert cause in podsim.error("run", "--from", path, "-o", "out.h5", "--steps", 11)
 
 
 @pytest.mark.parametrize(
