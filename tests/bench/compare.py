@@ -16,6 +16,7 @@ from pathlib import Path
 
 from hlo_modules import hlo_modules
 from huge_pods import huge_pods
+from networks import networks
 from planning import planning
 from runners import HERE, PEER_MODULES, Runner, case_flags, find_peers
 from scale import growth, large_op, memory
@@ -120,22 +121,6 @@ def variants(runner: Runner) -> Table:
         yield [name, duration(seconds), ratio(seconds, base)]
 
 
-def conv(runner: Runner) -> Table:
-    """The convolutional example's step against PyTorch, on one core"""
-    best = min(runner.peer("torch", "torch_conv_step.py").values(), default=None)
-    yield ["Policy", "podsim", "PyTorch's best", "Speed-up"]
-    settings = {
-        "data.synthetic": "{examples: 1024, shape: [28, 28, 1], classes: 10}",
-        "data.eval.images": "null",
-        "data.eval.labels": "null",
-        "steps": 100,
-    }
-    example = ROOT / "configs" / "fashion_mnist_conv.yaml"
-    for policy in ("float32", "mixed_bfloat16"):
-        seconds = runner.step(example, 1, {**settings, "precision.policy": policy})
-        yield [policy, duration(seconds), duration(best), ratio(best, seconds)]
-
-
 def collective(runner: Runner) -> Table:
     """Pricing an all-reduce of 64 MiB on a 3-D torus against SimGrid; the whole process"""
     yield ["Chips", "podsim", "SimGrid", "Speed-up"]
@@ -153,7 +138,7 @@ SECTIONS: dict[str, Callable[[Runner], Table]] = {
         pod,
         memory,
         variants,
-        conv,
+        networks,
         collective,
         large_op,
         growth,
