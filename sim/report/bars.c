@@ -61,16 +61,21 @@ static int by_row_and_start(const void *left, const void *right) {
     return a->entry < b->entry ? -1 : a->entry > b->entry;
 }
 
-/* `ends` has room for a lane for each bar. */
+/* `ends` has room for a lane for each bar. Only the first and the last microbatch have their true
+ * times, so compute that falls on other compute waits its turn. */
 static void assign_lanes(podsim_bars *bars, double *ends) {
     int32_t lanes = 0;
     for (podsim_bar *bar = bars->items; bar < bars->items + bars->count; bar++) {
         if (bar > bars->items && by_row(bar - 1, bar)) lanes = 0;
         bar->lane = PODSIM_MAX(lanes - MOST_SEARCHED_LANES, 0);
-        while (bar->lane < lanes && bar->start_seconds < ends[bar->lane] * (1 - SLACK)) bar->lane++;
+        bool takes_turns = strcmp(bar->kind, podsim_step_kind_name(PODSIM_STEP_COMPUTE)) == 0;
+        while (!takes_turns && bar->lane < lanes &&
+               bar->start_seconds < ends[bar->lane] * (1 - SLACK))
+            bar->lane++;
         if (bar->lane == lanes) ends[lanes++] = 0;
+        double delay = fmax(ends[bar->lane] - bar->start_seconds, 0);
         bar->start_seconds = fmax(bar->start_seconds, ends[bar->lane]);
-        ends[bar->lane] = bar->end_seconds = fmax(bar->end_seconds, bar->start_seconds);
+        ends[bar->lane] = bar->end_seconds = fmax(bar->end_seconds + delay, bar->start_seconds);
     }
 }
 

@@ -88,8 +88,9 @@ class Timeline {
   #label(item) {
     const [x, y, width, height] = this.#box(item);
     const { name, repeat } = item.bar.entry;
+    const own = name.split(": ").at(-1); // The bar above names its block.
     const letters = [
-      ...(holdsOthers(item.bar.entry) && repeat > 1 ? `${name} ×${count(repeat)}` : name),
+      ...(holdsOthers(item.bar.entry) && repeat > 1 ? `${own} ×${count(repeat)}` : own),
     ];
     const room = Math.floor((width - 8) / 6.4);
     const text =
@@ -207,7 +208,7 @@ function timelineCard(data, select) {
     "Choose a collective to see its groups and its links on the pod below.",
     entries.some(({ kind, repeat }) => kind === "block" && repeat > 1) &&
       "A repeated block is drawn as one iteration, stretched over the time of them all.",
-    data.bubble_seconds > 0 && "The gaps in a stage's lanes are the pipeline's bubble.",
+    data.bubble_seconds > 0 && "Microbatches are spaced evenly from first to last. The gaps between them are the bubble.",
     entries.length < data.entry_count &&
       `These are the ${count(entries.length)} longest of ${count(data.entry_count)} entries.`,
   ];
