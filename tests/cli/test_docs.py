@@ -1,60 +1,17 @@
-"""Runs what the README and the pages in docs/ show, and checks the generated pages.
+"""Holds the README and the pages in docs/ to what the program does."""
 
-A page's `sh`, `console` and `python` blocks run in order in one new folder. Put
-`<!-- not run: REASON -->` before a block that cannot run here, and `<!-- slow -->` before one that
-only CI should run (PODSIM_SLOW_TESTS=1).
-"""
-
-import os
 import re
 import subprocess
-import sys
 
 import pytest
-from conftest import ENVIRONMENT, PROGRAM, ROOT
-
-PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
-BLOCK = re.compile(r"^(?:<!-- ([^\n]*) -->\n+)?```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-SET_UP_COMMAND = re.compile(r"\./dev|sudo|git|cmake|ctest|sbatch")
-
-
-def shell_script(language, text):
-    lines = text.replace("\\\n", " ").splitlines()
-    if language == "console":
-        lines = [line[2:] for line in lines if line.startswith("$ ")]
-    return "\n".join(line for line in lines if not SET_UP_COMMAND.match(line))
-
-
-def commands_of(page):
-    for remark, language, text in BLOCK.findall(page.read_text()):
-        if remark.startswith("not run") or (
-            remark == "slow" and not os.getenv("PODSIM_SLOW_TESTS")
-        ):
-            continue
-        if language == "python":
-            yield [sys.executable, "-c", text]
-        elif language in ("sh", "console"):
-            yield ["bash", "-e", "-c", shell_script(language, text)]
+from conftest import PROGRAM, ROOT
+from pages import BLOCK, PAGES, with_true_output, without_trained_figures
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_commands_of_a_page_run(page, tmp_path):
-    (tmp_path / "build").mkdir()
-    (tmp_path / "build" / "podsim").symlink_to(PROGRAM)
-    for folder in ("configs", "docs", "tests"):
-        (tmp_path / folder).symlink_to(ROOT / folder)
-    environment = ENVIRONMENT | {"PATH": f"{PROGRAM.parent}{os.pathsep}{ENVIRONMENT['PATH']}"}
-    for command in commands_of(page):
-        done = subprocess.run(
-            command,
-            cwd=tmp_path,
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            timeout=900,
-        )
-        assert done.returncode == 0, f"{command[-1]}\n{done.stdout}{done.stderr}"
+def test_commands_of_a_page_print_what_it_shows(page, tmp_path):
+    printed = without_trained_figures(with_true_output(page, tmp_path))
+    assert printed == without_trained_figures(page.read_text()), "run ./dev docs"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
