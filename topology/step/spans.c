@@ -75,6 +75,11 @@ static bool is_transfer(const walk *w, int32_t node) {
     return podsim_step_is_transfer(podsim_step_get_node(w->step, node)->kind);
 }
 
+/* What is beyond rounding. */
+static double excess(double seconds, double alone) {
+    return seconds - alone > PODSIM_EVENT_TIE * seconds ? seconds - alone : 0;
+}
+
 /* Carries what a block came to over to its nodes. What it lost to transfers outside it falls on its
  * own transfers, in proportion to their times. */
 static void spread_over_nodes(const walk *w, int32_t block, podsim_task_time time, double runs) {
@@ -92,9 +97,9 @@ static void spread_over_nodes(const walk *w, int32_t block, podsim_task_time tim
             is_transfer(w, id) && span->seconds > 0 ? span->seconds / transfer_seconds : 0;
         span->start_seconds = time.start_seconds + stretch * span->start_seconds;
         span->end_seconds = time.end_seconds - stretch * (one_run - span->end_seconds);
-        span->seconds = runs * span->seconds + share * fmax(time.seconds - alone, 0);
+        span->seconds = runs * span->seconds + share * excess(time.seconds, alone);
         span->exposed_seconds =
-            exposed_runs * span->exposed_seconds + share * fmax(time.exposed_seconds - alone, 0);
+            exposed_runs * span->exposed_seconds + share * excess(time.exposed_seconds, alone);
     }
 }
 
