@@ -46,8 +46,24 @@ static podsim_status describe_part(const podsim_timeline *timeline, const podsim
     return measure_hops(timeline->machine->assignment, groups->label, out, err);
 }
 
-static podsim_status describe(const podsim_timeline *timeline, podsim_outcome *out,
-                              podsim_error *err) {
+static podsim_status describe_parts(const podsim_timeline *timeline, podsim_arena *arena,
+                                    podsim_outcome *out, podsim_error *err) {
+    const podsim_step_parts all = podsim_timeline_split(timeline);
+    podsim_outcome_part parts[PODSIM_MAX_PARTS];
+    int32_t count = 0;
+    PODSIM_TRY(describe_part(timeline, &all.items[PODSIM_PART_COMPUTE], &parts[count++], err));
+    for (int32_t i = 0; i < all.count; i++) {
+        const podsim_step_part *part = &all.items[i];
+        if (i != PODSIM_PART_COMPUTE && (part->seconds > 0 || part->largest != PODSIM_NO_NODE))
+            PODSIM_TRY(describe_part(timeline, part, &parts[count++], err));
+    }
+    out->parts = podsim_arena_copy(arena, parts, count, sizeof *parts);
+    out->part_count = count;
+    return out->parts ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err);
+}
+
+static podsim_status describe(const podsim_timeline *timeline, podsim_arena *arena,
+                              podsim_outcome *out, podsim_error *err) {
     if (!podsim_step_fits(&timeline->totals))
         return PODSIM_FAIL(err, PODSIM_EINPUT, "%s",
                            podsim_step_describe_memory(&timeline->totals).text);
@@ -64,17 +80,13 @@ static podsim_status describe(const podsim_timeline *timeline, podsim_outcome *o
         PODSIM_APPEND_TEXT(out->remat, "%s", remat ? remat : "");
     }
     snprintf(out->text, sizeof out->text, "%s", podsim_timeline_limit(timeline).text);
-
-    const podsim_step_parts parts = podsim_timeline_split(timeline);
-    for (int32_t i = 0; i < parts.count; i++)
-        PODSIM_TRY(describe_part(timeline, &parts.items[i], &out->parts[i], err));
-    return PODSIM_OK;
+    return describe_parts(timeline, arena, out, err);
 }
 
-podsim_outcome podsim_outcome_of_step(const podsim_timeline *timeline) {
+podsim_outcome podsim_outcome_of_step(const podsim_timeline *timeline, podsim_arena *arena) {
     podsim_outcome outcome = {.is_feasible = true};
     podsim_error err;
-    if (describe(timeline, &outcome, &err)) outcome = podsim_outcome_of_error(&err);
+    if (describe(timeline, arena, &outcome, &err)) outcome = podsim_outcome_of_error(&err);
     outcome.totals = timeline->totals;
     return outcome;
 }

@@ -1,5 +1,4 @@
-/* What the step of one point of a sweep comes to. It holds no pointer, so it can go from rank to
- * rank. */
+/* What the step of one point of a sweep comes to. */
 #pragma once
 
 #include "sim/predict/outlook.h"
@@ -19,18 +18,20 @@ typedef struct {
 
 typedef struct {
     bool is_feasible;
-    char text[400];            /* What limits the step; or why the point is infeasible. */
-    podsim_step_totals totals; /* Also of a step that does not fit. */
-    podsim_outcome_part parts[PODSIM_MAX_PARTS]; /* As podsim_timeline_split gives them. */
-    int32_t chips, replicas, cores;              /* The cores are those that hold a replica. */
-    double price;                                /* Of all the chips for an hour; 0 if unknown. */
-    double tokens;                               /* Of a step; 0 if it counts none. */
-    podsim_outlook outlook;                      /* If it does. */
-    char remat[24];                              /* The policy of a transformer, once chosen. */
+    char text[400];                   /* What limits the step; or why the point is infeasible. */
+    podsim_step_totals totals;        /* Also of a step that does not fit. */
+    const podsim_outcome_part *parts; /* Compute, and then the others that the step has. */
+    int32_t part_count;
+    int32_t chips, replicas, cores; /* The cores are those that hold a replica. */
+    double price;                   /* Of all the chips for an hour; 0 if unknown. */
+    double tokens;                  /* Of a step; 0 if it counts none. */
+    podsim_outlook outlook;         /* If it does. */
+    char remat[24];                 /* The policy of a transformer, once chosen. */
     double microbatches;
 } podsim_outcome;
 
-podsim_outcome podsim_outcome_of_step(const podsim_timeline *timeline);
+/* Its parts live in the arena. */
+podsim_outcome podsim_outcome_of_step(const podsim_timeline *timeline, podsim_arena *arena);
 podsim_outcome podsim_outcome_of_error(const podsim_error *err);
 
 typedef struct {

@@ -77,12 +77,12 @@ static podsim_status diagnose(const evaluation *e, podsim_timeline *timeline, po
     return PODSIM_OK;
 }
 
-static podsim_status price(const evaluation *e, podsim_error *err) {
+static podsim_status price(const evaluation *e, podsim_arena *arena, podsim_error *err) {
     podsim_prediction prediction;
     podsim_error cause;
     e->point->outcome = podsim_prediction_make(e->config, &prediction, &cause)
                             ? podsim_outcome_of_error(&cause)
-                            : podsim_outcome_of_step(prediction.timeline);
+                            : podsim_outcome_of_step(prediction.timeline, arena);
     bool keeps = *e->path.text && !e->spec->train && e->point->outcome.is_feasible;
     podsim_status status = e->point->outcome.is_feasible && podsim_sweep_diagnoses_all(e->spec)
                                ? diagnose(e, prediction.timeline, err)
@@ -145,7 +145,7 @@ done:
 }
 
 podsim_status podsim_point_evaluate(const podsim_sweep_spec *spec, const podsim_watcher *watcher,
-                                    podsim_point *point, podsim_error *err) {
+                                    podsim_point *point, podsim_arena *arena, podsim_error *err) {
     evaluation e = {spec, point, .path = podsim_point_result_path(spec->grid, point->index)};
     e.is_kept = spec->resume && access(e.path.text, F_OK) == 0;
     bool needs_training = spec->train && (!point->score.is_known || (*e.path.text && !e.is_kept));
@@ -156,7 +156,7 @@ podsim_status podsim_point_evaluate(const podsim_sweep_spec *spec, const podsim_
         podsim_config_resolve(e.config, &cause)) {
         point->outcome = podsim_outcome_of_error(&cause);
     } else {
-        status = price(&e, err);
+        status = price(&e, arena, err);
         if (!status && needs_training && point->outcome.is_feasible)
             status = train(&e, watcher, err);
     }

@@ -15,7 +15,7 @@ typedef struct {
     uint64_t data_hash; /* Of the training and the evaluation data together. */
 } podsim_point_score;
 
-/* It holds no pointer, so it can go from rank to rank. */
+/* Its only pointer is to the parts of its outcome, which follow it from rank to rank. */
 typedef struct {
     int64_t index; /* In the grid. */
     bool is_finished;
@@ -40,9 +40,9 @@ podsim_point_path podsim_point_result_path(const podsim_sweep_grid *grid, int64_
 
 /* Prices point->index, and trains it if asked to and its score is not known. If the watcher ends
  * the training, the point stays unfinished. A point that cannot run is finished, with its cause:
- * this fails only if its result cannot be kept. */
+ * this fails only if its result cannot be kept. The outcome's parts live in the arena. */
 podsim_status podsim_point_evaluate(const podsim_sweep_spec *spec, const podsim_watcher *watcher,
-                                    podsim_point *point, podsim_error *err);
+                                    podsim_point *point, podsim_arena *arena, podsim_error *err);
 
 /* Reads the point's data as it is now, for the hash that its score would get. */
 podsim_status podsim_point_hash_data(const podsim_sweep_grid *grid, int64_t index, uint64_t *out,

@@ -21,7 +21,7 @@ static double per_example(const podsim_outcome *outcome, double seconds) {
 }
 
 static const podsim_outcome_part *part_named(const podsim_outcome *outcome, const char *name) {
-    for (int i = 0; i < PODSIM_MAX_PARTS; i++)
+    for (int i = 0; i < outcome->part_count; i++)
         if (strcmp(outcome->parts[i].name, name) == 0) return &outcome->parts[i];
     return NULL;
 }
@@ -34,7 +34,7 @@ static const podsim_outcome_part *counterpart(const podsim_outcome_part *part,
     static const podsim_outcome_part none = {.seconds = 0};
     const podsim_outcome_part *same = part_named(other, part->name);
     size_t to_first_axis = strcspn(part->name, ",");
-    for (int i = 0; !same && i < PODSIM_MAX_PARTS; i++) {
+    for (int i = 0; !same && i < other->part_count; i++) {
         const char *name = other->parts[i].name;
         if (strcspn(name, ",") == to_first_axis && strncmp(name, part->name, to_first_axis) == 0 &&
             !part_named(outcome, name))
@@ -123,13 +123,13 @@ podsim_reason podsim_outcome_explain(const podsim_outcome *outcome, const podsim
         return reason;
     }
     const podsim_outcome_part *own = outcome->parts;
-    for (const podsim_outcome_part *part = own; part < outcome->parts + PODSIM_MAX_PARTS; part++)
+    for (const podsim_outcome_part *part = own; part < outcome->parts + outcome->part_count; part++)
         if (loss_in(part, outcome, best) > loss_in(own, outcome, best)) own = part;
     compare_times(&reason, own, outcome, best);
 
     const podsim_outcome_part *other = counterpart(own, outcome, best);
     if (*own->culprit.text) say_cause(&reason, "%s", own->culprit.text);
-    if (own == &outcome->parts[PODSIM_PART_COMPUTE]) contrast_sizes(&reason, outcome, best);
+    if (own == outcome->parts) contrast_sizes(&reason, outcome, best);
     if (own->group_size && other->group_size) {
         contrast_layouts(&reason, own, other);
         contrast_costs(&reason, own, other);

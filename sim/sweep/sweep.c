@@ -25,6 +25,7 @@ typedef struct {
     podsim_point_score *scores; /* For each point of the grid, what an earlier sweep found. */
     podsim_point *points;       /* On rank 0 the whole grid; elsewhere those not yet reported. */
     int64_t count;              /* Of the finished points among them. */
+    podsim_arena arena;         /* Holds their outcomes' parts. */
     int64_t ending;             /* Why to stop early, or 0. */
     double spoke_at;            /* The last report, or on rank 0 the last line of progress. */
     podsim_status status;
@@ -80,12 +81,37 @@ static void add_point(sweep *s, const podsim_point *point) {
     s->count++;
 }
 
+static int64_t part_bytes(const podsim_outcome *outcome) {
+    return outcome->part_count * (int64_t)sizeof *outcome->parts;
+}
+
+static void send_point(const sweep *s, const podsim_point *point) {
+    podsim_comm_send(s->comm, 0, point, sizeof *point);
+    if (point->outcome.part_count)
+        podsim_comm_send(s->comm, 0, point->outcome.parts, part_bytes(&point->outcome));
+}
+
+static void receive_point(sweep *s, int from) {
+    podsim_point point;
+    podsim_outcome_part parts[PODSIM_MAX_PARTS];
+    podsim_outcome *outcome = &point.outcome;
+    podsim_error err;
+    podsim_comm_receive(s->comm, from, &point, sizeof point);
+    if (outcome->part_count) podsim_comm_receive(s->comm, from, parts, part_bytes(outcome));
+    outcome->parts = podsim_arena_copy(&s->arena, parts, outcome->part_count, sizeof *parts);
+    if (outcome->parts)
+        add_point(s, &point);
+    else
+        note_status(s, PODSIM_OUT_OF_MEMORY(&err), &err);
+}
+
 static void send_report(sweep *s, bool is_last) {
     const report header = {s->count, s->ending, is_last};
     podsim_comm_send(s->comm, 0, &header, sizeof header);
-    for (int64_t i = 0; i < s->count; i++)
-        podsim_comm_send(s->comm, 0, &s->points[i], sizeof *s->points);
+    for (int64_t i = 0; i < s->count; i++) send_point(s, &s->points[i]);
     podsim_comm_receive(s->comm, 0, &s->ending, sizeof s->ending);
+    podsim_arena_release(s->arena);
+    s->arena = (podsim_arena){0};
     s->count = 0;
     s->spoke_at = podsim_host_seconds();
 }
@@ -93,11 +119,7 @@ static void send_report(sweep *s, bool is_last) {
 static void receive_report(sweep *s, int from) {
     report header;
     podsim_comm_receive(s->comm, from, &header, sizeof header);
-    for (int64_t i = 0; i < header.count; i++) {
-        podsim_point point;
-        podsim_comm_receive(s->comm, from, &point, sizeof point);
-        add_point(s, &point);
-    }
+    for (int64_t i = 0; i < header.count; i++) receive_point(s, from);
     s->ending = PODSIM_MAX(s->ending, header.ending);
     s->busy_ranks -= header.is_last;
     podsim_comm_send(s->comm, from, &s->ending, sizeof s->ending);
@@ -127,7 +149,8 @@ static int64_t poll(void *context) {
 static void evaluate(sweep *s, int64_t index) {
     podsim_point point = {.index = index, .score = s->scores[index]};
     podsim_error err;
-    podsim_status status = podsim_point_evaluate(s->spec, &(podsim_watcher){poll, s}, &point, &err);
+    podsim_status status =
+        podsim_point_evaluate(s->spec, &(podsim_watcher){poll, s}, &point, &s->arena, &err);
     note_status(s, status, &err);
     if (status) return;
     if (!point.is_finished) {
@@ -230,6 +253,7 @@ podsim_status podsim_sweep_run(podsim_comm *comm, const podsim_sweep_spec *spec,
     }
     free(s.scores);
     free(s.points);
+    podsim_arena_release(s.arena);
     *ending = (podsim_ending)s.ending;
     return podsim_comm_agree(comm, s.status, err);
 }
