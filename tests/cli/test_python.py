@@ -7,6 +7,7 @@ import html
 import importlib
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -51,6 +52,41 @@ def test_keywords_are_flags(api, podsim):
     placed = api.assign(slice="v3-32", wrap=["x"], missing_core=[(0, 0, 0, 0), (1, 0, 0, 1)])
     words = "assign --slice v3-32 --wrap x --missing-core 0,0,0,0 --missing-core 1,0,0,1"
     assert placed == podsim.json(*words.split())
+
+
+def test_no_item_of_a_list_is_dropped(api, podsim):
+    found = api.assign(slice="v5e-16", mesh=["a=4", "b=4"], across_slices=["a=2", "b=3"])
+    words = "assign --slice v5e-16 --mesh a=4,b=4 --across-slices a=2,b=3"
+    assert found == podsim.json(*words.split())
+    with pytest.raises(api.PodsimError, match="v5e-16,v5e"):
+        api.assign(slice=["v5e-16", "v5e-64"])
+    found = api.predict(slice="v3-32", slow_core={(0, 0, 0, 0): 0.5, "1,0,0,1": 0.25})
+    words = "predict --slice v3-32 --slow-core 0,0,0,0=0.5 --slow-core 1,0,0,1=0.25"
+    assert found == podsim.json(*words.split())
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        ({}, "--slice v5e-8 --mesh a=1,b=2,c=4"),
+        ({"slices": 2}, "--slice v5e-4 --mesh a=1,b=1,c=4 --across-slices b=2"),
+        ({"across_slices": "c=2"}, "--slice v5e-4 --mesh a=1,b=2,c=2 --across-slices c=2"),
+        ({"set": {"mesh.axes": {"d": 8}}}, "--slice v5e-8 --mesh d=8"),
+    ],
+)
+def test_a_functions_mesh_is_shared_among_the_slices(api, podsim, monkeypatch, flags, expected):
+    staged = SimpleNamespace(as_text=None)
+    module = (MLP, {"a": 1, "b": 2, "c": 4})
+    monkeypatch.setattr("podsim._commands.module_and_mesh", lambda _: module)
+    found = api.predict(staged, slice=expected.split()[1], **flags)
+    assert found == podsim.json("predict", MLP, *expected.split())
+    with pytest.raises(api.PodsimError, match="c=3, which divides no such axis"):
+        api.predict(staged, across_slices={"c": 3})
+
+
+def test_a_result_without_a_file_is_no_source(api):
+    with pytest.raises(api.PodsimError, match="output="):
+        api.predict(copy.deepcopy(api.predict()))
 
 
 def test_every_kind_of_source(api, podsim):

@@ -8,16 +8,46 @@ from pathlib import Path
 from typing import Any
 
 from ._jax import Staged, arrange, module_and_mesh
-from ._program import PodsimWarning, call, to_json
+from ._program import PodsimError, PodsimWarning, call, plain, spell, to_json
 from ._result import Result
 
 Source = str | os.PathLike[str] | Mapping[str, Any] | Staged | None
-MESH_FLAGS = ("mesh", "slices", "across_slices")
+
+
+def mesh_of_one_slice(mesh: Mapping[str, int], flags: Mapping[str, Any]) -> dict[str, int]:
+    """A function's mesh spans all slices, while `--mesh` is that of each."""
+    pairs = (pair.partition("=") for pair in spell(plain(flags["across_slices"])).split(","))
+    factors = {name.strip(): size.strip() for name, _, size in pairs}
+    for name, size in factors.items():
+        if name not in mesh or not size.isdecimal() or not int(size) or mesh[name] % int(size):
+            raise PodsimError(
+                f"across_slices has {name}={size}, which divides no such axis of the function's "
+                f"mesh, {spell(dict(mesh))}"
+            )
+    return {name: size // int(factors.get(name, 1)) for name, size in mesh.items()}
+
+
+def default_to_mesh(mesh: Mapping[str, int], flags: dict[str, Any]) -> None:
+    """Without `across_slices`, the slices divide `data`, or else the first axis that they can."""
+    if flags.get("mesh") or "mesh.axes" in spell(plain(flags.get("set"))):
+        return
+    if flags.get("slices") and not flags.get("across_slices"):
+        slices = int(flags["slices"])
+        axes = [name for name, size in mesh.items() if size % slices == 0]
+        if not axes:
+            return
+        flags["across_slices"] = {"data" if "data" in axes else axes[0]: slices}
+    flags["mesh"] = mesh_of_one_slice(mesh, flags) if flags.get("across_slices") else mesh
 
 
 def operand_of(source: Source, folder: Path, flags: dict[str, Any]) -> tuple[list[str], str]:
     """The command's operand, if any, and its standard input. May add the source's mesh to flags."""
-    if isinstance(source, Result) and source.path:
+    if isinstance(source, Result):
+        if source.path is None:
+            raise PodsimError(
+                "this result has no HDF5 file to start from: a copy loses a temporary one, and "
+                "assign and collective make none; make it with output='step.h5'"
+            )
         source = source.path
     if source is None:
         return [], ""
@@ -25,8 +55,8 @@ def operand_of(source: Source, folder: Path, flags: dict[str, Any]) -> tuple[lis
         return ["/dev/stdin"], to_json(source)
     if hasattr(source, "as_text"):
         source, mesh = module_and_mesh(source)
-        if not any(flags.get(name) for name in MESH_FLAGS):
-            flags["mesh"] = mesh
+        if mesh:
+            default_to_mesh(mesh, flags)
     if isinstance(source, str) and "\n" in source:
         module = folder / "module.hlo"
         module.write_text(source, encoding="utf-8")
@@ -63,7 +93,7 @@ def predict(source: Source = None, **flags: Any) -> Result:
 
     `source` is a path, a preset, a dict of settings, HLO text, an earlier result, or a JAX function
     that is lowered or compiled. Without a TPU, give it lowered: the CPU's compiler widens bfloat16.
-    On one slice, its mesh is the default for `mesh`.
+    Its mesh is the default for `mesh`, less what `slices` or `across_slices` take of it.
     """
     return command("predict", source, flags, keeps_file=True)
 

@@ -9,8 +9,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 ERROR, WARNING = "podsim: error: ", "podsim: warning: "
-# Flags that take a list of words as one value. Any other is repeated for each item.
-JOINED = {"over", "axes", "wrap", "bytes", "pairs", "mean_over"}
+# Flags that are given once for each item. Any other takes a list as one value, with commas: given
+# twice, it would keep only the last.
+REPEATED = {"set", "vary", "missing_core", "failed_chip", "failed_link", "slow_link", "slow_core"}
 
 
 class PodsimError(RuntimeError):
@@ -46,7 +47,7 @@ def plain(value: Any) -> Any:
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     if isinstance(value, Mapping):
-        return {str(key): plain(item) for key, item in value.items()}
+        return {spell(plain(key)): plain(item) for key, item in value.items()}
     return [plain(item) for item in value] if is_list(value) else value
 
 
@@ -80,7 +81,9 @@ def values_of(name: str, value: Any) -> list[str]:
         return [f"{key}={spell_choices(item)}" for key, item in value.items()]
     if name == "pairs" and isinstance(value, list):
         value = [f"{pair[0]}:{pair[1]}" if isinstance(pair, list) else pair for pair in value]
-    if isinstance(value, list) and name not in JOINED:
+    if name in REPEATED and isinstance(value, dict):
+        return [spell({key: item}) for key, item in value.items()]
+    if name in REPEATED and isinstance(value, list):
         is_coordinates = bool(value) and all(isinstance(item, int) for item in value)
         return [spell(value)] if is_coordinates else [spell(item) for item in value]
     return [spell(value)]
