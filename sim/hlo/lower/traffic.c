@@ -7,9 +7,9 @@
 /* A kernel that moves no more is left to the scalar unit, which takes no time worth counting. */
 enum { SCALAR_BYTES = 64 };
 
-/* Products dictate layouts, so the compiler adds copies between them and the other kernels. In the
- * profile of a transformer's step on v5p, those took this part of the element-wise kernels' time.
- */
+/* Products dictate layouts, so the compiler adds copies between them and the other kernels. This
+ * is their time over the element-wise kernels' in one profile, of a transformer's step on v5p: 2.8
+ * ms over 10.4 ms. No other measurement backs it. */
 static const double LAYOUT_COPIES = 0.27;
 
 static podsim_status sort_reads(podsim_hlo_graph *graph, podsim_error *err) {
