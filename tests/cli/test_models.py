@@ -202,7 +202,7 @@ def test_part_of_a_model_is_loaded_on_request(podsim):
 
 
 CONV = {"type": "conv2d", "filters": 3, "kernel_size": 3}
-NESTED = {"type": "relu", "name": "a/b"}
+NESTED: dict[str, object] = {"type": "relu", "name": "a/b"}
 for _ in range(9):
     NESTED = {"type": "residual", "layers": [NESTED]}
 

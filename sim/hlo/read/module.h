@@ -50,17 +50,15 @@ typedef struct {
 } podsim_hlo_shape;
 
 /* The attributes that podsim reads. Each is named as in the text. */
+// clang-format off
 #define PODSIM_HLO_ATTRIBUTES(X)                                                                   \
-    X(metadata)                                                                                    \
-    X(index)                                                                                       \
-    X(backend_config)                                                                              \
-    X(sharding) X(frontend_attributes) X(calls) X(to_apply) X(channel_id) X(replica_groups)        \
-        X(use_global_device_ids) X(source_target_pairs) X(lhs_contracting_dims) X(lhs_batch_dims)  \
-            X(rhs_group_dims) X(operand_precision) X(direction) X(window) X(dim_labels)            \
-                X(custom_call_target) X(body) X(condition) X(branch_computations)                  \
-                    X(true_computation) X(false_computation) X(is_host_transfer) X(is_scheduled)   \
-                        X(replica_count) X(num_partitions) X(input_output_alias)                   \
-                            X(index_vector_dim)
+    X(metadata) X(index) X(backend_config) X(sharding) X(frontend_attributes) X(calls)             \
+    X(to_apply) X(channel_id) X(replica_groups) X(use_global_device_ids) X(source_target_pairs)    \
+    X(lhs_contracting_dims) X(lhs_batch_dims) X(rhs_group_dims) X(operand_precision) X(direction)  \
+    X(window) X(dim_labels) X(custom_call_target) X(body) X(condition) X(branch_computations)      \
+    X(true_computation) X(false_computation) X(is_host_transfer) X(is_scheduled) X(replica_count)  \
+    X(num_partitions) X(input_output_alias) X(index_vector_dim)
+// clang-format on
 
 #define PODSIM_HLO_KEY(name) PODSIM_HLO_##name,
 typedef enum { PODSIM_HLO_ATTRIBUTES(PODSIM_HLO_KEY) PODSIM_HLO_KEYS } podsim_hlo_key;
