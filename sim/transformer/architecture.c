@@ -1,5 +1,7 @@
 #include "sim/transformer/architecture.h"
 
+#include <math.h>
+
 #include "sim/config/table.h"
 
 #define KEY(field) "workload.transformer." #field
@@ -10,16 +12,27 @@ podsim_status podsim_preset_read(const char *name, podsim_config **out, podsim_e
     return podsim_config_read(*out, name, text, strlen(text), err);
 }
 
+/* Keeps the share of the layers that have experts, and of those that have a window. */
+static void change_depth(podsim_architecture *model, int32_t layers) {
+    double factor = (double)layers / model->layers;
+    int32_t *counts[] = {&model->moe_layers, &model->window_layers};
+    for (size_t i = 0; i < PODSIM_COUNT_OF(counts); i++)
+        if (*counts[i] > 0) *counts[i] = (int32_t)fmax(round(*counts[i] * factor), 1);
+    model->layers = layers;
+}
+
 /* Fills what is unset in the model from a preset. */
-static podsim_status inherit(const char *preset, podsim_architecture *model, podsim_error *err) {
+static podsim_status inherit(const char *name, podsim_architecture *model, podsim_error *err) {
+    podsim_status status;
     podsim_config *config = NULL;
-    podsim_status status = podsim_preset_read(preset, &config, err);
-    for (size_t at = 0; !status && at < sizeof *model; at += sizeof(int32_t)) {
+    PODSIM_CHECK(podsim_preset_read(name, &config, err));
+    podsim_architecture preset = config->workload.transformer.architecture;
+    if (model->layers != PODSIM_UNSET) change_depth(&preset, model->layers);
+    for (size_t at = 0; at < sizeof *model; at += sizeof(int32_t)) {
         int32_t *size = (int32_t *)((char *)model + at);
-        if (*size == PODSIM_UNSET)
-            memcpy(size, (const char *)&config->workload.transformer.architecture + at,
-                   sizeof *size);
+        if (*size == PODSIM_UNSET) memcpy(size, (const char *)&preset + at, sizeof *size);
     }
+done:
     podsim_config_destroy(config);
     return status;
 }
@@ -51,7 +64,9 @@ static podsim_status resolve_attention(podsim_architecture *model, podsim_error 
     default_to(&model->kv_heads, model->heads);
     default_to(&model->q_lora_rank, 0);
     default_to(&model->kv_lora_rank, 0);
-    if (model->window_layers > 0) PODSIM_TRY(require(model->window, "window", err));
+    if (model->window_layers > 0 && model->window == PODSIM_UNSET)
+        return PODSIM_REFUSE(err, KEY(window_layers),
+                             "this transformer needs window; give the keys that those layers see");
     default_to(&model->window, 0);
     default_to(&model->window_layers, model->window ? model->layers : 0);
     if (model->heads % model->kv_heads != 0) {
@@ -67,9 +82,12 @@ static podsim_status resolve_attention(podsim_architecture *model, podsim_error 
 
 static podsim_status resolve_mlp(podsim_architecture *model, podsim_error *err) {
     default_to(&model->gated, true);
-    if (model->experts_per_token > 0 || model->expert_mlp_dim > 0 || model->moe_layers > 0 ||
-        model->shared_experts > 0)
-        PODSIM_TRY(require(model->experts, "experts", err));
+    bool describes_experts = model->experts_per_token > 0 || model->expert_mlp_dim > 0 ||
+                             model->moe_layers > 0 || model->shared_experts > 0;
+    if (describes_experts && model->experts == PODSIM_UNSET)
+        return PODSIM_REFUSE(err, "workload.transformer",
+                             "this transformer needs experts; its other settings describe them, "
+                             "so give their count, or start from a preset such as mixtral-8x7b");
     default_to(&model->experts, 0);
     default_to(&model->shared_experts, 0);
     default_to(&model->moe_layers, model->layers);

@@ -235,6 +235,21 @@ def test_a_preset_gives_what_is_left_out(podsim):
     assert answer["parameters"] == 4096 * (2 * 128256 + 2 * 4096 + 2 * 1024 + 3 * 14336)
 
 
+@pytest.mark.parametrize(
+    ("preset", "layers", "meant"),
+    [
+        ("deepseek3-671b", 122, "moe_layers=116"),
+        ("deepseek3-671b", 8, "moe_layers=8"),
+        ("llama4-maverick", 1, "moe_layers=1"),
+        ("gpt-oss-120b", 4, "window_layers=2"),
+    ],
+)
+def test_a_preset_of_another_depth_keeps_its_kinds_of_layers(podsim, preset, layers, meant):
+    words = ["predict", preset, "--slice", "v5p-8", "--microbatches", "1"]
+    words += ["--set", f"workload.transformer.layers={layers}"]
+    assert podsim.json(*words) == podsim.json(*words, "--set", f"workload.transformer.{meant}")
+
+
 def test_a_flag_can_name_another_preset(podsim):
     answer = podsim.json("predict", "llama3-8b", "--set", "workload.transformer.preset=mistral-7b")
     assert answer["parameters"] == podsim.json("predict", "mistral-7b")["parameters"]
