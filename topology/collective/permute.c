@@ -38,6 +38,16 @@ bool podsim_pairs_match(const podsim_pairs *pairs, const podsim_collective *coll
     return memcmp(pairs->targets, collective->targets, (size_t)size * sizeof *pairs->targets) == 0;
 }
 
+uint64_t podsim_pairs_hash(const podsim_collective *collective, int32_t size) {
+    const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+    if (collective->op != PODSIM_PERMUTE) return 0;
+    if (!collective->targets) return (uint32_t)collective->shift * golden_ratio;
+    uint64_t hash = 0;
+    for (int32_t i = 0; i < size; i++)
+        hash = (hash ^ (uint32_t)collective->targets[i]) * golden_ratio;
+    return hash;
+}
+
 static int32_t partner(const int32_t *listed, int32_t shift, int32_t size, int32_t member) {
     if (!listed) return (member + shift + size) % size;
     return listed[member] < size ? listed[member] : -1;

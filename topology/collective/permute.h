@@ -16,6 +16,8 @@ podsim_status podsim_pairs_make(const podsim_collective *collective, int32_t siz
 /* Whether those of a collective with the same op would be these. */
 bool podsim_pairs_match(const podsim_pairs *pairs, const podsim_collective *collective,
                         int32_t size);
+/* The same for collectives whose pairs match. Its high bits are the best mixed. */
+uint64_t podsim_pairs_hash(const podsim_collective *collective, int32_t size);
 
 /* In a group of `size`: whom a member sends to, and who sends to it; or -1. */
 int32_t podsim_pairs_target(const podsim_pairs *pairs, int32_t size, int32_t member);

@@ -8,7 +8,7 @@
 
 /* What is known about one op on some groups. */
 typedef struct task {
-    struct task *next;
+    struct task *children[2]; /* In a tree that branches on each bit of a hash in turn. */
     podsim_candidates candidates;
     bool has_bound;
     podsim_cost unit_bound;
@@ -84,7 +84,10 @@ static podsim_status find_task(podsim_planner *planner, const podsim_groups *gro
     grouping *on;
     PODSIM_TRY(find_grouping(planner, groups, &on, err));
 
-    for (*out = on->tasks; *out; *out = (*out)->next) {
+    task **slot = &on->tasks;
+    for (uint64_t hash = podsim_pairs_hash(collective, groups->size); *slot; hash <<= 1) {
+        *out = *slot;
+        slot = &(*out)->children[hash >> 63];
         const podsim_plan *blank = &(*out)->candidates.blank;
         if (blank->op == op && podsim_pairs_match(&blank->pairs, collective, groups->size))
             return PODSIM_OK;
@@ -104,8 +107,7 @@ static podsim_status find_task(podsim_planner *planner, const podsim_groups *gro
                             .meter = &planner->meter,
                             .arena = arena};
     PODSIM_TRY(podsim_pairs_make(collective, groups->size, arena, &candidates->blank.pairs, err));
-    (*out)->next = on->tasks;
-    on->tasks = *out;
+    *slot = *out;
     return PODSIM_OK;
 }
 
