@@ -18,6 +18,16 @@ bool podsim_config_has_workload(const podsim_config *config) {
            config->workload.hlo || podsim_config_has_transformer(config);
 }
 
+/* Refuses a flag that would do nothing. A file may hold such a setting for other commands. */
+static podsim_status check_types(const podsim_config *config, podsim_error *err) {
+    static const char *const keys[] = {"precision.policy", "collectives.wire_type"};
+    for (size_t i = 0; i < PODSIM_COUNT_OF(keys); i++)
+        if (podsim_config_given(config, keys[i]) && !podsim_config_is_from_file(config, keys[i]))
+            return PODSIM_REFUSE(err, keys[i],
+                                 "an HLO module states its own types; change them in the program");
+    return PODSIM_OK;
+}
+
 podsim_status podsim_workload_emit(const podsim_config *config, const podsim_machine *machine,
                                    podsim_h5_file *stored, podsim_workload *out,
                                    podsim_error *err) {
@@ -32,7 +42,10 @@ podsim_status podsim_workload_emit(const podsim_config *config, const podsim_mac
         return PODSIM_REFUSE(err, "workload.total_tokens",
                              "only a transformer counts tokens; give workload.transformer, or a "
                              "preset such as llama3-8b");
-    if (config->workload.hlo) return podsim_hlo_emit(config, machine, out, err);
+    if (config->workload.hlo) {
+        PODSIM_TRY(check_types(config, err));
+        return podsim_hlo_emit(config, machine, out, err);
+    }
     if (podsim_config_has_workload(config)) return podsim_entries_emit(config, machine, out, err);
     return podsim_training_workload(config, machine, stored, out, err);
 }

@@ -82,3 +82,9 @@ def test_a_file_over_the_limit_is_refused_unread(podsim):
 @pytest.mark.parametrize("hint", ["loops=[{name: a, trips: 1}]", "custom_calls=[a]"])
 def test_settings_of_a_module_need_one(podsim, hint):
     assert "workload.hlo" in podsim.error("predict", "--set", f"workload.{hint}")
+
+
+@pytest.mark.parametrize("flag", ["--policy", "--wire-type"])
+def test_types_are_the_modules_own(podsim, flag):
+    (podsim.folder / "m.hlo").write_text(nested_calls(1, 1))
+    assert "its own types" in podsim.error("predict", "m.hlo", flag, "float32")
