@@ -94,3 +94,15 @@ podsim_status podsim_replay_find_data(podsim_config *config, const char *moved, 
                                files.paths[i], moved ? "" : "--data FOLDER or ", files.keys[i]);
     return PODSIM_OK;
 }
+
+podsim_status podsim_replay_follow_data(podsim_config *config, const podsim_config *later,
+                                        podsim_error *err) {
+    data_files own, others;
+    list_files(config, &own);
+    list_files(later, &others);
+    for (int i = 0; i < own.count; i++)
+        for (int k = 0; k < others.count; k++)
+            if (strcmp(own.keys[i], others.keys[k]) == 0 && access(own.paths[i], F_OK) != 0)
+                PODSIM_TRY(move(config, own.keys[i], others.paths[k], err));
+    return PODSIM_OK;
+}

@@ -1,4 +1,4 @@
-/* Finding a stored run's data where --data says that it is now. */
+/* Finding a stored run's data where the user says that it is now. */
 #pragma once
 
 #include "sim/config/config.h"
@@ -7,3 +7,7 @@
  * of training data itself, or NULL. Points the config there, and refuses it if a file is missing.
  */
 podsim_status podsim_replay_find_data(podsim_config *config, const char *moved, podsim_error *err);
+/* Local. For each data file that is gone, takes the path that a later run's config gives for it.
+ * That config must outlive this one. */
+podsim_status podsim_replay_follow_data(podsim_config *config, const podsim_config *later,
+                                        podsim_error *err);

@@ -3,8 +3,10 @@
 
 #include "sim/cli/claim.h"
 #include "sim/cli/from.h"
+#include "sim/cli/moved_data.h"
 #include "sim/host/host.h"
 #include "sim/replay/replay.h"
+#include "sim/result/settings.h"
 #include "sim/text/terminal.h"
 #include "sim/train/loop.h"
 #include "sim/train/stored.h"
@@ -57,15 +59,27 @@ static podsim_status configure_from_file(const job *j, podsim_error *err) {
     return podsim_call_configure(j->call, path, err);
 }
 
+/* The earlier run's settings, to replay it. Destroy *out whatever this returns. */
+static podsim_status configure_origin(const job *j, podsim_config **out, podsim_error *err) {
+    PODSIM_TRY(podsim_result_read_config(&j->from, out, err));
+    PODSIM_TRY(podsim_replay_follow_data(*out, j->call->config, err));
+    return podsim_config_resolve(*out, err);
+}
+
 static podsim_status open_origin(job *j, podsim_error *err) {
     podsim_call *call = j->call;
     PODSIM_TRY(podsim_stored_run_open(j->from_path, call->comm, &j->from, err));
-    PODSIM_TRY(podsim_replay_check_origin(&j->from, call->comm, err));
     if (!j->config_path)
         PODSIM_TRY(podsim_call_configure_text(call, j->from_path, j->from.config, err));
-    return podsim_host_agree(
+    PODSIM_TRY(podsim_host_agree(
         call->comm,
-        podsim_from_adjust_settings(&j->from, call->config, !j->config_path, j->is_root, err), err);
+        podsim_from_adjust_settings(&j->from, call->config, !j->config_path, j->is_root, err),
+        err));
+    podsim_config *before;
+    podsim_status status = podsim_host_agree(call->comm, configure_origin(j, &before, err), err);
+    if (!status) status = podsim_replay_check_origin(&j->from, before, call->comm, err);
+    podsim_config_destroy(before);
+    return status;
 }
 
 static podsim_status prepare(job *j, podsim_error *err) {

@@ -4,7 +4,6 @@
 
 #include "sim/host/host.h"
 #include "sim/replay/snapshot.h"
-#include "sim/result/settings.h"
 #include "sim/text/terminal.h"
 #include "sim/train/checkpoint.h"
 #include "sim/train/progress.h"
@@ -205,33 +204,28 @@ podsim_status podsim_replay_check_release(const podsim_result *result, const pod
     return PODSIM_OK;
 }
 
-/* Local. *out is the result's settings if its sums need a check, and otherwise NULL. */
-static podsim_status read_config_if_suspect(const podsim_result *result, podsim_config **out,
-                                            podsim_error *err) {
+static podsim_status needs_check(const podsim_result *result, bool *out, podsim_error *err) {
     podsim_provenance made_by;
     podsim_suspect_sums suspect;
     int64_t steps;
-    *out = NULL;
     PODSIM_TRY(podsim_provenance_read(result->file, &made_by, err));
     PODSIM_TRY(podsim_find_suspect_sums(result->file, &made_by, NULL, &suspect, err));
     PODSIM_TRY(podsim_h5_read_int(result->file, "/state/step", &steps, err));
-    if (suspect == PODSIM_SUSPECT_NONE || steps == 0) return PODSIM_OK;
-    PODSIM_TRY(podsim_result_read_config(result, out, err));
-    return podsim_config_resolve(*out, err);
+    *out = suspect != PODSIM_SUSPECT_NONE && steps > 0;
+    return PODSIM_OK;
 }
 
-podsim_status podsim_replay_check_origin(const podsim_result *result, podsim_comm *comm,
-                                         podsim_error *err) {
-    podsim_config *config;
+podsim_status podsim_replay_check_origin(const podsim_result *result, const podsim_config *config,
+                                         podsim_comm *comm, podsim_error *err) {
+    bool is_suspect = false;
     podsim_error failure;
     const char *cause = NULL;
-    podsim_status status =
-        podsim_comm_agree(comm, read_config_if_suspect(result, &config, err), err);
-    if (!status && config && find_wrong_sums(result, config, comm, &cause, &failure) &&
+    PODSIM_TRY(podsim_comm_agree(comm, needs_check(result, &is_suspect, err), err));
+    podsim_comm_broadcast(comm, 0, &is_suspect, sizeof is_suspect);
+    if (is_suspect && find_wrong_sums(result, config, comm, &cause, &failure) &&
         podsim_comm_rank(comm) == 0)
         podsim_warn("podsim 1.0.0 may have got the sums of %s wrong, and it cannot be replayed to "
                     "find out: %s",
                     result->path, failure.message);
-    podsim_config_destroy(config);
-    return status ? status : refuse_wrong_sums(result, cause, comm, err);
+    return refuse_wrong_sums(result, cause, comm, err);
 }

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from conftest import DATA
 from results import edit
-from runs import attribute, datasets
+from runs import attribute, datasets, write_arrays
 
 FOLDER = DATA / "results" / "1.0.0"
 SOUND_RUNS = ["run", "run_lost_chip", "run_small_lost_chip", "run_stopped"]
@@ -51,6 +51,7 @@ def test_a_sound_run_replays_and_resumes(podsim, name):
     path = copy(podsim, name)
     before = datasets(path)["steps/loss"]
     assert "podsim 1.0.0" in podsim("replay", path).stdout
+    podsim("run", "--from", path, "-o", "next.h5", "--steps", len(before) + 2)
     said = podsim("run", "--resume", "-o", path, "--steps", len(before) + 2).stderr
     assert "podsim 1.0.0" in said
     np.testing.assert_array_equal(datasets(path)["steps/loss"][:-2], before)
@@ -76,6 +77,16 @@ def test_wrong_sums_are_named_and_not_continued(podsim):
     with h5py.File(path, "r+") as file:
         del file["host"]
     assert cause in podsim.json("replay", path, status=1)["cause"]
+
+
+def test_going_on_from_wrong_sums_looks_for_their_data_where_it_is_now(podsim):
+    path = FOLDER / "run_wrong_sums_on_file.h5"
+    x = np.arange(198.0).reshape(99, 2) / 128
+    go_on = ["run", "--from", path, "-o", "next.h5", "--steps", 5, "--set", "data.file=data.h5"]
+    write_arrays(podsim.folder / "data.h5", x=x, y=np.arange(99) % 3)
+    assert "dropped some replicas' contributions" in podsim.error(*go_on)
+    write_arrays(podsim.folder / "data.h5", x=-x, y=np.arange(99) % 3)
+    assert "cannot be replayed to find out" in podsim(*go_on).stderr
 
 
 def test_wrong_gradients_under_a_right_first_loss_do_not_pass_for_drift(podsim):
