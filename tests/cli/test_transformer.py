@@ -18,7 +18,8 @@ IDEAL_CHIP |= dict.fromkeys(
     ("kernel_overhead", "gather_overhead", "softmax_passes", "collective_overlap", "slice_lag"), 0
 )
 LAYERS, D, HEADS, KV_HEADS, HEAD, MLP, VOCAB, SEQ, BATCH = 8, 512, 8, 4, 64, 2048, 1024, 256, 64
-MODEL = {"layers": LAYERS, "d_model": D, "heads": HEADS, "kv_heads": KV_HEADS, "mlp_dim": MLP}
+MODEL: dict[str, object] = {"layers": LAYERS, "d_model": D, "heads": HEADS, "kv_heads": KV_HEADS}
+MODEL |= {"mlp_dim": MLP}
 MODEL |= {"vocab": VOCAB, "seq_len": SEQ, "microbatches": 1, "attention": "dot_product"}
 TOKENS, CORES = BATCH * SEQ, 16
 QKV, OUT, MLP_IN, MLP_OUT = D * (HEADS + 2 * KV_HEADS) * HEAD, D * D, 2 * D * MLP, D * MLP
