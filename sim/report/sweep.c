@@ -12,6 +12,20 @@ static void shorten(podsim_page_content *content, const char *key, const char *c
     json_object_set_new(content->object, key, podsim_page_afford(content, rows));
 }
 
+/* A row that is a mean has a list of values for one key, so its settings remain a sweep. */
+static podsim_status set_key(const podsim_view *view, podsim_config *config, const char *key,
+                             const char *value, podsim_error *err) {
+    const char *mean_over = view->ranking.mean_over, *source = view->result.path;
+    if (!mean_over || strcmp(key, mean_over) != 0)
+        return podsim_config_set(config, key, value, source, err);
+    PODSIM_TRY(podsim_config_set(config, "sweep.mean_over", key, source, err));
+    char *vary;
+    if (asprintf(&vary, "{%s: %s}", key, value) < 0) return PODSIM_OUT_OF_MEMORY(err);
+    podsim_status status = podsim_config_set(config, "sweep.vary", vary, source, err);
+    free(vary);
+    return status;
+}
+
 /* The caller frees *text. */
 static podsim_status write_settings(const podsim_view *view, const podsim_sweep_row *row,
                                     char **text, podsim_error *err) {
@@ -20,8 +34,7 @@ static podsim_status write_settings(const podsim_view *view, const podsim_sweep_
     PODSIM_CHECK(podsim_config_copy(view->config, &config, err));
     PODSIM_CHECK(podsim_config_set(config, "sweep", "null", view->result.path, err));
     for (int64_t key = 0; key < view->ranking.key_count; key++)
-        PODSIM_CHECK(podsim_config_set(config, view->ranking.keys[key], row->settings[key],
-                                       view->result.path, err));
+        PODSIM_CHECK(set_key(view, config, view->ranking.keys[key], row->settings[key], err));
     status = podsim_config_write(config, text, err);
 done:
     podsim_config_destroy(config);

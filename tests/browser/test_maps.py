@@ -138,7 +138,8 @@ def test_any_pod_fits_the_page_in_few_elements(open_page, result, slice_):
 
 
 def test_a_million_cores_can_be_searched(open_page, result):
-    page = open_page(result(*WORKLOAD, "--slice", "v4:64x128x128", "--global-batch", 1 << 16))
+    batch = f"data.global_batch={1 << 16}"
+    page = open_page(result(*WORKLOAD, "--slice", "v4:64x128x128", "--set", batch))
     page.enter("#pod", "63,127,126")
     assert page.tab_to("#placement svg")[0] == "core 63,127,126,0"
     assert page.tab_to("#traffic svg")[0] == "chip 63,127,126"

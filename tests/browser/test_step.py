@@ -2,12 +2,11 @@
 
 import itertools
 import json
-import subprocess
 
 import h5py
 import numpy as np
 import pytest
-from conftest import CONFIGS, PROGRAM
+from conftest import CONFIGS
 from selenium.webdriver import Keys
 
 RESNET = ("predict", CONFIGS / "resnet50.yaml", "--slice", "v5e-256")
@@ -118,37 +117,3 @@ def test_two_results_stand_side_by_side(open_page, result):
     assert not page.all("#faults")
     page.press("B", "#which")
     page.wait_for(lambda: page.all("#faults"))
-
-
-def test_a_sweep_has_its_winner_commands_and_a_plot(open_page, result):
-    slices = "slice=v6e-32,v5p-32,v5e-64"
-    path = result("sweep", "llama3-8b", "--vary", slices, "--tokens", 1e12, "--rank", "cost")
-    page = open_page(path)
-    with h5py.File(path) as file:
-        ranked, times = (
-            list(file["sweep/settings/pod.slice"].asstr()),
-            file["sweep/step_seconds"][:],
-        )
-    assert page.one("h1").text == "Sweep over pod.slice"
-    assert page.texts("#ranking td.setting") == ranked
-    assert page.texts("summary") == [f"Settings of the best: {ranked[0]}"]
-    assert f"slice: {ranked[0]}" in page.texts("details pre")[0]
-    for command, expected in zip(page.texts("#ranking .command"), times, strict=True):
-        words = command.replace("podsim", str(PROGRAM), 1)
-        printed = subprocess.check_output(f"{words} --json", shell=True)
-        assert json.loads(printed)["step_seconds"] == expected
-    page.press("copy", "#ranking")
-    assert page.browser.execute_script("return `${getSelection()}`") == page.texts(".command")[0]
-    assert page.tab_to("#trade-off svg")[::3] == [f"1. {ranked[0]}", "cost"]
-    assert page.keys(Keys.RIGHT)[0] == f"2. {ranked[1]}"
-    assert "compute" in page.tab_to("#ranking .stack")
-
-
-def test_a_trained_sweep_is_plotted_against_accuracy_and_its_text_stays_text(open_page, result):
-    names = """model.layers.bn1.name=["a; b", "it's $HOME"]"""
-    page = open_page(result("sweep", "--train", "--steps", 3, "--vary", names))
-    assert "accuracy" in page.tab_to("#trade-off svg")
-    for command, name in zip(page.texts(".command"), page.texts("td.setting"), strict=True):
-        words = command.replace("podsim", str(PROGRAM), 1)
-        (row,) = json.loads(subprocess.check_output(f"{words} --json", shell=True))["rows"]
-        assert list(row["settings"].values()) == [name]

@@ -43,16 +43,18 @@ const rowFacts = (row) => [
 const shellWord = (text) =>
   /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 
-/** Prices the row in full, or trains it again. */
-function rowCommand(file, row) {
+/** Prices the row in full; or sweeps it alone, if it was trained or is a mean over `meanOver`. */
+function rowCommand(file, row, meanOver) {
   const source = file.startsWith("-") ? `./${file}` : file;
+  const isSweep = "loss" in row || meanOver;
   const settings = Object.entries(row.settings).flatMap(([key, value]) =>
-    "loss" in row
-      ? ["--vary", `${key}=${JSON.stringify([value])}`]
+    isSweep
+      ? ["--vary", `${key}=${JSON.stringify(key === meanOver ? value : [value])}`]
       : ["--set", `${key}=${JSON.stringify(value).replace(/^"([\w:,.=+-]+)"$/, "$1")}`],
   );
-  const words = "loss" in row ? ["sweep", source, "--train"] : ["predict", source];
-  return ["podsim", ...words, ...settings].map(shellWord).join(" ");
+  const words = [isSweep ? "sweep" : "predict", source, ...("loss" in row ? ["--train"] : [])];
+  const keepNothing = isSweep ? ["--set", "sweep.keep=null"] : []; // The kept results exist.
+  return ["podsim", ...words, ...settings, ...keepNothing].map(shellWord).join(" ");
 }
 
 function commandCell(command) {
@@ -98,7 +100,7 @@ function rankingCard({
     figure("loss", "loss", (loss) => digits(loss, 4)),
     figure("accuracy", `accuracy on ${rows[0].evaluated_on} data`, percent),
   ];
-  const remarkOn = (row) => [note(row.reason), commandCell(rowCommand(file, row))];
+  const remarkOn = (row) => [note(row.reason), commandCell(rowCommand(file, row, meanOver))];
   const rule = [
     `Ranked by ${ORDERS[order] ?? order}.`,
     meanOver && `Each row is the mean ± standard deviation over ${meanOver}.`,
@@ -121,7 +123,8 @@ function tradeOffCard({ rows }) {
     ([key]) => rows?.length > 1 && rows.every((row) => Number.isFinite(row[key])),
   );
   if (measures.length === 0) return null;
-  let [chosen] = measures;
+  const varies = ([key]) => rows.some((row) => row[key] !== rows[0][key]);
+  let chosen = measures.find(varies) ?? measures[0];
   const cursor = { index: 0 };
   const picture = drawing((width) => {
     const [key, title, format] = chosen;
@@ -148,7 +151,7 @@ function tradeOffCard({ rows }) {
     });
   });
   const titles = measures.map(([, title]) => title);
-  const control = choices("against", titles, titles[0], (title) => {
+  const control = choices("against", titles, chosen[1], (title) => {
     chosen = measures[titles.indexOf(title)];
     picture.redraw();
   });

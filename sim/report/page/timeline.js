@@ -8,7 +8,7 @@ const KIND_COLORS = {
   copy: "var(--copy)",
   "host transfer": "var(--copy)",
 };
-const LANE = { gap: 3, right: 24, axis: 22 };
+const LANE = { gap: 3, margin: 20, axis: 22 };
 const MOST_ZOOM = 256;
 
 const holdsOthers = ({ kind }) => kind === "block" || kind === "pipeline";
@@ -65,14 +65,18 @@ class Timeline {
   /** Keeps what is in the middle there. */
   zoomBy(factor) {
     const { picture } = this;
-    const middle = (picture.scrollLeft + picture.clientWidth / 2) / this.length;
+    const middle = this.#timeAt(picture.scrollLeft + picture.clientWidth / 2);
     this.zoom = clamp(this.zoom * factor, 1, MOST_ZOOM);
     picture.redraw();
-    picture.scrollLeft = middle * this.length - picture.clientWidth / 2;
+    picture.scrollLeft = this.#x(middle) - picture.clientWidth / 2;
   }
 
   #x(time) {
-    return 12 + (this.length * time) / this.stepSeconds;
+    return LANE.margin + (this.length * time) / this.stepSeconds;
+  }
+
+  #timeAt(x) {
+    return ((x - this.#x(0)) / this.length) * this.stepSeconds;
   }
 
   #box({ row, bar }) {
@@ -106,7 +110,7 @@ class Timeline {
   #itemAt(x, y) {
     const row = Math.floor(y / this.pitch);
     if (!(row in this.lanes)) return null;
-    const item = this.#nearest(row, ((x - this.#x(0)) / this.length) * this.stepSeconds);
+    const item = this.#nearest(row, this.#timeAt(x));
     const [left, , width] = this.#box(item);
     return x > left - 3 && x < left + width + 3 ? item : null;
   }
@@ -119,7 +123,7 @@ class Timeline {
       : { row, bar: bars[clamp(bars.indexOf(bar) + right, 0, bars.length - 1)] };
     const [x] = this.#box(this.cursor);
     const { picture } = this;
-    picture.scrollLeft = clamp(picture.scrollLeft, x + 60 - picture.clientWidth, x - 12);
+    picture.scrollLeft = clamp(picture.scrollLeft, x + 60 - picture.clientWidth, x - LANE.margin);
   }
 
   #describe(item) {
@@ -133,7 +137,7 @@ class Timeline {
   }
 
   #draw(room) {
-    this.length = (room - 12 - LANE.right) * this.zoom;
+    this.length = (room - 2 * LANE.margin) * this.zoom;
     const items = this.lanes.flatMap(({ bars }, row) => bars.map((bar) => ({ row, bar })));
     const shapes = new Shapes();
     for (const item of items) {
@@ -148,7 +152,7 @@ class Timeline {
     const focus = svg("path", { class: "focus" });
     const picture = svg(
       "svg",
-      { width: this.#x(this.stepSeconds) + LANE.right, height: bottom + LANE.axis },
+      { width: this.#x(this.stepSeconds) + LANE.margin, height: bottom + LANE.axis },
       svg("path", {
         class: "grid",
         d: ticks.map((tick) => line([this.#x(tick), 0], [this.#x(tick), bottom])).join(""),
@@ -183,6 +187,7 @@ function entryTable(data, select) {
     ["time", "number", (entry) => seconds(entry.seconds)],
     ["exposed", "number", (entry) => seconds(entry.exposed_seconds)],
     ["of the step", "number", (entry) => percent(entry.exposed_seconds / data.step_seconds)],
+    data.waiting_seconds > 0 && ["waits", "number", (entry) => seconds(entry.waiting_seconds)],
   ];
   const costliest = data.entryList
     .filter((entry) => !holdsOthers(entry))
