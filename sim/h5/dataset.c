@@ -5,7 +5,7 @@
 #include <podsim/internal/fail.h>
 #include <podsim/internal/text.h>
 
-#include "sim/h5/numpy.h"
+#include "sim/h5/numpy/datasets.h"
 #include "sim/h5/rows.h"
 #include "sim/h5/storage.h"
 

@@ -10,7 +10,7 @@
 #include <podsim/internal/fail.h>
 #include <podsim/internal/list.h>
 
-#include "sim/h5/numpy.h"
+#include "sim/h5/numpy/datasets.h"
 #include "sim/host/host.h"
 
 bool podsim_h5_is_hdf5(const char *path) {

@@ -1,11 +1,11 @@
-/* The inside of a file that is open for reading. For this folder only. */
+/* The inside of a file that is open for reading. For sim/h5 only. */
 #pragma once
 
 #include <podsim/internal/list.h>
 
 #include "sim/h5/encoding.h"
+#include "sim/h5/numpy/file.h"
 #include "sim/h5/reader.h"
-#include "sim/numpy/file.h"
 
 typedef struct {
     char *name; /* NULL while the slot is free. */

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
+#include "sim/h5/numpy/file.h"
 #include "sim/h5/reader.h"
-#include "sim/numpy/file.h"
 
 enum { BEST_DEFLATE_RATIO = 1032, MOST_ARRAYS = 8 };
 

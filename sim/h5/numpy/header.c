@@ -1,4 +1,4 @@
-#include "sim/numpy/header.h"
+#include "sim/h5/numpy/header.h"
 
 #include <ctype.h>
 #include <stdlib.h>

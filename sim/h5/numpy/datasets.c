@@ -1,4 +1,4 @@
-#include "sim/h5/numpy.h"
+#include "sim/h5/numpy/datasets.h"
 
 #include <podsim/internal/fail.h>
 

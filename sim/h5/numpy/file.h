@@ -1,7 +1,7 @@
 /* The arrays of a .npy or .npz file. All calls are local. */
 #pragma once
 
-#include "sim/numpy/header.h"
+#include "sim/h5/numpy/header.h"
 
 #define PODSIM_NPY_NAME "arr_0" /* Of the array of a .npy file, as np.savez would name it. */
 

@@ -1,4 +1,4 @@
-#include "sim/numpy/file.h"
+#include "sim/h5/numpy/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
