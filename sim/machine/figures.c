@@ -138,7 +138,7 @@ podsim_status podsim_chip_resolve(const podsim_config *config, const podsim_chip
         else if (!base && !figure->is_optional)
             return PODSIM_REFUSE(err, "chip.name",
                                  "the new chip '%s' lacks %s; give every figure, or start from a "
-                                 "generation by naming it in --slice",
+                                 "generation by naming it, as in pod.slice=v4-8",
                                  chip->name, figure->name);
     }
     if (base && config->chip.measured == PODSIM_UNSET)

@@ -139,7 +139,8 @@ static void offer_locality(const machine_spec *wanted, const podsim_pod *pod, po
     podsim_error unfit;
     if (podsim_assignment_create(pod, &turned, &assignment, &unfit)) return;
     if (assignment->replica_count > 0)
-        PODSIM_APPEND_TEXT(err->message, "; --packer locality would fit it here by turning blocks");
+        PODSIM_APPEND_TEXT(err->message,
+                           "; assignment.packer=locality would fit it here by turning blocks");
     podsim_assignment_destroy(assignment);
 }
 

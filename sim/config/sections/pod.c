@@ -6,7 +6,7 @@ static podsim_status check_mesh_shape(const podsim_node *value, podsim_error *er
     if (!text || (!strpbrk(text, "xX") && !strstr(text, "×"))) return PODSIM_OK;
     return PODSIM_FAIL(err, PODSIM_EINPUT,
                        "a mesh shape has commas and ends with the cores of a chip, as in 4,4,2; "
-                       "for '%.40s' chips use --slice 'v4:%.40s'",
+                       "for '%.40s' chips use pod.slice='v4:%.40s'",
                        text, text);
 }
 

@@ -15,7 +15,7 @@ static podsim_status refuse_count(const podsim_hlo_program *program, const podsi
     snprintf(name, sizeof name, "%s-%d", chip->name, per_slice / chip->cores * chip->tensor_cores);
     if (per_slice % chip->cores == 0 && per_slice != podsim_pod_slice_cores(pod) &&
         !podsim_pod_spec_from_slice(name, NULL, &spec, err))
-        PODSIM_APPEND_TEXT(other, "use --slice %s, or ", name);
+        PODSIM_APPEND_TEXT(other, "use pod.slice=%s, or ", name);
     return PODSIM_HLO_REFUSE(
         program->module, program->module->header.name.at, err,
         "the module is for %d device%s, but the mesh on %s has %d; %scompile it "
