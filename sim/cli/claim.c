@@ -1,10 +1,9 @@
 #include "sim/cli/claim.h"
 
-#include <strings.h>
-
 #include <podsim/internal/list.h>
 
 #include "sim/config/table.h"
+#include "sim/text/affix.h"
 
 static podsim_status claim(const podsim_call *call, const char *path, podsim_output **out,
                            podsim_error *err) {
@@ -35,11 +34,6 @@ podsim_status podsim_call_claim(const podsim_call *call, const char *path, podsi
     *out = NULL;
     bool claims = path && podsim_comm_rank(call->comm) == 0;
     return podsim_comm_agree(call->comm, claims ? claim(call, path, out, err) : PODSIM_OK, err);
-}
-
-bool podsim_path_ends_in(const char *path, const char *ending) {
-    const char *dot = strrchr(path, '.');
-    return dot && strcasecmp(dot, ending) == 0;
 }
 
 podsim_status podsim_call_claim_result(const podsim_call *call, const char *path,

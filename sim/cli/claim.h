@@ -17,7 +17,6 @@ podsim_status podsim_call_claim(const podsim_call *call, const char *path, podsi
 podsim_status podsim_call_claim_result(const podsim_call *call, const char *path,
                                        const char *text_endings, podsim_output **out,
                                        podsim_error *err);
-bool podsim_path_ends_in(const char *path, const char *ending); /* In any case. */
 
 /* On rank 0. Commits a complete result, with the call's config. */
 podsim_status podsim_call_commit(const podsim_call *call, podsim_output *output,

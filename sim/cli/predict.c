@@ -4,6 +4,7 @@
 #include "sim/predict/placing.h"
 #include "sim/predict/prediction.h"
 #include "sim/predict/print.h"
+#include "sim/text/affix.h"
 #include "sim/text/terminal.h"
 #include "sim/timing/record.h"
 

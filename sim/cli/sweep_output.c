@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "sim/host/host.h"
+#include "sim/text/affix.h"
 
 static bool is_text(const char *path) {
     return podsim_path_ends_in(path, ".csv") || podsim_path_ends_in(path, ".json");

@@ -2,6 +2,7 @@
 
 #include "sim/entries/figures.h"
 #include "sim/entries/order.h"
+#include "sim/text/affix.h"
 
 typedef struct {
     char text[256];
@@ -95,7 +96,7 @@ static entry_text key_of(const list *entries, int32_t index) {
 
 /* The innermost entry keeps the blame. */
 static podsim_status blame(const list *entries, int32_t index, podsim_error *err) {
-    if (strncmp(err->setting, "workload.", strlen("workload.")) == 0) return err->status;
+    if (podsim_starts_with(err->setting, "workload.")) return err->status;
     snprintf(err->setting, sizeof err->setting, "%.63s", key_of(entries, index).text);
     return err->status;
 }

@@ -3,13 +3,13 @@
 #include <sys/stat.h>
 
 #include "sim/hlo/emit/parts.h"
+#include "sim/text/affix.h"
 
 static const char DATASET[] = "/workload/hlo";
 
 static bool has_ending(const char *path, const char *const *endings) {
-    const char *dot = strrchr(path, '.');
-    while (dot && *endings && strcasecmp(dot, *endings) != 0) endings++;
-    return dot && *endings;
+    while (*endings && !podsim_path_ends_in(path, *endings)) endings++;
+    return *endings != NULL;
 }
 
 bool podsim_hlo_is_module(const char *path) {

@@ -3,6 +3,7 @@
 #include <podsim/internal/integer.h>
 
 #include "sim/hlo/read/advice.h"
+#include "sim/text/affix.h"
 
 enum { MOST_WINDOW_SIDES = 1 << 24 };
 
@@ -22,7 +23,7 @@ typedef struct {
 } traces;
 
 static bool starts_with(podsim_hlo_text text, const char *start) {
-    return text.at && strncmp(text.at, start, strlen(start)) == 0;
+    return text.at && podsim_starts_with(text.at, start);
 }
 
 static void note_custom_call(const podsim_hlo_module *module,

@@ -3,6 +3,8 @@
 #include <podsim/internal/integer.h>
 #include <podsim/internal/text.h>
 
+#include "sim/text/affix.h"
+
 enum { MOST_FILE_BYTES = 40 };
 
 podsim_hlo_name podsim_hlo_printable(podsim_hlo_text text) {
@@ -20,7 +22,7 @@ static podsim_hlo_text after(podsim_hlo_text text, const char *slash) {
 static bool is_wrapper(const char *scope) {
     static const char *const wrappers[] = {"jit(", "pjit(", "while/", "body/", "closed_call/"};
     for (size_t i = 0; i < PODSIM_COUNT_OF(wrappers); i++)
-        if (strncmp(scope, wrappers[i], strlen(wrappers[i])) == 0) return true;
+        if (podsim_starts_with(scope, wrappers[i])) return true;
     return false;
 }
 

@@ -4,10 +4,7 @@
 
 #include "replica/layers/spec.h"
 #include "sim/result/settings.h"
-
-static bool starts_with(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
+#include "sim/text/affix.h"
 
 podsim_subject podsim_dataset_subject(const char *name) {
     static const char *const machine_prefixes[] = {
@@ -15,8 +12,8 @@ podsim_subject podsim_dataset_subject(const char *name) {
         "/collectives/", "/plans/",        "/step/",          "/memory/",
         "/copies/",      "/steps/seconds", "/steps/compute_", "/steps/communication_"};
     for (size_t i = 0; i < PODSIM_COUNT_OF(machine_prefixes); i++)
-        if (starts_with(name, machine_prefixes[i])) return PODSIM_ABOUT_MACHINE;
-    return starts_with(name, "/host/") ? PODSIM_ABOUT_HOST : PODSIM_ABOUT_VALUES;
+        if (podsim_starts_with(name, machine_prefixes[i])) return PODSIM_ABOUT_MACHINE;
+    return podsim_starts_with(name, "/host/") ? PODSIM_ABOUT_HOST : PODSIM_ABOUT_VALUES;
 }
 
 podsim_status podsim_view_load_column(podsim_view *view, const char *name, int64_t count,

@@ -10,6 +10,8 @@
 #include <podsim/internal/fail.h>
 #include <podsim/internal/integer.h>
 
+#include "sim/text/affix.h"
+
 enum { MAX_NUMBER_BYTES = 128 };
 
 static const char *const expected[] = {
@@ -21,10 +23,6 @@ static const char *const expected[] = {
     [PODSIM_UNIT_FLOPS_PER_SECOND] = "a rate, such as 275e12 or 275TFLOP/s",
 };
 
-static bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
-
 static const char *skip_blanks(const char *text) {
     return text + strspn(text, " \t");
 }
@@ -34,7 +32,8 @@ static bool tidy(const char *text, char out[MAX_NUMBER_BYTES]) {
     size_t used = 0;
     for (text = skip_blanks(text); *skip_blanks(text); text++) {
         if (used + 1 == MAX_NUMBER_BYTES) return false;
-        bool groups = *text == '_' && used && is_digit(out[used - 1]) && is_digit(text[1]);
+        bool groups = *text == '_' && used && isdigit((unsigned char)out[used - 1]) &&
+                      isdigit((unsigned char)text[1]);
         if (!groups) out[used++] = *text;
     }
     out[used] = '\0';
@@ -139,14 +138,14 @@ podsim_status podsim_parse_integer(const char *text, podsim_unit unit, int64_t *
 
 /* The length of the comma, x or multiplication sign that starts the text; 0 if there is none. */
 static size_t separator_bytes(const char *text) {
-    if (strncmp(text, "×", strlen("×")) == 0) return strlen("×");
+    if (podsim_starts_with(text, "×")) return strlen("×");
     return *text == ',' || *text == 'x' || *text == 'X';
 }
 
 podsim_status podsim_parse_integers(const char *text, int32_t *values, int32_t capacity,
                                     int32_t *count, podsim_error *err) {
     const char *at = skip_blanks(text);
-    for (*count = 0; is_digit(at[*at == '-']);) {
+    for (*count = 0; isdigit((unsigned char)at[*at == '-']);) {
         char *end;
         long long value = strtoll(at, &end, 10);
         if (value < INT32_MIN || value > INT32_MAX)

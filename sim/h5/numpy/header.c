@@ -5,6 +5,8 @@
 
 #include <podsim/internal/fail.h>
 
+#include "sim/text/affix.h"
+
 enum {
     VERSION_AT = sizeof PODSIM_NPY_MAGIC - 1,
     LENGTH_AT = VERSION_AT + 2,
@@ -40,7 +42,7 @@ podsim_status podsim_npy_header_length(const uint8_t prefix[PODSIM_NPY_PREFIX_BY
 /* Passes over blanks, and over the word if it comes next. */
 static bool take(const char **cursor, const char *word) {
     while (isspace((unsigned char)**cursor)) ++*cursor;
-    if (strncmp(*cursor, word, strlen(word)) != 0) return false;
+    if (!podsim_starts_with(*cursor, word)) return false;
     *cursor += strlen(word);
     return true;
 }
