@@ -37,6 +37,8 @@ struct podsim_node {
     const podsim_source *source;
 };
 
+/* Whether a value from the command line is read as YAML. */
+bool podsim_value_is_yaml(const char *text);
 /* Whether this text, unquoted, means null. */
 bool podsim_yaml_is_null(const char *text);
 

@@ -286,10 +286,14 @@ podsim_status podsim_node_parse(const char *bytes, size_t length, const podsim_s
     return status;
 }
 
+bool podsim_value_is_yaml(const char *text) {
+    const char *first = text + strspn(text, " ");
+    return *first && strchr("[{\"'", *first);
+}
+
 podsim_status podsim_node_parse_value(const char *text, const podsim_source *source,
                                       podsim_arena *arena, podsim_node *out, podsim_error *err) {
-    const char *first = text + strspn(text, " ");
-    if (*first && strchr("[{\"'", *first))
+    if (podsim_value_is_yaml(text))
         return podsim_node_parse(text, strlen(text), source, arena, out, err);
     *out = (podsim_node){.line = 1, .source = source};
     if (podsim_yaml_is_null(text)) return PODSIM_OK;

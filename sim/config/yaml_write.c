@@ -72,7 +72,12 @@ static char *emit(const podsim_node *node, bool on_one_line) {
 
 char *podsim_node_text(const podsim_node *node) {
     if (node->kind == PODSIM_NODE_NULL) return strdup("null");
-    return node->kind == PODSIM_NODE_SCALAR ? strdup(node->text) : emit(node, true);
+    if (node->kind != PODSIM_NODE_SCALAR) return emit(node, true);
+    if (!podsim_value_is_yaml(node->text) && !podsim_yaml_is_null(node->text))
+        return strdup(node->text);
+    podsim_node quoted = *node;
+    quoted.is_quoted = true;
+    return emit(&quoted, true);
 }
 
 char *podsim_node_document(const podsim_node *node) {

@@ -203,15 +203,13 @@ int64_t podsim_sweep_grid_stride(const podsim_sweep_grid *grid, int32_t axis) {
     return stride;
 }
 
-const podsim_node *podsim_sweep_grid_value(const podsim_sweep_grid *grid, int64_t point,
-                                           int32_t axis) {
+static const podsim_node *value_at(const podsim_sweep_grid *grid, int64_t point, int32_t axis) {
     return &grid->axes[axis]
                 .items[point / podsim_sweep_grid_stride(grid, axis) % grid->axes[axis].count];
 }
 
 char *podsim_sweep_grid_label(const podsim_sweep_grid *grid, int64_t point, int32_t axis) {
-    const podsim_node *value = podsim_sweep_grid_value(grid, point, axis);
-    return value->kind == PODSIM_NODE_SCALAR ? strdup(value->text) : podsim_node_text(value);
+    return podsim_node_text(value_at(grid, point, axis));
 }
 
 /* The axis whose key comes next after `key` in the alphabet, or -1. */
@@ -243,7 +241,7 @@ podsim_status podsim_sweep_grid_configure(const podsim_sweep_grid *grid, int64_t
     PODSIM_TRY(podsim_config_copy(grid->base, out, err));
     PODSIM_TRY(podsim_config_set(*out, "sweep", "null", option_source.name, err));
     for (int32_t axis = 0; axis < grid->axis_count; axis++)
-        PODSIM_TRY(podsim_config_set_node(*out, grid->axes[axis].key,
-                                          podsim_sweep_grid_value(grid, point, axis), err));
+        PODSIM_TRY(
+            podsim_config_set_node(*out, grid->axes[axis].key, value_at(grid, point, axis), err));
     return PODSIM_OK;
 }

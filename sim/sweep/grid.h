@@ -28,8 +28,6 @@ podsim_status podsim_sweep_grid_finish(podsim_sweep_grid *grid, podsim_error *er
 
 /* How far apart two points are that are neighbours along the axis. */
 int64_t podsim_sweep_grid_stride(const podsim_sweep_grid *grid, int32_t axis);
-const podsim_node *podsim_sweep_grid_value(const podsim_sweep_grid *grid, int64_t point,
-                                           int32_t axis);
 /* The caller frees these two; they are NULL if memory runs out. The value as --set reads it: */
 char *podsim_sweep_grid_label(const podsim_sweep_grid *grid, int64_t point, int32_t axis);
 /* And all of the point's, in the order of their keys, as in "model.group_size=4,seed=1". */

@@ -241,6 +241,23 @@ static void test_unreadable_files(void **state) {
     assert_refused(podsim_config_include(*state, "chip", "/dev/zero", &err), "over 256 MiB");
 }
 
+static void test_text_of_a_scalar_reads_back(void **state) {
+    (void)state;
+    static const podsim_source source = {.name = "test"};
+    static const char *const texts[] = {"a: b", "007", "null", "~", "", "[z", " {", "'q'", "\"q"};
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
+        podsim_arena arena = {0};
+        podsim_error err;
+        podsim_node read;
+        char *text = podsim_node_text(&(podsim_node){PODSIM_NODE_SCALAR, .text = texts[i]});
+        assert_int_equal(podsim_node_parse_value(text, &source, &arena, &read, &err), PODSIM_OK);
+        assert_int_equal(read.kind, PODSIM_NODE_SCALAR);
+        assert_string_equal(read.text, texts[i]);
+        free(text);
+        podsim_arena_release(arena);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_rows_are_unique_and_documented),
@@ -253,6 +270,7 @@ int main(void) {
         config_test(test_errors_find_where_a_setting_was_given),
         config_test(test_written_config_reads_back),
         config_test(test_written_doubles_are_exact),
+        cmocka_unit_test(test_text_of_a_scalar_reads_back),
         config_test(test_comparison),
         config_test(test_copy_outlives_its_original),
         config_test(test_unreadable_files),
