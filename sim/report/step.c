@@ -67,7 +67,7 @@ static json_t *bars_json(const podsim_bars *bars) {
 
 static podsim_status add_model_figures(podsim_page_content *content, podsim_error *err) {
     static const char *const names[] = {"/step/mfu", "/step/tokens_per_second", "/step/days",
-                                        "/step/cost"};
+                                        "/step/cost", "/step/examples"};
     for (size_t i = 0; i < PODSIM_COUNT_OF(names); i++) {
         double value = NAN;
         PODSIM_TRY(podsim_h5_read_optional(content->view->result.file, names[i], &value, err));

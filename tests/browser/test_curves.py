@@ -33,6 +33,8 @@ def test_evaluations_and_batch_norm_have_curves(open_page, result):
 def test_two_runs_share_a_chart(open_page, result):
     page = open_page(result("run", "--steps", 20), result("run", "--steps", 20, "--seed", 5))
     assert page.tab_to("#losses svg")[1::2] == ["A", "B"]
+    page = open_page(result("run", "--steps", 20), result(*LONG_RUN))
+    assert page.tab_to("#losses svg")[1::2] == ["A", "B, steps 0 to 1"]
 
 
 def test_a_layer_named_like_markup_stays_text(open_page, result):

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from conftest import CONFIGS
 from selenium.webdriver import Keys
+from selenium.webdriver.common.by import By
 
 RESNET = ("predict", CONFIGS / "resnet50.yaml", "--slice", "v5e-256")
 SLOW_LINK = ("--slow-link", "3,3,0:+x=0.25")
@@ -35,6 +36,25 @@ def test_a_fault_is_listed_with_its_cost(open_page, result):
     assert page.texts("#traffic .fault-label") == ["0.25\N{MULTIPLICATION SIGN}"]
     page.press(name, "#faults")
     assert page.tab_to("#traffic svg")[0] == "chip 3,3,0"
+
+
+def test_a_fault_that_shrinks_the_batch_costs_time_for_each_example(open_page, result):
+    healthy = ("predict", "--slice", "v5e-16")
+    faulty = result(*healthy, "--failed-chip", "1,1,0")
+    page = open_page(faulty)
+    ((_, without, cost),) = page.rows("#faults")
+    assert without.endswith(" at a batch of 256")
+    assert "this batch is 240" in page.one("#faults").text
+    expected = step_seconds(faulty) - step_seconds(result(*healthy)) * 240 / 256
+    assert seconds(cost) == pytest.approx(expected, rel=0.01)
+
+
+def test_a_slow_core_has_its_waits_listed(open_page, result):
+    path = result("predict", "--slow-core", "0,0,0,0=0.5")
+    page = open_page(path)
+    page.one("#timeline table + button").send_keys(Keys.ENTER)
+    total = sum(seconds(row[4]) + seconds(row[6]) for row in page.rows("#timeline"))
+    assert total == pytest.approx(step_seconds(path), rel=0.01)
 
 
 def test_parts_and_entries_add_up_to_the_step(open_page, result):
@@ -117,3 +137,23 @@ def test_two_results_stand_side_by_side(open_page, result):
     assert not page.all("#faults")
     page.press("B", "#which")
     page.wait_for(lambda: page.all("#faults"))
+
+
+def test_two_results_compare_rates_and_colour_a_part_alike(open_page, result):
+    mesh = ("predict", "llama3-8b", "--slice", "v5p-64", "--mesh")
+    page = open_page(result(*mesh, "fsdp=8,tensor=4"), result(*mesh, "data=2,fsdp=4,tensor=4"))
+    colors = {
+        swatch.text: swatch.find_element(By.TAG_NAME, "i").value_of_css_property("background-color")
+        for swatch in page.all("#parts td:first-child")
+    }
+    for column, bar in enumerate(page.all("#parts .stack"), 1):
+        parts = bar.find_elements(By.TAG_NAME, "i")
+        assert {part.value_of_css_property("background-color") for part in parts} == {
+            colors[row[0]] for row in page.rows("#parts") if row[column]
+        }
+
+    small, large = (result("predict", "--slice", name) for name in ("v5e-8", "v5e-16"))
+    figures = {name: cells for name, *cells in open_page(small, large).rows("#figures")}
+    assert figures["global batch"] == ["128", "256", "+100%"]
+    rate = float(figures["examples a second"][1].replace(",", ""))
+    assert rate == pytest.approx(256 / step_seconds(large))

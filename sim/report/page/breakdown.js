@@ -14,15 +14,18 @@ const TRANSFER_COLORS = [
   "#f0c674",
 ];
 
-/** [name, seconds, colour] for each. They add up to the step. */
-function timeParts(data) {
-  const transfers = Object.entries(data.transfers ?? { collective: data.communication_seconds })
-    .sort(([a], [b]) => a.localeCompare(b)) // So that two results colour a part alike.
-    .map(([key, amount], i) => [
-      Object.hasOwn(TRANSFER_NAMES, key) ? TRANSFER_NAMES[key] : `communication ${key}`,
-      amount,
-      TRANSFER_COLORS[i % TRANSFER_COLORS.length],
-    ]);
+const transfersOf = (data) => data.transfers ?? { collective: data.communication_seconds };
+
+/** [name, seconds, colour] for each. They add up to the step. A part has one colour in all the
+ * results that are `shown` together. */
+function timeParts(data, shown = [data]) {
+  const keys = [...new Set(shown.flatMap((each) => Object.keys(transfersOf(each))))].sort();
+  const amounts = new Map(Object.entries(transfersOf(data)));
+  const transfers = keys.map((key, i) => [
+    Object.hasOwn(TRANSFER_NAMES, key) ? TRANSFER_NAMES[key] : `communication ${key}`,
+    amounts.get(key),
+    TRANSFER_COLORS[i % TRANSFER_COLORS.length],
+  ]);
   return [
     ["compute", data.compute_seconds, "var(--compute)"],
     ...transfers,
@@ -80,7 +83,7 @@ function memoryCard({ memory }) {
 
 /** Each has a name, and its cost if the result has that. */
 function faultsOf({ pod, fault_cost: cost }) {
-  if (cost?.faults.length) return cost.faults;
+  if (cost?.faults.length) return [...cost.faults].sort((a, b) => b.slowdown - a.slowdown);
   const named = (key) =>
     (pod[key] ?? ["(too many to list)"]).map((fault) => {
       const place =
@@ -106,6 +109,10 @@ function faultsCard(data, view) {
   // The step's own time, less what it would take at the other pace for each example.
   const lost = ({ slowdown }) =>
     `${slowdown < 1 ? "−" : ""}${seconds(Math.abs(data.step_seconds * (1 - 1 / slowdown)))}`;
+  const atBatch = (time, examples) =>
+    seconds(time) +
+    (examples > 0 && examples !== data.examples ? ` at a batch of ${count(examples)}` : "");
+  const without = (row) => atBatch(row.seconds_without, row.examples_without);
   const columns = [
     [
       "fault",
@@ -115,12 +122,23 @@ function faultsCard(data, view) {
           ? button(row.fault, () => show(row), { class: "link" })
           : row.fault,
     ],
-    "slowdown" in faults[0] && ["step without it", "number", (row) => seconds(row.seconds_without)],
+    "slowdown" in faults[0] && ["step without it", "number", without],
     "slowdown" in faults[0] && ["costs", "number", lost],
   ];
   const total =
     cost &&
     `Faults cost ${lost(cost)} of this step of ${seconds(data.step_seconds)}. ` +
-      `On the healthy pod it takes ${seconds(cost.healthy_seconds)}.`;
-  return card("faults", "Faults", null, total && html("p", {}, total), table(columns, faults, 10));
+      `On the healthy pod it takes ${atBatch(cost.healthy_seconds, cost.healthy_examples)}.`;
+  const remark =
+    cost?.healthy_examples > 0 &&
+    cost.healthy_examples !== data.examples &&
+    note(`Costs compare the time for each example, since this batch is ${count(data.examples)}.`);
+  return card(
+    "faults",
+    "Faults",
+    null,
+    total && html("p", {}, total),
+    table(columns, faults, 10),
+    remark,
+  );
 }

@@ -38,6 +38,8 @@ function figuresCard(results) {
   const rows = [
     row("step time", (each) => each.step_seconds, seconds),
     row("chips", (each) => each.pod.chips, count),
+    row("global batch", (each) => each.examples || null, count),
+    row("examples a second", (each) => each.examples / each.step_seconds || null, rate),
     row("MFU", (each) => each.mfu, percent),
     row("tokens a second", (each) => each.tokens_per_second, rate),
     row("cost", (each) => each.cost, rate),
@@ -49,26 +51,21 @@ function figuresCard(results) {
     ),
     row("accuracy", (each) => each.eval_accuracy, percent),
   ];
-  return card("figures", "Figures", null, pairTable("figure", rows));
+  const bounds = results.map(
+    (each, i) => each.is_lower_bound && note(`The step time of ${"AB"[i]} is a lower bound.`),
+  );
+  return card("figures", "Figures", null, pairTable("figure", rows), bounds);
 }
 
 function partsCard(results) {
   const longest = greatest(results.map((each) => each.step_seconds));
-  const bars = results.map((each, i) =>
-    html(
-      "div",
-      { class: "labelled" },
-      html("b", {}, "AB"[i]),
-      stackedBar(timeParts(each), longest),
-    ),
+  const parts = results.map((each) => timeParts(each, results));
+  const bars = parts.map((own, i) =>
+    html("div", { class: "labelled" }, html("b", {}, "AB"[i]), stackedBar(own, longest)),
   );
-  return card(
-    "parts",
-    "Where the time goes",
-    null,
-    bars,
-    pairTable("part", pairUp(results.map(timeParts))),
-  );
+  const colors = new Map(parts.flat().map(([name, , color]) => [name, color]));
+  const rows = pairUp(parts).map(([name, ...rest]) => [swatch(colors.get(name), name), ...rest]);
+  return card("parts", "Where the time goes", null, bars, pairTable("part", rows));
 }
 
 function lossesCard(results) {
@@ -79,10 +76,10 @@ function lossesCard(results) {
   if (series.some(({ samples }) => samples.length === 0)) return null;
   const describe = (sample) => {
     const other = series[1].samples.find(({ last }) => last >= sample.x);
-    return {
-      title: describeLoss(sample).title,
-      facts: [["A", digits(sample.y, 6)], other && ["B", digits(other.y, 6)]],
-    };
+    const { title } = describeLoss(sample);
+    const otherTitle = other && describeLoss(other).title; // Runs may differ in length.
+    const otherName = otherTitle === title ? "B" : `B, ${otherTitle}`;
+    return { title, facts: [["A", digits(sample.y, 6)], other && [otherName, digits(other.y, 6)]] };
   };
   const chart = {
     label: "Both losses",
