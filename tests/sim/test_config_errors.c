@@ -29,7 +29,7 @@ static const struct fault {
     {"a word for a flag", "data: {shuffle: maybe}", "not true or false"},
     {"a word for a section", "optimizer: adam", "expected a map of settings, such as {name: ...}"},
     {"a misspelt choice", "optimizer: {decay: cosin}", "polynomial (did you mean 'cosine'?)"},
-    {"a slice for a mesh", "pod: {mesh_shape: 4x4x8}", "--slice"},
+    {"a slice for a mesh", "pod: {mesh_shape: 4x4x8}", "pod.slice="},
     {"ragged coordinates", "pod:\n  missing_cores:\n  - [0,0,0,0]\n  - [1]", "a.yaml:4:"},
     {"a link cut at its commas", "pod: {failed_links: [1,0,0:+x]}", "quotes"},
     {"two alternatives", "data: {per_replica_batch: 1, global_batch: 8}", "not both"},
