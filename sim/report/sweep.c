@@ -4,11 +4,25 @@
 
 enum { MOST_ROWS = 2000 };
 
-static void shorten(podsim_page_content *content, const char *key, const char *count_key) {
+/* As --set reads them. JSON's numbers would lose digits on the page, and its commands with them. */
+static json_t *setting_texts(const podsim_ranking *ranking, const podsim_sweep_row *row) {
+    json_t *settings = json_object();
+    for (int64_t key = 0; key < ranking->key_count; key++)
+        json_object_set_new(settings, ranking->keys[key], podsim_json_text(row->settings[key]));
+    return settings;
+}
+
+/* The list under `key` has the ranking's rows from `first` on. */
+static void add_rows(podsim_page_content *content, const char *key, const char *count_key,
+                     int64_t first) {
+    const podsim_ranking *ranking = &content->view->ranking;
     json_t *rows = json_incref(json_object_get(content->object, key));
     json_object_set_new(content->object, count_key,
                         json_integer((json_int_t)json_array_size(rows)));
     while (json_array_size(rows) > MOST_ROWS) json_array_remove(rows, json_array_size(rows) - 1);
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        json_object_set_new(json_array_get(rows, i), "settings",
+                            setting_texts(ranking, &ranking->rows[first + (int64_t)i]));
     json_object_set_new(content->object, key, podsim_page_afford(content, rows));
 }
 
@@ -42,8 +56,8 @@ done:
 }
 
 podsim_status podsim_page_add_sweep(podsim_page_content *content, podsim_error *err) {
-    shorten(content, "rows", "row_count");
-    shorten(content, "infeasible", "infeasible_count");
+    add_rows(content, "rows", "row_count", 0);
+    add_rows(content, "infeasible", "infeasible_count", content->view->ranking.feasible_count);
     if (content->view->ranking.feasible_count == 0) return PODSIM_OK;
     char *text = NULL;
     PODSIM_TRY(write_settings(content->view, content->view->ranking.rows, &text, err));

@@ -17,8 +17,10 @@ function coloring(name, valueOf, values, isOrdered = values > 36) {
 function coloringsOf(pod, selection) {
   const unitOf = (core) => pod.unitOf(core);
   const hosts = greatest(pod.tasks) + 1;
-  const byUnit = coloring(pod.unit, unitOf, pod.units, false);
-  const byOrder = coloring("order", unitOf, pod.units, true);
+  // Users name the axes, and may take one of these words.
+  const own = (word) => (pod.axes.some(([name]) => name === word) ? `pod's ${word}` : word);
+  const byUnit = coloring(own(pod.unit), unitOf, pod.units, false);
+  const byOrder = { ...coloring(own("order"), unitOf, pod.units, true), counts: pod.unit };
   return [
     selection?.groups &&
       coloring("its groups", (core) => selection.groups[core], selection.entry.groups, false),
@@ -31,7 +33,7 @@ function coloringsOf(pod, selection) {
     ...(pod.units > 32 && pod.unitCores <= pod.coresPerChip
       ? [byOrder, byUnit]
       : [byUnit, byOrder]),
-    coloring("host", (core) => pod.tasks[core], hosts, false),
+    coloring(own("host"), (core) => pod.tasks[core], hosts, false),
   ].filter(Boolean);
 }
 
@@ -237,10 +239,7 @@ class PlacementMap {
 
   legend() {
     const { pod, colors } = this;
-    const ends = [
-      `${colors.name === "order" ? pod.unit : colors.name} 0`,
-      count(colors.values - 1),
-    ];
+    const ends = [`${colors.counts ?? colors.name} 0`, count(colors.values - 1)];
     const meaning = colors.name === "its groups" ? "group of the chosen collective" : colors.name;
     const isAxis = pod.axes.some(([name]) => name === colors.name);
     return legend(

@@ -17,10 +17,9 @@ const MEASURES = [
   ["chips", "chips", count],
 ];
 
-const settingText = (value) => (typeof value === "string" ? value : JSON.stringify(value));
-const rowName = ({ settings }) => Object.values(settings).map(settingText).join(", ");
+const rowName = ({ settings }) => Object.values(settings).join(", ");
 const settingColumns = ([{ settings }]) =>
-  Object.keys(settings).map((key) => [key, "setting", (row) => settingText(row.settings[key])]);
+  Object.keys(settings).map((key) => [key, "setting", (row) => row.settings[key]]);
 
 function rowParts(row) {
   const known = row.compute_seconds + row.communication_seconds + row.waiting_seconds;
@@ -39,9 +38,20 @@ const rowFacts = (row) => [
   ["HBM a core", bytes(row.hbm_bytes)],
 ];
 
-/** One word for a POSIX shell, whatever the text. */
-const shellWord = (text) =>
-  /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+/** One word for a shell, whatever the text. A terminal would act on a pasted control character,
+ * between quotes too, so those are written as escapes. */
+function shellWord(text) {
+  if (/^(?!=)[\w@%+=:,./-]+$/.test(text)) return text;
+  if (!/[\0-\x1f\x7f]/.test(text)) return `'${text.replaceAll("'", "'\\''")}'`;
+  const escape = (letter) => `\\${letter.charCodeAt(0).toString(8).padStart(3, "0")}`;
+  return `$'${text.replace(/[\0-\x1f\x7f'\\]/g, escape)}'`;
+}
+
+/** What --vary reads as the one value that --set reads from `text`. */
+function onlyValue(text) {
+  if (/^[\w.+-]+$/.test(text)) return text;
+  return `[${/^[[{"']/.test(text) ? text : JSON.stringify(text)}]`;
+}
 
 /** Prices the row in full; or sweeps it alone, if it was trained or is a mean over `meanOver`. */
 function rowCommand(file, row, meanOver) {
@@ -49,8 +59,8 @@ function rowCommand(file, row, meanOver) {
   const isSweep = "loss" in row || meanOver;
   const settings = Object.entries(row.settings).flatMap(([key, value]) =>
     isSweep
-      ? ["--vary", `${key}=${JSON.stringify(key === meanOver ? value : [value])}`]
-      : ["--set", `${key}=${JSON.stringify(value).replace(/^"([\w:,.=+-]+)"$/, "$1")}`],
+      ? ["--vary", `${key}=${key === meanOver ? value : onlyValue(value)}`]
+      : ["--set", `${key}=${value}`],
   );
   const words = [isSweep ? "sweep" : "predict", source, ...("loss" in row ? ["--train"] : [])];
   const keepNothing = isSweep ? ["--set", "sweep.keep=null"] : []; // The kept results exist.
