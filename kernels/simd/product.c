@@ -141,6 +141,20 @@ KERNEL(void, podsim_matmul_direct, (const podsim_product *product), (product)) {
     }
 }
 
+/* With a depth of 1, a tile saves no loads, and its rows evict each other. So this goes row by row.
+ */
+INLINE void outer_product(const block p, podsim_dtype dtype) {
+    for (int64_t row = 0; row < p.rows; row++) {
+        const vec down = vec_splat(p.a[row]);
+        const int64_t at = row * p.c_stride;
+        for (int64_t column = 0; column < p.columns; column += WIDTH) {
+            vec value = vec_round(vec_fma(down, vec_load(p.b, column, WIDTH), vec_splat(0)), dtype);
+            if (p.addend) value += vec_load(p.addend, at + column, WIDTH);
+            vec_store(p.c, at + column, WIDTH, value);
+        }
+    }
+}
+
 KERNEL(void, podsim_weight_gradient_range,
        (const podsim_weight_gradient *gradient, int64_t begin, int64_t end, const void *addend,
         void *out),
@@ -165,6 +179,11 @@ KERNEL(void, podsim_weight_gradient_range,
         p.b = (const real *)gradient->dy + column;
         p.addend = addend ? (const real *)addend + (at - begin) : NULL;
         p.c = (real *)out + (at - begin);
-        block_multiply(&p);
+        if (p.depth != 1 || p.columns % WIDTH)
+            block_multiply(&p);
+        else if (is_narrowing(p.dtype))
+            outer_product(p, p.dtype);
+        else
+            outer_product(p, CARRIER);
     }
 }

@@ -85,9 +85,9 @@ static void *chained_gradient(test_build *b, const podsim_weight_gradient *g) {
 
 static void test_any_range_of_a_weight_gradient_has_the_same_bits(test_build *b) {
     static const int64_t widths[] = {1, 10, 32, 64, 101, 128};
-    for (size_t trial = 0; trial < 48; trial++) {
-        podsim_weight_gradient g = {.outputs = widths[trial / 8], .dtype = trial % 4};
-        g.rows = test_random_int(&b->random, 0, 20);
+    for (size_t trial = 0; trial < 192; trial++) {
+        podsim_weight_gradient g = {.outputs = widths[trial / 32], .dtype = trial % 4};
+        g.rows = trial & 8 ? 1 : test_random_int(&b->random, 0, 20);
         g.inputs = test_random_int(&b->random, 1, 40);
         g.x = test_input(b, g.rows * g.inputs, -1, 1);
         g.dy = test_input(b, g.rows * g.outputs, -1, 1);
