@@ -34,9 +34,10 @@ podsim_comm *podsim_comm_alone(void) {
     return &alone;
 }
 
+static podsim_comm world;
+
 podsim_comm *podsim_comm_start(void) {
     if (!podsim_launcher_has_pmix()) return podsim_comm_alone();
-    static podsim_comm world;
     podsim_mca_defaults_offer();
     MPI_Init(NULL, NULL);
     world = podsim_comm_wrap(MPI_COMM_WORLD);
@@ -59,6 +60,10 @@ int podsim_comm_size(const podsim_comm *comm) {
 
 int podsim_comm_ranks_on_host(const podsim_comm *comm) {
     return comm->ranks_on_host;
+}
+
+double podsim_comm_host_share(const podsim_comm *comm) {
+    return world.ranks_on_host ? (double)comm->ranks_on_host / world.ranks_on_host : 1;
 }
 
 int podsim_comm_rank_on_host(const podsim_comm *comm) {

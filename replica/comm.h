@@ -20,6 +20,8 @@ int podsim_comm_rank(const podsim_comm *comm);
 int podsim_comm_size(const podsim_comm *comm);
 /* How many ranks share this host's memory. */
 int podsim_comm_ranks_on_host(const podsim_comm *comm);
+/* Their share of the job's ranks on this host: below 1 where each rank works alone. */
+double podsim_comm_host_share(const podsim_comm *comm);
 int podsim_comm_rank_on_host(const podsim_comm *comm); /* In the order of the ranks. */
 
 /* Collective. Given each rank's own status, gives all the error of the lowest rank that failed. */

@@ -18,19 +18,21 @@ static double stored_bytes(const podsim_data_info *info) {
     return (double)info->examples * (features + labels);
 }
 
-static bool is_held_in_memory(const podsim_config *config, const podsim_data_info *info) {
+static bool is_held_in_memory(const podsim_config *config, const podsim_data_info *info,
+                              const podsim_comm *comm) {
     double most = config->data.memory;
-    return stored_bytes(info) <= (isnan(most) ? podsim_host_memory_bytes() / MEMORY_PARTS : most);
+    if (isnan(most)) most = podsim_host_memory_bytes() / MEMORY_PARTS;
+    return stored_bytes(info) <= most * podsim_comm_host_share(comm);
 }
 
 double podsim_data_bytes(const podsim_config *config, const podsim_data_info *info,
-                         int ranks_on_host) {
+                         const podsim_comm *comm) {
     double class_and_place_in_order = sizeof(int32_t) + sizeof(int64_t);
     double bytes = stored_bytes(info);
     /* What is too large to map takes none of a process's own memory, and fits the host's. */
-    bool is_counted = is_held_in_memory(config, info) && podsim_store_can_map(bytes);
+    bool is_counted = is_held_in_memory(config, info, comm) && podsim_store_can_map(bytes);
     return (double)info->examples * class_and_place_in_order +
-           (is_counted ? bytes / ranks_on_host : 0);
+           (is_counted ? bytes / podsim_comm_ranks_on_host(comm) : 0);
 }
 
 static podsim_status check_finite(const podsim_store *store, podsim_error *err) {
@@ -52,7 +54,7 @@ static podsim_status load(podsim_dataset *dataset, podsim_comm *comm, podsim_dat
                           podsim_error *err) {
     podsim_store *features = &dataset->feature_rows.store, *labels = &dataset->label_rows.store;
     PODSIM_TRY(podsim_host_agree(comm, describe(dataset, use, err), err));
-    bool in_memory = is_held_in_memory(dataset->config, &dataset->info);
+    bool in_memory = is_held_in_memory(dataset->config, &dataset->info, comm);
     PODSIM_TRY(podsim_host_agree(
         comm, podsim_store_load(features, &dataset->features, comm, in_memory, 0, err), err));
     podsim_status status =

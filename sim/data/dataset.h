@@ -29,7 +29,7 @@ podsim_status podsim_data_probe(const podsim_config *config, podsim_data_use use
                                 podsim_data_info *info, podsim_error *err);
 /* The memory that loading takes, for each of a host's ranks. */
 double podsim_data_bytes(const podsim_config *config, const podsim_data_info *info,
-                         int ranks_on_host);
+                         const podsim_comm *comm);
 
 /* The rows of one array, and room for those of a batch if they must be fetched. */
 typedef struct {

@@ -46,7 +46,7 @@ static podsim_status check_memory(const podsim_run *run, bool keep_tensors, pods
     for (int use = 0; use < run->dataset_count; use++) {
         podsim_data_info info;
         PODSIM_TRY(podsim_data_probe(run->config, (podsim_data_use)use, &info, err));
-        bytes += podsim_data_bytes(run->config, &info, podsim_comm_ranks_on_host(run->comm));
+        bytes += podsim_data_bytes(run->config, &info, run->comm);
     }
     return podsim_host_check_memory(run->comm, bytes,
                                     podsim_history_bytes(training->model, run->config->steps),
