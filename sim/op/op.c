@@ -28,6 +28,9 @@ static podsim_status choose_types(podsim_op *op, podsim_error *err) {
 /* An op that takes one row a replica has that many replicas by default. */
 static podsim_status create_machine(podsim_op *op, int64_t rows, podsim_error *err) {
     const podsim_assignment_config *given = &op->config->assignment;
+    if (op->config->mesh.layout == PODSIM_LAYOUT_BEST)
+        return PODSIM_REFUSE(err, "mesh.layout",
+                             "an op has no step for which a layout could be best; leave it out");
     podsim_derived_settings derived = {0};
     if (op->kind->takes_one_row_a_replica && given->replicas == PODSIM_UNSET &&
         !given->core_assignment.items)

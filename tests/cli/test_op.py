@@ -275,6 +275,7 @@ NORM = norm_inputs((8, 3))
         ),
         ("l2_loss", f"{ON_CORE} silent_for_int32", {"t": np.int64([1, 2])}, "'t' (int64)"),
         (SPARSE, f"{ON_CORE} quiet", BATCH, "silent_for_int32"),
+        (SPARSE, "--slice v3-8 --mesh data=8 --layout best", BATCH, "an op has no step"),
     ],
 )
 def test_refusals(podsim, name, options, arrays, message):
