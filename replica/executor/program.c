@@ -18,10 +18,12 @@ static bool follows(podsim_place earlier, int64_t count, podsim_place later) {
             (later.index == earlier.index && later.offset == earlier.offset + count));
 }
 
-static inline bool is_in_place_or_apart(podsim_place out, podsim_place operand) {
+#ifndef NDEBUG
+static bool is_in_place_or_apart(podsim_place out, podsim_place operand) {
     return out.space == PODSIM_NOWHERE || operand.space != out.space ||
            operand.index != out.index || operand.offset == out.offset;
 }
+#endif
 
 /* A move that continues the last one in all three of its buffers is joined to it. */
 void podsim_program_move(podsim_program *program, int64_t round, podsim_move move) {
