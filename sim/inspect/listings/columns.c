@@ -23,7 +23,6 @@ static const column step_columns[MAX_COLUMNS] = {
 typedef struct {
     const column *columns;
     int column_count;
-    int64_t row_count;
     const double *numbers[MAX_COLUMNS];
     const char *const *texts[MAX_COLUMNS];
 } loaded_columns;
@@ -34,7 +33,7 @@ static podsim_status load(podsim_view *view, const column *columns, loaded_colum
     podsim_h5_info first;
     PODSIM_TRY(podsim_h5_describe(view->result.file, columns[0].dataset, &first, err));
     int64_t rows = podsim_h5_shape_rows(&first.shape);
-    *out = (loaded_columns){.columns = columns, .row_count = rows};
+    *out = (loaded_columns){.columns = columns};
     for (int i = 0; i < MAX_COLUMNS && columns[i].dataset; i++, out->column_count++) {
         const char *name = columns[i].dataset;
         PODSIM_TRY(columns[i].kind == TEXT
