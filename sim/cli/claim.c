@@ -57,16 +57,12 @@ podsim_status podsim_call_claim_result(const podsim_call *call, const char *path
 }
 
 podsim_status podsim_call_commit(const podsim_call *call, podsim_output *output,
-                                 podsim_result_kind kind, const podsim_derived_settings *derived,
-                                 podsim_h5_content_fn *content, void *context, podsim_error *err) {
+                                 const podsim_derived_settings *derived, podsim_commit commit,
+                                 podsim_error *err) {
     char *yaml;
     PODSIM_TRY(podsim_config_write_stored(call->config, derived, &yaml, err));
-    const podsim_commit commit = {.kind = kind,
-                                  .complete = true,
-                                  .config = yaml,
-                                  .ranks = podsim_comm_size(call->comm),
-                                  .content = content,
-                                  .context = context};
+    commit.config = yaml;
+    commit.ranks = podsim_comm_size(call->comm);
     podsim_status status = podsim_output_commit(output, &commit, err);
     free(yaml);
     return status;

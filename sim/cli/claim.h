@@ -18,7 +18,7 @@ podsim_status podsim_call_claim_result(const podsim_call *call, const char *path
                                        const char *text_endings, podsim_output **out,
                                        podsim_error *err);
 
-/* On rank 0. Commits a complete result, with the call's config. */
+/* On rank 0. Commits a result, whose `config` and `ranks` are the call's. `derived` may be NULL. */
 podsim_status podsim_call_commit(const podsim_call *call, podsim_output *output,
-                                 podsim_result_kind kind, const podsim_derived_settings *derived,
-                                 podsim_h5_content_fn *content, void *context, podsim_error *err);
+                                 const podsim_derived_settings *derived, podsim_commit commit,
+                                 podsim_error *err);

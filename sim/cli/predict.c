@@ -72,11 +72,14 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
     PODSIM_CHECK(podsim_config_resolve(call->config, err));
     PODSIM_CHECK(predict(call, stored.file, &prediction, err));
     priced_step priced = {prediction.timeline, stored.file ? &step : NULL};
+    const podsim_commit commit = {.kind = PODSIM_RESULT_PREDICT,
+                                  .complete = true,
+                                  .content = podsim_prediction_write,
+                                  .context = &prediction};
     if (output && podsim_path_ends_in(path, ".json"))
         PODSIM_CHECK(podsim_output_commit_text(output, print_json, &priced, err));
     else if (output)
-        PODSIM_CHECK(podsim_call_commit(call, output, PODSIM_RESULT_PREDICT, &prediction.derived,
-                                        podsim_prediction_write, &prediction, err));
+        PODSIM_CHECK(podsim_call_commit(call, output, &prediction.derived, commit, err));
     bool all = podsim_call_option(call, "all") != NULL;
     if (call->json)
         status = print_json(stdout, &priced, err);

@@ -52,19 +52,13 @@ static podsim_status write_ranking(podsim_h5_writer *writer, void *ranking, pods
 
 static podsim_status commit_result(const podsim_sweep_output *output, podsim_ranking *ranking,
                                    podsim_error *err) {
-    char *yaml;
-    PODSIM_TRY(podsim_config_write_stored(output->call->config, NULL, &yaml, err));
     const podsim_commit commit = {.kind = PODSIM_RESULT_SWEEP,
                                   .complete = ranking->pending_count == 0,
-                                  .config = yaml,
-                                  .ranks = podsim_comm_size(output->call->comm),
                                   .content = write_ranking,
                                   .context = ranking,
                                   .earlier = output->earlier.file,
                                   .outdated = podsim_ranking_optional_datasets()};
-    podsim_status status = podsim_output_commit(output->result, &commit, err);
-    free(yaml);
-    return status;
+    return podsim_call_commit(output->call, output->result, NULL, commit, err);
 }
 
 podsim_status podsim_sweep_output_commit(void *context, podsim_ranking *ranking,
