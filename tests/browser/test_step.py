@@ -49,6 +49,14 @@ def test_a_fault_that_shrinks_the_batch_costs_time_for_each_example(open_page, r
     assert seconds(cost) == pytest.approx(expected, rel=0.01)
 
 
+def test_a_fault_leads_to_its_chip_on_its_slice(open_page, result):
+    faults = ("--slow-core", "1,1,0,1=0.5", "--slow-core", "2,2,0,0,1=0.7")
+    page = open_page(result("predict", "--slice", "v3-32", "--slices", 2, *faults))
+    for fault, chip in ("1,1,0,1=0.5", "1,1,0,0"), ("2,2,0,0,1=0.7", "2,2,0,1"):
+        page.press(f"slow core {fault}", "#faults")
+        assert page.tab_to("#traffic svg")[0] == f"chip {chip}"
+
+
 def test_a_slow_core_has_its_waits_listed(open_page, result):
     path = result("predict", "--slow-core", "0,0,0,0=0.5")
     page = open_page(path)
@@ -117,6 +125,16 @@ def test_a_module_and_a_result_of_format_1_have_pages(open_page, result):
     page = open_page(next(data.glob("results/**/predict.h5")))
     page.one("#pod select").send_keys(Keys.DOWN)
     page.wait_for(lambda: "not in this page" in page.one("#chosen").text)
+
+
+def test_nested_loops_count_every_run(open_page, result):
+    path = result("predict", CONFIGS.parent / "tests/data/hlo/nested.spmd.hlo.gz")
+    page = open_page(path)
+    name, _, runs, time, *_ = page.rows("#timeline")[0]
+    assert (name.split()[0], int(runs)) == ("reduce_scatter", 3 * 5 * 7)
+    with h5py.File(path) as file:
+        entry = list(file["timeline/name"].asstr()).index(name)
+        assert seconds(time) == pytest.approx(file["timeline/duration"][entry], rel=0.01)
 
 
 def test_an_infinite_output_says_so(open_page, result, tmp_path):

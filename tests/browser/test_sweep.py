@@ -26,7 +26,7 @@ def test_a_sweep_has_its_winner_commands_and_a_plot(open_page, result):
         )
     assert page.one("h1").text == "Sweep over pod.slice"
     assert page.texts("#ranking td.setting") == ranked
-    assert page.texts("summary") == [f"Settings of the best: {ranked[0]}"]
+    assert page.texts("summary") == [f"Settings of the best: pod.slice={ranked[0]}"]
     assert f"slice: {ranked[0]}" in page.texts("details pre")[0]
     for command, expected in zip(page.texts("#ranking .command"), times, strict=True):
         assert run_copied(command)["step_seconds"] == expected
@@ -59,3 +59,10 @@ def test_the_command_of_a_mean_repeats_it(open_page, result, tmp_path, figure):
     best = yaml.safe_load(page.texts("details pre")[0])
     assert best["sweep"]["vary"] == {"seed": [3, 4]}
     assert best["model"]["group_size"] == rows[0]["settings"]["model.group_size"]
+
+
+def test_the_ticks_of_close_rows_differ(open_page, result):
+    links = "slow-link=0,0,0:+x=0.5;0,0,0:+x=0.501"
+    page = open_page(result("sweep", "--slice", "v5e-16", "--vary", links))
+    ticks = page.texts("#trade-off svg .middle")
+    assert len(set(ticks)) == len(ticks) > 1

@@ -102,8 +102,9 @@ function faultsCard(data, view) {
   const [faults, cost] = [faultsOf(data), data.fault_cost];
   if (faults.length === 0) return null;
   const show = ({ fault }) => {
-    const [x, y, z, ...rest] = fault.match(/\d+(,\d+)+/)[0].split(",");
-    view.find(`${[x, y, z ?? 0, view.pod.slices > 1 ? rest.at(-1) : 0]}`);
+    const place = fault.match(/\d+(,\d+)+/)[0].split(",");
+    if (fault.includes("core")) place.splice(Math.min(place.length - 1, 3), 1); // Leaves its chip.
+    view.find(`${place}`);
     view.card.scrollIntoView();
   };
   // The step's own time, less what it would take at the other pace for each example.

@@ -6,14 +6,18 @@ const CHART = { height: 230, left: 62, right: 26, top: 10, bottom: 38 };
 function axisOf(values, near, far, { isLog = false, fromZero = false, tickCount = 5 }) {
   const warp = isLog ? Math.log10 : (value) => value;
   const [first, last] = [warp(least(values)), warp(greatest(values))];
-  const low = (fromZero || first === last) && !isLog ? Math.min(0, first) : first;
+  const isLevel = last - first <= 1e-9 * Math.abs(last); // But for rounding.
+  const low = (fromZero || isLevel) && !isLog ? Math.min(0, first) : first;
   const high = last > low ? last : low + 1;
   const powers = roundTicks(low, high, Math.min(tickCount, high - low)).map((power) => 10 ** power);
   const linear = isLog
     ? roundTicks(10 ** low, 10 ** high, tickCount)
     : roundTicks(low, high, tickCount);
+  const ticks = isLog && powers.length > 1 ? powers : linear;
+  const gaps = Math.abs(ticks.at(-1) / (ticks.at(-1) - ticks.at(-2))) || 1;
   return {
-    ticks: isLog && powers.length > 1 ? powers : linear,
+    ticks,
+    places: clamp(Math.floor(Math.log10(gaps)) + 2, 3, 12), // Digits that tell the ticks apart.
     place: (value) => near + ((far - near) * (warp(value) - low)) / (high - low),
   };
 }
@@ -59,12 +63,20 @@ function drawChart(width, { label, series, across, up, describe, cursor }) {
       d: vertical.ticks.map((tick) => line([CHART.left, y(tick)], [right, y(tick)])).join(""),
     }),
     vertical.ticks.map((tick) =>
-      svg("text", { class: "end", x: CHART.left - 8, y: y(tick) }, up.format(tick)),
+      svg(
+        "text",
+        { class: "end", x: CHART.left - 8, y: y(tick) },
+        up.format(tick, vertical.places),
+      ),
     ),
     horizontal.ticks
       .filter((tick) => !across.isWhole || Number.isInteger(tick))
       .map((tick) =>
-        svg("text", { class: "middle", x: x(tick), y: bottom + 15 }, across.format(tick)),
+        svg(
+          "text",
+          { class: "middle", x: x(tick), y: bottom + 15 },
+          across.format(tick, horizontal.places),
+        ),
       ),
     svg("text", { class: "axis end", x: right, y: bottom + 29 }, across.title),
     drawn.map((each) => seriesPaths(each, x, y)),

@@ -2,8 +2,9 @@
 
 const digits = (value, count = 3) => (value === null ? "n/a" : String(+value.toPrecision(count)));
 const count = (value) => Math.round(value).toLocaleString("en-US");
-const percent = (part) => (part === null ? "n/a" : `${digits(100 * part)}%`);
-const rate = (value) => (value >= 100 ? count(value) : digits(value));
+const percent = (part, places) => (part === null ? "n/a" : `${digits(100 * part, places)}%`);
+const rate = (value, places = 3) =>
+  value >= 10 ** (places - 1) ? count(value) : digits(value, places);
 
 /** `units` starts with the unit of `value`, and each next one is `base` times as large. */
 function scaled(value, base, units, places = 3) {
@@ -12,7 +13,8 @@ function scaled(value, base, units, places = 3) {
   return `${value >= 1000 ? Math.round(value) : digits(value, places)} ${units[step]}`;
 }
 
-const bytes = (value) => scaled(value, 1024, ["B", "KiB", "MiB", "GiB", "TiB", "PiB"]);
+const bytes = (value, places) =>
+  scaled(value, 1024, ["B", "KiB", "MiB", "GiB", "TiB", "PiB"], places);
 const seconds = (value, places) =>
   value ? scaled(value * 1e9, 1000, ["ns", "us", "ms", "s"], places) : "0 s";
 

@@ -98,12 +98,12 @@ async function showResult(root, data) {
         outputsCard(data),
       ]
     : [tiles(sweepFigures(data)), tradeOffCard(data), rankingCard(data), infeasibleCard(data)];
+  const best = Object.entries(data.rows?.[0]?.settings ?? {}).map(
+    ([key, value]) => `${key}=${settingText(value)}`,
+  );
   const settings =
     "best_config" in data
-      ? settingsCard(
-          `Settings of the best: ${rowName(data.rows?.[0] ?? { settings: {} })}`,
-          data.best_config,
-        )
+      ? settingsCard(`Settings of the best: ${best.join(", ")}`, data.best_config)
       : settingsCard("Settings", data.config);
   root.replaceChildren(
     ...[...sections, card("facts", "Summary", null, factList(data.facts)), settings].filter(
