@@ -98,9 +98,7 @@ async function showResult(root, data) {
         outputsCard(data),
       ]
     : [tiles(sweepFigures(data)), tradeOffCard(data), rankingCard(data), infeasibleCard(data)];
-  const best = Object.entries(data.rows?.[0]?.settings ?? {}).map(
-    ([key, value]) => `${key}=${settingText(value)}`,
-  );
+  const best = Object.entries(data.rows?.[0]?.settings ?? {}).map((pair) => pair.join("="));
   const settings =
     "best_config" in data
       ? settingsCard(`Settings of the best: ${best.join(", ")}`, data.best_config)
