@@ -18,7 +18,7 @@ typedef struct {
     double *mean, *variance; /* [sample][group][channel] */
 } podsim_sampled_layer;
 
-enum { PODSIM_STEP_TIMES = 3 };
+enum { PODSIM_MOST_SAMPLES = 100, PODSIM_STEP_TIMES = 3 };
 /* The datasets of each step's time: in all, of compute, and of communication. */
 extern const char *const podsim_step_time_names[PODSIM_STEP_TIMES];
 
