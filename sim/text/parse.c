@@ -15,7 +15,7 @@
 enum { MAX_NUMBER_BYTES = 128 };
 
 static const char *const expected[] = {
-    [PODSIM_UNIT_NONE] = "a number",
+    [PODSIM_UNIT_NONE] = "a number, such as 0.5 or 15e12",
     [PODSIM_UNIT_BYTES] = "a size, such as 4096, 64MB or 1GiB",
     [PODSIM_UNIT_BYTES_PER_SECOND] = "a rate, such as 50GB/s or 400Gb/s",
     [PODSIM_UNIT_SECONDS] = "a time, such as 1us, 30s, 10min, 2h or 1:30:00",

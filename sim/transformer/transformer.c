@@ -102,6 +102,7 @@ static podsim_status check_settings(const podsim_config *config, podsim_error *e
         const char *key, *instead;
     } unused[] = {
         {"optimizer.name", "optimizer is workload.transformer.optimizer"},
+        {"model.group_size", "layers have no batch norm to share"},
         {"precision.matmul", "products take one pass, in workload.transformer.matmul_type"},
         {"collectives.wire_type", "tensors travel in the types that it computes in"}};
     for (size_t i = 0; i < PODSIM_COUNT_OF(unused); i++)

@@ -337,6 +337,7 @@ def test_padding_costs_time_and_is_said(podsim):
         ("llama3-8b --set workload.transformer.window_layers=2", "needs window;"),
         ("llama3-8b --matmul-precision highest", "matmul_type"),
         ("llama3-8b --wire-type float32", "travel in"),
+        ("llama3-8b --group-size 4", "no batch norm"),
         ("llama3-8b --set optimizer.name=sgd", "workload.transformer.optimizer"),
         ("llama3-8b --set workload.transformer={saved:[q],offloaded:[q]}", "both saved and"),
         ("llama3-8b --policy float32", "matmul_type"),
