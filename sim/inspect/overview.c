@@ -85,6 +85,17 @@ static void add_machine_facts(const podsim_view *view, podsim_table *table) {
                       groups);
 }
 
+static podsim_status add_notes(podsim_view *view, podsim_table *table, podsim_error *err) {
+    podsim_h5_file *file = view->result.file;
+    podsim_h5_strings labels, texts;
+    if (!podsim_h5_has(file, "/notes/label")) return PODSIM_OK;
+    PODSIM_TRY(podsim_h5_load_strings(file, "/notes/label", &view->result.arena, &labels, err));
+    PODSIM_TRY(podsim_h5_load_strings(file, "/notes/text", &view->result.arena, &texts, err));
+    for (int64_t i = 0; i < PODSIM_MIN(labels.count, texts.count); i++)
+        podsim_table_fact(table, labels.items[i], "%s", texts.items[i]);
+    return PODSIM_OK;
+}
+
 static void add_training_facts(const podsim_view *view, podsim_table *table) {
     if (view->from_path)
         podsim_table_fact(table, "from", "%s, after its %.0f steps", view->from_path,
@@ -146,6 +157,7 @@ podsim_status podsim_overview_add_facts(podsim_view *view, bool with_figures, po
     add_status_fact(view, table);
     if (view->op) podsim_table_fact(table, "op", "%s", view->op);
     if (view->machine) add_machine_facts(view, table);
+    PODSIM_TRY(add_notes(view, table, err));
     if (result->kind == PODSIM_RESULT_RUN) add_training_facts(view, table);
     if (with_figures && view->step_count > 1)
         podsim_table_fact(table, "", "%s", draw_losses(view).text);

@@ -244,8 +244,27 @@ static void write_links(const podsim_timeline *timeline, podsim_h5_writer *write
                     timeline->link_bytes, "B", "What it carries in one full step");
 }
 
+static void write_notes(const podsim_workload *workload, podsim_h5_writer *writer) {
+    size_t count = (size_t)workload->notes.count;
+    const char **lines = calloc(2 * count + 1, sizeof *lines);
+    if (!lines) podsim_h5_writer_out_of_memory(writer);
+    for (size_t i = 0; lines && i < count; i++) {
+        lines[i] = workload->notes.items[i].label;
+        lines[count + i] = workload->notes.items[i].text;
+    }
+    if (lines && count) {
+        podsim_h5_write_strings(writer, "/notes/label", (podsim_names){lines, count, sizeof *lines},
+                                "What each note is about");
+        podsim_h5_write_strings(writer, "/notes/text",
+                                (podsim_names){lines + count, count, sizeof *lines},
+                                "The lines of the summary that describe the job");
+    }
+    free(lines);
+}
+
 void podsim_timeline_write(const podsim_timeline *timeline, podsim_h5_writer *writer) {
     write_totals(timeline, writer);
+    write_notes(timeline->workload, writer);
     podsim_findings_write(&timeline->findings, writer);
     write_entries(timeline, writer);
     write_links(timeline, writer);

@@ -5,7 +5,7 @@
 #include "sim/h5/writer.h"
 #include "sim/timing/entries.h"
 
-/* Writes /step, /memory, /timeline, /collectives, /plans and /links. */
+/* Writes /step, /memory, /notes, /timeline, /collectives, /plans and /links. */
 void podsim_timeline_write(const podsim_timeline *timeline, podsim_h5_writer *writer);
 
 /* From /step and /memory. `pod` is the one restored from the same file. */
