@@ -68,6 +68,7 @@ static podsim_groups draw_runs(test_random *random, const podsim_pod *pod, int32
     if (one_in(random, 2)) test_random_shuffle(random, groups.cores, present);
     groups.size = PODSIM_MIN(present, largest);
     if (!one_in(random, 4)) groups.size = test_random_int(random, 1, groups.size);
+    if (groups.size < 1) stop_test("the pod has no core");
     groups.count = test_random_int(random, 1, present / groups.size);
     if (groups.count > 1 && one_in(random, 5))
         for (int32_t m = test_random_int(random, 1, groups.size); m < groups.size; m++)
