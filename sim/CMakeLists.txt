@@ -1,9 +1,10 @@
 find_package(HDF5 REQUIRED COMPONENTS C)
+find_package(Iconv REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(SIM_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL yaml-0.1 jansson libxxhash liblzf libzip)
 
 podsim_add_layer(podsim_sim EXCLUDE "^(cli/main.c$|chip_rows/|reference/)")
-target_link_libraries(podsim_sim PUBLIC podsim_replica HDF5::HDF5 ZLIB::ZLIB
+target_link_libraries(podsim_sim PUBLIC podsim_replica HDF5::HDF5 Iconv::Iconv ZLIB::ZLIB
                                         PkgConfig::SIM_LIBRARIES resolv) # The last has base64.
 
 target_compile_definitions(podsim_sim PUBLIC PODSIM_VERSION="${PROJECT_VERSION}")

@@ -49,10 +49,10 @@ SIMGRID_SETTINGS = (
 
 def run(*words: object, cores: int = 1, environment: Mapping[str, str] | None = None) -> str:
     """Run a command on that many cores, and return its output. Raises CalledProcessError."""
+    os.sched_setaffinity(0, CORES[:cores])  # Inherited. A preexec_fn would add a slow fork.
     return subprocess.run(
         [str(word) for word in words],
         env={**os.environ, **ENVIRONMENT, **(environment or {})},
-        preexec_fn=lambda: os.sched_setaffinity(0, CORES[:cores]),
         capture_output=True,
         text=True,
         check=True,
