@@ -1,11 +1,15 @@
 find_package(HDF5 REQUIRED COMPONENTS C)
-find_package(Iconv REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(SIM_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL yaml-0.1 jansson libxxhash liblzf libzip)
 
 podsim_add_layer(podsim_sim EXCLUDE "^(cli/main.c$|chip_rows/|reference/)")
-target_link_libraries(podsim_sim PUBLIC podsim_replica HDF5::HDF5 Iconv::Iconv ZLIB::ZLIB
+target_link_libraries(podsim_sim PUBLIC podsim_replica HDF5::HDF5 ZLIB::ZLIB
                                         PkgConfig::SIM_LIBRARIES resolv) # The last has base64.
+# glibc has iconv, but GNU libiconv's header takes its place if that lies beside HDF5's.
+find_library(ICONV_LIBRARY iconv)
+if(ICONV_LIBRARY)
+  target_link_libraries(podsim_sim PUBLIC ${ICONV_LIBRARY})
+endif()
 
 target_compile_definitions(podsim_sim PUBLIC PODSIM_VERSION="${PROJECT_VERSION}")
 podsim_embed(podsim_sim podsim_example_files ../configs/example.yaml)
