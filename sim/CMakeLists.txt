@@ -1,9 +1,11 @@
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(ZLIB REQUIRED)
-pkg_check_modules(SIM_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL yaml-0.1 jansson libxxhash liblzf libzip)
+pkg_check_modules(SIM_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL yaml-0.1 jansson libxxhash liblzf)
+# On its own, so that it can come from HDF5's prefix: both load OpenSSL, and must agree on which.
+pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET GLOBAL libzip)
 
 podsim_add_layer(podsim_sim EXCLUDE "^(cli/main.c$|chip_rows/|reference/)")
-target_link_libraries(podsim_sim PUBLIC podsim_replica HDF5::HDF5 ZLIB::ZLIB
+target_link_libraries(podsim_sim PUBLIC podsim_replica HDF5::HDF5 ZLIB::ZLIB PkgConfig::LIBZIP
                                         PkgConfig::SIM_LIBRARIES resolv) # The last has base64.
 # glibc has iconv, but GNU libiconv's header takes its place if that lies beside HDF5's.
 find_library(ICONV_LIBRARY iconv)
