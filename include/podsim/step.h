@@ -47,7 +47,8 @@ typedef struct {
     int64_t repeat;     /* Times that it runs back to back, or a block's iterations. 0 means 1. */
     int32_t core_class; /* Who computes, or makes a host transfer. */
     const void *action; /* The caller's own: whatever it needs to run the node on real values. */
-    union {
+    /* The keyword lets C++ take anonymous structs. */
+    __extension__ union {
         podsim_compute compute;
         struct {
             podsim_collective collective; /* A NULL algorithm is the schedule's. */

@@ -99,7 +99,7 @@ def test_man_page_formats_without_warnings(prefix):
     [
         ("podsim coll", ["collective"]),
         ("podsim collective all-t", ["all-to-all"]),
-        ("podsim assign --sli", ["--slice"]),
+        ("podsim assign --sli", ["--slice", "--slices"]),
         ("podsim assign --packer l", ["locality"]),
         ("podsim run --set optimizer.beta", ["optimizer.beta_1=", "optimizer.beta_2="]),
         ("podsim run conf", []),
