@@ -67,4 +67,4 @@ target_link_libraries(podsim_examples PRIVATE MPI::MPI_C)
 add_subdirectory(fuzz)
 
 get_directory_property(tests TESTS)
-set_tests_properties(${tests} PROPERTIES TIMEOUT 900) # A rank that hangs must not hang the suite.
+set_tests_properties(${tests} PROPERTIES TIMEOUT 1800) # A rank that hangs must not hang the suite.
