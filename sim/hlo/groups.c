@@ -43,8 +43,7 @@ static podsim_hlo_text ids_text(const podsim_hlo_module *module,
                                 const podsim_hlo_instruction *instruction) {
     podsim_hlo_text text = {0};
     if (instruction->opcode.kind == PODSIM_HLO_SEND) {
-        text = podsim_hlo_field(podsim_hlo_get(module, instruction, PODSIM_HLO_frontend_attributes),
-                                "_xla_send_recv_source_target_pairs");
+        text = podsim_hlo_frontend_field(module, instruction, "_xla_send_recv_source_target_pairs");
     } else if (instruction->opcode.kind == PODSIM_HLO_COLLECTIVE) {
         text = podsim_hlo_get(module, instruction,
                               has_pairs(instruction) ? PODSIM_HLO_source_target_pairs
@@ -90,13 +89,12 @@ static podsim_status read_count(finder *f, podsim_hlo_key key, int32_t *count) {
 static int64_t devices_of_sharding(const finder *f, const podsim_hlo_instruction *instruction) {
     podsim_hlo_text sharding = podsim_hlo_get(f->module, instruction, PODSIM_HLO_sharding);
     podsim_hlo_scanner s = {f->module, sharding.at, f->err};
-    int64_t dims[PODSIM_HLO_MAX_RANK], devices = 1;
+    int64_t dims[PODSIM_HLO_MAX_RANK];
     int rank = 0;
     if (!s.at || !podsim_hlo_accept_text(&s, "{devices=") ||
         podsim_hlo_scan_integers(&s, "[]", PODSIM_HLO_MAX_DEVICES, dims, &rank))
         return 1;
-    while (rank--) devices = podsim_size_mul(devices, dims[rank]);
-    return devices;
+    return podsim_hlo_volume(dims, rank);
 }
 
 static podsim_status count_devices(finder *f) {

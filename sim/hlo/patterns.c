@@ -186,7 +186,7 @@ instruction podsim_hlo_ragged_rows(const podsim_hlo_module *module, instruction 
     instruction mask = podsim_hlo_operand(module, value, 0),
                 rows = repeated(module, podsim_hlo_operand(module, value, 1));
     if (!rows || copies->rank < 3 || !is_array_from(mask, "and", 2)) return NULL;
-    double groups = (double)module->integers.items[copies->first_dim];
+    double groups = (double)podsim_hlo_dim(module, copies, 0);
     bool is_ragged =
         podsim_hlo_arrays(module, rows)->elements * groups == copies->elements &&
         compares_with_groups(module, podsim_hlo_operand(module, mask, 0), "LE", 0, groups) &&

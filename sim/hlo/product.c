@@ -21,43 +21,37 @@ static podsim_hlo_scanner scan_attribute(const operation *op, podsim_hlo_key key
                                 op->err};
 }
 
-static int64_t dim_of(const operation *op, const podsim_hlo_array *array, int64_t index) {
-    return op->module->integers.items[array->first_dim + index];
-}
+/* The dimensions of an array that an attribute lists. */
+typedef struct {
+    double size; /* Their product. */
+    bool has_first;
+} listed_dims;
 
-/* The product of the array's dimensions that an attribute lists. */
-static podsim_status listed_size(const operation *op, const podsim_hlo_array *array,
-                                 podsim_hlo_key key, double *size) {
+static podsim_status scan_dims(const operation *op, const podsim_hlo_array *array,
+                               podsim_hlo_key key, listed_dims *out) {
     podsim_hlo_scanner s = scan_attribute(op, key);
     int64_t listed[PODSIM_HLO_MAX_RANK];
     int count = 0;
     if (s.at) PODSIM_TRY(podsim_hlo_scan_integers(&s, "{}", array->rank - 1, listed, &count));
-    for (*size = 1; count--;) *size *= (double)dim_of(op, array, listed[count]);
-    if (*size <= array->elements) return PODSIM_OK;
+    for (*out = (listed_dims){.size = 1}; count--;) {
+        out->size *= (double)podsim_hlo_dim(op->module, array, listed[count]);
+        out->has_first |= listed[count] == 0;
+    }
+    if (out->size <= array->elements) return PODSIM_OK;
     return PODSIM_HLO_REFUSE(op->module, s.at, op->err, "a dimension is listed twice");
-}
-
-static bool lists_first_dim(const operation *op, podsim_hlo_key key) {
-    podsim_hlo_scanner s = scan_attribute(op, key);
-    int64_t listed[PODSIM_HLO_MAX_RANK];
-    int count = 0;
-    if (!s.at || podsim_hlo_scan_integers(&s, "{}", op->left->rank - 1, listed, &count))
-        return false;
-    while (count--)
-        if (listed[count] == 0) return true;
-    return false;
 }
 
 /* Takes the zeros out of a ragged dot that was made dense. The groups divide its rows, or, in the
  * gradient of the weights, what it sums over. */
-static void restore_ragged(const operation *op, podsim_hlo_product *out) {
+static void restore_ragged(const operation *op, listed_dims batch, listed_dims summed,
+                           podsim_hlo_product *out) {
     if (!podsim_hlo_ragged_rows(op->module, podsim_hlo_operand(op->module, op->instruction, 0)))
         return;
-    double groups = (double)dim_of(op, op->left, 0);
-    if (lists_first_dim(op, PODSIM_HLO_lhs_contracting_dims)) {
+    double groups = (double)podsim_hlo_dim(op->module, op->left, 0);
+    if (summed.has_first) {
         out->batch *= groups;
         out->m /= groups;
-    } else if (!lists_first_dim(op, PODSIM_HLO_lhs_batch_dims)) {
+    } else if (!batch.has_first) {
         return;
     }
     out->k /= groups;
@@ -66,18 +60,19 @@ static void restore_ragged(const operation *op, podsim_hlo_product *out) {
 }
 
 static podsim_status find_dot(const operation *op, podsim_hlo_product *out) {
-    double groups;
-    PODSIM_TRY(listed_size(op, op->left, PODSIM_HLO_lhs_batch_dims, &out->batch));
-    PODSIM_TRY(listed_size(op, op->left, PODSIM_HLO_lhs_contracting_dims, &out->k));
-    PODSIM_TRY(listed_size(op, op->right, PODSIM_HLO_rhs_group_dims, &groups));
-    double rows = op->left->elements / out->k;
-    out->is_ragged = groups > 1;
-    out->n = *op->instruction->word.at == 'r' ? op->right->elements / (out->batch * groups * out->k)
-                                              : op->result->elements / rows;
-    out->flops = 2 * op->left->elements * out->n;
-    out->batch *= groups;
+    listed_dims batch, summed, groups;
+    PODSIM_TRY(scan_dims(op, op->left, PODSIM_HLO_lhs_batch_dims, &batch));
+    PODSIM_TRY(scan_dims(op, op->left, PODSIM_HLO_lhs_contracting_dims, &summed));
+    PODSIM_TRY(scan_dims(op, op->right, PODSIM_HLO_rhs_group_dims, &groups));
+    double rows = op->left->elements / summed.size;
+    out->is_ragged = groups.size > 1;
+    out->batch = batch.size * groups.size;
     out->m = rows / out->batch;
-    restore_ragged(op, out);
+    out->k = summed.size;
+    out->n = podsim_hlo_is_ragged(op->instruction) ? op->right->elements / (out->batch * out->k)
+                                                   : op->result->elements / rows;
+    out->flops = 2 * op->left->elements * out->n;
+    restore_ragged(op, batch, summed, out);
     return PODSIM_OK;
 }
 
@@ -153,9 +148,9 @@ static podsim_status scan_labels(const operation *op, podsim_hlo_scanner *s, con
                     : label == letters[1] ? 1
                     : label >= '0'        ? label - '0' + 2
                                           : -1;
-        fits =
-            place >= 0 && place < array->rank && !sizes[place] && dim_of(op, array, i) <= MOST_SIDE;
-        if (fits) sizes[place] = dim_of(op, array, i);
+        fits = place >= 0 && place < array->rank && !sizes[place] &&
+               podsim_hlo_dim(op->module, array, i) <= MOST_SIDE;
+        if (fits) sizes[place] = podsim_hlo_dim(op->module, array, i);
     }
     if (!fits)
         return PODSIM_HLO_REFUSE(op->module, op->instruction->name.at, op->err,
@@ -197,8 +192,10 @@ static podsim_status find_convolution(const operation *op, int64_t *side_budget,
     PODSIM_TRY(
         scan_window_field(op, "rhs_dilate", offsetof(spatial_dim, window_dilation), dims, count));
 
-    *out =
-        (podsim_hlo_product){.batch = 1, (double)result[0], (double)result[1], (double)kernel[0]};
+    out->batch = 1;
+    out->m = (double)result[0];
+    out->n = (double)result[1];
+    out->k = (double)kernel[0];
     out->flops = 2 * out->m * out->n * out->k;
     for (int i = 0; i < count; i++) {
         dims[i].inputs = input[2 + i];
@@ -211,6 +208,14 @@ static podsim_status find_convolution(const operation *op, int64_t *side_budget,
         add_spatial_dim(out, dims[i]);
     }
     return PODSIM_OK;
+}
+
+static void find_types(const operation *op, podsim_hlo_product *out) {
+    int32_t left_parts = 1 + op->left->is_complex, right_parts = 1 + op->right->is_complex;
+    int32_t left_bits = op->left->bits / left_parts, right_bits = op->right->bits / right_parts;
+    out->bits = PODSIM_MAX(left_bits, right_bits);
+    out->is_floating = (left_bits > right_bits ? op->left : op->right)->is_floating;
+    out->real_products = left_parts * right_parts;
 }
 
 podsim_status podsim_hlo_product_find(const podsim_hlo_module *module,
@@ -231,6 +236,7 @@ podsim_status podsim_hlo_product_find(const podsim_hlo_module *module,
                           podsim_hlo_arrays(module, right),
                           podsim_hlo_arrays(module, instruction),
                           err};
+    find_types(&op, out);
     if (op.left->elements == 0 || op.right->elements == 0 || op.result->elements == 0)
         return PODSIM_OK;
     return instruction->opcode.kind == PODSIM_HLO_DOT ? find_dot(&op, out)

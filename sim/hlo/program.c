@@ -7,13 +7,6 @@
 
 enum { MOST_WINDOW_SIDES = 1 << 24 };
 
-podsim_hlo_text podsim_hlo_frontend_field(const podsim_hlo_module *module,
-                                          const podsim_hlo_instruction *instruction,
-                                          const char *key) {
-    return podsim_hlo_field(podsim_hlo_get(module, instruction, PODSIM_HLO_frontend_attributes),
-                            key);
-}
-
 /* Traces that the passes of a compiler leave. */
 typedef struct {
     const podsim_hlo_instruction *annotation; /* One that the partitioner would have removed. */
@@ -41,7 +34,7 @@ static void note(const podsim_hlo_module *module, const podsim_hlo_instruction *
     const podsim_hlo_array *array = podsim_hlo_arrays(module, instruction);
     int bits = instruction->shape.array_count && array->is_floating ? array->bits : 0;
     t->has_bfloat16 |= bits == 16;
-    if (kind == PODSIM_HLO_DOT || kind == PODSIM_HLO_CONVOLUTION || kind == PODSIM_HLO_COLLECTIVE) {
+    if (podsim_hlo_is_product(instruction) || kind == PODSIM_HLO_COLLECTIVE) {
         t->works_in_bfloat16 |= bits == 16;
         t->works_in_float32 |= bits == 32;
     }
@@ -165,7 +158,7 @@ static podsim_status measure(podsim_hlo_program *program, int32_t computation, i
         if (kind == PODSIM_HLO_SEND)
             program->crosses_slices |=
                 podsim_hlo_frontend_field(module, instruction, PODSIM_HLO_TRANSFER_TYPE).at != NULL;
-        if (kind != PODSIM_HLO_DOT && kind != PODSIM_HLO_CONVOLUTION) continue;
+        if (!podsim_hlo_is_product(instruction)) continue;
         podsim_hlo_product product;
         PODSIM_TRY(podsim_hlo_product_find(module, instruction, side_budget, &product, err));
         size->flops += product.flops;

@@ -51,9 +51,9 @@ static inline int32_t podsim_hlo_detail(const podsim_hlo_program *program,
     return program->details[instruction - program->module->instructions.items];
 }
 
-/* A field of its frontend_attributes. */
-podsim_hlo_text podsim_hlo_frontend_field(const podsim_hlo_module *module,
-                                          const podsim_hlo_instruction *instruction,
-                                          const char *key);
+static inline const podsim_hlo_product *
+podsim_hlo_product_of(const podsim_hlo_program *program, const podsim_hlo_instruction *product) {
+    return &program->products.items[podsim_hlo_detail(program, product)];
+}
 
 #define PODSIM_HLO_TRANSFER_TYPE "_xla_megascale_transfer_type"

@@ -122,6 +122,13 @@ def test_types_set_the_rate(predict, dtype, precision, passes):
     assert predict(text.replace("bf16", dtype))["step_seconds"] == near(passes * DOT)
 
 
+@pytest.mark.parametrize(("dtype", "passes"), [("c64", 1), ("c128", 28)])
+def test_a_complex_dot_takes_four_real_ones(predict, dtype, passes):
+    answer = predict(module(dot("d", "x", "w")).replace("bf16", dtype))
+    assert answer["matmul_flops"] == DOT_FLOPS
+    assert answer["step_seconds"] == near(4 * passes * DOT)
+
+
 def test_a_ragged_dot_counts_each_row_once(predict):
     entry = f""" e = bf16[8,4096,4096] parameter(2)
  n = s32[8] parameter(3)

@@ -5,15 +5,12 @@
 
 #include "sim/hlo/source.h"
 
-static void set_types(const podsim_hlo_module *module, const podsim_hlo_kernel_product *product,
+static void set_types(const podsim_hlo_product *product, podsim_hlo_text precision,
                       podsim_compute *work) {
-    podsim_hlo_text precision =
-        podsim_hlo_get(module, product->instruction, PODSIM_HLO_operand_precision);
-    int bits = product->operand.bits;
+    int32_t bits = product->bits;
     work->dtype = bits <= 16 ? PODSIM_BFLOAT16 : bits == 32 ? PODSIM_FLOAT32 : PODSIM_FLOAT64;
     if (bits <= 8)
-        work->quantization =
-            product->operand.is_floating ? PODSIM_QUANTIZED_FP8 : PODSIM_QUANTIZED_INT8;
+        work->quantization = product->is_floating ? PODSIM_QUANTIZED_FP8 : PODSIM_QUANTIZED_INT8;
     if (podsim_hlo_contains(precision, "highest"))
         work->precision = PODSIM_MATMUL_HIGHEST;
     else if (podsim_hlo_contains(precision, "high"))
@@ -21,22 +18,17 @@ static void set_types(const podsim_hlo_module *module, const podsim_hlo_kernel_p
 }
 
 /* Whole sides, and what their rounding leaves over. */
-static void set_shape(podsim_hlo_product product, podsim_compute *work) {
-    if (product.flops == 0) return;
-    const double sides[] = {product.m, product.n, product.k};
-    double flops = 2 * product.batch;
+static void set_shape(const podsim_hlo_product *product, podsim_compute *work) {
+    if (product->flops == 0) return;
+    const double sides[] = {product->m, product->n, product->k};
+    double batch = product->batch * product->real_products, flops = 2 * batch;
     for (size_t i = 0; i < PODSIM_COUNT_OF(sides); i++) {
         work->product[i] = (int64_t)fmin(fmax(sides[i], 1), 0x1p62);
         flops *= (double)work->product[i];
     }
-    work->batch = (int64_t)fmin(product.batch, 0x1p62);
-    work->flops = fmax(product.flops - flops, 0);
-    work->is_ragged = product.is_ragged;
-}
-
-static podsim_hlo_product shape_of(const podsim_hlo_graph *graph, int32_t product) {
-    return graph->program->products
-        .items[podsim_hlo_detail(graph->program, graph->products.items[product].instruction)];
+    work->batch = (int64_t)fmin(batch, 0x1p62);
+    work->flops = fmax(product->flops * product->real_products - flops, 0);
+    work->is_ragged = product->is_ragged;
 }
 
 podsim_hlo_nodes podsim_hlo_add_kernel(const podsim_hlo_graph *graph, const podsim_hlo_task *task,
@@ -61,8 +53,10 @@ podsim_hlo_nodes podsim_hlo_add_kernel(const podsim_hlo_graph *graph, const pods
     for (int32_t i = task->last_product; i != PODSIM_HLO_NONE;
          i = graph->products.items[i].previous) {
         podsim_step_node node = {.compute = rest};
-        set_types(module, &graph->products.items[i], &node.compute);
-        set_shape(shape_of(graph, i), &node.compute);
+        const podsim_hlo_instruction *op = graph->products.items[i].instruction;
+        const podsim_hlo_product *product = podsim_hlo_product_of(graph->program, op);
+        set_types(product, podsim_hlo_get(module, op, PODSIM_HLO_operand_precision), &node.compute);
+        set_shape(product, &node.compute);
         int32_t id = podsim_step_add(step, &node, name.text);
         podsim_step_depend(step, id, nodes.last);
         nodes.last = id;

@@ -94,9 +94,13 @@ int32_t podsim_hlo_fused_task(podsim_hlo_graph *graph, int32_t task) {
     return task;
 }
 
+int32_t podsim_hlo_maker_of(podsim_hlo_builder *b, const podsim_hlo_value *value) {
+    return podsim_hlo_fused_task(b->graph, b->graph->values.items[value->source].maker);
+}
+
 void podsim_hlo_add_read(podsim_hlo_builder *b, int32_t task, const podsim_hlo_value *value,
                          double part) {
-    int32_t maker = podsim_hlo_fused_task(b->graph, b->graph->values.items[value->source].maker);
+    int32_t maker = podsim_hlo_maker_of(b, value);
     if (maker == task || value->source == 0) return;
     if (maker != PODSIM_HLO_NONE) b->graph->tasks.items[maker].has_readers = true;
     *PUSH(b->graph->reads) = (podsim_hlo_read_edge){task, value->source, value->read_bytes * part};

@@ -68,6 +68,8 @@ void podsim_hlo_add_read(podsim_hlo_builder *b, int32_t task, const podsim_hlo_v
                          double part);
 /* The kernel that a task has been fused into, or else itself. Accepts PODSIM_HLO_NONE. */
 int32_t podsim_hlo_fused_task(podsim_hlo_graph *graph, int32_t task);
+/* That task for the maker of a value, or of the source of a view. */
+int32_t podsim_hlo_maker_of(podsim_hlo_builder *b, const podsim_hlo_value *value);
 /* Whether a setting's pattern fits an instruction's name, its name in JAX or its target. */
 bool podsim_hlo_matches(const podsim_hlo_builder *b, podsim_hlo_op op, const char *pattern);
 

@@ -13,22 +13,13 @@ static podsim_hlo_task *task_at(const podsim_hlo_builder *b, int32_t id) {
     return &b->graph->tasks.items[id];
 }
 
-static int32_t maker_of(podsim_hlo_builder *b, const podsim_hlo_value *value) {
-    return podsim_hlo_fused_task(b->graph, b->graph->values.items[value->source].maker);
-}
-
 void podsim_hlo_fuse(podsim_hlo_builder *b, int32_t earlier, int32_t later) {
     podsim_hlo_task *from = task_at(b, earlier), *into = task_at(b, later);
     from->fused_into = later;
-    into->has_reduction |= from->has_reduction;
     into->gathered_rows += from->gathered_rows;
     if (from->last_product == PODSIM_HLO_NONE) return;
     into->last_product = from->last_product;
     into->instruction = from->instruction;
-}
-
-static bool is_product(podsim_hlo_op op) {
-    return op->opcode.kind == PODSIM_HLO_DOT || op->opcode.kind == PODSIM_HLO_CONVOLUTION;
 }
 
 /* Whether an instruction can take each element of this input as it is made. */
@@ -49,14 +40,15 @@ static bool can_fuse(podsim_hlo_builder *b, podsim_hlo_op op, podsim_hlo_values 
     if (kernel == PODSIM_HLO_NONE || !task_at(b, kernel)->is_fusible || inputs.count > MOST_INPUTS)
         return false;
     for (int32_t i = 0; i < inputs.count; i++)
-        if (maker_of(b, podsim_hlo_value_at(b, inputs, i)) == kernel && !streams(b, op, inputs, i))
+        if (podsim_hlo_maker_of(b, podsim_hlo_value_at(b, inputs, i)) == kernel &&
+            !streams(b, op, inputs, i))
             return false;
     return true;
 }
 
 static bool can_absorb(podsim_hlo_builder *b, podsim_hlo_op op, int32_t earlier, int32_t kernel) {
     const podsim_hlo_task *task = task_at(b, earlier);
-    if (task->has_readers || is_product(op)) return false;
+    if (task->has_readers || podsim_hlo_is_product(op)) return false;
     return task->last_product == PODSIM_HLO_NONE ||
            (task_at(b, kernel)->last_product == PODSIM_HLO_NONE &&
             kernel - earlier <= PRODUCT_REACH);
@@ -68,15 +60,15 @@ static int32_t choose_kernel(podsim_hlo_builder *b, podsim_hlo_op op, podsim_hlo
     if (b->fusion != PODSIM_HLO_NONE) return b->fusion;
     int32_t kernel = PODSIM_HLO_NONE;
     for (int32_t i = 0; i < inputs.count; i++) {
-        int32_t maker = maker_of(b, podsim_hlo_value_at(b, inputs, i));
+        int32_t maker = podsim_hlo_maker_of(b, podsim_hlo_value_at(b, inputs, i));
         kernel = PODSIM_MAX(kernel, maker);
     }
-    if (is_product(op) || !can_fuse(b, op, inputs, kernel)) {
+    if (podsim_hlo_is_product(op) || !can_fuse(b, op, inputs, kernel)) {
         kernel = podsim_hlo_add_task(b, PODSIM_HLO_TASK_KERNEL, op);
         task_at(b, kernel)->is_fusible = true;
     }
     for (int32_t i = 0; i < inputs.count; i++) {
-        int32_t earlier = maker_of(b, podsim_hlo_value_at(b, inputs, i));
+        int32_t earlier = podsim_hlo_maker_of(b, podsim_hlo_value_at(b, inputs, i));
         if (earlier != kernel && can_fuse(b, op, inputs, earlier) &&
             can_absorb(b, op, earlier, kernel))
             podsim_hlo_fuse(b, earlier, kernel);
@@ -165,7 +157,7 @@ static double indexed_rows(const podsim_hlo_builder *b, podsim_hlo_op op, int32_
     double axis = array->rank;
     podsim_hlo_number(podsim_hlo_get(b->module, op, PODSIM_HLO_index_vector_dim), &axis);
     if (axis < 0 || axis >= array->rank || array->elements == 0) return array->elements;
-    return array->elements / (double)b->module->integers.items[array->first_dim + (int)axis];
+    return array->elements / (double)podsim_hlo_dim(b->module, array, (int)axis);
 }
 
 /* HBM is written in whole tiles, so one that an update covers in part is read and written back. */
@@ -178,8 +170,8 @@ static double tile_traffic(const podsim_hlo_builder *b, podsim_hlo_op op) {
                            *part = podsim_hlo_arrays(b->module, update);
     double padding = 1;
     for (int i = 0; i < 2 && whole->tile[i] && part->rank == whole->rank; i++) {
-        int64_t size = b->module->integers.items[part->first_dim + whole->tiled_dims[i]];
-        if (size > 0 && size < b->module->integers.items[whole->first_dim + whole->tiled_dims[i]])
+        int64_t size = podsim_hlo_dim(b->module, part, whole->tiled_dims[i]);
+        if (size > 0 && size < podsim_hlo_dim(b->module, whole, whole->tiled_dims[i]))
             padding *=
                 (double)(podsim_ceil_div(size, whole->tile[i]) * whole->tile[i]) / (double)size;
     }
@@ -195,7 +187,7 @@ static void update_in_place(podsim_hlo_builder *b, podsim_hlo_op op, int32_t ker
         const podsim_hlo_value *old = podsim_hlo_value_at(b, inputs, i);
         double bytes = tile_traffic(b, op) *
                        podsim_hlo_bytes(&podsim_hlo_value_at(b, inputs, first_update + i)->array);
-        bool is_local = maker_of(b, old) == kernel;
+        bool is_local = podsim_hlo_maker_of(b, old) == kernel;
         if (podsim_hlo_id_of(b, result) == 0) continue;
         result->reuses = is_local ? old->reuses : old->source;
         result->written_bytes =
@@ -206,16 +198,9 @@ static void update_in_place(podsim_hlo_builder *b, podsim_hlo_op op, int32_t ker
 static void add_product(podsim_hlo_builder *b, podsim_hlo_op op, int32_t kernel) {
     podsim_hlo_graph *graph = b->graph;
     podsim_hlo_task *task = task_at(b, kernel);
-    const podsim_hlo_array *left =
-                               podsim_hlo_arrays(b->module, podsim_hlo_operand(b->module, op, 0)),
-                           *right =
-                               podsim_hlo_arrays(b->module, podsim_hlo_operand(b->module, op, 1));
-    PODSIM_APPEND(&graph->products,
-                  (podsim_hlo_kernel_product){op, left->bits > right->bits ? *left : *right,
-                                              task->last_product});
+    PODSIM_APPEND(&graph->products, (podsim_hlo_kernel_product){op, task->last_product});
     task->last_product = (int32_t)graph->products.count - 1;
-    graph->matmul_flops +=
-        b->runs * b->program->products.items[podsim_hlo_detail(b->program, op)].flops;
+    graph->matmul_flops += b->runs * podsim_hlo_product_of(b->program, op)->flops;
 }
 
 /* The part of an input that an instruction reads. */
@@ -257,7 +242,6 @@ podsim_hlo_values podsim_hlo_lower_compute(podsim_hlo_builder *b, podsim_hlo_op 
     if (is_update) update_in_place(b, op, kernel, inputs, results);
     if (kind == PODSIM_HLO_GATHER || kind == PODSIM_HLO_SCATTER)
         task_at(b, kernel)->gathered_rows += indexed_rows(b, op, op->operand_count / 2);
-    if (is_product(op)) add_product(b, op, kernel);
-    task_at(b, kernel)->has_reduction |= kind == PODSIM_HLO_REDUCE;
+    if (podsim_hlo_is_product(op)) add_product(b, op, kernel);
     return results;
 }

@@ -1,5 +1,5 @@
 /* A program as the tasks that one device runs, with calls expanded, tuples dissolved and
- * element-wise work fused. It is the step graph before there is a pod. */
+ * element-wise work fused. Nothing here is priced: sim/hlo/emit makes nodes of the tasks. */
 #pragma once
 
 #include <podsim/collective.h>
@@ -49,7 +49,7 @@ typedef struct {
     int32_t last_product; /* Of a kernel; PODSIM_HLO_NONE if it has none. */
     double flops, seconds, gathered_rows;
     bool has_traffic; /* In any memory, beyond a few scalars. */
-    bool is_fusible, has_readers, has_reduction;
+    bool is_fusible, has_readers;
     bool has_given_bytes;
 
     podsim_collective_op op;
@@ -75,13 +75,12 @@ typedef struct {
 
 typedef struct {
     const podsim_hlo_instruction *instruction;
-    podsim_hlo_array operand; /* The wider of the two. */
-    int32_t previous;         /* In the same kernel. */
+    int32_t previous; /* In the same kernel. */
 } podsim_hlo_kernel_product;
 
 /* One array of a loop's state: as a trip gets it, and as the trip leaves it. */
 typedef struct {
-    int32_t loop, before, after;
+    int32_t before, after;
 } podsim_hlo_carry;
 
 /* Where the cost of an instruction that does not show its work came from. */

@@ -29,8 +29,7 @@ static podsim_hlo_values end_loop(podsim_hlo_builder *b, podsim_hlo_op op, podsi
     b->graph->tasks.items[loop].end = end;
     podsim_hlo_values results = podsim_hlo_add_results(b, op, loop);
     for (int32_t i = 0; i < results.count; i++) {
-        podsim_hlo_carry carry = {loop, b->ids.items[before.first + i],
-                                  b->ids.items[after.first + i]};
+        podsim_hlo_carry carry = {b->ids.items[before.first + i], b->ids.items[after.first + i]};
         podsim_hlo_value *state = podsim_hlo_value_at(b, before, i),
                          *result = podsim_hlo_value_at(b, results, i);
         state->is_steady = carry.before == carry.after ||

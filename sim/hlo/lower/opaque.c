@@ -15,7 +15,7 @@ static void add_size(const podsim_hlo_builder *b, podsim_hlo_op op, double *elem
         *elements += array->elements;
         /* A vector's length is no sign of reuse: it may be scratch space. */
         for (int dim = 0; array->rank > 1 && dim < array->rank; dim++)
-            *longest = fmax(*longest, (double)b->module->integers.items[array->first_dim + dim]);
+            *longest = fmax(*longest, (double)podsim_hlo_dim(b->module, array, dim));
     }
 }
 

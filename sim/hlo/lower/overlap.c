@@ -82,9 +82,8 @@ static void spread_backward(podsim_hlo_graph *graph) {
 podsim_status podsim_hlo_find_overlap(podsim_hlo_graph *graph, podsim_error *err) {
     podsim_hlo_task *tasks = graph->tasks.items;
     find_early(graph);
-    for (int32_t id = 0; id < graph->tasks.count; id++) {
+    for (int32_t id = 0; id < graph->tasks.count; id++)
         tasks[id].is_late = is_light(&tasks[id]) && is_pipelined(graph, &tasks[id]);
-    }
     PODSIM_TRY(keep_carried(graph, err));
     spread_backward(graph);
     for (int32_t id = 0; id < graph->tasks.count; id++) {

@@ -14,6 +14,12 @@ static double operand_bytes(const podsim_hlo_builder *b, podsim_hlo_op op, int32
     return index < op->operand_count ? bytes_of(b, podsim_hlo_operand(b->module, op, index)) : 0;
 }
 
+static double all_operand_bytes(const podsim_hlo_builder *b, podsim_hlo_op op) {
+    double bytes = 0;
+    for (int32_t i = 0; i < op->operand_count; i++) bytes += operand_bytes(b, op, i);
+    return bytes;
+}
+
 /* Within a fusion, a transfer runs beside the fusion's work, unless it sends what that has made. */
 static podsim_hlo_task *add_transfer(podsim_hlo_builder *b, podsim_hlo_task_kind kind,
                                      podsim_hlo_op op, podsim_hlo_values inputs, double bytes) {
@@ -53,8 +59,7 @@ static podsim_status lower_sum(podsim_hlo_builder *b, podsim_hlo_op op, podsim_h
     bool *is_scattered = malloc((size_t)count + 1);
     if (!is_scattered) return PODSIM_OUT_OF_MEMORY(b->err);
     podsim_hlo_find_scattered(b->module, op, size, is_scattered);
-    double scattered = 0, whole = 0;
-    for (int32_t i = 0; i < op->operand_count; i++) whole += operand_bytes(b, op, i);
+    double scattered = 0, whole = all_operand_bytes(b, op);
     for (int32_t i = 0; i < count; i++)
         scattered += is_scattered[i] ? podsim_hlo_bytes(&arrays[i]) : 0;
     int32_t tasks[2] = {PODSIM_HLO_NONE, PODSIM_HLO_NONE};
@@ -113,10 +118,8 @@ podsim_status podsim_hlo_lower_collective(podsim_hlo_builder *b, podsim_hlo_op o
         PODSIM_TRY(lower_sum(b, op, inputs, groups, out));
     } else {
         /* A ragged all-to-all's other operands are its output and its offsets. */
-        bool is_ragged = what == PODSIM_ALL_TO_ALL && *op->word.at == 'r';
-        double bytes = 0;
-        for (int32_t i = 0; i < (is_ragged ? 1 : op->operand_count); i++)
-            bytes += operand_bytes(b, op, i);
+        double bytes =
+            podsim_hlo_is_ragged(op) ? operand_bytes(b, op, 0) : all_operand_bytes(b, op);
         *out = podsim_hlo_add_results(b, op, add_collective(b, op, inputs, what, groups, bytes));
     }
     bool has_maker = podsim_hlo_value_at(b, *out, 0)->maker != PODSIM_HLO_NONE;

@@ -1,4 +1,4 @@
-/* The end of every message about a file that is the wrong stage of a JAX program. */
+/* The end of every message about a file that holds a JAX program in the wrong form. */
 #pragma once
 
 #define PODSIM_HLO_RECIPE                                                                          \

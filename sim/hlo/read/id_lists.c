@@ -12,12 +12,6 @@ typedef struct {
     int64_t sizes[PODSIM_HLO_MAX_RANK], strides[PODSIM_HLO_MAX_RANK];
 } strided_axes;
 
-static int64_t product_of(const int64_t *sizes, int count) {
-    int64_t product = 1;
-    for (int i = 0; i < count; i++) product = podsim_size_mul(product, sizes[i]);
-    return product;
-}
-
 /* Of item `index`, when the last axis varies fastest. */
 static int64_t offset_of(const strided_axes *axes, int64_t index) {
     int64_t offset = 0;
@@ -71,7 +65,7 @@ static podsim_status scan_iota(podsim_hlo_scanner *s, podsim_hlo_id_lists *out) 
     int64_t dims[PODSIM_HLO_MAX_RANK], order[PODSIM_HLO_MAX_RANK];
     int rank;
     PODSIM_TRY(podsim_hlo_scan_integers(s, "[]", PODSIM_HLO_MAX_DEVICES, dims, &rank));
-    int64_t total = product_of(dims, rank);
+    int64_t total = podsim_hlo_volume(dims, rank);
     PODSIM_TRY(check_devices(s, total));
     strided_axes axes = {.count = rank};
     for (int i = 0; i < rank; i++) order[i] = i;
@@ -82,7 +76,7 @@ static podsim_status scan_iota(podsim_hlo_scanner *s, podsim_hlo_id_lists *out) 
         int axis = (int)order[i];
         seen |= (uint64_t)1 << axis;
         axes.sizes[i] = dims[axis];
-        axes.strides[i] = product_of(dims + axis + 1, rank - axis - 1);
+        axes.strides[i] = podsim_hlo_volume(dims + axis + 1, rank - axis - 1);
     }
     PODSIM_TRY(check(s, axes.count == rank && __builtin_popcountll(seen) == rank,
                      "T(...) must list each dimension once"));
@@ -134,9 +128,7 @@ static podsim_status scan_varied_axis(podsim_hlo_scanner *s, const named_mesh *m
                                       strided_axes *varied) {
     podsim_hlo_text name = scan_axis_name(s);
     int axis = 0;
-    while (axis < mesh->rank && (mesh->names[axis].length != name.length ||
-                                 memcmp(mesh->names[axis].at, name.at, (size_t)name.length) != 0))
-        axis++;
+    while (axis < mesh->rank && !podsim_hlo_are_equal(mesh->names[axis], name)) axis++;
     PODSIM_TRY(check(s, axis < mesh->rank && varied->count < PODSIM_HLO_MAX_RANK,
                      "the groups name an axis that their mesh lacks"));
     int64_t whole = mesh->sizes[axis], before = 1, size = whole;
@@ -148,7 +140,7 @@ static podsim_status scan_varied_axis(podsim_hlo_scanner *s, const named_mesh *m
     }
     varied->sizes[varied->count] = size;
     varied->strides[varied->count++] =
-        product_of(mesh->sizes + axis, mesh->rank - axis) / (before * size);
+        podsim_hlo_volume(mesh->sizes + axis, mesh->rank - axis) / (before * size);
     return PODSIM_OK;
 }
 
@@ -164,7 +156,7 @@ static podsim_status scan_mesh_groups(podsim_hlo_scanner *s, podsim_hlo_id_lists
     named_mesh mesh = {0};
     strided_axes varied = {0};
     PODSIM_TRY(scan_mesh_axes(s, &mesh));
-    int64_t total = product_of(mesh.sizes, mesh.rank);
+    int64_t total = podsim_hlo_volume(mesh.sizes, mesh.rank);
     PODSIM_TRY(check_devices(s, total));
     if (podsim_hlo_accept_text(s, ", device_ids=(")) {
         PODSIM_TRY(podsim_hlo_peek(s) == '[' ? scan_iota(s, devices) : scan_ids(s, devices));
@@ -177,7 +169,7 @@ static podsim_status scan_mesh_groups(podsim_hlo_scanner *s, podsim_hlo_id_lists
         while (podsim_hlo_accept(s, ','));
     PODSIM_TRY(podsim_hlo_expect(s, '}'));
 
-    int64_t size = product_of(varied.sizes, varied.count);
+    int64_t size = podsim_hlo_volume(varied.sizes, varied.count);
     for (int64_t first = 0; first < total; first++) {
         if (!starts_group(&varied, first)) continue;
         PODSIM_TRY(
@@ -195,7 +187,6 @@ static podsim_status scan_mesh_groups(podsim_hlo_scanner *s, podsim_hlo_id_lists
 podsim_status podsim_hlo_id_lists_parse(const podsim_hlo_module *module, podsim_hlo_text text,
                                         podsim_hlo_id_lists *out, podsim_error *err) {
     *out = (podsim_hlo_id_lists){0};
-    if (!text.at) return PODSIM_OK;
     podsim_hlo_scanner s = {module, text.at, err};
     podsim_hlo_id_lists devices = {0};
     podsim_status status = podsim_hlo_accept_text(&s, "mesh") ? scan_mesh_groups(&s, &devices, out)

@@ -9,7 +9,7 @@ typedef struct {
     PODSIM_LIST(int32_t) sizes; /* Of each list, in turn. */
 } podsim_hlo_id_lists;
 
-/* `text` may be absent. Release *out whatever this returns. */
+/* Release *out whatever this returns. */
 podsim_status podsim_hlo_id_lists_parse(const podsim_hlo_module *module, podsim_hlo_text text,
                                         podsim_hlo_id_lists *out, podsim_error *err);
 void podsim_hlo_id_lists_release(podsim_hlo_id_lists *lists);

@@ -68,6 +68,13 @@ podsim_hlo_text podsim_hlo_field(podsim_hlo_text attribute, const char *key) {
     return (podsim_hlo_text){0};
 }
 
+podsim_hlo_text podsim_hlo_frontend_field(const podsim_hlo_module *module,
+                                          const podsim_hlo_instruction *instruction,
+                                          const char *key) {
+    return podsim_hlo_field(podsim_hlo_get(module, instruction, PODSIM_HLO_frontend_attributes),
+                            key);
+}
+
 bool podsim_hlo_number(podsim_hlo_text text, double *value) {
     char digits[40], *end;
     if (!text.at || text.length == 0 || text.length >= (int32_t)sizeof digits) return false;
@@ -78,8 +85,7 @@ bool podsim_hlo_number(podsim_hlo_text text, double *value) {
 }
 
 bool podsim_hlo_is(podsim_hlo_text text, const char *word) {
-    return text.at && strlen(word) == (size_t)text.length &&
-           memcmp(text.at, word, (size_t)text.length) == 0;
+    return text.at && podsim_hlo_are_equal(text, (podsim_hlo_text){word, (int32_t)strlen(word)});
 }
 
 bool podsim_hlo_contains(podsim_hlo_text text, const char *word) {

@@ -29,6 +29,10 @@ typedef struct {
 /* For "%.*s", cut to a length that suits a message. */
 #define PODSIM_HLO_SHOW(text) ((text).length < 100 ? (int)(text).length : 100), (text).at
 
+static inline bool podsim_hlo_are_equal(podsim_hlo_text a, podsim_hlo_text b) {
+    return a.length == b.length && memcmp(a.at, b.at, (size_t)a.length) == 0;
+}
+
 typedef enum { PODSIM_HLO_IN_HBM, PODSIM_HLO_ON_CHIP, PODSIM_HLO_ON_HOST } podsim_hlo_space;
 
 typedef struct {
@@ -38,8 +42,9 @@ typedef struct {
     uint16_t tile[2];      /* Its sides along the two most minor dimensions; 0 without a tile. */
     uint8_t tiled_dims[2]; /* Those dimensions. */
     uint8_t rank, bits;
-    uint8_t space;    /* A podsim_hlo_space. */
-    bool is_floating; /* Or complex. */
+    uint8_t space; /* A podsim_hlo_space. */
+    bool is_floating;
+    bool is_complex; /* It is floating too, and its bits are those of both parts. */
 } podsim_hlo_array;
 
 /* An array or a tuple, as the flat list of its arrays. */
@@ -130,6 +135,10 @@ podsim_hlo_text podsim_hlo_get(const podsim_hlo_module *module,
                                const podsim_hlo_instruction *instruction, podsim_hlo_key key);
 /* What follows a key inside an attribute, be that HLO, JSON or quoted JSON, without its quotes. */
 podsim_hlo_text podsim_hlo_field(podsim_hlo_text attribute, const char *key);
+/* A field of its frontend_attributes. */
+podsim_hlo_text podsim_hlo_frontend_field(const podsim_hlo_module *module,
+                                          const podsim_hlo_instruction *instruction,
+                                          const char *key);
 /* Whether the text is one number, which *value then is. */
 bool podsim_hlo_number(podsim_hlo_text text, double *value);
 bool podsim_hlo_is(podsim_hlo_text text, const char *word);
@@ -155,10 +164,20 @@ static inline const podsim_hlo_instruction *podsim_hlo_root(const podsim_hlo_mod
     return &module->instructions.items[module->computations.items[computation].root];
 }
 
+/* Whether it is a ragged-dot or a ragged-all-to-all. */
+static inline bool podsim_hlo_is_ragged(const podsim_hlo_instruction *instruction) {
+    return podsim_hlo_contains(instruction->word, "ragged-");
+}
+
 /* The arrays of an instruction's result. */
 static inline const podsim_hlo_array *podsim_hlo_arrays(const podsim_hlo_module *module,
                                                         const podsim_hlo_instruction *instruction) {
     return &module->arrays.items[instruction->shape.first_array];
+}
+
+static inline int64_t podsim_hlo_dim(const podsim_hlo_module *module, const podsim_hlo_array *array,
+                                     int64_t index) {
+    return module->integers.items[array->first_dim + index];
 }
 
 /* Without padding, as it travels. */

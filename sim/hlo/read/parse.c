@@ -17,9 +17,7 @@ static podsim_hlo_key find_key(podsim_hlo_text word) {
 #define ROW(name) {#name, sizeof #name - 1},
     static const podsim_hlo_text keys[] = {PODSIM_HLO_ATTRIBUTES(ROW)};
     int key = 0;
-    while (key < PODSIM_HLO_KEYS && (keys[key].length != word.length ||
-                                     memcmp(keys[key].at, word.at, (size_t)word.length) != 0))
-        key++;
+    while (key < PODSIM_HLO_KEYS && !podsim_hlo_are_equal(keys[key], word)) key++;
     return (podsim_hlo_key)key;
 }
 
@@ -190,11 +188,8 @@ static podsim_status parse_instruction(parser *p, podsim_hlo_computation *comput
 
 static podsim_status skip_signature(parser *p) {
     podsim_hlo_scanner *s = &p->s;
-    podsim_hlo_text ignored;
     if (!podsim_hlo_accept(s, '(')) return PODSIM_OK;
-    do PODSIM_TRY(podsim_hlo_scan_value(s, &ignored));
-    while (podsim_hlo_accept(s, ','));
-    PODSIM_TRY(podsim_hlo_expect(s, ')'));
+    PODSIM_TRY(podsim_hlo_skip_arguments(s));
     return podsim_hlo_accept_text(s, "->") ? skip_shape(p) : PODSIM_HLO_EXPECTED(s, "'->'");
 }
 

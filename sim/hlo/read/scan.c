@@ -91,6 +91,12 @@ podsim_status podsim_hlo_scan_integers(podsim_hlo_scanner *s, const char *bracke
     return podsim_hlo_expect(s, brackets[1]);
 }
 
+int64_t podsim_hlo_volume(const int64_t *sizes, int count) {
+    int64_t product = 1;
+    for (int i = 0; i < count; i++) product = podsim_size_mul(product, sizes[i]);
+    return product;
+}
+
 /* Returns the closing quote, or the NUL. */
 static const char *end_of_string(const char *at) {
     while (*(at += strcspn(at, "\"\\")) == '\\') at += at[1] ? 2 : 1;
@@ -118,4 +124,11 @@ podsim_status podsim_hlo_scan_value(podsim_hlo_scanner *s, podsim_hlo_text *valu
     while (at > start && (at[-1] == ' ' || at[-1] == '\r' || at[-1] == '\t')) at--;
     *value = (podsim_hlo_text){start, (int32_t)(at - start)};
     return PODSIM_OK;
+}
+
+podsim_status podsim_hlo_skip_arguments(podsim_hlo_scanner *s) {
+    podsim_hlo_text ignored;
+    do PODSIM_TRY(podsim_hlo_scan_value(s, &ignored));
+    while (podsim_hlo_accept(s, ','));
+    return podsim_hlo_expect(s, ')');
 }

@@ -45,9 +45,13 @@ podsim_status podsim_hlo_scan_integer(podsim_hlo_scanner *s, int64_t low, int64_
 /* Up to PODSIM_HLO_MAX_RANK integers from 0 to `high`, in brackets such as "[]". */
 podsim_status podsim_hlo_scan_integers(podsim_hlo_scanner *s, const char *brackets, int64_t high,
                                        int64_t *values, int *count);
+/* The product of such integers, which sticks at INT64_MAX. */
+int64_t podsim_hlo_volume(const int64_t *sizes, int count);
 /* Any text, up to a comma, a line's end or a closing bracket that is outside brackets and strings.
  */
 podsim_status podsim_hlo_scan_value(podsim_hlo_scanner *s, podsim_hlo_text *value);
+/* Passes over values with commas between them, and the ')' that ends them. */
+podsim_status podsim_hlo_skip_arguments(podsim_hlo_scanner *s);
 /* Adds a shape's arrays to `module`, which is the scanner's. */
 podsim_status podsim_hlo_scan_shape(podsim_hlo_scanner *s, podsim_hlo_module *module,
                                     podsim_hlo_shape *shape);

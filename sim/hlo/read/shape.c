@@ -28,7 +28,8 @@ static podsim_status scan_type(podsim_hlo_scanner *s, podsim_hlo_array *array) {
         return PODSIM_HLO_EXPECTED(s, "a shape such as f32[8,128]");
     }
     array->bits = (uint8_t)bits;
-    array->is_floating = *type.at == 'f' || *type.at == 'b' || *type.at == 'c';
+    array->is_complex = *type.at == 'c';
+    array->is_floating = *type.at == 'f' || *type.at == 'b' || array->is_complex;
     return PODSIM_OK;
 }
 
@@ -38,10 +39,7 @@ static podsim_status scan_layout_items(podsim_hlo_scanner *s, layout *l) {
         int64_t *number = letter == 'E' ? &l->element_bits : letter == 'S' ? &l->space : NULL;
         s->at++;
         if (letter == '(') {
-            podsim_hlo_text ignored;
-            do PODSIM_TRY(podsim_hlo_scan_value(s, &ignored));
-            while (podsim_hlo_accept(s, ','));
-            PODSIM_TRY(podsim_hlo_expect(s, ')'));
+            PODSIM_TRY(podsim_hlo_skip_arguments(s));
         } else if (letter == 'T' && s->at[0] == '(' && s->at[1] != '*') {
             PODSIM_TRY(podsim_hlo_scan_integers(s, "()", INT32_MAX, l->tile, &l->tile_count));
         } else if (number && podsim_hlo_accept(s, '(')) {

@@ -6,8 +6,7 @@
 static podsim_hlo_slot *probe(const podsim_hlo_table *table, podsim_hlo_text key) {
     for (size_t i = XXH3_64bits(key.at, (size_t)key.length);; i++) {
         podsim_hlo_slot *slot = &table->slots[i & (table->capacity - 1)];
-        if (!slot->at ||
-            (slot->length == key.length && memcmp(slot->at, key.at, (size_t)key.length) == 0))
+        if (!slot->at || podsim_hlo_are_equal((podsim_hlo_text){slot->at, slot->length}, key))
             return slot;
     }
 }
