@@ -1,6 +1,7 @@
-/* The step of a page: `entries`, their `bars`, and the exposed time of each kind of transfer. */
-#include "sim/report/bars.h"
+/* The step of a page: `entries`, their `lanes` of bars, and the exposed time of each kind of
+ * transfer. */
 #include "sim/report/content.h"
+#include "sim/report/lanes.h"
 #include "sim/timing/record.h"
 
 enum { MOST_ENTRIES = 3000 };
@@ -54,14 +55,26 @@ static json_t *entries_json(const podsim_entries *entries, double least_seconds)
     return listed;
 }
 
-/* [entry, start, end, stage, lane] for each. */
-static json_t *bars_json(const podsim_bars *bars) {
+/* Each is {name, bars}. A bar is [entry, start, end], and in a pipeline also has its first and its
+ * last microbatch. */
+static json_t *lanes_json(const podsim_lanes *lanes) {
     json_t *list = json_array();
-    for (const podsim_bar *bar = bars->items; bar < bars->items + bars->count; bar++)
-        json_array_append_new(list, json_pack("[IooIi]", (json_int_t)bar->entry,
-                                              podsim_json_number(bar->start_seconds),
-                                              podsim_json_number(bar->end_seconds),
-                                              (json_int_t)bar->stage, bar->lane));
+    for (int64_t i = 0; i < lanes->names.count; i++)
+        json_array_append_new(
+            list,
+            json_pack("{so s[]}", "name", podsim_json_text(lanes->names.items[i].text), "bars"));
+    for (int64_t i = 0; i < lanes->bars.count; i++) {
+        const podsim_bar *bar = &lanes->bars.items[i];
+        json_t *own =
+            json_pack("[Ioo]", (json_int_t)bar->entry, podsim_json_number(bar->start_seconds),
+                      podsim_json_number(bar->end_seconds));
+        if (podsim_range_length(bar->microbatches) > 0) {
+            json_array_append_new(own, json_integer(bar->microbatches.begin));
+            json_array_append_new(own, json_integer(bar->microbatches.end - 1));
+        }
+        json_array_append_new(json_object_get(json_array_get(list, (size_t)bar->lane), "bars"),
+                              own);
+    }
     return list;
 }
 
@@ -80,20 +93,21 @@ podsim_status podsim_page_add_step(podsim_page_content *content, podsim_error *e
     podsim_status status = PODSIM_OK;
     podsim_result *result = &content->view->result;
     podsim_entries entries;
-    podsim_bars bars = {0};
+    podsim_lanes lanes = {0};
     double least_seconds;
     PODSIM_CHECK(podsim_entries_read(result->file, &result->arena, &entries, err));
     PODSIM_CHECK(find_cutoff(&entries, &least_seconds, err));
-    PODSIM_CHECK(podsim_bars_lay_out(&entries, least_seconds, &bars, err));
+    PODSIM_CHECK(podsim_lanes_lay_out(result->file, &entries, least_seconds, &lanes, err));
     json_t *object = content->object;
     json_object_set_new(object, "entry_count", json_integer(entries.count));
     json_object_set_new(object, "transfers", podsim_page_afford(content, transfers_json(&entries)));
     json_object_set_new(object, "entries",
                         podsim_page_afford(content, entries_json(&entries, least_seconds)));
-    json_object_set_new(object, "bars", podsim_page_afford(content, bars_json(&bars)));
+    json_object_set_new(object, "lanes", podsim_page_afford(content, lanes_json(&lanes)));
+    json_object_set_new(object, "lacks_pipeline_detail", json_boolean(lanes.lacks_pipeline_detail));
     status = add_model_figures(content, err);
 done:
     free(entries.items);
-    free(bars.items);
+    podsim_lanes_release(&lanes);
     return status;
 }

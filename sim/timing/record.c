@@ -2,6 +2,7 @@
 
 #include "sim/timing/format1.h"
 #include "sim/timing/limit.h"
+#include "sim/timing/microbatches.h"
 #include "topology/collective/groups.h"
 
 #define TOTAL(field) offsetof(podsim_step_totals, field)
@@ -173,6 +174,7 @@ static void write_entries(const podsim_timeline *timeline, podsim_h5_writer *wri
     podsim_error err;
     if (podsim_entries_list(timeline, &entries, &err)) podsim_h5_writer_out_of_memory(writer);
     write_columns(timeline_columns, &entries, writer);
+    podsim_microbatches_write(timeline, &entries, writer);
     int64_t collectives = 0;
     for (int64_t i = 0; i < entries.count; i++)
         if (entries.items[i].op) entries.items[collectives++] = entries.items[i];

@@ -81,6 +81,9 @@ def test_a_pipeline_shows_its_stages_bubble_memory_and_mfu(open_page, result):
     )
     names = page.texts("#timeline .names div")
     assert all(f"stage {stage} compute" in names for stage in range(4))
+    page.tab_to("#timeline svg")
+    lines = page.keys(*[Keys.DOWN] * names.index("stage 3 block"), *[Keys.LEFT] * 99)
+    assert (lines[0], lines[lines.index("microbatch") + 1]) == ("stage 3, layers forward", "0")
     assert "pipeline bubble" in [row[0] for row in page.rows("#time")]
     assert "activations" in [row[0] for row in page.rows("#memory")]
     assert "MFU" in page.texts(".tiles .note")

@@ -123,3 +123,63 @@ def test_no_span_overlaps_the_next_once_each_is_rounded_to_nanoseconds(podsim, c
     assert max(start + length for _, start, length in spans) == round(1e9 * step["step_seconds"])
     drawn = sum(length for _, _, length in spans)
     assert drawn == pytest.approx(1e9 * sum(entry["seconds"] for entry in step["timeline"]), 1e-3)
+
+
+def trace_by_thread(podsim, *source):
+    """The spans of each thread, by its name."""
+    podsim("predict", *source, "-o", "out.h5")
+    podsim("report", "out.h5", "--trace", "trace.json")
+    events = json.loads((podsim.folder / "trace.json").read_text())["traceEvents"]
+    return {
+        thread["args"]["name"]: sorted(
+            (event for event in events if event["ph"] == "X" and event["tid"] == thread["tid"]),
+            key=lambda event: event["ts"],
+        )
+        for thread in events
+        if thread["name"] == "thread_name"
+    }
+
+
+def write_pipeline(podsim, microbatches, entries):
+    workload = {"entries": [{"type": "pipeline", "repeat": microbatches, "entries": entries}]}
+    (podsim.folder / "a.yaml").write_text(json.dumps({"workload": workload}))
+    return "a.yaml", "--slice", "v5e-4", "--mesh", "stage=4"
+
+
+@pytest.mark.parametrize("microbatches", [5, 100])
+def test_microbatches_queue_up_before_a_slow_stage(podsim, microbatches):
+    costs = [1, 3, 1, 2]
+    work = [{"type": "compute", "stage": s, "duration": f"{ms}ms"} for s, ms in enumerate(costs)]
+    threads = trace_by_thread(podsim, *write_pipeline(podsim, microbatches, work))
+    arrivals = [0] * microbatches
+    for stage, cost in enumerate(costs):
+        free_at = 0
+        ends = [free_at := max(free_at, arrival) + cost for arrival in arrivals]
+        spans = threads[f"stage {stage} compute"]
+        assert [span["args"]["microbatch"] for span in spans] == list(range(microbatches))
+        assert [(span["ts"] + span["dur"]) / 1e3 for span in spans] == pytest.approx(ends)
+        arrivals = ends
+
+
+def test_a_stage_runs_one_block_at_a_time_and_after_the_stage_before(podsim):
+    threads = trace_by_thread(podsim, "llama3-8b", "--slice", "v5p-64", "--mesh", "stage=4,fsdp=8")
+    assert not [name for name in threads if re.search("(block|compute) [0-9]", name)]
+    passes = [
+        [span for span in threads[f"stage {stage} block"] if f"layers {way}" in span["name"]]
+        for way, stages in (("forward", range(4)), ("backward", reversed(range(4))))
+        for stage in stages
+    ]
+    for earlier, later in itertools.pairwise(passes):
+        assert len(later) > 1
+        assert all(a["ts"] + a["dur"] <= b["ts"] for a, b in zip(earlier, later, strict=True))
+
+
+def test_a_pipeline_of_a_billion_microbatches_has_a_page(podsim):
+    layers = {"type": "block", "entries": [{"type": "compute", "duration": "1ms"}] * 16}
+    podsim("predict", *write_pipeline(podsim, 10**9, [layers]), "-o", "out.h5")
+    podsim("report", "out.h5")
+    data = Page(podsim.folder / "out.html").data
+    assert data["lacks_pipeline_detail"]
+    assert [lane["name"] for lane in data["lanes"][1:]] == [f"stage {s} block" for s in range(4)]
+    *_, end, _, last = data["lanes"][-1]["bars"][-1]
+    assert (end, last) == (pytest.approx(data["step_seconds"]), 10**9 - 1)

@@ -6,10 +6,11 @@
 
 #include "topology/collective/groups.h"
 #include "topology/pod.h"
-#include "topology/step/spans.h"
 
 /* Far above any real step, and low enough that no sum of times overflows. */
 static const double MOST_SECONDS = 1e200;
+/* The most runs of microbatches to list, over all of a step's pipelines. */
+enum { MOST_MICROBATCH_RUNS = 1 << 15 };
 
 static podsim_status check_classes(const podsim_step *step, const podsim_pod *pod,
                                    podsim_error *err) {
@@ -41,14 +42,20 @@ static int32_t slowest_core(const podsim_pod *pod, podsim_core_class members) {
     return slowest;
 }
 
+static void find_class_speeds(const podsim_transfers *transfers, double *speeds) {
+    const podsim_pod *pod = transfers->pod;
+    for (int32_t id = 0; id < transfers->step->classes.count; id++)
+        speeds[id] = pod->cores[slowest_core(pod, transfers->step->classes.items[id])].speed;
+}
+
 /* Gives each span its runs, and the times of one run alone. */
-static podsim_status price_alone(podsim_schedule *schedule, podsim_error *err) {
-    const podsim_transfers *transfers = &schedule->transfers;
+static podsim_status price_alone(const podsim_transfers *transfers, podsim_span *spans,
+                                 podsim_error *err) {
     for (int32_t id = 0; id < transfers->step->vertices.count; id++) {
         const podsim_step_vertex *vertex = &transfers->step->vertices.items[id];
-        podsim_span *span = &schedule->spans[id];
+        podsim_span *span = &spans[id];
         span->runs = (double)vertex->node.repeat *
-                     (vertex->block == PODSIM_NO_NODE ? 1 : schedule->spans[vertex->block].runs);
+                     (vertex->block == PODSIM_NO_NODE ? 1 : spans[vertex->block].runs);
         if (vertex->node.kind == PODSIM_STEP_COMPUTE) {
             podsim_compute_time time =
                 podsim_compute_price(&transfers->pod->spec.chip, &vertex->node.compute);
@@ -56,8 +63,7 @@ static podsim_status price_alone(podsim_schedule *schedule, podsim_error *err) {
             span->bandwidth_seconds = time.hbm_seconds;
         }
         if (vertex->node.kind == PODSIM_STEP_STALL)
-            span->seconds =
-                vertex->node.stalled_part * schedule->spans[vertex->node.transfer].seconds;
+            span->seconds = vertex->node.stalled_part * spans[vertex->node.transfer].seconds;
         podsim_range phases = podsim_transfers_phases(transfers, id);
         for (int64_t i = phases.begin; i < phases.end; i++) {
             const podsim_transfer_phase *phase = &transfers->phases.items[i];
@@ -136,8 +142,7 @@ static podsim_status lay_out(podsim_schedule *schedule, podsim_arena *scratch, p
     podsim_span_layout slowed = full;
     time->slowest_core = slowest_core(pod, step->classes.items[PODSIM_ALL_CORES]);
     if (pod->cores[time->slowest_core].speed < 1) {
-        for (int32_t id = 0; id < step->classes.count; id++)
-            by_class[id] = pod->cores[slowest_core(pod, step->classes.items[id])].speed;
+        find_class_speeds(&schedule->transfers, by_class);
         slowed.class_speeds = by_class;
         slowed.spans = podsim_arena_copy(scratch, schedule->spans, count, sizeof *schedule->spans);
         if (!slowed.spans) return PODSIM_OUT_OF_MEMORY(err);
@@ -173,7 +178,7 @@ podsim_status podsim_schedule_create(podsim_planner *planner, const podsim_step 
     PODSIM_CHECK(schedule->spans ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err));
     PODSIM_CHECK(podsim_transfers_price(&schedule->transfers, planner, step, algorithm,
                                         schedule->spans, err));
-    PODSIM_CHECK(price_alone(schedule, err));
+    PODSIM_CHECK(price_alone(&schedule->transfers, schedule->spans, err));
     PODSIM_CHECK(lay_out(schedule, &scratch, err));
     *out = schedule;
 done:
@@ -205,4 +210,37 @@ void podsim_schedule_add_link_bytes(const podsim_schedule *schedule, int32_t nod
         for (int32_t i = 0; scale > 0 && i < transfers->pod->link_count; i++)
             link_bytes[i] += scale * unit_bytes[i];
     }
+}
+
+static int64_t count_pipelined_nodes(const podsim_step *step) {
+    const podsim_step_vertex *vertices = step->vertices.items;
+    int64_t count = 0;
+    for (int32_t id = 0; id < step->vertices.count; id++)
+        count +=
+            vertices[id].block != PODSIM_NO_NODE && vertices[vertices[id].block].node.is_pipelined;
+    return count;
+}
+
+podsim_status podsim_schedule_list_microbatches(const podsim_schedule *schedule,
+                                                podsim_microbatch_runs *runs, podsim_error *err) {
+    podsim_status status = PODSIM_OK;
+    podsim_arena scratch = {0};
+    const podsim_step *step = schedule->transfers.step;
+    int64_t nodes = count_pipelined_nodes(step);
+    *runs = (podsim_microbatch_runs){0};
+    if (nodes == 0) return PODSIM_OK;
+    double *speeds = PODSIM_NEW(&scratch, double, step->classes.count);
+    podsim_span_layout layout = {.transfers = &schedule->transfers,
+                                 .class_speeds = speeds,
+                                 .observed_class = schedule->time.core_class,
+                                 .spans = PODSIM_NEW(&scratch, podsim_span, step->vertices.count),
+                                 .most_microbatches = podsim_ceil_div(MOST_MICROBATCH_RUNS, nodes),
+                                 .microbatch_runs = runs};
+    PODSIM_CHECK(speeds && layout.spans ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err));
+    find_class_speeds(&schedule->transfers, speeds);
+    PODSIM_CHECK(price_alone(&schedule->transfers, layout.spans, err));
+    status = podsim_spans_lay_out(&layout, err);
+done:
+    podsim_arena_release(scratch);
+    return status;
 }

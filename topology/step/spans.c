@@ -103,6 +103,28 @@ static void spread_over_nodes(const walk *w, int32_t block, podsim_task_time tim
     }
 }
 
+static bool list_microbatches(walk *w, int32_t block, podsim_events events) {
+    const podsim_step_node *node = podsim_step_get_node(w->step, block);
+    podsim_microbatch_runs *list = w->layout->microbatch_runs;
+    if (!node->is_pipelined || events.task_count == 0) return true;
+    events.iterations = (int32_t)PODSIM_MIN(node->repeat, w->layout->most_microbatches);
+    events.runs =
+        calloc((size_t)events.iterations * (size_t)events.task_count, sizeof *events.runs);
+    bool played = events.runs && podsim_events_play(&events, &w->sharing);
+    double seconds = played ? events.runs[events.last_run].end_seconds : 0;
+    for (int32_t task = 0; played && seconds > 0 && task < events.task_count; task++)
+        for (int32_t i = 0; i < events.iterations; i++) {
+            const podsim_task_run *run = &events.runs[i * events.task_count + task];
+            const podsim_range share = podsim_share(node->repeat, events.iterations, i);
+            PODSIM_APPEND(list, (podsim_microbatch_run){events.tasks[task].node, share.begin,
+                                                        podsim_range_length(share),
+                                                        run->start_seconds / seconds,
+                                                        run->end_seconds / seconds});
+        }
+    free(events.runs);
+    return played && !list->failed;
+}
+
 /* Lays out the nodes of a block, or of the whole step, whose inner blocks are laid out already. */
 static bool lay_out_block(walk *w, int32_t block, podsim_block_time *time) {
     double runs =
@@ -116,6 +138,8 @@ static bool lay_out_block(walk *w, int32_t block, podsim_block_time *time) {
                                   .task_count = (int32_t)tasks.count,
                                   .observed_class = w->layout->observed_class};
     bool found = !tasks.failed && podsim_block_time_find(time, events, block, &w->sharing, &arena);
+    if (found && block != PODSIM_NO_NODE && w->layout->most_microbatches)
+        found = list_microbatches(w, block, events);
     for (int64_t i = 0; found && i < tasks.count; i++) {
         int32_t id = tasks.items[i].node;
         podsim_span *span = &w->layout->spans[id];

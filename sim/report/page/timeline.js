@@ -29,19 +29,33 @@ const entryFacts = (entry, stepSeconds) => [
   entry.waiting_seconds > 0 && ["waits", `${seconds(entry.waiting_seconds)} for a slow core`],
 ];
 
-/** Each lane is {name, bars}, and its bars are in order of time. */
-function lanesOf({ entries, bars }) {
-  const lanes = new Map();
-  for (const [index, start, end, stage, lane] of bars) {
-    const entry = entries[index];
-    if (holdsOthers(entry) && stage >= 0) continue;
-    const order = [stage, Object.keys(KIND_COLORS).indexOf(entry.kind), lane];
-    const name = `${stage >= 0 ? `stage ${stage} ` : ""}${entry.kind}${lane ? ` ${lane + 1}` : ""}`;
-    if (!lanes.has(name)) lanes.set(name, { name, order, bars: [] });
-    lanes.get(name).bars.push({ entry, start, end });
-  }
-  const compare = (a, b) => a.order.map((value, i) => value - b.order[i]).find(Boolean);
-  return [...lanes.values()].sort(compare);
+/** Each lane is {name, bars}, and its bars are in order of time. In a pipeline a bar has the
+ * `first` and the `last` of the microbatches that it stands for. */
+const lanesOf = ({ entries, lanes }) =>
+  lanes.map(({ name, bars }) => ({
+    name,
+    bars: bars.map(([i, start, end, first, last]) => ({
+      entry: entries[i],
+      start,
+      end,
+      first,
+      last,
+    })),
+  }));
+
+/** Such a bar has the colour and the number of its microbatch, to follow that from stage to stage. */
+const isMicrobatchBlock = ({ entry, first }) => holdsOthers(entry) && first !== undefined;
+const barColor = (bar) =>
+  isMicrobatchBlock(bar) ? kindColor(12 + (bar.first % 12)) : KIND_COLORS[bar.entry.kind];
+
+/** What fits into `room` letters. */
+function barLabel(bar, room) {
+  const { name, repeat } = bar.entry;
+  if (isMicrobatchBlock(bar)) return room >= `${bar.first}`.length ? `${bar.first}` : "";
+  const own = name.split(": ").at(-1); // The bar above names its block.
+  const letters = [...(holdsOthers(bar.entry) && repeat > 1 ? `${own} ×${count(repeat)}` : own)];
+  if (room <= 4) return "";
+  return letters.length <= room ? letters.join("") : `${letters.slice(0, room - 1).join("")}…`;
 }
 
 class Timeline {
@@ -91,15 +105,8 @@ class Timeline {
 
   #label(item) {
     const [x, y, width, height] = this.#box(item);
-    const { name, repeat } = item.bar.entry;
-    const own = name.split(": ").at(-1); // The bar above names its block.
-    const letters = [
-      ...(holdsOthers(item.bar.entry) && repeat > 1 ? `${own} ×${count(repeat)}` : own),
-    ];
-    const room = Math.floor((width - 8) / 6.4);
-    const text =
-      letters.length <= room ? letters.join("") : `${letters.slice(0, room - 1).join("")}…`;
-    return room > 4 && svg("text", { class: "on-bar", x: x + 5, y: y + height / 2 }, text);
+    const text = barLabel(item.bar, Math.floor((width - 4) / 6.6));
+    return text && svg("text", { class: "on-bar", x: x + 3, y: y + height / 2 }, text);
   }
 
   #nearest(row, time) {
@@ -128,10 +135,15 @@ class Timeline {
 
   #describe(item) {
     const [x, y, , height] = this.#box(item);
-    const { entry } = item.bar;
+    const { entry, start, first, last } = item.bar;
     const facts = [
       ...entryFacts(entry, this.stepSeconds),
-      ["first starts at", seconds(entry.start_seconds)],
+      ...(first === undefined
+        ? [["first starts at", seconds(entry.start_seconds)]]
+        : [
+            first === last ? ["microbatch", first] : ["microbatches", `${first} to ${last}`],
+            ["drawn from", seconds(start)],
+          ]),
     ];
     return { title: entry.name, facts, point: [x, y + height] };
   }
@@ -142,9 +154,9 @@ class Timeline {
     const shapes = new Shapes();
     for (const item of items) {
       const [x, y, width, height] = this.#box(item);
-      const { kind, waiting_seconds: waiting, seconds: all } = item.bar.entry;
+      const { waiting_seconds: waiting, seconds: all } = item.bar.entry;
       const busy = waiting > 0 ? width * (1 - waiting / all) : width;
-      shapes.add(KIND_COLORS[kind], rectangle(x, y, busy, height));
+      shapes.add(barColor(item.bar), rectangle(x, y, busy, height));
       if (waiting > 0) shapes.add("var(--waiting)", rectangle(x + busy, y, width - busy, height));
     }
     const bottom = this.lanes.length * this.pitch;
@@ -198,7 +210,7 @@ function entryTable(data, select) {
 /** `select` gets the entry that the reader chooses. */
 function timelineCard(data, select) {
   if (!data.step_seconds) return null;
-  if (!data.bars?.length || !data.entries)
+  if (!data.lanes?.length || !data.entries)
     return card("timeline", "One step", null, tooLarge("so many entries", "timeline"));
   const timeline = new Timeline(data, select);
   const zoom = html(
@@ -213,7 +225,10 @@ function timelineCard(data, select) {
     "Choose a collective to see its groups and its links on the pod below.",
     entries.some(({ kind, repeat }) => kind === "block" && repeat > 1) &&
       "A repeated block is drawn as one iteration, stretched over the time of them all.",
-    data.bubble_seconds > 0 && "Microbatches are spaced evenly from first to last. The gaps between them are the bubble.",
+    entries.some(({ kind }) => kind === "pipeline") &&
+      "In a pipeline each block has the number and the colour of its microbatch, and a stage's idle time is the bubble.",
+    data.lacks_pipeline_detail &&
+      "With so many microbatches, the entries in those blocks are in the table only.",
     entries.length < data.entry_count &&
       `These are the ${count(entries.length)} longest of ${count(data.entry_count)} entries.`,
   ];
