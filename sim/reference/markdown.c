@@ -86,18 +86,16 @@ static podsim_paragraph takers_of(const podsim_record_table *table, const podsim
 }
 
 static void print_rows(FILE *out, podsim_settings settings, const podsim_record_table *table) {
-    fputs("\n| Key | Values | Default | Meaning |\n|---|---|---|---|\n", out);
+    fputs("\n| Key, default and flag | Values | Meaning |\n|---|---|---|\n", out);
     for (const podsim_setting *row = settings.rows; row < settings.rows + settings.count; row++) {
-        podsim_paragraph meaning = takers_of(table, row);
+        podsim_paragraph key = {""}, meaning = takers_of(table, row);
+        PODSIM_APPEND_TEXT(key.text, "`%s%s%s`", row->key, row->initial ? ": " : "",
+                           row->initial ? row->initial : "");
+        if (row->is_required) PODSIM_APPEND_TEXT(key.text, ", required");
+        if (row->flag) PODSIM_APPEND_TEXT(key.text, ", `--%s`", row->flag);
         PODSIM_APPEND_TEXT(meaning.text, "%s", row->help);
-        if (row->flag) PODSIM_APPEND_TEXT(meaning.text, " Flag: `--%s`.", row->flag);
-        print_cell(out, row->key, true);
+        print_cell(out, key.text, false);
         print_cell(out, values_of(row).text, false);
-        print_cell(out,
-                   row->initial       ? row->initial
-                   : row->is_required ? "required"
-                                      : "",
-                   row->initial);
         print_cell(out, meaning.text, false);
         fputs("|\n", out);
     }
@@ -118,35 +116,18 @@ void podsim_reference_settings(FILE *out) {
 
 static void print_command(FILE *out, const podsim_command *command) {
     const podsim_flags flags = podsim_command_flags(command);
-    fprintf(out, "\n## %s\n\n`%s`\n", command->name, podsim_help_usage(command).text);
-    print_paragraph(out, command->description);
+    fprintf(out, "\n## %s\n\n%s: `%s`\n", command->name, command->summary,
+            podsim_help_usage(command).text);
     print_paragraph(out, podsim_help_subjects(command).text);
-    fprintf(out, "\n```text\n%s\n```\n", command->example);
-
-    podsim_paragraph shorthands = {""};
-    for (int i = 0; i < flags.count; i++) {
-        const podsim_flag *flag = &flags.items[i];
-        if (flag->setting)
-            PODSIM_APPEND_TEXT(
-                shorthands.text, "%s`--%s`",
-                *shorthands.text ? ", " : "Flags for [settings](settings.md): ", flag->option.name);
-        if (!flag->is_own) continue;
-        if (i == 0) fputs("\n| Option | Meaning |\n|---|---|\n", out);
-        print_cell(out, podsim_option_usage(&flag->option).text, true);
-        print_cell(out, podsim_help_flag(flag).text, false);
+    fputs("\n| Option | Meaning |\n|---|---|\n", out);
+    for (int i = 0; i < flags.count && flags.items[i].is_own; i++) {
+        print_cell(out, podsim_option_usage(&flags.items[i].option).text, true);
+        print_cell(out, podsim_help_flag(&flags.items[i]).text, false);
         fputs("|\n", out);
     }
-    if (*shorthands.text) PODSIM_APPEND_TEXT(shorthands.text, ".");
-    print_paragraph(out, shorthands.text);
 }
 
 void podsim_reference_commands(FILE *out) {
-    fputs("\n| Command | Does |\n|---|---|\n", out);
-    for (const podsim_command *const *command = podsim_commands; *command; command++) {
-        fprintf(out, "| [`%s`](#%s) ", (*command)->name, (*command)->name);
-        print_cell(out, (*command)->summary, false);
-        fputs("|\n", out);
-    }
     for (const podsim_command *const *command = podsim_commands; *command; command++)
         print_command(out, *command);
 }

@@ -8,17 +8,27 @@ from conftest import PROGRAM, ROOT
 from pages import BLOCK, PAGES, with_true_output, without_trained_figures
 
 
+def prose_of(page):
+    return BLOCK.sub("", page.read_text())
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", prose_of(page), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_commands_of_a_page_print_what_it_shows(page, tmp_path):
     printed = without_trained_figures(with_true_output(page, tmp_path))
     assert printed == without_trained_figures(page.read_text()), "run ./dev docs"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_of_a_page_lead_somewhere(page):
-    prose = BLOCK.sub("", page.read_text())
-    for target in re.findall(r"\]\((?!https?:)([^)#]+)[^)]*\)", re.sub(r"`[^`\n]*`", "", prose)):
-        assert (page.parent / target).exists()
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose_of(page)):
+        target = page.parent / name if name else page
+        assert target.exists()
+        assert not anchor or anchor in anchors_of(target), f"{name}#{anchor}"
 
 
 @pytest.mark.parametrize("name", ["settings", "commands"])

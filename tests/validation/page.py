@@ -113,17 +113,17 @@ class Predictor:
 
 
 def table(comparisons: list[Comparison]) -> str:
-    lines = [
-        "| Row | Grade | Published | podsim | Ratio | Remark |",
-        "|---|---|--:|--:|--:|---|",
-    ]
-    for c in comparisons:
-        name = f"[{c.row['id']}]({c.row['source']})"
-        ratio = "" if c.ratio is None else f"{c.ratio:.2f}"
-        lines.append(
-            f"| {name} | {c.grade} | {c.published} | {c.predicted} | {ratio} | {c.remark} |"
-        )
-    return "\n".join(lines)
+    """With the columns that any of the comparisons fills."""
+    columns = {
+        ("Row", "---"): [f"[{c.row['id']}]({c.row['source']})" for c in comparisons],
+        ("Grade", "---"): [c.grade for c in comparisons],
+        ("Published", "--:"): [c.published for c in comparisons],
+        ("podsim", "--:"): [c.predicted for c in comparisons],
+        ("Ratio", "--:"): ["" if c.ratio is None else f"{c.ratio:.2f}" for c in comparisons],
+        ("Remark", "---"): [c.remark for c in comparisons],
+    }
+    filled = [[*heading, *cells] for heading, cells in columns.items() if any(cells)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in zip(*filled, strict=True))
 
 
 def compare_all(program: Path) -> list[Comparison]:
