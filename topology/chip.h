@@ -18,7 +18,7 @@ podsim_status podsim_chip_check(const podsim_chip *chip, podsim_error *err);
 /* Whether this is the chip's name or alias, in any letter case. */
 bool podsim_chip_is_called(const podsim_chip *chip, const char *name);
 
-/* Whether all the figures that price a transfer are equal. */
+/* Whether all the figures that price a transfer within a slice are equal. */
 bool podsim_chips_have_same_links(const podsim_chip *a, const podsim_chip *b);
 
 /* Reads the shape at *cursor, such as "4 x 4 x 8", and moves past it. Omitted axes are 1. */

@@ -23,7 +23,21 @@ static inline int32_t podsim_extent_most(const int32_t extent[PODSIM_AXES]) {
     return PODSIM_MAX(extent[0], PODSIM_MAX(extent[1], extent[2]));
 }
 
-/* The coordinates of cell x + X * (y + Y * z) of a box. */
+/* How many blocks cover a box along each axis. */
+static inline void podsim_extent_cover(const int32_t extent[PODSIM_AXES],
+                                       const int32_t block[PODSIM_AXES],
+                                       int32_t counts[PODSIM_AXES]) {
+    for (int axis = 0; axis < PODSIM_AXES; axis++)
+        counts[axis] = (int32_t)podsim_ceil_div(extent[axis], block[axis]);
+}
+
+/* The cells of a box are numbered with x fastest. */
+static inline int32_t podsim_extent_cell(const int32_t extent[PODSIM_AXES],
+                                         const int32_t at[PODSIM_AXES]) {
+    return at[0] + extent[0] * (at[1] + extent[1] * at[2]);
+}
+
+/* The coordinates of a cell. */
 static inline void podsim_extent_split(const int32_t extent[PODSIM_AXES], int32_t cell,
                                        int32_t at[PODSIM_AXES]) {
     at[0] = cell % extent[0];

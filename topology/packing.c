@@ -16,6 +16,22 @@ podsim_status podsim_group_size_check(int32_t group_size, int32_t replicas, pods
                          group_size, replicas, podsim_plural(replicas), fewer);
 }
 
+int32_t podsim_ring_hops_add(podsim_ring_hops *hops, const podsim_pod *pod, podsim_router *router,
+                             const int32_t *chips, int32_t count) {
+    const int32_t slice = podsim_pod_slice_of_chip(pod, chips[0]);
+    int32_t length = 1;
+    for (; length < count && podsim_pod_slice_of_chip(pod, chips[length]) == slice; length++) {
+        const int32_t step = podsim_router_hops(router, chips[length - 1], chips[length]);
+        hops->most = PODSIM_MAX(hops->most, step);
+        hops->total += step;
+        hops->steps++;
+    }
+    const int32_t closing = podsim_router_hops(router, chips[length - 1], chips[0]);
+    hops->most_closing = PODSIM_MAX(hops->most_closing, closing);
+    hops->total_closing += closing;
+    return length;
+}
+
 int32_t podsim_widest_run(podsim_router *router, const int32_t *chips, int32_t count,
                           int32_t length) {
     int32_t widest = 0;
@@ -30,23 +46,19 @@ int32_t podsim_widest_run(podsim_router *router, const int32_t *chips, int32_t c
 static void measure(const podsim_assignment *assignment, podsim_router *router, int32_t *chips,
                     int32_t group_size, podsim_packing *packing) {
     const podsim_pod *pod = assignment->pod;
-    int32_t cores = assignment->cores_per_replica, count = assignment->replica_count * cores;
+    const int32_t replicas = assignment->replica_count, cores = assignment->cores_per_replica;
+    const int32_t count = replicas * cores;
     for (int32_t i = 0; i < count; i++) chips[i] = podsim_pod_chip_of(pod, assignment->cores[i]);
-    double total = 0;
-    for (int32_t i = 0, first = 0; i < count; i += cores) {
-        int32_t next = i + cores, from = chips[i], to = chips[first];
-        if (next < count &&
-            podsim_pod_slice_of_chip(pod, chips[next]) == podsim_pod_slice_of_chip(pod, from))
-            to = chips[next];
-        else
-            first = next; /* The ring closes within each slice. */
-        int32_t hops = podsim_router_hops(router, from, to);
-        packing->ring_hops_max = PODSIM_MAX(packing->ring_hops_max, hops);
-        total += hops;
-    }
-    packing->ring_hops_mean = total / assignment->replica_count;
     packing->replica_diameter = podsim_widest_run(router, chips, count, cores);
     packing->group_diameter = podsim_widest_run(router, chips, count, group_size * cores);
+
+    podsim_ring_hops hops = {0};
+    for (ptrdiff_t replica = 0; replica < replicas; replica++)
+        chips[replica] = chips[replica * cores];
+    for (int32_t first = 0; first < replicas;)
+        first += podsim_ring_hops_add(&hops, pod, router, &chips[first], replicas - first);
+    packing->ring_hops_max = PODSIM_MAX(hops.most, hops.most_closing);
+    packing->ring_hops_mean = (double)(hops.total + hops.total_closing) / replicas;
 }
 
 podsim_status podsim_assignment_measure(const podsim_assignment *assignment, int32_t group_size,

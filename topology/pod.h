@@ -4,6 +4,8 @@
 #include <podsim/internal/arena.h>
 #include <podsim/pod.h>
 
+#include "topology/extent.h"
+
 /* A chip's place and wiring. */
 typedef struct {
     int32_t at[PODSIM_AXES];
@@ -24,8 +26,8 @@ typedef struct {
 
 /* The counts and arrays cover all slices. */
 struct podsim_pod {
-    podsim_pod_spec
-        spec; /* `wrap` is false on every axis shorter than 3; `slices` is at least 1. */
+    /* Its `wrap` is false on every axis shorter than 3, and its `slices` is at least 1. */
+    podsim_pod_spec spec;
     int32_t chip_count, core_count, link_count, task_count;
     int32_t missing_core_count; /* Those of failed chips included. */
     int32_t failed_link_count;  /* Directed links, those of failed chips included. */
@@ -62,9 +64,15 @@ static inline int32_t podsim_port_opposite(int32_t port) {
     return port ^ 1;
 }
 
+static inline bool podsim_site_has_failed_link(const podsim_site *site) {
+    for (int port = 0; port < PODSIM_PORTS; port++)
+        if (site->links[port] >= 0 && site->neighbors[port] < 0) return true;
+    return false;
+}
+
 /* In slice 0. */
 static inline int32_t podsim_pod_chip_at(const podsim_pod *pod, const int32_t at[PODSIM_AXES]) {
-    return at[0] + pod->spec.extent[0] * (at[1] + pod->spec.extent[1] * at[2]);
+    return podsim_extent_cell(pod->spec.extent, at);
 }
 
 /* The difference of ids from a chip to the next along an axis. */
@@ -123,7 +131,33 @@ static inline bool podsim_pod_is_ring(const podsim_pod *pod, int32_t axis, int32
     return pod->spec.wrap[axis] && chips == extent[axis] && !is_twisted;
 }
 
-/* The payload that a link carries in a second, efficiency and faults included. */
+/* Whether a box of chips that lie `spacing` apart goes all round the pod along some axis. */
+static inline bool podsim_pod_box_has_ring(const podsim_pod *pod, const int32_t box[PODSIM_AXES],
+                                           const int32_t spacing[PODSIM_AXES]) {
+    for (int axis = 0; axis < PODSIM_AXES; axis++)
+        if (box[axis] > 1 && podsim_pod_is_ring(pod, axis, box[axis] * spacing[axis])) return true;
+    return false;
+}
+
+/* In such a box of cores, whose chips are taken in the order of cells[], each with all its cores:
+ * the difference of ids from the lowest core to the one of this index. */
+static inline int32_t podsim_pod_box_offset(const podsim_pod *pod,
+                                            const int32_t box[PODSIM_COORDINATES],
+                                            const int32_t spacing[PODSIM_COORDINATES],
+                                            const int32_t *cells, int32_t index) {
+    int32_t at[PODSIM_COORDINATES];
+    podsim_extent_split(box, cells[index / box[PODSIM_CORE_AXIS]], at);
+    at[PODSIM_CORE_AXIS] = index % box[PODSIM_CORE_AXIS];
+    for (int axis = 0; axis < PODSIM_COORDINATES; axis++) at[axis] *= spacing[axis];
+    return podsim_pod_core_id(pod, at);
+}
+
+/* The payload that a healthy link carries in a second. */
+static inline double podsim_chip_link_bytes_per_s(const podsim_chip *chip) {
+    return chip->link_bandwidth * chip->link_efficiency;
+}
+
+/* The same for one link, faults included. */
 static inline double podsim_pod_link_bytes_per_s(const podsim_pod *pod, int32_t link) {
-    return pod->spec.chip.link_bandwidth * pod->spec.chip.link_efficiency * pod->links[link].speed;
+    return podsim_chip_link_bytes_per_s(&pod->spec.chip) * pod->links[link].speed;
 }

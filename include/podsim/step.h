@@ -90,6 +90,8 @@ PODSIM_API int32_t podsim_step_add_groups(podsim_step *step, const podsim_groups
  * depends on nothing yet. Returns its id. */
 PODSIM_API int32_t podsim_step_add(podsim_step *step, const podsim_step_node *node,
                                    const char *name);
+/* Adds a PODSIM_STEP_JOIN that has no name. */
+PODSIM_API int32_t podsim_step_add_join(podsim_step *step);
 /* Makes a node wait for an earlier one; PODSIM_NO_NODE is ignored. Within a block that is the one
  * of the same iteration. Across the edge of a block, the whole block waits or is waited for. */
 PODSIM_API void podsim_step_depend(podsim_step *step, int32_t node, int32_t earlier);

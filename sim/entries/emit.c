@@ -18,10 +18,6 @@ typedef struct {
 static podsim_status add_list(const podsim_entry_place *place, const list *entries, int32_t after,
                               podsim_error *err);
 
-static int32_t add_join(podsim_step *step) {
-    return podsim_step_add(step, &(podsim_step_node){.kind = PODSIM_STEP_JOIN}, "");
-}
-
 static podsim_status count_stages(const podsim_entry_place *place, int32_t *count,
                                   podsim_error *err) {
     const podsim_mesh *mesh = place->machine->mesh;
@@ -49,7 +45,7 @@ static podsim_status add_stages(podsim_entry_place place, const podsim_entry_con
         place.next_stage =
             turn + 1 == count ? place.stage : place.stage + (pipeline->reverse ? -1 : 1);
         PODSIM_TRY(add_list(&place, entries, after, err));
-        after = podsim_step_depend_on_all(step, add_join(step));
+        after = podsim_step_depend_on_all(step, podsim_step_add_join(step));
     }
     return PODSIM_OK;
 }
@@ -130,7 +126,7 @@ static int32_t join_causes(podsim_step *step, const podsim_entry_order *order, i
                            const int32_t *nodes, int32_t after) {
     int64_t first = order->first_cause[event], end = order->first_cause[event + 1];
     if (end - first <= 1) return first == end ? after : nodes[order->causes.items[first]];
-    int32_t join = add_join(step);
+    int32_t join = podsim_step_add_join(step);
     for (int64_t i = first; i < end; i++)
         podsim_step_depend(step, join, nodes[order->causes.items[i]]);
     return join;

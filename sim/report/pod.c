@@ -93,7 +93,7 @@ static podsim_status add_pod(const packer *p, podsim_error *err) {
     const podsim_chip *chip = &p->pod->spec.chip;
     json_t *machine = json_pack(
         "{so so}", "name", podsim_json_text(podsim_machine_slice_name(view->machine).text),
-        "link_bytes_per_second", podsim_json_number(chip->link_bandwidth * chip->link_efficiency));
+        "link_bytes_per_second", podsim_json_number(podsim_chip_link_bytes_per_s(chip)));
     if (json_object_set_new(p->content->object, "machine", machine))
         return PODSIM_OUT_OF_MEMORY(err);
     add_wiring(p, machine);

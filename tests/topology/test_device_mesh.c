@@ -1,5 +1,4 @@
-/* Device meshes: JAX's recorded layouts, groups against their definition, and slices with faults.
- */
+/* Device meshes: JAX's recorded layouts, groups by their definition, and slices with faults. */
 #include <podsim/mesh.h>
 
 #include "tests/support/check.h"
@@ -166,15 +165,13 @@ static void test_any_sizes_fit_or_get_an_offer_that_does(void **state) {
         if (draw % 5 < 2) axes[test_random_int(&random, 0, spec.axis_count - 1)].size = -1;
         podsim_mesh *mesh;
         podsim_error err;
-        if (pod->missing_core_count < pod->core_count) {
-            if (podsim_mesh_create(pod, &spec, &mesh, &err)) {
-                take_offer(&err, axes, spec.axis_count);
-                assert_ok(podsim_mesh_create(pod, &spec, &mesh, &err));
-            }
-            assert_valid(mesh);
-            if (!pod->missing_core_count) assert_int_equal(mesh->core_count, pod->core_count);
-            podsim_mesh_destroy(mesh);
+        if (podsim_mesh_create(pod, &spec, &mesh, &err)) {
+            take_offer(&err, axes, spec.axis_count);
+            assert_ok(podsim_mesh_create(pod, &spec, &mesh, &err));
         }
+        assert_valid(mesh);
+        if (!pod->missing_core_count) assert_int_equal(mesh->core_count, pod->core_count);
+        podsim_mesh_destroy(mesh);
         podsim_pod_destroy(pod);
     }
 }

@@ -52,20 +52,16 @@ static void bounding_box(const podsim_pod *pod, const int32_t *cores, int32_t co
     }
 }
 
-static int compare_ints(const void *a, const void *b) {
-    return *(const int32_t *)a - *(const int32_t *)b;
-}
-
 /* Each replica spans the block that was asked for, turned or not. */
 static void assert_shapes_kept(const podsim_assignment *placed, const podsim_placement *placement) {
     int32_t wanted[PODSIM_COORDINATES], box[PODSIM_COORDINATES], width = placed->cores_per_replica;
     for (int axis = 0; axis < PODSIM_COORDINATES; axis++)
         wanted[axis] = 1 + (placement->computation_shape.along[axis] - 1) *
                                placement->computation_stride.along[axis];
-    qsort(wanted, PODSIM_AXES, sizeof *wanted, compare_ints);
+    qsort(wanted, PODSIM_AXES, sizeof *wanted, podsim_compare_int32);
     for (ptrdiff_t replica = 0; replica < placed->replica_count; replica++) {
         bounding_box(placed->pod, &placed->cores[replica * width], width, box);
-        qsort(box, PODSIM_AXES, sizeof *box, compare_ints);
+        qsort(box, PODSIM_AXES, sizeof *box, podsim_compare_int32);
         assert_memory_equal(box, wanted, sizeof box);
     }
 }
@@ -139,7 +135,7 @@ static void test_groups_fill_power_of_two_blocks(void **state) {
                 int32_t box[PODSIM_COORDINATES];
                 bounding_box(pod, &placed->cores[first], size, box);
                 assert_int_equal(box[0] * box[1] * box[2] * box[3], size);
-                qsort(box, PODSIM_AXES, sizeof *box, compare_ints);
+                qsort(box, PODSIM_AXES, sizeof *box, podsim_compare_int32);
                 assert_true(box[2] <= 2 * box[PODSIM_AXES - pod->spec.chip.torus_rank]);
             }
             podsim_packing packing;

@@ -119,6 +119,21 @@ static void test_bad_fault(void **state) {
     assert_refused(podsim_pod_create(&spec, &pod, &err), bad->words);
 }
 
+static void test_a_pod_keeps_its_own_spec(void **state) {
+    (void)state;
+    podsim_fault fault = {PODSIM_SLOW_CORE, {3, 1, 0}, .speed = 0.5};
+    podsim_pod_spec spec = test_pod_spec(4, 2, 1, 1, true);
+    spec.faults = &fault;
+    spec.fault_count = 1;
+    podsim_pod *pod = test_pod_create(&spec);
+    fault.speed = 2;
+    const podsim_pod_spec *kept = podsim_pod_get_spec(pod);
+    assert_memory_equal(kept->extent, spec.extent, sizeof spec.extent);
+    assert_true(kept->wrap[0] && !kept->wrap[1] && kept->slices == 1);
+    assert_true(kept->fault_count == 1 && kept->faults->speed == 0.5);
+    podsim_pod_destroy(pod);
+}
+
 static void test_a_topology_must_match_its_pod(void **state) {
     (void)state;
     podsim_pod_spec spec = test_pod_spec(2, 2, 1, 2, false);
@@ -179,13 +194,14 @@ static void test_message(void **state) {
 }
 
 int main(void) {
-    struct CMUnitTest tests[5 + PODSIM_COUNT_OF(bad_faults) + PODSIM_COUNT_OF(messages)] = {
+    struct CMUnitTest tests[6 + PODSIM_COUNT_OF(bad_faults) + PODSIM_COUNT_OF(messages)] = {
         cmocka_unit_test(test_links_pair_up_and_number_as_the_shape_says),
         cmocka_unit_test(test_a_twist_moves_half_way_along_the_long_axes),
         cmocka_unit_test(test_hosts_drive_blocks_of_chips),
         cmocka_unit_test(test_faults_hold_both_ways_and_revive_nothing),
+        cmocka_unit_test(test_a_pod_keeps_its_own_spec),
         cmocka_unit_test(test_a_topology_must_match_its_pod)};
-    table_cases(tests + 5, bad_faults, test_bad_fault);
-    table_cases(tests + 5 + PODSIM_COUNT_OF(bad_faults), messages, test_message);
+    table_cases(tests + 6, bad_faults, test_bad_fault);
+    table_cases(tests + 6 + PODSIM_COUNT_OF(bad_faults), messages, test_message);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -13,6 +13,7 @@ enum { RANK = 3 };
 /* A collective over each axis in turn. */
 typedef struct {
     podsim_collective collectives[RANK];
+    bool has_short_groups; /* The first of each axis lacks its last member. */
     podsim_planner *planner;
     podsim_step *step;
     podsim_schedule *schedule;
@@ -33,6 +34,8 @@ static double price(job *own, const podsim_mesh *mesh) {
         podsim_groups groups;
         assert_ok(
             podsim_groups_over_mesh(mesh, &(podsim_mesh_selection){1, {axis}}, &groups, &err));
+        if (own->has_short_groups && groups.count > 1 && groups.size > 1)
+            groups.cores[groups.size - 1] = PODSIM_NO_CORE;
         const podsim_step_node node = {.kind = PODSIM_STEP_COLLECTIVE,
                                        .collective = own->collectives[axis],
                                        .groups = podsim_step_add_groups(own->step, &groups, "")};
@@ -100,6 +103,7 @@ static void test_the_best_layout_is_never_slower_and_takes_what_it_says(void **s
             &random, spec, draw % 2 ? PODSIM_FAILED_CHIP : PODSIM_SLOW_LINK, draw % 3 == 0);
         podsim_mesh *mesh = draw_mesh(&random, pod);
         job own = draw_job(&random, pod);
+        own.has_short_groups = draw % 4 == 1;
         if (mesh) check_best(&own, mesh);
         release_job(&own);
         podsim_mesh_destroy(mesh);
@@ -128,7 +132,7 @@ static double price_all(job *own, const podsim_mesh *first) {
             for (int axis = 0; axis < RANK; axis++) factoring.factors[axis][PODSIM_CORE_AXIS] = 1;
             for (int p = 0; p < PODSIM_COORDINATES; p++)
                 memcpy(factoring.nesting[p], nestings[n], sizeof nestings[n]);
-            podsim_layout_factored(first->pod, &factoring, PODSIM_ORDER_IN_RINGS, layout,
+            podsim_layout_factored(first->pod, &factoring, PODSIM_TRAVERSE_IN_RINGS, layout,
                                    layout + 64);
             podsim_mesh *mesh;
             podsim_error err;
@@ -234,10 +238,6 @@ static void test_the_best_packing_is_never_slower_than_tensorflows(void **state)
         podsim_pod *pod = test_pod_with_faults(
             &random, spec, draw % 2 ? PODSIM_FAILED_LINK : PODSIM_MISSING_CORE, draw % 3 == 0);
         const int32_t cores = pod->core_count - pod->missing_core_count;
-        if (cores == 0) {
-            podsim_pod_destroy(pod);
-            continue;
-        }
         podsim_placement placement = {.group_size =
                                           test_random_int(&random, 1, PODSIM_MIN(cores, 8))};
         placement.replicas =

@@ -135,10 +135,9 @@ static podsim_step_time time_as_block(const graph *g, int64_t iterations, bool i
 static podsim_step_time time_unrolled(const graph *g, int64_t iterations, bool is_pipelined) {
     podsim_step *step = round_ring_step(STAGES);
     for (int64_t iteration = 0; iteration < iterations; iteration++) {
-        int32_t join = PODSIM_NO_NODE;
-        if (!is_pipelined)
-            join = podsim_step_depend_on_all(
-                step, podsim_step_add(step, &(podsim_step_node){.kind = PODSIM_STEP_JOIN}, "join"));
+        const int32_t join = is_pipelined
+                                 ? PODSIM_NO_NODE
+                                 : podsim_step_depend_on_all(step, podsim_step_add_join(step));
         for (int32_t first = add_graph(step, g), id = first; id < first + g->count; id++)
             podsim_step_depend(step, id, is_pipelined && iteration > 0 ? id - g->count : join);
     }

@@ -109,12 +109,8 @@ static podsim_status find_nearest_reachable(podsim_pod *pod, podsim_error *err) 
     if (!queue) return PODSIM_OUT_OF_MEMORY(err);
     for (int32_t chip = 0; chip < pod->chip_count; chip++) {
         if (nearest[chip] < 0) continue;
-        const podsim_site *site = &pod->sites[chip];
-        bool has_failed_link = false;
-        for (int port = 0; port < PODSIM_PORTS; port++)
-            has_failed_link |= site->links[port] >= 0 && site->neighbors[port] < 0;
         nearest[chip] = chip;
-        if (has_failed_link) queue[tail++] = chip;
+        if (podsim_site_has_failed_link(&pod->sites[chip])) queue[tail++] = chip;
     }
     for (int32_t head = 0; head < tail; head++)
         for (int port = 0; port < PODSIM_PORTS; port++) {

@@ -33,8 +33,7 @@ static podsim_status number_by_blocks(podsim_pod *pod, podsim_error *err) {
     bool has_one_host = spec->topology.rank || pod->chip_count <= spec->chip.single_host_chips;
     const int32_t *block = has_one_host ? spec->extent : spec->chip.host_shape;
     int32_t hosts[PODSIM_AXES];
-    for (int axis = 0; axis < PODSIM_AXES; axis++)
-        hosts[axis] = (int32_t)podsim_ceil_div(spec->extent[axis], block[axis]);
+    podsim_extent_cover(spec->extent, block, hosts);
     pod->task_count = (int32_t)podsim_extent_volume(hosts);
     pod->task_cores = PODSIM_NEW(&pod->arena, int32_t, pod->task_count);
     if (!pod->task_cores) return PODSIM_OUT_OF_MEMORY(err);
@@ -43,8 +42,8 @@ static podsim_status number_by_blocks(podsim_pod *pod, podsim_error *err) {
     podsim_core *core = pod->cores;
     for (int32_t chip = 0; chip < pod->chip_count; chip++) {
         const int32_t *at = pod->sites[chip].at;
-        int32_t task =
-            at[0] / block[0] + hosts[0] * (at[1] / block[1] + hosts[1] * (at[2] / block[2]));
+        const int32_t host[] = {at[0] / block[0], at[1] / block[1], at[2] / block[2]};
+        const int32_t task = podsim_extent_cell(hosts, host);
         pod->task_cores[task] += spec->chip.cores;
         for (int32_t i = 0; i < spec->chip.cores; i++, core++)
             if (core->speed > 0) *core = (podsim_core){task, devices[task]++, core->speed};

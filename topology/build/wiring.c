@@ -2,18 +2,17 @@
 #include <podsim/internal/fail.h>
 
 #include "topology/build/build.h"
+#include "topology/routing/geometry.h"
 
-/* The chip behind a port, or -1 at the end of an axis that does not wrap. On a twisted pod, going
- * round a short axis also moves half-way along every long one. */
+/* The chip behind a port, or -1 at the end of an axis that does not wrap. */
 static int32_t chip_behind(const podsim_pod *pod, const int32_t from[PODSIM_AXES], int32_t port) {
     const int32_t *extent = pod->spec.extent;
     int32_t axis = port / 2, at[PODSIM_AXES] = {from[0], from[1], from[2]};
     at[axis] += port % 2 ? -1 : 1;
     if (at[axis] >= 0 && at[axis] < extent[axis]) return podsim_pod_chip_at(pod, at);
     if (!pod->spec.wrap[axis]) return -1;
+    if (pod->spec.twisted) return podsim_twisted_chip(pod, at);
     at[axis] = (at[axis] + extent[axis]) % extent[axis];
-    for (int other = 0; pod->spec.twisted && other < PODSIM_AXES; other++)
-        if (extent[other] > extent[axis]) at[other] = (at[other] + extent[axis]) % extent[other];
     return podsim_pod_chip_at(pod, at);
 }
 

@@ -52,8 +52,8 @@ static double survey_links(const problem *p, members own) {
             if (p->present[site->neighbors[port]]) {
                 p->rates[link] = podsim_pod_link_bytes_per_s(p->pod, link);
             } else {
-                leaving = fmax(leaving, 0) + p->meter->link_bytes[link];
-                p->meter->link_bytes[link] = 0;
+                leaving = fmax(leaving, 0) + p->meter->resource_bytes[link];
+                p->meter->resource_bytes[link] = 0;
             }
         }
     return leaving;
@@ -198,11 +198,7 @@ static double sum(const double *values, int32_t count) {
 }
 
 static bool moves_nothing(const podsim_plan *plan, int32_t size) {
-    for (int32_t m = 0; plan->op == PODSIM_PERMUTE && m < size; m++) {
-        int32_t target = podsim_pairs_target(&plan->pairs, size, m);
-        if (target >= 0 && target != m) return false;
-    }
-    return plan->op == PODSIM_PERMUTE;
+    return plan->op == PODSIM_PERMUTE && podsim_pairs_first_sender(&plan->pairs, size) < 0;
 }
 
 static bool spans_slices(const podsim_pod *pod, const podsim_groups *groups) {
@@ -226,7 +222,7 @@ static podsim_cost solve(const problem *p) {
             seconds = fmax(seconds, must_cross(p->op, size, 1) / chip->core_bandwidth);
     }
     podsim_cost bound = {0};
-    if (p->op == PODSIM_ALL_TO_ALL || p->op == PODSIM_PERMUTE) {
+    if (podsim_op_is_direct(p->op)) {
         /* Each block takes a shortest route, so none could have fewer hops or load fewer links. */
         bound.latency_seconds = p->plan->unit_cost.latency_seconds;
         all_bytes = sum(p->plan->phases[0].bytes, p->plan->link_count);

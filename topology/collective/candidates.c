@@ -141,8 +141,8 @@ static size_t leader(const podsim_candidates *all, uint32_t allowed, double byte
     size_t best = (size_t)__builtin_ctz(allowed) * PODSIM_VARIANTS;
     for (size_t i = best + 1; i < PODSIM_COUNT_OF(all->items); i++)
         if (allowed >> i / PODSIM_VARIANTS & 1 && all->items[i].state != PODSIM_NEEDLESS &&
-            podsim_plan_seconds(all->items[i].plan, bytes) <
-                (1 - PODSIM_TIE) * podsim_plan_seconds(all->items[best].plan, bytes))
+            podsim_is_faster(podsim_plan_seconds(all->items[i].plan, bytes),
+                             podsim_plan_seconds(all->items[best].plan, bytes)))
             best = i;
     return best;
 }

@@ -2,9 +2,7 @@
 #pragma once
 
 #include "topology/collective/algorithms/registry.h"
-
-/* Times that are this close, as a ratio, differ only by rounding. */
-#define PODSIM_TIE 1e-9
+#include "topology/tie.h"
 
 /* The ways in which one algorithm may lay its lanes on the pod. */
 enum { PODSIM_VARIANTS = 6 };

@@ -2,8 +2,8 @@
 
 #include <assert.h>
 
-#include "topology/collective/factors.h"
 #include "topology/collective/stand_ins.h"
+#include "topology/factors.h"
 
 void podsim_lane_add_level(podsim_lane *lane, podsim_level level) {
     if (level.size == 1) return;

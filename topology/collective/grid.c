@@ -14,8 +14,8 @@ typedef struct {
     podsim_arena *arena;
     const podsim_member_order *order;
     podsim_grid_axis *axis;
-    int64_t along,
-        closing; /* The distances inside the lines, and from their ends to their starts. */
+    /* The distances inside the lines, and from their ends to their starts. */
+    int64_t along, closing;
     int32_t broken_line, broken_hops; /* Of the longest broken edge in the latest line with one. */
 } survey;
 
@@ -60,18 +60,13 @@ static void add_distance(survey *s, edge e) {
     if (!closes && !passes_hole(e)) s->axis->hops = PODSIM_MAX(s->axis->hops, hops);
 }
 
-static bool has_failed_link(const podsim_site *site) {
-    for (int port = 0; port < PODSIM_PORTS; port++)
-        if (site->links[port] >= 0 && site->neighbors[port] < 0) return true;
-    return false;
-}
-
 /* On a ring of four, the way round a failed chip is no longer than the way through it. */
 static bool is_broken(const survey *s, edge e, int32_t hops) {
     const podsim_pod *pod = s->meter->pod;
     if (passes_hole(e)) return true;
     return hops > 1 && pod->failed_link_count &&
-           (hops > wired_hops(s, e) || has_failed_link(&pod->sites[s->meter->chip_of[e.from]]));
+           (hops > wired_hops(s, e) ||
+            podsim_site_has_failed_link(&pod->sites[s->meter->chip_of[e.from]]));
 }
 
 static int32_t start_after(const survey *s, edge e) {
@@ -164,16 +159,12 @@ static podsim_grid join_lines(const podsim_grid *plain, int short_axis, podsim_m
     }
     sizes[short_axis] *= 2;
     sizes[halved] /= 2;
-    podsim_member_order order =
-        podsim_member_order_blank(plain->order.group_count, plain->order.positions, arena);
-    if (!order.cores) return *plain;
-    for (int32_t p = 0; p < width; p++) {
-        int32_t source = untwist(meter->pod, plain, sizes, short_axis, p);
-        for (int32_t run = 0; run < podsim_member_order_length(&order); run += width)
-            order.cores[run + p] = plain->order.cores[run + source];
-    }
-    podsim_member_order_list_holes(&order, arena);
-    order.repeats_in_slices = plain->order.repeats_in_slices;
+    int32_t *sources = PODSIM_NEW(arena, int32_t, width);
+    if (!sources) return *plain;
+    for (int32_t p = 0; p < width; p++)
+        sources[p] = untwist(meter->pod, plain, sizes, short_axis, p);
+    const podsim_member_order order =
+        podsim_member_order_permuted(&plain->order, width, sources, arena);
     const podsim_grid joined = measure(order, sizes, meter, arena);
     const podsim_grid_axis *ring = &joined.axes[short_axis];
     return ring->closed && ring->hops <= plain->axes[short_axis].hops ? joined : *plain;

@@ -52,8 +52,7 @@ static int32_t first_of_span(const podsim_pod *pod, const bool spans[PODSIM_COOR
 
 podsim_status podsim_groups_over_axes(const podsim_pod *pod, const bool spans[PODSIM_COORDINATES],
                                       podsim_groups *groups, podsim_error *err) {
-    podsim_status status;
-    int32_t count = 0, size = 0;
+    int32_t count = 0, size = 1;
     *groups = (podsim_groups){0};
     /* By a group's first id: its size at first, and then where its next member goes. */
     int32_t *tally = calloc((size_t)pod->core_count, sizeof *tally);
@@ -65,7 +64,7 @@ podsim_status podsim_groups_over_axes(const podsim_pod *pod, const bool spans[PO
         size = PODSIM_MAX(size, tally[first]);
         if (tally[first]) tally[first] = count++;
     }
-    PODSIM_REQUIRE(count && size, err, PODSIM_EINPUT, "every core of the pod is missing");
+    podsim_status status;
     PODSIM_CHECK(allocate(count, size, groups, err));
     for (int32_t first = 0; first < pod->core_count; first++) tally[first] *= size;
     for (int32_t i = 0; i < count * size; i++) groups->cores[i] = PODSIM_NO_CORE;

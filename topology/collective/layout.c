@@ -2,7 +2,7 @@
 
 #include <podsim/internal/list.h>
 
-#include "topology/collective/factors.h"
+#include "topology/factors.h"
 
 /* A core's coordinates are those of the grid's axes, and then its slice. */
 enum { SLICE_AXIS = PODSIM_GRID_AXES, COORDINATES };
@@ -48,10 +48,6 @@ static inline void locate(const context *c, int32_t core, int32_t at[COORDINATES
     at[SLICE_AXIS] = pod->spec.slices > 1 ? podsim_pod_slice_of_chip(pod, chip) : 0;
 }
 
-static int by_value(const void *a, const void *b) {
-    return *(const int32_t *)a - *(const int32_t *)b;
-}
-
 static int32_t length_of(const projection *p) {
     return p->values[p->count - 1] - p->values[0];
 }
@@ -67,7 +63,8 @@ static void project(context *c, int32_t group) {
             if (!c->along[a].members[at[a]]++) c->along[a].values[c->along[a].count++] = at[a];
     }
     for (projection *p = c->along; p < c->along + COORDINATES; p++) {
-        if (p->count > 1) qsort(p->values, (size_t)p->count, sizeof *p->values, by_value);
+        if (p->count > 1)
+            qsort(p->values, (size_t)p->count, sizeof *p->values, podsim_compare_int32);
         for (int32_t rank = 0; rank < p->count; rank++) p->ranks[p->values[rank]] = rank;
     }
     for (int a = 1; a < PODSIM_GRID_AXES; a++) {

@@ -10,7 +10,7 @@ podsim_status podsim_meter_init(podsim_meter *meter, const podsim_pod *pod, pods
                                 podsim_error *err) {
     *meter =
         (podsim_meter){.pod = pod,
-                       .link_bytes = PODSIM_NEW(arena, double, podsim_pod_resource_count(pod)),
+                       .resource_bytes = PODSIM_NEW(arena, double, podsim_pod_resource_count(pod)),
                        .core_bytes = PODSIM_NEW(arena, double, pod->core_count),
                        .chip_of = PODSIM_NEW(arena, int32_t, pod->core_count),
                        .chips = PODSIM_NEW(arena, int32_t, pod->core_count),
@@ -48,9 +48,9 @@ static int32_t load_slice(podsim_meter *meter, int32_t core) {
 /* One end of transfers between slices. */
 static void add_dcn(podsim_meter *meter, int32_t core, bool outward, double bytes) {
     const podsim_pod *pod = meter->pod;
-    meter->link_bytes[podsim_pod_host_link(pod, meter->chip_of[core], outward)] += bytes;
-    meter->link_bytes[podsim_pod_dcn_port(pod, pod->cores[core].task, outward)] += bytes;
-    meter->has_dcn_load = meter->has_crossed = true;
+    meter->resource_bytes[podsim_pod_host_link(pod, meter->chip_of[core], outward)] += bytes;
+    meter->resource_bytes[podsim_pod_dcn_port(pod, pod->cores[core].task, outward)] += bytes;
+    meter->has_dcn_load = true;
 }
 
 int32_t podsim_meter_add_on_slices(podsim_meter *meter, int32_t from_core, int32_t to_core,
@@ -63,15 +63,10 @@ int32_t podsim_meter_add_on_slices(podsim_meter *meter, int32_t from_core, int32
     return 0;
 }
 
-double podsim_meter_latency(podsim_meter *meter, int32_t most_hops) {
+double podsim_meter_latency(const podsim_meter *meter, int32_t most_hops) {
     const podsim_chip *chip = &meter->pod->spec.chip;
-    double between_slices = meter->has_crossed ? chip->dcn_latency : 0;
-    meter->has_crossed = false;
+    double between_slices = meter->has_dcn_load ? chip->dcn_latency : 0;
     return PODSIM_MAX(most_hops * chip->hop_latency, between_slices);
-}
-
-static int by_id(const void *a, const void *b) {
-    return *(const int32_t *)a - *(const int32_t *)b;
 }
 
 /* Among chips[count], which rise slice by slice: each slice's own pairs. */
@@ -83,7 +78,7 @@ static int32_t add_pairs_by_slice(podsim_meter *meter, const int32_t *chips, int
         int32_t slice = podsim_pod_slice_of_chip(pod, chips[first]);
         while (end < count && podsim_pod_slice_of_chip(pod, chips[end]) == slice) end++;
         int32_t hops = podsim_router_add_all_pairs(meter->router, &chips[first], end - first, bytes,
-                                                   meter->link_bytes);
+                                                   meter->resource_bytes);
         most = PODSIM_MAX(most, hops);
     }
     return most;
@@ -113,9 +108,10 @@ int32_t podsim_meter_add_all_pairs(podsim_meter *meter, const int32_t *cores, in
         meter->core_bytes[cores[i]] += bytes * (meter->tally[chips[i]] - 1);
     for (int32_t i = 0; i < count; i++) meter->tally[chips[i]] = 0;
     if (meter->pod->spec.slices == 1)
-        return podsim_router_add_all_pairs(meter->router, chips, count, bytes, meter->link_bytes);
+        return podsim_router_add_all_pairs(meter->router, chips, count, bytes,
+                                           meter->resource_bytes);
     add_pairs_across_slices(meter, cores, count, bytes);
-    qsort(meter->chips, (size_t)count, sizeof *chips, by_id);
+    qsort(meter->chips, (size_t)count, sizeof *chips, podsim_compare_int32);
     return add_pairs_by_slice(meter, chips, count, bytes);
 }
 
@@ -137,7 +133,7 @@ double podsim_meter_busiest_link_bytes(const podsim_meter *meter) {
     double most = 0;
     for (int32_t i = 0; i < meter->loaded_count; i++) {
         double bytes =
-            largest(&meter->link_bytes[(ptrdiff_t)meter->loaded_slices[i] * links], links);
+            largest(&meter->resource_bytes[(ptrdiff_t)meter->loaded_slices[i] * links], links);
         most = PODSIM_MAX(most, bytes);
     }
     return most;
@@ -167,10 +163,10 @@ static double drain_slice(podsim_meter *meter, ptrdiff_t slice, double *totals) 
     const podsim_pod *own = meter->pod->slices[slice];
     const podsim_chip *chip = &own->spec.chip;
     const ptrdiff_t first = slice * own->link_count;
-    double between = drain(&meter->link_bytes[first], own->link_count,
+    double between = drain(&meter->resource_bytes[first], own->link_count,
                            totals ? &totals[first] : NULL, own->has_slow_links ? own->links : NULL);
     double within = drain(&meter->core_bytes[slice * own->core_count], own->core_count, NULL, NULL);
-    return fmax(between / (chip->link_bandwidth * chip->link_efficiency),
+    return fmax(between / podsim_chip_link_bytes_per_s(chip),
                 within > 0 ? within / chip->core_bandwidth : 0);
 }
 
@@ -179,12 +175,12 @@ static double drain_dcn(podsim_meter *meter, double *totals) {
     const podsim_pod *pod = meter->pod;
     double seconds = 0;
     for (int32_t id = pod->link_count, end = podsim_pod_resource_count(pod); id < end; id++) {
-        double bytes = meter->link_bytes[id];
+        double bytes = meter->resource_bytes[id];
         if (bytes == 0) continue;
         double busy = bytes / podsim_pod_resource_bytes_per_s(pod, id);
         seconds = PODSIM_MAX(seconds, busy);
         if (totals) totals[id] += bytes;
-        meter->link_bytes[id] = 0;
+        meter->resource_bytes[id] = 0;
     }
     return seconds;
 }
@@ -199,9 +195,9 @@ static double drain_listed(podsim_meter *meter) {
             podsim_router_route(meter->router, meter->chip_of[pair.from], meter->chip_of[pair.to]);
         for (int32_t step = 0; step < route.step_count; step++) {
             int32_t link = route.steps[step].link;
-            double busy = meter->link_bytes[link] / podsim_pod_link_bytes_per_s(pod, link);
+            double busy = meter->resource_bytes[link] / podsim_pod_link_bytes_per_s(pod, link);
             seconds = PODSIM_MAX(seconds, busy);
-            meter->link_bytes[link] = 0;
+            meter->resource_bytes[link] = 0;
         }
         seconds = fmax(seconds, meter->core_bytes[pair.from] / pod->spec.chip.core_bandwidth);
         meter->core_bytes[pair.from] = 0;
@@ -221,6 +217,6 @@ double podsim_meter_drain(podsim_meter *meter, double *totals) {
     }
     meter->loaded_count = meter->pod->spec.slices == 1;
     meter->transfer_count = 0;
-    meter->has_dcn_load = meter->has_crossed = false;
+    meter->has_dcn_load = false;
     return seconds;
 }

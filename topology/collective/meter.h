@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     const podsim_pod *pod;
     podsim_router *router;
-    double *link_bytes;            /* [resource]: the links, and then the others. */
+    double *resource_bytes;        /* [resource] */
     double *core_bytes;            /* [core]: sent within its chip. */
     int32_t *chip_of;              /* [core]: spares a division for each transfer. */
     int32_t *chips;                /* [core count]: scratch. */
@@ -30,7 +30,6 @@ typedef struct {
     int32_t *loaded_slices, loaded_count;
     bool *is_loaded;   /* [slice] */
     bool has_dcn_load; /* Since the last drain. */
-    bool has_crossed;  /* A transfer has left its slice since podsim_meter_latency. */
 } podsim_meter;
 
 /* The arrays come from the arena. Release it even on failure. */
@@ -52,7 +51,7 @@ static inline int32_t podsim_meter_add_within(podsim_meter *meter, int32_t from_
         if (from_core != to_core) meter->core_bytes[from_core] += bytes;
         return 0;
     }
-    int32_t hops = podsim_router_send(meter->router, from, to, bytes, meter->link_bytes);
+    int32_t hops = podsim_router_send(meter->router, from, to, bytes, meter->resource_bytes);
     if (hops > PODSIM_LONGEST_EXACT_HOPS) meter->transfer_count += meter->transfer_capacity;
     return hops;
 }
@@ -65,8 +64,8 @@ static inline int32_t podsim_meter_add(podsim_meter *meter, int32_t from_core, i
                : podsim_meter_add_within(meter, from_core, to_core, bytes);
 }
 
-/* The latency of the slowest transfer since the last call, given the most hops of any. */
-double podsim_meter_latency(podsim_meter *meter, int32_t most_hops);
+/* The latency of the slowest transfer since the last drain, given the most hops of any. */
+double podsim_meter_latency(const podsim_meter *meter, int32_t most_hops);
 
 /* Adds a transfer from each of these distinct cores to each other. Returns the most hops. */
 int32_t podsim_meter_add_all_pairs(podsim_meter *meter, const int32_t *cores, int32_t count,

@@ -24,6 +24,18 @@ void podsim_member_order_list_holes(podsim_member_order *order, podsim_arena *ar
     }
 }
 
+podsim_member_order podsim_member_order_permuted(const podsim_member_order *order, int32_t width,
+                                                 const int32_t *sources, podsim_arena *arena) {
+    podsim_member_order permuted = *order;
+    permuted.cores = PODSIM_NEW(arena, int32_t, podsim_member_order_length(order));
+    if (!permuted.cores) return permuted;
+    for (int32_t run = 0; run < podsim_member_order_length(order); run += width)
+        for (int32_t p = 0; p < width; p++)
+            permuted.cores[run + p] = order->cores[run + sources[p]];
+    podsim_member_order_list_holes(&permuted, arena);
+    return permuted;
+}
+
 /* One counting sort of all cores, which are then dealt back to their runs. */
 podsim_member_order podsim_member_order_sorted(const podsim_pod *pod,
                                                const podsim_member_order *order, int32_t width,

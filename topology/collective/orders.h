@@ -14,6 +14,10 @@ podsim_member_order podsim_member_order_blank(int32_t group_count, int32_t posit
 /* Numbers and lists the entries that are below 0. */
 void podsim_member_order_list_holes(podsim_member_order *order, podsim_arena *arena);
 
+/* A copy in which position p of each run of `width` has what position sources[p] had. */
+podsim_member_order podsim_member_order_permuted(const podsim_member_order *order, int32_t width,
+                                                 const int32_t *sources, podsim_arena *arena);
+
 /* A copy in which each run of `width` positions is sorted by keys[index], which lie below the pod's
  * core count. Holes must come last in their run, and stay there. */
 podsim_member_order podsim_member_order_sorted(const podsim_pod *pod,

@@ -60,3 +60,11 @@ int32_t podsim_pairs_target(const podsim_pairs *pairs, int32_t size, int32_t mem
 int32_t podsim_pairs_source(const podsim_pairs *pairs, int32_t size, int32_t member) {
     return partner(pairs->sources, -(pairs->shift % size), size, member);
 }
+
+int32_t podsim_pairs_first_sender(const podsim_pairs *pairs, int32_t size) {
+    for (int32_t member = 0; member < size; member++) {
+        const int32_t target = podsim_pairs_target(pairs, size, member);
+        if (target >= 0 && target != member) return member;
+    }
+    return -1;
+}

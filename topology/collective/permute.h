@@ -22,3 +22,5 @@ uint64_t podsim_pairs_hash(const podsim_collective *collective, int32_t size);
 /* In a group of `size`: whom a member sends to, and who sends to it; or -1. */
 int32_t podsim_pairs_target(const podsim_pairs *pairs, int32_t size, int32_t member);
 int32_t podsim_pairs_source(const podsim_pairs *pairs, int32_t size, int32_t member);
+/* The first member that sends to another; or -1. */
+int32_t podsim_pairs_first_sender(const podsim_pairs *pairs, int32_t size);

@@ -34,6 +34,11 @@
 #include "topology/collective/groups.h"
 #include "topology/collective/permute.h"
 
+/* Whether its blocks go straight to their ends, so that its plan needs no parts. */
+static inline bool podsim_op_is_direct(podsim_collective_op op) {
+    return op == PODSIM_ALL_TO_ALL || op == PODSIM_PERMUTE;
+}
+
 typedef enum {
     PODSIM_PATTERN_RING,    /* One arm, all the way round in rising order. */
     PODSIM_PATTERN_HALFWAY, /* Two arms round a ring; the rising one is the longer. */
@@ -57,8 +62,7 @@ typedef struct {
     int32_t *cores;                 /* [group][position]: the core there; or -1 - h for hole h. */
     int32_t hole_count;
     int32_t *holes; /* [hole]: its index. */
-    /* The pod has several slices, all alike, and each has the same runs of positions as the first.
-     */
+    /* The pod has several slices, all alike, each with the runs of positions of the first. */
     bool repeats_in_slices;
 } podsim_member_order;
 
@@ -107,9 +111,7 @@ struct podsim_plan {
     podsim_pairs pairs; /* Of a permute. */
     /* Of a permute on a twisted pod: a block goes along x, then y, then z, if that is no longer. */
     bool is_dimension_ordered;
-    /* A group of one core is in no part. All-to-all and permute have no parts, since their blocks
-     * go straight to their ends. */
-    int32_t part_count;
+    int32_t part_count; /* A group of one core is in none. */
     podsim_part *parts;
 
     podsim_cost unit_cost; /* Of a buffer of one byte: a launch, and the sum of the phases. */

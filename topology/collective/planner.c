@@ -7,19 +7,19 @@
 #include "topology/collective/candidates.h"
 
 /* What is known about one op on some groups. */
-typedef struct task {
-    struct task *children[2]; /* In a tree that branches on each bit of a hash in turn. */
+typedef struct op_plans {
+    struct op_plans *children[2]; /* In a tree that branches on each bit of a hash in turn. */
     podsim_candidates candidates;
     bool has_bound;
     podsim_cost unit_bound;
-} task;
+} op_plans;
 
 typedef struct grouping {
     struct grouping *next;
     podsim_groups groups;
     bool is_laid_out; /* Not until an op needs it. */
     podsim_group_layouts layouts;
-    task *tasks;
+    op_plans *ops;
 } grouping;
 
 struct podsim_planner {
@@ -75,8 +75,9 @@ static podsim_status check_bytes(double bytes, podsim_error *err) {
                        bytes);
 }
 
-static podsim_status find_task(podsim_planner *planner, const podsim_groups *groups,
-                               const podsim_collective *collective, task **out, podsim_error *err) {
+static podsim_status find_op_plans(podsim_planner *planner, const podsim_groups *groups,
+                                   const podsim_collective *collective, op_plans **out,
+                                   podsim_error *err) {
     podsim_collective_op op = collective->op;
     if (!podsim_collective_op_name(op))
         return PODSIM_FAIL(err, PODSIM_EINPUT, "%d is not a podsim_collective_op", (int)op);
@@ -84,7 +85,7 @@ static podsim_status find_task(podsim_planner *planner, const podsim_groups *gro
     grouping *on;
     PODSIM_TRY(find_grouping(planner, groups, &on, err));
 
-    task **slot = &on->tasks;
+    op_plans **slot = &on->ops;
     for (uint64_t hash = podsim_pairs_hash(collective, groups->size); *slot; hash <<= 1) {
         *out = *slot;
         slot = &(*out)->children[hash >> 63];
@@ -93,12 +94,12 @@ static podsim_status find_task(podsim_planner *planner, const podsim_groups *gro
             return PODSIM_OK;
     }
     podsim_arena *arena = &planner->arena;
-    bool is_direct = op == PODSIM_ALL_TO_ALL || op == PODSIM_PERMUTE;
+    bool is_direct = podsim_op_is_direct(op);
     if (!on->is_laid_out && !is_direct) {
         on->layouts = podsim_groups_lay_out(&on->groups, &planner->meter, arena);
         on->is_laid_out = !arena->failed;
     }
-    *out = PODSIM_NEW(arena, task, 1);
+    *out = PODSIM_NEW(arena, op_plans, 1);
     if (!*out || arena->failed) return PODSIM_OUT_OF_MEMORY(err);
     podsim_candidates *candidates = &(*out)->candidates;
     *candidates =
@@ -114,17 +115,17 @@ static podsim_status find_task(podsim_planner *planner, const podsim_groups *gro
 podsim_status podsim_planner_plan(podsim_planner *planner, const podsim_groups *groups,
                                   const podsim_collective *collective, const podsim_plan **plan,
                                   podsim_error *err) {
-    task *asked;
+    op_plans *asked;
     *plan = NULL;
-    PODSIM_TRY(find_task(planner, groups, collective, &asked, err));
+    PODSIM_TRY(find_op_plans(planner, groups, collective, &asked, err));
     return podsim_candidates_choose(&asked->candidates, collective, plan, err);
 }
 
 podsim_status podsim_planner_lower_bound(podsim_planner *planner, const podsim_groups *groups,
                                          const podsim_collective *collective, double *seconds,
                                          podsim_error *err) {
-    task *asked;
-    PODSIM_TRY(find_task(planner, groups, collective, &asked, err));
+    op_plans *asked;
+    PODSIM_TRY(find_op_plans(planner, groups, collective, &asked, err));
     const podsim_plan *plan;
     PODSIM_TRY(podsim_candidates_choose(&asked->candidates, collective, &plan, err));
     if (!asked->has_bound)
@@ -135,7 +136,7 @@ podsim_status podsim_planner_lower_bound(podsim_planner *planner, const podsim_g
                         asked->unit_bound.bandwidth_seconds * collective->bytes);
     /* A plan that meets the bound must not seem to beat it by a rounding. */
     double planned = podsim_plan_seconds(plan, collective->bytes);
-    *seconds = planned >= (1 - PODSIM_TIE) * bound ? fmin(planned, bound) : bound;
+    *seconds = podsim_is_faster(planned, bound) ? bound : fmin(planned, bound);
     return PODSIM_OK;
 }
 

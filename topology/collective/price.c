@@ -11,8 +11,7 @@ typedef struct {
     podsim_plan *priced; /* The same plan, to take the phases; NULL for a floor. */
     podsim_arena *arena;
     bool is_pipelined_broadcast;
-    bool repeats_in_slices; /* Then only the links of the first are loaded, and copied to the rest.
-                             */
+    bool repeats_in_slices; /* Then only the first is loaded, and copied to the rest. */
     podsim_cost cost;       /* Of the phases so far. */
     double latency_seconds; /* Of the phase in hand. */
     double dcn_bytes;       /* That all its subgroups send between slices, at the least. */
@@ -210,7 +209,7 @@ static podsim_cost add_phases(pricing p) {
     p.repeats_in_slices = repeats_in_slices(p.plan);
     p.is_pipelined_broadcast = podsim_plan_is_pipelined_broadcast(p.plan);
     p.cost.launch_seconds = p.meter->pod->spec.chip.launch_overhead;
-    if (p.plan->op != PODSIM_ALL_TO_ALL && p.plan->op != PODSIM_PERMUTE)
+    if (!podsim_op_is_direct(p.plan->op))
         add_levels(&p);
     else if (p.priced)
         p.latency_seconds =

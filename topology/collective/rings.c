@@ -108,7 +108,7 @@ podsim_cost podsim_rings_floor(const podsim_draft *draft, int32_t links) {
     podsim_cost cost = {chip->launch_overhead, hops * chip->hop_latency, 0};
     if (layout->chips > 1)
         cost.bandwidth_seconds =
-            passes * (width - 1.0) / width / links / (chip->link_bandwidth * chip->link_efficiency);
+            passes * (width - 1.0) / width / links / podsim_chip_link_bytes_per_s(chip);
     if (layout->slices == 1 || draft->op == PODSIM_BROADCAST) return cost;
 
     int32_t steps = passes * (layout->slices / 2);

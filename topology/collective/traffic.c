@@ -78,7 +78,6 @@ static int64_t add_scatter(const chain *c, int32_t holder) {
 static int64_t add_exchange(const chain *c, int32_t holder) {
     const podsim_level_traffic *t = c->traffic;
     const podsim_subgroup s = c->subgroup;
-    if (t->pass == PODSIM_PASS_GATHER) return 0;
     int32_t *cores = t->meter->subgroup, source = cores[holder], count = 0, hops = 0;
     for (int32_t d = 0; d < s.size; d++)
         if (podsim_lane_core(t->lane, t->level - 1, s.first + d * s.step) != PODSIM_NO_CORE)
@@ -152,8 +151,8 @@ int64_t podsim_level_traffic_add(const podsim_level_traffic *traffic, int32_t nu
 
 static int32_t send_in_dimension_order(podsim_meter *meter, int32_t from_core, int32_t to_core) {
     const podsim_pod *pod = meter->pod;
-    int32_t turns[PODSIM_AXES + 1] = {meter->chip_of[from_core]}, to = meter->chip_of[to_core],
-                                hops = 0;
+    const int32_t to = meter->chip_of[to_core];
+    int32_t turns[PODSIM_AXES + 1] = {meter->chip_of[from_core]}, hops = 0;
     for (int axis = 0; axis < PODSIM_AXES; axis++) {
         int32_t apart = pod->sites[to].at[axis] - pod->sites[turns[0]].at[axis];
         turns[axis + 1] = turns[axis] + apart * podsim_pod_chip_stride(pod, axis);

@@ -1,5 +1,5 @@
-/* A plan's transfers, put on a meter. Each pair of neighbours is routed
- * once, for all the steps together. */
+/* A plan's transfers, put on a meter. Each pair of neighbours is routed once, for all the steps
+ * together. */
 #pragma once
 
 #include "topology/collective/meter.h"

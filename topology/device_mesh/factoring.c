@@ -21,39 +21,33 @@ static void find_spacing(const podsim_factoring *factoring, int32_t axis,
     }
 }
 
-/* Fills cells[] with x + X * (y + Y * z) for each chip of a mesh axis's box, in the axis's order.
- */
+/* Fills cells[] with the cell of each chip of a mesh axis's box, in the axis's order. */
 static void order_chips(const podsim_pod *pod, const int32_t box[PODSIM_AXES],
-                        const int32_t spacing[PODSIM_AXES], podsim_axis_order order,
+                        const int32_t spacing[PODSIM_AXES], podsim_traversal order,
                         int32_t *cells) {
-    if (order == PODSIM_ORDER_BY_DIGITS) {
+    if (order == PODSIM_TRAVERSE_BY_DIGITS) {
         for (int32_t i = 0; i < podsim_extent_volume(box); i++)
             cells[i] = i / box[2] / box[1] + box[0] * (i / box[2] % box[1] + box[1] * (i % box[2]));
         return;
     }
-    bool is_straight = order == PODSIM_ORDER_IN_RINGS;
-    for (int axis = 0; axis < PODSIM_AXES; axis++)
-        is_straight |= box[axis] > 1 && podsim_pod_is_ring(pod, axis, box[axis] * spacing[axis]);
-    podsim_tour(box, is_straight, cells, NULL);
+    podsim_tour(box,
+                order == PODSIM_TRAVERSE_IN_RINGS || podsim_pod_box_has_ring(pod, box, spacing),
+                cells, NULL);
 }
 
 void podsim_layout_factored(const podsim_pod *pod, const podsim_factoring *factoring,
-                            podsim_axis_order order, int32_t *cores, int32_t *scratch) {
+                            podsim_traversal order, int32_t *cores, int32_t *scratch) {
     int32_t count = 1;
     cores[0] = 0;
     /* Each axis, from the innermost, repeats what is there at each of its own offsets. */
     for (int32_t axis = factoring->rank - 1; axis >= 0; axis--) {
-        const int32_t *box = factoring->factors[axis], on_chip = box[PODSIM_CORE_AXIS];
-        const int32_t size = (int32_t)podsim_extent_volume(box) * on_chip;
-        int32_t spacing[PODSIM_COORDINATES], at[PODSIM_COORDINATES];
+        const int32_t *box = factoring->factors[axis];
+        const int32_t size = (int32_t)podsim_extent_volume(box) * box[PODSIM_CORE_AXIS];
+        int32_t spacing[PODSIM_COORDINATES];
         find_spacing(factoring, axis, spacing);
         order_chips(pod, box, spacing, order, scratch);
         for (int32_t index = size - 1; index >= 0; index--) {
-            podsim_extent_split(box, scratch[index / on_chip], at);
-            at[PODSIM_CORE_AXIS] = index % on_chip;
-            for (int physical = 0; physical < PODSIM_COORDINATES; physical++)
-                at[physical] *= spacing[physical];
-            const int32_t offset = podsim_pod_core_id(pod, at);
+            const int32_t offset = podsim_pod_box_offset(pod, box, spacing, scratch, index);
             for (int32_t i = 0; i < count; i++) cores[index * count + i] = cores[i] + offset;
         }
         count *= size;

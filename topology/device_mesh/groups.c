@@ -1,5 +1,5 @@
 /* Groups over a mesh's axes. */
-#include <podsim/internal/text.h>
+#include <podsim/internal/names.h>
 
 #include "topology/device_mesh/mesh.h"
 
@@ -10,11 +10,9 @@ static bool is_selected(const podsim_mesh_selection *selection, int32_t axis) {
 }
 
 static podsim_status refuse_name(const podsim_mesh *mesh, const char *name, podsim_error *err) {
-    char known[sizeof err->message / 2] = "";
-    for (int32_t axis = 0; axis < mesh->sizes.rank; axis++)
-        PODSIM_APPEND_TEXT(known, "%s%s", axis ? ", " : "", mesh->axes[axis].name);
-    return PODSIM_FAIL(err, PODSIM_EINPUT, "the mesh has no axis '%s'; use one of: %s", name,
-                       known);
+    return PODSIM_FAIL(
+        err, PODSIM_EINPUT, "the mesh has no axis '%s'; use one of: %s", name,
+        podsim_names_list(PODSIM_ROW_NAMES(mesh->axes, (size_t)mesh->sizes.rank)).text);
 }
 
 podsim_status podsim_mesh_select(const podsim_mesh *mesh, const char *names,
@@ -96,10 +94,15 @@ podsim_status podsim_groups_over_mesh(const podsim_mesh *mesh, const podsim_mesh
     return podsim_groups_over_mesh_at(mesh, over, PODSIM_NO_AXIS, 0, groups, err);
 }
 
-podsim_status podsim_mesh_cores_at(const podsim_mesh *mesh, int32_t axis, int32_t index,
-                                   podsim_groups *group, podsim_error *err) {
+podsim_mesh_selection podsim_mesh_other_axes(const podsim_mesh *mesh, int32_t axis) {
     podsim_mesh_selection others = {0};
     for (int32_t other = 0; other < mesh->sizes.rank; other++)
         if (other != axis) others.axes[others.count++] = other;
+    return others;
+}
+
+podsim_status podsim_mesh_cores_at(const podsim_mesh *mesh, int32_t axis, int32_t index,
+                                   podsim_groups *group, podsim_error *err) {
+    const podsim_mesh_selection others = podsim_mesh_other_axes(mesh, axis);
     return podsim_groups_over_mesh_at(mesh, &others, axis, index, group, err);
 }

@@ -47,8 +47,7 @@ static const fixed_order *find_fixed_order(const podsim_pod *pod, const podsim_m
 static void list_by_host(const podsim_pod *pod, int32_t *cores) {
     const int32_t *extent = pod->spec.extent, *block = pod->spec.chip.host_shape;
     int32_t hosts[PODSIM_AXES];
-    for (int axis = 0; axis < PODSIM_AXES; axis++)
-        hosts[axis] = (int32_t)podsim_ceil_div(extent[axis], block[axis]);
+    podsim_extent_cover(extent, block, hosts);
     for (int32_t host = 0; host < podsim_extent_volume(hosts); host++) {
         int32_t corner[PODSIM_AXES], own[PODSIM_AXES], at[PODSIM_AXES];
         podsim_extent_split(hosts, host, corner);
@@ -152,7 +151,7 @@ void podsim_layout_jax(const podsim_pod *pod, const podsim_mesh_sizes *sizes, in
     }
     podsim_factoring factoring = podsim_factoring_start(sizes->rank);
     if (!factor_whole(pod, sizes, &factoring)) factor_split(pod, sizes, &factoring);
-    podsim_layout_factored(pod, &factoring, PODSIM_ORDER_BY_DIGITS, cores, scratch);
+    podsim_layout_factored(pod, &factoring, PODSIM_TRAVERSE_BY_DIGITS, cores, scratch);
 }
 
 bool podsim_layout_jax_needs_split(const podsim_pod *pod, const podsim_mesh_sizes *sizes) {

@@ -18,14 +18,14 @@ podsim_factoring podsim_factoring_start(int32_t rank);
 
 /* How the indices of a mesh axis run through the chips of its box. */
 typedef enum {
-    PODSIM_ORDER_BY_DIGITS, /* With x slowest and z fastest. */
-    PODSIM_ORDER_IN_RINGS,  /* Along a closed tour; or straight along, if the box is a line. */
-    PODSIM_ORDER_FOLDED /* The same, but a line that is no ring goes out and back in steps of 2. */
-} podsim_axis_order;
+    PODSIM_TRAVERSE_BY_DIGITS, /* With x slowest and z fastest. */
+    PODSIM_TRAVERSE_IN_RINGS,  /* Along a closed tour; or straight along, if the box is a line. */
+    PODSIM_TRAVERSE_FOLDED     /* The same, but a line that is no ring goes out and back. */
+} podsim_traversal;
 
 /* Fills cores[position] for all the cores of a slice. `scratch` has as many entries. */
 void podsim_layout_factored(const podsim_pod *pod, const podsim_factoring *factoring,
-                            podsim_axis_order order, int32_t *cores, int32_t *scratch);
+                            podsim_traversal order, int32_t *cores, int32_t *scratch);
 
 /* Calls `visit` with every vector of one factor for each physical axis, each dividing what is
  * `left` of that axis, whose product is `size`. They come in rising lexicographic order. */

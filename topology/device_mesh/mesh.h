@@ -15,6 +15,9 @@ struct podsim_mesh {
     int32_t cores[]; /* [position] core ids, all distinct and present. */
 };
 
+/* All axes but one, in their order. */
+podsim_mesh_selection podsim_mesh_other_axes(const podsim_mesh *mesh, int32_t axis);
+
 /* A mesh that repeats one layout of shape->healthy on every slice. */
 podsim_status podsim_mesh_create_laid_out(const podsim_pod *pod, const podsim_mesh_shape *shape,
                                           const int32_t *layout, podsim_mesh **out,

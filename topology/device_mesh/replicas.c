@@ -6,9 +6,7 @@
 
 podsim_status podsim_assignment_create_from_mesh(const podsim_mesh *mesh, int32_t replica_axis,
                                                  podsim_assignment **out, podsim_error *err) {
-    podsim_mesh_selection others = {0};
-    for (int32_t axis = 0; axis < mesh->sizes.rank; axis++)
-        if (axis != replica_axis) others.axes[others.count++] = axis;
+    const podsim_mesh_selection others = podsim_mesh_other_axes(mesh, replica_axis);
     podsim_groups replicas;
     *out = NULL;
     PODSIM_TRY(podsim_groups_over_mesh(mesh, &others, &replicas, err));

@@ -1,8 +1,7 @@
 #include "topology/device_mesh/shape.h"
 
-#include <math.h>
-
 #include "topology/chip.h"
+#include "topology/factors.h"
 
 static const char AXES[] = "mesh.axes", ACROSS[] = "mesh.across_slices";
 
@@ -92,15 +91,6 @@ static int32_t resizable_axis(const axis_list *list, int32_t total) {
     return found;
 }
 
-static int32_t nearest_divisor(int32_t total, int32_t size) {
-    int32_t nearest = 1;
-    for (int32_t divisor = 2; divisor <= total; divisor++)
-        if (total % divisor == 0 &&
-            fabs(log((double)divisor / size)) < fabs(log((double)nearest / size)))
-            nearest = divisor;
-    return nearest;
-}
-
 /* Sizes near the list's that cover `total`, of which only `working` are left to use. */
 static axis_list nearest_fit(axis_list list, int32_t total, int32_t working) {
     int32_t rest = resizable_axis(&list, total);
@@ -109,7 +99,7 @@ static axis_list nearest_fit(axis_list list, int32_t total, int32_t working) {
     for (int32_t i = list.count - 1; i >= 0; i--) {
         if (i == rest) continue;
         int32_t *size = &list.items[i].size;
-        *size = nearest_divisor(left, *size);
+        *size = podsim_nearest_divisor(left, *size);
         if (*size > working) *size = 1;
         left /= *size;
         working /= *size;
@@ -149,7 +139,6 @@ static podsim_spelling spell_need(const axis_list *list) {
 static podsim_status refuse_axes(const podsim_pod *pod, const axis_list *axes, int32_t working,
                                  podsim_error *err) {
     const int32_t cores = podsim_pod_slice_cores(pod);
-    if (working == 0) return PODSIM_REFUSE(err, AXES, "every core of a slice is missing");
     const axis_list fit = nearest_fit(*axes, cores, working);
     char held[48] = "";
     if (working < cores) PODSIM_APPEND_TEXT(held, "%d working, of ", working);
@@ -161,16 +150,10 @@ static podsim_status refuse_axes(const podsim_pod *pod, const axis_list *axes, i
 
 /* Of the slice that has fewest. */
 static int32_t working_cores(const podsim_pod *pod) {
-    const int32_t cores = podsim_pod_slice_cores(pod);
-    int32_t fewest = cores;
-    for (int32_t slice = 0; pod->missing_core_count && slice < podsim_pod_slice_count(pod);
-         slice++) {
-        int32_t working = 0;
-        for (int32_t core = 0; core < cores; core++)
-            working += podsim_pod_has_core(pod, slice * cores + core);
-        fewest = PODSIM_MIN(fewest, working);
-    }
-    return fewest;
+    int32_t most_missing = 0;
+    for (int32_t slice = 0; slice < pod->spec.slices; slice++)
+        most_missing = PODSIM_MAX(most_missing, pod->slices[slice]->missing_core_count);
+    return podsim_pod_slice_cores(pod) - most_missing;
 }
 
 static podsim_status read_across(const podsim_pod *pod, const podsim_mesh_spec *spec,

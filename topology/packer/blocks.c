@@ -9,51 +9,44 @@ typedef struct {
     int32_t at_most; /* The blocks that the pod's cores would make. */
 } search;
 
-static void list_offsets(const podsim_pod *pod, podsim_turn *turn, int32_t *tour) {
-    const int32_t *shape = turn->block.shape, *stride = turn->block.stride;
-    int32_t chips = (int32_t)podsim_extent_volume(shape), *offset = turn->offsets;
-    bool wraps = false;
-    for (int axis = 0; axis < PODSIM_AXES; axis++)
-        wraps |= podsim_pod_is_ring(pod, axis, shape[axis] * stride[axis]) && shape[axis] > 1;
-    podsim_tour(shape, wraps, tour, NULL);
-    for (int32_t i = 0; i < chips; i++) {
-        int32_t at[PODSIM_COORDINATES] = {0};
-        podsim_extent_split(shape, tour[i], at);
-        for (int axis = 0; axis < PODSIM_AXES; axis++) at[axis] *= stride[axis];
-        for (int32_t core = 0; core < shape[PODSIM_CORE_AXIS]; core++)
-            *offset++ = podsim_pod_core_id(pod, at) + core * stride[PODSIM_CORE_AXIS];
-    }
+static void list_offsets(const podsim_pod *pod, podsim_orientation *orientation, int32_t *tour) {
+    const int32_t *shape = orientation->block.shape, *stride = orientation->block.stride;
+    podsim_tour(shape, podsim_pod_box_has_ring(pod, shape, stride), tour, NULL);
+    for (int32_t i = 0; i < podsim_block_cores(&orientation->block); i++)
+        orientation->offsets[i] = podsim_pod_box_offset(pod, shape, stride, tour, i);
 }
 
-static void list_turns(const podsim_request *request, podsim_blocks *blocks) {
+static void list_orientations(const podsim_request *request, podsim_blocks *blocks) {
     for (int i = 0; i < PODSIM_AXIS_ORDERS; i++) {
-        podsim_turn turn = {.block = request->block};
+        podsim_orientation orientation = {.block = request->block};
         for (int axis = 0; axis < PODSIM_AXES; axis++) {
-            turn.block.shape[axis] = request->block.shape[podsim_axis_orders[i][axis]];
-            turn.block.stride[axis] = request->block.stride[podsim_axis_orders[i][axis]];
+            orientation.block.shape[axis] = request->block.shape[podsim_axis_orders[i][axis]];
+            orientation.block.stride[axis] = request->block.stride[podsim_axis_orders[i][axis]];
         }
-        bool is_new = podsim_block_slots(&turn.block, request->extent, turn.slots) > 0;
-        for (int32_t known = 0; is_new && known < blocks->turn_count; known++)
-            is_new = memcmp(&blocks->turns[known].block, &turn.block, sizeof turn.block) != 0;
-        if (is_new) blocks->turns[blocks->turn_count++] = turn;
+        bool is_new =
+            podsim_block_slots(&orientation.block, request->extent, orientation.slots) > 0;
+        for (int32_t known = 0; is_new && known < blocks->orientation_count; known++)
+            is_new = memcmp(&blocks->orientations[known].block, &orientation.block,
+                            sizeof orientation.block) != 0;
+        if (is_new) blocks->orientations[blocks->orientation_count++] = orientation;
     }
 }
 
 /* Takes the block at `origin` and returns -1; or returns a core that is in its way. */
-static int32_t take(search *room, int32_t turn, int32_t origin) {
+static int32_t take(search *room, int32_t orientation, int32_t origin) {
     podsim_blocks *blocks = room->blocks;
-    const int32_t *offsets = blocks->turns[turn].offsets;
+    const int32_t *offsets = blocks->orientations[orientation].offsets;
     for (int32_t i = 0; i < blocks->cores_per_block; i++)
         if (room->is_taken[origin + offsets[i]]) return origin + offsets[i];
     for (int32_t i = 0; i < blocks->cores_per_block; i++)
         room->is_taken[origin + offsets[i]] = true;
-    blocks->spots[blocks->spot_count++] = (podsim_spot){origin, turn};
+    blocks->spots[blocks->spot_count++] = (podsim_spot){origin, orientation};
     return -1;
 }
 
-static void take_slots(search *room, int32_t turn) {
-    const podsim_block *block = &room->blocks->turns[turn].block;
-    const int32_t *slots = room->blocks->turns[turn].slots;
+static void take_slots(search *room, int32_t orientation) {
+    const podsim_block *block = &room->blocks->orientations[orientation].block;
+    const int32_t *slots = room->blocks->orientations[orientation].slots;
     for (int32_t z = 0; z < slots[2]; z++)
         for (int32_t y = 0; y < slots[1]; y++)
             for (int32_t x = 0; x < slots[0]; x++)
@@ -61,7 +54,7 @@ static void take_slots(search *room, int32_t turn) {
                     int32_t at[PODSIM_COORDINATES] = {x, y, z, core};
                     for (int axis = 0; axis < PODSIM_COORDINATES; axis++)
                         at[axis] = podsim_block_slot_start(block, axis, at[axis]);
-                    take(room, turn, podsim_pod_core_id(room->request->pod, at));
+                    take(room, orientation, podsim_pod_core_id(room->request->pod, at));
                 }
 }
 
@@ -83,35 +76,35 @@ static bool may_fit(const podsim_request *request, const podsim_block *block, in
 }
 
 /* First fit, at any origin. Remembering the last obstacle spares most checks of a large block. */
-static void take_anywhere(search *room, int32_t turn) {
-    const podsim_block *block = &room->blocks->turns[turn].block;
+static void take_anywhere(search *room, int32_t orientation) {
+    const podsim_block *block = &room->blocks->orientations[orientation].block;
     int32_t cores = room->request->pod->core_count, obstacle = -1;
     for (int32_t origin = 0; origin < cores && room->blocks->spot_count < room->at_most; origin++)
         if (!room->is_taken[origin] && may_fit(room->request, block, origin, obstacle))
-            obstacle = take(room, turn, origin);
+            obstacle = take(room, orientation, origin);
 }
 
-/* From the most regular to the least. Each is tried with every rotation of the block as the main
+/* From the most regular to the least. Each is tried with every orientation of the block as the main
  * one. */
 typedef enum { IN_SLOTS, IN_SLOTS_THEN_ANYWHERE, ANYWHERE, METHODS } method;
 
 static void pack(search *room, int32_t attempt) {
     const podsim_pod *pod = room->request->pod;
     podsim_blocks *blocks = room->blocks;
-    method how = (method)(attempt / blocks->turn_count);
-    blocks->main_turn = attempt % blocks->turn_count;
+    method how = (method)(attempt / blocks->orientation_count);
+    blocks->main_orientation = attempt % blocks->orientation_count;
     blocks->spot_count = 0;
     for (int32_t core = 0; core < pod->core_count; core++)
         room->is_taken[core] = !podsim_pod_has_core(pod, core);
-    if (how != ANYWHERE) take_slots(room, blocks->main_turn);
-    for (int32_t i = 0; how != IN_SLOTS && i < blocks->turn_count; i++)
-        take_anywhere(room, (blocks->main_turn + i) % blocks->turn_count);
+    if (how != ANYWHERE) take_slots(room, blocks->main_orientation);
+    for (int32_t i = 0; how != IN_SLOTS && i < blocks->orientation_count; i++)
+        take_anywhere(room, (blocks->main_orientation + i) % blocks->orientation_count);
 }
 
 /* Keeps the first packing that has `wanted` blocks, or else the first that has the most. */
 static void pack_best(search *room, int32_t wanted) {
     int32_t best = 0, most = -1;
-    for (int32_t attempt = 0; attempt < METHODS * room->blocks->turn_count; attempt++) {
+    for (int32_t attempt = 0; attempt < METHODS * room->blocks->orientation_count; attempt++) {
         pack(room, attempt);
         if (room->blocks->spot_count >= wanted) return;
         if (room->blocks->spot_count <= most) continue;
@@ -125,18 +118,19 @@ podsim_status podsim_blocks_find(const podsim_request *request, podsim_arena *ar
                                  podsim_blocks *blocks, podsim_error *err) {
     const podsim_pod *pod = request->pod;
     *blocks = (podsim_blocks){0};
-    list_turns(request, blocks);
-    if (blocks->turn_count == 0) return podsim_request_refuse_block(request, err);
+    list_orientations(request, blocks);
+    if (blocks->orientation_count == 0) return podsim_request_refuse_block(request, err);
 
     int32_t cores = blocks->cores_per_block = podsim_block_cores(&request->block);
     search room = {request, blocks, PODSIM_NEW(arena, bool, pod->core_count),
                    (pod->core_count - pod->missing_core_count) / cores};
     int32_t *tour = PODSIM_NEW(arena, int32_t, cores);
     blocks->spots = PODSIM_NEW(arena, podsim_spot, room.at_most);
-    for (int32_t i = 0; i < blocks->turn_count; i++)
-        blocks->turns[i].offsets = PODSIM_NEW(arena, int32_t, cores);
+    for (int32_t i = 0; i < blocks->orientation_count; i++)
+        blocks->orientations[i].offsets = PODSIM_NEW(arena, int32_t, cores);
     if (arena->failed) return PODSIM_OUT_OF_MEMORY(err);
-    for (int32_t i = 0; i < blocks->turn_count; i++) list_offsets(pod, &blocks->turns[i], tour);
+    for (int32_t i = 0; i < blocks->orientation_count; i++)
+        list_offsets(pod, &blocks->orientations[i], tour);
 
     const podsim_placement *placement = request->placement;
     pack_best(&room,
@@ -147,5 +141,6 @@ podsim_status podsim_blocks_find(const podsim_request *request, podsim_arena *ar
 void podsim_blocks_expand(const podsim_blocks *blocks, const podsim_spot *spots, int32_t *cores) {
     for (int32_t replica = 0; replica < blocks->replicas; replica++)
         for (int32_t i = 0; i < blocks->cores_per_block; i++)
-            *cores++ = spots[replica].origin + blocks->turns[spots[replica].turn].offsets[i];
+            *cores++ =
+                spots[replica].origin + blocks->orientations[spots[replica].orientation].offsets[i];
 }

@@ -9,25 +9,25 @@ typedef struct {
     podsim_block block;
     int32_t slots[PODSIM_COORDINATES];
     int32_t *offsets; /* [logical core] From the lowest core's id, along a tour of the block. */
-} podsim_turn;
+} podsim_orientation;
 
 typedef struct {
     int32_t origin; /* The id of its lowest core. */
-    int32_t turn;
+    int32_t orientation;
 } podsim_spot;
 
 typedef struct {
-    podsim_turn turns[PODSIM_AXIS_ORDERS]; /* The distinct ones that fit the slice. */
-    int32_t turn_count;
-    int32_t main_turn; /* That of most spots. */
+    podsim_orientation orientations[PODSIM_AXIS_ORDERS]; /* The distinct ones that fit the slice. */
+    int32_t orientation_count;
+    int32_t main_orientation; /* That of most spots. */
     int32_t cores_per_block;
     podsim_spot *spots;
     int32_t spot_count;
     int32_t replicas; /* How many of the spots the request needs. */
 } podsim_blocks;
 
-/* Prefers the block as given, in TensorFlow's slots. It turns blocks, and then mixes turns and
- * shifts them, only if that is needed to fit more. The arrays live in the arena. */
+/* Prefers the block as given, in TensorFlow's slots. It turns blocks, and then mixes
+ * orientations and shifts them, only to fit more. Memory comes from the arena. */
 podsim_status podsim_blocks_find(const podsim_request *request, podsim_arena *arena,
                                  podsim_blocks *blocks, podsim_error *err);
 

@@ -18,8 +18,8 @@ typedef struct {
     int32_t rank; /* As the user wrote the vectors. */
     int32_t extent[PODSIM_COORDINATES];
     podsim_block block;
-    int32_t
-        tiling; /* For "locality": 0 for the one that makes the best ring, or another's number. */
+    /* For "locality": 0 for the tiling that makes the best ring, or another's number. */
+    int32_t tiling;
 } podsim_request;
 
 /* Calls podsim_assignment_reserve, then fills the cores. */

@@ -198,7 +198,7 @@ static podsim_status place_list(const podsim_request *request, podsim_assignment
     if (podsim_block_is_strided(&request->block))
         return PODSIM_REFUSE(err, "assignment.computation_stride",
                              "TensorFlow's packer takes no stride once a core is missing; use "
-                             "--packer locality");
+                             "assignment.packer=locality");
     const int32_t *listed = pod->spec.topology.device_coordinates;
     int32_t wanted = assignment->replica_count * assignment->cores_per_replica;
     for (int32_t i = 0, dealt = 0; dealt < wanted; i++) {

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "topology/snakes.h"
+#include "topology/packer/snakes.h"
 #include "topology/tour.h"
 
 /* A box of exactly the wanted volume wins unless it is this much wider than one with cells to
@@ -26,7 +26,7 @@ typedef struct {
 struct podsim_lattice {
     const podsim_pod *pod;
     const podsim_blocks *blocks;
-    const podsim_turn *turn;
+    const podsim_orientation *orientation;
     int32_t *starts;    /* [cell + 1] Where each cell's spots begin. */
     podsim_spot *spots; /* By cell. */
     view seen;
@@ -37,13 +37,14 @@ struct podsim_lattice {
 
 /* The cell in which a block starts, or the nearest. */
 static int32_t cell_of(const podsim_lattice *lattice, podsim_spot spot) {
-    const podsim_turn *turn = lattice->turn;
+    const podsim_orientation *orientation = lattice->orientation;
     const int32_t *at = lattice->pod->sites[podsim_pod_chip_of(lattice->pod, spot.origin)].at;
     int32_t cell = 0;
     for (int axis = PODSIM_AXES - 1; axis >= 0; axis--) {
-        int32_t stride = turn->block.stride[axis], footprint = stride * turn->block.shape[axis];
+        int32_t stride = orientation->block.stride[axis],
+                footprint = stride * orientation->block.shape[axis];
         int32_t slot = at[axis] / footprint * stride + PODSIM_MIN(at[axis] % footprint, stride - 1);
-        cell = cell * turn->slots[axis] + PODSIM_MIN(slot, turn->slots[axis] - 1);
+        cell = cell * orientation->slots[axis] + PODSIM_MIN(slot, orientation->slots[axis] - 1);
     }
     return cell;
 }
@@ -69,11 +70,11 @@ static circuit allocate_circuit(podsim_arena *arena, int32_t most_stops) {
 
 podsim_lattice *podsim_lattice_create(const podsim_pod *pod, const podsim_blocks *blocks,
                                       podsim_arena *arena) {
-    const podsim_turn *turn = &blocks->turns[blocks->main_turn];
-    int32_t cell_count = (int32_t)podsim_extent_volume(turn->slots);
+    const podsim_orientation *orientation = &blocks->orientations[blocks->main_orientation];
+    int32_t cell_count = (int32_t)podsim_extent_volume(orientation->slots);
     podsim_lattice lattice = {.pod = pod,
                               .blocks = blocks,
-                              .turn = turn,
+                              .orientation = orientation,
                               .starts = PODSIM_NEW(arena, int32_t, cell_count + 1),
                               .spots = PODSIM_NEW(arena, podsim_spot, blocks->spot_count),
                               .tiles = allocate_circuit(arena, cell_count),
@@ -86,11 +87,12 @@ podsim_lattice *podsim_lattice_create(const podsim_pod *pod, const podsim_blocks
     return podsim_arena_copy(arena, &lattice, 1, sizeof lattice);
 }
 
-static view look(const podsim_lattice *lattice, int32_t index) {
-    const int32_t *slots = lattice->turn->slots, steps[] = {1, slots[0], slots[0] * slots[1]};
+static view view_at(const podsim_lattice *lattice, int32_t index) {
+    const int32_t *slots = lattice->orientation->slots,
+                  steps[] = {1, slots[0], slots[0] * slots[1]};
     view seen = {0};
     for (int32_t axis = 0; axis < PODSIM_AXES; axis++) {
-        int32_t own = (axis + index) % PODSIM_AXES, pitch = lattice->turn->block.shape[own];
+        int32_t own = (axis + index) % PODSIM_AXES, pitch = lattice->orientation->block.shape[own];
         bool is_reflected = index / PODSIM_ROTATIONS >> axis & 1;
         seen.extent[axis] = slots[own];
         seen.pitch[axis] = pitch;
@@ -109,25 +111,26 @@ typedef struct {
     /* If not 0: copies of it, laid side by side within the limit, must hold this many groups, with
      * `unit_spots` in each unit. */
     int32_t groups, group_size, unit_spots;
-} box_wish;
+} box_request;
 
-static bool holds_groups(const box_wish *wish, const int32_t box[PODSIM_AXES]) {
-    if (wish->groups == 0) return true;
-    int64_t groups = podsim_extent_volume(box) * wish->unit_spots / wish->group_size;
-    for (int axis = 0; axis < PODSIM_AXES; axis++) groups *= wish->limit[axis] / box[axis];
-    return groups >= wish->groups;
+static bool holds_groups(const box_request *request, const int32_t box[PODSIM_AXES]) {
+    if (request->groups == 0) return true;
+    int64_t groups = podsim_extent_volume(box) * request->unit_spots / request->group_size;
+    for (int axis = 0; axis < PODSIM_AXES; axis++) groups *= request->limit[axis] / box[axis];
+    return groups >= request->groups;
 }
 
 /* Finds the box of least diameter, and of those the smallest. */
-static bool choose_box(const box_wish *wish, int32_t best[PODSIM_AXES]) {
+static bool choose_box(const box_request *request, int32_t best[PODSIM_AXES]) {
     double least = INFINITY;
-    for (int32_t z = 1; z <= PODSIM_MIN(wish->limit[2], wish->volume); z++)
-        for (int32_t y = 1; y <= wish->limit[1] && (y - 1) * z < wish->volume; y++) {
-            int32_t box[] = {(int32_t)podsim_ceil_div(wish->volume, (int64_t)y * z), y, z};
-            if (box[0] > wish->limit[0] || !holds_groups(wish, box)) continue;
-            double width = box[0] * wish->pitch[0] + y * wish->pitch[1] + z * wish->pitch[2];
+    for (int32_t z = 1; z <= PODSIM_MIN(request->limit[2], request->volume); z++)
+        for (int32_t y = 1; y <= request->limit[1] && (y - 1) * z < request->volume; y++) {
+            int32_t box[] = {(int32_t)podsim_ceil_div(request->volume, (int64_t)y * z), y, z};
+            if (box[0] > request->limit[0] || !holds_groups(request, box)) continue;
+            double width =
+                box[0] * request->pitch[0] + y * request->pitch[1] + z * request->pitch[2];
             int64_t volume = podsim_extent_volume(box);
-            if (volume > wish->volume) width *= ragged_penalty;
+            if (volume > request->volume) width *= ragged_penalty;
             if (width > least || (width == least && volume >= podsim_extent_volume(best))) continue;
             least = width;
             memcpy(best, box, sizeof box);
@@ -150,7 +153,7 @@ static void plan_circuit(const view *seen, const int32_t extent[PODSIM_AXES],
 
 /* Reduces the stops' capacities to `wanted` in all, keeping the stops that were added to the tour
  * first. False if their total is smaller. */
-static bool ration(circuit *tour, int32_t wanted) {
+static bool limit_replicas(circuit *tour, int32_t wanted) {
     for (int32_t i = 0; i < tour->count; i++) {
         int32_t *replicas = &tour->replicas[tour->growth[i]];
         *replicas = PODSIM_MIN(*replicas, wanted);
@@ -213,14 +216,14 @@ static bool fill_tiles(podsim_lattice *lattice, const int32_t extent[PODSIM_AXES
     plan_circuit(&lattice->seen, extent, cells->extent, tiles);
     for (int32_t i = 0; i < tiles->count; i++)
         tiles->replicas[i] = enter_tile(lattice, tiles->stops[i]) / group_size * group_size;
-    if (!ration(tiles, lattice->blocks->replicas)) return false;
+    if (!limit_replicas(tiles, lattice->blocks->replicas)) return false;
     drop_empty_tiles(tiles);
     bool is_crossed = tiles->count > 1 && cells->count > 1;
     if (is_crossed) cross_tiles(lattice);
     for (int32_t i = 0; i < tiles->count; i++) {
         if (is_crossed) podsim_snake_cells(lattice->snakes[i], cells->extent, cells->stops);
         enter_tile(lattice, tiles->stops[i]);
-        ration(cells, tiles->replicas[i]);
+        limit_replicas(cells, tiles->replicas[i]);
         for (int32_t stop = 0; stop < cells->count; stop++)
             for (int32_t taken = 0; taken < cells->replicas[stop]; taken++)
                 *spots++ = lattice->spots[lattice->starts[lattice->tile_cells[stop]] + taken];
@@ -233,17 +236,17 @@ static bool try_tile(podsim_lattice *lattice, const int32_t tile[PODSIM_AXES], i
                      podsim_spot *spots) {
     const view *seen = &lattice->seen;
     plan_circuit(seen, tile, (int32_t[]){1, 1, 1}, &lattice->cells);
-    int32_t tile_spots = lattice->cells.count * lattice->turn->slots[PODSIM_CORE_AXIS];
+    int32_t tile_spots = lattice->cells.count * lattice->orientation->slots[PODSIM_CORE_AXIS];
     int32_t groups_in_tile = PODSIM_MAX(tile_spots / group_size, 1);
-    box_wish wish = {
+    box_request request = {
         .volume = (int32_t)podsim_ceil_div(lattice->blocks->replicas / group_size, groups_in_tile)};
     int32_t few[] = {1, 1, 1}, all[PODSIM_AXES];
     for (int axis = 0; axis < PODSIM_AXES; axis++) {
-        wish.limit[axis] = seen->extent[axis] / tile[axis];
-        wish.pitch[axis] = seen->pitch[axis] * tile[axis];
-        all[axis] = (int32_t)podsim_ceil_div(seen->extent[axis], tile[axis]);
+        request.limit[axis] = seen->extent[axis] / tile[axis];
+        request.pitch[axis] = seen->pitch[axis] * tile[axis];
     }
-    return (choose_box(&wish, few) && fill_tiles(lattice, few, group_size, spots)) ||
+    podsim_extent_cover(seen->extent, tile, all);
+    return (choose_box(&request, few) && fill_tiles(lattice, few, group_size, spots)) ||
            fill_tiles(lattice, all, group_size, spots);
 }
 
@@ -251,23 +254,24 @@ static bool try_tile(podsim_lattice *lattice, const int32_t tile[PODSIM_AXES], i
  */
 static bool try_tiles(podsim_lattice *lattice, podsim_tiling tiling, podsim_spot *spots) {
     const view *seen = &lattice->seen;
-    box_wish wish = {.group_size = tiling.group_size,
-                     .unit_spots = lattice->turn->slots[PODSIM_CORE_AXIS]};
+    box_request request = {.group_size = tiling.group_size,
+                           .unit_spots = lattice->orientation->slots[PODSIM_CORE_AXIS]};
     if (tiling.group_size < lattice->blocks->replicas)
-        wish.groups = lattice->blocks->replicas / tiling.group_size;
+        request.groups = lattice->blocks->replicas / tiling.group_size;
     for (int axis = 0; axis < PODSIM_AXES; axis++) {
-        wish.limit[axis] = tiling.axes >> axis & 1 ? seen->extent[axis] : 1;
-        wish.pitch[axis] = seen->pitch[axis];
+        request.limit[axis] = tiling.axes >> axis & 1 ? seen->extent[axis] : 1;
+        request.pitch[axis] = seen->pitch[axis];
     }
     int32_t tile[] = {1, 1, 1};
-    wish.volume = (int32_t)podsim_ceil_div(tiling.group_size, wish.unit_spots);
-    for (; wish.volume < podsim_extent_volume(wish.limit); wish.volume += wish.volume / 8 + 1)
-        if (choose_box(&wish, tile) && try_tile(lattice, tile, tiling.group_size, spots))
+    request.volume = (int32_t)podsim_ceil_div(tiling.group_size, request.unit_spots);
+    for (; request.volume < podsim_extent_volume(request.limit);
+         request.volume += request.volume / 8 + 1)
+        if (choose_box(&request, tile) && try_tile(lattice, tile, tiling.group_size, spots))
             return true;
-    return try_tile(lattice, wish.limit, tiling.group_size, spots);
+    return try_tile(lattice, request.limit, tiling.group_size, spots);
 }
 
 bool podsim_lattice_arrange(podsim_lattice *lattice, podsim_tiling tiling, podsim_spot *spots) {
-    lattice->seen = look(lattice, tiling.view);
+    lattice->seen = view_at(lattice, tiling.view);
     return try_tiles(lattice, tiling, spots);
 }

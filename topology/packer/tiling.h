@@ -1,9 +1,9 @@
 /* Puts blocks in ring order.
  *
- * The slots of the main turn make a lattice of cells, each holding the blocks that start in it. The
- * lattice is cut into tiles, one for each group of replicas if that can be done; the replicas
- * follow a tour of the tiles, and snake through the cells of each. Without groups, all replicas
- * are one group, on a closed tour of one tile. */
+ * The slots of the main orientation make a lattice of cells, each holding the blocks that start in
+ * it. The lattice is cut into tiles, one for each group of replicas if that can be done; the
+ * replicas follow a tour of the tiles, and snake through the cells of each. Without groups, all
+ * replicas are one group, on a closed tour of one tile. */
 #pragma once
 
 #include "topology/packer/blocks.h"

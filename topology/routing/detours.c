@@ -17,8 +17,8 @@ typedef struct {
     podsim_router *router;
     int32_t axis, length, stride;
     int32_t senders, blocked, other, receivers;
-    double *sending,
-        *receiving; /* [coordinate]: the entries whose legs to and from the rows work. */
+    /* [coordinate]: the entries whose legs to and from the rows work. */
+    double *sending, *receiving;
     double *moved_out, *moved_in; /* [coordinate]: the pairs that have changed rows. */
 } detour;
 

@@ -16,7 +16,7 @@ static int32_t farthest_possible(const podsim_pod_spec *spec, const int32_t *at,
 /* No two chips inside a box of a twisted slice are farther apart than this. Trying every offset
  * within the box pays only if those are fewer than the pairs. */
 static int32_t widest_twisted(const podsim_pod *pod, const podsim_chip_box *bounds, int32_t count) {
-    const int32_t diameter = 3 * podsim_extent_least(pod->spec.extent) / 2;
+    const int32_t diameter = podsim_twisted_diameter(pod);
     int32_t reach[PODSIM_AXES], widest = 0;
     for (int axis = 0; axis < PODSIM_AXES; axis++)
         reach[axis] = bounds->high[axis] - bounds->low[axis];

@@ -4,6 +4,14 @@
 #include "topology/extent.h"
 #include "topology/pod.h"
 
+/* The working link from one chip straight to another; or -1. */
+static inline int32_t podsim_pod_link_between(const podsim_pod *pod, int32_t from, int32_t to) {
+    const podsim_site *site = &pod->sites[from];
+    for (int port = 0; port < PODSIM_PORTS; port++)
+        if (site->neighbors[port] == to) return site->links[port];
+    return -1;
+}
+
 /* The hops along one axis of a plain pod, and a bit for each port that leads that way. */
 typedef struct {
     int32_t hops;
@@ -20,7 +28,8 @@ static inline podsim_leg podsim_leg_along(const podsim_pod *pod, int32_t axis, i
                         1U << podsim_port(axis, (apart < 0) != (round < hops))};
 }
 
-/* The chip of slice 0 at coordinates that may lie up to one round outside a twisted slice. */
+/* The chip of slice 0 at coordinates that may lie up to one round outside a twisted slice. Going
+ * round a short axis also moves half-way along every long one. */
 static inline int32_t podsim_twisted_chip(const podsim_pod *pod, int32_t at[PODSIM_AXES]) {
     const int32_t *extent = pod->spec.extent;
     int32_t k = podsim_extent_least(extent), shift = 0;
@@ -32,6 +41,10 @@ static inline int32_t podsim_twisted_chip(const podsim_pod *pod, int32_t at[PODS
     for (int axis = 0; axis < PODSIM_AXES; axis++)
         if (extent[axis] > k) at[axis] += at[axis] < k ? shift : -shift;
     return podsim_pod_chip_at(pod, at);
+}
+
+static inline int32_t podsim_twisted_diameter(const podsim_pod *pod) {
+    return 3 * podsim_extent_least(pod->spec.extent) / 2;
 }
 
 /* A twisted slice looks the same from every chip. This is the chip that is to chip 0 as `to` is to

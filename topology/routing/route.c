@@ -94,13 +94,10 @@ static podsim_route route_far(podsim_router *router, int32_t from, int32_t to) {
 /* Most transfers stay on a chip or cross one link, so this part is small enough to inline. */
 static inline podsim_route route_between(podsim_router *router, int32_t from, int32_t to) {
     if (from == to) return (podsim_route){0, 0, router->steps};
-    const podsim_site *site = &router->pod->sites[from];
-    for (int port = 0; port < PODSIM_PORTS; port++)
-        if (site->neighbors[port] == to) {
-            router->steps[0] = (podsim_route_step){site->links[port], 1};
-            return (podsim_route){1, 1, router->steps};
-        }
-    return route_far(router, from, to);
+    const int32_t link = podsim_pod_link_between(router->pod, from, to);
+    if (link < 0) return route_far(router, from, to);
+    router->steps[0] = (podsim_route_step){link, 1};
+    return (podsim_route){1, 1, router->steps};
 }
 
 podsim_route podsim_router_route(podsim_router *router, int32_t from_chip, int32_t to_chip) {

@@ -151,12 +151,11 @@ void podsim_runs_add(podsim_router *router, const podsim_runs *runs, double byte
 int32_t podsim_router_send(podsim_router *router, int32_t from_chip, int32_t to_chip, double bytes,
                            double *link_bytes) {
     const podsim_pod *pod = router->pod;
-    const podsim_site *site = &pod->sites[from_chip];
-    for (int port = 0; port < PODSIM_PORTS; port++)
-        if (site->neighbors[port] == to_chip) {
-            link_bytes[site->links[port]] += bytes;
-            return 1;
-        }
+    const int32_t link = podsim_pod_link_between(pod, from_chip, to_chip);
+    if (link >= 0) {
+        link_bytes[link] += bytes;
+        return 1;
+    }
     podsim_runs runs;
     const bool is_clear = pod->spec.twisted ? find_straight_run(router, from_chip, to_chip, &runs)
                                             : podsim_runs_choose(router, from_chip, to_chip, &runs);

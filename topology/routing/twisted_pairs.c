@@ -198,7 +198,7 @@ int32_t podsim_all_pairs_twisted(const podsim_all_pairs *all) {
         router->pod->slices[podsim_pod_slice_of_chip(router->pod, all->chips[0])];
     const int32_t odd_chips = count_odd_chips(all);
     if (router->pending.has_blocked) podsim_router_settle(router);
-    bool is_wide = 3 * podsim_extent_least(slice->spec.extent) / 2 > router->longest_exact_hops;
+    bool is_wide = podsim_twisted_diameter(slice) > router->longest_exact_hops;
     bool is_blocked = slice->failed_link_count > 0;
     int32_t most;
     if (is_wide ? odd_chips <= slice->chip_count / CHIPS_PER_ABSENTEE : !odd_chips && !is_blocked) {

@@ -2,6 +2,7 @@
 
 #include <podsim/internal/fail.h>
 
+#include "topology/collective/plan.h"
 #include "topology/step/graph.h"
 
 typedef struct {
@@ -98,16 +99,13 @@ static void add_pair(survey *self, int32_t from, int32_t to, double bytes,
     add_flow(self, (const int32_t[]){from, to}, 2, PODSIM_PERMUTE, bytes, span, &(uint32_t){0});
 }
 
-static void add_permute(survey *self, const podsim_collective *permute, const podsim_groups *groups,
+static void add_permute(survey *self, const podsim_plan *plan, double bytes,
                         const podsim_span *span) {
-    const int32_t size = groups->size;
-    for (int32_t member = 0; member < size; member++) {
-        const int32_t target = permute->targets ? permute->targets[member]
-                                                : (member + permute->shift % size + size) % size;
-        if (target < 0 || target == member) continue;
-        add_pair(self, groups->cores[member], groups->cores[target], permute->bytes, span);
-        return;
-    }
+    const int32_t size = podsim_groups_size_of(&plan->groups, 0), *cores = plan->groups.cores;
+    const int32_t sender = podsim_pairs_first_sender(&plan->pairs, size);
+    if (sender >= 0)
+        add_pair(self, cores[sender], cores[podsim_pairs_target(&plan->pairs, size, sender)], bytes,
+                 span);
 }
 
 static void add_flows(survey *self, const podsim_search *search, uint32_t *axes_of_groups) {
@@ -121,10 +119,10 @@ static void add_flows(survey *self, const podsim_search *search, uint32_t *axes_
         if (node->kind != PODSIM_STEP_COLLECTIVE) continue;
         const podsim_groups *groups = &step->groups.items[node->groups].groups;
         if (node->collective.op == PODSIM_PERMUTE)
-            add_permute(self, &node->collective, groups, &spans[id]);
+            add_permute(self, spans[id].plan, node->collective.bytes, &spans[id]);
         else
-            add_flow(self, groups->cores, groups->size, node->collective.op, node->collective.bytes,
-                     &spans[id], &axes_of_groups[node->groups]);
+            add_flow(self, groups->cores, podsim_groups_size_of(groups, 0), node->collective.op,
+                     node->collective.bytes, &spans[id], &axes_of_groups[node->groups]);
     }
 }
 
@@ -142,7 +140,7 @@ podsim_status podsim_mesh_demand_find(const podsim_mesh *mesh, const podsim_sear
         find_positions(&self);
         for (int64_t id = 0; id < step->groups.count; id++)
             cut_at_runs(&self, step->groups.items[id].groups.cores,
-                        step->groups.items[id].groups.size);
+                        podsim_groups_size_of(&step->groups.items[id].groups, 0));
         add_flows(&self, search, axes_of_groups);
     }
     podsim_arena_release(scratch);

@@ -70,7 +70,7 @@ double podsim_footprint_seconds(const podsim_pod *pod, const podsim_footprint *f
     if (op == PODSIM_BROADCAST && chips > 1) load /= 1 - 1 / chips;
     if (op == PODSIM_ALL_TO_ALL) load = bisection_load;
     if (op == PODSIM_PERMUTE) load = (hops = most_sharing) * chip->cores / own_cores;
-    const double on_links = load / (chip->link_bandwidth * chip->link_efficiency);
+    const double on_links = load / podsim_chip_link_bytes_per_s(chip);
     const double on_chip = own_cores > 1 ? (1 - 1 / own_cores) / chip->core_bandwidth : 0;
     return (op == PODSIM_ALL_REDUCE ? 2 : 1) *
            (bytes * (on_links + on_chip) + runs * hops * chip->hop_latency);

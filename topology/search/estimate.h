@@ -4,6 +4,11 @@
 
 #include "topology/device_mesh/layout.h"
 
+/* Whether the pod has no faults or twist, to which the estimate is blind. */
+static inline bool podsim_estimate_suits(const podsim_pod *pod) {
+    return !pod->spec.fault_count && !pod->spec.twisted;
+}
+
 /* Where one of many equal groups lies: a box of cores, which may be strided. */
 typedef struct {
     int32_t members[PODSIM_COORDINATES]; /* Along x, y, z and core. */

@@ -5,7 +5,7 @@
 #include "topology/search/trial.h"
 
 /* A layout whose estimate is further behind the best than this ratio is not priced. */
-static const double CONTENDER = 1.5;
+static const double MOST_BEHIND = 1.5;
 /* The estimate takes each flow alone. A step gains about this part of that, since flows that run at
  * the same time share links, and a better layout for one uses more of them. */
 static const double REALIZED_GAIN = 0.5;
@@ -16,11 +16,11 @@ typedef struct {
     podsim_mesh *best;
     double seconds;
     const podsim_factoring *factoring; /* Of the best; until there is one, the first leader's. */
-} contest;
+} choice;
 
-static podsim_status try_layout(contest *trial, const podsim_factoring *factoring,
-                                podsim_axis_order order, podsim_error *err) {
-    const podsim_mesh *first = trial->first;
+static podsim_status try_layout(choice *self, const podsim_factoring *factoring,
+                                podsim_traversal order, podsim_error *err) {
+    const podsim_mesh *first = self->first;
     podsim_status status;
     podsim_mesh *mesh = NULL;
     double seconds;
@@ -29,11 +29,11 @@ static podsim_status try_layout(contest *trial, const podsim_factoring *factorin
     podsim_layout_factored(first->pod, factoring, order, layout,
                            layout + podsim_pod_slice_cores(first->pod));
     PODSIM_CHECK(podsim_mesh_create_laid_out(first->pod, &first->shape, layout, &mesh, err));
-    PODSIM_CHECK(podsim_search_price(trial->search, first->cores, mesh->cores, mesh->core_count,
+    PODSIM_CHECK(podsim_search_price(self->search, first->cores, mesh->cores, mesh->core_count,
                                      &seconds, err));
-    if (podsim_is_faster(seconds, trial->seconds)) {
-        podsim_mesh_destroy(trial->best);
-        *trial = (contest){first, trial->search, mesh, seconds, factoring};
+    if (podsim_is_faster(seconds, self->seconds)) {
+        podsim_mesh_destroy(self->best);
+        *self = (choice){first, self->search, mesh, seconds, factoring};
         mesh = NULL;
     }
 done:
@@ -48,19 +48,19 @@ static bool has_permutes(const podsim_mesh_demand *demand) {
     return false;
 }
 
-static podsim_status hold_contest(contest *trial, const podsim_shortlist *list, podsim_error *err) {
-    const double least_gain_seconds = trial->search->least_gain * trial->seconds;
+static podsim_status try_candidates(choice *self, const podsim_shortlist *list, podsim_error *err) {
+    const double least_gain_seconds = self->search->least_gain * self->seconds;
     /* The estimate is rough, so it gets the benefit of a factor of 2. */
-    if (podsim_pod_is_plain(list->pod) &&
+    if (podsim_estimate_suits(list->pod) &&
         2 * podsim_shortlist_gain_seconds(list, false) < least_gain_seconds)
         return PODSIM_OK;
-    trial->factoring = &list->leaders[0].factoring;
+    self->factoring = &list->leaders[0].factoring;
     for (const podsim_candidate_layout *own = list->leaders;
          own < list->leaders + list->leader_count; own++)
-        if (own->estimate <= CONTENDER * list->leaders[0].estimate)
-            PODSIM_TRY(try_layout(trial, &own->factoring, PODSIM_ORDER_IN_RINGS, err));
+        if (own->estimate <= MOST_BEHIND * list->leaders[0].estimate)
+            PODSIM_TRY(try_layout(self, &own->factoring, PODSIM_TRAVERSE_IN_RINGS, err));
     if (!has_permutes(&list->demand)) return PODSIM_OK;
-    return try_layout(trial, trial->factoring, PODSIM_ORDER_FOLDED, err);
+    return try_layout(self, self->factoring, PODSIM_TRAVERSE_FOLDED, err);
 }
 
 podsim_status podsim_mesh_create_best(const podsim_mesh *first, const podsim_search *search,
@@ -72,14 +72,14 @@ podsim_status podsim_mesh_create_best(const podsim_mesh *first, const podsim_sea
     PODSIM_TRY(podsim_shortlist_draw_up(first, search, &list, err));
     if (list.leader_count == 0) return PODSIM_OK;
 
-    contest trial = {.first = first, .search = search, .seconds = time->seconds};
-    const podsim_status status = hold_contest(&trial, &list, err);
+    choice self = {.first = first, .search = search, .seconds = time->seconds};
+    const podsim_status status = try_candidates(&self, &list, err);
     if (status) {
-        podsim_mesh_destroy(trial.best);
+        podsim_mesh_destroy(self.best);
         return status;
     }
-    *out = trial.best;
-    *seconds = trial.seconds;
+    *out = self.best;
+    *seconds = self.seconds;
     return PODSIM_OK;
 }
 

@@ -35,15 +35,14 @@ static double estimate(podsim_shortlist *list, const podsim_factoring *factoring
 /* Whether each flow's groups lie along each axis p of one layout as along order[p] of the other. */
 static bool lie_alike(const podsim_shortlist *list, const podsim_factoring *one,
                       const podsim_factoring *other, const int order[PODSIM_AXES]) {
-    const podsim_pod_spec *spec = &list->pod->spec;
     for (int32_t i = 0; i < list->demand.flow_count; i++) {
         const podsim_footprint a = podsim_footprint_of_axes(one, list->demand.flows[i].axes);
         const podsim_footprint b = podsim_footprint_of_axes(other, list->demand.flows[i].axes);
         for (int p = 0; p < PODSIM_AXES; p++) {
             const int q = order[p];
-            const bool closes = spec->wrap[p] && a.spans[p] == spec->extent[p];
             if (a.members[p] != b.members[q] || a.spans[p] != b.spans[q] ||
-                closes != (spec->wrap[q] && b.spans[q] == spec->extent[q]))
+                podsim_pod_is_ring(list->pod, p, a.spans[p]) !=
+                    podsim_pod_is_ring(list->pod, q, b.spans[q]))
                 return false;
         }
     }
@@ -53,7 +52,7 @@ static bool lie_alike(const podsim_shortlist *list, const podsim_factoring *one,
 /* A layout that is another one turned takes as long, unless the pod has faults or a twist. */
 static bool is_turned(const podsim_shortlist *list, const podsim_candidate_layout *one,
                       const podsim_candidate_layout *other) {
-    if (podsim_is_faster(one->estimate, other->estimate) || !podsim_pod_is_plain(list->pod))
+    if (podsim_is_faster(one->estimate, other->estimate) || !podsim_estimate_suits(list->pod))
         return false;
     for (int turn = 0; turn < PODSIM_AXIS_ORDERS; turn++)
         if (lie_alike(list, &one->factoring, &other->factoring, podsim_axis_orders[turn]))
@@ -61,15 +60,15 @@ static bool is_turned(const podsim_shortlist *list, const podsim_candidate_layou
     return false;
 }
 
-static void enter(podsim_shortlist *list, const podsim_candidate_layout *entrant) {
+static void enter(podsim_shortlist *list, const podsim_candidate_layout *candidate) {
     int32_t at = 0;
     for (; at < list->leader_count &&
-           !podsim_is_faster(entrant->estimate, list->leaders[at].estimate);
+           !podsim_is_faster(candidate->estimate, list->leaders[at].estimate);
          at++)
-        if (is_turned(list, &list->leaders[at], entrant)) return;
+        if (is_turned(list, &list->leaders[at], candidate)) return;
     memmove(&list->leaders[at + 1], &list->leaders[at],
-            (size_t)(list->leader_count - at) * sizeof *entrant);
-    list->leaders[at] = *entrant;
+            (size_t)(list->leader_count - at) * sizeof *candidate);
+    list->leaders[at] = *candidate;
     list->leader_count = PODSIM_MIN(list->leader_count + 1, list->most_leaders);
 }
 
@@ -169,13 +168,11 @@ double podsim_shortlist_gain_seconds(const podsim_shortlist *list, bool counts_l
 
 podsim_status podsim_shortlist_draw_up(const podsim_mesh *first, const podsim_search *search,
                                        podsim_shortlist *list, podsim_error *err) {
-    const podsim_step_time *time = podsim_schedule_time(search->schedule);
     const int32_t priced_cores = search->least_gain > 0 ? 1 << 10 : 1 << 16;
     *list = (podsim_shortlist){
         .pod = first->pod,
         .most_leaders = podsim_search_trials(first->pod, priced_cores, PODSIM_MAX_SHORTLIST)};
-    if (first->shape.healthy.rank != first->sizes.rank ||
-        time->seconds - time->compute_seconds < search->least_gain * time->seconds)
+    if (first->shape.healthy.rank != first->sizes.rank || podsim_search_is_futile(search))
         return PODSIM_OK;
     PODSIM_TRY(podsim_mesh_demand_find(first, search, &list->demand, err));
     list->factoring = podsim_factoring_start(list->demand.sizes.rank);

@@ -18,8 +18,8 @@ typedef struct {
     int32_t axis;                     /* up to this axis of the mesh, */
     int32_t left[PODSIM_COORDINATES]; /* and what it has left of the physical axes. */
     int64_t estimates;
-    podsim_candidate_layout
-        leaders[PODSIM_MAX_SHORTLIST + 1]; /* Best first. The last is scratch. */
+    /* Best first. The last is scratch. */
+    podsim_candidate_layout leaders[PODSIM_MAX_SHORTLIST + 1];
     int32_t leader_count, most_leaders;
 } podsim_shortlist;
 
@@ -28,8 +28,3 @@ podsim_status podsim_shortlist_draw_up(const podsim_mesh *first, const podsim_se
                                        podsim_shortlist *list, podsim_error *err);
 /* The most that a leader seems to take off the step, with or without the flows that it slows. */
 double podsim_shortlist_gain_seconds(const podsim_shortlist *list, bool counts_losses);
-
-/* Without faults or a twist, to which the estimate is blind. */
-static inline bool podsim_pod_is_plain(const podsim_pod *pod) {
-    return !pod->spec.fault_count && !pod->spec.twisted;
-}

@@ -12,7 +12,8 @@ typedef struct {
 
 static int32_t *move_cores(move *to, const int32_t *cores, int32_t count) {
     int32_t *moved = PODSIM_NEW(&to->arena, int32_t, count);
-    for (int32_t i = 0; moved && i < count; i++) moved[i] = to->successors[cores[i]];
+    for (int32_t i = 0; moved && i < count; i++)
+        moved[i] = cores[i] == PODSIM_NO_CORE ? PODSIM_NO_CORE : to->successors[cores[i]];
     return moved;
 }
 

@@ -4,6 +4,7 @@
 #include <podsim/search.h>
 
 #include "topology/pod.h"
+#include "topology/tie.h"
 
 /* The time of the search's step if core to[i] did the work of core from[i], for each i. */
 podsim_status podsim_search_price(const podsim_search *search, const int32_t *from,
@@ -16,7 +17,8 @@ static inline int32_t podsim_search_trials(const podsim_pod *pod, int32_t priced
     return PODSIM_MAX(2, PODSIM_MIN(priced_cores / pod->core_count, most));
 }
 
-/* By more than a rounding. */
-static inline bool podsim_is_faster(double seconds, double other_seconds) {
-    return seconds < other_seconds * (1 - 1e-9);
+/* Whether the step waits so little that no placement could save the search's least gain. */
+static inline bool podsim_search_is_futile(const podsim_search *search) {
+    const podsim_step_time *time = podsim_schedule_time(search->schedule);
+    return time->seconds - time->compute_seconds < search->least_gain * time->seconds;
 }

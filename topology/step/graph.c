@@ -71,7 +71,9 @@ int32_t podsim_step_add_class(podsim_step *step, const int32_t *cores, int32_t c
 }
 
 int32_t podsim_step_add_groups(podsim_step *step, const podsim_groups *groups, const char *label) {
-    if (!EXPECT(step, groups->count > 0, "the groups %.100s hold no core", label)) return -1;
+    if (!EXPECT(step, groups->count > 0 && groups->size > 0, "the groups %.100s hold no core",
+                label))
+        return -1;
     for (int32_t id = 0; id < step->groups.count; id++)
         if (strcmp(step->groups.items[id].label, label) == 0 &&
             podsim_groups_equal(&step->groups.items[id].groups, groups))
@@ -146,6 +148,10 @@ int32_t podsim_step_add(podsim_step *step, const podsim_step_node *node, const c
                 "'%.100s' is a block; add it with podsim_step_open_block", name))
         return PODSIM_NO_NODE;
     return add(step, node, name);
+}
+
+int32_t podsim_step_add_join(podsim_step *step) {
+    return add(step, &(podsim_step_node){.kind = PODSIM_STEP_JOIN}, "");
 }
 
 void podsim_step_depend(podsim_step *step, int32_t node, int32_t earlier) {

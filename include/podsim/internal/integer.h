@@ -22,6 +22,12 @@ static inline int64_t podsim_ceil_div(int64_t a, int64_t b) {
     return a / b + (a % b != 0);
 }
 
+/* For qsort. */
+static inline int podsim_compare_int32(const void *left, const void *right) {
+    const int32_t a = *(const int32_t *)left, b = *(const int32_t *)right;
+    return (a > b) - (a < b);
+}
+
 typedef struct {
     int64_t begin, end; /* The end is excluded. */
 } podsim_range;

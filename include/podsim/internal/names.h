@@ -21,17 +21,26 @@ static inline const char *podsim_names_at(podsim_names names, size_t index) {
     return *(const char *const *)((const char *)names.first + index * names.stride_bytes);
 }
 
+typedef struct {
+    char text[512];
+} podsim_name_list;
+
+/* With commas between them. */
+static inline podsim_name_list podsim_names_list(podsim_names names) {
+    podsim_name_list list = {""};
+    for (size_t i = 0; i < names.count; i++)
+        PODSIM_APPEND_TEXT(list.text, "%s%s", i ? ", " : "", podsim_names_at(names, i));
+    return list;
+}
+
 /* Sets *index, or refuses with the valid names. `what` reads as in "unknown device policy". */
 static inline podsim_status podsim_names_find(podsim_names names, const char *what,
                                               const char *name, int *index, podsim_error *err) {
-    char valid[sizeof err->message / 2] = "";
-    for (size_t i = 0; i < names.count; i++) {
+    for (size_t i = 0; i < names.count; i++)
         if (strcmp(podsim_names_at(names, i), name) == 0) {
             *index = (int)i;
             return PODSIM_OK;
         }
-        PODSIM_APPEND_TEXT(valid, "%s%s", i ? ", " : "", podsim_names_at(names, i));
-    }
     return PODSIM_FAIL(err, PODSIM_EINPUT, "unknown %s '%.100s'; use one of: %s", what, name,
-                       valid);
+                       podsim_names_list(names).text);
 }

@@ -43,10 +43,6 @@ static void order(emitter *e, const podsim_hlo_task *task, int32_t node) {
     }
 }
 
-static int32_t add_join(emitter *e) {
-    return podsim_step_add(e->step, &(podsim_step_node){.kind = PODSIM_STEP_JOIN}, "");
-}
-
 /* The node that a transfer waits for to get its turn. The links share themselves among the
  * collectives of a scheduled module. */
 static int32_t take_turn(emitter *e, const podsim_hlo_task *task, const podsim_step_node *node,
@@ -122,7 +118,7 @@ static int32_t add_collective(emitter *e, const podsim_hlo_task *task) {
                                                .groups = groups->id});
     }
     if (last == first) return last;
-    int32_t join = add_join(e);
+    int32_t join = podsim_step_add_join(e->step);
     order(e, task, join);
     for (int32_t id = first; id <= last; id++) podsim_step_depend(e->step, join, id);
     return join;
@@ -164,7 +160,7 @@ static void emit_task(emitter *e, int32_t id) {
         if (task->kind == PODSIM_HLO_TASK_KERNEL && does_work(task))
             *nodes = podsim_hlo_add_kernel(e->graph, task, e->precision, e->step);
         else
-            nodes->last = add_join(e);
+            nodes->last = podsim_step_add_join(e->step);
         order(e, task, nodes->first);
     }
     if (e->graph->program->keeps_order && !(task->is_async && podsim_hlo_is_transfer(task)))

@@ -9,22 +9,18 @@
 static podsim_lane tour_box(const podsim_draft *draft) {
     const podsim_grid *grid = &draft->layout->boxed.plain;
     int32_t width = draft->layout->width, cores = grid->axes[0].size, extent[PODSIM_AXES];
-    podsim_lane lane = {.order = podsim_member_order_blank(grid->order.group_count,
-                                                           grid->order.positions, draft->arena)};
     int32_t *cells = PODSIM_NEW(draft->arena, int32_t, width / cores);
-    if (!cells || !lane.order.cores) return lane;
-    lane.order.repeats_in_slices = grid->order.repeats_in_slices;
+    int32_t *sources = PODSIM_NEW(draft->arena, int32_t, width);
+    if (!cells || !sources) return (podsim_lane){0};
     bool closed = false;
     for (int a = 0; a < PODSIM_AXES; a++) {
         extent[a] = grid->axes[a + 1].size;
         closed |= grid->axes[a + 1].closed;
     }
     podsim_tour(extent, closed, cells, NULL);
-    for (int32_t p = 0; p < width; p++) {
-        int32_t source = cells[p / cores] * cores + p % cores;
-        for (int32_t run = 0; run < podsim_member_order_length(&grid->order); run += width)
-            lane.order.cores[run + p] = grid->order.cores[run + source];
-    }
+    for (int32_t p = 0; p < width; p++) sources[p] = cells[p / cores] * cores + p % cores;
+    podsim_lane lane = {
+        .order = podsim_member_order_permuted(&grid->order, width, sources, draft->arena)};
     podsim_pattern pattern = podsim_draft_best_ring(draft);
     podsim_lane_add_level(&lane, (podsim_level){cores, 1, pattern, .spans = PODSIM_SPANS_CORES});
     podsim_lane_add_level(&lane, (podsim_level){width / cores, cores, .pattern = pattern});

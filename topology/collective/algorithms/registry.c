@@ -5,8 +5,8 @@
 #define NAME(name, draft, ops, uses, guess) #name,
 #define ROW(name, draft, ops, uses, guess) {podsim_draft_##draft, ops, PODSIM_USES_##uses, guess},
 
-static const char *const choices[] = {"auto", PODSIM_ALGORITHMS(NAME)};
-static const podsim_algorithm algorithms[] = {PODSIM_ALGORITHMS(ROW)};
+static const char *const choices[] = {"auto", PODSIM_ALGORITHMS(NAME) "direct"};
+static const podsim_algorithm algorithms[PODSIM_ALGORITHM_COUNT] = {PODSIM_ALGORITHMS(ROW)};
 
 const podsim_algorithm *podsim_algorithm_at(size_t index) {
     return &algorithms[index];
@@ -21,8 +21,9 @@ const char *podsim_algorithm_name(size_t index) {
 }
 
 bool podsim_algorithm_does(size_t index, podsim_collective_op op) {
-    return index < PODSIM_ALGORITHM_COUNT && podsim_collective_op_name(op) &&
-           algorithms[index].ops >> op & 1;
+    if (index >= PODSIM_ALGORITHM_COUNT || !podsim_collective_op_name(op)) return false;
+    return index == PODSIM_ALGORITHM_DIRECT ? podsim_op_is_direct(op)
+                                            : algorithms[index].ops >> op & 1;
 }
 
 static podsim_status refuse_op(const podsim_collective *collective, podsim_error *err) {

@@ -8,12 +8,10 @@
 /* Sets of ops, a bit for each. */
 enum {
     PODSIM_WHOLE_OPS = 1 << PODSIM_ALL_REDUCE | 1 << PODSIM_BROADCAST,
-    PODSIM_LEVEL_OPS = PODSIM_WHOLE_OPS | 1 << PODSIM_REDUCE_SCATTER | 1 << PODSIM_ALL_GATHER,
-    PODSIM_DIRECT_OPS = 1 << PODSIM_ALL_TO_ALL | 1 << PODSIM_PERMUTE
+    PODSIM_LEVEL_OPS = PODSIM_WHOLE_OPS | 1 << PODSIM_REDUCE_SCATTER | 1 << PODSIM_ALL_GATHER
 };
 
-/* How much of a draft an algorithm reads. The planner tries each choice that it could tell apart.
- */
+/* How much of a draft an algorithm reads. The planner tries each choice that it can tell apart. */
 typedef enum {
     PODSIM_USES_MEMBERS,
     PODSIM_USES_GRID, /* Those and `grids`. */
@@ -43,8 +41,7 @@ podsim_guess_fn podsim_guess_ring, podsim_guess_multi_ring;
     X(latency_optimal, latency_optimal, PODSIM_WHOLE_OPS, GRID, NULL)                              \
     X(multi_ring, multi_ring, PODSIM_LEVEL_OPS, MEMBERS, podsim_guess_multi_ring)                  \
     X(nested_rings, multicolor_torus, PODSIM_LEVEL_OPS, AXES, NULL)                                \
-    X(pipelined_torus, pipelined_torus, PODSIM_LEVEL_OPS, ALL, NULL)                               \
-    X(direct, direct, PODSIM_DIRECT_OPS, MEMBERS, NULL)
+    X(pipelined_torus, pipelined_torus, PODSIM_LEVEL_OPS, ALL, NULL)
 
 /* NOLINTBEGIN(readability-redundant-declaration): two names may share a function. */
 #define PODSIM_DECLARE(name, draft, ops, uses, guess) podsim_draft_fn podsim_draft_##draft;
@@ -52,8 +49,10 @@ PODSIM_ALGORITHMS(PODSIM_DECLARE)
 #undef PODSIM_DECLARE
 /* NOLINTEND(readability-redundant-declaration) */
 
+/* The last is "direct", for the ops that need no draft: every block takes the pod's route straight
+ * to its end, all in one step. All-to-all of S bytes on an even ring of n: S n / 8 on each link. */
 #define PODSIM_NUMBER(name, draft, ops, uses, guess) PODSIM_ALGORITHM_##name,
-enum { PODSIM_ALGORITHMS(PODSIM_NUMBER) PODSIM_ALGORITHM_COUNT };
+enum { PODSIM_ALGORITHMS(PODSIM_NUMBER) PODSIM_ALGORITHM_DIRECT, PODSIM_ALGORITHM_COUNT };
 #undef PODSIM_NUMBER
 
 typedef struct {

@@ -1,4 +1,4 @@
-/* Ways to cut a count of members into equal parts. */
+/* Ways to cut a count into equal parts. */
 #pragma once
 
 #include <math.h>

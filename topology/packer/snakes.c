@@ -1,4 +1,4 @@
-#include "topology/snakes.h"
+#include "topology/packer/snakes.h"
 
 #include <stdlib.h>
 
@@ -21,10 +21,8 @@ static point snake_point(podsim_snake snake, const int32_t extent[PODSIM_AXES], 
 }
 
 void podsim_snake_cells(podsim_snake snake, const int32_t extent[PODSIM_AXES], int32_t *cells) {
-    for (int32_t i = 0; i < podsim_extent_volume(extent); i++) {
-        point cell = snake_point(snake, extent, i);
-        cells[i] = cell.at[0] + extent[0] * (cell.at[1] + extent[1] * cell.at[2]);
-    }
+    for (int32_t i = 0; i < podsim_extent_volume(extent); i++)
+        cells[i] = podsim_extent_cell(extent, snake_point(snake, extent, i).at);
 }
 
 static point origin_of(const podsim_chain *chain, int32_t index) {
