@@ -1,7 +1,7 @@
 /* podsim assign: places replicas and draws the map. */
 #include "sim/cli/command.h"
 #include "sim/cli/source.h"
-#include "sim/machine/store.h"
+#include "sim/machine/core_table.h"
 #include "sim/placement/advice.h"
 #include "sim/placement/map.h"
 #include "sim/placement/mesh_listing.h"

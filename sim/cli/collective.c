@@ -75,7 +75,7 @@ static podsim_status group_by_mesh(const podsim_call *call, podsim_pricing *pric
     const char *names = podsim_call_option(call, "over");
     podsim_mesh_selection over = {0};
     int32_t rank;
-    const podsim_mesh_axis *axes = podsim_mesh_axes(mesh, &rank);
+    podsim_mesh_axes(mesh, &rank);
     if (names && podsim_mesh_select(mesh, names, &over, err)) {
         if (!podsim_machine_has_named_mesh(pricing->machine))
             PODSIM_APPEND_TEXT(err->message, "; or name axes with --mesh");
@@ -87,9 +87,7 @@ static podsim_status group_by_mesh(const podsim_call *call, podsim_pricing *pric
     if (pricing->groups.size == 1)
         podsim_warn("these axes have the size 1, so each group is a single core and nothing moves");
 
-    for (int32_t i = 0; i < over.count; i++)
-        PODSIM_APPEND_TEXT(pricing->groups_origin.text, "%s%s", i ? "," : "over ",
-                           axes[over.axes[i]].name);
+    pricing->groups_origin = podsim_mesh_describe_axes(mesh, &over, 0);
     PODSIM_APPEND_TEXT(pricing->groups_origin.text, " of %s",
                        podsim_machine_describe_assignment(pricing->machine).text);
     return PODSIM_OK;

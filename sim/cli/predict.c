@@ -48,7 +48,7 @@ static podsim_status predict(podsim_call *call, podsim_h5_file *stored,
 
 typedef struct {
     const podsim_timeline *timeline;
-    const podsim_stored_step *before;
+    const podsim_pace *before;
 } priced_step;
 
 static podsim_status print_json(FILE *out, void *context, podsim_error *err) {
@@ -61,7 +61,7 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
     podsim_prediction prediction = {0};
     podsim_result stored = {0};
     podsim_output *output = NULL;
-    podsim_stored_step step;
+    podsim_pace step;
     const char *path = podsim_call_option(call, "output");
     PODSIM_CHECK(podsim_call_configure_step(call, &stored, err));
     PODSIM_CHECK(podsim_call_claim_result(call, path, ".json", &output, err));
@@ -79,7 +79,7 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
     if (output && podsim_path_ends_in(path, ".json"))
         PODSIM_CHECK(podsim_output_commit_text(output, print_json, &priced, err));
     else if (output)
-        PODSIM_CHECK(podsim_call_commit(call, output, &prediction.derived, commit, err));
+        PODSIM_CHECK(podsim_call_commit(call, output, &prediction.workload.derived, commit, err));
     bool all = podsim_call_option(call, "all") != NULL;
     if (call->json)
         status = print_json(stdout, &priced, err);

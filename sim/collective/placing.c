@@ -35,35 +35,26 @@ static podsim_job job_of(const question *asked) {
                             asked->pricing->grouping.kind == PODSIM_GROUP_ALONG_POD};
 }
 
-podsim_status podsim_pricing_find_groups(const podsim_pricing *pricing, podsim_planner *planner,
+podsim_status podsim_pricing_find_groups(const podsim_pricing *pricing,
                                          const podsim_collective *collective, podsim_groups *groups,
                                          podsim_error *err) {
     question asked = {pricing, collective};
     const podsim_job job = job_of(&asked);
     *groups = (podsim_groups){0};
-    if (!podsim_job_is_to_be_searched(&job, pricing->machine)) return PODSIM_OK;
-    podsim_status status;
-    podsim_job_step first;
-    podsim_machine faster = {0};
-    double seconds;
-    PODSIM_CHECK(podsim_job_schedule(&job, pricing->machine, planner, &first, err));
-    PODSIM_CHECK(
-        podsim_machine_search(pricing->machine, job.config, &first.search, &faster, &seconds, err));
-    if (faster.mesh) PODSIM_CHECK(podsim_grouping_apply(&pricing->grouping, &faster, groups, err));
-done:
+    podsim_machine faster;
+    podsim_status status = podsim_job_search(&job, pricing->machine, &faster, err);
+    if (faster.mesh) status = podsim_grouping_apply(&pricing->grouping, &faster, groups, err);
     podsim_machine_release_placement(&faster);
-    podsim_job_step_release(&first);
     return status;
 }
 
-podsim_status podsim_pricing_diagnose(podsim_pricing *pricing, podsim_planner *planner,
-                                      const podsim_collective *collective, double seconds,
-                                      podsim_error *err) {
+podsim_status podsim_pricing_diagnose(podsim_pricing *pricing, const podsim_collective *collective,
+                                      double seconds, podsim_error *err) {
     question asked = {pricing, collective};
     const podsim_job job = job_of(&asked);
     if (!podsim_job_may_have_findings(&job, pricing->machine)) return PODSIM_OK;
     podsim_job_step step;
-    podsim_status status = podsim_job_schedule(&job, pricing->machine, planner, &step, err);
+    podsim_status status = podsim_job_schedule(&job, pricing->machine, &step, err);
     pricing->findings.own = (podsim_pace){seconds, 1};
     if (!status)
         status = podsim_job_diagnose(&job, pricing->machine, &step.search, &pricing->findings, err);

@@ -51,11 +51,11 @@ static void add_dcn_loads(const podsim_pod *pod, podsim_traffic traffic,
     priced->is_limited_by_dcn = is_limited_by_dcn(&pod->spec, priced);
 }
 
-static podsim_status make_priced(const podsim_pricing *pricing, podsim_planner *planner,
-                                 const podsim_groups *groups, const podsim_collective *collective,
+static podsim_status make_priced(const podsim_pricing *pricing, const podsim_groups *groups,
+                                 const podsim_collective *collective,
                                  podsim_algorithm_price *priced, podsim_error *err) {
     const podsim_plan *plan;
-    PODSIM_TRY(podsim_planner_plan(planner, groups, collective, &plan, err));
+    PODSIM_TRY(podsim_planner_plan(pricing->machine->planner, groups, collective, &plan, err));
     priced->algorithm = podsim_plan_algorithm(plan);
     priced->cost = podsim_plan_cost(plan, collective->bytes);
     priced->seconds = podsim_cost_seconds(priced->cost);
@@ -76,15 +76,15 @@ static podsim_status make_priced(const podsim_pricing *pricing, podsim_planner *
     return PODSIM_OK;
 }
 
-static podsim_status fill_row(podsim_pricing *pricing, podsim_planner *planner,
-                              const podsim_groups *groups, podsim_collective collective,
-                              podsim_pricing_row *row, podsim_error *err) {
+static podsim_status fill_row(podsim_pricing *pricing, const podsim_groups *groups,
+                              podsim_collective collective, podsim_pricing_row *row,
+                              podsim_error *err) {
     row->doubt = find_doubt(pricing->machine->pod, &collective);
-    PODSIM_TRY(make_priced(pricing, planner, groups, &collective, &row->chosen, err));
+    PODSIM_TRY(make_priced(pricing, groups, &collective, &row->chosen, err));
     if (row->chosen.dcn_bytes > 0)
         row->doubt = "no sound timing of the network between slices exists";
-    PODSIM_TRY(
-        podsim_planner_lower_bound(planner, groups, &collective, &row->lower_bound_seconds, err));
+    PODSIM_TRY(podsim_planner_lower_bound(pricing->machine->planner, groups, &collective,
+                                          &row->lower_bound_seconds, err));
     if (!pricing->compares) return PODSIM_OK;
 
     podsim_algorithm_price *algorithm = row->algorithms =
@@ -92,21 +92,21 @@ static podsim_status fill_row(podsim_pricing *pricing, podsim_planner *planner,
     if (!algorithm) return PODSIM_OUT_OF_MEMORY(err);
     for (size_t i = 0; (collective.algorithm = podsim_algorithm_name(i)); i++)
         if (podsim_algorithm_does(i, collective.op))
-            PODSIM_TRY(make_priced(pricing, planner, groups, &collective, algorithm++, err));
+            PODSIM_TRY(make_priced(pricing, groups, &collective, algorithm++, err));
     return PODSIM_OK;
 }
 
-static podsim_status price_size(podsim_pricing *pricing, podsim_planner *planner,
-                                podsim_pricing_row *row, podsim_error *err) {
+static podsim_status price_size(podsim_pricing *pricing, podsim_pricing_row *row,
+                                podsim_error *err) {
     podsim_collective collective = pricing->collective;
     collective.bytes = (double)row->bytes;
     podsim_groups faster;
-    PODSIM_TRY(podsim_pricing_find_groups(pricing, planner, &collective, &faster, err));
+    PODSIM_TRY(podsim_pricing_find_groups(pricing, &collective, &faster, err));
     podsim_status status =
-        fill_row(pricing, planner, faster.cores ? &faster : &pricing->groups, collective, row, err);
+        fill_row(pricing, faster.cores ? &faster : &pricing->groups, collective, row, err);
     podsim_groups_release(&faster);
     if (status || row != pricing->largest) return status;
-    return podsim_pricing_diagnose(pricing, planner, &collective, row->chosen.seconds, err);
+    return podsim_pricing_diagnose(pricing, &collective, row->chosen.seconds, err);
 }
 
 podsim_status podsim_pricing_compute(podsim_pricing *pricing, const podsim_sizes *sizes,
@@ -121,13 +121,9 @@ podsim_status podsim_pricing_compute(podsim_pricing *pricing, const podsim_sizes
         pricing->rows[i].bytes = sizes->items[i];
         if (sizes->items[i] > pricing->largest->bytes) pricing->largest = &pricing->rows[i];
     }
-
-    podsim_planner *planner;
-    podsim_status status = podsim_planner_create(pricing->machine->pod, &planner, err);
-    for (int64_t i = 0; i < sizes->count && !status; i++)
-        status = price_size(pricing, planner, &pricing->rows[i], err);
-    podsim_planner_destroy(planner);
-    return status;
+    for (int64_t i = 0; i < sizes->count; i++)
+        PODSIM_TRY(price_size(pricing, &pricing->rows[i], err));
+    return PODSIM_OK;
 }
 
 double podsim_pricing_bytes_per_s(const podsim_pricing_row *row,

@@ -3,15 +3,8 @@
 #include <podsim/internal/fail.h>
 #include <podsim/internal/integer.h>
 
+#include "sim/text/affix.h"
 #include "sim/text/units.h"
-
-/* Ends the text at a mark, and returns what follows that; or NULL if there is none. */
-static char *split(char *text, const char *mark) {
-    char *found = strstr(text, mark);
-    if (!found) return NULL;
-    *found = '\0';
-    return found + strlen(mark);
-}
 
 static podsim_status parse_size(const char *text, int64_t *bytes, podsim_error *err) {
     PODSIM_TRY(podsim_parse_integer(text, PODSIM_UNIT_BYTES, bytes, err));
@@ -27,7 +20,7 @@ static podsim_status append(podsim_sizes *sizes, int64_t bytes, podsim_error *er
 }
 
 static podsim_status parse_item(char *text, podsim_sizes *sizes, podsim_error *err) {
-    char *end = split(text, ".."), *step = end ? split(end, ":") : NULL;
+    char *end = podsim_cut_at(text, ".."), *step = end ? podsim_cut_at(end, ":") : NULL;
     int64_t bytes, last, factor = 2;
     PODSIM_TRY(parse_size(text, &bytes, err));
     if (!end) return append(sizes, bytes, err);

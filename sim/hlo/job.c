@@ -32,18 +32,9 @@ bool podsim_hlo_is_module(const char *path) {
            (length == 0 || memchr(head, 0, length));
 }
 
-/* Sets *program to the one that the command has loaded; or reads it, and sets *own too. */
-static podsim_status get_program(const podsim_workload_config *workload,
-                                 const podsim_hlo_program **program, podsim_hlo_program **own,
-                                 podsim_error *err) {
-    podsim_hlo_module *module;
-    *program = workload->loaded_hlo.program;
-    *own = NULL;
-    if (workload->loaded_hlo.path == workload->hlo) return PODSIM_OK;
-    PODSIM_TRY(podsim_hlo_read(workload->hlo, &module, err));
-    PODSIM_TRY(podsim_hlo_program_create(module, own, err));
-    *program = *own;
-    return PODSIM_OK;
+const podsim_hlo_program *podsim_hlo_loaded(const podsim_config *config) {
+    const podsim_loaded_hlo *loaded = &config->workload.loaded_hlo;
+    return loaded->path == config->workload.hlo ? loaded->program : NULL;
 }
 
 podsim_status podsim_hlo_create_machine(const podsim_config *config, podsim_machine **out,
@@ -72,12 +63,17 @@ podsim_status podsim_hlo_default_slice(const podsim_hlo_program *program, podsim
 podsim_status podsim_hlo_emit(const podsim_config *config, const podsim_machine *machine,
                               podsim_workload *out, podsim_error *err) {
     podsim_status status;
-    const podsim_hlo_program *program;
-    podsim_hlo_program *own;
+    const podsim_hlo_program *program = podsim_hlo_loaded(config);
+    podsim_hlo_program *own = NULL;
     podsim_hlo_graph graph;
     podsim_matmul_precision precision =
         (podsim_matmul_precision)PODSIM_MAX(config->precision.matmul, 0);
-    PODSIM_TRY(get_program(&config->workload, &program, &own, err));
+    if (!program) {
+        podsim_hlo_module *module;
+        PODSIM_TRY(podsim_hlo_read(config->workload.hlo, &module, err));
+        PODSIM_TRY(podsim_hlo_program_create(module, &own, err));
+        program = own;
+    }
     PODSIM_CHECK(podsim_hlo_graph_build(program, config->workload.loops,
                                         config->workload.custom_calls, &graph, err));
     PODSIM_CHECK(podsim_workload_init(out, machine->assignment, err));

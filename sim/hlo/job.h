@@ -8,6 +8,9 @@
 /* Whether a command's operand is meant as a module, be it a sound one or not. */
 bool podsim_hlo_is_module(const char *path);
 
+/* The module of workload.hlo if the command has loaded it; NULL if a sweep has named another. */
+const podsim_hlo_program *podsim_hlo_loaded(const podsim_config *config);
+
 /* Gives a config that has no slice the v5e one, or else the v5p one, of the module's size. */
 podsim_status podsim_hlo_default_slice(const podsim_hlo_program *program, podsim_config *config,
                                        podsim_error *err);

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "sim/machine/settings.h"
+#include "sim/text/affix.h"
 #include "topology/coordinates.h"
 #include "topology/spelling.h"
 
@@ -45,13 +46,6 @@ static podsim_status locate(const podsim_pod_spec *spec, const int32_t *given, i
     return PODSIM_OK;
 }
 
-/* Ends `text` at the mark, and returns what followed it; or NULL. */
-static char *cut_at(char *text, char mark) {
-    char *found = strchr(text, mark);
-    if (found) *found++ = '\0';
-    return found;
-}
-
 static bool read_port(const char *text, int32_t *port) {
     char word[4] = "", extra;
     if (sscanf(text, "%3s %c", word, &extra) != 1) return false;
@@ -65,8 +59,8 @@ static podsim_status parse_fault(const podsim_pod_spec *spec, const char *text, 
     bool on_link = podsim_fault_is_on_link(fault->kind), slow = podsim_fault_has_speed(fault->kind);
     char place[MAX_FAULT_BYTES];
     bool fits = (size_t)snprintf(place, sizeof place, "%s", text) < sizeof place;
-    const char *speed = slow ? cut_at(place, '=') : NULL,
-               *port = on_link ? cut_at(place, ':') : NULL;
+    const char *speed = slow ? podsim_cut_at(place, "=") : NULL,
+               *port = on_link ? podsim_cut_at(place, ":") : NULL;
     int32_t given[PODSIM_COORDINATES + 1], count;
     if (fits && (!on_link || (port && read_port(port, &fault->part))) &&
         (!slow || (speed && !podsim_parse_quantity(speed, PODSIM_UNIT_NONE, &fault->speed, err))) &&

@@ -8,7 +8,7 @@
 #include "sim/text/axes.h"
 #include "sim/text/file.h"
 #include "topology/chip.h"
-#include "topology/device_mesh/shape.h"
+#include "topology/device_mesh/mesh.h"
 
 enum { MAX_PROTO_BYTES = 64 << 20 };
 
@@ -162,8 +162,7 @@ static bool is_too_small(const machine_spec *wanted, const podsim_pod_spec *heal
     bool lacks_room = !podsim_pod_create(healthy, &trial.pod, &refusal) &&
                       place(wanted, &trial, &refusal) &&
                       is_lack_of_room(wanted, trial.pod, &refusal);
-    podsim_mesh_destroy(trial.mesh);
-    podsim_assignment_destroy(trial.assignment);
+    podsim_machine_release_placement(&trial);
     podsim_pod_destroy(trial.pod);
     return lacks_room;
 }
@@ -200,6 +199,7 @@ static podsim_status create(const podsim_config *config, const podsim_mesh_spec 
         podsim_mesh_spec_from_config(config, fallback, &wanted.scratch, &wanted.mesh, err));
     bool is_given = config->pod.slice || has_topology(&wanted);
     PODSIM_CHECK((is_given ? build_given : build_smallest)(&wanted, machine, err));
+    PODSIM_CHECK(podsim_planner_create(machine->pod, &machine->planner, err));
     machine->is_filled = wanted.placement.fill && !config->assignment.core_assignment.items;
     *out = machine;
 done:
@@ -233,12 +233,27 @@ void podsim_machine_derive_settings(const podsim_machine *machine, podsim_derive
     out->replicas = machine->assignment->replica_count;
 }
 
-void podsim_machine_destroy(podsim_machine *machine) {
-    if (!machine) return;
+void podsim_machine_release_placement(podsim_machine *machine) {
     podsim_mesh_destroy(machine->mesh);
     podsim_assignment_destroy(machine->assignment);
+    machine->mesh = NULL;
+    machine->assignment = NULL;
+}
+
+void podsim_machine_destroy(podsim_machine *machine) {
+    if (!machine) return;
+    podsim_machine_release_placement(machine);
+    podsim_planner_destroy(machine->planner);
     podsim_pod_destroy(machine->pod);
     free(machine);
+}
+
+bool podsim_machine_has_named_mesh(const podsim_machine *machine) {
+    return strcmp(machine->assignment->packer, PODSIM_MESH_PACKER) == 0;
+}
+
+bool podsim_machine_is_given(const podsim_machine *machine) {
+    return strcmp(machine->assignment->packer, PODSIM_GIVEN_ASSIGNMENT) == 0;
 }
 
 podsim_status podsim_machine_find_core(const podsim_machine *machine, const char *setting,

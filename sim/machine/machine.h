@@ -4,6 +4,7 @@
 
 #include <jansson.h>
 
+#include <podsim/collective.h>
 #include <podsim/mesh.h>
 
 #include "sim/config/resolve.h"
@@ -13,6 +14,7 @@
 
 typedef struct {
     podsim_pod *pod;
+    podsim_planner *planner; /* Keeps the plans of every step that is priced on the pod. */
     podsim_assignment *assignment;
     /* Never NULL. Either the assignment follows from it, or it is the assignment's replicas x
      * cores. */
@@ -37,11 +39,19 @@ podsim_status podsim_machine_create_with_mesh(const podsim_config *config,
 podsim_status podsim_machine_create_even_if_empty(const podsim_config *config, podsim_machine **out,
                                                   podsim_error *err);
 void podsim_machine_destroy(podsim_machine *machine); /* Accepts NULL. */
+/* Frees only the mesh and the assignment, as of a machine that borrows its pod and its planner. */
+void podsim_machine_release_placement(podsim_machine *machine);
 /* Sets the slice and the count of replicas. */
 void podsim_machine_derive_settings(const podsim_machine *machine, podsim_derived_settings *out);
 
 /* Whether the mesh is the user's or a front end's, and not the assignment's. */
 bool podsim_machine_has_named_mesh(const podsim_machine *machine);
+/* Whether the user listed the cores of each replica, so that no packer placed them. */
+bool podsim_machine_is_given(const podsim_machine *machine);
+
+static inline double podsim_machine_core_hbm_bytes(const podsim_machine *machine) {
+    return machine->pod->spec.chip.hbm_bytes / machine->pod->spec.chip.cores;
+}
 
 /* /pod, /assignment and /mesh of a result, from which the same machine comes back with no other
  * file. */
@@ -67,6 +77,10 @@ podsim_machine_text podsim_machine_slice_name(const podsim_machine *machine);
 podsim_machine_text podsim_machine_describe_pod(const podsim_machine *machine);
 /* "data=4,tensor=8" */
 podsim_machine_text podsim_machine_mesh_name(const podsim_machine *machine);
+/* "over fsdp,tensor"; or "over 2 of fsdp", for groups of a size that spans only part of the axes.
+ * A size of 0 spans all. */
+podsim_machine_text podsim_mesh_describe_axes(const podsim_mesh *mesh,
+                                              const podsim_mesh_selection *over, int32_t size);
 /* "16 replicas of 2 cores, tensorflow packer"; or "mesh data=4,tensor=8, jax layout" */
 podsim_machine_text podsim_machine_describe_assignment(const podsim_machine *machine);
 /* "1,0,0,1" and "1,0,0:+x" */

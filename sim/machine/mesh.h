@@ -20,8 +20,3 @@ podsim_status podsim_machine_lay_out(podsim_machine *machine, const podsim_confi
 
 /* The axis of a named mesh along which the replicas lie; PODSIM_NO_AXIS if there is one replica. */
 int32_t podsim_machine_replica_axis(const podsim_machine *machine);
-
-/* /mesh of a result. Reading gives a machine that has its assignment the mesh. */
-void podsim_machine_write_mesh(const podsim_machine *machine, podsim_h5_writer *writer);
-podsim_status podsim_machine_read_mesh(podsim_h5_file *file, podsim_machine *machine,
-                                       podsim_error *err);

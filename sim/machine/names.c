@@ -68,17 +68,23 @@ podsim_machine_text podsim_machine_describe_pod(const podsim_machine *machine) {
     return text;
 }
 
-bool podsim_machine_has_named_mesh(const podsim_machine *machine) {
-    return strcmp(machine->assignment->packer, PODSIM_MESH_PACKER) == 0;
-}
-
 podsim_machine_text podsim_machine_mesh_name(const podsim_machine *machine) {
     return text_of(podsim_spell_mesh(machine->mesh->axes, machine->mesh->sizes.rank).text);
 }
 
+podsim_machine_text podsim_mesh_describe_axes(const podsim_mesh *mesh,
+                                              const podsim_mesh_selection *over, int32_t size) {
+    podsim_machine_text text = {"over "};
+    if (size && size != podsim_mesh_selection_size(mesh, over))
+        PODSIM_APPEND_TEXT(text.text, "%d of ", size);
+    for (int32_t i = 0; i < over->count; i++)
+        PODSIM_APPEND_TEXT(text.text, "%s%s", i ? "," : "", mesh->axes[over->axes[i]].name);
+    return text;
+}
+
 podsim_machine_text podsim_machine_describe_assignment(const podsim_machine *machine) {
     const podsim_assignment *placed = machine->assignment;
-    bool is_given = strcmp(placed->packer, PODSIM_GIVEN_ASSIGNMENT) == 0;
+    bool is_given = podsim_machine_is_given(machine);
     podsim_machine_text text = {""};
     if (podsim_machine_has_named_mesh(machine)) {
         PODSIM_APPEND_TEXT(text.text, "mesh %.130s, %s layout",

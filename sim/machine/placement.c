@@ -30,3 +30,11 @@ podsim_status podsim_placement_from_config(const podsim_config *config, podsim_p
     return read_vector(given->computation_stride, "assignment.computation_stride",
                        &placement->computation_stride, err);
 }
+
+podsim_status podsim_machine_placement(const podsim_machine *machine, const podsim_config *config,
+                                       podsim_placement *placement, podsim_error *err) {
+    PODSIM_TRY(podsim_placement_from_config(config, placement, err));
+    placement->fill = false;
+    placement->replicas = machine->assignment->replica_count;
+    return PODSIM_OK;
+}

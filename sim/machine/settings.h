@@ -1,9 +1,7 @@
 /* From settings to the requests that the topology layer takes. */
 #pragma once
 
-#include <podsim/assignment.h>
-
-#include "sim/config/config.h"
+#include "sim/machine/machine.h"
 
 /* The faults of the pod settings, in the arena. Whether the pod has those parts is not checked. */
 podsim_status podsim_faults_from_config(const podsim_pod_config *config, podsim_arena *arena,
@@ -17,3 +15,6 @@ podsim_status podsim_core_place_read(const podsim_pod_spec *spec, const char *se
 
 podsim_status podsim_placement_from_config(const podsim_config *config, podsim_placement *placement,
                                            podsim_error *err);
+/* The same for as many replicas as the config's machine has, be their count given or not. */
+podsim_status podsim_machine_placement(const podsim_machine *machine, const podsim_config *config,
+                                       podsim_placement *placement, podsim_error *err);

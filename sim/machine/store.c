@@ -1,9 +1,9 @@
-/* /pod and /assignment of a result file. */
-#include "sim/machine/store.h"
-
+/* /pod, /assignment and /mesh of a result file. */
 #include "sim/h5/table.h"
+#include "sim/machine/core_table.h"
 #include "sim/machine/figures.h"
 #include "sim/machine/mesh.h"
+#include "topology/device_mesh/mesh.h"
 #include "topology/faults.h"
 #include "topology/packer/packer.h"
 
@@ -92,28 +92,6 @@ static void write_pod(const podsim_machine *machine, podsim_h5_writer *writer) {
             topology->device_coordinates, NULL, "The topology's cores: [task][device][axis].");
 }
 
-bool podsim_core_table_fill(const podsim_assignment *assignment, podsim_arena *arena,
-                            podsim_core_table *table) {
-    int32_t width = assignment->cores_per_replica, count = assignment->replica_count * width;
-    const podsim_pod *pod = assignment->pod;
-    const int32_t length = pod->spec.slices > 1 ? PODSIM_COORDINATES + 1 : assignment->rank;
-    *table = (podsim_core_table){PODSIM_NEW(arena, int32_t, (int64_t)count * length + 1),
-                                 PODSIM_NEW(arena, int32_t, count),
-                                 PODSIM_NEW(arena, int32_t, count), length};
-    for (int32_t i = 0; i < count && !arena->failed; i++) {
-        int32_t *at = &table->coordinates[(ptrdiff_t)i * length];
-        if (pod->spec.slices > 1) {
-            podsim_pod_core_coordinates(pod, assignment->cores[i], at);
-            at[PODSIM_COORDINATES] = podsim_pod_core_slice(pod, assignment->cores[i]);
-        } else {
-            podsim_assignment_coordinates(assignment, i / width, i % width, at);
-        }
-        table->tasks[i] = podsim_assignment_host_task(assignment, i / width, i % width);
-        table->ordinals[i] = podsim_assignment_tpu_ordinal(assignment, i / width, i % width);
-    }
-    return !arena->failed;
-}
-
 static void write_assignment(const podsim_assignment *placed, podsim_h5_writer *writer) {
     int32_t replicas = placed->replica_count, width = placed->cores_per_replica;
     podsim_arena arena = {0};
@@ -136,10 +114,24 @@ static void write_assignment(const podsim_assignment *placed, podsim_h5_writer *
     podsim_arena_release(arena);
 }
 
+static void write_mesh(const podsim_machine *machine, podsim_h5_writer *writer) {
+    const podsim_mesh *mesh = machine->mesh;
+    if (!podsim_machine_has_named_mesh(machine)) return;
+    podsim_h5_write_strings(writer, "/mesh/axes",
+                            PODSIM_ROW_NAMES(mesh->axes, (size_t)mesh->sizes.rank),
+                            "The names of the mesh's axes, outermost first.");
+    podsim_h5_write(writer, "/mesh/shape", PODSIM_INT32, PODSIM_H5_SHAPE(mesh->sizes.rank),
+                    mesh->sizes.along, NULL, "The size of each axis, across all slices.");
+    podsim_h5_write(writer, "/mesh/cores", PODSIM_INT32, PODSIM_H5_SHAPE(mesh->core_count),
+                    mesh->cores, NULL, "The id of the core at each position, row-major.");
+    podsim_h5_write_string(writer, "/mesh/layout", podsim_mesh_layout_names[machine->layout],
+                           "What laid the mesh out.");
+}
+
 void podsim_machine_write(const podsim_machine *machine, podsim_h5_writer *writer) {
     write_pod(machine, writer);
     write_assignment(machine->assignment, writer);
-    podsim_machine_write_mesh(machine, writer);
+    write_mesh(machine, writer);
     /* An attribute, so that running the stored config gives the same datasets. */
     if (machine->is_filled) podsim_h5_set_int(writer, "/assignment", filled_attribute, 1);
 }
@@ -259,6 +251,35 @@ static podsim_status read_assignment(podsim_h5_file *file, podsim_arena *arena,
     return PODSIM_OK;
 }
 
+static podsim_status read_mesh(podsim_h5_file *file, podsim_arena *arena, podsim_machine *machine,
+                               podsim_error *err) {
+    if (!podsim_h5_has(file, "/mesh"))
+        return podsim_mesh_create_from_assignment(machine->assignment, &machine->mesh, err);
+    podsim_h5_strings names;
+    const char *layout;
+    PODSIM_TRY(podsim_h5_load_strings(file, "/mesh/axes", arena, &names, err));
+    PODSIM_TRY(podsim_h5_load_string(file, "/mesh/layout", arena, &layout, err));
+    const int32_t rank = (int32_t)PODSIM_MIN(names.count, PODSIM_MAX_MESH_RANK);
+    int32_t sizes[PODSIM_MAX_MESH_RANK];
+    PODSIM_TRY(
+        podsim_h5_read(file, "/mesh/shape", PODSIM_INT32, PODSIM_H5_SHAPE(rank), sizes, err));
+    podsim_mesh_axis axes[PODSIM_MAX_MESH_RANK];
+    for (int32_t i = 0; i < rank; i++) axes[i] = (podsim_mesh_axis){names.items[i], sizes[i]};
+
+    podsim_h5_array cores;
+    PODSIM_TRY(podsim_h5_load(file, "/mesh/cores", PODSIM_INT32, 1, arena, &cores, err));
+    if (cores.count != podsim_mesh_spec_product(axes, rank))
+        return PODSIM_FAIL(err, PODSIM_EINPUT, "%s: /mesh/cores and /mesh/shape differ in size",
+                           podsim_h5_path(file));
+    int index;
+    if (podsim_names_find(PODSIM_NAMES(podsim_mesh_layout_names), "layout", layout, &index, err) ||
+        podsim_mesh_create_from(machine->pod, axes, rank, cores.values, &machine->mesh, err))
+        return blame_file(file, "/mesh", err);
+    machine->layout = (podsim_mesh_layout)index;
+    machine->assignment->packer = PODSIM_MESH_PACKER;
+    return PODSIM_OK;
+}
+
 podsim_status podsim_machine_read(podsim_h5_file *file, podsim_machine **out, podsim_error *err) {
     podsim_status status;
     podsim_arena arena = {0};
@@ -267,7 +288,8 @@ podsim_status podsim_machine_read(podsim_h5_file *file, podsim_machine **out, po
     if (!machine) return PODSIM_OUT_OF_MEMORY(err);
     PODSIM_CHECK(read_pod(file, &arena, &machine->pod, err));
     PODSIM_CHECK(read_assignment(file, &arena, machine, err));
-    PODSIM_CHECK(podsim_machine_read_mesh(file, machine, err));
+    PODSIM_CHECK(read_mesh(file, &arena, machine, err));
+    PODSIM_CHECK(podsim_planner_create(machine->pod, &machine->planner, err));
     machine->is_filled = podsim_machine_was_filled(file);
     *out = machine;
 done:

@@ -46,8 +46,9 @@ static podsim_status place_replicas(podsim_op *op, podsim_error *err) {
     int64_t rows = podsim_h5_shape_rows(&op->first.shape);
     PODSIM_TRY(create_machine(op, rows, err));
     PODSIM_TRY(podsim_replica_set_init(&op->replicas, op->comm, op->machine->assignment, err));
-    op->priced_machine =
-        (podsim_machine){.pod = op->machine->pod, .assignment = &op->replicas.assignment};
+    op->priced_machine = (podsim_machine){.pod = op->machine->pod,
+                                          .planner = op->machine->planner,
+                                          .assignment = &op->replicas.assignment};
 
     int32_t replicas = op->replicas.hosting.replicas;
     if (op->kind->takes_one_row_a_replica && rows != replicas)

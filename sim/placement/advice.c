@@ -119,9 +119,7 @@ podsim_status podsim_machine_advise(const podsim_machine *machine, const podsim_
     advice->count = 0;
     if (config->assignment.core_assignment.items || machine->assignment->replica_count == 0)
         return PODSIM_OK;
-    PODSIM_TRY(podsim_placement_from_config(config, &self.placement, err));
-    self.placement.fill = false;
-    self.placement.replicas = machine->assignment->replica_count;
+    PODSIM_TRY(podsim_machine_placement(machine, config, &self.placement, err));
     PODSIM_TRY(podsim_assignment_measure(machine->assignment, self.placement.group_size,
                                          &self.present.packing, err));
     advise_packer(&self);

@@ -49,8 +49,8 @@ static podsim_status find_better(const podsim_job *job, const podsim_machine *ma
     /* Left to fill the pod, that packer might place another number of blocks. */
     const int32_t spare =
         machine->pod->core_count - placed->replica_count * placed->cores_per_replica;
-    const bool is_given = strcmp(placed->packer, PODSIM_GIVEN_ASSIGNMENT) == 0;
-    if (is_given || (machine->is_filled && placed->cores_per_replica > 1 && spare > 0))
+    if (podsim_machine_is_given(machine) ||
+        (machine->is_filled && placed->cores_per_replica > 1 && spare > 0))
         PODSIM_APPEND_TEXT(findings->better_flags, " --replicas %d", placed->replica_count);
     return PODSIM_OK;
 }
@@ -74,12 +74,11 @@ static podsim_status lay_out_again(const podsim_machine *machine, podsim_machine
 
 static podsim_status pack_again(const podsim_job *job, const podsim_machine *machine,
                                 podsim_machine *mended, podsim_error *err) {
-    if (strcmp(machine->assignment->packer, PODSIM_GIVEN_ASSIGNMENT) == 0)
+    if (podsim_machine_is_given(machine))
         return PODSIM_FAIL(err, PODSIM_EINPUT, "no packer placed these replicas");
     podsim_placement placement;
-    PODSIM_TRY(podsim_placement_from_config(job->config, &placement, err));
+    PODSIM_TRY(podsim_machine_placement(machine, job->config, &placement, err));
     placement.fill = machine->is_filled;
-    placement.replicas = machine->assignment->replica_count;
     PODSIM_TRY(podsim_assignment_create(mended->pod, &placement, &mended->assignment, err));
     return podsim_mesh_create_from_assignment(mended->assignment, &mended->mesh, err);
 }
@@ -90,12 +89,12 @@ static podsim_status price_anew(const podsim_job *job, const podsim_machine *mac
                                 podsim_error *err) {
     podsim_status status;
     podsim_machine mended = {
-        .pod = pod, .layout = machine->layout, .is_filled = machine->is_filled};
+        .pod = pod, .planner = planner, .layout = machine->layout, .is_filled = machine->is_filled};
     podsim_job_step step = {0};
     PODSIM_CHECK(podsim_machine_has_named_mesh(machine) ? lay_out_again(machine, &mended, err)
                                                         : pack_again(job, machine, &mended, err));
     PODSIM_CHECK(podsim_job_place(job, &mended, err));
-    PODSIM_CHECK(podsim_job_schedule(job, &mended, planner, &step, err));
+    PODSIM_CHECK(podsim_job_schedule(job, &mended, &step, err));
     *pace = (podsim_pace){podsim_schedule_time(step.schedule)->seconds, step.workload.examples};
 done:
     podsim_job_step_release(&step);

@@ -4,13 +4,13 @@
 #include "sim/machine/settings.h"
 
 podsim_status podsim_job_schedule(const podsim_job *job, const podsim_machine *machine,
-                                  podsim_planner *planner, podsim_job_step *out,
-                                  podsim_error *err) {
+                                  podsim_job_step *out, podsim_error *err) {
     *out = (podsim_job_step){0};
     PODSIM_TRY(job->emit(job->context, machine, &out->workload, err));
-    PODSIM_TRY(
-        podsim_schedule_create(planner, out->workload.step, job->algorithm, &out->schedule, err));
-    out->search = (podsim_search){planner, out->workload.step, job->algorithm, out->schedule, 0};
+    PODSIM_TRY(podsim_schedule_create(machine->planner, out->workload.step, job->algorithm,
+                                      &out->schedule, err));
+    out->search =
+        (podsim_search){machine->planner, out->workload.step, job->algorithm, out->schedule, 0};
     return PODSIM_OK;
 }
 
@@ -38,9 +38,7 @@ static podsim_status search_packings(const podsim_machine *machine, const podsim
                                      const podsim_search *search, podsim_machine *faster,
                                      double *seconds, podsim_error *err) {
     podsim_placement placement;
-    PODSIM_TRY(podsim_placement_from_config(config, &placement, err));
-    placement.fill = false;
-    placement.replicas = machine->assignment->replica_count;
+    PODSIM_TRY(podsim_machine_placement(machine, config, &placement, err));
     PODSIM_TRY(podsim_assignment_create_best(machine->assignment, &placement, search,
                                              &faster->assignment, seconds, err));
     if (!faster->assignment) return PODSIM_OK;
@@ -61,28 +59,23 @@ podsim_status podsim_machine_search(const podsim_machine *machine, const podsim_
     return status;
 }
 
-void podsim_machine_release_placement(podsim_machine *machine) {
-    podsim_mesh_destroy(machine->mesh);
-    podsim_assignment_destroy(machine->assignment);
-    machine->mesh = NULL;
-    machine->assignment = NULL;
+podsim_status podsim_job_search(const podsim_job *job, const podsim_machine *machine,
+                                podsim_machine *faster, podsim_error *err) {
+    *faster = (podsim_machine){0};
+    if (!podsim_job_is_to_be_searched(job, machine)) return PODSIM_OK;
+    podsim_job_step first;
+    double seconds;
+    podsim_status status = podsim_job_schedule(job, machine, &first, err);
+    if (!status)
+        status = podsim_machine_search(machine, job->config, &first.search, faster, &seconds, err);
+    podsim_job_step_release(&first);
+    return status;
 }
 
 podsim_status podsim_job_place(const podsim_job *job, podsim_machine *machine, podsim_error *err) {
-    if (!podsim_job_is_to_be_searched(job, machine)) return PODSIM_OK;
-    podsim_status status;
-    podsim_planner *planner;
-    podsim_job_step first = {0};
-    podsim_machine faster = {0};
-    double seconds;
-    PODSIM_TRY(podsim_planner_create(machine->pod, &planner, err));
-    PODSIM_CHECK(podsim_job_schedule(job, machine, planner, &first, err));
-    PODSIM_CHECK(
-        podsim_machine_search(machine, job->config, &first.search, &faster, &seconds, err));
-done:
-    podsim_job_step_release(&first);
-    podsim_planner_destroy(planner);
-    if (!faster.mesh) return status;
+    podsim_machine faster;
+    PODSIM_TRY(podsim_job_search(job, machine, &faster, err));
+    if (!faster.mesh) return PODSIM_OK;
     podsim_machine_release_placement(machine);
     *machine = faster;
     return PODSIM_OK;

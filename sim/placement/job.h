@@ -23,9 +23,9 @@ typedef struct {
     podsim_search search; /* Points to those two. */
 } podsim_job_step;
 
-/* The planner is one for the machine's pod. Release *out whatever this returns. */
+/* Release *out whatever this returns. */
 podsim_status podsim_job_schedule(const podsim_job *job, const podsim_machine *machine,
-                                  podsim_planner *planner, podsim_job_step *out, podsim_error *err);
+                                  podsim_job_step *out, podsim_error *err);
 void podsim_job_step_release(podsim_job_step *step); /* Accepts a zeroed one. */
 
 /* Whether the settings ask for the placement that is fastest for the step: the best layout of a
@@ -37,7 +37,9 @@ bool podsim_job_is_to_be_searched(const podsim_job *job, const podsim_machine *m
 podsim_status podsim_machine_search(const podsim_machine *machine, const podsim_config *config,
                                     const podsim_search *search, podsim_machine *faster,
                                     double *seconds, podsim_error *err);
-void podsim_machine_release_placement(podsim_machine *machine);
+/* The same for the job's step, if the settings ask for a search. */
+podsim_status podsim_job_search(const podsim_job *job, const podsim_machine *machine,
+                                podsim_machine *faster, podsim_error *err);
 
 /* Moves the machine's cores to the fastest placement for the job, if the settings ask for that. */
 podsim_status podsim_job_place(const podsim_job *job, podsim_machine *machine, podsim_error *err);

@@ -1,16 +1,9 @@
 #include "sim/placement/mesh_listing.h"
 
+#include "sim/machine/core_table.h"
 #include "sim/text/json.h"
 #include "topology/device_mesh/mesh.h"
 #include "topology/spelling.h"
-
-enum { DEVICE_FIELDS = PODSIM_COORDINATES + 1 }; /* x, y, z, core and slice. */
-
-static void locate(const podsim_mesh *mesh, int32_t position, int32_t device[DEVICE_FIELDS]) {
-    const int32_t slice_cores = podsim_pod_slice_cores(mesh->pod);
-    podsim_pod_core_coordinates(mesh->pod, mesh->cores[position] % slice_cores, device);
-    device[DEVICE_FIELDS - 1] = mesh->cores[position] / slice_cores;
-}
 
 static podsim_status print_hops(const podsim_mesh *mesh, FILE *out, podsim_error *err) {
     podsim_axis_hops hops[PODSIM_MAX_MESH_RANK];
@@ -68,13 +61,13 @@ podsim_status podsim_mesh_print_positions(const podsim_machine *machine, podsim_
         podsim_table_heading(&table, podsim_axis_names[axis], podsim_axis_names[axis]);
     podsim_table_heading(&table, "slice", "slice");
     podsim_table_end_row(&table);
-    int32_t at[PODSIM_MAX_MESH_RANK] = {0}, device[DEVICE_FIELDS];
+    int32_t at[PODSIM_MAX_MESH_RANK] = {0}, device[PODSIM_PLACE_FIELDS];
     for (int32_t i = 0; i < mesh->core_count; i++, podsim_mesh_advance(&mesh->sizes, at)) {
         podsim_table_integer(&table, i);
         for (int32_t axis = 0; axis < mesh->sizes.rank; axis++)
             podsim_table_integer(&table, at[axis]);
-        locate(mesh, i, device);
-        for (int field = 0; field < DEVICE_FIELDS; field++)
+        podsim_core_place(mesh->pod, mesh->cores[i], device);
+        for (int field = 0; field < PODSIM_PLACE_FIELDS; field++)
             podsim_table_integer(&table, device[field]);
         podsim_table_end_row(&table);
     }
@@ -86,10 +79,10 @@ podsim_status podsim_mesh_print_jax(const podsim_machine *machine, FILE *out, po
     const podsim_mesh *mesh = machine->mesh;
     fputs("import jax\nimport numpy\n\nplaces = [  # x, y, z, core and slice, row-major", out);
     for (int32_t i = 0; i < mesh->core_count; i++) {
-        int32_t device[DEVICE_FIELDS];
-        locate(mesh, i, device);
+        int32_t device[PODSIM_PLACE_FIELDS];
+        podsim_core_place(mesh->pod, mesh->cores[i], device);
         fprintf(out, "%s(%s),", i % PLACES_A_LINE ? " " : "\n    ",
-                podsim_format_integers(device, DEVICE_FIELDS, ", ").text);
+                podsim_format_integers(device, PODSIM_PLACE_FIELDS, ", ").text);
     }
     fputs(
         "\n]\ndevices = {(*d.coords, d.core_on_chip, getattr(d, \"slice_index\", 0)): d for d in "
@@ -128,9 +121,9 @@ podsim_status podsim_mesh_add_json(const podsim_machine *machine, json_t *object
             "diameter", hops[axis].diameter));
     /* clang-format on */
     for (int32_t i = 0; i < mesh->core_count; i++) {
-        int32_t device[DEVICE_FIELDS];
-        locate(mesh, i, device);
-        failed |= json_array_append_new(devices, podsim_json_integers(device, DEVICE_FIELDS));
+        int32_t device[PODSIM_PLACE_FIELDS];
+        podsim_core_place(mesh->pod, mesh->cores[i], device);
+        failed |= json_array_append_new(devices, podsim_json_integers(device, PODSIM_PLACE_FIELDS));
     }
     failed |= json_object_set_new(object, "layout",
                                   json_string(podsim_mesh_layout_names[machine->layout]));

@@ -27,7 +27,7 @@ podsim_status podsim_timeline_diagnose(podsim_timeline *timeline, const podsim_c
         timeline->findings.uneven_replicas = replicas;
 
     const podsim_job job = job_of(config);
-    const podsim_search priced = {timeline->planner, timeline->workload->step, job.algorithm,
-                                  timeline->schedule, 0};
+    const podsim_search priced = {timeline->machine->planner, timeline->workload->step,
+                                  job.algorithm, timeline->schedule, 0};
     return podsim_job_diagnose(&job, timeline->machine, &priced, &timeline->findings, err);
 }

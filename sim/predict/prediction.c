@@ -8,11 +8,6 @@
 #include "sim/timing/record.h"
 #include "sim/transformer/transformer.h"
 
-static const podsim_hlo_program *loaded_hlo(const podsim_config *config) {
-    const podsim_loaded_hlo *loaded = &config->workload.loaded_hlo;
-    return loaded->path == config->workload.hlo ? loaded->program : NULL;
-}
-
 bool podsim_config_has_workload(const podsim_config *config) {
     return config->workload.entries.items || config->workload.memory.items ||
            config->workload.hlo || podsim_config_has_transformer(config);
@@ -63,8 +58,7 @@ podsim_status podsim_workload_create_machine(const podsim_config *config, podsim
 static podsim_status price(const podsim_config *config, podsim_h5_file *stored,
                            podsim_prediction *out, podsim_error *err) {
     PODSIM_TRY(podsim_workload_emit(config, out->machine, stored, &out->workload, err));
-    out->derived = out->workload.derived;
-    podsim_machine_derive_settings(out->machine, &out->derived);
+    podsim_machine_derive_settings(out->machine, &out->workload.derived);
     if (stored) PODSIM_TRY(podsim_workload_restore_algorithms(&out->workload, stored, err));
     return podsim_timeline_create(out->machine, &out->workload, config->collectives.algorithm,
                                   &out->timeline, err);
@@ -72,14 +66,14 @@ static podsim_status price(const podsim_config *config, podsim_h5_file *stored,
 
 podsim_status podsim_prediction_make(const podsim_config *config, podsim_prediction *out,
                                      podsim_error *err) {
-    *out = (podsim_prediction){.hlo = loaded_hlo(config)};
+    *out = (podsim_prediction){.hlo = podsim_hlo_loaded(config)};
     PODSIM_TRY(podsim_workload_create_machine(config, &out->machine, err));
     return price(config, NULL, out, err);
 }
 
 podsim_status podsim_prediction_restore(const podsim_config *config, podsim_h5_file *file,
                                         podsim_prediction *out, podsim_error *err) {
-    *out = (podsim_prediction){.hlo = loaded_hlo(config)};
+    *out = (podsim_prediction){.hlo = podsim_hlo_loaded(config)};
     PODSIM_TRY(podsim_machine_read(file, &out->machine, err));
     PODSIM_TRY(price(config, file, out, err));
     return podsim_findings_read(file, &out->timeline->findings, err);

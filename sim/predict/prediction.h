@@ -7,7 +7,6 @@ typedef struct {
     podsim_machine *machine;
     podsim_workload workload;
     podsim_timeline *timeline; /* Points to the two above, so do not move a prediction. */
-    podsim_derived_settings derived;
     const struct podsim_hlo_program *hlo; /* The module that the config has loaded, or NULL. */
 } podsim_prediction;
 

@@ -13,7 +13,7 @@ static double examples_per_second(const podsim_timeline *timeline) {
     return examples ? (double)examples / timeline->totals.seconds : NAN;
 }
 
-static podsim_status print_facts(const podsim_timeline *timeline, const podsim_stored_step *stored,
+static podsim_status print_facts(const podsim_timeline *timeline, const podsim_pace *stored,
                                  FILE *out, podsim_error *err) {
     const podsim_machine *machine = timeline->machine;
     const podsim_step_summary summary = podsim_timeline_summarize(timeline);
@@ -122,9 +122,8 @@ done:
     return status;
 }
 
-podsim_status podsim_prediction_print(const podsim_timeline *timeline,
-                                      const podsim_stored_step *stored, bool all, FILE *out,
-                                      podsim_error *err) {
+podsim_status podsim_prediction_print(const podsim_timeline *timeline, const podsim_pace *stored,
+                                      bool all, FILE *out, podsim_error *err) {
     PODSIM_TRY(print_facts(timeline, stored, out, err));
     fputc('\n', out);
     return print_entries(timeline, all, out, err);
@@ -146,7 +145,7 @@ static podsim_status add_entries_json(const podsim_timeline *timeline, json_t *d
     return status;
 }
 
-static json_t *summary_json(const podsim_timeline *timeline, const podsim_stored_step *stored) {
+static json_t *summary_json(const podsim_timeline *timeline, const podsim_pace *stored) {
     const podsim_machine *machine = timeline->machine;
     const podsim_step_summary summary = podsim_timeline_summarize(timeline);
     double rate = examples_per_second(timeline);
@@ -167,7 +166,7 @@ static json_t *summary_json(const podsim_timeline *timeline, const podsim_stored
 }
 
 podsim_status podsim_prediction_print_json(const podsim_timeline *timeline,
-                                           const podsim_stored_step *stored, FILE *out,
+                                           const podsim_pace *stored, FILE *out,
                                            podsim_error *err) {
     json_t *document = summary_json(timeline, stored);
     if (!add_entries_json(timeline, document, err)) return podsim_json_print(document, out, err);
@@ -176,10 +175,9 @@ podsim_status podsim_prediction_print_json(const podsim_timeline *timeline,
 }
 
 podsim_status podsim_prediction_print_csv(const podsim_timeline *timeline,
-                                          const podsim_stored_step *stored, bool all, FILE *out,
+                                          const podsim_pace *stored, bool all, FILE *out,
                                           podsim_error *err) {
-    json_t *document = summary_json(timeline, stored),
-           *one_row = json_pack("[o]", json_deep_copy(document));
+    json_t *document = summary_json(timeline, stored), *one_row = json_pack("[O]", document);
     podsim_status status = all ? add_entries_json(timeline, document, err) : PODSIM_OK;
     if (!status)
         status =

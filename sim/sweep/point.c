@@ -53,7 +53,7 @@ static podsim_status keep_prediction(const evaluation *e, podsim_prediction *pre
     podsim_output *output;
     char *yaml = NULL;
     PODSIM_CHECK(claim(e, &output, err));
-    PODSIM_CHECK(podsim_config_write_stored(e->config, &prediction->derived, &yaml, err));
+    PODSIM_CHECK(podsim_config_write_stored(e->config, &prediction->workload.derived, &yaml, err));
     const podsim_commit commit = {.kind = PODSIM_RESULT_PREDICT,
                                   .complete = true,
                                   .config = yaml,

@@ -9,6 +9,14 @@ static inline bool podsim_starts_with(const char *text, const char *start) {
     return strncmp(text, start, strlen(start)) == 0;
 }
 
+/* Ends the text at a mark, and returns what follows that; or NULL if there is none. */
+static inline char *podsim_cut_at(char *text, const char *mark) {
+    char *found = strstr(text, mark);
+    if (!found) return NULL;
+    *found = '\0';
+    return found + strlen(mark);
+}
+
 /* `ending` is such as ".json", and letter case does not count. */
 static inline bool podsim_path_ends_in(const char *path, const char *ending) {
     const char *dot = strrchr(path, '.');

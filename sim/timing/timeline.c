@@ -3,9 +3,8 @@
 static podsim_status fill(podsim_timeline *timeline, const char *algorithm, podsim_error *err) {
     const podsim_pod *pod = timeline->machine->pod;
     const podsim_step *step = timeline->workload->step;
-    PODSIM_TRY(podsim_planner_create(pod, &timeline->planner, err));
-    PODSIM_TRY(
-        podsim_schedule_create(timeline->planner, step, algorithm, &timeline->schedule, err));
+    PODSIM_TRY(podsim_schedule_create(timeline->machine->planner, step, algorithm,
+                                      &timeline->schedule, err));
     timeline->spans = podsim_schedule_spans(timeline->schedule);
     timeline->link_bytes = calloc((size_t)pod->link_count + 1, sizeof *timeline->link_bytes);
     if (!timeline->link_bytes) return PODSIM_OUT_OF_MEMORY(err);
@@ -24,7 +23,7 @@ static podsim_status fill(podsim_timeline *timeline, const char *algorithm, pods
         .examples = timeline->workload->examples,
         .is_lower_bound = timeline->workload->is_lower_bound,
         .utilization = time->flops > 0 ? time->flops / peak_flops : 0,
-        .hbm_bytes = pod->spec.chip.hbm_bytes / pod->spec.chip.cores,
+        .hbm_bytes = podsim_machine_core_hbm_bytes(timeline->machine),
     };
     timeline->findings.own = (podsim_pace){time->seconds, timeline->workload->examples};
     return podsim_step_peak_memory(step, &timeline->totals.memory, err);
@@ -49,7 +48,6 @@ podsim_status podsim_timeline_create(const podsim_machine *machine, const podsim
 void podsim_timeline_destroy(podsim_timeline *timeline) {
     if (!timeline) return;
     podsim_schedule_destroy(timeline->schedule);
-    podsim_planner_destroy(timeline->planner);
     free(timeline->link_bytes);
     free(timeline);
 }

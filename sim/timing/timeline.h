@@ -23,13 +23,12 @@ typedef struct {
 typedef struct {
     const podsim_machine *machine;
     const podsim_workload *workload;
-    podsim_planner *planner; /* Owns the plans. */
     podsim_schedule *schedule;
     const podsim_span *spans; /* By node. */
     podsim_step_totals totals;
     double *link_bytes; /* [link id] in one step. */
-    podsim_findings
-        findings; /* Only `own`, until its owner diagnoses the step or reads the rest. */
+    /* Only `own`, until its owner diagnoses the step or reads the rest. */
+    podsim_findings findings;
 } podsim_timeline;
 
 /* Local. `algorithm` is as for podsim_schedule_create. The caller owns *out, which is NULL on

@@ -2,7 +2,7 @@
 
 #include <podsim/internal/text.h>
 
-#include "topology/assignment.h"
+#include "sim/machine/machine.h"
 
 podsim_status podsim_workload_init(podsim_workload *workload, const podsim_assignment *assignment,
                                    podsim_error *err) {
@@ -63,14 +63,10 @@ podsim_status podsim_workload_add_mesh_groups(podsim_workload *workload, const p
                                               const podsim_mesh_selection *over, int32_t stage,
                                               int32_t *id, podsim_error *err) {
     podsim_groups groups = {0};
-    int32_t axis = stage < 0 ? PODSIM_NO_AXIS : podsim_mesh_find_axis(mesh, PODSIM_STAGE_AXIS),
-            rank;
+    int32_t axis = stage < 0 ? PODSIM_NO_AXIS : podsim_mesh_find_axis(mesh, PODSIM_STAGE_AXIS);
     PODSIM_TRY(podsim_groups_over_mesh_at(mesh, over, axis, stage, &groups, err));
-    char label[80] = "over ";
-    const podsim_mesh_axis *axes = podsim_mesh_axes(mesh, &rank);
-    for (int32_t i = 0; i < over->count; i++)
-        PODSIM_APPEND_TEXT(label, "%s%s", i ? "," : "", axes[over->axes[i]].name);
-    *id = podsim_step_add_groups(workload->step, &groups, label);
+    *id = podsim_step_add_groups(workload->step, &groups,
+                                 podsim_mesh_describe_axes(mesh, over, 0).text);
     podsim_groups_release(&groups);
     return PODSIM_OK;
 }

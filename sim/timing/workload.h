@@ -38,7 +38,7 @@ typedef struct {
     json_t *facts;                        /* An object, whose members join those of --json. */
     char evidence[PODSIM_EVIDENCE_BYTES]; /* How far to trust the time. */
     bool is_lower_bound;                  /* The step has work whose cost is not known. */
-    podsim_derived_settings derived;      /* What its front end worked out. */
+    podsim_derived_settings derived;      /* What was worked out to build it. */
 } podsim_workload;
 
 /* An empty step on the cores that hold a replica. */

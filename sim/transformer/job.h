@@ -25,12 +25,12 @@ typedef struct {
 enum { PODSIM_ACTIVATION_BYTES = 2 };
 
 /* Those that one core has in a microbatch. */
-static inline int64_t podsim_job_tokens(const podsim_transformer_job *job) {
+static inline int64_t podsim_microbatch_tokens(const podsim_transformer_job *job) {
     return job->sharding.sequences / job->microbatches * job->sharding.local.seq_len;
 }
 
 /* One core's share of the residual stream, which the tensor axis divides between layers. */
-static inline double podsim_job_residual_bytes(const podsim_transformer_job *job) {
-    return (double)podsim_job_tokens(job) * job->model.d_model * PODSIM_ACTIVATION_BYTES /
+static inline double podsim_residual_bytes(const podsim_transformer_job *job) {
+    return (double)podsim_microbatch_tokens(job) * job->model.d_model * PODSIM_ACTIVATION_BYTES /
            job->sharding.degrees[PODSIM_PARALLEL_TENSOR];
 }

@@ -16,7 +16,7 @@ typedef struct {
 static builder start(const podsim_transformer_job *job, const char *name,
                      podsim_transformer_layer *layer) {
     *layer = (podsim_transformer_layer){.name = name};
-    return (builder){job, layer, podsim_job_tokens(job),
+    return (builder){job, layer, podsim_microbatch_tokens(job),
                      (double)job->model.d_model * PODSIM_ACTIVATION_BYTES};
 }
 
@@ -186,7 +186,7 @@ void podsim_layer_describe_decoder(const podsim_transformer_job *job, podsim_lay
     if (kind.has_experts) add_experts(&b, matrix, matrix + 1);
     scatter_residual(&b, "mlp's output", false);
 
-    out->activation_bytes[PODSIM_KEEPS_INPUT] = podsim_job_residual_bytes(job);
+    out->activation_bytes[PODSIM_KEEPS_INPUT] = podsim_residual_bytes(job);
     /* The gradients of the widest tensor and of the gathered input. */
     out->scratch_bytes +=
         out->activation_bytes[PODSIM_KEEPS_MLP_IN] + (double)b.tokens * b.token_bytes;

@@ -26,14 +26,24 @@ static podsim_status read_degrees(const podsim_mesh *mesh, int32_t *degrees, pod
     return PODSIM_OK;
 }
 
+int64_t podsim_divisor_from(int64_t whole, int64_t least) {
+    int64_t best = whole;
+    for (int64_t small = 1; small * small <= whole; small++) {
+        if (whole % small != 0) continue;
+        if (small >= least) return small;
+        if (whole / small >= least) best = whole / small;
+    }
+    return best;
+}
+
 /* "4 or 8": the divisors of `whole` on either side of a degree that is none. */
 static podsim_label nearest_divisors(int32_t whole, int32_t degree) {
-    int32_t below = PODSIM_MIN(degree, whole), above = degree;
+    int32_t below = PODSIM_MIN(degree, whole);
     while (whole % below != 0) below--;
-    while (above <= whole && whole % above != 0) above++;
     podsim_label label = {""};
     PODSIM_APPEND_TEXT(label.text, "%d", below);
-    if (above <= whole) PODSIM_APPEND_TEXT(label.text, " or %d", above);
+    if (degree < whole)
+        PODSIM_APPEND_TEXT(label.text, " or %d", (int)podsim_divisor_from(whole, degree));
     return label;
 }
 

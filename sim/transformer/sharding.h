@@ -36,6 +36,9 @@ enum {
 /* The tokens of a step for which no batch is given, before rounding to fill the mesh. */
 enum { PODSIM_USUAL_BATCH_TOKENS = 1 << 22 };
 
+/* Rounding up to whole microbatches or meshes may waste one part in so many. */
+enum { PODSIM_PARTS_TO_ONE_WASTED = 32 };
+
 typedef struct {
     int32_t degrees[PODSIM_PARALLELISMS];
     /* One core's heads, hidden widths, vocabulary, experts and seq_len, padded if need be. */
@@ -56,3 +59,6 @@ void podsim_sharding_note_batch(podsim_sharding *sharding, int64_t microbatches)
 
 /* The cores in a group that spans a set of axes. */
 int32_t podsim_sharding_size(const podsim_sharding *sharding, uint32_t axes);
+
+/* The smallest divisor of `whole` that is at least `least`, or else `whole`. */
+int64_t podsim_divisor_from(int64_t whole, int64_t least);

@@ -32,21 +32,19 @@ podsim_status podsim_stage_init(podsim_stage *stage, const podsim_transformer_jo
 
 /* Nodes that one core runs in order, and the transfers beside them. */
 typedef struct {
-    podsim_stage *stage;
+    const podsim_stage *stage;
     char prefix[64];          /* Of the nodes' names. */
-    double runs;              /* Of each node in a step. */
     double overlap;           /* The part of a collective that can run beside compute. */
     int32_t last;             /* What the next node waits for. */
     int32_t resumed;          /* The collective after which the core last went back to computing. */
     int32_t under_way;        /* The last collective of activations, if it may not have ended. */
     double elementwise_bytes; /* Owed for the ops so far. */
-    double compute_seconds;   /* Of their runs. */
 } sequence;
 
-static sequence start(podsim_stage *stage, double runs) {
+static sequence start(const podsim_stage *stage) {
     const podsim_transformer_job *job = stage->job;
     double overlap = job->stack == PODSIM_STACK_JAX ? job->chip->collective_overlap : 0;
-    sequence s = {stage, "", runs, overlap, PODSIM_NO_NODE, PODSIM_NO_NODE, PODSIM_NO_NODE, 0, 0};
+    sequence s = {stage, "", overlap, PODSIM_NO_NODE, PODSIM_NO_NODE, PODSIM_NO_NODE, 0};
     if (stage->core_class != PODSIM_ALL_CORES)
         PODSIM_APPEND_TEXT(s.prefix, "stage %d, ", stage->core_class - 1);
     return s;
@@ -65,7 +63,6 @@ static int32_t add(const sequence *s, podsim_step_node node, const char *name, c
 static void compute(sequence *s, podsim_compute work, const char *name, const char *role) {
     s->last = add(s, (podsim_step_node){.kind = PODSIM_STEP_COMPUTE, .compute = work}, name, role,
                   s->last);
-    s->compute_seconds += s->runs * podsim_compute_price(s->stage->job->chip, &work).seconds;
 }
 
 typedef struct {
@@ -211,28 +208,16 @@ static void offload(const sequence *s, const podsim_transformer_layer *layer, bo
             to_host ? "activations to the host" : "activations from the host", "", PODSIM_NO_NODE);
 }
 
-/* A layer ends no sooner than its activations have crossed the host link. */
-static void close_block(sequence *s, const podsim_transformer_layer *layer) {
-    const podsim_transformer_job *job = s->stage->job;
-    double bytes =
-        s->runs * podsim_layer_activation_bytes(layer, job->remat.offloaded) * job->chip->cores;
-    if (bytes > 0)
-        s->stage->stall_seconds += fmax(bytes / job->chip->host_bandwidth - s->compute_seconds, 0);
-    s->stage->compute_seconds += s->compute_seconds;
-    podsim_step_close_block(s->stage->step);
-}
-
-static int32_t open_block(podsim_stage *stage, const podsim_transformer_layer *layer,
+static int32_t open_block(const podsim_stage *stage, const podsim_transformer_layer *layer,
                           const char *direction, int64_t count, int32_t after, sequence *s) {
-    const podsim_transformer_job *job = stage->job;
-    *s = start(stage, (double)count * (double)job->microbatches);
+    *s = start(stage);
     PODSIM_APPEND_TEXT(s->prefix, "%s %s", layer->name, direction);
     int32_t block = podsim_step_open_block(stage->step, count, false, s->prefix);
     podsim_step_depend(stage->step, block, after);
     return block;
 }
 
-int32_t podsim_stage_add_forward(podsim_stage *stage, const podsim_transformer_layer *layer,
+int32_t podsim_stage_add_forward(const podsim_stage *stage, const podsim_transformer_layer *layer,
                                  int64_t count, int32_t after) {
     sequence s;
     int32_t block = open_block(stage, layer, "forward", count, after, &s);
@@ -240,11 +225,11 @@ int32_t podsim_stage_add_forward(podsim_stage *stage, const podsim_transformer_l
     move_state(&s, of_weights(stage->job, layer, PODSIM_ALL_GATHER));
     for (int32_t i = 0; i < layer->op_count; i++) run_forward(&s, &layer->ops[i], false);
     run_elementwise(&s);
-    close_block(&s, layer);
+    podsim_step_close_block(stage->step);
     return block;
 }
 
-int32_t podsim_stage_add_backward(podsim_stage *stage, const podsim_transformer_layer *layer,
+int32_t podsim_stage_add_backward(const podsim_stage *stage, const podsim_transformer_layer *layer,
                                   int64_t count, int32_t after) {
     const podsim_transformer_job *job = stage->job;
     sequence s;
@@ -265,7 +250,7 @@ int32_t podsim_stage_add_backward(podsim_stage *stage, const podsim_transformer_
                                (2 * job->weight_bytes + PODSIM_ACTIVATION_BYTES);
     run_elementwise(&s);
     move_state(&s, gradients);
-    close_block(&s, layer);
+    podsim_step_close_block(stage->step);
     return block;
 }
 
@@ -274,22 +259,35 @@ int32_t podsim_optimizer_slots(podsim_optimizer_state optimizer) {
     return optimizer == PODSIM_STATE_MOMENTUM; /* Adafactor keeps only sums of rows and columns. */
 }
 
-int32_t podsim_stage_add_update(podsim_stage *stage, double weights, int32_t after) {
+/* Slices drift apart, and the slowest of n lags by a part of its compute that grows as log n. */
+static double lag_seconds(const podsim_stage *stage) {
+    const podsim_chip *chip = stage->job->chip;
+    double part = chip->slice_lag * log2(podsim_pod_slice_count(stage->job->machine->pod));
+    const podsim_step_vertex *vertices = stage->step->vertices.items;
+    double seconds = 0;
+    for (int32_t id = 0; part > 0 && id < stage->step->vertices.count; id++) {
+        const podsim_step_node *node = &vertices[id].node;
+        if (node->kind != PODSIM_STEP_COMPUTE || node->core_class != stage->core_class) continue;
+        double runs = 1;
+        for (int32_t at = id; at != PODSIM_NO_NODE; at = vertices[at].block)
+            runs *= (double)vertices[at].node.repeat;
+        seconds += runs * podsim_compute_price(chip, &node->compute).seconds;
+    }
+    return part * seconds;
+}
+
+void podsim_stage_add_update(const podsim_stage *stage, double weights, int32_t after) {
     const podsim_transformer_job *job = stage->job;
     double bytes = weights * job->weight_bytes;
-    sequence s = start(stage, 1);
+    sequence s = start(stage);
     PODSIM_APPEND_TEXT(s.prefix, "update");
     s.last = after;
 
-    /* Slices drift apart, and the slowest of n lags by an amount that grows as log n. */
-    double doublings = log2(podsim_pod_slice_count(job->machine->pod));
-    double lag_seconds = job->chip->slice_lag * doublings * stage->compute_seconds;
-    if (lag_seconds > 0)
-        compute(&s, (podsim_compute){.seconds = lag_seconds}, "wait for the slowest slice", "");
+    const podsim_compute lag = {.seconds = lag_seconds(stage)};
+    if (lag.seconds > 0) compute(&s, lag, "wait for the slowest slice", "");
     if (job->microbatches > 1) wait_for(&s, sum_over_data(bytes));
 
     /* Gradients are read for their norm and again for the update. The rest is read and written. */
     double passes = 2 + 2 * (1 + podsim_optimizer_slots(job->optimizer));
     compute(&s, (podsim_compute){.bytes = passes * bytes}, "optimizer", "");
-    return s.last;
 }

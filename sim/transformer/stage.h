@@ -11,23 +11,21 @@ typedef struct {
     podsim_step *step;
     int32_t core_class;
     int32_t groups[PODSIM_AXIS_SETS]; /* Ids in the step, for the sets of axes that are in use. */
-    double compute_seconds;           /* Of the nodes so far, in a whole step. */
-    double stall_seconds;             /* What the host link adds to that, roughly. */
 } podsim_stage;
 
 /* Gives the step the stage's groups. The index is -1 if there is no pipeline. */
 podsim_status podsim_stage_init(podsim_stage *stage, const podsim_transformer_job *job,
                                 podsim_workload *workload, int32_t index, podsim_error *err);
 
-/* Each of these adds a node that waits for the node `after`, and returns its id. */
+/* Each of these adds work that waits for the node `after`. */
 
-/* A block in which one microbatch passes through `count` such layers. */
-int32_t podsim_stage_add_forward(podsim_stage *stage, const podsim_transformer_layer *layer,
+/* Returns a block in which one microbatch passes through `count` such layers. */
+int32_t podsim_stage_add_forward(const podsim_stage *stage, const podsim_transformer_layer *layer,
                                  int64_t count, int32_t after);
-int32_t podsim_stage_add_backward(podsim_stage *stage, const podsim_transformer_layer *layer,
+int32_t podsim_stage_add_backward(const podsim_stage *stage, const podsim_transformer_layer *layer,
                                   int64_t count, int32_t after);
 /* What follows the last microbatch, for a core that keeps so many weights. */
-int32_t podsim_stage_add_update(podsim_stage *stage, double weights, int32_t after);
+void podsim_stage_add_update(const podsim_stage *stage, double weights, int32_t after);
 
 /* The arrays as large as the weights that an optimizer keeps. */
 int32_t podsim_optimizer_slots(podsim_optimizer_state optimizer);

@@ -62,7 +62,7 @@ static podsim_status send(const pipeline *p, int32_t from, int32_t to, int32_t *
     PODSIM_CHECK(copies ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err));
     for (int32_t i = 0; i < senders.size; i++)
         copies[i] =
-            (podsim_copy){senders.cores[i], receivers.cores[i], podsim_job_residual_bytes(p->job)};
+            (podsim_copy){senders.cores[i], receivers.cores[i], podsim_residual_bytes(p->job)};
 
     podsim_label name = {""};
     PODSIM_APPEND_TEXT(name.text, "stage %d: %s to stage %d", from,
@@ -144,14 +144,13 @@ static void add_buffers(const pipeline *p, const stage_parts *own, int32_t part)
          backward);
 }
 
-static podsim_status add_step(pipeline *p, double *rough_seconds, podsim_error *err) {
+static podsim_status add_step(pipeline *p, podsim_error *err) {
     int64_t microbatches = p->job->microbatches;
     if (microbatches > 1)
         podsim_step_open_block(p->step, microbatches, p->stage_count > 1, "microbatches");
     PODSIM_TRY(add_microbatch(p, err));
     if (microbatches > 1) podsim_step_close_block(p->step);
 
-    *rough_seconds = 0;
     for (stage_parts *own = p->stages; own < p->stages + p->stage_count; own++) {
         double weights = 0;
         for (int32_t part = 0; part < PARTS; part++) {
@@ -160,14 +159,12 @@ static podsim_status add_step(pipeline *p, double *rough_seconds, podsim_error *
             add_buffers(p, own, part);
         }
         podsim_stage_add_update(&own->stage, weights, own->last_block);
-        *rough_seconds =
-            fmax(*rough_seconds, own->stage.compute_seconds + own->stage.stall_seconds);
     }
     return podsim_step_check(p->step, err);
 }
 
 podsim_status podsim_transformer_build(const podsim_transformer_job *job, podsim_workload *out,
-                                       double *rough_seconds, podsim_error *err) {
+                                       podsim_error *err) {
     PODSIM_TRY(podsim_workload_init(out, job->machine->assignment, err));
     out->examples = job->sharding.global_batch;
     out->tokens = (double)out->examples * job->model.seq_len;
@@ -178,7 +175,7 @@ podsim_status podsim_transformer_build(const podsim_transformer_job *job, podsim
         .job = job, .step = out->step, .stage_count = job->sharding.degrees[PODSIM_PARALLEL_STAGE]};
     p.stages = calloc((size_t)p.stage_count, sizeof *p.stages);
     podsim_status status = p.stages ? set_up(&p, out, err) : PODSIM_OUT_OF_MEMORY(err);
-    if (!status) status = add_step(&p, rough_seconds, err);
+    if (!status) status = add_step(&p, err);
     free(p.stages);
     return status;
 }

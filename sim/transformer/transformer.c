@@ -4,6 +4,7 @@
 
 #include "sim/transformer/step.h"
 #include "sim/transformer/summary.h"
+#include "sim/transformer/tuning.h"
 
 /* A larger batch than this trains a language model no faster. */
 enum { LARGEST_USUAL_BATCH_TOKENS = 1 << 24 };
@@ -11,24 +12,9 @@ enum { LARGEST_USUAL_BATCH_TOKENS = 1 << 24 };
 enum { LARGEST_USUAL_TENSOR_AXIS = 8 };
 /* With fewer rows than this for each expert, a core mostly waits for the experts' weights. */
 enum { FEWEST_USUAL_TOKENS_AN_EXPERT = 2048 };
-/* Rounding up to whole microbatches or meshes may waste one part in so many. */
-enum { PARTS_TO_ONE_WASTED = 32 };
-/* So many microbatches for each stage keep a pipeline's bubble to a fifth of the step. */
-enum { MICROBATCHES_PER_STAGE = 4 };
 
 bool podsim_config_has_transformer(const podsim_config *config) {
     return podsim_config_given(config, "workload.transformer") != NULL;
-}
-
-/* The smallest divisor of `whole` that is at least `least`, or else `whole`. */
-static int64_t divisor_from(int64_t whole, int64_t least) {
-    int64_t best = whole;
-    for (int64_t small = 1; small * small <= whole; small++) {
-        if (whole % small != 0) continue;
-        if (small >= least) return small;
-        if (whole / small >= least) best = whole / small;
-    }
-    return best;
 }
 
 /* Doubles the expert axis until each expert of a core has enough tokens. `shards` are the cores of
@@ -38,7 +24,7 @@ static int32_t usual_expert_axis(const podsim_architecture *model, double tokens
     for (int32_t next = 2; model->experts > 0 && model->experts % next == 0; next *= 2) {
         bool has_enough = tokens * size * model->experts_per_token >=
                           (double)FEWEST_USUAL_TOKENS_AN_EXPERT * model->experts;
-        if (has_enough || shards % next * PARTS_TO_ONE_WASTED > shards) break;
+        if (has_enough || shards % next * PODSIM_PARTS_TO_ONE_WASTED > shards) break;
         size = next;
     }
     return size;
@@ -63,7 +49,8 @@ podsim_status podsim_transformer_create_machine(const podsim_config *config, pod
     int64_t most = batch == PODSIM_UNSET ? LARGEST_USUAL_BATCH_TOKENS / model.seq_len : batch;
     int32_t sharers = 1;
     if (config->data.per_replica_batch == PODSIM_UNSET)
-        sharers = (int32_t)divisor_from(in_slice, podsim_ceil_div(cores * microbatches, most));
+        sharers =
+            (int32_t)podsim_divisor_from(in_slice, podsim_ceil_div(cores * microbatches, most));
 
     double step_tokens =
         batch == PODSIM_UNSET ? PODSIM_USUAL_BATCH_TOKENS : (double)batch * model.seq_len;
@@ -119,67 +106,6 @@ static podsim_status check_settings(const podsim_config *config, podsim_error *e
                          config->precision.policy);
 }
 
-typedef struct {
-    bool fits;
-    double rough_seconds;
-} trial;
-
-static podsim_status try_out(const podsim_transformer_job *job, trial *out, podsim_error *err) {
-    podsim_workload workload;
-    podsim_memory_use peak = {0};
-    podsim_status status = podsim_transformer_build(job, &workload, &out->rough_seconds, err);
-    if (!status) status = podsim_step_peak_memory(workload.step, &peak, err);
-    podsim_workload_release(&workload);
-    out->fits = podsim_memory_total(peak) <= job->chip->hbm_bytes / job->chip->cores;
-    return status;
-}
-
-/* A count of at least `least` that divides the sequences. If none is near, as with a prime number
- * of them, one that needs a little padding. */
-static int64_t microbatches_from(int64_t sequences, int64_t least) {
-    int64_t exact = divisor_from(sequences, least);
-    for (int64_t count = least; count < exact / 2; count++)
-        if ((podsim_ceil_div(sequences, count) * count - sequences) * PARTS_TO_ONE_WASTED <=
-            sequences)
-            return count;
-    return exact;
-}
-
-/* The fewest that fit, or else one for each sequence. */
-static podsim_status choose_microbatches(podsim_transformer_job *job, podsim_error *err) {
-    int64_t sequences = job->sharding.sequences,
-            stages = job->sharding.degrees[PODSIM_PARALLEL_STAGE];
-    trial result = {.fits = false};
-    for (int64_t least = stages > 1 ? MICROBATCHES_PER_STAGE * stages : 1; !result.fits;) {
-        job->microbatches = microbatches_from(sequences, least);
-        podsim_sharding_cut(&job->sharding, job->microbatches);
-        if (job->microbatches >= sequences) break;
-        PODSIM_TRY(try_out(job, &result, err));
-        /* The next count to try is one that makes a microbatch smaller. */
-        least = podsim_ceil_div(sequences, job->sharding.sequences / job->microbatches - 1);
-    }
-    return PODSIM_OK;
-}
-
-/* The fastest policy that fits. The host's memory is a last resort. If
- * none fits, the job keeps the one that it has. */
-static podsim_status choose_remat(podsim_transformer_job *job, podsim_error *err) {
-    podsim_transformer_job candidate = *job;
-    double best_seconds = INFINITY;
-    for (podsim_remat_policy policy = 0; policy < PODSIM_REMAT_AUTO; policy++) {
-        candidate.remat = podsim_remat_of_policy(policy);
-        bool has_one_in_hbm = best_seconds < INFINITY && !job->remat.offloaded;
-        if (candidate.remat.offloaded && (has_one_in_hbm || job->chip->host_bandwidth <= 0)) break;
-        trial result;
-        PODSIM_TRY(try_out(&candidate, &result, err));
-        if (!result.fits || result.rough_seconds >= best_seconds) continue;
-        best_seconds = result.rough_seconds;
-        job->remat = candidate.remat;
-        if (policy == PODSIM_REMAT_NONE) break;
-    }
-    return PODSIM_OK;
-}
-
 /* The default of each such setting is its first choice. */
 static uint32_t choice(int32_t setting) {
     return setting == PODSIM_UNSET ? 0 : (uint32_t)setting;
@@ -205,23 +131,17 @@ static podsim_status make_job(const podsim_config *config, const podsim_machine 
     PODSIM_TRY(podsim_architecture_resolve(settings, &job->model, err));
     PODSIM_TRY(podsim_sharding_make(config, &job->model, machine->mesh, &job->sharding, err));
     PODSIM_TRY(podsim_remat_of_settings(settings, &job->remat, err));
-
-    bool chooses_remat = !podsim_remat_keeps(job->remat, PODSIM_KEEPS_INPUT);
-    if (chooses_remat) /* Start from the one that needs the least HBM. */
-        job->remat = podsim_remat_of_policy(
-            job->chip->host_bandwidth > 0 ? PODSIM_REMAT_OFFLOAD_INPUT : PODSIM_REMAT_FULL);
-    if (job->microbatches == PODSIM_UNSET) PODSIM_TRY(choose_microbatches(job, err));
+    PODSIM_TRY(podsim_transformer_tune(job, config->collectives.algorithm, err));
     podsim_sharding_note_batch(&job->sharding, job->microbatches);
-    return chooses_remat ? choose_remat(job, err) : PODSIM_OK;
+    return PODSIM_OK;
 }
 
 podsim_status podsim_transformer_emit(const podsim_config *config, const podsim_machine *machine,
                                       podsim_workload *out, podsim_error *err) {
     podsim_transformer_job job;
-    double rough_seconds;
     *out = (podsim_workload){0};
     PODSIM_TRY(make_job(config, machine, &job, err));
-    PODSIM_TRY(podsim_transformer_build(&job, out, &rough_seconds, err));
+    PODSIM_TRY(podsim_transformer_build(&job, out, err));
     out->total_tokens = config->workload.total_tokens;
     podsim_transformer_summarize(&job, out);
     return PODSIM_OK;

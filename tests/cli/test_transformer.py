@@ -4,6 +4,7 @@ import csv
 import io
 import itertools
 import json
+import math
 import os
 import random
 
@@ -128,6 +129,19 @@ def test_a_pipeline_has_its_bubble(podsim, stages, microbatches):
     assert answer["step_seconds"] == pytest.approx(answer["compute_seconds"] * stretch, rel=1e-3)
 
 
+@pytest.mark.parametrize(("link_bandwidth", "best"), [(1e30, 64), (2e8, 16)])
+def test_a_pipeline_takes_more_microbatches_while_they_pay(podsim, link_bandwidth, best):
+    """Each shrinks the bubble, and gathers the weights again."""
+
+    def predict(microbatches):
+        mesh, chip = {"stage": 4, "fsdp": 4}, {"link_bandwidth": link_bandwidth}
+        return podsim.json("predict", write(podsim, mesh, chip, 256, microbatches=microbatches))
+
+    chosen = predict(None)
+    assert chosen["microbatches"] == best
+    assert chosen["step_seconds"] == min(predict(n)["step_seconds"] for n in (16, 32, 64))
+
+
 @pytest.mark.parametrize(("optimizer", "slots"), [("adam", 2), ("momentum", 1), ("adafactor", 0)])
 @pytest.mark.parametrize(("weight_type", "size"), [("float32", 4), ("bfloat16", 2)])
 def test_state_fills_hbm(podsim, optimizer, slots, weight_type, size):
@@ -211,7 +225,9 @@ def test_many_small_experts_get_an_axis_of_their_own(podsim):
 def test_a_prime_number_of_sequences_is_padded_to_a_few_microbatches(podsim):
     config = write(podsim, {"stage": 2, "fsdp": 8}, batch=8 * 683, microbatches=None)
     answer = podsim.json("predict", config)
-    assert answer["microbatches"] == 8 and "from 5,464 to 5,504" in answer["padded"]
+    padded = 8 * math.ceil(683 / answer["microbatches"]) * answer["microbatches"]
+    assert answer["microbatches"] < 683 / 2 and padded <= 8 * 683 * (1 + 1 / 32)
+    assert f"from 5,464 to {padded:,}" in answer["padded"]
 
 
 def test_a_lost_chip_barely_moves_the_default_batch(podsim):

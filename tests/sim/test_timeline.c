@@ -54,6 +54,7 @@ static void test_example(void **state) {
     const struct example *example = *state;
     podsim_error err;
     podsim_machine machine = {.pod = round_ring_create(example->fault)};
+    assert_ok(podsim_planner_create(machine.pod, &machine.planner, &err));
     podsim_workload workload = {.step = round_ring_step(4)};
     for (int32_t i = 0; i < example->count; i++) {
         podsim_step_add(workload.step, &example->nodes[i], "node");
@@ -66,6 +67,7 @@ static void test_example(void **state) {
     const podsim_step_parts parts = podsim_timeline_split(timeline);
     podsim_timeline_destroy(timeline);
     podsim_workload_release(&workload);
+    podsim_planner_destroy(machine.planner);
     podsim_pod_destroy(machine.pod);
 
     double sum = 0;

@@ -55,33 +55,22 @@ podsim_status podsim_hlo_place(const podsim_hlo_program *program, const podsim_m
     return refuse_count(program, machine, count, err);
 }
 
-typedef struct {
-    char text[80];
-} label;
-
 /* Names the mesh axes along which the members of groups lie apart. */
-static label name_axes(const podsim_mesh *mesh, const int32_t *positions, int32_t count,
-                       int32_t size, bool are_pairs) {
+static podsim_machine_text name_axes(const podsim_mesh *mesh, const int32_t *positions,
+                                     int32_t count, int32_t size, bool are_pairs) {
     int32_t rank, stride;
     const podsim_mesh_axis *axes = podsim_mesh_axes(mesh, &rank);
     podsim_mesh_cores(mesh, &stride);
-    label names = {""}, out = {""};
-    int32_t spanned = 1;
+    podsim_mesh_selection over = {0};
     for (int32_t axis = 0; axis < rank; axis++) {
         int32_t length = axes[axis].size, i = 0;
         stride /= length;
         while (i < count * size &&
                positions[i] / stride % length == positions[i - i % size] / stride % length)
             i++;
-        if (i == count * size) continue;
-        PODSIM_APPEND_TEXT(names.text, "%s%s", *names.text ? "," : "", axes[axis].name);
-        spanned *= length;
+        if (i < count * size) over.axes[over.count++] = axis;
     }
-    if (are_pairs || spanned == size)
-        PODSIM_APPEND_TEXT(out.text, "over %s", names.text);
-    else
-        PODSIM_APPEND_TEXT(out.text, "over %d of %s", size, names.text);
-    return out;
+    return podsim_mesh_describe_axes(mesh, &over, are_pairs ? 0 : size);
 }
 
 /* `positions` is [count][size], and is overwritten. */
@@ -92,7 +81,7 @@ static podsim_hlo_step_groups *add(podsim_hlo_placement *p, int32_t *positions, 
     podsim_hlo_step_groups *out = PODSIM_NEW(&p->arena, podsim_hlo_step_groups, 1);
     int32_t *targets = are_pairs ? PODSIM_NEW(&p->arena, int32_t, total) : NULL;
     if (!out || (are_pairs && !targets)) return NULL;
-    label over = name_axes(p->machine->mesh, positions, count, size, are_pairs);
+    podsim_machine_text over = name_axes(p->machine->mesh, positions, count, size, are_pairs);
     podsim_groups groups = {count, size, positions};
     if (are_pairs) {
         for (int32_t i = 0; i < total; i++) targets[i] = -1;
