@@ -34,8 +34,9 @@ void podsim_outlook_add_facts(const podsim_timeline *timeline, podsim_table *tab
     if (!isnan(outlook.cost))
         snprintf(cost, sizeof cost, " that cost %s", podsim_format_rate(outlook.cost).text);
     if (!isnan(outlook.days))
-        podsim_table_fact(table, "training", "%.3g tokens in %s days, %s chip-hours%s",
-                          outlook.total_tokens, podsim_format_rate(outlook.days).text,
+        podsim_table_fact(table, "training", "%s tokens in %s days, %s chip-hours%s",
+                          podsim_format_quantity(outlook.total_tokens, PODSIM_UNIT_COUNT).text,
+                          podsim_format_rate(outlook.days).text,
                           podsim_format_rate(outlook.chip_hours).text, cost);
     if (!isnan(outlook.low_seconds))
         podsim_table_fact(table, "range",

@@ -31,6 +31,7 @@ static const char *type_of(const podsim_setting *row) {
         [PODSIM_UNIT_SECONDS] = "time",
         [PODSIM_UNIT_FLOPS] = "operations",
         [PODSIM_UNIT_FLOPS_PER_SECOND] = "operation rate",
+        [PODSIM_UNIT_COUNT] = "count",
     };
     static const char *const kinds[] = {
         [PODSIM_SETTING_BOOL] = "`true`, `false`",

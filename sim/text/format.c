@@ -17,6 +17,7 @@ const char *podsim_unit_symbol(podsim_unit unit) {
         [PODSIM_UNIT_SECONDS] = "s",
         [PODSIM_UNIT_FLOPS] = "FLOP",
         [PODSIM_UNIT_FLOPS_PER_SECOND] = "FLOP/s",
+        [PODSIM_UNIT_COUNT] = "",
     };
     return symbols[unit];
 }
@@ -46,11 +47,19 @@ static podsim_label format_time(double seconds) {
     return label_of("%s %s", three_digits(seconds).text, symbols[step]);
 }
 
+static podsim_label format_large_count(double count) {
+    static const char *const suffixes[] = {"", " k", " M", " B", " T"};
+    size_t step = 0;
+    for (; fabs(count) >= 999.5 && step + 1 < PODSIM_COUNT_OF(suffixes); step++) count /= 1000;
+    return label_of("%.3g%s", count, suffixes[step]);
+}
+
 podsim_label podsim_format_quantity(double value, podsim_unit unit) {
     static const char *const decimal[] = {"", "k", "M", "G", "T", "P", "E"};
     static const char *const binary[] = {"", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"};
     const char *symbol = podsim_unit_symbol(unit);
     if (unit == PODSIM_UNIT_NONE) return three_digits(value);
+    if (unit == PODSIM_UNIT_COUNT) return format_large_count(value);
     if (value == 0 || !isfinite(value)) return label_of("%g %s", value, symbol);
     if (unit == PODSIM_UNIT_SECONDS) return format_time(value);
 

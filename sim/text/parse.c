@@ -21,6 +21,7 @@ static const char *const expected[] = {
     [PODSIM_UNIT_SECONDS] = "a time, such as 1us, 30s, 10min, 2h or 1:30:00",
     [PODSIM_UNIT_FLOPS] = "a count of operations, such as 4e9 or 4GFLOP",
     [PODSIM_UNIT_FLOPS_PER_SECOND] = "a rate, such as 275e12 or 275TFLOP/s",
+    [PODSIM_UNIT_COUNT] = "a count, such as 15e12, 300B or 1.4T",
 };
 
 static const char *skip_blanks(const char *text) {
@@ -84,6 +85,8 @@ static long double unit_factor(const char *suffix, podsim_unit unit) {
     case PODSIM_UNIT_SECONDS: return time_factor(suffix);
     case PODSIM_UNIT_FLOPS: return is_one_of(base, "FLOP", "FLOPs") ? factor : 0;
     case PODSIM_UNIT_FLOPS_PER_SECOND: return is_one_of(base, "FLOP/s", "FLOPS") ? factor : 0;
+    case PODSIM_UNIT_COUNT:
+        return strcasecmp(suffix, "B") == 0 ? 1e9L : suffix[1] || *base ? 0 : factor;
     default: return 0;
     }
 }

@@ -11,7 +11,8 @@ typedef enum {
     PODSIM_UNIT_BYTES_PER_SECOND, /* Those with /s; or bits, as in 400Gb/s and 400Gbps */
     PODSIM_UNIT_SECONDS,          /* ps, ns, us, ms, s, min, h, d; or H:MM:SS */
     PODSIM_UNIT_FLOPS,            /* FLOP, kFLOP, ... ZFLOP */
-    PODSIM_UNIT_FLOPS_PER_SECOND  /* Those with /s, or FLOPS */
+    PODSIM_UNIT_FLOPS_PER_SECOND, /* Those with /s, or FLOPS */
+    PODSIM_UNIT_COUNT             /* k, M, B or G, T: as tokens and parameters are counted */
 } podsim_unit;
 
 /* "B", "B/s", "s", "FLOP", "FLOP/s"; or "". */
@@ -34,7 +35,8 @@ typedef struct {
     char text[64];
 } podsim_label;
 
-/* Three significant digits and the unit that suits: "1.75 MiB", "46.2 GB/s", "12.0 us". */
+/* Three significant digits and the unit that suits: "1.75 MiB", "46.2 GB/s", "12.0 us", "70.6 B".
+ */
 podsim_label podsim_format_quantity(double value, podsim_unit unit);
 podsim_label podsim_format_bytes(double bytes);
 podsim_label podsim_format_seconds(double seconds);

@@ -3,16 +3,6 @@
 #include "sim/timing/evidence.h"
 #include "topology/spelling.h"
 
-/* "70.6 B", as models are named. */
-static podsim_label format_parameters(double count) {
-    static const char *const suffixes[] = {"", " k", " M", " B", " T"};
-    size_t power = 0;
-    for (; count >= 999.5 && power + 1 < PODSIM_COUNT_OF(suffixes); power++) count /= 1000;
-    podsim_label label = {""};
-    PODSIM_APPEND_TEXT(label.text, "%.3g%s", count, suffixes[power]);
-    return label;
-}
-
 static const char *matmul_type(const podsim_transformer_job *job) {
     return podsim_names_at(podsim_matmul_type_names(), job->matmul_type);
 }
@@ -42,7 +32,7 @@ static void add_notes(const podsim_transformer_job *job, podsim_workload *worklo
         PODSIM_APPEND_TEXT(pieces.text, ", in %s microbatches",
                            podsim_format_count(job->microbatches).text);
     podsim_workload_note(workload, "model", "%s parameters, %d layer%s%s",
-                         format_parameters(podsim_architecture_parameters(model)).text,
+                         podsim_format_quantity(workload->parameters, PODSIM_UNIT_COUNT).text,
                          model->layers, podsim_plural(model->layers), experts.text);
     podsim_workload_note(workload, "batch", "%s sequence%s of %s tokens%s",
                          podsim_format_count(batch).text, podsim_plural(batch),

@@ -44,7 +44,7 @@ static void try_slice(const char *text) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char *text = strndup((const char *)data, size);
     fuzz_require(text);
-    for (podsim_unit unit = PODSIM_UNIT_NONE; unit <= PODSIM_UNIT_FLOPS_PER_SECOND; unit++)
+    for (podsim_unit unit = PODSIM_UNIT_NONE; unit <= PODSIM_UNIT_COUNT; unit++)
         try_unit(text, unit);
     try_shape(text);
     try_slice(text);

@@ -8,6 +8,7 @@
 #define NONE PODSIM_UNIT_NONE
 #define SIZE PODSIM_UNIT_BYTES
 #define RATE PODSIM_UNIT_BYTES_PER_SECOND
+#define COUNT PODSIM_UNIT_COUNT
 #define TIME PODSIM_UNIT_SECONDS
 
 typedef struct {
@@ -39,6 +40,10 @@ static void test_quantities(void **state) {
         {"2", TIME, 2},
         {"4GFLOP", PODSIM_UNIT_FLOPS, 4e9},
         {"275TFLOP/s", PODSIM_UNIT_FLOPS_PER_SECOND, 275e12},
+        {"15T", COUNT, 15e12},
+        {"1.4t", COUNT, 1.4e12},
+        {"300 B", COUNT, 300e9},
+        {"20M", COUNT, 20e6},
     };
     podsim_error err;
     for (const quantity *c = cases; c < cases + PODSIM_COUNT_OF(cases); c++) {
@@ -57,7 +62,8 @@ static void test_what_is_no_quantity(void **state) {
         {"", NONE},      {"12abc", NONE}, {"nan", NONE},     {"inf", NONE},  {"0x10", NONE},
         {"1,5", NONE},   {"1 2", NONE},   {"1e999", NONE},   {"1__0", NONE}, {"1GiB", NONE},
         {"1G", SIZE},    {"1Gb", SIZE},   {"1GB/s", SIZE},   {"GiB", SIZE},  {"50GB", RATE},
-        {"1gb/s", RATE}, {"1:30", TIME},  {"1:60:00", TIME}, {"1Ms", TIME},
+        {"1gb/s", RATE}, {"1:30", TIME},  {"1:60:00", TIME}, {"1Ms", TIME},  {"1TB", COUNT},
+        {"1Ti", COUNT},  {"1x", COUNT},
     };
     podsim_error err;
     for (size_t i = 0; i < PODSIM_COUNT_OF(cases); i++) {

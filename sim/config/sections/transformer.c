@@ -99,8 +99,8 @@ static const podsim_setting rows[] = {
      .help = "Each expert has room for this many times its even share of tokens. By default "
              "routing is dropless."},
     {KEY(microbatches), COUNT(1), .flag = "microbatches", .metavar = "N",
-     .help = "The pieces in which a batch is run. By default the fewest that fit in HBM, and four "
-             "for each pipeline stage if the batch allows."},
+     .help = "The pieces in which a batch is run. By default the fewest that fit in HBM. A "
+             "pipeline starts from four for each stage, and doubles them while that is faster."},
     {KEY(attention), .choices = podsim_attention_kernel_names,
      .help = "The attention kernel. By default splash."},
     {KEY(matmul_type), .choices = podsim_matmul_type_names,
@@ -119,8 +119,10 @@ static const podsim_setting rows[] = {
      .help = "Those that it keeps on the host."},
     {KEY(stack), .choices = stacks,
      .help = "The software: JAX tuned as MaxText is, or PyTorch/XLA. By default jax."},
-    {PODSIM_KEY(workload.total_tokens), .flag = "tokens", .metavar = "N", PODSIM_BETWEEN(1, 1e30),
-     .help = "The tokens of a whole run, for which to give the days and the cost."},
+    {PODSIM_KEY(workload.total_tokens), .unit = PODSIM_UNIT_COUNT, .flag = "tokens", .metavar = "N",
+     PODSIM_BETWEEN(1, 1e30),
+     .help = "The tokens of a whole run, such as 15T or 300B, for which to give the days and the "
+             "cost."},
 };
 
 const podsim_section podsim_transformer_section = {"Transformer", PODSIM_SETTINGS(rows)};
