@@ -154,13 +154,14 @@ static inline double podsim_memory_total(podsim_memory_use use) {
 
 /* ---- Time ---- */
 
-/* One node in simulated time. The durations cover all its runs. */
+/* One node in simulated time. The durations cover all its runs, and a block's those of its
+ * nodes. The exposed and waiting times of the nodes that are no blocks sum to the step's time. */
 typedef struct {
     double runs; /* Its repeat, times the iterations of every block round it. */
     double start_seconds, end_seconds; /* Of the first run, and of the last. */
     double seconds;
-    double waiting_seconds;   /* The part of `seconds` that a slow core adds. */
-    double bandwidth_seconds; /* The part that is set by the rate of HBM, or of a resource. */
+    double waiting_seconds;   /* Its share of what slow cores add to the step. */
+    double bandwidth_seconds; /* The part of `seconds` set by the rate of HBM or a resource. */
     double exposed_seconds;   /* What it adds to the step, waiting aside. */
     const podsim_plan *plan;  /* Of a collective; else NULL. */
 } podsim_span;

@@ -44,6 +44,16 @@ static podsim_status print_facts(const podsim_timeline *timeline, const podsim_p
     return podsim_table_print(&table, out, err);
 }
 
+static const char *describe_compute(const podsim_timeline *timeline, const podsim_entry *entry) {
+    const podsim_compute *work =
+        &podsim_step_get_node(timeline->workload->step, (int32_t)entry->node)->compute;
+    if (2 * work->seconds > podsim_compute_price(&timeline->machine->pod->spec.chip, work).seconds)
+        return "compute of a fixed duration";
+    return podsim_span_is_bound_by_bandwidth(&timeline->spans[entry->node])
+               ? "compute, bound by HBM"
+               : "compute, bound by arithmetic";
+}
+
 static void add_entry(podsim_table *table, const podsim_timeline *timeline,
                       const podsim_entry *entry) {
     const podsim_step_vertex *vertex = &timeline->workload->step->vertices.items[entry->node];
@@ -52,9 +62,10 @@ static void add_entry(podsim_table *table, const podsim_timeline *timeline,
     podsim_table_quantity(table, entry->start_seconds, PODSIM_UNIT_SECONDS);
     podsim_table_quantity(table, entry->seconds, PODSIM_UNIT_SECONDS);
     podsim_table_quantity(table, entry->exposed_seconds, PODSIM_UNIT_SECONDS);
+    if (timeline->totals.waiting_seconds > 0)
+        podsim_table_quantity(table, entry->waiting_seconds, PODSIM_UNIT_SECONDS);
     podsim_table_integer(table, entry->repeat);
 
-    const podsim_span *span = &timeline->spans[entry->node];
     switch (node->kind) {
     case PODSIM_STEP_COLLECTIVE:
         podsim_table_text(table, "%s of %s by %s, in %d group%s of %d cores", entry->op,
@@ -69,14 +80,7 @@ static void add_entry(podsim_table *table, const podsim_timeline *timeline,
     case PODSIM_STEP_BLOCK:
         podsim_table_text(table, node->is_pipelined ? "pipeline" : "block");
         break;
-    default:
-        if (2 * span->runs * node->compute.seconds > span->seconds - span->waiting_seconds)
-            podsim_table_text(table, "compute of a fixed duration");
-        else
-            podsim_table_text(table, "compute, bound by %s",
-                              2 * span->bandwidth_seconds > span->seconds - span->waiting_seconds
-                                  ? "HBM"
-                                  : "arithmetic");
+    default: podsim_table_text(table, "%s", describe_compute(timeline, entry));
     }
     podsim_table_end_row(table);
 }
@@ -96,13 +100,15 @@ static double longest_unlisted_seconds(const podsim_entries *entries) {
 
 static podsim_status print_entries(const podsim_timeline *timeline, bool all, FILE *out,
                                    podsim_error *err) {
-    static const char *const headings[] = {"entry", "start", "time", "exposed", "repeat", "what"};
+    static const char *const headings[] = {"entry",   "start",  "time", "exposed",
+                                           "waiting", "repeat", "what"};
     podsim_status status = PODSIM_OK;
     podsim_entries entries;
     PODSIM_CHECK(podsim_entries_list(timeline, &entries, err));
     podsim_table table = {0};
     for (size_t i = 0; i < PODSIM_COUNT_OF(headings); i++)
-        podsim_table_text(&table, "%s", headings[i]);
+        if (timeline->totals.waiting_seconds > 0 || strcmp(headings[i], "waiting") != 0)
+            podsim_table_text(&table, "%s", headings[i]);
     podsim_table_end_row(&table);
 
     double cutoff = all ? -1 : longest_unlisted_seconds(&entries);

@@ -48,7 +48,7 @@ static int32_t largest_compute(const podsim_timeline *timeline, podsim_step_part
         const podsim_span *span = &timeline->spans[id];
         if (span->seconds <= 0 || node->kind != PODSIM_STEP_COMPUTE ||
             part_of(timeline, parts, node) != PODSIM_PART_COMPUTE ||
-            (2 * span->bandwidth_seconds > span->seconds - span->waiting_seconds) != is_by_hbm)
+            podsim_span_is_bound_by_bandwidth(span) != is_by_hbm)
             continue;
         if (largest == PODSIM_NO_NODE || is_larger(span, &timeline->spans[largest])) largest = id;
     }
@@ -70,7 +70,7 @@ podsim_step_parts podsim_timeline_split(const podsim_timeline *timeline) {
         const podsim_span *span = &timeline->spans[id];
         if (span->seconds <= 0 || node->kind == PODSIM_STEP_BLOCK) continue;
         podsim_step_part *part = &parts.items[part_of(timeline, &parts, node)];
-        double exposed_share = span->exposed_seconds / (span->seconds - span->waiting_seconds);
+        double exposed_share = span->exposed_seconds / span->seconds;
         part->seconds += span->exposed_seconds;
         part->bandwidth_seconds += exposed_share * span->bandwidth_seconds;
         if (part->largest == PODSIM_NO_NODE || is_larger(span, &timeline->spans[part->largest]))

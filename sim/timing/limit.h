@@ -31,6 +31,10 @@ typedef struct {
 
 podsim_step_parts podsim_timeline_split(const podsim_timeline *timeline);
 
+static inline bool podsim_span_is_bound_by_bandwidth(const podsim_span *span) {
+    return 2 * span->bandwidth_seconds > span->seconds;
+}
+
 /* "slow core 1,0,0,1" or "slow link 1,0,0:+x" if one sets this part's pace; otherwise empty. */
 podsim_label podsim_timeline_culprit(const podsim_timeline *timeline, const podsim_step_part *part);
 

@@ -88,7 +88,7 @@ static const column timeline_columns[] = {
     {"/timeline/kind", FIELD(kind, TEXT), 1, NULL,
      "compute, collective, copy, host transfer, block or pipeline"},
     {"/timeline/waiting", FIELD(waiting_seconds, REAL), 1, "s",
-     "The part of the duration that a slow core adds"},
+     "Its share of the waiting for slow cores"},
     {"/timeline/end", FIELD(end_seconds, REAL), 2, "s", "Of its last run"},
     {"/timeline/block", FIELD(block, INTEGER), 2, NULL, "The entry that holds it; or -1"},
     {"/timeline/stage", FIELD(stage, INTEGER), 2, NULL,

@@ -142,6 +142,17 @@ def test_a_pipeline_takes_more_microbatches_while_they_pay(podsim, link_bandwidt
     assert chosen["step_seconds"] == min(predict(n)["step_seconds"] for n in (16, 32, 64))
 
 
+def test_the_entries_add_up_to_a_pipeline_with_a_slow_core(podsim):
+    words = ["predict", "llama3-8b", "--slice", "v5p-64", "--mesh", "stage=4,fsdp=8"]
+    answer = podsim.json(*words, "--slow-core", "0,0,0,0=0.5")
+    leaves = [entry for entry in answer["timeline"] if entry["kind"] not in ("block", "pipeline")]
+    outermost = [entry for entry in answer["timeline"] if "block" not in entry]
+    for entries in (leaves, outermost):
+        total = sum(entry["exposed_seconds"] + entry["waiting_seconds"] for entry in entries)
+        assert total == pytest.approx(answer["step_seconds"])
+    assert {entry["stage"] for entry in leaves if entry["waiting_seconds"]} == {0}
+
+
 @pytest.mark.parametrize(("optimizer", "slots"), [("adam", 2), ("momentum", 1), ("adafactor", 0)])
 @pytest.mark.parametrize(("weight_type", "size"), [("float32", 4), ("bfloat16", 2)])
 def test_state_fills_hbm(podsim, optimizer, slots, weight_type, size):
@@ -293,7 +304,7 @@ def test_days_cost_and_range_reach_json_csv_and_the_result(podsim):
         "--mesh",
         "fsdp=-1",
         "--tokens",
-        "15e12",
+        "15T",
     ]
     answer = podsim.json(*words, "-o", "p.h5")
     assert answer["days"] == pytest.approx(15e12 / answer["tokens_per_second"] / 86400)

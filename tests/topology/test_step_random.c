@@ -203,7 +203,7 @@ static void add_nested(podsim_step *step, test_random *random, int depth) {
 
 static void check_accounts(const podsim_step *step, const podsim_schedule *schedule) {
     const podsim_step_time *time = podsim_schedule_time(schedule);
-    double slack = 1 + 1e-9, link_bytes[2 * RING_CHIPS] = {0};
+    double slack = 1 + 1e-9, sum = 0, link_bytes[2 * RING_CHIPS] = {0};
     assert_same_time(time->compute_seconds + time->communication_seconds + time->bubble_seconds +
                          time->waiting_seconds,
                      time->seconds);
@@ -213,7 +213,10 @@ static void check_accounts(const podsim_step *step, const podsim_schedule *sched
         assert_true(span->start_seconds >= 0 && span->exposed_seconds >= 0);
         assert_true(span->end_seconds <= time->seconds * slack);
         assert_true(span->seconds <= time->seconds * slack);
+        if (podsim_step_get_node(step, id)->kind != PODSIM_STEP_BLOCK)
+            sum += span->exposed_seconds + span->waiting_seconds;
     }
+    assert_same_time(sum, time->seconds);
     podsim_schedule_add_link_bytes(schedule, PODSIM_NO_NODE, link_bytes);
     for (int32_t link = 0; link < 2 * RING_CHIPS; link++)
         assert_true(link_bytes[link] / 1e9 <= time->seconds * slack);
@@ -221,15 +224,23 @@ static void check_accounts(const podsim_step *step, const podsim_schedule *sched
 
 static void test_the_parts_add_up_and_no_link_is_overloaded(void **state) {
     (void)state;
+    podsim_error err;
+    podsim_pod *slow_pod = round_ring_create((podsim_fault)HALF_SPEED_CORE);
+    podsim_planner *slowed;
+    assert_ok(podsim_planner_create(slow_pod, &slowed, &err));
     for (uint32_t seed = 0; seed < DRAWS; seed++) {
         test_random random = test_random_seeded(seed);
         podsim_step *step = round_ring_step(STAGES);
         add_nested(step, &random, 2);
-        podsim_schedule *schedule = schedule_of(step);
+        podsim_schedule *schedule;
+        assert_ok(
+            podsim_schedule_create(seed % 2 ? slowed : planner, step, "auto", &schedule, &err));
         check_accounts(step, schedule);
         podsim_schedule_destroy(schedule);
         podsim_step_destroy(step);
     }
+    podsim_planner_destroy(slowed);
+    podsim_pod_destroy(slow_pod);
 }
 
 int main(void) {

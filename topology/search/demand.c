@@ -90,7 +90,7 @@ static void add_flow(survey *self, const int32_t *cores, int32_t count, podsim_c
     }
     flow->runs += span->runs;
     flow->bytes += span->runs * bytes;
-    flow->seconds += span->seconds - span->waiting_seconds;
+    flow->seconds += span->seconds;
     flow->exposed_seconds += span->exposed_seconds;
 }
 

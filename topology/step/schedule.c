@@ -108,7 +108,9 @@ static void settle(podsim_step_time *time, const podsim_step_node *node, podsim_
         time->communication_seconds += span->exposed_seconds;
     }
     if (node->kind != PODSIM_STEP_COMPUTE) return;
-    span->waiting_seconds = slowed->seconds - at_full_speed->seconds;
+    span->waiting_seconds = slowed->seconds - at_full_speed->seconds; /* Until it is shared. */
+    if (span->waiting_seconds > 0)
+        span->bandwidth_seconds *= slowed->seconds / at_full_speed->seconds;
     if (podsim_class_includes(node->core_class, time->core_class)) {
         time->compute_seconds += span->exposed_seconds;
         time->flops += span->runs * podsim_compute_flops(&node->compute);
@@ -122,6 +124,21 @@ static void settle_stall(podsim_step_time *time, podsim_span *stall, podsim_span
     time->communication_seconds += stall->exposed_seconds;
     transfer->exposed_seconds += stall->exposed_seconds;
     stall->seconds = stall->exposed_seconds = 0;
+}
+
+/* Slow compute may take up time in which its cores stood idle, or run beside that of another class,
+ * so the step need not lose all that the nodes do. They share its loss in proportion to theirs. */
+static void share_waiting(podsim_schedule *schedule) {
+    const podsim_step *step = schedule->transfers.step;
+    podsim_span *spans = schedule->spans;
+    double lost_seconds = 0;
+    for (int32_t id = 0; id < step->vertices.count; id++) lost_seconds += spans[id].waiting_seconds;
+    for (int32_t id = 0; lost_seconds > 0 && id < step->vertices.count; id++)
+        spans[id].waiting_seconds *= schedule->time.waiting_seconds / lost_seconds;
+    for (int64_t id = step->vertices.count - 1; id >= 0; id--) {
+        int32_t block = step->vertices.items[id].block;
+        if (block != PODSIM_NO_NODE) spans[block].waiting_seconds += spans[id].waiting_seconds;
+    }
 }
 
 /* The step is laid out at full speed, which says what each node adds to it, and if a core is slow
@@ -159,6 +176,7 @@ static podsim_status lay_out(podsim_schedule *schedule, podsim_arena *scratch, p
     /* Slower compute can happen to put the nodes in a better order, which is no gain to count. */
     time->seconds = fmax(slowed.seconds, full.seconds);
     time->waiting_seconds = time->seconds - full.seconds;
+    if (slowed.class_speeds) share_waiting(schedule);
     time->hidden_seconds = fmin(full.hidden_seconds, time->compute_seconds);
     return PODSIM_OK;
 }
