@@ -30,10 +30,8 @@ static void add_busiest_links(const podsim_pricing *pricing, const podsim_algori
     if (!priced->busiest_count)
         podsim_table_fact(table, "busiest links", "none: no data %s",
                           priced->dcn_bytes > 0 ? "moves within a slice" : "leaves a chip");
-    for (int32_t i = 0; i < priced->busiest_count; i++)
-        podsim_table_fact(
-            table, i ? "" : "busiest links", "%s of the time",
-            podsim_link_load_describe(pricing->machine, priced->busiest[i], priced->seconds).text);
+    podsim_link_loads_add_facts(pricing->machine, priced->busiest, priced->busiest_count,
+                                "busiest links", "time", priced->seconds, table);
     if (priced->busiest_count)
         podsim_table_fact(table, "all links", "%s",
                           podsim_format_bytes(priced->total_link_bytes).text);

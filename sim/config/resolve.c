@@ -57,6 +57,12 @@ podsim_status podsim_config_find_policy(const podsim_config *config, podsim_dtyp
     return podsim_policy_parse(given->policy ? given->policy : given->floatx, policy, err);
 }
 
+podsim_matmul_precision podsim_config_matmul_precision(const podsim_config *config,
+                                                       podsim_matmul_precision usual) {
+    int32_t given = config->precision.matmul;
+    return given == PODSIM_UNSET ? usual : (podsim_matmul_precision)given;
+}
+
 int32_t podsim_config_group_size(const podsim_config *config, int32_t replicas) {
     return config->model.group_size > 0 ? config->model.group_size : replicas;
 }

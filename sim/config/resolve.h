@@ -3,6 +3,7 @@
  * the code that finds it, and joins the copy that a result stores. All calls are local. */
 #pragma once
 
+#include <podsim/compute.h>
 #include <podsim/precision.h>
 
 #include "sim/config/config.h"
@@ -19,6 +20,10 @@ void podsim_config_keep_hlo(podsim_config *config, const struct podsim_hlo_progr
  * is replaced by floatx, which is what `_infer` then takes. */
 podsim_status podsim_config_find_policy(const podsim_config *config, podsim_dtype *input,
                                         podsim_policy *policy, podsim_error *err);
+
+/* precision.matmul, or else `usual`. */
+podsim_matmul_precision podsim_config_matmul_precision(const podsim_config *config,
+                                                       podsim_matmul_precision usual);
 
 /* What the settings come to on so many replicas. The second needs a resolved config of a model. */
 int32_t podsim_config_group_size(const podsim_config *config, int32_t replicas);

@@ -64,7 +64,7 @@ static podsim_status describe_compute(const podsim_entry_place *place,
     *work = (podsim_compute){
         .flops = per_core(place, entry->flops, entry->flops_per_example, sharers),
         .bytes = per_core(place, entry->bytes, entry->bytes_per_example, sharers),
-        .precision = (podsim_matmul_precision)PODSIM_MAX(place->config->precision.matmul, 0),
+        .precision = podsim_config_matmul_precision(place->config, PODSIM_MATMUL_DEFAULT),
         .is_overhead = entry->recomputed,
         .efficiency = isnan(entry->efficiency) ? 0 : entry->efficiency,
         .seconds = entry->duration,

@@ -67,7 +67,7 @@ podsim_status podsim_hlo_emit(const podsim_config *config, const podsim_machine 
     podsim_hlo_program *own = NULL;
     podsim_hlo_graph graph;
     podsim_matmul_precision precision =
-        (podsim_matmul_precision)PODSIM_MAX(config->precision.matmul, 0);
+        podsim_config_matmul_precision(config, PODSIM_MATMUL_DEFAULT);
     if (!program) {
         podsim_hlo_module *module;
         PODSIM_TRY(podsim_hlo_read(config->workload.hlo, &module, err));

@@ -47,9 +47,7 @@ static podsim_status build_model(const podsim_config *config, const podsim_assig
                               .layers = {config->model.layers.items, config->model.layers.count},
                               .input = training->data.shape,
                               .input_type = training->data.feature_type};
-    spec.frame.matmul_precision = config->precision.matmul == PODSIM_UNSET
-                                      ? PODSIM_MATMUL_HIGHEST
-                                      : (podsim_matmul_precision)config->precision.matmul;
+    spec.frame.matmul_precision = podsim_config_matmul_precision(config, PODSIM_MATMUL_HIGHEST);
     PODSIM_TRY(choose_batch(config, training, &spec.frame, err));
     PODSIM_TRY(choose_loss(&config->model, &spec.frame, err));
     PODSIM_TRY(podsim_config_find_policy(config, &spec.input_type, &spec.policy, err));

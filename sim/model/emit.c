@@ -58,18 +58,15 @@ static void order(emitter *e, const podsim_task *main, int32_t id) {
     *(main->type == PODSIM_TASK_GRADIENTS ? &e->previous_bucket : &e->previous) = id;
 }
 
-static podsim_status add_node(emitter *e, const podsim_task *first, podsim_error *err) {
+static podsim_status add_node(emitter *e, const podsim_task *first, int32_t *id,
+                              podsim_error *err) {
     const podsim_task *main = podsim_node_main_task(first);
+    const node_name name = name_of(e->tasks, main);
+    if (main->input)
+        return podsim_workload_add_copies(e->workload, e->tasks->spec.assignment, main->input,
+                                          first, name.text, id, err);
     podsim_step_node node = {.action = first};
-    podsim_copy *copies = NULL;
-    if (main->input) {
-        node.kind = PODSIM_STEP_COPY;
-        node.copy_count = e->tasks->spec.assignment->replica_count;
-        node.copies = copies = calloc((size_t)node.copy_count, sizeof *copies);
-        if (!copies) return PODSIM_OUT_OF_MEMORY(err);
-        for (int32_t replica = 0; replica < node.copy_count; replica++)
-            copies[replica] = podsim_tensor_copy(main->input, e->tasks->spec.assignment, replica);
-    } else if (main->is_collective) {
+    if (main->is_collective) {
         node.kind = PODSIM_STEP_COLLECTIVE;
         node.collective = (podsim_collective){.op = main->exchange.op,
                                               .bytes = podsim_exchange_bytes(main->exchange)};
@@ -77,8 +74,7 @@ static podsim_status add_node(emitter *e, const podsim_task *first, podsim_error
     } else {
         node.compute = podsim_node_cost(e->tasks, first);
     }
-    order(e, main, podsim_step_add(e->workload->step, &node, name_of(e->tasks, main).text));
-    free(copies);
+    *id = podsim_step_add(e->workload->step, &node, name.text);
     return PODSIM_OK;
 }
 
@@ -141,8 +137,12 @@ podsim_status podsim_tasks_emit(const podsim_tasks *tasks, podsim_workload *work
     int32_t *node_of_task = calloc((size_t)tasks->list.count, sizeof *node_of_task);
     if (!node_of_task) return PODSIM_OUT_OF_MEMORY(err);
     for (int64_t i = 0; i < tasks->list.count; i++) {
-        if (i == 0 || !list[i - 1].next) PODSIM_CHECK(add_node(&e, &list[i], err));
-        node_of_task[i] = podsim_step_node_count(workload->step) - 1;
+        if (i > 0 && list[i - 1].next) {
+            node_of_task[i] = node_of_task[i - 1];
+            continue;
+        }
+        PODSIM_CHECK(add_node(&e, &list[i], &node_of_task[i], err));
+        order(&e, podsim_node_main_task(&list[i]), node_of_task[i]);
     }
     hold_variables(tasks, workload);
     hold_tensors(tasks->model, node_of_task, workload->step);

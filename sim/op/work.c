@@ -35,11 +35,13 @@ podsim_status podsim_op_add_copies(podsim_op *op, const podsim_op_tensor *input,
     PODSIM_TRY(
         podsim_device_admit(&op->device_rules, &op->replicas.assignment, op->name, &tensor, err));
     podsim_tensor_count_copies(&tensor, &op->replicas.assignment, &op->copies);
-    double row_bytes = (double)tensor.columns * (double)podsim_dtype_bytes(tensor.dtype);
     char name[96];
     snprintf(name, sizeof name, "copy %s", input->name);
-    return podsim_workload_append_scatter(&op->workload, &op->replicas.assignment, tensor.core,
-                                          tensor.rows, row_bytes, name, err);
+    int32_t id;
+    PODSIM_TRY(podsim_workload_add_copies(&op->workload, &op->replicas.assignment, &tensor, NULL,
+                                          name, &id, err));
+    podsim_step_depend_on_all(op->workload.step, id);
+    return PODSIM_OK;
 }
 
 podsim_status podsim_op_price(podsim_op *op, podsim_error *err) {

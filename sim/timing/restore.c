@@ -1,11 +1,16 @@
 /* Giving a workload the algorithms of a stored result. */
 #include "sim/timing/record.h"
 
+#include "topology/collective/algorithms/registry.h"
+
 /* The table's own copy of the name, which outlives the file's; or NULL. */
 static const char *find_algorithm(const char *name) {
-    size_t i = 0;
-    while (podsim_algorithm_name(i) && strcmp(podsim_algorithm_name(i), name) != 0) i++;
-    return podsim_algorithm_name(i);
+    const podsim_names names = podsim_algorithm_choices();
+    int index;
+    podsim_error unknown;
+    return podsim_names_find(names, "algorithm", name, &index, &unknown)
+               ? NULL
+               : podsim_names_at(names, (size_t)index);
 }
 
 /* Gives the algorithm to the next listed collective of that name, from *node on. */

@@ -89,17 +89,19 @@ static void add_time_facts(const podsim_step_summary *summary, podsim_table *tab
     if (*summary->evidence) podsim_table_fact(table, "evidence", "%s", summary->evidence);
 }
 
-podsim_machine_text podsim_link_load_describe(const podsim_machine *machine, podsim_link_load load,
-                                              double seconds) {
-    double speed = machine->pod->links[load.link].speed;
-    char slow[40] = "";
-    if (speed != 1) snprintf(slow, sizeof slow, " at %g times its speed", speed);
-    podsim_machine_text out;
-    snprintf(out.text, sizeof out.text, "%.40s carries %.30s%s, busy for %.20s",
-             podsim_machine_link_name(machine, load.link).text,
-             podsim_format_bytes(load.bytes).text, slow,
-             podsim_format_percent(load.busy_seconds / seconds).text);
-    return out;
+void podsim_link_loads_add_facts(const podsim_machine *machine, const podsim_link_load *loads,
+                                 int32_t count, const char *label, const char *whole,
+                                 double seconds, podsim_table *table) {
+    for (const podsim_link_load *load = loads; load < loads + count; load++) {
+        double speed = machine->pod->links[load->link].speed;
+        char slow[40] = "";
+        if (speed != 1) snprintf(slow, sizeof slow, " at %g times its speed", speed);
+        podsim_table_fact(table, load == loads ? label : "",
+                          "%s carries %s%s, busy for %s of the %s",
+                          podsim_machine_link_name(machine, load->link).text,
+                          podsim_format_bytes(load->bytes).text, slow,
+                          podsim_format_percent(load->busy_seconds / seconds).text, whole);
+    }
 }
 
 void podsim_step_summary_add_facts(const podsim_step_summary *summary, int32_t links,
@@ -111,11 +113,9 @@ void podsim_step_summary_add_facts(const podsim_step_summary *summary, int32_t l
     const char *label = links > 1 ? "busiest links" : "busiest link";
     if (links > 0 && summary->busiest_count == 0)
         podsim_table_fact(table, label, "none: no data leaves a chip");
-    for (int32_t i = 0; i < PODSIM_MIN(links, summary->busiest_count); i++)
-        podsim_table_fact(table, i == 0 ? label : "", "%s of the step",
-                          podsim_link_load_describe(summary->machine, summary->busiest[i],
-                                                    summary->totals.seconds)
-                              .text);
+    podsim_link_loads_add_facts(summary->machine, summary->busiest,
+                                PODSIM_MIN(links, summary->busiest_count), label, "step",
+                                summary->totals.seconds, table);
 }
 
 static json_t *memory_json(const podsim_step_totals *totals) {

@@ -37,9 +37,11 @@ void podsim_step_summary_add_json(const podsim_step_summary *summary, json_t *ob
 /* "1.20 GiB of 16.0 GiB a core", or "does not fit: needs 20.0 GiB a core, has 16.0 GiB". */
 podsim_machine_text podsim_step_describe_memory(const podsim_step_totals *totals);
 
-/* "1,0,0:+x carries 1.75 MiB, busy for 80.0%", which is of `seconds`. */
-podsim_machine_text podsim_link_load_describe(const podsim_machine *machine, podsim_link_load load,
-                                              double seconds);
+/* Adds a fact for each load, the first under `label`: "1,0,0:+x carries 1.75 MiB, busy for 80.0% of
+ * the step", where `whole` is "step" and lasts so many seconds. */
+void podsim_link_loads_add_facts(const podsim_machine *machine, const podsim_link_load *loads,
+                                 int32_t count, const char *label, const char *whole,
+                                 double seconds, podsim_table *table);
 /* A new JSON array. */
 json_t *podsim_link_loads_json(const podsim_machine *machine, const podsim_link_load *loads,
                                int32_t count);

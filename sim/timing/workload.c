@@ -2,6 +2,7 @@
 
 #include <podsim/internal/text.h>
 
+#include "replica/device.h"
 #include "sim/machine/machine.h"
 
 podsim_status podsim_workload_init(podsim_workload *workload, const podsim_assignment *assignment,
@@ -84,21 +85,18 @@ podsim_status podsim_workload_add_stages(podsim_workload *workload, const podsim
     return PODSIM_OK;
 }
 
-podsim_status podsim_workload_append_scatter(podsim_workload *workload,
-                                             const podsim_assignment *assignment,
-                                             int32_t source_core, int64_t rows, double row_bytes,
-                                             const char *name, podsim_error *err) {
+podsim_status podsim_workload_add_copies(podsim_workload *workload,
+                                         const podsim_assignment *assignment,
+                                         const podsim_tensor *tensor, const void *action,
+                                         const char *name, int32_t *id, podsim_error *err) {
     int32_t replicas = assignment->replica_count;
     podsim_copy *copies = calloc((size_t)replicas, sizeof *copies);
     if (!copies) return PODSIM_OUT_OF_MEMORY(err);
     for (int32_t replica = 0; replica < replicas; replica++)
-        copies[replica] = (podsim_copy){
-            source_core, podsim_assignment_core(assignment, replica, 0),
-            (double)podsim_range_length(podsim_share(rows, replicas, replica)) * row_bytes};
-    podsim_workload_append(
-        workload,
-        (podsim_step_node){.kind = PODSIM_STEP_COPY, .copies = copies, .copy_count = replicas},
-        "%s", name);
+        copies[replica] = podsim_tensor_copy(tensor, assignment, replica);
+    const podsim_step_node node = {PODSIM_STEP_COPY, .action = action, .copies = copies,
+                                   .copy_count = replicas};
+    *id = podsim_step_add(workload->step, &node, name);
     free(copies);
     return PODSIM_OK;
 }

@@ -3,6 +3,7 @@
 
 #include <jansson.h>
 
+#include <podsim/device.h>
 #include <podsim/internal/fail.h>
 #include <podsim/mesh.h>
 
@@ -70,11 +71,12 @@ podsim_status podsim_workload_add_mesh_groups(podsim_workload *workload, const p
 podsim_status podsim_workload_add_stages(podsim_workload *workload, const podsim_mesh *mesh,
                                          podsim_error *err);
 
-/* Adds copies that send each replica's first core its share of `rows`, from one core at once. */
-podsim_status podsim_workload_append_scatter(podsim_workload *workload,
-                                             const podsim_assignment *assignment,
-                                             int32_t source_core, int64_t rows, double row_bytes,
-                                             const char *name, podsim_error *err);
+/* Adds the copies that take each replica its share of a tensor, all at once. The node depends on
+ * nothing yet. */
+podsim_status podsim_workload_add_copies(podsim_workload *workload,
+                                         const podsim_assignment *assignment,
+                                         const podsim_tensor *tensor, const void *action,
+                                         const char *name, int32_t *id, podsim_error *err);
 
 /* Adds memory that every core holds throughout the step. */
 void podsim_workload_hold(podsim_workload *workload, podsim_buffer_content content, double bytes);
