@@ -1,6 +1,7 @@
 /* cmocka, with the headers that it needs first, and assertions on podsim's errors. */
 #pragma once
 
+#include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -19,6 +20,14 @@
         fail_msg(__VA_ARGS__);                                                                     \
         abort();                                                                                   \
     } while (0)
+
+/* Within a part of the expected value. */
+#define assert_close(actual, expected, part) check_close(#actual, actual, expected, part)
+
+static inline void check_close(const char *what, double actual, double expected, double part) {
+    if (!(fabs(actual - expected) <= part * fabs(expected)))
+        stop_test("%s is %.15g, not %.15g", what, actual, expected);
+}
 
 /* These two expect a podsim_error named `err` in scope, which the call is given. */
 #define assert_ok(call)                                                                            \

@@ -8,6 +8,13 @@
 
 enum { MOST_FAULTS = 256 };
 
+podsim_pod_spec test_slice_spec(const char *slice) {
+    podsim_error err;
+    podsim_pod_spec spec;
+    assert_ok(podsim_pod_spec_from_slice(slice, NULL, &spec, &err));
+    return spec;
+}
+
 podsim_pod_spec test_pod_spec(int32_t x, int32_t y, int32_t z, int32_t cores, bool wraps) {
     podsim_error err;
     const podsim_chip *chip;
@@ -62,6 +69,12 @@ podsim_pod *test_pod_with_faults(test_random *random, podsim_pod_spec spec, pods
         }
     }
     return pod;
+}
+
+void test_deal_factors(test_random *random, int32_t cores, podsim_mesh_axis *axes, int32_t count) {
+    for (int32_t prime = 2; cores > 1; prime++)
+        for (; cores % prime == 0; cores /= prime)
+            axes[test_random_int(random, 0, count - 1)].size *= prime;
 }
 
 void test_assert_valid(const podsim_assignment *assignment) {

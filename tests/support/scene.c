@@ -1,6 +1,7 @@
 #include "tests/support/scene.h"
 
 #include "tests/support/check.h"
+#include "tests/support/placement.h"
 #include "topology/collective/groups.h"
 #include "topology/pod.h"
 
@@ -50,10 +51,7 @@ static podsim_pod *draw_pod(test_random *random) {
     for (int32_t most = one_in(random, 2) ? MOST_FAULTS : 0;;) {
         spec.fault_count = test_random_int(random, 0, most);
         for (int32_t i = 0; i < spec.fault_count; i++) faults[i] = draw_fault(random, &spec);
-        if (podsim_pod_create(&spec, &pod, &err) == PODSIM_OK) {
-            if (pod->missing_core_count < pod->core_count) return pod;
-            podsim_pod_destroy(pod);
-        }
+        if (podsim_pod_create(&spec, &pod, &err) == PODSIM_OK) return pod;
         if (!spec.fault_count) stop_test("%s", err.message);
     }
 }
@@ -99,10 +97,30 @@ test_scene test_scene_draw(test_random *random, int32_t largest_group) {
     return scene;
 }
 
+test_scene test_scene_along(const podsim_pod_spec *spec, const bool spans[PODSIM_COORDINATES]) {
+    test_scene scene = {.pod = test_pod_create(spec)};
+    podsim_error err;
+    assert_ok(podsim_groups_over_axes(scene.pod, spans, &scene.groups, &err));
+    assert_ok(podsim_planner_create(scene.pod, &scene.planner, &err));
+    return scene;
+}
+
+test_scene test_scene_whole(const podsim_pod_spec *spec) {
+    return test_scene_along(spec, (const bool[]){true, true, true, true});
+}
+
 void test_scene_release(test_scene scene) {
     podsim_planner_destroy(scene.planner);
     podsim_groups_release(&scene.groups);
     podsim_pod_destroy(scene.pod);
+}
+
+double test_scene_seconds(const test_scene *scene, podsim_collective_op op, double bytes) {
+    const podsim_plan *plan;
+    podsim_error err;
+    assert_ok(podsim_planner_plan(scene->planner, &scene->groups,
+                                  &(podsim_collective){op, .bytes = bytes}, &plan, &err));
+    return podsim_plan_seconds(plan, bytes);
 }
 
 const podsim_plan *test_scene_plan(const test_scene *scene, podsim_collective collective,

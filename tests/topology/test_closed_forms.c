@@ -3,9 +3,9 @@
 #include <math.h>
 #include <stdio.h>
 
-#include <podsim/collective.h>
-
 #include "tests/support/check.h"
+#include "tests/support/placement.h"
+#include "tests/support/scene.h"
 
 #define AR PODSIM_ALL_REDUCE
 #define RS PODSIM_REDUCE_SCATTER
@@ -25,13 +25,9 @@ typedef struct {
 } answer;
 
 static answer ask_with(question asked, double hop_latency, double bytes) {
-    podsim_pod_spec spec;
-    podsim_pod *pod;
-    podsim_groups groups;
-    podsim_planner *planner;
+    podsim_pod_spec spec = test_slice_spec(asked.slice);
     podsim_error err;
     bool spans[PODSIM_COORDINATES];
-    assert_ok(podsim_pod_spec_from_slice(asked.slice, NULL, &spec, &err));
     spec.twisted = strchr(asked.wrap, 't');
     for (int a = 0; a < PODSIM_AXES; a++)
         spec.wrap[a] = spec.twisted || strchr(asked.wrap, "xyz"[a]);
@@ -40,31 +36,28 @@ static answer ask_with(question asked, double hop_latency, double bytes) {
     spec.chip.core_bandwidth = 10;
     spec.chip.hop_latency = hop_latency;
     spec.chip.launch_overhead = 0;
-    assert_ok(podsim_pod_create(&spec, &pod, &err));
-    assert_ok(podsim_groups_over_axes(pod, spans, &groups, &err));
-    assert_ok(podsim_planner_create(pod, &planner, &err));
+    const test_scene scene = test_scene_along(&spec, spans);
 
     podsim_collective collective = {asked.op, bytes, asked.algorithm, .shift = 1};
     const podsim_plan *plan;
-    assert_ok(podsim_planner_plan(planner, &groups, &collective, &plan, &err));
+    assert_ok(podsim_planner_plan(scene.planner, &scene.groups, &collective, &plan, &err));
     podsim_cost cost = podsim_plan_cost(plan, 1);
     answer found = {.hops = cost.latency_seconds, .seconds = cost.bandwidth_seconds};
     collective.bytes = 0;
-    assert_ok(podsim_planner_lower_bound(planner, &groups, &collective, &found.bound_hops, &err));
+    assert_ok(podsim_planner_lower_bound(scene.planner, &scene.groups, &collective,
+                                         &found.bound_hops, &err));
     collective.bytes = 0x1p40;
-    assert_ok(
-        podsim_planner_lower_bound(planner, &groups, &collective, &found.bound_seconds, &err));
+    assert_ok(podsim_planner_lower_bound(scene.planner, &scene.groups, &collective,
+                                         &found.bound_seconds, &err));
     found.bound_seconds /= collective.bytes;
 
     int32_t link_count;
-    podsim_pod_links(pod, &link_count);
+    podsim_pod_links(scene.pod, &link_count);
     double *link_bytes = test_calloc((size_t)link_count + 1, sizeof *link_bytes);
     podsim_plan_add_link_bytes(plan, 1, link_bytes);
     for (int32_t link = 0; link < link_count; link++) found.total_bytes += link_bytes[link];
     test_free(link_bytes);
-    podsim_planner_destroy(planner);
-    podsim_groups_release(&groups);
-    podsim_pod_destroy(pod);
+    test_scene_release(scene);
     return found;
 }
 
@@ -73,9 +66,7 @@ static answer ask(question asked) {
 }
 
 /* Only rounding may part the two. */
-#define assert_exact(actual, expected)                                                             \
-    if (!(fabs((actual) - (expected)) <= 1e-11 * (expected)))                                      \
-    stop_test("%s is %.14g, expected %.14g", #actual, actual, (double)(expected))
+#define assert_exact(actual, expected) assert_close(actual, expected, 1e-11)
 
 static void check_axis(question asked, int hops, double seconds, int chips) {
     for (asked.op = AR; asked.op <= AG; asked.op++) {

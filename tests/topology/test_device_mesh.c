@@ -8,9 +8,7 @@
 static const char *const NAMES[] = {"a", "b", "c", "d", "e", "f"};
 
 static podsim_pod *create_slices(const char *slice, int32_t slices) {
-    podsim_error err;
-    podsim_pod_spec spec;
-    assert_ok(podsim_pod_spec_from_slice(slice, NULL, &spec, &err));
+    podsim_pod_spec spec = test_slice_spec(slice);
     spec.slices = slices;
     return test_pod_create(&spec);
 }
@@ -76,13 +74,10 @@ static void test_layouts_are_those_of_jax(void **state) {
     assert_int_equal(count, 249);
 }
 
-/* Deals the prime factors of `cores` to some axes. */
 static podsim_mesh_spec draw_spec(test_random *random, int32_t cores, podsim_mesh_axis *axes) {
     const int32_t rank = test_random_int(random, 1, 4);
     for (int32_t axis = 0; axis < rank; axis++) axes[axis] = (podsim_mesh_axis){NAMES[axis], 1};
-    for (int32_t prime = 2; cores > 1; prime++)
-        for (; cores % prime == 0; cores /= prime)
-            axes[test_random_int(random, 0, rank - 1)].size *= prime;
+    test_deal_factors(random, cores, axes, rank);
     return (podsim_mesh_spec){.axes = axes, .axis_count = rank};
 }
 

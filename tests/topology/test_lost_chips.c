@@ -1,10 +1,9 @@
 /* What lost chips cost an all-reduce on a whole torus, against the healthy pod. */
 #include <math.h>
 
-#include <podsim/collective.h>
-
 #include "tests/support/check.h"
-#include "tests/support/random.h"
+#include "tests/support/placement.h"
+#include "tests/support/scene.h"
 
 enum { LEAST_POWER = 10, LARGE_POWER = 26, POWERS = 31 }; /* Of two: 1 KiB, 64 MiB, and 1 GiB. */
 
@@ -13,22 +12,10 @@ typedef struct {
 } ratios;
 
 static void time_all_reduce(const podsim_pod_spec *spec, double seconds[POWERS]) {
-    podsim_pod *pod;
-    podsim_groups groups;
-    podsim_planner *planner;
-    const podsim_plan *plan;
-    podsim_error err;
-    assert_ok(podsim_pod_create(spec, &pod, &err));
-    assert_ok(podsim_groups_over_axes(pod, (bool[]){true, true, true, true}, &groups, &err));
-    assert_ok(podsim_planner_create(pod, &planner, &err));
-    for (int power = LEAST_POWER; power < POWERS; power++) {
-        const podsim_collective sum = {PODSIM_ALL_REDUCE, .bytes = ldexp(1, power)};
-        assert_ok(podsim_planner_plan(planner, &groups, &sum, &plan, &err));
-        seconds[power] = podsim_plan_seconds(plan, sum.bytes);
-    }
-    podsim_planner_destroy(planner);
-    podsim_groups_release(&groups);
-    podsim_pod_destroy(pod);
+    const test_scene scene = test_scene_whole(spec);
+    for (int power = LEAST_POWER; power < POWERS; power++)
+        seconds[power] = test_scene_seconds(&scene, PODSIM_ALL_REDUCE, ldexp(1, power));
+    test_scene_release(scene);
 }
 
 static ratios cost_of(podsim_pod_spec spec, const podsim_fault *faults, int32_t count) {
@@ -52,9 +39,7 @@ static podsim_pod_spec draw_torus(test_random *random) {
     static const char *const slices[] = {"v3:4x4",   "v5e:4x4",   "v6e:4x4",
                                          "v4:4x4x8", "v5p:4x4x8", "TPU7x:4x4x8"};
     static const int32_t sides[] = {4, 4, 4, 5, 6, 7, 8, 8, 12, 16, 20, 32, 64};
-    podsim_pod_spec spec;
-    podsim_error err;
-    assert_ok(podsim_pod_spec_from_slice(slices[test_random_int(random, 0, 5)], NULL, &spec, &err));
+    podsim_pod_spec spec = test_slice_spec(slices[test_random_int(random, 0, 5)]);
     spec.twisted = spec.chip.torus_rank == 3 && test_random_int(random, 1, 12) == 1;
     for (int32_t chips = 0; !spec.twisted && (chips < 64 || chips > 2048);) {
         chips = 1;
@@ -106,26 +91,42 @@ static const struct loss {
     {"three chips anywhere", lose_three_chips, 20, 2.5, 1.8},
 };
 
+/* With two cores on a chip, a ring through all the chips can win, and a shorter one is faster. */
+static double least_ratio(const podsim_pod_spec *spec, int32_t lost) {
+    return spec->chip.cores == 1 ? 1 : 1 - lost / (double)podsim_extent_volume(spec->extent);
+}
+
+static void check_loss(const struct loss *loss, test_random *random, podsim_pod_spec spec) {
+    podsim_fault faults[4];
+    const int32_t lost = loss->draw(random, &spec, faults);
+    const ratios found = cost_of(spec, faults, lost);
+    if (found.least < least_ratio(&spec, lost) || found.most > loss->most ||
+        (spec.chip.torus_rank == 3 && found.most_when_large > loss->most_when_large_on_three_axes))
+        stop_test("%s:%dx%dx%d, twisted %d: from %.3f to %.3f times, and %.3f when large",
+                  spec.chip.name, spec.extent[0], spec.extent[1], spec.extent[2], spec.twisted,
+                  found.least, found.most, found.most_when_large);
+}
+
 static void test_loss(void **state) {
     const struct loss *loss = *state;
     test_random random = test_random_seeded(1);
-    for (int32_t left = loss->draws * (getenv("PODSIM_SLOW_TESTS") ? 10 : 1); left > 0; left--) {
-        const podsim_pod_spec spec = draw_torus(&random);
-        podsim_fault faults[4];
-        const ratios found = cost_of(spec, faults, loss->draw(&random, &spec, faults));
-        /* With two cores on a chip multi_ring can win, and its search may be luckier with a hole.
-         */
-        if ((spec.chip.cores == 1 && found.least < 1) || found.most > loss->most ||
-            (spec.chip.torus_rank == 3 &&
-             found.most_when_large > loss->most_when_large_on_three_axes))
-            stop_test("%s:%dx%dx%d, twisted %d: from %.3f to %.3f times, and %.3f when large",
-                      spec.chip.name, spec.extent[0], spec.extent[1], spec.extent[2], spec.twisted,
-                      found.least, found.most, found.most_when_large);
-    }
+    for (int32_t left = loss->draws * (getenv("PODSIM_SLOW_TESTS") ? 10 : 1); left > 0; left--)
+        check_loss(loss, &random, draw_torus(&random));
+}
+
+/* On these, rings of single links are hardest to find. */
+static void test_tori_with_even_and_odd_sides(void **state) {
+    (void)state;
+    test_random random = test_random_seeded(2);
+    podsim_pod_spec spec = test_slice_spec("tpu7x:8x4x4");
+    for (spec.extent[1] = 5; spec.extent[1] <= 9; spec.extent[1] += 2)
+        for (spec.extent[2] = 4; spec.extent[2] <= 9; spec.extent[2]++)
+            check_loss(&losses[0], &random, spec);
 }
 
 int main(void) {
-    struct CMUnitTest tests[PODSIM_COUNT_OF(losses)];
-    table_cases(tests, losses, test_loss);
+    struct CMUnitTest tests[1 + PODSIM_COUNT_OF(losses)] = {
+        cmocka_unit_test(test_tori_with_even_and_odd_sides)};
+    table_cases(tests + 1, losses, test_loss);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

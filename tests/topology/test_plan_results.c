@@ -1,5 +1,6 @@
 /* Every plan of every op leaves the right integers in every buffer. */
 #include "tests/support/check.h"
+#include "tests/support/placement.h"
 #include "tests/support/scene.h"
 #include "tests/support/transfers.h"
 
@@ -123,18 +124,12 @@ static const struct whole_pod {
 
 static void test_whole_pod(void **state) {
     const struct whole_pod *row = *state;
-    const bool all[PODSIM_COORDINATES] = {true, true, true, true};
     test_random random = test_random_seeded(1);
-    test_scene scene;
-    podsim_pod_spec spec;
-    podsim_error err;
-    assert_ok(podsim_pod_spec_from_slice(row->slice, NULL, &spec, &err));
+    podsim_pod_spec spec = test_slice_spec(row->slice);
     spec.twisted = row->twisted;
     spec.faults = &(podsim_fault){.kind = row->fault, .chip = {1, 0, 0}, .speed = 0.1};
     spec.fault_count = 1;
-    assert_ok(podsim_pod_create(&spec, &scene.pod, &err));
-    assert_ok(podsim_groups_over_axes(scene.pod, all, &scene.groups, &err));
-    assert_ok(podsim_planner_create(scene.pod, &scene.planner, &err));
+    const test_scene scene = test_scene_whole(&spec);
     check_scene(&scene, PODSIM_BROADCAST, &random);
     check_scene(&scene, PODSIM_ALL_REDUCE, &random);
     test_scene_release(scene);

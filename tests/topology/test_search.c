@@ -70,9 +70,7 @@ static void release_job(job *own) {
 
 static podsim_mesh *draw_mesh(test_random *random, const podsim_pod *pod) {
     podsim_mesh_axis axes[RANK] = {{"a", 1}, {"b", 1}, {"c", 1}};
-    for (int32_t prime = 2, left = podsim_pod_slice_cores(pod); left > 1; prime++)
-        for (; left % prime == 0; left /= prime)
-            axes[test_random_int(random, 0, RANK - 1)].size *= prime;
+    test_deal_factors(random, podsim_pod_slice_cores(pod), axes, RANK);
     axes[0].size = -1;
     podsim_mesh *mesh;
     podsim_error err;

@@ -1,6 +1,4 @@
 /* Pods of several slices: their ids, resources and placements, and closed forms of their prices. */
-#include <math.h>
-
 #include "tests/support/check.h"
 #include "tests/support/placement.h"
 #include "topology/collective/groups.h"
@@ -10,9 +8,7 @@ enum { CHIPS = 64, HOST_CHIPS = 4 };
 static const double LINK = 40e9, HOST_LINK = 5e9, DCN = 2e9, DCN_LATENCY = 30e-6, BYTES = 1e9;
 
 static podsim_pod_spec spec_of(int32_t slices) {
-    podsim_pod_spec spec;
-    podsim_error err;
-    assert_ok(podsim_pod_spec_from_slice("v5p-128", NULL, &spec, &err));
+    podsim_pod_spec spec = test_slice_spec("v5p-128");
     spec.slices = slices;
     spec.chip.link_bandwidth = LINK;
     spec.chip.link_efficiency = 1;
@@ -24,10 +20,7 @@ static podsim_pod_spec spec_of(int32_t slices) {
 }
 
 /* Closed forms and sums in another order differ by rounding alone. */
-static void assert_near(double actual, double expected) {
-    if (!(fabs(actual - expected) <= 1e-9 * expected))
-        stop_test("%.12g, expected %.12g", actual, expected);
-}
+#define assert_near(actual, expected) assert_close(actual, expected, 1e-9)
 
 static void test_ids_run_on_and_faults_stay_in_their_slice(void **state) {
     (void)state;

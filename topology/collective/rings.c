@@ -47,8 +47,6 @@ static void follow_ring(const finder *f, const podsim_chip_ring *ring, int32_t *
 static bool search_run(finder *f, int32_t first, const podsim_rings *out) {
     for (int32_t k = 0; k < out->color_count; k++)
         list_chips(f, out->orders[k].cores + first, &f->rings[k]);
-    /* Most pods have no odd cycle, so other shapes may have no ring of single links. */
-    f->search.most_hops = f->draft->layout->is_box && f->rings[0].length % 2 == 0 ? 1 : 2;
     if (!podsim_ring_search_run(&f->search)) return false;
     for (int32_t k = 0; k < out->color_count; k++)
         follow_ring(f, &f->rings[k], out->orders[k].cores + first);
@@ -78,6 +76,17 @@ static bool search_runs(finder *f, density wanted, podsim_rings *out) {
     return is_found;
 }
 
+/* Rings of single links have the least latency, but most pods have no odd cycle, so only a box of
+ * an even number of chips is sure to have one. Edges of two hops leave the search more room. */
+static bool search_density(finder *f, density wanted, podsim_rings *out) {
+    const podsim_group_layout *layout = f->draft->layout;
+    if (wanted.links > layout->least_links) return false;
+    f->search.most_hops = layout->is_box && layout->chips % 2 == 0 ? 1 : 2;
+    for (; f->search.most_hops <= 2; f->search.most_hops++)
+        if (search_runs(f, wanted, out)) return true;
+    return false;
+}
+
 podsim_rings podsim_rings_find(const podsim_draft *draft) {
     const podsim_pod *pod = draft->pod;
     podsim_arena scratch = {0};
@@ -92,8 +101,7 @@ podsim_rings podsim_rings_find(const podsim_draft *draft) {
     draft->arena->failed |= scratch.failed;
     podsim_rings best = {0}, tried = {0};
     for (size_t i = 0; i < PODSIM_COUNT_OF(densities) && !scratch.failed; i++) {
-        if (densities[i].links > draft->layout->least_links) break;
-        if (!search_runs(&f, densities[i], &tried)) break;
+        if (!search_density(&f, densities[i], &tried)) break;
         best = tried;
     }
     podsim_arena_release(scratch);
