@@ -1,5 +1,6 @@
 /* Properties of prices on seeded random pods and groups. */
 #include "tests/support/check.h"
+#include "tests/support/placement.h"
 #include "tests/support/scene.h"
 #include "tests/support/transfers.h"
 #include "topology/route.h"
@@ -216,28 +217,31 @@ static void is_no_faster_than_auto(const test_scene *scene, const podsim_plan *p
     podsim_planner_destroy(fresh);
 }
 
-static double fastest_seconds(const test_scene *scene, podsim_collective_op op, double bytes) {
-    const podsim_plan *plan;
-    podsim_error err;
-    assert_ok(podsim_planner_plan(scene->planner, &scene->groups,
-                                  &(podsim_collective){op, .bytes = bytes}, &plan, &err));
-    return podsim_plan_seconds(plan, bytes);
+/* Releases the scene. */
+static void assert_no_slower_than_halves(test_scene scene, int32_t number) {
+    for (int shift = 0; shift <= 36; shift += 3) {
+        const double bytes = ldexp(1, shift);
+        const double whole = test_scene_seconds(&scene, PODSIM_ALL_REDUCE, bytes);
+        const double halves = test_scene_seconds(&scene, PODSIM_REDUCE_SCATTER, bytes) +
+                              test_scene_seconds(&scene, PODSIM_ALL_GATHER, bytes);
+        if (whole > (1 + TOLERANCE) * halves)
+            stop_test("scene %d, %g bytes: %g s against %g s", number, bytes, whole, halves);
+    }
+    test_scene_release(scene);
 }
 
 static void all_reduce_is_no_slower_than_its_halves(void **state) {
     (void)state;
     test_random random = test_random_seeded(0);
-    for (int32_t i = 0; i < 200; i++) {
-        test_scene scene = test_scene_draw(&random, 200);
-        for (int shift = 0; shift <= 36; shift += 3) {
-            double bytes = ldexp(1, shift),
-                   whole = fastest_seconds(&scene, PODSIM_ALL_REDUCE, bytes);
-            double halves = fastest_seconds(&scene, PODSIM_REDUCE_SCATTER, bytes) +
-                            fastest_seconds(&scene, PODSIM_ALL_GATHER, bytes);
-            if (whole > (1 + TOLERANCE) * halves)
-                stop_test("scene %d, %g bytes: %g s against %g s", i, bytes, whole, halves);
-        }
-        test_scene_release(scene);
+    for (int32_t i = 0; i < 200; i++)
+        assert_no_slower_than_halves(test_scene_draw(&random, 200), i);
+
+    /* Allowing for the handovers of a hole can make the colours' shares worse. */
+    for (int32_t length = 3; length <= 9; length++) {
+        podsim_pod_spec spec = test_pod_spec(length, 2, 2, 2, true);
+        spec.faults = &(podsim_fault){PODSIM_MISSING_CORE, .chip = {2, 1, 1}};
+        spec.fault_count = 1;
+        assert_no_slower_than_halves(test_scene_whole(&spec), -length);
     }
 }
 

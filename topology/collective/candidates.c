@@ -13,7 +13,7 @@ enum { SHORT_RING = 8 };
 
 typedef struct {
     int32_t longest_opened;
-    bool is_packed, is_mirrored, is_dimension_ordered;
+    bool is_packed, is_mirrored, ignores_handovers, is_dimension_ordered;
 } variant;
 
 static const variant variants[PODSIM_VARIANTS] = {{0},
@@ -21,6 +21,7 @@ static const variant variants[PODSIM_VARIANTS] = {{0},
                                                   {.longest_opened = INT32_MAX},
                                                   {.is_packed = true},
                                                   {.is_mirrored = true},
+                                                  {.ignores_handovers = true},
                                                   {.is_dimension_ordered = true}};
 
 /* Otherwise the mirror image of a rotation of the axes is a rotation too. */
@@ -59,6 +60,9 @@ static bool is_worth_trying(const podsim_candidates *all, podsim_draft_use uses,
         else if (variants[index].is_mirrored)
             differs = uses >= (sums ? PODSIM_USES_ALL : PODSIM_USES_AXES) &&
                       has_three_unlike_axes(&layout->boxed.plain);
+        else if (variants[index].ignores_handovers)
+            differs = uses >= PODSIM_USES_AXES && all->blank.op == PODSIM_ALL_REDUCE &&
+                      layout->boxed.plain.order.hole_count;
         else
             differs = uses >= PODSIM_USES_AXES && all->blank.op == PODSIM_ALL_REDUCE &&
                       has_broken_ring(&layout->boxed, variants[index - 1].longest_opened,
@@ -75,6 +79,7 @@ static podsim_draft draft_of(const podsim_candidates *all, size_t item, int32_t 
                           .grids = way.is_packed ? &layout->packed : &layout->boxed,
                           .longest_opened = way.longest_opened,
                           .is_mirrored = way.is_mirrored,
+                          .ignores_handovers = way.ignores_handovers,
                           .pod = all->meter->pod,
                           .router = all->meter->router,
                           .arena = all->arena};

@@ -5,7 +5,7 @@
 #include "topology/tie.h"
 
 /* The ways in which one algorithm may lay its lanes on the pod. */
-enum { PODSIM_VARIANTS = 6 };
+enum { PODSIM_VARIANTS = 7 };
 
 typedef struct {
     enum { PODSIM_UNTRIED, PODSIM_NEEDLESS, PODSIM_GUESSED, PODSIM_DRAFTED, PODSIM_PRICED } state;

@@ -116,7 +116,8 @@ static double throughput_beside_holes(const podsim_draft *draft, int axis,
                                       const double *throughputs) {
     const podsim_grid *grid = &draft->grids->starting[axis];
     const podsim_grid_axis *own = &grid->axes[axis];
-    if (draft->op != PODSIM_ALL_REDUCE || !grid->order.hole_count || own->size == 1)
+    if (draft->op != PODSIM_ALL_REDUCE || draft->ignores_handovers || !grid->order.hole_count ||
+        own->size == 1)
         return throughputs[axis];
     int before = axis;
     do before = 1 + (before + 1) % PODSIM_AXES;

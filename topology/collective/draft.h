@@ -12,6 +12,7 @@ typedef struct {
     const podsim_grids *grids; /* The layout's boxed or packed ones. */
     int32_t longest_opened;    /* Broken rings of at most this size run as lines. */
     bool is_mirrored;          /* The axes rotate as x, z, y. */
+    bool ignores_handovers;    /* The colours of an all-reduce have a reduce-scatter's shares. */
     const podsim_pod *pod;
     podsim_router *router;
     podsim_arena *arena;

@@ -15,7 +15,8 @@ enum {
 typedef enum {
     PODSIM_USES_MEMBERS,
     PODSIM_USES_GRID, /* Those and `grids`. */
-    /* Those, `longest_opened`, and `is_mirrored` where that cannot change the order of sums. */
+    /* Those, `longest_opened`, `ignores_handovers`, and `is_mirrored` where that cannot change the
+       order of sums. */
     PODSIM_USES_AXES,
     PODSIM_USES_ALL
 } podsim_draft_use;
