@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include <podsim/internal/dtypes.h>
 #include <podsim/internal/integer.h>
 
 /* The lanes of a vector register, to which a head is padded in memory. */
@@ -60,7 +61,7 @@ static double product_count(const podsim_compute *work) {
 
 static double product_bytes(const podsim_compute *work) {
     double m = (double)work->product[0], n = (double)work->product[1], k = (double)work->product[2];
-    double value_bytes = (double)podsim_dtype_bytes(work->dtype);
+    double value_bytes = (double)podsim_dtypes[work->dtype].bytes;
     double operand_bytes = work->quantization == PODSIM_UNQUANTIZED ? value_bytes : 1;
     return product_count(work) * ((m + n) * k * operand_bytes + m * n * value_bytes);
 }
