@@ -44,6 +44,23 @@ const char *podsim_key_within(const char *key, const char *outer) {
     return *key == *outer ? key_after(key, outer, strlen(outer)) : NULL;
 }
 
+static const podsim_setting *find_among(podsim_settings settings, const char *key) {
+    for (const podsim_setting *row = settings.rows; row < settings.rows + settings.count; row++) {
+        const char *rest = key_after(key, row->key, strlen(row->key));
+        if (!rest) continue;
+        const char *record_key = row->records ? strchr(rest, '.') : NULL;
+        return record_key ? find_among(row->records->settings, record_key + 1) : row;
+    }
+    return NULL;
+}
+
+const podsim_setting *podsim_setting_find(const char *key) {
+    const podsim_setting *row = NULL;
+    for (const podsim_section *const *section = podsim_sections; *section && !row; section++)
+        row = find_among((*section)->settings, key);
+    return row;
+}
+
 bool podsim_key_is_among(const char *key, const char *outers) {
     if (!outers) return false;
     while (*(outers += strspn(outers, " "))) {

@@ -21,6 +21,9 @@ extern const podsim_section *const podsim_sections[];
 
 /* The rows of all sections, numbered from 0. NULL after the last. */
 const podsim_setting *podsim_setting_at(size_t index);
+/* The row of a key or of a place within it. In a list of records that is the record's own row, as
+ * for "model.layers.0.units". NULL if there is none, as for a section. */
+const podsim_setting *podsim_setting_find(const char *key);
 
 /* The field of a row that has `is_path`. */
 static inline const char *podsim_config_path(const podsim_config *config,

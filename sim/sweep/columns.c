@@ -5,8 +5,7 @@
     .description = (text)
 #define DEVIATION_IN(field) .deviation = offsetof(podsim_sweep_row, field)
 #define DEVIATION(field, symbol)                                                                   \
-    FIGURE(field, symbol, "Sample standard deviation over the points of the mean"),                \
-        .part = PODSIM_COLUMN_OF_MEAN
+    FIGURE(field, symbol, "Sample standard deviation over the points of the mean")
 
 static const podsim_sweep_column columns[] = {
     {FIGURE(step_seconds, "s", "Simulated time of one step"), DEVIATION_IN(step_seconds_std)},
@@ -20,35 +19,37 @@ static const podsim_sweep_column columns[] = {
     {FIGURE(global_batch, NULL, "Examples in one step"), .is_count = true},
     {FIGURE(hbm_bytes, "B", "The HBM that one core needs")},
     {FIGURE(tokens_per_second, "1/s", "The tokens of a batch over the step time"),
-     .needs_tokens = true},
+     .needs = PODSIM_NEEDS_TOKENS},
     {FIGURE(mfu, NULL, "Model FLOPs over what the chips could do in bfloat16"),
-     .needs_tokens = true},
+     .needs = PODSIM_NEEDS_TOKENS},
     {FIGURE(microbatches, NULL, "The pieces in which a batch is run"), .is_count = true,
-     .needs_tokens = true},
-    {FIGURE(days, "d", "The time to train on workload.total_tokens"), .needs_days = true},
-    {FIGURE(cost, NULL, "Of that time on all the chips, at chip.price"), .needs_days = true},
+     .needs = PODSIM_NEEDS_TOKENS},
+    {FIGURE(days, "d", "The time to train on workload.total_tokens"), .needs = PODSIM_NEEDS_DAYS},
+    {FIGURE(cost, NULL, "Of that time on all the chips, at chip.price"),
+     .needs = PODSIM_NEEDS_DAYS},
     {FIGURE(unit_cost, NULL, "Of a million tokens, or else examples or steps, at chip.price"),
-     .needs_unit_cost = true},
+     .needs = PODSIM_NEEDS_UNIT_COST},
     {FIGURE(loss, NULL, "After training, on the data that evaluated_on names"),
-     .needs_training = true, DEVIATION_IN(loss_std)},
+     .needs = PODSIM_NEEDS_TRAINING, DEVIATION_IN(loss_std)},
     {FIGURE(accuracy, NULL, "After training, on the data that evaluated_on names"),
-     .needs_training = true, DEVIATION_IN(accuracy_std)},
+     .needs = PODSIM_NEEDS_TRAINING, DEVIATION_IN(accuracy_std)},
     {FIGURE(points, NULL, "The points whose mean the row is"), .is_count = true,
-     .part = PODSIM_COLUMN_OF_MEAN},
-    {DEVIATION(step_seconds_std, "s")},
-    {DEVIATION(loss_std, NULL), .needs_training = true},
-    {DEVIATION(accuracy_std, NULL), .needs_training = true},
+     .needs = PODSIM_NEEDS_MEAN},
+    {DEVIATION(step_seconds_std, "s"), .needs = PODSIM_NEEDS_MEAN},
+    {DEVIATION(loss_std, NULL), .needs = PODSIM_NEEDS_MEAN | PODSIM_NEEDS_TRAINING},
+    {DEVIATION(accuracy_std, NULL), .needs = PODSIM_NEEDS_MEAN | PODSIM_NEEDS_TRAINING},
 };
 _Static_assert(PODSIM_COUNT_OF(columns) <= PODSIM_MAX_SWEEP_COLUMNS, "room for every column");
 
 podsim_sweep_columns podsim_ranking_columns(const podsim_ranking *ranking) {
+    unsigned has = (ranking->is_trained ? PODSIM_NEEDS_TRAINING : 0) |
+                   (ranking->has_tokens ? PODSIM_NEEDS_TOKENS : 0) |
+                   (ranking->has_days ? PODSIM_NEEDS_DAYS : 0) |
+                   (ranking->order == PODSIM_ORDER_UNIT_COST ? PODSIM_NEEDS_UNIT_COST : 0) |
+                   (ranking->mean_over ? PODSIM_NEEDS_MEAN : 0);
     podsim_sweep_columns present = {.count = 0};
-    for (const podsim_sweep_column *c = columns; c < columns + PODSIM_COUNT_OF(columns); c++)
-        if ((ranking->is_trained || !c->needs_training) &&
-            (ranking->has_tokens || !c->needs_tokens) && (ranking->has_days || !c->needs_days) &&
-            (ranking->order == PODSIM_ORDER_UNIT_COST || !c->needs_unit_cost) &&
-            (ranking->mean_over || c->part != PODSIM_COLUMN_OF_MEAN))
-            present.items[present.count++] = c;
+    for (size_t i = 0; i < PODSIM_COUNT_OF(columns); i++)
+        if (!(columns[i].needs & ~has)) present.items[present.count++] = &columns[i];
     return present;
 }
 

@@ -5,13 +5,21 @@
 
 enum { PODSIM_MAX_SWEEP_COLUMNS = 32 };
 
+/* What a ranking must have, for a column to apply. */
+enum {
+    PODSIM_NEEDS_TRAINING = 1 << 0,
+    PODSIM_NEEDS_TOKENS = 1 << 1,
+    PODSIM_NEEDS_DAYS = 1 << 2,
+    PODSIM_NEEDS_UNIT_COST = 1 << 3,
+    PODSIM_NEEDS_MEAN = 1 << 4
+};
+
 typedef struct {
     const char *name;
     size_t offset; /* In podsim_sweep_row. */
     const char *unit, *description;
     bool is_count;
-    bool needs_training, needs_tokens, needs_days, needs_unit_cost;
-    enum { PODSIM_COLUMN_OF_POINT, PODSIM_COLUMN_OF_MEAN } part;
+    unsigned needs;
     size_t deviation; /* The offset of this figure's standard deviation in a mean; or 0. */
 } podsim_sweep_column;
 

@@ -3,17 +3,11 @@
 /* As a ratio. It is far below the error of a prediction. */
 static const double tie = 1.001;
 
-static int32_t find_axis(const podsim_sweep_grid *grid, const char *key) {
-    for (int32_t axis = 0; axis < grid->axis_count; axis++)
-        if (strcmp(grid->axes[axis].key, key) == 0) return axis;
-    return -1;
-}
-
 /* The point that has the axis's first value, and is otherwise the same. */
 static int64_t first_along(const podsim_sweep_grid *grid, int64_t point, int32_t axis) {
     if (axis < 0) return point;
-    int64_t stride = podsim_sweep_grid_stride(grid, axis);
-    return point - point / stride % grid->axes[axis].count * stride;
+    return point -
+           podsim_sweep_grid_index_along(grid, point, axis) * podsim_sweep_grid_stride(grid, axis);
 }
 
 /* The HBM that a point lacks room for; infinite if it has no step at all. */
@@ -24,8 +18,8 @@ static double hbm_needed(const podsim_sweep_candidate *candidate) {
 
 int64_t podsim_candidates_fold(const podsim_sweep_grid *grid, podsim_sweep_candidate *candidates,
                                int64_t count, podsim_arena *arena) {
-    int32_t mesh_axis = find_axis(grid, "mesh.axes"),
-            remat_axis = find_axis(grid, "workload.transformer.remat");
+    int32_t mesh_axis = podsim_sweep_grid_find_axis(grid, "mesh.axes"),
+            remat_axis = podsim_sweep_grid_find_axis(grid, "workload.transformer.remat");
     /* Each is by the first point of its kind. */
     bool *has_mesh = PODSIM_NEW(arena, bool, grid->point_count);
     podsim_sweep_candidate **last_kept =

@@ -1,14 +1,21 @@
 #include "sim/sweep/grid.h"
 
+#include "sim/config/resolve.h"
 #include "sim/config/table.h"
 #include "sim/sweep/shapes.h"
 #include "sim/transformer/transformer.h"
 
 static const podsim_source option_source = {.name = "--vary"};
 
+int32_t podsim_sweep_grid_find_axis(const podsim_sweep_grid *grid, const char *key) {
+    for (int32_t axis = 0; axis < grid->axis_count; axis++)
+        if (strcmp(grid->axes[axis].key, key) == 0) return axis;
+    return -1;
+}
+
 static podsim_status put_axis(podsim_sweep_grid *grid, podsim_node axis, podsim_error *err) {
-    int32_t at = 0;
-    while (at < grid->axis_count && strcmp(grid->axes[at].key, axis.key) != 0) at++;
+    int32_t at = podsim_sweep_grid_find_axis(grid, axis.key);
+    if (at < 0) at = grid->axis_count;
     if (at == PODSIM_MAX_SWEEP_AXES)
         return PODSIM_FAIL(err, PODSIM_EINPUT, "a sweep can vary at most %d settings",
                            PODSIM_MAX_SWEEP_AXES);
@@ -99,13 +106,9 @@ static bool is_list_of_values(const podsim_sweep_grid *grid, const podsim_node *
 
 /* In mesh=data=4,tensor=8 the commas belong to the value, so only semicolons part such values. */
 static bool is_one_list_of_pairs(const podsim_node *axis) {
-    if (axis->kind != PODSIM_NODE_SCALAR || !strchr(axis->text, '=') ||
-        strpbrk(axis->text, ";[{\"'"))
-        return false;
-    const podsim_setting *row;
-    for (size_t i = 0; (row = podsim_setting_at(i)); i++)
-        if (strcmp(row->key, axis->key) == 0) return row->takes_pairs;
-    return false;
+    const podsim_setting *row = podsim_setting_find(axis->key);
+    return row && row->takes_pairs && axis->kind == PODSIM_NODE_SCALAR && strchr(axis->text, '=') &&
+           !strpbrk(axis->text, ";[{\"'");
 }
 
 /* Turns the axis as it was written into a plain list. */
@@ -166,9 +169,7 @@ static podsim_status add_remat_axis(podsim_sweep_grid *grid, podsim_error *err) 
 
 static podsim_status find_mean_axis(podsim_sweep_grid *grid, podsim_error *err) {
     const char *key = grid->base->sweep.mean_over;
-    grid->mean_axis = -1;
-    for (int32_t axis = 0; key && axis < grid->axis_count; axis++)
-        if (strcmp(grid->axes[axis].key, full_key(key)) == 0) grid->mean_axis = axis;
+    grid->mean_axis = key ? podsim_sweep_grid_find_axis(grid, full_key(key)) : -1;
     if (!key || grid->mean_axis >= 0) return PODSIM_OK;
     return PODSIM_REFUSE(err, "sweep.mean_over",
                          "%.100s is not varied; give its values, as in --vary seed=0..2", key);
@@ -203,9 +204,12 @@ int64_t podsim_sweep_grid_stride(const podsim_sweep_grid *grid, int32_t axis) {
     return stride;
 }
 
+int32_t podsim_sweep_grid_index_along(const podsim_sweep_grid *grid, int64_t point, int32_t axis) {
+    return (int32_t)(point / podsim_sweep_grid_stride(grid, axis) % grid->axes[axis].count);
+}
+
 static const podsim_node *value_at(const podsim_sweep_grid *grid, int64_t point, int32_t axis) {
-    return &grid->axes[axis]
-                .items[point / podsim_sweep_grid_stride(grid, axis) % grid->axes[axis].count];
+    return &grid->axes[axis].items[podsim_sweep_grid_index_along(grid, point, axis)];
 }
 
 char *podsim_sweep_grid_label(const podsim_sweep_grid *grid, int64_t point, int32_t axis) {
@@ -243,5 +247,5 @@ podsim_status podsim_sweep_grid_configure(const podsim_sweep_grid *grid, int64_t
     for (int32_t axis = 0; axis < grid->axis_count; axis++)
         PODSIM_TRY(
             podsim_config_set_node(*out, grid->axes[axis].key, value_at(grid, point, axis), err));
-    return PODSIM_OK;
+    return podsim_config_resolve(*out, err);
 }

@@ -26,13 +26,17 @@ podsim_status podsim_sweep_grid_vary(podsim_sweep_grid *grid, const char *option
  * cores, `chips:N` or `v4:chips:N` every slice of N chips, and `all` every sensible mesh. */
 podsim_status podsim_sweep_grid_finish(podsim_sweep_grid *grid, podsim_error *err);
 
+/* The axis of a setting, or -1. */
+int32_t podsim_sweep_grid_find_axis(const podsim_sweep_grid *grid, const char *key);
+/* Which of the axis's values the point has. */
+int32_t podsim_sweep_grid_index_along(const podsim_sweep_grid *grid, int64_t point, int32_t axis);
 /* How far apart two points are that are neighbours along the axis. */
 int64_t podsim_sweep_grid_stride(const podsim_sweep_grid *grid, int32_t axis);
 /* The caller frees these two; they are NULL if memory runs out. The value as --set reads it: */
 char *podsim_sweep_grid_label(const podsim_sweep_grid *grid, int64_t point, int32_t axis);
 /* And all of the point's, in the order of their keys, as in "model.group_size=4,seed=1". */
 char *podsim_sweep_grid_name(const podsim_sweep_grid *grid, int64_t point);
-/* The base with the point's values, and with no sweep section. The caller destroys *out, even after
- * a failure. */
+/* The base with the point's values and with no sweep section, resolved. The caller destroys *out,
+ * even after a failure. */
 podsim_status podsim_sweep_grid_configure(const podsim_sweep_grid *grid, int64_t point,
                                           podsim_config **out, podsim_error *err);

@@ -63,6 +63,7 @@ static podsim_sweep_row figures_of(const podsim_point *point) {
         .loss = point->score.loss,
         .accuracy = point->score.accuracy,
         .evaluated_on = name_data(&point->score),
+        .pod = outcome->pod.text,
     };
 }
 
@@ -87,7 +88,7 @@ static void average(const podsim_ranking *ranking, podsim_sweep_row *rows, int64
     const podsim_sweep_columns columns = podsim_ranking_columns(ranking);
     for (size_t c = 0; c < columns.count; c++) {
         const podsim_sweep_column *column = columns.items[c];
-        if (column->part == PODSIM_COLUMN_OF_MEAN) continue;
+        if (column->needs & PODSIM_NEEDS_MEAN) continue;
         double excess = 0; /* Over the first, so that equal values are their own mean exactly. */
         for (int64_t i = 0; i < count; i++) {
             values[i] = *podsim_sweep_figure(&rows[i], column);
@@ -98,8 +99,10 @@ static void average(const podsim_ranking *ranking, podsim_sweep_row *rows, int64
             *(double *)((char *)mean + column->deviation) = deviation(values, count, figure);
     }
     mean->points = (double)count;
-    for (int64_t i = 0; i < count; i++)
+    for (int64_t i = 0; i < count; i++) {
         if (strcmp(rows[i].evaluated_on, mean->evaluated_on) != 0) mean->evaluated_on = "both";
+        if (strcmp(rows[i].pod, mean->pod) != 0) mean->pod = "several pods";
+    }
 }
 
 /* Adds a row for each set of feasible points that differ only along the axis. */
@@ -111,7 +114,7 @@ static void add_means(ordering *o, int32_t axis) {
     double *values = PODSIM_NEW(arena, double, along->count);
     int64_t stride = podsim_sweep_grid_stride(o->grid, axis);
     for (int64_t first = 0; first < o->grid->point_count && !arena->failed; first++) {
-        if (first / stride % along->count != 0) continue;
+        if (podsim_sweep_grid_index_along(o->grid, first, axis) != 0) continue;
         podsim_node list = {.kind = PODSIM_NODE_LIST, .items = taken};
         podsim_sweep_candidate *mean = NULL;
         for (int32_t i = 0; i < along->count; i++) {
@@ -211,6 +214,7 @@ static void fill_rows(const ordering *o) {
         if (i < (int64_t)PODSIM_COUNT_OF(ranking->leaders)) ranking->leaders[i] = own->point->index;
         ranking->rows[i] = own->row;
         ranking->rows[i].reason = keep(ranking, text);
+        if (outcome->is_feasible) ranking->rows[i].pod = keep(ranking, own->row.pod);
         ranking->feasible_count += outcome->is_feasible;
         ranking->infeasible_count += !outcome->is_feasible;
     }

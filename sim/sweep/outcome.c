@@ -67,6 +67,7 @@ static podsim_status describe(const podsim_timeline *timeline, podsim_arena *are
     if (!podsim_step_fits(&timeline->totals))
         return PODSIM_FAIL(err, PODSIM_EINPUT, "%s",
                            podsim_step_describe_memory(&timeline->totals).text);
+    out->pod = podsim_machine_describe_pod(timeline->machine);
     out->chips = timeline->machine->pod->chip_count;
     out->replicas = timeline->machine->assignment->replica_count;
     out->cores = out->replicas * timeline->machine->assignment->cores_per_replica;

@@ -22,6 +22,7 @@ typedef struct {
     podsim_step_totals totals;        /* Also of a step that does not fit. */
     const podsim_outcome_part *parts; /* Compute, and then the others that the step has. */
     int32_t part_count;
+    podsim_machine_text pod;
     int32_t chips, replicas, cores; /* The cores are those that hold a replica. */
     double price;                   /* Of all the chips for an hour; 0 if unknown. */
     double tokens;                  /* Of a step; 0 if it counts none. */

@@ -152,8 +152,7 @@ podsim_status podsim_point_evaluate(const podsim_sweep_spec *spec, const podsim_
     podsim_status status = PODSIM_OK;
     podsim_error cause;
     point->is_finished = true;
-    if (podsim_sweep_grid_configure(spec->grid, point->index, &e.config, &cause) ||
-        podsim_config_resolve(e.config, &cause)) {
+    if (podsim_sweep_grid_configure(spec->grid, point->index, &e.config, &cause)) {
         point->outcome = podsim_outcome_of_error(&cause);
     } else {
         status = price(&e, arena, err);
@@ -170,7 +169,6 @@ podsim_status podsim_point_hash_data(const podsim_sweep_grid *grid, int64_t inde
     podsim_config *config = NULL;
     *out = 0;
     PODSIM_CHECK(podsim_sweep_grid_configure(grid, index, &config, err));
-    PODSIM_CHECK(podsim_config_resolve(config, err));
     for (int use = 0; use < 1 + podsim_data_has_evaluation(config); use++) {
         podsim_dataset dataset;
         PODSIM_CHECK(
@@ -189,7 +187,6 @@ podsim_status podsim_point_diagnose(const podsim_sweep_spec *spec, podsim_point 
     evaluation e = {.spec = spec, .point = point};
     podsim_prediction prediction = {0};
     PODSIM_CHECK(podsim_sweep_grid_configure(spec->grid, point->index, &e.config, err));
-    PODSIM_CHECK(podsim_config_resolve(e.config, err));
     PODSIM_CHECK(podsim_prediction_make(e.config, &prediction, err));
     status = diagnose(&e, prediction.timeline, err);
 done:

@@ -33,27 +33,42 @@ static void add_short_keys(podsim_table *table, const podsim_ranking *ranking) {
         podsim_table_text(table, "%s", short_key(ranking, i));
 }
 
-static void add_rate(podsim_table *table, double rate) {
-    podsim_table_number(table, rate, podsim_format_rate(rate).text);
+const char *podsim_ranking_rule(const podsim_ranking *ranking) {
+    static const char *const rules[] = {
+        [PODSIM_ORDER_STEP_SECONDS] = "step time",
+        [PODSIM_ORDER_EXAMPLES_PER_SECOND] =
+            "examples a second, since the global batch differs between them",
+        [PODSIM_ORDER_TOKENS_PER_SECOND] = "tokens a second, since the batch differs between them",
+        [PODSIM_ORDER_COST] = "cost",
+        [PODSIM_ORDER_UNIT_COST] = "the cost of the same work"};
+    return rules[ranking->order];
 }
 
-/* The data on which all rows were evaluated, or NULL if they differ. */
-static const char *common_data(const podsim_ranking *ranking) {
+static bool data_differ(const podsim_ranking *ranking) {
+    for (int64_t i = 0; ranking->is_trained && i < ranking->feasible_count; i++)
+        if (strcmp(ranking->rows[i].evaluated_on, ranking->rows[0].evaluated_on) != 0 ||
+            strcmp(ranking->rows[i].evaluated_on, "both") == 0)
+            return true;
+    return false;
+}
+
+const char *podsim_ranking_data(const podsim_ranking *ranking) {
+    if (!ranking->is_trained || ranking->feasible_count == 0 || data_differ(ranking)) return NULL;
+    return *ranking->rows[0].evaluated_on ? ranking->rows[0].evaluated_on : NULL;
+}
+
+static bool batches_differ(const podsim_ranking *ranking) {
     for (int64_t i = 1; i < ranking->feasible_count; i++)
-        if (strcmp(ranking->rows[i].evaluated_on, ranking->rows[0].evaluated_on) != 0) return NULL;
-    return ranking->rows[0].evaluated_on;
+        if (ranking->rows[i].global_batch != ranking->rows[0].global_batch) return true;
+    return false;
+}
+
+static podsim_label format_count(double count) {
+    return podsim_format_count(llround(count));
 }
 
 static podsim_label format_loss(double loss) {
     return podsim_format_quantity(loss, PODSIM_UNIT_NONE);
-}
-
-static void add_mean(podsim_table *table, podsim_label (*format)(double), double mean,
-                     double deviation) {
-    char shown[2 * sizeof(podsim_label) + 8] = "";
-    PODSIM_APPEND_TEXT(shown, "%s", format(mean).text);
-    if (deviation > 0) PODSIM_APPEND_TEXT(shown, " +/- %s", format(deviation).text);
-    podsim_table_number(table, mean, shown);
 }
 
 /* With two decimals, since seeds differ by tenths of a point. */
@@ -63,62 +78,65 @@ static podsim_label format_fine_percent(double fraction) {
     return label;
 }
 
-static bool batches_differ(const podsim_ranking *ranking) {
-    for (int64_t i = 1; i < ranking->feasible_count; i++)
-        if (ranking->rows[i].global_batch != ranking->rows[0].global_batch) return true;
-    return false;
-}
-
-/* The columns that only some rankings have. */
+/* The columns that only a look at all the rows decides. */
 typedef struct {
-    bool batch, rate, data;
+    bool batch, data;
 } extras;
 
-static void add_headings(podsim_table *table, const podsim_ranking *ranking, extras shown) {
-    podsim_table_text(table, "#");
-    add_short_keys(table, ranking);
-    podsim_table_text(table, "step");
-    if (shown.batch) podsim_table_text(table, "batch");
-    if (ranking->has_tokens)
-        add_texts(table, (const char *[]){"microbatches", "tokens/s", "MFU"}, 3);
-    else if (shown.rate)
-        add_texts(table, (const char *[]){"examples/s", "a chip"}, 2);
-    if (ranking->has_days) add_texts(table, (const char *[]){"days", "cost"}, 2);
-    if (ranking->order == PODSIM_ORDER_UNIT_COST) podsim_table_text(table, "cost of a million");
-    if (ranking->is_trained) add_texts(table, (const char *[]){"loss", "accuracy"}, 2);
-    if (shown.data) podsim_table_text(table, "data");
-    podsim_table_text(table, "why");
-    podsim_table_end_row(table);
+static extras extras_of(const podsim_ranking *ranking) {
+    return (extras){batches_differ(ranking), data_differ(ranking)};
 }
 
-static void add_row(podsim_table *table, const podsim_ranking *ranking, int64_t index,
-                    extras shown) {
-    const podsim_sweep_row *row = &ranking->rows[index];
-    podsim_table_integer(table, index + 1);
-    add_texts(table, row->settings, ranking->key_count);
-    add_mean(table, podsim_format_seconds, row->step_seconds, row->step_seconds_std);
-    if (shown.batch) podsim_table_integer(table, llround(row->global_batch));
-    if (ranking->has_tokens) {
-        podsim_table_integer(table, llround(row->microbatches));
-        add_rate(table, row->tokens_per_second);
-        podsim_table_number(table, row->mfu, podsim_format_percent(row->mfu).text);
-    } else if (shown.rate) {
-        add_rate(table, row->examples_per_second);
-        add_rate(table, row->examples_per_chip_second);
+enum { HEADINGS = -1 };
+
+/* Adds the figures of the row at `index`, or else their HEADINGS. */
+static void add_figures(podsim_table *table, const podsim_ranking *ranking, extras shown,
+                        int64_t index) {
+    const podsim_sweep_row *row = &ranking->rows[PODSIM_MAX(index, 0)];
+    bool has_tokens = ranking->has_tokens;
+    bool has_examples = !has_tokens && ranking->rows[0].global_batch > 0;
+    const struct {
+        bool is_shown;
+        const char *heading;
+        podsim_label (*format)(double);
+        double value, deviation;
+    } figures[] = {{true, "step", podsim_format_seconds, row->step_seconds, row->step_seconds_std},
+                   {shown.batch, "batch", format_count, row->global_batch, 0},
+                   {has_tokens, "microbatches", format_count, row->microbatches, 0},
+                   {has_tokens, "tokens/s", podsim_format_rate, row->tokens_per_second, 0},
+                   {has_tokens, "MFU", podsim_format_percent, row->mfu, 0},
+                   {has_examples, "examples/s", podsim_format_rate, row->examples_per_second, 0},
+                   {has_examples, "a chip", podsim_format_rate, row->examples_per_chip_second, 0},
+                   {ranking->has_days, "days", podsim_format_rate, row->days, 0},
+                   {ranking->has_days, "cost", podsim_format_rate, row->cost, 0},
+                   {ranking->order == PODSIM_ORDER_UNIT_COST, "cost of a million",
+                    podsim_format_rate, row->unit_cost, 0},
+                   {ranking->is_trained, "loss", format_loss, row->loss, row->loss_std},
+                   {ranking->is_trained, "accuracy",
+                    ranking->mean_over ? format_fine_percent : podsim_format_percent, row->accuracy,
+                    row->accuracy_std}};
+    for (size_t i = 0; i < PODSIM_COUNT_OF(figures); i++) {
+        if (!figures[i].is_shown) continue;
+        if (index == HEADINGS) {
+            podsim_table_text(table, "%s", figures[i].heading);
+            continue;
+        }
+        char text[2 * sizeof(podsim_label) + 8] = "";
+        PODSIM_APPEND_TEXT(text, "%s", figures[i].format(figures[i].value).text);
+        if (figures[i].deviation > 0)
+            PODSIM_APPEND_TEXT(text, " +/- %s", figures[i].format(figures[i].deviation).text);
+        podsim_table_number(table, figures[i].value, text);
     }
-    if (ranking->has_days) {
-        add_rate(table, row->days);
-        add_rate(table, row->cost);
+    if (shown.data) podsim_table_text(table, "%s", index == HEADINGS ? "data" : row->evaluated_on);
+}
+
+void podsim_ranking_add_figures(const podsim_ranking *ranking, int64_t top, podsim_table *table) {
+    if (ranking->feasible_count == 0) return;
+    const extras shown = extras_of(ranking);
+    for (int64_t i = HEADINGS; i < PODSIM_MIN(top, ranking->feasible_count); i++) {
+        add_figures(table, ranking, shown, i);
+        podsim_table_end_row(table);
     }
-    if (ranking->order == PODSIM_ORDER_UNIT_COST) add_rate(table, row->unit_cost);
-    if (ranking->is_trained) {
-        add_mean(table, format_loss, row->loss, row->loss_std);
-        add_mean(table, ranking->mean_over ? format_fine_percent : podsim_format_percent,
-                 row->accuracy, row->accuracy_std);
-    }
-    if (shown.data) podsim_table_text(table, "%s", row->evaluated_on);
-    podsim_table_text(table, "%s", row->reason);
-    podsim_table_end_row(table);
 }
 
 static podsim_status print_some(podsim_table *table, int64_t count, int64_t top, FILE *out,
@@ -130,32 +148,35 @@ static podsim_status print_some(podsim_table *table, int64_t count, int64_t top,
 
 static podsim_status print_feasible(const podsim_ranking *ranking, int64_t top, FILE *out,
                                     podsim_error *err) {
-    static const char *const rules[] = {
-        [PODSIM_ORDER_STEP_SECONDS] = "step time",
-        [PODSIM_ORDER_EXAMPLES_PER_SECOND] =
-            "examples a second, since the global batch differs between them",
-        [PODSIM_ORDER_TOKENS_PER_SECOND] = "tokens a second, since the batch differs between them",
-        [PODSIM_ORDER_COST] = "cost",
-        [PODSIM_ORDER_UNIT_COST] = "the cost of the same work"};
     const char *noun = ranking->mean_over ? "row" : "point";
     fprintf(out, "%s %s%s, ranked by %s\n", podsim_format_count(ranking->feasible_count).text, noun,
-            ranking->feasible_count == 1 ? "" : "s", rules[ranking->order]);
+            ranking->feasible_count == 1 ? "" : "s", podsim_ranking_rule(ranking));
     if (ranking->mean_over) {
         fputs("each is the mean +/- standard deviation over ", out);
         podsim_terminal_print(out, ranking->mean_over);
         fputc('\n', out);
     }
-    const char *data = ranking->is_trained ? common_data(ranking) : NULL;
-    if (data && (strcmp(data, "training") == 0 || strcmp(data, "evaluation") == 0))
-        fprintf(out, "loss and accuracy are on the %s data\n", data);
+    const char *data = podsim_ranking_data(ranking);
+    if (data) {
+        fputs("loss and accuracy are on the ", out);
+        podsim_terminal_print(out, data);
+        fputs(" data\n", out);
+    }
     fputc('\n', out);
-    const extras shown = {batches_differ(ranking),
-                          ranking->feasible_count > 0 && ranking->rows[0].global_batch > 0,
-                          ranking->is_trained && (!data || strcmp(data, "both") == 0)};
+    const extras shown = extras_of(ranking);
     podsim_table table = {0};
-    add_headings(&table, ranking, shown);
-    for (int64_t i = 0; i < PODSIM_MIN(top, ranking->feasible_count); i++)
-        add_row(&table, ranking, i, shown);
+    podsim_table_text(&table, "#");
+    add_short_keys(&table, ranking);
+    add_figures(&table, ranking, shown, HEADINGS);
+    podsim_table_text(&table, "why");
+    podsim_table_end_row(&table);
+    for (int64_t i = 0; i < PODSIM_MIN(top, ranking->feasible_count); i++) {
+        podsim_table_integer(&table, i + 1);
+        add_texts(&table, ranking->rows[i].settings, ranking->key_count);
+        add_figures(&table, ranking, shown, i);
+        podsim_table_text(&table, "%s", ranking->rows[i].reason);
+        podsim_table_end_row(&table);
+    }
     return print_some(&table, ranking->feasible_count, top, out, err);
 }
 

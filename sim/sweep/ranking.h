@@ -10,6 +10,7 @@
 typedef struct {
     const char **settings;    /* The value of each key, as --set reads it. */
     const char *reason;       /* For its place; or the cause, if it is infeasible. */
+    const char *pod;          /* In words; NULL in a result of format 1. */
     const char *result;       /* The file that was kept of it. */
     const char *evaluated_on; /* "training" or "evaluation" data; or "both" in a mean. */
     double step_seconds, compute_seconds, communication_seconds, waiting_seconds;
@@ -56,6 +57,14 @@ typedef struct {
 } podsim_ranking;
 
 void podsim_ranking_release(podsim_ranking *ranking); /* Accepts a zeroed one. */
+
+/* What completes "ranked by". */
+const char *podsim_ranking_rule(const podsim_ranking *ranking);
+/* The data on which all rows were evaluated: "training" or "evaluation". NULL if they were not
+ * trained, or if they differ. */
+const char *podsim_ranking_data(const podsim_ranking *ranking);
+/* Adds the figures that people see: their headings, and then those of at most `top` rows. */
+void podsim_ranking_add_figures(const podsim_ranking *ranking, int64_t top, podsim_table *table);
 
 /* For people: the rule, then at most `top` rows, then at most `top` infeasible points. */
 podsim_status podsim_ranking_print(const podsim_ranking *ranking, int64_t top, FILE *out,

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "sim/config/node.h"
+#include "sim/config/table.h"
 #include "sim/sweep/columns.h"
 
 /* A number, a truth value or a shape becomes one in JSON too. */
@@ -19,15 +19,26 @@ static json_t *scalar_json(const char *text) {
     return podsim_json_text(text);
 }
 
-static json_t *node_json(const podsim_node *node) {
+static bool holds_text(const char *key) {
+    const podsim_setting *row = podsim_setting_find(key);
+    return row && (row->kind == PODSIM_SETTING_TEXT || row->kind == PODSIM_SETTING_TEXTS);
+}
+
+/* `key` is the setting, or the place in it, whose value the node is. */
+static json_t *node_json(const podsim_node *node, const char *key) {
     if (node->kind == PODSIM_NODE_NULL) return json_null();
-    if (node->kind == PODSIM_NODE_SCALAR) return scalar_json(node->text);
+    if (node->kind == PODSIM_NODE_SCALAR)
+        return holds_text(key) ? podsim_json_text(node->text) : scalar_json(node->text);
     json_t *items = node->kind == PODSIM_NODE_LIST ? json_array() : json_object();
     for (const podsim_node *item = node->items; item < node->items + node->count; item++) {
+        char *place;
+        if (asprintf(&place, "%s.%s", key, node->kind == PODSIM_NODE_LIST ? "0" : item->key) < 0)
+            break;
         if (node->kind == PODSIM_NODE_LIST)
-            json_array_append_new(items, node_json(item));
+            json_array_append_new(items, node_json(item, place));
         else
-            json_object_set_new(items, item->key, node_json(item));
+            json_object_set_new(items, item->key, node_json(item, place));
+        free(place);
     }
     return items;
 }
@@ -41,7 +52,8 @@ static json_t *settings_json(const podsim_ranking *ranking, const podsim_sweep_r
         podsim_error ignored;
         bool parses = !podsim_node_parse_value(row->settings[i], &source, &arena, &node, &ignored);
         json_object_set_new(settings, ranking->keys[i],
-                            parses ? node_json(&node) : podsim_json_text(row->settings[i]));
+                            parses ? node_json(&node, ranking->keys[i])
+                                   : podsim_json_text(row->settings[i]));
     }
     podsim_arena_release(arena);
     return settings;

@@ -1,6 +1,7 @@
 #include <podsim/internal/text.h>
 
 #include "sim/sweep/outcome.h"
+#include "topology/spelling.h"
 
 /* As ratios: what differs only by rounding, and what differs enough to show in three digits. */
 static const double tie = 1 + 1e-9, notable = 1.01;
@@ -14,10 +15,22 @@ PODSIM_PRINTF(2, 3) static void say_cause(podsim_reason *reason, const char *for
     va_end(args);
 }
 
-/* Or for each token, since sequences may differ in length; or for the step, if it has no batch. */
-static double per_example(const podsim_outcome *outcome, double seconds) {
-    return seconds / (outcome->tokens > 0 ? outcome->tokens
-                                          : (double)PODSIM_MAX(outcome->totals.examples, 1));
+/* The tokens of a step, since sequences may differ in length; or its examples; or else 1. */
+static double work_of(const podsim_outcome *outcome) {
+    return outcome->tokens > 0 ? outcome->tokens : (double)PODSIM_MAX(outcome->totals.examples, 1);
+}
+
+static double seconds_for_work(const podsim_outcome *outcome) {
+    return outcome->totals.seconds / work_of(outcome);
+}
+
+/* With three digits, or with as many as show that it is not 1. */
+static podsim_label format_ratio(double ratio) {
+    double excess = fabs(ratio - 1);
+    podsim_label label;
+    snprintf(label.text, sizeof label.text, "%.*g",
+             excess > tie - 1 && excess < notable - 1 ? 1 + (int)ceil(-log10(excess)) : 3, ratio);
+    return label;
 }
 
 static const podsim_outcome_part *part_named(const podsim_outcome *outcome, const char *name) {
@@ -45,8 +58,8 @@ static const podsim_outcome_part *counterpart(const podsim_outcome_part *part,
 
 static double loss_in(const podsim_outcome_part *part, const podsim_outcome *outcome,
                       const podsim_outcome *best) {
-    return per_example(outcome, part->seconds) -
-           per_example(best, counterpart(part, outcome, best)->seconds);
+    return part->seconds / work_of(outcome) -
+           counterpart(part, outcome, best)->seconds / work_of(best);
 }
 
 static void contrast_layouts(podsim_reason *reason, const podsim_outcome_part *own,
@@ -56,8 +69,9 @@ static void contrast_layouts(podsim_reason *reason, const podsim_outcome_part *o
         return;
     }
     if (own->hops > best->hops)
-        say_cause(reason, "%s %d hops apart, not %d",
-                  own->is_across_replicas ? "consecutive ones" : "cores", own->hops, best->hops);
+        say_cause(reason, "%s %d hop%s apart, not %d",
+                  own->is_across_replicas ? "consecutive ones" : "cores", own->hops,
+                  podsim_plural(own->hops), best->hops);
     if (strcmp(own->algorithm, best->algorithm) != 0)
         say_cause(reason, "%s, not %s", own->algorithm, best->algorithm);
 }
@@ -80,9 +94,11 @@ static void contrast_costs(podsim_reason *reason, const podsim_outcome_part *own
 static void contrast_sizes(podsim_reason *reason, const podsim_outcome *own,
                            const podsim_outcome *best) {
     if (own->chips < best->chips)
-        say_cause(reason, "on %d chips, not %d", own->chips, best->chips);
+        say_cause(reason, "on %d chip%s, not %d", own->chips, podsim_plural(own->chips),
+                  best->chips);
     else if (own->cores < best->cores)
-        say_cause(reason, "on %d cores, not %d", own->cores, best->cores);
+        say_cause(reason, "on %d core%s, not %d", own->cores, podsim_plural(own->cores),
+                  best->cores);
 }
 
 static void compare_times(podsim_reason *reason, const podsim_outcome_part *part,
@@ -94,12 +110,19 @@ static void compare_times(podsim_reason *reason, const podsim_outcome_part *part
     if (of_best->seconds <= 0)
         PODSIM_APPEND_TEXT(reason->text,
                            of_best->group_size ? " that the best hides" : " that the best avoids");
-    else if (outcome->totals.examples == best->totals.examples)
-        PODSIM_APPEND_TEXT(reason->text, ", not %s", other.text);
-    else
+    else if (outcome->totals.examples != best->totals.examples)
         PODSIM_APPEND_TEXT(reason->text, " for %s examples, not %s for %s",
                            podsim_format_count(outcome->totals.examples).text, other.text,
                            podsim_format_count(best->totals.examples).text);
+    else if (outcome->tokens != best->tokens)
+        PODSIM_APPEND_TEXT(reason->text, " for %s tokens, not %s for %s",
+                           podsim_format_count(llround(outcome->tokens)).text, other.text,
+                           podsim_format_count(llround(best->tokens)).text);
+    else if (strcmp(own.text, other.text) == 0)
+        PODSIM_APPEND_TEXT(reason->text, ", %s more than the best",
+                           podsim_format_seconds(part->seconds - of_best->seconds).text);
+    else
+        PODSIM_APPEND_TEXT(reason->text, ", not %s", other.text);
 }
 
 static void contrast_equals(podsim_reason *reason, const podsim_outcome *own,
@@ -115,8 +138,7 @@ static void contrast_equals(podsim_reason *reason, const podsim_outcome *own,
 podsim_reason podsim_outcome_explain(const podsim_outcome *outcome, const podsim_outcome *best) {
     podsim_reason reason = {""};
     if (outcome->totals.is_lower_bound) PODSIM_APPEND_TEXT(reason.text, "a lower bound; ");
-    if (per_example(outcome, outcome->totals.seconds) <=
-        per_example(best, best->totals.seconds) * tie) {
+    if (seconds_for_work(outcome) <= seconds_for_work(best) * tie) {
         PODSIM_APPEND_TEXT(reason.text, outcome == best ? "best" : "as good");
         contrast_equals(&reason, outcome, best);
         PODSIM_APPEND_TEXT(reason.text, "; limited by %s", outcome->text);
@@ -143,11 +165,10 @@ podsim_reason podsim_outcome_explain_cost(const podsim_outcome *outcome, const p
                                           double ratio) {
     if (outcome->price == best->price) return podsim_outcome_explain(outcome, best);
     podsim_reason reason = {""};
-    double time_ratio =
-        per_example(outcome, outcome->totals.seconds) / per_example(best, best->totals.seconds);
     if (outcome->price > 0)
-        PODSIM_APPEND_TEXT(reason.text, "costs %.3g times as much, and takes %.3g times as long",
-                           ratio, time_ratio);
+        PODSIM_APPEND_TEXT(reason.text, "costs %s times as much, and takes %s times as long",
+                           format_ratio(ratio).text,
+                           format_ratio(seconds_for_work(outcome) / seconds_for_work(best)).text);
     else
         PODSIM_APPEND_TEXT(reason.text, "its chip has no price; set chip.price");
     return reason;

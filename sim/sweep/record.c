@@ -26,11 +26,13 @@ static section infeasible(const podsim_ranking *ranking) {
                      ranking->rows + ranking->feasible_count, ranking->infeasible_count};
 }
 
+#define TEXTS(items, count, field)                                                                 \
+    ((podsim_names){&(items)->field, (size_t)(count), sizeof *(items)})
+
 static void write_texts(const podsim_ranking *ranking, section part, const char *description,
                         podsim_h5_writer *writer) {
-    podsim_h5_write_strings(
-        writer, part.reasons,
-        (podsim_names){&part.rows->reason, (size_t)part.count, sizeof *part.rows}, description);
+    podsim_h5_write_strings(writer, part.reasons, TEXTS(part.rows, part.count, reason),
+                            description);
     const char **values = calloc((size_t)part.count + 1, sizeof *values);
     if (!values) podsim_h5_writer_out_of_memory(writer);
     for (int64_t key = 0; values && key < ranking->key_count; key++) {
@@ -57,9 +59,6 @@ static void write_figures(const podsim_ranking *ranking, podsim_h5_writer *write
     }
     free(values);
 }
-
-#define TEXTS(items, count, field)                                                                 \
-    ((podsim_names){&(items)->field, (size_t)(count), sizeof *(items)})
 
 static const char data_description[] = "Whether on the training or the evaluation data";
 
@@ -92,6 +91,9 @@ void podsim_ranking_write(const podsim_ranking *ranking, podsim_h5_writer *write
     write_texts(ranking, feasible(ranking), "Why each row has its place", writer);
     write_texts(ranking, infeasible(ranking), "Why each of these points cannot run", writer);
     write_figures(ranking, writer);
+    podsim_h5_write_strings(writer, "/sweep/pod",
+                            TEXTS(ranking->rows, ranking->feasible_count, pod),
+                            "The pod of each row, in words");
     podsim_h5_write_int(writer, "/sweep/finished", ranking->finished_count, NULL,
                         "Points that have been evaluated");
     podsim_h5_write_int(writer, "/sweep/pending", ranking->pending_count, NULL,
@@ -106,6 +108,20 @@ void podsim_ranking_write(const podsim_ranking *ranking, podsim_h5_writer *write
                                 "The file that was kept of each row");
 }
 
+/* Fills one field of `count` structs. */
+static podsim_status read_text_field(podsim_h5_file *file, const char *name, podsim_arena *arena,
+                                     const char **first, int64_t count, size_t stride_bytes,
+                                     podsim_error *err) {
+    podsim_h5_strings texts;
+    PODSIM_TRY(podsim_h5_load_strings(file, name, arena, &texts, err));
+    if (texts.count != count)
+        return PODSIM_FAIL(err, PODSIM_EIO, "%s: %s has the wrong length", podsim_h5_path(file),
+                           name);
+    for (int64_t i = 0; i < count; i++)
+        *(const char **)((char *)first + (size_t)i * stride_bytes) = texts.items[i];
+    return PODSIM_OK;
+}
+
 static podsim_status read_texts(podsim_h5_file *file, podsim_ranking *ranking, section part,
                                 const char **reasons, podsim_error *err) {
     const char **settings =
@@ -116,15 +132,10 @@ static podsim_status read_texts(podsim_h5_file *file, podsim_ranking *ranking, s
                                           .reason = reasons[i],
                                           .evaluated_on = ""}; /* Format 1 does not say. */
 
-    for (int64_t key = 0; key < ranking->key_count; key++) {
-        dataset_name name = name_in(part.group, "settings/", ranking->keys[key]);
-        podsim_h5_strings values;
-        PODSIM_TRY(podsim_h5_load_strings(file, name.text, &ranking->arena, &values, err));
-        if (values.count != part.count)
-            return PODSIM_FAIL(err, PODSIM_EIO, "%s: %s and %s differ in length",
-                               podsim_h5_path(file), name.text, part.reasons);
-        for (int64_t i = 0; i < part.count; i++) part.rows[i].settings[key] = values.items[i];
-    }
+    for (int64_t key = 0; key < ranking->key_count; key++)
+        PODSIM_TRY(read_text_field(file, name_in(part.group, "settings/", ranking->keys[key]).text,
+                                   &ranking->arena, settings + key, part.count,
+                                   (size_t)ranking->key_count * sizeof *settings, err));
     return PODSIM_OK;
 }
 
@@ -140,20 +151,6 @@ static podsim_status read_figures(podsim_h5_file *file, podsim_ranking *ranking,
         for (int64_t i = 0; i < ranking->feasible_count; i++)
             *podsim_sweep_figure(&ranking->rows[i], column) = values[i];
     }
-    return PODSIM_OK;
-}
-
-/* Fills one field of `count` structs. */
-static podsim_status read_text_field(podsim_h5_file *file, const char *name, podsim_arena *arena,
-                                     const char **first, int64_t count, size_t stride_bytes,
-                                     podsim_error *err) {
-    podsim_h5_strings texts;
-    PODSIM_TRY(podsim_h5_load_strings(file, name, arena, &texts, err));
-    if (texts.count != count)
-        return PODSIM_FAIL(err, PODSIM_EIO, "%s: %s has the wrong length", podsim_h5_path(file),
-                           name);
-    for (int64_t i = 0; i < count; i++)
-        *(const char **)((char *)first + (size_t)i * stride_bytes) = texts.items[i];
     return PODSIM_OK;
 }
 
@@ -194,6 +191,9 @@ static podsim_status read_optional_parts(podsim_h5_file *file, podsim_ranking *r
     if (podsim_h5_has(file, "/sweep/mean_over"))
         PODSIM_TRY(podsim_h5_load_string(file, "/sweep/mean_over", &ranking->arena,
                                          &ranking->mean_over, err));
+    if (podsim_h5_has(file, "/sweep/pod"))
+        PODSIM_TRY(read_text_field(file, "/sweep/pod", &ranking->arena, &ranking->rows->pod,
+                                   ranking->feasible_count, sizeof *ranking->rows, err));
     ranking->has_results = podsim_h5_has(file, "/sweep/result");
     if (ranking->has_results)
         PODSIM_TRY(read_text_field(file, "/sweep/result", &ranking->arena, &ranking->rows->result,

@@ -30,8 +30,7 @@ static podsim_status survey_pod(const podsim_config *base, const char *key,
     PODSIM_CHECK(podsim_config_set(config, "mesh", "null", "sweep", err));
     PODSIM_CHECK(podsim_config_set(config, "assignment", "null", "sweep", err));
     PODSIM_CHECK(podsim_config_set(config, "model.group_size", "all", "sweep", err));
-    if (!config->mesh.axes)
-        PODSIM_CHECK(podsim_config_set(config, "assignment.replicas", "1", "sweep", err));
+    PODSIM_CHECK(podsim_config_set(config, "assignment.replicas", "1", "sweep", err));
     PODSIM_CHECK(podsim_config_resolve(config, err));
     PODSIM_CHECK(podsim_machine_create(config, &machine, err));
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 
 import h5py
 import pytest
@@ -112,6 +113,36 @@ def test_64_replicas_of_4_chips_are_ranked_with_reasons(podsim, small):
 )
 def test_the_reason_names_what_was_lost(podsim, varied, words):
     assert words in podsim.json("sweep", *RESNET, "--vary", varied)["rows"][1]["reason"]
+
+
+def test_a_reason_tells_close_rows_apart(podsim, small):
+    links = "slow-link=0,0,0:+x=0.5;0,0,0:+x=0.5001"
+    best, other = podsim.json("sweep", small, "--slice", "v5e-16", "--vary", links)["rows"]
+    found = re.search(r"takes [\d.]+ us, ([\d.]+) ns more than the best", other["reason"])
+    assert found, other["reason"]
+    lost = other["step_seconds"] - best["step_seconds"]
+    assert float(found[1]) * 1e-9 == pytest.approx(lost, rel=0.01)
+
+    prices = ("--vary", "chip.price=2,2.002", "--rank", "cost")
+    assert podsim.json("sweep", *prices)["rows"][1]["reason"].startswith("costs 1.001 times as")
+
+
+def test_a_reason_counts_the_tokens_if_only_they_differ(podsim):
+    lengths = ("--vary", "workload.transformer.seq_len=1024,4096", "--set", "data.global_batch=64")
+    rows = podsim.json("sweep", "llama3-8b", "--slice", "v5p-64", *lengths)["rows"]
+    assert re.search(r"for [\d,]+ tokens, not .* for [\d,]+", rows[1]["reason"])
+
+
+def test_json_keeps_a_text_that_looks_like_a_number(podsim):
+    varied = {
+        "model.layers.bn1.name": '["007", "true", "2x2"]',
+        "model.layers.0": "{type: dense, name: 1e3, units: 16}",
+        "seed": "007",
+    }
+    result = podsim.json("sweep", *(f"--vary={key}={value}" for key, value in varied.items()))
+    assert values(result, "model.layers.bn1.name") == ["007", "true", "2x2"]
+    assert values(result, "model.layers.0")[0] == {"type": "dense", "name": "1e3", "units": 16}
+    assert values(result, "seed")[0] == 7
 
 
 def test_a_column_heading_serves_as_a_key(podsim):
