@@ -32,3 +32,13 @@ json_t *podsim_page_pack(podsim_page_content *content, const void *values, int64
     free(text);
     return value;
 }
+
+json_t *podsim_page_table(podsim_table *table) {
+    json_t *rows = json_array(), *row = NULL;
+    for (int64_t i = 0; i < table->cells.count; i++) {
+        if (table->cells.items[i].starts_row) json_array_append_new(rows, row = json_array());
+        json_array_append_new(row, podsim_json_text(table->cells.items[i].text));
+    }
+    podsim_table_release(table);
+    return rows;
+}

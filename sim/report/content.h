@@ -21,3 +21,5 @@ podsim_status podsim_page_add_sweep(podsim_page_content *content, podsim_error *
 json_t *podsim_page_afford(podsim_page_content *content, json_t *value);
 /* The same for an array of 32-bit values, as zlib's stream in base64. */
 json_t *podsim_page_pack(podsim_page_content *content, const void *values, int64_t count);
+/* A list of the table's rows, each a list of texts as people read them. Releases the table. */
+json_t *podsim_page_table(podsim_table *table);

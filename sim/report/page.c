@@ -2,39 +2,51 @@
 
 #include <podsim/internal/embedded.h>
 
+#include "sim/config/table.h"
 #include "sim/inspect/listing.h"
 #include "sim/inspect/overview.h"
+#include "sim/predict/prediction.h"
 #include "sim/report/content.h"
+#include "sim/transformer/transformer.h"
+#include "topology/spelling.h"
 
 PODSIM_EMBEDDED(podsim_page_files);
 
 enum { DATA_BYTES = 18 << 20, CHANGES_BYTES = 1 << 19, MOST_FAULTS = 1000 };
 
-/* The table's rows, as people read them. Releases the table. */
-static json_t *rows_json(podsim_table *table) {
-    json_t *rows = json_array(), *row = NULL;
-    for (int64_t i = 0; i < table->cells.count; i++) {
-        if (table->cells.items[i].starts_row) json_array_append_new(rows, row = json_array());
-        json_array_append_new(row, podsim_json_text(table->cells.items[i].text));
-    }
-    podsim_table_release(table);
-    return rows;
-}
-
 static podsim_status add_tables(podsim_page_content *content, podsim_error *err) {
     podsim_table table = {0};
     podsim_status status = podsim_overview_add_facts(content->view, false, &table, err);
-    json_object_set_new(content->object, "facts", rows_json(&table));
+    json_object_set_new(content->object, "facts", podsim_page_table(&table));
     if (status || !content->view->op) return status;
     status = podsim_list_outputs(content->view, PODSIM_NO_FOCUS, &table, err);
-    json_object_set_new(content->object, "outputs", podsim_page_afford(content, rows_json(&table)));
+    json_object_set_new(content->object, "outputs",
+                        podsim_page_afford(content, podsim_page_table(&table)));
     return status;
+}
+
+/* A preset's name or a module's file; or else what the model or the workload is made of. */
+static json_t *job_json(const podsim_view *view) {
+    const podsim_workload_config *workload = &view->config->workload;
+    const char *name = workload->hlo ? basename(workload->hlo) : workload->transformer.preset;
+    for (int64_t key = 0; key < view->ranking.key_count; key++)
+        if (podsim_key_is_among(view->ranking.keys[key],
+                                "workload.hlo workload.transformer.preset"))
+            return json_string("several models");
+    if (name) return podsim_json_text(name);
+    if (podsim_config_has_transformer(view->config)) return json_string("a transformer");
+    if (podsim_config_has_workload(view->config))
+        return json_sprintf("a workload of %d %s", workload->entries.count,
+                            workload->entries.count == 1 ? "entry" : "entries");
+    int32_t layers = view->config->model.layers.count;
+    return json_sprintf("a model of %d layer%s", layers, podsim_plural(layers));
 }
 
 static podsim_status gather(podsim_view *view, int64_t bytes, json_t *object, podsim_error *err) {
     podsim_page_content content = {view, object, bytes};
     PODSIM_TRY(podsim_overview_add_json(view, object, err));
     json_object_del(object, "collectives");
+    json_object_set_new(object, "job", podsim_page_afford(&content, job_json(view)));
     PODSIM_TRY(add_tables(&content, err));
     if (view->machine) {
         json_t *pod = json_object_get(object, "pod"), *value;

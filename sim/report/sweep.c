@@ -1,5 +1,5 @@
-/* The ranking of a page: the best `rows`, the first of the `infeasible`, and the best's settings.
- */
+/* The ranking of a page: the best `rows` and their `figures`, the first of the `infeasible`, and
+ * the best's settings. */
 #include "sim/report/content.h"
 
 enum { MOST_ROWS = 2000 };
@@ -20,9 +20,12 @@ static void add_rows(podsim_page_content *content, const char *key, const char *
     json_object_set_new(content->object, count_key,
                         json_integer((json_int_t)json_array_size(rows)));
     while (json_array_size(rows) > MOST_ROWS) json_array_remove(rows, json_array_size(rows) - 1);
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        json_object_set_new(json_array_get(rows, i), "settings",
-                            setting_texts(ranking, &ranking->rows[first + (int64_t)i]));
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const podsim_sweep_row *row = &ranking->rows[first + (int64_t)i];
+        json_object_update_new(json_array_get(rows, i),
+                               json_pack("{so so}", "settings", setting_texts(ranking, row), "pod",
+                                         podsim_json_text(row->pod)));
+    }
     json_object_set_new(content->object, key, podsim_page_afford(content, rows));
 }
 
@@ -56,11 +59,20 @@ done:
 }
 
 podsim_status podsim_page_add_sweep(podsim_page_content *content, podsim_error *err) {
+    const podsim_ranking *ranking = &content->view->ranking;
+    podsim_table figures = {0};
+    podsim_ranking_add_figures(ranking, MOST_ROWS, &figures);
+    json_object_set_new(content->object, "figures",
+                        podsim_page_afford(content, podsim_page_table(&figures)));
+    json_object_set_new(content->object, "rule", json_string(podsim_ranking_rule(ranking)));
+    json_object_set_new(
+        content->object, "evaluated_on",
+        podsim_page_afford(content, podsim_json_text(podsim_ranking_data(ranking))));
     add_rows(content, "rows", "row_count", 0);
-    add_rows(content, "infeasible", "infeasible_count", content->view->ranking.feasible_count);
-    if (content->view->ranking.feasible_count == 0) return PODSIM_OK;
+    add_rows(content, "infeasible", "infeasible_count", ranking->feasible_count);
+    if (ranking->feasible_count == 0) return PODSIM_OK;
     char *text = NULL;
-    PODSIM_TRY(write_settings(content->view, content->view->ranking.rows, &text, err));
+    PODSIM_TRY(write_settings(content->view, ranking->rows, &text, err));
     json_object_set_new(content->object, "best_config",
                         podsim_page_afford(content, podsim_json_text(text)));
     free(text);

@@ -60,6 +60,19 @@ def test_a_replica_is_found_among_512(open_page, result):
     assert page.cut_off() == []
 
 
+def test_a_map_zooms_and_pans(open_page, result):
+    page = open_page(result(*RESNET, "--slice", "v3-2048"))
+    assert page.all("#placement .on-color") == []
+    for _ in range(4):
+        page.press("+", "#pod")
+    before = set(page.texts("#placement .on-color"))
+    page.press("→", "#pod")
+    assert before and before != set(page.texts("#placement .on-color"))
+    for _ in range(4):
+        page.press("\N{MINUS SIGN}", "#pod")
+    assert not page.one("#pod .zoom-out").is_enabled()
+
+
 def test_groups_differ_in_colour_and_planes_name_their_axes(open_page, result):
     page = open_page(result(*RESNET, "--slice", "v4-128"))
     styles = [path.get_dom_attribute("style") for path in page.all("#placement path[style]")]

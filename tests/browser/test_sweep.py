@@ -24,7 +24,8 @@ def test_a_sweep_has_its_winner_commands_and_a_plot(open_page, result):
             list(file["sweep/settings/pod.slice"].asstr()),
             file["sweep/step_seconds"][:],
         )
-    assert page.one("h1").text == "Sweep over pod.slice"
+    assert page.one("h1").text == "Sweep of llama3-8b over pod.slice"
+    assert page.one("#swept-pod").text.startswith(f"The best is on {ranked[0]}: ")
     assert page.texts("#ranking td.setting") == ranked
     assert page.texts("summary") == [f"Settings of the best: pod.slice={ranked[0]}"]
     assert f"slice: {ranked[0]}" in page.texts("details pre")[0]
@@ -66,3 +67,16 @@ def test_the_ticks_of_close_rows_differ(open_page, result):
     page = open_page(result("sweep", "--slice", "v5e-16", "--vary", links))
     ticks = page.texts("#trade-off svg .middle")
     assert len(set(ticks)) == len(ticks) > 1
+    assert page.one("h1").text.startswith("Sweep of a model of ")
+    assert page.one("#swept-pod").text.startswith("On v5e-16: ")
+
+
+def test_the_ticks_of_bytes_are_round_and_those_of_chips_whole(open_page, result):
+    varied = ("--vary", "slice=v5e-1,v5e-4", "--vary", "data.per_replica_batch=16,1000,3000")
+    page = open_page(result("sweep", *varied))
+    page.press("HBM a core")
+    numbers, units = zip(*map(str.split, page.texts("#trade-off svg .end:not(.axis)")), strict=True)
+    assert len(numbers) > 1 and len(set(units)) == 1
+    assert all(len(number.strip("0.")) <= 2 for number in numbers)
+    page.press("chips")
+    assert page.texts("#trade-off svg .end:not(.axis)") == ["1", "2", "3", "4"]

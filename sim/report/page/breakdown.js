@@ -30,7 +30,11 @@ function timeParts(data, shown = [data]) {
     ["compute", data.compute_seconds, "var(--compute)"],
     ...transfers,
     ["pipeline bubble", data.bubble_seconds, "var(--bubble)"],
-    [`waiting for core ${data.slowest_core}`, data.waiting_seconds, "var(--waiting)"],
+    [
+      `waiting for ${data.slowest_core ? `core ${data.slowest_core}` : "a slow core"}`,
+      data.waiting_seconds,
+      "var(--waiting)",
+    ],
   ].filter(([, amount]) => amount > 0);
 }
 

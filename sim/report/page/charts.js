@@ -2,9 +2,9 @@
 
 const CHART = { height: 230, left: 62, right: 26, top: 10, bottom: 38 };
 
-/** Maps values to the pixels from `near` to `far`. */
-function axisOf(values, near, far, { isLog = false, fromZero = false, tickCount = 5 }) {
-  const warp = isLog ? Math.log10 : (value) => value;
+/** Maps values to the pixels from `near` to `far`. The ticks are round in `unit`s. */
+function axisOf(values, near, far, { isLog, fromZero, isWhole, unit = 1, tickCount = 5 }) {
+  const warp = isLog ? Math.log10 : (value) => value / unit;
   const [first, last] = [warp(least(values)), warp(greatest(values))];
   const isLevel = last - first <= 1e-9 * Math.abs(last); // But for rounding.
   const low = (fromZero || isLevel) && !isLog ? Math.min(0, first) : first;
@@ -12,14 +12,20 @@ function axisOf(values, near, far, { isLog = false, fromZero = false, tickCount 
   const powers = roundTicks(low, high, Math.min(tickCount, high - low)).map((power) => 10 ** power);
   const linear = isLog
     ? roundTicks(10 ** low, 10 ** high, tickCount)
-    : roundTicks(low, high, tickCount);
+    : roundTicks(low, high, tickCount).map((tick) => tick * unit);
   const ticks = isLog && powers.length > 1 ? powers : linear;
   const gaps = Math.abs(ticks.at(-1) / (ticks.at(-1) - ticks.at(-2))) || 1;
   return {
-    ticks,
+    ticks: ticks.filter((tick) => !isWhole || Number.isInteger(tick)),
     places: clamp(Math.floor(Math.log10(gaps)) + 2, 3, 12), // Digits that tell the ticks apart.
     place: (value) => near + ((far - near) * (warp(value) - low)) / (high - low),
   };
+}
+
+/** All its ticks have one unit, since a round number of GiB is none of MiB. */
+function byteAxis(values) {
+  const unit = byteUnit(greatest(values));
+  return { unit: unit.size, format: (value, places) => inUnit(value, unit, places) };
 }
 
 function seriesPaths({ color, samples, isScattered }, x, y) {
@@ -35,7 +41,7 @@ function seriesPaths({ color, samples, isScattered }, x, y) {
 }
 
 /** Each series is {color, samples: [{x, y, low?, high?}], isScattered?}, and the first is not empty.
- * `across` and `up` are {title?, format, isLog?, fromZero?, isWhole?}. `describe(sample)` gives the
+ * `across` and `up` are {title?, format, isLog?, fromZero?, isWhole?, unit?}. `describe(sample)` gives the
  * figures of a sample of the first series, and `cursor.index` is the keyboard's. */
 function drawChart(width, { label, series, across, up, describe, cursor }) {
   const drawn = series.filter(({ samples }) => samples.length > 0);
@@ -69,15 +75,13 @@ function drawChart(width, { label, series, across, up, describe, cursor }) {
         up.format(tick, vertical.places),
       ),
     ),
-    horizontal.ticks
-      .filter((tick) => !across.isWhole || Number.isInteger(tick))
-      .map((tick) =>
-        svg(
-          "text",
-          { class: "middle", x: x(tick), y: bottom + 15 },
-          across.format(tick, horizontal.places),
-        ),
+    horizontal.ticks.map((tick) =>
+      svg(
+        "text",
+        { class: "middle", x: x(tick), y: bottom + 15 },
+        across.format(tick, horizontal.places),
       ),
+    ),
     svg("text", { class: "axis end", x: right, y: bottom + 29 }, across.title),
     drawn.map((each) => seriesPaths(each, x, y)),
     marker,
@@ -87,12 +91,11 @@ function drawChart(width, { label, series, across, up, describe, cursor }) {
   const at = (left, top) => {
     const distance = (sample) =>
       Math.hypot(x(sample.x) - left, isScattered ? y(sample.y) - top : 0);
-    return samples.reduce((a, b) => (distance(b) < distance(a) ? b : a));
+    return nearestOf(samples, distance);
   };
-  const move = (step, _, key) => {
-    const leap = { PageUp: 1, PageDown: -1 }[key] ?? 0;
+  const move = (step, _, page) => {
     cursor.index = clamp(
-      cursor.index + step + leap * Math.ceil(samples.length / 10),
+      cursor.index + step - page * Math.ceil(samples.length / 10),
       0,
       samples.length - 1,
     );
@@ -105,3 +108,7 @@ function drawChart(width, { label, series, across, up, describe, cursor }) {
     mark: (sample) => marker.setAttribute("d", sample ? circle(...pointOf(sample), 6) : ""),
   });
 }
+
+/** `specOf()` gives what `drawChart` takes, but for the cursor, each time that it is drawn. */
+const chartBox = (specOf, cursor = { index: 0 }) =>
+  drawing((width) => drawChart(width, { ...specOf(), cursor }));

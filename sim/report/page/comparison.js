@@ -70,7 +70,7 @@ function partsCard(results) {
 
 function lossesCard(results) {
   const series = results.map(({ losses }, i) => ({
-    color: ["var(--compute)", "var(--collective)"][i],
+    color: CURVE_COLORS[i],
     samples: losses?.samples() ?? [],
   }));
   if (series.some(({ samples }) => samples.length === 0)) return null;
@@ -81,28 +81,12 @@ function lossesCard(results) {
     const otherName = otherTitle === title ? "B" : `B, ${otherTitle}`;
     return { title, facts: [["A", digits(sample.y, 6)], other && [otherName, digits(other.y, 6)]] };
   };
-  const chart = {
-    label: "Both losses",
-    series,
-    across: STEP_AXIS,
-    up: { format: digits, fromZero: true },
-    describe,
-    cursor: { index: 0 },
-  };
   const key = legend(...series.map(({ color }, i) => swatch(color, "AB"[i])));
-  return card(
-    "losses",
-    "Loss",
-    key,
-    drawing((width) => drawChart(width, chart)),
-  );
+  return stepChartCard("losses", key, { label: "Loss of both", series, up: LOSS_AXIS, describe });
 }
 
 function comparisonSections(results, changes) {
-  const exposed = ({ entryList }) =>
-    entryList
-      .filter((entry) => !holdsOthers(entry))
-      .map((entry) => [entry.name, entry.exposed_seconds]);
+  const exposed = (data) => leafEntries(data).map((entry) => [entry.name, entry.exposed_seconds]);
   const columns = ["setting", "A", "B"].map((title, i) => [title, "setting", (row) => row[i]]);
   const settings = changes?.length
     ? table(columns, changes, 10)

@@ -1,7 +1,15 @@
 // Curves over the steps of a run.
 
 const STEP_AXIS = { title: "step", format: count, isWhole: true };
+const LOSS_AXIS = { format: digits, fromZero: true };
+const CURVE_COLORS = ["var(--compute)", "var(--collective)"];
 const MOST_SAMPLES = 600; // About one a pixel.
+
+/** A card with one chart against the steps of a run. */
+function stepChartCard(id, key, spec, ...remarks) {
+  const chart = chartBox(() => ({ across: STEP_AXIS, ...spec }));
+  return card(id, spec.label, key, chart, remarks);
+}
 
 /** The losses of a run. `buckets` has the lowest, the mean and the highest of each share of its
  * steps, which is a single step unless the run is very long. */
@@ -58,19 +66,11 @@ const evaluationSamples = (evaluations, key) =>
 
 function lossCard({ losses, evaluations }) {
   if (!losses?.samples().length) return null;
-  const [training, evaluation] = ["var(--compute)", "var(--collective)"].map((color) => ({
-    color,
-  }));
-  const up = { format: digits, fromZero: true };
-  const chart = {
-    label: "Loss",
-    series: [training, evaluation],
-    across: STEP_AXIS,
-    up,
-    describe: describeLoss,
-    cursor: { index: 0 },
-  };
-  const picture = drawing((width) => drawChart(width, chart));
+  const [training, evaluation] = CURVE_COLORS.map((color) => ({ color }));
+  const [up, cursor] = [{ ...LOSS_AXIS }, { index: 0 }];
+  const series = [training, evaluation];
+  const spec = { label: "Loss", series, across: STEP_AXIS, up, describe: describeLoss };
+  const picture = chartBox(() => spec, cursor);
   const show = (from, to) => {
     const samples = losses.samples(from, to);
     if (samples.length === 0) return;
@@ -80,22 +80,21 @@ function lossCard({ losses, evaluations }) {
     );
   };
   show();
-  const answer = html("span", { class: "note", id: "step-loss", role: "status" });
-  const search = textBox("zoom to step", "number, or all", (text) => {
+  const search = searchBox("step-loss", "zoom to step", "number, or all", (text) => {
     const step = Number(text.replaceAll(",", "") || NaN);
     const bucket =
       Number.isInteger(step) && step >= 0 && step < losses.steps ? losses.bucketOf(step) : null;
     if (bucket === null) show();
     else show(Math.max(bucket - 50, 0), Math.min(bucket + 51, losses.count));
-    chart.cursor.index = Math.max(
+    cursor.index = Math.max(
       training.samples.findIndex(({ last }) => last >= step),
       0,
     );
+    picture.redraw();
     const found = bucket !== null && losses.sample(bucket, bucket + 1);
-    answer.textContent = found
+    return found
       ? `${describeLoss(found).title}: ${digits(found.y, 6)}`
       : `steps 0 to ${count(losses.steps - 1)}`;
-    picture.redraw();
   });
   const scale = choices("scale", ["linear", "log"], "linear", (name) => {
     up.isLog = name === "log";
@@ -115,7 +114,7 @@ function lossCard({ losses, evaluations }) {
     "Loss",
     [key, isPositive && scale],
     picture,
-    html("div", { class: "bar tools" }, search, answer),
+    html("div", { class: "bar tools" }, search),
     remark,
   );
 }
@@ -130,22 +129,12 @@ function accuracyCard({ evaluations }) {
       ["loss", digits(loss, 6)],
     ],
   });
-  const label = "Accuracy in evaluation";
-  const series = [{ color: "var(--collective)", samples }];
-  const chart = {
-    label,
-    series,
-    across: STEP_AXIS,
+  return stepChartCard("accuracy", null, {
+    label: "Accuracy in evaluation",
+    series: [{ color: CURVE_COLORS[1], samples }],
     up: { format: percent },
     describe,
-    cursor: { index: 0 },
-  };
-  return card(
-    "accuracy",
-    label,
-    null,
-    drawing((width) => drawChart(width, chart)),
-  );
+  });
 }
 
 function spreadCard({ batch_norm: rows }) {
@@ -166,24 +155,14 @@ function spreadCard({ batch_norm: rows }) {
       facts: series.map((each) => [each.layer, percent(at(each))]),
     };
   };
-  const label = "Batch-norm spread";
-  const chart = {
-    label,
-    series,
-    across: STEP_AXIS,
-    up: { format: percent, fromZero: true },
-    describe,
-    cursor: { index: 0 },
-  };
-  const which =
-    series.length < layers.size
-      ? ` These are the ${series.length} widest of ${layers.size} layers.`
-      : "";
-  return card(
+  return stepChartCard(
     "spread",
-    label,
     legend(...series.map(({ color, layer }) => swatch(color, layer))),
-    drawing((width) => drawChart(width, chart)),
-    note(`How far a group's mean lies from that of all groups, in standard deviations.${which}`),
+    { label: "Batch-norm spread", series, up: { format: percent, fromZero: true }, describe },
+    note(
+      "How far a group's mean lies from that of all groups, in standard deviations.",
+      series.length < layers.size &&
+        `These are the ${series.length} widest of ${layers.size} layers.`,
+    ),
   );
 }

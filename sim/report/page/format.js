@@ -1,22 +1,25 @@
 // Numbers as the command line prints them.
 
-const digits = (value, count = 3) => (value === null ? "n/a" : String(+value.toPrecision(count)));
+const digits = (value, places = 3) => (value === null ? "n/a" : String(+value.toPrecision(places)));
 const count = (value) => Math.round(value).toLocaleString("en-US");
 const percent = (part, places) => (part === null ? "n/a" : `${digits(100 * part, places)}%`);
 const rate = (value, places = 3) =>
   value >= 10 ** (places - 1) ? count(value) : digits(value, places);
 
-/** `units` starts with the unit of `value`, and each next one is `base` times as large. */
-function scaled(value, base, units, places = 3) {
+/** The unit that suits a value, as {size, name}. `names` starts with the unit of size 1, and each
+ * next one is `base` times as large. */
+function unitFor(value, base, names) {
   let step = 0;
-  for (; value >= base - 0.5 && step + 1 < units.length; step++) value /= base;
-  return `${value >= 1000 ? Math.round(value) : digits(value, places)} ${units[step]}`;
+  while (value / base ** step >= base - 0.5 && step + 1 < names.length) step++;
+  return { size: base ** step, name: names[step] };
 }
 
-const bytes = (value, places) =>
-  scaled(value, 1024, ["B", "KiB", "MiB", "GiB", "TiB", "PiB"], places);
+const inUnit = (value, { size, name }, places) =>
+  `${value / size >= 1000 ? Math.round(value / size) : digits(value / size, places)} ${name}`;
+const byteUnit = (value) => unitFor(value, 1024, ["B", "KiB", "MiB", "GiB", "TiB", "PiB"]);
+const bytes = (value) => inUnit(value, byteUnit(value));
 const seconds = (value, places) =>
-  value ? scaled(value * 1e9, 1000, ["ns", "us", "ms", "s"], places) : "0 s";
+  value ? inUnit(value * 1e9, unitFor(value * 1e9, 1000, ["ns", "us", "ms", "s"]), places) : "0 s";
 
 /** About `wanted` round values from `low` to `high`. */
 function roundTicks(low, high, wanted) {
@@ -38,3 +41,4 @@ const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const range = (length) => Array.from({ length }, (_, i) => i);
 const greatest = (values) => values.reduce((a, b) => Math.max(a, b), -Infinity);
 const least = (values) => values.reduce((a, b) => Math.min(a, b), Infinity);
+const nearestOf = (items, distance) => items.reduce((a, b) => (distance(b) < distance(a) ? b : a));

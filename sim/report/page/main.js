@@ -1,14 +1,22 @@
 // Puts the page together.
 
-const KIND_TITLES = { run: "Training run", predict: "Prediction" };
+const KIND_TITLES = { run: "Training run", predict: "Prediction", sweep: "Sweep" };
 const HINT =
   "For the figures in a picture, point at it or tap it; or reach it with Tab and use the arrow keys.";
 
-function titleOf({ kind, op, machine, pod, rows, infeasible }) {
+function titleOf({ kind, op, job, machine, pod, rows, infeasible }) {
+  const what = op ?? `${KIND_TITLES[kind]} of ${job}`;
   if (machine)
-    return `${op ?? KIND_TITLES[kind]} on ${pod.slices > 1 ? `${pod.slices} slices of ` : ""}${machine.name}`;
+    return `${what} on ${pod.slices > 1 ? `${pod.slices} slices of ` : ""}${machine.name}`;
   const keys = Object.keys((rows?.[0] ?? infeasible?.[0])?.settings ?? {});
-  return keys.length ? `Sweep over ${keys.join(", ")}` : "Sweep";
+  return keys.length ? `${what} over ${keys.join(", ")}` : what;
+}
+
+/** The pod of a sweep's rows, or of the best if they differ. */
+function podLine({ rows }) {
+  const pod = rows?.[0]?.pod;
+  const where = rows?.every((row) => row.pod === pod) ? "On" : "The best is on";
+  return pod && html("p", { id: "swept-pod" }, `${where} ${pod}.`);
 }
 
 const fileLine = ({ file, status }) => [
@@ -97,17 +105,19 @@ async function showResult(root, data) {
         view?.card ?? card("pod", "Pod", null, tooLarge("so many cores", "cores")),
         outputsCard(data),
       ]
-    : [tiles(sweepFigures(data)), tradeOffCard(data), rankingCard(data), infeasibleCard(data)];
+    : [
+        podLine(data),
+        tiles(sweepFigures(data)),
+        tradeOffCard(data),
+        rankingCard(data),
+        infeasibleCard(data),
+      ];
   const best = Object.entries(data.rows?.[0]?.settings ?? {}).map((pair) => pair.join("="));
   const settings =
     "best_config" in data
       ? settingsCard(`Settings of the best: ${best.join(", ")}`, data.best_config)
       : settingsCard("Settings", data.config);
-  root.replaceChildren(
-    ...[...sections, card("facts", "Summary", null, factList(data.facts)), settings].filter(
-      Boolean,
-    ),
-  );
+  refill(root, sections, card("facts", "Summary", null, factList(data.facts)), settings);
   redraw(root);
   view?.show({});
 }

@@ -12,8 +12,7 @@ class PodView {
    * items of a chip. A click makes a chip the one to zoom in on. */
   keyboard(planes, current, chipOf) {
     if (!planes.shows(this.cursor)) this.cursor = this.centre;
-    const move = (right, down, key) => {
-      const through = { PageUp: -1, PageDown: 1 }[key] ?? 0;
+    const move = (right, down, through) => {
       this.cursor = planes.chipBeyond(this.cursor, right, down, through);
       if (!planes.shows(this.cursor)) this.show({ centre: this.cursor });
     };
@@ -58,8 +57,7 @@ class PodView {
   goTo(cores) {
     this.centre = this.cursor = this.pod.chipOf(cores[0]);
     this.part = cores[0] % this.pod.coresPerChip;
-    const pitch =
-      (16 + 6 * `${this.pod.units}`.length) * Math.ceil(Math.sqrt(this.pod.coresPerChip));
+    const pitch = (16 + 6 * `${this.pod.units}`.length) * this.pod.coreColumns;
     this.show({ found: new Set(cores), zoom: 0 });
     while (this.planes.pitch < pitch && this.planes.canZoomIn) this.show({ zoom: this.#zoomIn() });
   }
@@ -107,35 +105,18 @@ class PodView {
       : "It is no collective, so the maps show the whole step.";
     const facts =
       entry && factList([["chosen", entry.name], ...entryFacts(entry, this.data.step_seconds)]);
-    this.chosen.replaceChildren(...[facts, entry && !loads && note(remark)].filter(Boolean));
+    refill(this.chosen, facts, entry && !loads && note(remark));
   }
 
   #navigation() {
     const pan = (label, name, kind, right, down, through) => {
-      const go = () => {
-        const { planes } = this;
-        const steps = [
-          right * (planes.size[0] >> 1),
-          down * (planes.size[1] >> 1),
-          through * planes.shown.length,
-        ];
-        this.show({ centre: planes.chipBeyond(this.centre, ...steps) });
-      };
+      const go = () => this.show({ centre: this.planes.panned(right, down, through) });
       return button(label, go, { class: kind, "aria-label": name, title: name });
     };
-    const zoom = (label, kind, level) =>
-      button(label, () => this.show({ zoom: level(), centre: this.cursor }), {
-        class: kind,
-        "aria-label": kind,
-      });
-    return html(
-      "div",
-      { class: "choices" },
-      html("span", { class: "note" }, "zoom"),
-      zoom("+", "zoom-in", () => this.#zoomIn()),
-      zoom("−", "zoom-out", () =>
-        this.zoom === 2 && this.planes.planeCount === 1 ? 0 : this.zoom - 1,
-      ),
+    const zoomTo = (zoom) => this.show({ zoom, centre: this.cursor });
+    return zoomControls(
+      () => zoomTo(this.#zoomIn()),
+      () => zoomTo(this.zoom === 2 && this.planes.planeCount === 1 ? 0 : this.zoom - 1),
       pan("←", "left", "pan", -1, 0, 0),
       pan("→", "right", "pan", 1, 0, 0),
       pan("↑", "up", "pan", 0, -1, 0),
@@ -152,12 +133,7 @@ class PodView {
     const list = menu("Collective", names, 0, (index) =>
       this.select(this.collectives[index - 1] ?? null),
     );
-    const answer = html("span", { class: "note", id: "found", role: "status" });
-    const search = textBox(
-      "find",
-      `${pod.unit}, or x,y,z`,
-      (text) => (answer.textContent = this.find(text)),
-    );
+    const search = searchBox("found", "find", `${pod.unit}, or x,y,z`, (text) => this.find(text));
     const cut = choices("cut along", AXES, AXES[this.w], (name) =>
       this.show({ w: AXES.indexOf(name) }),
     );
@@ -175,7 +151,6 @@ class PodView {
       this.#navigation(),
       !pod.isFlat && cut,
       search,
-      answer,
     );
     const keys = note(
       "In a map, Page Up and Page Down change the plane, and Enter goes through a chip's cores or links.",
@@ -189,7 +164,6 @@ class PodView {
       this.maps,
       keys,
     );
-    return this.card;
   }
 }
 

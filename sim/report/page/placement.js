@@ -18,7 +18,7 @@ function coloringsOf(pod, selection) {
   const unitOf = (core) => pod.unitOf(core);
   const hosts = greatest(pod.tasks) + 1;
   // Users name the axes, and may take one of these words.
-  const own = (word) => (pod.axes.some(([name]) => name === word) ? `pod's ${word}` : word);
+  const own = (word) => (pod.hasAxis(word) ? `pod's ${word}` : word);
   const byUnit = coloring(own(pod.unit), unitOf, pod.units, false);
   const byOrder = { ...coloring(own("order"), unitOf, pod.units, true), counts: pod.unit };
   return [
@@ -41,7 +41,7 @@ class PlacementMap {
   constructor(planes, view, colors) {
     Object.assign(this, { planes, pod: planes.pod, view, colors });
     this.cores = planes.chips.flatMap((chip) => this.pod.coresOn(chip));
-    this.columns = Math.ceil(Math.sqrt(this.pod.coresPerChip));
+    this.columns = this.pod.coreColumns;
     this.rows = Math.ceil(this.pod.coresPerChip / this.columns);
   }
 
@@ -184,9 +184,8 @@ class PlacementMap {
 
   /** A core shows its index along the axis that colours it, or else its replica or device. */
   get #numbers() {
-    const isAxis = this.pod.axes.some(([name]) => name === this.colors.name);
     const { name, valueOf, values } = this.colors;
-    return isAxis
+    return this.pod.hasAxis(name)
       ? { meaning: `indices along ${name}`, valueOf, values }
       : {
           meaning: `${this.pod.unit}s`,
@@ -241,7 +240,7 @@ class PlacementMap {
     const { pod, colors } = this;
     const ends = [`${colors.counts ?? colors.name} 0`, count(colors.values - 1)];
     const meaning = colors.name === "its groups" ? "group of the chosen collective" : colors.name;
-    const isAxis = pod.axes.some(([name]) => name === colors.name);
+    const isAxis = pod.hasAxis(colors.name);
     return legend(
       html(
         "span",
@@ -285,7 +284,7 @@ function placementFigure(pod, view) {
         offerColorings();
         picture.redraw();
       });
-    controls.replaceChildren(...[html("h3", {}, "Placement"), sizes, colors].filter(Boolean));
+    refill(controls, html("h3", {}, "Placement"), sizes, colors);
   };
   offerColorings();
   view.onSelection.push(offerColorings);

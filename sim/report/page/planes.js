@@ -46,8 +46,12 @@ class Planes {
       const across = ((width + Planes.#GAP) / columns - Planes.#TICKS - Planes.#GAP) / spanU;
       const down = (height / rows - Planes.#TITLE - Planes.#TICKS) / spanV;
       // On a narrow screen the planes go on downward, and are not squeezed.
-      const least = width < 500 ? 14 : Planes.#MIN_PITCH;
-      return { columns, rows, pitch: Math.min(across, Math.max(down, least), Planes.#MAX_PITCH) };
+      const leastPitch = width < 500 ? 14 : Planes.#MIN_PITCH;
+      return {
+        columns,
+        rows,
+        pitch: Math.min(across, Math.max(down, leastPitch), Planes.#MAX_PITCH),
+      };
     });
     const best = options.reduce((a, b) => (b.pitch >= a.pitch ? b : a));
     Object.assign(this, best, { pitch: Math.floor(best.pitch) });
@@ -86,6 +90,13 @@ class Planes {
       clamp(at[this.u] + right, 0, extent[this.u] - 1),
       clamp(at[this.v] + down, 0, extent[this.v] - 1),
     );
+  }
+
+  /** The centre of a view that lies half of this one further right or down, or all its planes on. */
+  panned(right, down, through) {
+    const half = this.size.map((side) => side >> 1);
+    const middle = this.#chipAt(this.shown[0], this.first[0] + half[0], this.first[1] + half[1]);
+    return this.chipBeyond(middle, right * half[0], down * half[1], through * this.shown.length);
   }
 
   get chips() {

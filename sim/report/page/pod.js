@@ -22,6 +22,7 @@ class Pod {
     this.extent = pod.shape;
     this.slices = pod.slices;
     this.coresPerChip = pod.cores_per_chip;
+    this.coreColumns = Math.ceil(Math.sqrt(this.coresPerChip)); // A chip's cores are drawn as a grid.
     this.sliceChips = pod.chips / pod.slices;
     this.linkBytesPerSecond = machine.link_bytes_per_second;
     this.positions = new Int32Array(this.tasks.length).fill(-1);
@@ -85,6 +86,10 @@ class Pod {
 
   groupOf(core) {
     return Math.floor(this.unitOf(core) / this.groupSize);
+  }
+
+  hasAxis(name) {
+    return this.axes.some(([own]) => own === name);
   }
 
   /** A core's index along one axis of a named mesh. */

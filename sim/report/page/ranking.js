@@ -1,39 +1,28 @@
 // The rows of a sweep.
 
-const ORDERS = {
-  step_seconds: "step time",
-  examples_per_second: "examples a second, since the global batch differs between rows",
-  tokens_per_second: "tokens a second",
-  cost: "the cost of the whole run",
-  unit_cost: "the cost of a million tokens or examples",
-};
-
-/** What the step time can be plotted against: [key, title, format], the most telling first. */
+/** What the step time can be plotted against, the most telling first. `axis` gets the values. */
 const MEASURES = [
-  ["accuracy", "accuracy", percent],
-  ["cost", "cost", rate],
-  ["unit_cost", "cost of a million", rate],
-  ["hbm_bytes", "HBM a core", bytes],
-  ["chips", "chips", count],
+  { key: "accuracy", title: "accuracy", format: percent },
+  { key: "cost", title: "cost", format: rate },
+  { key: "unit_cost", title: "cost of a million", format: rate },
+  { key: "hbm_bytes", title: "HBM a core", format: bytes, axis: byteAxis },
+  { key: "chips", title: "chips", format: count, axis: () => ({ isWhole: true }) },
 ];
 
 const rowName = ({ settings }) => Object.values(settings).join(", ");
 const settingColumns = ([{ settings }]) =>
   Object.keys(settings).map((key) => [key, "setting", (row) => row.settings[key]]);
 
+/** A row has no figure for its bubble, which is what the other parts leave of the step. */
 function rowParts(row) {
-  const known = row.compute_seconds + row.communication_seconds + row.waiting_seconds;
-  return [
-    ["compute", row.compute_seconds, "var(--compute)"],
-    ["exposed communication", row.communication_seconds, "var(--collective)"],
-    ["pipeline bubble", row.step_seconds - known, "var(--bubble)"],
-    ["waiting", row.waiting_seconds, "var(--waiting)"],
-  ].filter(([, amount]) => amount > 1e-6 * row.step_seconds);
+  const rest =
+    row.step_seconds - row.compute_seconds - row.communication_seconds - row.waiting_seconds;
+  return timeParts({ ...row, bubble_seconds: rest > 1e-6 * row.step_seconds ? rest : 0 });
 }
 
 const rowFacts = (row) => [
   ...rowParts(row).map(([name, amount]) => [name, seconds(amount)]),
-  ["chips", count(row.chips)],
+  row.pod ? ["pod", row.pod] : ["chips", count(row.chips)],
   row.global_batch > 0 && ["global batch", count(row.global_batch)],
   ["HBM a core", bytes(row.hbm_bytes)],
 ];
@@ -79,65 +68,47 @@ function commandCell(command) {
   return html("div", { class: "copyable" }, button("copy", copy), code);
 }
 
-/** A figure of a row, with its standard deviation if the row is a mean. */
-const withSpread = (key, format) => (row) =>
-  format(row[key]) + (row[`${key}_std`] > 0 ? ` ± ${format(row[`${key}_std`])}` : "");
-
-function rankingCard({
-  file,
-  rows,
-  row_count: total,
-  ranked_by: order,
-  mean_over: meanOver,
-  pending,
-}) {
+function rankingCard(data) {
+  const { file, rows, row_count: total, mean_over: meanOver, pending } = data;
   if (!rows?.length) return null;
   const longest = greatest(rows.map((row) => row.step_seconds));
-  const figure = (key, title, format) =>
-    Number.isFinite(rows[0][key]) && [title, "number", withSpread(key, format)];
+  const [headings = [], ...figures] = data.figures ?? [];
+  const [step, ...others] = headings.map((title, i) => [
+    title,
+    "number",
+    (_, index) => figures[index][i],
+  ]);
   const bar = (row) =>
     explained(stackedBar(rowParts(row), longest), { title: rowName(row), facts: rowFacts(row) });
   const columns = [
     ["#", "number", (_, index) => `${index + 1}`],
     ...settingColumns(rows),
-    figure("step_seconds", "step", seconds),
+    step,
     ["", "parts", bar],
-    figure("tokens_per_second", "tokens/s", rate) ||
-      figure("examples_per_second", "examples/s", rate),
-    figure("mfu", "MFU", percent) || figure("examples_per_chip_second", "a chip", rate),
-    figure("days", "days", digits),
-    figure("cost", "cost", rate) || figure("unit_cost", "cost of a million", rate),
-    figure("loss", "loss", (loss) => digits(loss, 4)),
-    figure("accuracy", `accuracy on ${rows[0].evaluated_on} data`, percent),
+    ...others,
   ];
   const remarkOn = (row) => [note(row.reason), commandCell(rowCommand(file, row, meanOver))];
-  const rule = [
-    `Ranked by ${ORDERS[order] ?? order}.`,
-    meanOver && `Each row is the mean ± standard deviation over ${meanOver}.`,
+  const rule = note(
+    `The rows are ranked by ${data.rule}.`,
+    meanOver && `Each is the mean +/- standard deviation over ${meanOver}.`,
+    data.evaluated_on && `Loss and accuracy are on the ${data.evaluated_on} data.`,
     pending && `Not yet evaluated: ${count(pending)}.`,
     rows.length < total && `These are the best ${count(rows.length)} of ${count(total)}.`,
-  ];
+  );
   const parts = new Map(rows.flatMap(rowParts).map(([name, , color]) => [name, color]));
   const key = legend(...[...parts].map(([name, color]) => swatch(color, name)));
-  return card(
-    "ranking",
-    "Ranking",
-    key,
-    note(rule.filter(Boolean).join(" ")),
-    table(columns, rows, 10, remarkOn),
-  );
+  return card("ranking", "Ranking", key, rule, table(columns, rows, 10, remarkOn));
 }
 
 function tradeOffCard({ rows }) {
   const measures = MEASURES.filter(
-    ([key]) => rows?.length > 1 && rows.every((row) => Number.isFinite(row[key])),
+    ({ key }) => rows?.length > 1 && rows.every((row) => Number.isFinite(row[key])),
   );
   if (measures.length === 0) return null;
-  const varies = ([key]) => rows.some((row) => row[key] !== rows[0][key]);
+  const varies = ({ key }) => rows.some((row) => row[key] !== rows[0][key]);
   let chosen = measures.find(varies) ?? measures[0];
-  const cursor = { index: 0 };
-  const picture = drawing((width) => {
-    const [key, title, format] = chosen;
+  const picture = chartBox(() => {
+    const { key, title, format, axis } = chosen;
     const samples = rows.map((row, index) => ({ x: row.step_seconds, y: row[key], row, index }));
     const describe = ({ row, index }) => ({
       title: `${index + 1}. ${rowName(row)}`,
@@ -151,17 +122,11 @@ function tradeOffCard({ rows }) {
       { color: "var(--alert)", samples: samples.slice(0, 1), isScattered: true },
     ];
     const across = { title: "step time", format: seconds };
-    return drawChart(width, {
-      label: `Step time against ${title}`,
-      series,
-      across,
-      up: { format },
-      describe,
-      cursor,
-    });
+    const up = { format, ...axis?.(samples.map(({ y }) => y)) };
+    return { label: `Step time against ${title}`, series, across, up, describe };
   });
-  const titles = measures.map(([, title]) => title);
-  const control = choices("against", titles, chosen[1], (title) => {
+  const titles = measures.map(({ title }) => title);
+  const control = choices("against", titles, chosen.title, (title) => {
     chosen = measures[titles.indexOf(title)];
     picture.redraw();
   });

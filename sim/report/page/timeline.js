@@ -12,6 +12,7 @@ const LANE = { gap: 3, margin: 20, axis: 22 };
 const MOST_ZOOM = 256;
 
 const holdsOthers = ({ kind }) => kind === "block" || kind === "pipeline";
+const leafEntries = ({ entryList }) => entryList.filter((entry) => !holdsOthers(entry));
 const entryKind = (entry) =>
   entry.op ? `${entry.op} of ${bytes(entry.bytes)}, by ${entry.algorithm}` : entry.kind;
 
@@ -111,7 +112,7 @@ class Timeline {
 
   #nearest(row, time) {
     const distance = ({ start, end }) => Math.max(start - time, time - end, 0);
-    return { row, bar: this.lanes[row].bars.reduce((a, b) => (distance(b) < distance(a) ? b : a)) };
+    return { row, bar: nearestOf(this.lanes[row].bars, distance) };
   }
 
   #itemAt(x, y) {
@@ -201,9 +202,9 @@ function entryTable(data, select) {
     ["of the step", "number", (entry) => percent(entry.exposed_seconds / data.step_seconds)],
     data.waiting_seconds > 0 && ["waits", "number", (entry) => seconds(entry.waiting_seconds)],
   ];
-  const costliest = data.entryList
-    .filter((entry) => !holdsOthers(entry))
-    .sort((a, b) => b.exposed_seconds - a.exposed_seconds || b.seconds - a.seconds);
+  const costliest = leafEntries(data).sort(
+    (a, b) => b.exposed_seconds - a.exposed_seconds || b.seconds - a.seconds,
+  );
   return table(columns, costliest, 6);
 }
 
@@ -213,12 +214,9 @@ function timelineCard(data, select) {
   if (!data.lanes?.length || !data.entries)
     return card("timeline", "One step", null, tooLarge("so many entries", "timeline"));
   const timeline = new Timeline(data, select);
-  const zoom = html(
-    "div",
-    { class: "choices" },
-    html("span", { class: "note" }, "zoom"),
-    button("+", () => timeline.zoomBy(2), { "aria-label": "zoom-in" }),
-    button("−", () => timeline.zoomBy(1 / 2), { "aria-label": "zoom-out" }),
+  const zoom = zoomControls(
+    () => timeline.zoomBy(2),
+    () => timeline.zoomBy(1 / 2),
   );
   const { entryList: entries } = data;
   const remarks = [
@@ -239,7 +237,7 @@ function timelineCard(data, select) {
     "One step",
     controls,
     timeline.element,
-    note(remarks.filter(Boolean).join(" ")),
+    note(...remarks),
     entryTable(data, select),
   );
 }

@@ -1,7 +1,14 @@
 // The figures of whatever the reader points at, or has reached with the keyboard.
 
 const tooltip = document.getElementById("tooltip");
-const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const MOVES = {
+  ArrowLeft: [-1, 0, 0],
+  ArrowRight: [1, 0, 0],
+  ArrowUp: [0, -1, 0],
+  ArrowDown: [0, 1, 0],
+  PageUp: [0, 0, -1],
+  PageDown: [0, 0, 1],
+};
 
 /** What to do when the page scrolls. */
 let followScrolling = () => {};
@@ -22,7 +29,7 @@ function showTooltip({ title, facts }, x, y) {
  *
  *     at(x, y)           the item at a point of the element, or null
  *     current()          the keyboard's item
- *     move(dx, dy, key)  moves the keyboard's item; optional
+ *     move(dx, dy, dz)   moves the keyboard's item, by one of the MOVES; optional
  *     describe(item)     {title, facts, point}
  *     mark(item)         draws the item, or with null none; optional
  *     choose(item)       on a click or Enter; optional
@@ -58,8 +65,7 @@ function explorable(element, label, { at, current, move, describe, mark, choose 
     const { key } = event;
     if (key === "Escape") return hide();
     if (key === "Enter") choose?.(current());
-    else if (move && (key in ARROWS || key.startsWith("Page")))
-      move(...(ARROWS[key] ?? [0, 0]), key);
+    else if (move && key in MOVES) move(...MOVES[key]);
     else return;
     event.preventDefault();
     showCurrent();

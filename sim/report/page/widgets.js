@@ -9,13 +9,19 @@ function fill(node, attributes, children) {
   return node;
 }
 
+/** Replaces a node's children. */
+function refill(node, ...children) {
+  node.replaceChildren();
+  fill(node, {}, children);
+}
+
 /** Children that are null or false are left out. */
 const html = (tag, attributes = {}, ...children) =>
   fill(document.createElement(tag), attributes, children);
 const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-const note = (text) => html("p", { class: "note" }, text);
+const note = (...sentences) => html("p", { class: "note" }, sentences.filter(Boolean).join(" "));
 const alarm = (text) => html("span", { class: "alert" }, text);
 const factList = (facts) =>
   html(
@@ -45,6 +51,18 @@ function kindColor(index) {
 const button = (label, onclick, attributes = {}) =>
   html("button", { onclick, ...attributes }, label);
 
+/** Controls in a row, after their label. */
+const controlGroup = (label, ...controls) =>
+  html("div", { class: "choices" }, html("span", { class: "note" }, label), controls);
+
+const zoomControls = (zoomIn, zoomOut, ...more) =>
+  controlGroup(
+    "zoom",
+    button("+", zoomIn, { class: "zoom-in", "aria-label": "zoom in" }),
+    button("−", zoomOut, { class: "zoom-out", "aria-label": "zoom out" }),
+    ...more,
+  );
+
 /** A list to pick from. `choose` gets the index. */
 function menu(label, names, chosen, choose) {
   const onchange = ({ target }) => choose(target.selectedIndex);
@@ -54,16 +72,21 @@ function menu(label, names, chosen, choose) {
   return list;
 }
 
-/** A box to type in. `submit` gets the text, when Enter is pressed. */
-function textBox(label, placeholder, submit) {
-  const onkeydown = ({ key, target }) => key === "Enter" && submit(target.value.trim());
+/** A box to type in, and a line for the answer that `submit(text)` gives when Enter is pressed. */
+function searchBox(id, label, placeholder, submit) {
+  const answer = html("span", { class: "note", id, role: "status" });
+  const onkeydown = ({ key, target }) => {
+    if (key === "Enter") answer.textContent = submit(target.value.trim());
+  };
+  const size = placeholder.length;
   const box = html("input", {
+    "aria-label": label,
     placeholder,
+    size,
     onkeydown,
     enterkeyhint: "go",
-    size: placeholder.length,
   });
-  return html("label", { class: "choices" }, html("span", { class: "note" }, label), box);
+  return [controlGroup(label, box), answer];
 }
 
 /** `parts` holds [name, amount, colour]. The bar's whole width stands for `whole`. */
@@ -85,7 +108,7 @@ function choices(label, names, chosen, choose) {
     };
     return button(name, onclick, { "aria-pressed": name === chosen });
   });
-  return html("div", { class: "choices" }, html("span", { class: "note" }, label), buttons);
+  return controlGroup(label, ...buttons);
 }
 
 /** `wanted` holds [title, class, row => content] for each column, or false. Rows past `limit` wait
@@ -125,7 +148,7 @@ function drawing(draw) {
   const box = html("div", { class: "drawing" });
   box.redraw = () => {
     const hadFocus = box.contains(document.activeElement);
-    box.replaceChildren(...[draw(box.clientWidth)].flat().filter(Boolean));
+    refill(box, draw(box.clientWidth));
     if (hadFocus) box.querySelector("[tabindex]")?.focus({ preventScroll: true });
   };
   return box;
