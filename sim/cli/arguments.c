@@ -30,6 +30,15 @@ podsim_status podsim_call_integer(const podsim_call *call, const char *name, int
                        name, text, *value < low ? "least" : "most", *value < low ? low : high);
 }
 
+podsim_status podsim_call_tolerance(const podsim_call *call, const char *name, double *value,
+                                    podsim_error *err) {
+    const char *text = podsim_call_option(call, name);
+    if (!text || (!podsim_parse_quantity(text, PODSIM_UNIT_NONE, value, err) && *value >= 0))
+        return PODSIM_OK;
+    return PODSIM_FAIL(err, PODSIM_EINPUT, "--%s %.40s: give a number of at least 0, such as 1e-3",
+                       name, text);
+}
+
 /* A command's flags as getopt_long wants them. */
 typedef struct {
     podsim_flags flags;
@@ -124,7 +133,8 @@ static podsim_status check_required(const podsim_call *call, podsim_error *err) 
 }
 
 podsim_status podsim_arguments_parse(podsim_call *call, int count, char **words,
-                                     podsim_arena *arena, podsim_error *err) {
+                                     podsim_error *err) {
+    podsim_arena *arena = &call->arena;
     int64_t most_arguments = 0; /* One word may bundle several letters. */
     for (int i = 0; i < count; i++) most_arguments += (int64_t)strlen(words[i]);
     grammar *g = PODSIM_NEW(arena, grammar, 1);

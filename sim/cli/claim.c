@@ -8,7 +8,8 @@
 static podsim_status claim(const podsim_call *call, const char *path, podsim_output **out,
                            podsim_error *err) {
     PODSIM_LIST(const char *) inputs = {0};
-    PODSIM_APPEND(&inputs, call->operands[call->command->subjects ? 1 : 0]);
+    for (char **operand = call->operands + (call->command->subjects != NULL); *operand; operand++)
+        PODSIM_APPEND(&inputs, *operand);
     PODSIM_APPEND(&inputs, podsim_call_option(call, "input"));
     PODSIM_APPEND(&inputs, podsim_call_option(call, "from"));
     const char *named;
@@ -37,8 +38,7 @@ podsim_status podsim_call_claim(const podsim_call *call, const char *path, podsi
 }
 
 podsim_status podsim_call_claim_result(const podsim_call *call, const char *path,
-                                       const char *text_endings, podsim_output **out,
-                                       podsim_error *err) {
+                                       podsim_output **out, podsim_error *err) {
     static const struct {
         const char *ending, *advice;
     } texts[] = {{".html", "`podsim report` makes a page of it"},
@@ -48,8 +48,7 @@ podsim_status podsim_call_claim_result(const podsim_call *call, const char *path
     *out = NULL;
     for (size_t i = 0; path && !podsim_call_option(call, "resume") && i < PODSIM_COUNT_OF(texts);
          i++)
-        if (podsim_path_ends_in(path, texts[i].ending) &&
-            !podsim_key_is_among(texts[i].ending, text_endings))
+        if (podsim_path_ends_in(path, texts[i].ending))
             return PODSIM_FAIL(err, PODSIM_EINPUT,
                                "--output %s: the result is an HDF5 file, so name it .h5; %s", path,
                                texts[i].advice);

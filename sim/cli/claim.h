@@ -5,18 +5,16 @@
 #include "sim/config/resolve.h"
 #include "sim/result/output.h"
 
-/* Collective. Claims the path on rank 0, under the command's --force and --resume. The inputs that
- * it may not be are the first operand that names a file, --input, and every file that a setting
- * names. *out is NULL on the other ranks, and on all if `path` is NULL. Claim before building
- * the machine, which replaces the names of its files by what they hold. */
+/* Collective. Claims the path on rank 0, under the command's --force and --resume. It may not be an
+ * input: an operand, the file of an option, or one that a setting names. So claim before resolving
+ * the config, which forgets some of those names. *out is NULL on the other ranks, and on all if
+ * `path` is NULL. */
 podsim_status podsim_call_claim(const podsim_call *call, const char *path, podsim_output **out,
                                 podsim_error *err);
 
-/* The same for the result of a command. That is HDF5, unless the name ends as a text format
- * does: such a name is refused if its ending is not among `text_endings`, as in ".csv .json". */
+/* The same for an HDF5 result, whose name may not end as that of a text format does. */
 podsim_status podsim_call_claim_result(const podsim_call *call, const char *path,
-                                       const char *text_endings, podsim_output **out,
-                                       podsim_error *err);
+                                       podsim_output **out, podsim_error *err);
 
 /* On rank 0. Commits a result, whose `config` and `ranks` are the call's. `derived` may be NULL. */
 podsim_status podsim_call_commit(const podsim_call *call, podsim_output *output,

@@ -56,6 +56,7 @@ struct podsim_call {
     bool found_difference;          /* Set it to exit with status 1 and no message. */
     podsim_argument *arguments;
     int argument_count;
+    podsim_arena arena; /* Lasts until the program ends. */
 };
 
 /* The value of one of the command's own options: NULL if not given, "" for a switch. */
@@ -65,11 +66,16 @@ const char *podsim_call_option_at(const podsim_call *call, const char *name, int
 /* Reads an option as a whole number from `low` to `high`. Leaves *value alone if not given. */
 podsim_status podsim_call_integer(const podsim_call *call, const char *name, int64_t low,
                                   int64_t high, int64_t *value, podsim_error *err);
+/* The same for a number of at least 0. */
+podsim_status podsim_call_tolerance(const podsim_call *call, const char *name, double *value,
+                                    podsim_error *err);
 
 /* Collective. Makes call->config from the defaults, then the file, which only rank 0 reads, unless
  * `path` is NULL, then the flags and --set from left to right. */
 podsim_status podsim_call_configure(podsim_call *call, const char *path, podsim_error *err);
-/* Collective. The same from YAML that every rank has, such as podsim_config_example() or the copy
- * in a result. Errors cite `name`. Either call replaces an earlier call->config. */
+/* Collective. The same from the built-in example. */
+podsim_status podsim_call_configure_example(podsim_call *call, podsim_error *err);
+/* Collective. The same from YAML that every rank has, such as the copy in a result. Errors cite
+ * `name`. Each of these calls replaces an earlier call->config. */
 podsim_status podsim_call_configure_text(podsim_call *call, const char *name, const char *yaml,
                                          podsim_error *err);

@@ -2,7 +2,7 @@
 #include "sim/cli/command.h"
 
 #include "sim/config/table.h"
-#include "sim/text/file.h"
+#include "sim/ranks/share.h"
 
 /* A name that is not a key or a section is looked up in the command's own section: epsilon is
  * op.epsilon. */
@@ -61,27 +61,22 @@ static podsim_status build_config(podsim_call *call, const char *name, podsim_fi
     return status;
 }
 
-/* Collective. */
-static podsim_status share_file(podsim_comm *comm, const char *path, podsim_arena *arena,
-                                podsim_file_content *file, podsim_error *err) {
-    bool reads = podsim_comm_rank(comm) == 0;
-    podsim_status status =
-        reads ? podsim_file_read(path, PODSIM_MAX_YAML_BYTES, arena, file, err) : PODSIM_OK;
-    PODSIM_TRY(podsim_comm_agree(comm, status, err));
-    podsim_comm_broadcast(comm, 0, &file->length, sizeof file->length);
-    if (!reads) file->bytes = PODSIM_NEW(arena, char, (int64_t)file->length + 1);
-    PODSIM_TRY(podsim_comm_agree(comm, file->bytes ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err), err));
-    podsim_comm_broadcast(comm, 0, file->bytes, (int64_t)file->length);
-    return PODSIM_OK;
-}
-
 podsim_status podsim_call_configure(podsim_call *call, const char *path, podsim_error *err) {
     podsim_arena arena = {0};
     podsim_file_content file = {0};
-    podsim_status status = path ? share_file(call->comm, path, &arena, &file, err) : PODSIM_OK;
-    if (!status) status = podsim_comm_agree(call->comm, build_config(call, path, file, err), err);
+    podsim_status status = PODSIM_OK;
+    if (path && podsim_comm_rank(call->comm) == 0)
+        status = podsim_file_read(path, PODSIM_MAX_YAML_BYTES, &arena, &file, err);
+    PODSIM_CHECK(podsim_comm_agree(call->comm, status, err));
+    PODSIM_CHECK(podsim_ranks_share(call->comm, &file, &arena, err));
+    status = podsim_comm_agree(call->comm, build_config(call, path, file, err), err);
+done:
     podsim_arena_release(arena);
     return status;
+}
+
+podsim_status podsim_call_configure_example(podsim_call *call, podsim_error *err) {
+    return podsim_call_configure_text(call, "the built-in example", podsim_config_example(), err);
 }
 
 podsim_status podsim_call_configure_text(podsim_call *call, const char *name, const char *yaml,

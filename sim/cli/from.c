@@ -7,43 +7,37 @@
 #include "sim/text/terminal.h"
 #include "sim/train/schedule.h"
 
-/* Restores a setting's default, unless the command line gave it. */
-static podsim_status reopen(podsim_config *config, const char *key, podsim_error *err) {
-    if (!podsim_config_is_from_file(config, key)) return PODSIM_OK;
-    return podsim_config_set(config, key, "null", "--from", err);
-}
-
 static bool is_on_command_line(const podsim_config *config, const char *key) {
     return podsim_config_given(config, key) && !podsim_config_is_from_file(config, key);
 }
 
 /* The wire and sum types default to float32, or to float64 under that policy. */
-static podsim_status reopen_precision(const podsim_config *before, podsim_config *config,
+static podsim_status forget_precision(const podsim_config *before, podsim_config *config,
                                       podsim_error *err) {
     const char *old = before->precision.policy, *policy = config->precision.policy;
     if (!old || (policy && strcmp(policy, old) == 0)) return PODSIM_OK;
     const char *usual = strcmp(old, "float64") == 0 ? "float64" : "float32";
     const podsim_collectives_config *types = &before->collectives;
     if (types->wire_type && strcmp(types->wire_type, usual) == 0)
-        PODSIM_TRY(reopen(config, "collectives.wire_type", err));
+        PODSIM_TRY(podsim_config_forget_file_value(config, "collectives.wire_type", err));
     if (types->sum_type && strcmp(types->sum_type, usual) == 0)
-        PODSIM_TRY(reopen(config, "collectives.sum_type", err));
-    return reopen(config, "precision.loss_scale", err);
+        PODSIM_TRY(podsim_config_forget_file_value(config, "collectives.sum_type", err));
+    return podsim_config_forget_file_value(config, "precision.loss_scale", err);
 }
 
 /* A decay that would end before the added steps do is stretched over them. */
-static podsim_status reopen_schedule(const podsim_config *before, podsim_config *config, bool warn,
-                                     podsim_error *err) {
+static podsim_status stretch_schedule(const podsim_config *before, podsim_config *config, bool warn,
+                                      podsim_error *err) {
     const podsim_optimizer_config *optimizer = &config->optimizer;
     if (config->steps <= before->steps ||
         !podsim_config_is_from_file(config, "optimizer.decay_steps") ||
-        optimizer->learning_rate == 0 || podsim_learning_rate(optimizer, config->steps - 1) != 0)
+        !podsim_schedule_ends_before(optimizer, config->steps))
         return PODSIM_OK;
     if (warn)
         podsim_warn("the stored schedule decays to 0 by step %" PRId64
                     ", so it is stretched over all %" PRId64 " steps",
                     optimizer->warmup_steps + optimizer->decay_steps, config->steps);
-    return reopen(config, "optimizer.decay_steps", err);
+    return podsim_config_forget_file_value(config, "optimizer.decay_steps", err);
 }
 
 podsim_status podsim_from_adjust_settings(const podsim_result *earlier, podsim_config *config,
@@ -58,9 +52,9 @@ podsim_status podsim_from_adjust_settings(const podsim_result *earlier, podsim_c
     podsim_config *before;
     PODSIM_CHECK(podsim_result_read_config(earlier, &before, err));
     if (podsim_machine_was_filled(earlier->file))
-        PODSIM_CHECK(reopen(config, "assignment.replicas", err));
-    PODSIM_CHECK(reopen_precision(before, config, err));
-    status = reopen_schedule(before, config, warn, err);
+        PODSIM_CHECK(podsim_config_forget_file_value(config, "assignment.replicas", err));
+    PODSIM_CHECK(forget_precision(before, config, err));
+    status = stretch_schedule(before, config, warn, err);
 done:
     podsim_config_destroy(before);
     return status;

@@ -2,32 +2,27 @@
 
 #include "sim/config/resolve.h"
 #include "sim/hlo/job.h"
+#include "sim/ranks/share.h"
 
 static const char KEY[] = "workload.hlo";
 
 podsim_status podsim_call_configure_hlo(podsim_call *call, podsim_error *err) {
-    static const podsim_source operand = {.name = "the module's name"};
     PODSIM_TRY(podsim_call_configure(call, NULL, err));
-    const podsim_node path = {PODSIM_NODE_SCALAR, .is_quoted = true, .text = call->operands[0],
-                              .source = &operand};
-    podsim_node *kept = podsim_arena_copy(podsim_config_arena(call->config), &path, 1, sizeof path);
     podsim_status status =
-        kept ? podsim_config_set_node(call->config, KEY, kept, err) : PODSIM_OUT_OF_MEMORY(err);
+        podsim_config_set_text(call->config, KEY, call->operands[0], "the module's name", err);
     return podsim_comm_agree(call->comm, status, err);
 }
 
 /* Collective. Gives the other ranks the module of rank 0. */
 static podsim_status share(podsim_comm *comm, const char *path, podsim_hlo_module **module,
                            podsim_error *err) {
-    if (podsim_comm_size(comm) == 1) return PODSIM_OK;
-    int64_t length = *module ? (int64_t)(*module)->text_bytes : 0;
-    podsim_comm_max(comm, &length, 1);
-    char *copy = *module ? NULL : malloc((size_t)length), *text = *module ? (*module)->text : copy;
-    podsim_status status =
-        podsim_comm_agree(comm, text ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err), err);
-    if (!status) podsim_comm_broadcast(comm, 0, text, length);
-    if (!status && copy) status = podsim_hlo_read_bytes(path, copy, (size_t)length, module, err);
-    free(copy);
+    podsim_arena arena = {0};
+    podsim_file_content text = {0};
+    if (*module) text = (podsim_file_content){(*module)->text, (*module)->text_bytes};
+    podsim_status status = podsim_ranks_share(comm, &text, &arena, err);
+    if (!status && !*module)
+        status = podsim_hlo_read_bytes(path, text.bytes, text.length, module, err);
+    podsim_arena_release(arena);
     return podsim_comm_agree(comm, status, err);
 }
 

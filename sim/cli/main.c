@@ -49,11 +49,10 @@ static bool asks_for_version(const char *word) {
 }
 
 /* Leaves call->command NULL if the words ask for help or the version. */
-static podsim_status parse(podsim_call *call, int count, char **words, podsim_arena *arena,
-                           podsim_error *err) {
+static podsim_status parse(podsim_call *call, int count, char **words, podsim_error *err) {
     if (!words[0] || asks_for_help(words[0]) || asks_for_version(words[0])) return PODSIM_OK;
     PODSIM_TRY(find_command(words[0], &call->command, err));
-    return podsim_arguments_parse(call, count, words, arena, err);
+    return podsim_arguments_parse(call, count, words, err);
 }
 
 static bool shares_work(const podsim_call *call) {
@@ -90,9 +89,8 @@ static void print_error(const podsim_call *call, podsim_error *err) {
 int main(int argc, char **argv) {
     setvbuf(stderr, NULL, _IOLBF, 0); /* mpirun may put its own text inside a line sent in parts. */
     podsim_call call = {.start_seconds = podsim_host_seconds()};
-    podsim_arena arena = {0};
     podsim_error err = {0};
-    podsim_status status = parse(&call, argc - 1, argv + 1, &arena, &err);
+    podsim_status status = parse(&call, argc - 1, argv + 1, &err);
     bool is_shared = shares_work(&call);
     podsim_launch launch;
     status = podsim_launch_join(&launch, argv + 1, is_shared, status, &err);
@@ -103,7 +101,7 @@ int main(int argc, char **argv) {
     if (status && launch.is_first) print_error(&call, &err);
     podsim_config_destroy(call.config);
     podsim_hlo_program_destroy(call.hlo);
-    podsim_arena_release(arena);
+    podsim_arena_release(call.arena);
     podsim_comm_finish(launch.world);
     if (status == PODSIM_EINPUT) return EXIT_BAD_INPUT;
     return status || call.found_difference ? EXIT_FAILURE : EXIT_SUCCESS;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "sim/config/table.h"
+#include "sim/text/arena_format.h"
 
 /* The data files that a config names. */
 typedef struct {
@@ -24,15 +25,9 @@ static void list_files(const podsim_config *config, data_files *files) {
     }
 }
 
-/* As a node, since a file's name is not YAML. */
 static podsim_status move(podsim_config *config, const char *key, const char *path,
                           podsim_error *err) {
-    static const podsim_source source = {.name = "--data"};
-    podsim_node value = {
-        .kind = PODSIM_NODE_SCALAR, .is_quoted = true, .text = path, .source = &source};
-    const podsim_node *kept =
-        podsim_arena_copy(podsim_config_arena(config), &value, 1, sizeof value);
-    return kept ? podsim_config_set_node(config, key, kept, err) : PODSIM_OUT_OF_MEMORY(err);
+    return podsim_config_set_text(config, key, path, "--data", err);
 }
 
 static podsim_status move_to_file(podsim_config *config, const char *file, podsim_error *err) {
@@ -65,17 +60,15 @@ static podsim_status move_to_folder(const data_files *files, const char *folder,
                                     podsim_config *config, podsim_error *err) {
     PODSIM_TRY(check_names_differ(files, folder, err));
     for (int i = 0; i < files->count; i++) {
-        const char *name = basename(files->paths[i]);
-        size_t bytes = strlen(folder) + strlen(name) + sizeof "/";
-        char *path = podsim_arena_alloc(podsim_config_arena(config), 1, bytes);
+        const char *path = podsim_arena_format(podsim_config_arena(config), "%s/%s", folder,
+                                               basename(files->paths[i]));
         if (!path) return PODSIM_OUT_OF_MEMORY(err);
-        snprintf(path, bytes, "%s/%s", folder, name);
         PODSIM_TRY(move(config, files->keys[i], path, err));
     }
     return PODSIM_OK;
 }
 
-podsim_status podsim_replay_find_data(podsim_config *config, const char *moved, podsim_error *err) {
+podsim_status podsim_moved_data_find(podsim_config *config, const char *moved, podsim_error *err) {
     data_files files;
     list_files(config, &files);
     if (moved) {
@@ -95,8 +88,8 @@ podsim_status podsim_replay_find_data(podsim_config *config, const char *moved, 
     return PODSIM_OK;
 }
 
-podsim_status podsim_replay_follow_data(podsim_config *config, const podsim_config *later,
-                                        podsim_error *err) {
+podsim_status podsim_moved_data_follow(podsim_config *config, const podsim_config *later,
+                                       podsim_error *err) {
     data_files own, others;
     list_files(config, &own);
     list_files(later, &others);

@@ -6,8 +6,7 @@
 /* Local. `moved` is a folder that has the data files under their recorded names, or the HDF5 file
  * of training data itself, or NULL. Points the config there, and refuses it if a file is missing.
  */
-podsim_status podsim_replay_find_data(podsim_config *config, const char *moved, podsim_error *err);
-/* Local. For each data file that is gone, takes the path that a later run's config gives for it.
- * That config must outlive this one. */
-podsim_status podsim_replay_follow_data(podsim_config *config, const podsim_config *later,
-                                        podsim_error *err);
+podsim_status podsim_moved_data_find(podsim_config *config, const char *moved, podsim_error *err);
+/* Local. For each data file that is gone, takes the path that a later run's config gives. */
+podsim_status podsim_moved_data_follow(podsim_config *config, const podsim_config *later,
+                                       podsim_error *err);

@@ -84,8 +84,7 @@ static podsim_status commit_and_print(const podsim_call *call, podsim_op *op, po
     return call->json ? print_json(op, &summary, path, err) : print_facts(op, &summary, path, err);
 }
 
-static podsim_status find_inputs(const podsim_call *call, podsim_op_inputs *inputs,
-                                 podsim_error *err) {
+static podsim_status find_inputs(podsim_call *call, podsim_op_inputs *inputs, podsim_error *err) {
     *inputs = (podsim_op_inputs){.path = podsim_call_option(call, "input")};
     for (const char *word; (word = podsim_call_option_at(call, "dataset", inputs->count));) {
         size_t length = strcspn(word, "=");
@@ -94,7 +93,7 @@ static podsim_status find_inputs(const podsim_call *call, podsim_op_inputs *inpu
                                "--dataset: expected INPUT=DATASET, as in x=train/images, but got "
                                "'%.100s'",
                                word);
-        char *input = podsim_arena_text(podsim_config_arena(call->config), word);
+        char *input = podsim_arena_text(&call->arena, word);
         if (!input) return PODSIM_OUT_OF_MEMORY(err);
         input[length] = '\0';
         for (int i = 0; i < inputs->count; i++)
@@ -118,7 +117,7 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
     PODSIM_TRY(podsim_call_configure(call, call->operands[1], err));
     podsim_op_inputs inputs;
     PODSIM_TRY(find_inputs(call, &inputs, err));
-    PODSIM_TRY(podsim_call_claim_result(call, path, "", &output, err));
+    PODSIM_TRY(podsim_call_claim_result(call, path, &output, err));
 
     podsim_status status = podsim_config_resolve(call->config, err);
     if (!status)

@@ -63,8 +63,10 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
     podsim_output *output = NULL;
     podsim_pace step;
     const char *path = podsim_call_option(call, "output");
+    const bool stores_json = path && podsim_path_ends_in(path, ".json");
     PODSIM_CHECK(podsim_call_configure_step(call, &stored, err));
-    PODSIM_CHECK(podsim_call_claim_result(call, path, ".json", &output, err));
+    PODSIM_CHECK(
+        (stores_json ? podsim_call_claim : podsim_call_claim_result)(call, path, &output, err));
     if (stored.file) {
         PODSIM_CHECK(podsim_h5_read_real(stored.file, "/step/seconds", &step.seconds, err));
         PODSIM_CHECK(podsim_h5_read_int(stored.file, "/step/examples", &step.examples, err));
@@ -76,7 +78,7 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
                                   .complete = true,
                                   .content = podsim_prediction_write,
                                   .context = &prediction};
-    if (output && podsim_path_ends_in(path, ".json"))
+    if (stores_json)
         PODSIM_CHECK(podsim_output_commit_text(output, print_json, &priced, err));
     else if (output)
         PODSIM_CHECK(podsim_call_commit(call, output, &prediction.workload.derived, commit, err));

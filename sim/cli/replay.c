@@ -10,23 +10,17 @@
 
 static podsim_status read_options(podsim_call *call, const podsim_result *result,
                                   podsim_replay_options *options, podsim_error *err) {
-    const char *tolerance = podsim_call_option(call, "tolerance"),
-               *path = podsim_call_option(call, "output");
+    const char *path = podsim_call_option(call, "output");
     *options = (podsim_replay_options){.last_step = -1, .saves = path != NULL, .tolerance = NAN};
     PODSIM_TRY(podsim_call_integer(call, "step", 0, INT64_MAX - 1, &options->last_step, err));
-    if (tolerance &&
-        (podsim_parse_quantity(tolerance, PODSIM_UNIT_NONE, &options->tolerance, err) ||
-         options->tolerance < 0))
-        return PODSIM_FAIL(err, PODSIM_EINPUT,
-                           "--tolerance %.40s: give a number of at least 0, such as 1e-3",
-                           tolerance);
+    PODSIM_TRY(podsim_call_tolerance(call, "tolerance", &options->tolerance, err));
     if (path && options->last_step < 0)
         return PODSIM_FAIL(err, PODSIM_EINPUT,
                            "--output saves the tensors of one step; say which with --step");
     if (!podsim_config_is_from_file(call->config, "steps"))
         return PODSIM_REFUSE(err, "steps",
                              "replay takes the stored steps; stop early with --step N");
-    PODSIM_TRY(podsim_replay_find_data(call->config, podsim_call_option(call, "data"), err));
+    PODSIM_TRY(podsim_moved_data_find(call->config, podsim_call_option(call, "data"), err));
     return podsim_stored_run_check(result, call->config, true, err);
 }
 
@@ -114,8 +108,8 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
     PODSIM_CHECK(podsim_stored_run_open(call->operands[0], call->comm, &result, err));
     PODSIM_CHECK(podsim_call_configure_text(call, result.path, result.config, err));
     PODSIM_CHECK(podsim_host_agree(call->comm, read_options(call, &result, &options, err), err));
-    PODSIM_CHECK(podsim_call_claim_result(call, podsim_call_option(call, "output"), "",
-                                          &options.output, err));
+    PODSIM_CHECK(
+        podsim_call_claim_result(call, podsim_call_option(call, "output"), &options.output, err));
     PODSIM_CHECK(podsim_replay_run(&result, call->config, call->comm, &options, &replay, err));
     call->found_difference = replay.audit.differs;
     if (podsim_comm_rank(call->comm) == 0)

@@ -1,6 +1,8 @@
 #include "sim/cli/claim.h"
 #include "sim/report/page.h"
 #include "sim/report/trace.h"
+#include "sim/text/affix.h"
+#include "sim/text/arena_format.h"
 
 /* `views` is the result and the one to set beside it, which may be zeroed. */
 static podsim_status write_page(FILE *stream, void *views, podsim_error *err) {
@@ -21,15 +23,6 @@ typedef struct {
 
 enum { PAGE, TRACE, PRODUCTS };
 
-/* The result's name, with .html in place of its extension. NULL without memory. */
-static const char *default_page_path(podsim_result *result) {
-    const char *path = result->path, *dot = strrchr(path, '.');
-    size_t stem = dot && dot != path && !strchr(dot, '/') ? (size_t)(dot - path) : strlen(path);
-    char *page = PODSIM_NEW(&result->arena, char, (int64_t)(stem + sizeof ".html"));
-    if (page) memcpy(mempcpy(page, path, stem), ".html", sizeof ".html");
-    return page;
-}
-
 static podsim_status open_result(const podsim_call *call, const char *path, podsim_view *view,
                                  podsim_error *err) {
     PODSIM_TRY(podsim_view_open(path, view, err));
@@ -45,7 +38,7 @@ static podsim_status open_result(const podsim_call *call, const char *path, pods
     return PODSIM_OK;
 }
 
-static podsim_status choose_paths(const podsim_call *call, podsim_view *view, product *products,
+static podsim_status choose_paths(podsim_call *call, const podsim_view *view, product *products,
                                   podsim_error *err) {
     const char *page = podsim_call_option(call, "output"),
                *trace = podsim_call_option(call, "trace");
@@ -57,7 +50,11 @@ static podsim_status choose_paths(const podsim_call *call, podsim_view *view, pr
                            "--trace: %s is a sweep, which has no timeline; store one of its rows "
                            "with `podsim predict -o`",
                            view->result.path);
-    products[PAGE].path = page || trace ? page : default_page_path(&view->result);
+    const char *result = view->result.path;
+    products[PAGE].path = page || trace
+                              ? page
+                              : podsim_arena_format(&call->arena, "%.*s.html",
+                                                    podsim_path_stem_length(result), result);
     products[TRACE].path = trace;
     return products[PAGE].path || trace ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err);
 }

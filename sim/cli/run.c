@@ -2,13 +2,13 @@
 #include <unistd.h>
 
 #include "sim/cli/claim.h"
+#include "sim/cli/ending.h"
 #include "sim/cli/from.h"
 #include "sim/cli/moved_data.h"
 #include "sim/host/host.h"
 #include "sim/replay/replay.h"
 #include "sim/result/settings.h"
-#include "sim/text/terminal.h"
-#include "sim/train/loop.h"
+#include "sim/text/affix.h"
 #include "sim/train/stored.h"
 #include "sim/train/summary.h"
 
@@ -28,8 +28,7 @@ static void choose_default_path(job *j) {
     const char *name = j->config_path ? basename(j->config_path)
                        : j->from_path ? basename(j->from_path)
                                       : "example";
-    const char *dot = strrchr(name, '.');
-    int length = (int)(dot && dot > name ? (size_t)(dot - name) : strlen(name));
+    int length = podsim_path_stem_length(name);
     bool takes_any = j->resume || podsim_call_option(j->call, "force");
     snprintf(j->default_path, sizeof j->default_path, "%.*s.h5", length, name);
     for (int number = 2; !takes_any && access(j->default_path, F_OK) == 0; number++)
@@ -62,7 +61,7 @@ static podsim_status configure_from_file(const job *j, podsim_error *err) {
 /* The earlier run's settings, to replay it. Destroy *out whatever this returns. */
 static podsim_status configure_origin(const job *j, podsim_config **out, podsim_error *err) {
     PODSIM_TRY(podsim_result_read_config(&j->from, out, err));
-    PODSIM_TRY(podsim_replay_follow_data(*out, j->call->config, err));
+    PODSIM_TRY(podsim_moved_data_follow(*out, j->call->config, err));
     return podsim_config_resolve(*out, err);
 }
 
@@ -94,10 +93,9 @@ static podsim_status prepare(job *j, podsim_error *err) {
     if (j->config_path)
         PODSIM_TRY(configure_from_file(j, err));
     else if (!j->resume && !j->from_path)
-        PODSIM_TRY(
-            podsim_call_configure_text(call, "the built-in example", podsim_config_example(), err));
+        PODSIM_TRY(podsim_call_configure_example(call, err));
     if (j->from_path) PODSIM_TRY(open_origin(j, err));
-    PODSIM_TRY(podsim_call_claim_result(call, j->path, "", &j->output, err));
+    PODSIM_TRY(podsim_call_claim_result(call, j->path, &j->output, err));
     PODSIM_TRY(j->resume
                    ? open_stored(j, err)
                    : podsim_host_agree(call->comm, podsim_config_resolve(call->config, err), err));
@@ -114,22 +112,17 @@ static podsim_status prepare(job *j, podsim_error *err) {
     return podsim_replay_check_release(&j->stored, j->run, made_by, err);
 }
 
+/* On rank 0. */
 static podsim_status report(const job *j, podsim_ending ending, podsim_error *err) {
-    podsim_status status = PODSIM_OK;
-    if (j->is_root) podsim_run_warn(j->run);
-    if (j->is_root)
-        status = (j->call->json ? podsim_run_print_json : podsim_run_print)(j->run, j->path, stdout,
-                                                                            err);
+    podsim_run_warn(j->run);
+    PODSIM_TRY(
+        (j->call->json ? podsim_run_print_json : podsim_run_print)(j->run, j->path, stdout, err));
     char advice[sizeof err->message / 2];
     snprintf(advice, sizeof advice,
              "after step %s of %s; `podsim run --resume -o %.256s` goes on from there",
              podsim_format_count(j->run->history.count).text,
              podsim_format_count(j->run->config->steps).text, j->path);
-    if (j->is_root && ending == PODSIM_ENDED_AT_TIME_LIMIT)
-        podsim_warn("stopped for the time limit %s", advice);
-    if (ending == PODSIM_ENDED_BY_SIGNAL)
-        status = PODSIM_FAIL(err, PODSIM_EFAILED, "interrupted %s", advice);
-    return podsim_comm_agree(j->call->comm, status, err);
+    return podsim_ending_report(ending, advice, err);
 }
 
 static podsim_status run(podsim_call *call, podsim_error *err) {
@@ -147,7 +140,7 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
     podsim_loop_catch_signals();
     PODSIM_CHECK(
         podsim_loop_run(j.run, j.output, &j.resumed, call->start_seconds, NULL, &ending, err));
-    status = report(&j, ending, err);
+    status = podsim_comm_agree(call->comm, j.is_root ? report(&j, ending, err) : PODSIM_OK, err);
 done:
     podsim_run_destroy(j.run);
     podsim_result_close(&j.stored);

@@ -5,6 +5,7 @@
 #include "sim/cli/hlo_source.h"
 #include "sim/hlo/job.h"
 #include "sim/machine/machine.h"
+#include "sim/ranks/share.h"
 #include "sim/text/nearest.h"
 #include "sim/transformer/architecture.h"
 
@@ -21,12 +22,23 @@ static podsim_status open_step(const char *path, podsim_result *stored, podsim_e
 /* Collective. If the stored step filled its pod with replicas, it fills the new pod too. */
 static podsim_status release_replica_count(podsim_call *call, const podsim_result *stored,
                                            podsim_error *err) {
-    const char *key = "assignment.replicas";
-    int64_t was_filled = stored->file && podsim_machine_was_filled(stored->file);
-    podsim_comm_max(call->comm, &was_filled, 1);
-    if (!was_filled || !podsim_config_is_from_file(call->config, key)) return PODSIM_OK;
+    bool was_filled = stored->file && podsim_machine_was_filled(stored->file);
+    podsim_comm_broadcast(call->comm, 0, &was_filled, sizeof was_filled);
+    if (!was_filled) return PODSIM_OK;
     return podsim_comm_agree(
-        call->comm, podsim_config_set(call->config, key, "null", call->operands[0], err), err);
+        call->comm, podsim_config_forget_file_value(call->config, "assignment.replicas", err), err);
+}
+
+/* Collective. Only rank 0 opens the result. */
+static podsim_status configure_result(podsim_call *call, const char *path, podsim_result *stored,
+                                      podsim_error *err) {
+    bool opens = podsim_comm_rank(call->comm) == 0;
+    PODSIM_TRY(
+        podsim_comm_agree(call->comm, opens ? open_step(path, stored, err) : PODSIM_OK, err));
+    podsim_file_content yaml = {(char *)stored->config, opens ? strlen(stored->config) : 0};
+    PODSIM_TRY(podsim_ranks_share(call->comm, &yaml, &call->arena, err));
+    PODSIM_TRY(podsim_call_configure_text(call, path, yaml.bytes, err));
+    return release_replica_count(call, stored, err);
 }
 
 /* Takes the preset's slice, and only names it for the rest, so that a flag can name another. */
@@ -54,30 +66,15 @@ static podsim_status suggest_preset(const char *word, podsim_error *err) {
 static podsim_status configure(podsim_call *call, podsim_result *stored, podsim_error *err) {
     const char *path = call->operands[0];
     *stored = (podsim_result){0};
-    if (!path)
-        return podsim_call_configure_text(call, "the built-in example", podsim_config_example(),
-                                          err);
+    if (!path) return podsim_call_configure_example(call, err);
     if (podsim_preset_text(path)) return configure_preset(call, path, err);
-    bool opens = podsim_comm_rank(call->comm) == 0 && podsim_h5_is_hdf5(path);
-    PODSIM_TRY(
-        podsim_comm_agree(call->comm, opens ? open_step(path, stored, err) : PODSIM_OK, err));
-    int64_t bytes = opens ? (int64_t)strlen(stored->config) + 1 : 0;
-    podsim_comm_max(call->comm, &bytes, 1);
-    int64_t is_module = !opens && podsim_comm_rank(call->comm) == 0 && podsim_hlo_is_module(path);
-    podsim_comm_max(call->comm, &is_module, 1);
-    if (is_module) return podsim_call_configure_hlo(call, err);
-    if (bytes == 0)
-        return podsim_call_configure(call, path, err) ? suggest_preset(path, err) : PODSIM_OK;
-
-    char *yaml = opens ? strdup(stored->config) : malloc((size_t)bytes);
-    podsim_status status =
-        podsim_comm_agree(call->comm, yaml ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err), err);
-    if (!status) {
-        podsim_comm_broadcast(call->comm, 0, yaml, bytes);
-        status = podsim_call_configure_text(call, path, yaml, err);
-    }
-    free(yaml);
-    return status ? status : release_replica_count(call, stored, err);
+    enum { SETTINGS, RESULT, MODULE } kind = SETTINGS;
+    if (podsim_comm_rank(call->comm) == 0)
+        kind = podsim_h5_is_hdf5(path) ? RESULT : podsim_hlo_is_module(path) ? MODULE : SETTINGS;
+    podsim_comm_broadcast(call->comm, 0, &kind, sizeof kind);
+    if (kind == RESULT) return configure_result(call, path, stored, err);
+    if (kind == MODULE) return podsim_call_configure_hlo(call, err);
+    return podsim_call_configure(call, path, err) ? suggest_preset(path, err) : PODSIM_OK;
 }
 
 podsim_status podsim_call_configure_step(podsim_call *call, podsim_result *stored,

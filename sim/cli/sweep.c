@@ -5,13 +5,13 @@
 
 #include <podsim/internal/text.h>
 
+#include "sim/cli/ending.h"
 #include "sim/cli/hlo_source.h"
 #include "sim/cli/source.h"
 #include "sim/cli/sweep_output.h"
 #include "sim/host/host.h"
 #include "sim/predict/prediction.h"
 #include "sim/sweep/scores.h"
-#include "sim/text/terminal.h"
 
 typedef struct {
     podsim_call *call;
@@ -86,7 +86,6 @@ static podsim_status report(const job *j, const podsim_ranking *ranking, podsim_
         PODSIM_TRY(podsim_ranking_print_csv(ranking, stdout, err));
     else
         PODSIM_TRY(podsim_ranking_print(ranking, j->top, stdout, err));
-    if (ending == PODSIM_ENDED_COMPLETE) return PODSIM_OK;
     char advice[sizeof err->message / 2] = "";
     PODSIM_APPEND_TEXT(advice, "after %s of %s points",
                        podsim_format_count(ranking->finished_count).text,
@@ -96,10 +95,7 @@ static podsim_status report(const job *j, const podsim_ranking *ranking, podsim_
                            j->output.path);
     else if (j->call->config->sweep.keep)
         PODSIM_APPEND_TEXT(advice, "; the same command with --resume goes on from there");
-    if (ending == PODSIM_ENDED_BY_SIGNAL)
-        return PODSIM_FAIL(err, PODSIM_EFAILED, "interrupted %s", advice);
-    podsim_warn("stopped for the time limit %s", advice);
-    return PODSIM_OK;
+    return podsim_ending_report(ending, advice, err);
 }
 
 static podsim_status run(podsim_call *call, podsim_error *err) {

@@ -9,14 +9,6 @@ static bool is_text(const char *path) {
     return podsim_path_ends_in(path, ".csv") || podsim_path_ends_in(path, ".json");
 }
 
-static podsim_status open_earlier(podsim_sweep_output *output, podsim_error *err) {
-    PODSIM_TRY(podsim_result_open(output->result_path, &output->earlier, err));
-    if (output->earlier.kind == PODSIM_RESULT_SWEEP) return PODSIM_OK;
-    return PODSIM_FAIL(err, PODSIM_EINPUT,
-                       "%s holds a result of kind '%s'; this needs one of podsim sweep",
-                       output->path, podsim_result_kind_name(output->earlier.kind));
-}
-
 podsim_status podsim_sweep_output_claim(const podsim_call *call, podsim_sweep_output *output,
                                         podsim_error *err) {
     const char *path = podsim_call_option(call, "output");
@@ -25,9 +17,11 @@ podsim_status podsim_sweep_output_claim(const podsim_call *call, podsim_sweep_ou
     snprintf(output->result_path, sizeof output->result_path, "%s%s", path,
              is_text(path) ? ".unfinished.h5" : "");
     if (is_text(path)) PODSIM_TRY(podsim_call_claim(call, path, &output->text, err));
-    PODSIM_TRY(podsim_call_claim_result(call, output->result_path, "", &output->result, err));
+    PODSIM_TRY(podsim_call_claim_result(call, output->result_path, &output->result, err));
     if (!podsim_call_option(call, "resume")) return PODSIM_OK;
-    return podsim_host_agree(call->comm, open_earlier(output, err), err);
+    podsim_status status =
+        podsim_result_open_kind(output->result_path, PODSIM_RESULT_SWEEP, &output->earlier, err);
+    return podsim_host_agree(call->comm, status, err);
 }
 
 void podsim_sweep_output_release(podsim_sweep_output *output) {

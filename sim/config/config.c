@@ -6,6 +6,8 @@
 #include "sim/config/field.h"
 #include "sim/config/pairs.h"
 #include "sim/config/table.h"
+#include "sim/text/affix.h"
+#include "sim/text/arena_format.h"
 #include "sim/text/file.h"
 #include "sim/text/utf8.h"
 
@@ -196,16 +198,15 @@ static podsim_status apply(change *c, const char *key, const podsim_node *value,
 }
 
 /* Standard input and a shell's <(...) lie in no folder that the user means. */
-static size_t folder_length(const char *path) {
+static int folder_length(const char *path) {
     const char *slash = strrchr(path, '/');
     bool is_stream = strcmp(path, "/dev/stdin") == 0 || strncmp(path, "/dev/fd/", 8) == 0;
-    return slash && !is_stream ? (size_t)PODSIM_MAX(slash - path, 1) : 0;
+    return slash && !is_stream ? (int)PODSIM_MAX(slash - path, 1) : 0;
 }
 
 static const podsim_source *new_source(podsim_arena *arena, const char *name, bool is_file) {
-    size_t length = is_file ? folder_length(name) : 0;
-    char *folder = length ? PODSIM_NEW(arena, char, (int64_t)length + 1) : NULL;
-    if (folder) memcpy(folder, name, length);
+    int length = is_file ? folder_length(name) : 0;
+    const char *folder = length ? podsim_arena_format(arena, "%.*s", length, name) : NULL;
     podsim_source source = {podsim_arena_text(arena, name), folder, is_file};
     const podsim_source *kept = podsim_arena_copy(arena, &source, 1, sizeof source);
     return arena->failed ? NULL : kept;
@@ -258,6 +259,17 @@ podsim_status podsim_config_set(podsim_config *config, const char *key, const ch
     return podsim_config_set_node(config, key, node, err);
 }
 
+podsim_status podsim_config_set_text(podsim_config *config, const char *key, const char *text,
+                                     const char *place, podsim_error *err) {
+    podsim_arena *arena = podsim_config_arena(config);
+    const podsim_node value = {PODSIM_NODE_SCALAR, .is_quoted = true,
+                               .text = podsim_arena_text(arena, text),
+                               .source = new_source(arena, place, false)};
+    const podsim_node *kept = podsim_arena_copy(arena, &value, 1, sizeof value);
+    if (arena->failed) return PODSIM_OUT_OF_MEMORY(err);
+    return podsim_config_set_node(config, key, kept, err);
+}
+
 /* The given node nearest to a key. *rest is the part of the key that was not given. */
 static const podsim_node *trace(const podsim_config *config, const char *key, const char **rest) {
     *rest = "";
@@ -283,15 +295,29 @@ bool podsim_config_is_from_file(const podsim_config *config, const char *key) {
     return given && given->source->has_lines;
 }
 
+podsim_status podsim_config_forget_file_value(podsim_config *config, const char *key,
+                                              podsim_error *err) {
+    if (!podsim_config_is_from_file(config, key)) return PODSIM_OK;
+    return podsim_config_set(config, key, "null", "the default", err);
+}
+
+/* Whether the word that ends at `end` is a flag, as in "--vary model.group_size=2,4". */
+static bool follows_flag(const char *message, const char *end) {
+    while (end > message && end[-1] != ' ') end--;
+    return podsim_starts_with(end, "--");
+}
+
 void podsim_error_name_flags(podsim_error *err) {
     const podsim_setting *row;
     for (size_t i = 0; (row = podsim_setting_at(i)); i++) {
+        if (!strchr(row->key, '.')) continue; /* "seed=3.h5" may be a file's name. */
         char key[MAX_KEY_BYTES], rest[sizeof err->message];
         size_t length = (size_t)snprintf(key, sizeof key, " %s=", row->key);
-        for (char *at = err->message; row->flag && (at = strstr(at, key)); at++) {
-            snprintf(rest, sizeof rest, "%s", at + length);
+        for (char *at = err->message; (at = strstr(at, key)); at++) {
+            if (follows_flag(err->message, at)) continue;
+            snprintf(rest, sizeof rest, "%s", at + (row->flag ? length : 1));
             *at = '\0';
-            PODSIM_APPEND_TEXT(err->message, " --%s %s", row->flag, rest);
+            PODSIM_APPEND_TEXT(err->message, " --%s %s", row->flag ? row->flag : "set", rest);
         }
     }
 }

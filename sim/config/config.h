@@ -194,6 +194,9 @@ podsim_status podsim_config_include(podsim_config *config, const char *section, 
  * such as "--set". */
 podsim_status podsim_config_set(podsim_config *config, const char *key, const char *value,
                                 const char *place, podsim_error *err);
+/* The same for a text that is not YAML, such as a file's name. */
+podsim_status podsim_config_set_text(podsim_config *config, const char *key, const char *text,
+                                     const char *place, podsim_error *err);
 /* The same for a value that is already parsed. It is borrowed, and must outlive the config. */
 podsim_status podsim_config_set_node(podsim_config *config, const char *key,
                                      const podsim_node *value, podsim_error *err);
@@ -202,6 +205,9 @@ podsim_status podsim_config_set_node(podsim_config *config, const char *key,
 const podsim_node *podsim_config_given(const podsim_config *config, const char *key);
 /* Whether a file gave the key, and the command line left it so. */
 bool podsim_config_is_from_file(const podsim_config *config, const char *key);
+/* If so, restores its default, so that it is worked out again. */
+podsim_status podsim_config_forget_file_value(podsim_config *config, const char *key,
+                                              podsim_error *err);
 /* Puts "run.yaml:12: KEY: " before the message of an error that names a setting, and then clears
  * err->setting. Returns the status. */
 podsim_status podsim_config_blame(const podsim_config *config, podsim_error *err);

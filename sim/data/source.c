@@ -82,7 +82,7 @@ static podsim_status require_file(const char *path, const char *section, const c
     const char *cause = strerror(errno);
     char key[sizeof err->setting];
     snprintf(key, sizeof key, "%s.%s", section, name);
-    return PODSIM_REFUSE(err, key, "%s: %s; say where it is with --set %s=PATH", path, cause, key);
+    return PODSIM_REFUSE(err, key, "%s: %s; say where it is with %s=PATH", path, cause, key);
 }
 
 static podsim_data_array whole_file(const char *path) {

@@ -1,32 +1,24 @@
 #include "sim/diff/comparison.h"
 
 #include "sim/h5/pieces.h"
+#include "sim/text/arena_format.h"
 
 static const char digests_name[] = "/steps/digests";
 
 typedef struct {
-    podsim_view *a, *b;
     podsim_difference tolerance;
     podsim_comparison *out;
 } comparing;
 
-PODSIM_PRINTF(2, 3) static const char *describe(const comparing *job, const char *format, ...) {
-    char text[512];
-    va_list args;
-    va_start(args, format);
-    vsnprintf(text, sizeof text, format, args);
-    va_end(args);
-    return podsim_arena_text(&job->out->arena, text);
-}
-
 static podsim_status compare_texts(const comparing *job, podsim_arena *scratch,
                                    podsim_dataset_change *change, podsim_error *err) {
     podsim_h5_strings a, b;
-    PODSIM_TRY(podsim_h5_load_strings(job->a->result.file, change->name, scratch, &a, err));
-    PODSIM_TRY(podsim_h5_load_strings(job->b->result.file, change->name, scratch, &b, err));
+    PODSIM_TRY(podsim_h5_load_strings(job->out->a->result.file, change->name, scratch, &a, err));
+    PODSIM_TRY(podsim_h5_load_strings(job->out->b->result.file, change->name, scratch, &b, err));
     for (int64_t i = 0; i < a.count && !change->mismatch; i++)
         if (strcmp(a.items[i], b.items[i]) != 0)
-            change->mismatch = describe(job, "\"%.100s\" and \"%.100s\"", a.items[i], b.items[i]);
+            change->mismatch = podsim_arena_format(&job->out->arena, "\"%.100s\" and \"%.100s\"",
+                                                   a.items[i], b.items[i]);
     return PODSIM_OK;
 }
 
@@ -35,10 +27,10 @@ static podsim_status compare_numbers(const comparing *job, podsim_dtype dtype,
                                      podsim_error *err) {
     podsim_pieces a, b;
     const char *name = change->name;
-    PODSIM_TRY(
-        podsim_pieces_start(&a, job->a->result.file, name, &change->shape, dtype, scratch, err));
-    PODSIM_TRY(
-        podsim_pieces_start(&b, job->b->result.file, name, &change->shape, dtype, scratch, err));
+    PODSIM_TRY(podsim_pieces_start(&a, job->out->a->result.file, name, &change->shape, dtype,
+                                   scratch, err));
+    PODSIM_TRY(podsim_pieces_start(&b, job->out->b->result.file, name, &change->shape, dtype,
+                                   scratch, err));
     while (podsim_pieces_remain(&a)) {
         PODSIM_TRY(podsim_pieces_read_next(&a, err));
         PODSIM_TRY(podsim_pieces_read_next(&b, err));
@@ -59,16 +51,16 @@ static bool is_real(const podsim_h5_info *info) {
 static podsim_status compare_content(const comparing *job, podsim_dataset_change *change,
                                      podsim_error *err) {
     podsim_h5_info a, b;
-    PODSIM_TRY(podsim_h5_describe(job->a->result.file, change->name, &a, err));
-    PODSIM_TRY(podsim_h5_describe(job->b->result.file, change->name, &b, err));
+    PODSIM_TRY(podsim_h5_describe(job->out->a->result.file, change->name, &a, err));
+    PODSIM_TRY(podsim_h5_describe(job->out->b->result.file, change->name, &b, err));
     change->shape = a.shape;
     change->is_real = is_real(&a);
     bool same_type = strcmp(type_name(&a), type_name(&b)) == 0;
     if (!podsim_h5_shape_equal(&a.shape, &b.shape) ||
         !(same_type || (is_real(&a) && is_real(&b)))) {
-        change->mismatch =
-            describe(job, "%s %s and %s %s", type_name(&a), podsim_h5_shape_format(&a.shape).text,
-                     type_name(&b), podsim_h5_shape_format(&b.shape).text);
+        change->mismatch = podsim_arena_format(&job->out->arena, "%s %s and %s %s", type_name(&a),
+                                               podsim_h5_shape_format(&a.shape).text, type_name(&b),
+                                               podsim_h5_shape_format(&b.shape).text);
         return PODSIM_OK;
     }
     podsim_arena scratch = {0};
@@ -107,8 +99,8 @@ static int compare_importance(const void *first, const void *second) {
 static podsim_status compare_datasets(const comparing *job, podsim_error *err) {
     podsim_comparison *out = job->out;
     podsim_h5_strings a, b;
-    PODSIM_TRY(podsim_h5_list(job->a->result.file, "/", &out->arena, &a, err));
-    PODSIM_TRY(podsim_h5_list(job->b->result.file, "/", &out->arena, &b, err));
+    PODSIM_TRY(podsim_h5_list(job->out->a->result.file, "/", &out->arena, &a, err));
+    PODSIM_TRY(podsim_h5_list(job->out->b->result.file, "/", &out->arena, &b, err));
     for (int64_t i = 0, j = 0; i < a.count || j < b.count;) {
         int order = i == a.count ? 1 : j == b.count ? -1 : strcmp(a.items[i], b.items[j]);
         PODSIM_TRY(compare_dataset(job, order <= 0 ? a.items[i] : b.items[j], order, err));
@@ -125,8 +117,8 @@ static podsim_status compare_datasets(const comparing *job, podsim_error *err) {
 /* Looks for a tensor whose hash differs in one of the first `steps`. */
 static podsim_status compare_digests(const comparing *job, int64_t steps, podsim_error *err) {
     podsim_digests a, b;
-    PODSIM_TRY(podsim_view_load_digests(job->a, &a, err));
-    PODSIM_TRY(podsim_view_load_digests(job->b, &b, err));
+    PODSIM_TRY(podsim_view_load_digests(job->out->a, &a, err));
+    PODSIM_TRY(podsim_view_load_digests(job->out->b, &b, err));
     for (int64_t i = 0; i < a.names.count; i++) {
         int64_t j = 0;
         while (j < b.names.count && strcmp(a.names.items[i], b.names.items[j]) != 0) j++;
@@ -149,15 +141,15 @@ static bool values_differ(const podsim_comparison *found) {
 
 /* Within a step the loss comes before the tensors that the step updates. */
 static podsim_status find_divergence(const comparing *job, podsim_error *err) {
-    int64_t steps = PODSIM_MIN(job->a->step_count, job->b->step_count);
+    int64_t steps = PODSIM_MIN(job->out->a->step_count, job->out->b->step_count);
     if (steps == 0) return PODSIM_OK;
     podsim_difference losses = job->tolerance;
-    podsim_difference_add(&losses, PODSIM_FLOAT64, job->a->losses, job->b->losses, steps);
+    podsim_difference_add(&losses, PODSIM_FLOAT64, job->out->a->losses, job->out->b->losses, steps);
     if (losses.differing) {
         job->out->diverging_step = steps = losses.first.offset;
         job->out->diverging_tensor = "loss";
     }
-    if (podsim_difference_is_exact(&job->tolerance)) return compare_digests(job, steps, err);
+    if (job->out->is_exact) return compare_digests(job, steps, err);
     if (losses.differing || !values_differ(job->out)) return PODSIM_OK;
     job->out->diverges_in_bits = true;
     return compare_digests(job, steps, err);
@@ -165,8 +157,8 @@ static podsim_status find_divergence(const comparing *job, podsim_error *err) {
 
 podsim_status podsim_comparison_make(podsim_view *a, podsim_view *b, podsim_difference tolerance,
                                      podsim_comparison *out, podsim_error *err) {
-    *out = (podsim_comparison){.diverging_step = -1};
-    const comparing job = {a, b, tolerance, out};
+    *out = (podsim_comparison){a, b, podsim_difference_is_exact(&tolerance), .diverging_step = -1};
+    const comparing job = {tolerance, out};
     PODSIM_TRY(podsim_config_compare(a->config, b->config, &out->arena, &out->settings, err));
     PODSIM_TRY(compare_datasets(&job, err));
     PODSIM_TRY(find_divergence(&job, err));

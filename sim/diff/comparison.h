@@ -15,6 +15,8 @@ typedef struct {
 } podsim_dataset_change;
 
 typedef struct {
+    podsim_view *a, *b;
+    bool is_exact; /* There was no tolerance. */
     podsim_config_changes settings;
     int64_t compared_count;
     /* First the real values and then the others, each by falling gap; last the machine, whose units

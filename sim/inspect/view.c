@@ -102,10 +102,12 @@ static podsim_status read_steps(podsim_view *view, podsim_error *err) {
 }
 
 podsim_status podsim_view_open(const char *path, podsim_view *view, podsim_error *err) {
-    *view = (podsim_view){0};
+    *view = (podsim_view){.wall_seconds = NAN};
     PODSIM_TRY(podsim_result_open(path, &view->result, err));
     PODSIM_TRY(podsim_h5_verify(view->result.file, err));
     PODSIM_TRY(podsim_result_read_config(&view->result, &view->config, err));
+    PODSIM_TRY(
+        podsim_h5_read_optional(view->result.file, "/host/wall_seconds", &view->wall_seconds, err));
     if (view->result.kind == PODSIM_RESULT_SWEEP)
         return podsim_ranking_read(view->result.file, &view->ranking, err);
     PODSIM_TRY(read_machine(view, err));

@@ -23,6 +23,7 @@ typedef struct {
     const char *divergence, *stopped_by; /* Why a run ended early, if it is known; else NULL. */
     const char *from_path; /* The run that it went on from, after `from_step` steps; or NULL. */
     double from_step;
+    double wall_seconds; /* NaN if the result lacks it. */
 } podsim_view;
 
 typedef enum {

@@ -99,7 +99,7 @@ static podsim_status check_alone(const podsim_machine *machine, const podsim_con
     if (other)
         return PODSIM_REFUSE(err, other,
                              "this is for replicas, but the mesh %s places the cores itself, as "
-                             "--layout says; leave one of the two out",
+                             "mesh.layout says; leave one of the two out",
                              podsim_machine_mesh_name(machine).text);
     const int32_t replicas = machine->assignment->replica_count;
     if (still_holds(config, "assignment.replicas") && given->replicas != replicas)

@@ -92,6 +92,17 @@ podsim_status podsim_result_open(const char *path, podsim_result *result, podsim
     return status;
 }
 
+podsim_status podsim_result_open_kind(const char *path, podsim_result_kind kind,
+                                      podsim_result *result, podsim_error *err) {
+    PODSIM_TRY(podsim_result_open(path, result, err));
+    const podsim_result_kind found = result->kind;
+    if (found == kind) return PODSIM_OK;
+    podsim_result_close(result);
+    return PODSIM_FAIL(err, PODSIM_EINPUT,
+                       "%s holds a result of kind '%s'; this needs one of podsim %s", path,
+                       kind_names[found], kind_names[kind]);
+}
+
 void podsim_result_close(podsim_result *result) {
     podsim_h5_close(result->file);
     podsim_arena_release(result->arena);

@@ -29,6 +29,9 @@ typedef struct {
 /* Refuses a file that is no podsim result, or is of a newer version. On failure there is nothing
  * to close. podsim_h5_verify(result->file) then checks the datasets that will not be read. */
 podsim_status podsim_result_open(const char *path, podsim_result *result, podsim_error *err);
+/* The same, and refuses a result of any other kind. */
+podsim_status podsim_result_open_kind(const char *path, podsim_result_kind kind,
+                                      podsim_result *result, podsim_error *err);
 void podsim_result_close(podsim_result *result); /* Accepts a zeroed one. */
 
 /* The root attributes that podsim_result_open reads. Every commit writes them. */

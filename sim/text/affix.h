@@ -17,6 +17,12 @@ static inline char *podsim_cut_at(char *text, const char *mark) {
     return found + strlen(mark);
 }
 
+/* The length of a path without its extension. */
+static inline int podsim_path_stem_length(const char *path) {
+    const char *dot = strrchr(path, '.');
+    return (int)(dot && dot != path && !strchr(dot, '/') ? (size_t)(dot - path) : strlen(path));
+}
+
 /* `ending` is such as ".json", and letter case does not count. */
 static inline bool podsim_path_ends_in(const char *path, const char *ending) {
     const char *dot = strrchr(path, '.');

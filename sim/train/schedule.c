@@ -15,3 +15,7 @@ double podsim_learning_rate(const podsim_optimizer_config *optimizer, int64_t st
     default: return peak;
     }
 }
+
+bool podsim_schedule_ends_before(const podsim_optimizer_config *optimizer, int64_t steps) {
+    return optimizer->learning_rate != 0 && podsim_learning_rate(optimizer, steps - 1) == 0;
+}

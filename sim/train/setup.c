@@ -125,7 +125,7 @@ static podsim_status load_group(podsim_run *run, podsim_h5_file *file, const cha
     } else if (podsim_checkpoint_read_part(&part, file, err)) {
         if (!podsim_checkpoint_read_matching(&part, file, false, &(podsim_error){0}))
             PODSIM_APPEND_TEXT(err->message,
-                               "; to load only what fits, set model.init.partial=true");
+                               "; to load only what fits, add model.init.partial=true");
         return err->status;
     }
     podsim_shares_copy(run->loaded, run->trainer->state.variables);

@@ -16,11 +16,7 @@ enum { MOST_CHANGES_SHOWN = 6 };
 
 static podsim_status open_run(const char *path, bool verify, podsim_result *result,
                               podsim_error *err) {
-    PODSIM_TRY(podsim_result_open(path, result, err));
-    if (result->kind != PODSIM_RESULT_RUN)
-        return PODSIM_FAIL(err, PODSIM_EINPUT,
-                           "%s holds a result of kind '%s'; this needs one of podsim run", path,
-                           podsim_result_kind_name(result->kind));
+    PODSIM_TRY(podsim_result_open_kind(path, PODSIM_RESULT_RUN, result, err));
     return verify ? podsim_h5_verify(result->file, err) : PODSIM_OK;
 }
 
@@ -63,8 +59,7 @@ static podsim_status excuse_new_settings(const podsim_result *result, const pods
 static podsim_status check_extension(const podsim_result *result, const podsim_config *stored,
                                      const podsim_config *config, podsim_error *err) {
     const podsim_optimizer_config *optimizer = &stored->optimizer;
-    if (config->steps <= stored->steps || optimizer->learning_rate == 0 ||
-        podsim_learning_rate(optimizer, config->steps - 1) != 0)
+    if (config->steps <= stored->steps || !podsim_schedule_ends_before(optimizer, config->steps))
         return PODSIM_OK;
     return PODSIM_REFUSE(
         err, "steps",
@@ -97,12 +92,11 @@ static podsim_status refuse_changes(const podsim_result *result, podsim_config_c
 
 /* The stored figures came from a chip file too. Keeping them would hide a figure that has been
  * removed from that file. */
-static podsim_status forget_stored_figures(podsim_config *config, const char *path,
-                                           podsim_error *err) {
+static podsim_status forget_stored_figures(podsim_config *config, podsim_error *err) {
     const podsim_setting *row;
     for (size_t i = 0; (row = podsim_setting_at(i)); i++)
-        if (podsim_key_within(row->key, "chip") && podsim_config_is_from_file(config, row->key))
-            PODSIM_TRY(podsim_config_set(config, row->key, "null", path, err));
+        if (podsim_key_within(row->key, "chip"))
+            PODSIM_TRY(podsim_config_forget_file_value(config, row->key, err));
     return PODSIM_OK;
 }
 
@@ -157,8 +151,7 @@ podsim_status podsim_stored_run_check(const podsim_result *result, podsim_config
     podsim_derived_settings derived = {0};
     bool derives = !is_from_result || names_machine_files(config);
     PODSIM_CHECK(podsim_result_read_config(result, &stored, err));
-    if (is_from_result && config->chip.file)
-        PODSIM_CHECK(forget_stored_figures(config, result->path, err));
+    if (is_from_result && config->chip.file) PODSIM_CHECK(forget_stored_figures(config, err));
     PODSIM_CHECK(podsim_config_resolve(config, err));
     if (derives) PODSIM_CHECK(derive(config, &machine, &derived, err));
     PODSIM_CHECK(podsim_config_inherit(config, stored, &derived, err));

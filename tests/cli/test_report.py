@@ -71,6 +71,8 @@ def test_outputs_are_protected(podsim, results):
     assert "also an input" in podsim.error(
         "report", results["run"], "-o", results["run"], "--force"
     )
+    other = results["op"]
+    assert "also an input" in podsim.error("report", results["run"], other, "-o", other, "--force")
     assert "both" in podsim.error("report", results["run"], "-o", "x.html", "--trace", "./x.html")
     assert "no timeline" in podsim.error("report", results["sweep"], "--trace", "t.json")
     assert "page of its own" in podsim.error("report", results["run"], results["sweep"])

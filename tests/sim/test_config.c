@@ -172,6 +172,22 @@ static void test_errors_find_where_a_setting_was_given(void **state) {
     assert_null(podsim_config_given(config, "model.layers.1.axis"));
 }
 
+static void test_suggested_settings_become_flags(void **state) {
+    static const char *const cases[][2] = {
+        {"use assignment.packer=locality", "use --packer locality"},
+        {"add data.file=PATH", "add --set data.file=PATH"},
+        {"as in --vary model.group_size=2,4", "as in --vary model.group_size=2,4"},
+        {"the output seed=3.h5 exists", "the output seed=3.h5 exists"}};
+    (void)state;
+    for (size_t i = 0; i < PODSIM_COUNT_OF(cases); i++) {
+        podsim_error err;
+        podsim_error_set(&err, PODSIM_EINPUT, "", "%s", cases[i][0]);
+        podsim_error_name_flags(&err);
+        podsim_error_name_flags(&err); /* A second time changes nothing. */
+        assert_string_equal(err.message, cases[i][1]);
+    }
+}
+
 static void test_written_config_reads_back(void **state) {
     podsim_config *config = *state;
     read_ok(config, model);
@@ -268,6 +284,7 @@ int main(void) {
         config_test(test_set_reaches_into_layers),
         config_test(test_set_merges_resets_and_replaces_alternatives),
         config_test(test_errors_find_where_a_setting_was_given),
+        cmocka_unit_test(test_suggested_settings_become_flags),
         config_test(test_written_config_reads_back),
         config_test(test_written_doubles_are_exact),
         cmocka_unit_test(test_text_of_a_scalar_reads_back),

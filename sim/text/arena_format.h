@@ -1,0 +1,8 @@
+/* Text of any length, formatted into an arena. */
+#pragma once
+
+#include <podsim/internal/arena.h>
+#include <podsim/internal/fail.h>
+
+/* NULL if memory runs out, and then arena->failed is set. */
+PODSIM_PRINTF(2, 3) char *podsim_arena_format(podsim_arena *arena, const char *format, ...);
