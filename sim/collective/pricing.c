@@ -23,7 +23,7 @@ static const char *find_doubt(const podsim_pod *pod, const podsim_collective *co
     if (collective->op == PODSIM_ALL_TO_ALL) return "no timing of an all-to-all exists";
     if (collective->op == PODSIM_BROADCAST) return "no timing of a broadcast exists";
     if (collective->op == PODSIM_ALL_REDUCE && collective->bytes < SMALL_BYTES)
-        return "no sound timing of a small all-reduce exists";
+        return "no reliable timing of a small all-reduce exists";
     return NULL;
 }
 
@@ -82,7 +82,7 @@ static podsim_status fill_row(podsim_pricing *pricing, const podsim_groups *grou
     row->doubt = find_doubt(pricing->machine->pod, &collective);
     PODSIM_TRY(make_priced(pricing, groups, &collective, &row->chosen, err));
     if (row->chosen.dcn_bytes > 0)
-        row->doubt = "no sound timing of the network between slices exists";
+        row->doubt = "no reliable timing of the network between slices exists";
     PODSIM_TRY(podsim_planner_lower_bound(pricing->machine->planner, groups, &collective,
                                           &row->lower_bound_seconds, err));
     if (!pricing->compares) return PODSIM_OK;

@@ -26,13 +26,15 @@ podsim_outlook podsim_outlook_of(const podsim_timeline *timeline) {
 }
 
 void podsim_outlook_add_facts(const podsim_timeline *timeline, podsim_table *table) {
+    const podsim_chip *chip = &timeline->machine->pod->spec.chip;
     const podsim_outlook outlook = podsim_outlook_of(timeline);
     podsim_table_fact(table, "rate", "%s tokens/s, at an MFU of %s",
                       podsim_format_rate(outlook.tokens_per_second).text,
                       podsim_format_percent(outlook.mfu).text);
     char cost[96] = "; chip.price would give their cost";
     if (!isnan(outlook.cost))
-        snprintf(cost, sizeof cost, " that cost %s", podsim_format_rate(outlook.cost).text);
+        snprintf(cost, sizeof cost, " that cost %s at %g each",
+                 podsim_format_rate(outlook.cost).text, chip->price);
     if (!isnan(outlook.days))
         podsim_table_fact(table, "training", "%s tokens in %s days, %s chip-hours%s",
                           podsim_format_quantity(outlook.total_tokens, PODSIM_UNIT_COUNT).text,
@@ -40,9 +42,10 @@ void podsim_outlook_add_facts(const podsim_timeline *timeline, podsim_table *tab
                           podsim_format_rate(outlook.chip_hours).text, cost);
     if (!isnan(outlook.low_seconds))
         podsim_table_fact(table, "range",
-                          "%s to %s a step; four of five measured steps lie as near",
+                          "%s to %s a step; 4 in 5 measured steps were predicted within %s",
                           podsim_format_seconds(outlook.low_seconds).text,
-                          podsim_format_seconds(outlook.high_seconds).text);
+                          podsim_format_seconds(outlook.high_seconds).text,
+                          podsim_format_percent(chip->step_error).text);
 }
 
 #define FIGURE(field) #field, offsetof(podsim_outlook, field)

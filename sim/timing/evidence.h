@@ -4,6 +4,6 @@
 #include "sim/timing/workload.h"
 
 /* Appends to the workload's evidence "calibrated", "extrapolated" or "unmeasured", with the reason.
- * `unmeasured` names what the step has that no measured one has, or is NULL. */
+ * `doubt` says how the step differs from all measured ones, or is NULL. */
 void podsim_workload_weigh_evidence(podsim_workload *workload, const podsim_pod *pod,
-                                    const char *unmeasured);
+                                    const char *doubt);

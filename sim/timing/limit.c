@@ -148,10 +148,9 @@ podsim_limit podsim_timeline_limit(const podsim_timeline *timeline) {
                        part->name,
                        podsim_format_percent(part->seconds / timeline->totals.seconds).text);
     if (part->largest != PODSIM_NO_NODE)
-        PODSIM_APPEND_TEXT(limit.text, ", %s '%.150s'",
-                           timeline->spans[part->largest].exposed_seconds < part->seconds
-                               ? "most of all"
-                               : "all of it",
-                           podsim_step_node_name(timeline->workload->step, part->largest));
+        PODSIM_APPEND_TEXT(
+            limit.text, ", %s '%.150s'",
+            timeline->spans[part->largest].exposed_seconds < part->seconds ? "led by" : "all of it",
+            podsim_step_node_name(timeline->workload->step, part->largest));
     return limit;
 }

@@ -43,5 +43,5 @@ typedef struct {
 } podsim_limit;
 
 /* The resource, then the evidence: "latency: communication within groups is 61.0% of the step,
- * most of all 'bn1/statistics'". If another placement is notably faster, that comes first. */
+ * led by 'bn1/statistics'". If another placement is notably faster, that comes first. */
 podsim_limit podsim_timeline_limit(const podsim_timeline *timeline);

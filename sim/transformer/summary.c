@@ -71,5 +71,5 @@ void podsim_transformer_summarize(const podsim_transformer_job *job, podsim_work
     add_notes(job, workload);
     workload->facts = facts_of(job);
     podsim_workload_weigh_evidence(workload, job->machine->pod,
-                                   has_stages ? "pipeline stages" : NULL);
+                                   has_stages ? "no measured step has pipeline stages" : NULL);
 }

@@ -327,6 +327,7 @@ def test_days_cost_and_range_reach_json_csv_and_the_result(podsim):
         (["--set", "chip.price=1"], "calibrated"),
         (["--set", "chip.hbm_bandwidth=1e13"], "extrapolated: chip.hbm_bandwidth"),
         (["--mesh", "stage=4,fsdp=-1"], "extrapolated: no measured step has pipeline stages"),
+        (["--slice", "v6e:32x32"], "extrapolated: the slice has more chips than a full pod"),
         (["--slice", "v2-512"], "unmeasured"),
     ],
 )

@@ -6,8 +6,8 @@ static const podsim_setting rows[] = {
      .help = "How many replicas to place. By default as many as fit; in assign, one."},
     {PODSIM_KEY(assignment.computation_shape), .flag = "computation-shape",
      .metavar = "X,Y,Z,CORES",
-     .help = "The block of cores that one replica spans; by default one core. On a flat slice, "
-             "three entries select TensorFlow's rank-3 rules."},
+     .help = "The block of cores that one replica spans; by default one core. On a 2-D slice, "
+             "three entries select TensorFlow 1's rules."},
     {PODSIM_KEY(assignment.computation_stride), .flag = "computation-stride",
      .metavar = "X,Y,Z,CORES",
      .help = "The distance between a replica's cores along each axis; by default 1."},

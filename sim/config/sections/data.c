@@ -18,7 +18,7 @@ static const podsim_setting rows[] = {
     {TRAINING(labels), .is_path = true, .alternatives = "data.synthetic",
      .help = "The file of their labels."},
     {PODSIM_KEY(data.synthetic.examples), PODSIM_AT_LEAST(1),
-     .help = "Train on this many learnable examples, made from the seed."},
+     .help = "Train on this many random examples, clustered by class."},
     {PODSIM_KEY(data.synthetic.shape), PODSIM_AT_LEAST(1), .help = "The shape of one of them."},
     {PODSIM_KEY(data.synthetic.classes), PODSIM_AT_LEAST(1), .help = "How many classes they have."},
     {PODSIM_KEY(data.eval.file), .is_path = true,
@@ -31,12 +31,12 @@ static const podsim_setting rows[] = {
     {PODSIM_KEY(data.shape), PODSIM_AT_LEAST(1),
      .help = "Gives each example this shape. With it, predict needs no data file."},
     {PODSIM_KEY(data.layout), .initial = "channels_last", .choices = layouts,
-     .help = "How images lie in the file. It must be given if an image's first axis is at most 4 "
-             "and its last is longer."},
+     .help = "The order of an image's axes in the file. It must be given if the first is at most 4 "
+             "long and the last is longer."},
     {PODSIM_KEY(data.scale), .initial = "1",
      .help = "Multiplies every feature: one number, or one for each channel."},
     {PODSIM_KEY(data.offset), .initial = "0",
-     .help = "Is added after that: one number, or one for each channel."},
+     .help = "Added after data.scale: one number, or one for each channel."},
     {PODSIM_KEY(data.augment.flip), .initial = "false",
      .help = "Mirror each training image from left to right in half of the epochs."},
     {PODSIM_KEY(data.augment.crop), .initial = "0", PODSIM_AT_LEAST(0),
@@ -46,7 +46,9 @@ static const podsim_setting rows[] = {
      .help = "Training or evaluation data of up to this size is held in memory, once a host. More "
              "is read from disk as needed. By default a quarter of the host's memory."},
     {PODSIM_KEY(data.per_replica_batch), PODSIM_BETWEEN(1, INT32_MAX),
-     .alternatives = "data.global_batch", .help = "The examples that one replica takes in a step."},
+     .alternatives = "data.global_batch",
+     .help = "The examples that one replica takes in a step. By default 16, or 1 for "
+             "workload.entries."},
     {PODSIM_KEY(data.global_batch), PODSIM_BETWEEN(1, INT32_MAX),
      .help = "The examples of a step over all replicas, which stays fixed as the pod changes."},
     {PODSIM_KEY(data.shuffle), .initial = "false",

@@ -30,8 +30,8 @@ static const podsim_setting rows[] = {
              "One size may be -1, for whatever is left. It takes the place of the assignment."},
     {PODSIM_KEY(mesh.across_slices), .takes_pairs = true, .check = check_sizes,
      .flag = "across-slices", .metavar = "AXIS=SIZE,...",
-     .help = "What multiplies those axes across slices. An axis that the mesh lacks is added "
-             "outermost. By default data, or the replicas, take all the slices."},
+     .help = "How many slices each axis spans, as JAX's dcn_mesh_shape: data=2,fsdp=2. An axis "
+             "that the mesh lacks is added outermost. By default data spans them all."},
     {PODSIM_KEY(mesh.layout), .initial = "jax", .choices = layout_names, .flag = "layout",
      .metavar = "LAYOUT",
      .help =

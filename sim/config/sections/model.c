@@ -19,7 +19,7 @@ static const podsim_setting layer_rows[] = {
     {LAYER(policy), .choices = podsim_policy_names,
      .help = "Replaces precision.policy for this layer, and for those that it holds."},
     {LAYER(repeat), PODSIM_BETWEEN(1, PODSIM_MAX_LAYERS),
-     .help = "So many such layers in a row, each with variables of its own. Its name, and those "
+     .help = "Repeats the layer, with separate variables each time. Its name, and those "
              "within it, gain _1, _2 and so on."},
     {LAYER(layers), .is_required = true, .records = &layers,
      .help = "The layers that it holds, in order."},
@@ -39,19 +39,19 @@ static const podsim_setting layer_rows[] = {
              "positions a side."},
     {LAYER(use_bias), .initial = "true", .help = "Add a bias."},
     {LAYER(momentum), .initial = "0.99", PODSIM_BETWEEN(0, 1),
-     .help = "The part of the moving statistics that a step keeps."},
-    {LAYER(epsilon), .initial = "0.001", PODSIM_AT_LEAST(0), .help = "Is added to the variance."},
+     .help = "The decay of the moving statistics."},
+    {LAYER(epsilon), .initial = "0.001", PODSIM_AT_LEAST(0), .help = "Added to the variance."},
     {LAYER(center), .initial = "true", .help = "Add beta."},
     {LAYER(scale), .initial = "true", .help = "Multiply by gamma."},
     {LAYER(gamma_initializer), .initial = "ones", .choices = initializers,
      .help = "With zeros at the end of a residual branch, the block starts as the identity."},
     {LAYER(bessel), .initial = "false",
-     .help = "Feed the moving variance with n / (n - 1) times the batch's."},
+     .help = "Update the moving variance with the unbiased estimate."},
     {LAYER(axis), .initial = "-1", PODSIM_BETWEEN(-4, 4),
-     .help = "The channel axis. Axis 0 counts examples, and -1 is the last."},
+     .help = "The channel axis. Axis 0 is the batch, and -1 is the last."},
     {LAYER(group_size), PODSIM_AT_LEAST(1), .help = "Replaces model.group_size for this layer."},
     {LAYER(rate), .is_required = true, PODSIM_BELOW_ONE,
-     .help = "The part of the values that training sets to zero."},
+     .help = "The fraction of the values that training sets to zero."},
 };
 
 static bool layer_takes(const void *record, const char *key) {
@@ -76,10 +76,10 @@ static const podsim_setting rows[] = {
      .help = "The weight of positive labels in the weighted cross-entropy: one number, or one for "
              "each class."},
     {PODSIM_KEY(model.label_smoothing), .initial = "0", PODSIM_BETWEEN(0, 1),
-     .help =
-         "The part of each label that is spread evenly over the classes, in the evaluation too."},
+     .help = "The fraction of each label that is spread evenly over the classes, in the evaluation "
+             "too."},
     {PODSIM_KEY(model.weight_decay), .initial = "0", PODSIM_AT_LEAST(0),
-     .help = "The loss gains this times the l2_loss of every kernel."},
+     .help = "Adds this times the l2_loss of every kernel to the loss."},
     {PODSIM_KEY(model.group_size), .initial = "all", PODSIM_AT_LEAST(1), PODSIM_ALIASES({"all", 0}),
      .flag = "group-size", .metavar = "G",
      .help = "How many consecutive replicas share batch-norm statistics."},
@@ -89,9 +89,7 @@ static const podsim_setting rows[] = {
     {PODSIM_KEY(model.init.group),
      .help = "Its group that holds LAYER/VARIABLE. By default /variables, or else /init."},
     {PODSIM_KEY(model.init.partial), .initial = "false",
-     .help =
-         "Draw from the seed the variables that the file lacks or holds in another shape, rather "
-         "than refuse it."},
+     .help = "Initialize as usual any variables that the file lacks or holds in another shape."},
 };
 
 const podsim_section podsim_model_section = {"Model", PODSIM_SETTINGS(rows)};

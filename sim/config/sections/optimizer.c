@@ -16,7 +16,7 @@ static const podsim_setting rows[] = {
     {PODSIM_KEY(optimizer.learning_rate), PODSIM_AT_LEAST(0),
      .help = "The peak rate. By default 0.01, or 0.001 for adam."},
     {PODSIM_KEY(optimizer.momentum), .initial = "0.9", PODSIM_BETWEEN(0, 1),
-     .help = "For momentum and lars: the part of the velocity that a step keeps."},
+     .help = "For momentum and lars: the decay of the velocity."},
     {PODSIM_KEY(optimizer.trust), .initial = "0.001", PODSIM_POSITIVE,
      .help =
          "For lars: a kernel's rate is multiplied by trust * |w| / (|g| + weight_decay * |w|)."},
@@ -25,7 +25,7 @@ static const podsim_setting rows[] = {
     {PODSIM_KEY(optimizer.beta_2), .initial = "0.999", PODSIM_BELOW_ONE,
      .help = "For adam: the decay of its mean square."},
     {PODSIM_KEY(optimizer.epsilon), .initial = "1e-7", PODSIM_POSITIVE,
-     .help = "For adam: is added to the root of the uncorrected mean square."},
+     .help = "For adam: added to the root of the uncorrected mean square."},
     {PODSIM_KEY(optimizer.warmup_steps), .initial = "0", PODSIM_AT_LEAST(0),
      .help = "The rate rises linearly to its peak over this many steps."},
     {PODSIM_KEY(optimizer.decay), .initial = "none", .choices = decays,
@@ -33,9 +33,9 @@ static const podsim_setting rows[] = {
     {PODSIM_KEY(optimizer.decay_steps), PODSIM_AT_LEAST(1),
      .help = "The length of the decay. By default the steps that follow the warm-up."},
     {PODSIM_KEY(optimizer.decay_rate), .initial = "0.1", PODSIM_FRACTION,
-     .help = "For exponential decay: what multiplies the rate over decay_steps."},
+     .help = "For exponential decay: the factor by which the rate falls over decay_steps."},
     {PODSIM_KEY(optimizer.decay_power), .initial = "2", PODSIM_POSITIVE,
-     .help = "For polynomial decay: the power of the part of decay_steps that is left."},
+     .help = "For polynomial decay: the exponent."},
 };
 
 const podsim_section podsim_optimizer_section = {"Optimizer", PODSIM_SETTINGS(rows)};

@@ -21,7 +21,7 @@ static podsim_status check_quoted(const podsim_node *value, podsim_error *err) {
 static const podsim_setting rows[] = {
     {PODSIM_KEY(pod.slice), .flag = "slice", .metavar = "SLICE",
      .help = "A cloud name (v4-128), or a generation and any shape in chips (v4:4x4x8). By default "
-             "the smallest v3 slice that holds the replicas."},
+             "a preset's own, or the smallest v3 slice that holds the replicas."},
     {PODSIM_KEY(pod.slices), PODSIM_BETWEEN(1, PODSIM_MAX_CORES), .flag = "slices",
      .help = "How many such slices the data-centre network joins. By default the product of "
              "mesh.across_slices, or 1. A fault's coordinates may then end with its slice."},
@@ -43,9 +43,11 @@ static const podsim_setting rows[] = {
     {PODSIM_KEY(pod.failed_links), .check = check_quoted, .flag = "failed-link", .metavar = "LINK",
      .help = "Links that are down in both directions, each a chip and a port: 1,0,0:+x."},
     {PODSIM_KEY(pod.slow_links), .check = check_quoted, .flag = "slow-link",
-     .metavar = "LINK=FACTOR", .help = "Links whose speed is multiplied: 1,0,0:+x=0.1."},
+     .metavar = "LINK=FACTOR",
+     .help = "Links that run at a fraction of their speed: 1,0,0:+x=0.1."},
     {PODSIM_KEY(pod.slow_cores), .check = check_quoted, .flag = "slow-core",
-     .metavar = "CORE=FACTOR", .help = "Cores whose speed is multiplied: 1,0,0,1=0.5."},
+     .metavar = "CORE=FACTOR",
+     .help = "Cores that compute at a fraction of their speed: 1,0,0,1=0.5."},
 };
 
 const podsim_section podsim_pod_section = {"Pod", PODSIM_SETTINGS(rows)};

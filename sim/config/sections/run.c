@@ -5,7 +5,7 @@ static const podsim_setting rows[] = {
     {PODSIM_KEY(steps), .initial = "100", PODSIM_BETWEEN(0, 100000000), .flag = "steps",
      .help = "Training steps. With 0 the model is only evaluated."},
     {PODSIM_KEY(seed), .initial = "0", PODSIM_AT_LEAST(0), .flag = "seed",
-     .help = "Keys every random draw: starting values, shuffling, synthetic data and the random "
+     .help = "Seeds every random draw: starting values, shuffling, synthetic data and the random "
              "packer."},
     {PODSIM_KEY(eval.every), PODSIM_AT_LEAST(1), .is_inert = true,
      .help = "Also evaluate after every so many steps. By default only at the end."},
@@ -15,10 +15,10 @@ static const podsim_setting rows[] = {
      .help = "The host's vector instructions to use. By default the widest that all ranks have."},
     {PODSIM_KEY(output.max_time), .unit = PODSIM_UNIT_SECONDS, PODSIM_POSITIVE, .is_inert = true,
      .flag = "max-time", .metavar = "TIME",
-     .help = "Commit and stop within this wall time, so that the run can be resumed."},
+     .help = "Save and stop within this wall time, so that the run can be resumed."},
     {PODSIM_KEY(output.commit_interval), .initial = "2s", .unit = PODSIM_UNIT_SECONDS,
      PODSIM_AT_LEAST(0), .is_inert = true,
-     .help = "The wall time between commits. It lengthens to keep their cost small."},
+     .help = "The wall time between saves of the result. It grows if saving is slow."},
 };
 
 const podsim_section podsim_run_section = {"Run", PODSIM_SETTINGS(rows)};

@@ -13,13 +13,14 @@ static podsim_names ranks(void) {
 
 static const podsim_setting rows[] = {
     {PODSIM_KEY(sweep.vary), .check = check_map, .is_inert = true,
-     .help = "The keys that sweep varies, each with its list of values."},
+     .help = "The keys to vary, each with its values: {pod.slice: [v4-128, v5p-128]}. --vary "
+             "replaces a key's values, and --set fixes it."},
     {PODSIM_KEY(sweep.rank), .initial = "time", .choices = ranks, .is_inert = true, .flag = "rank",
      .metavar = "BY",
      .help = "What orders the points: the time of the same work, or its cost at chip.price."},
     {PODSIM_KEY(sweep.fold), .initial = "false", .is_inert = true,
      .help = "Of points that differ only in mesh and remat, list each mesh once, and drop those "
-             "that cannot run or tie with a better one. Varying the mesh over all sets this."},
+             "that cannot run or tie with a better one. --vary mesh=all sets this."},
     {PODSIM_KEY(sweep.mean_over), .is_inert = true, .flag = "mean-over", .metavar = "KEY",
      .help = "Make one row of the points that differ only in this varied key, such as seed, with "
              "their mean and standard deviation."},

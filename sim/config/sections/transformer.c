@@ -65,8 +65,8 @@ static podsim_names stacks(void) {
 /* No row has an initial value, so that a configuration without a transformer stores none. */
 static const podsim_setting rows[] = {
     {KEY(preset), .alternatives = OTHER_STEPS, .choices = podsim_preset_names,
-     .help =
-         "A well-known model, which gives every size from layers to moe_layers that is left out."},
+     .help = "A well-known model, whose sizes are the defaults. With other layers, it keeps its "
+             "share of those with experts or a window."},
     {ARCHITECTURE(layers), .alternatives = OTHER_STEPS, COUNT(1), .help = "Decoder layers."},
     {ARCHITECTURE(d_model), SIZE(1), .help = "The width of the residual stream."},
     {ARCHITECTURE(vocab), SIZE(1), .help = "Tokens in the vocabulary."},
@@ -75,7 +75,7 @@ static const podsim_setting rows[] = {
     {ARCHITECTURE(seq_len), SIZE(1), .flag = "seq-len", .metavar = "N",
      .help = "Tokens in a sequence."},
     {ARCHITECTURE(heads), COUNT(1), .help = "Query heads."},
-    {ARCHITECTURE(kv_heads), COUNT(1), .help = "Key and value heads. By default as many."},
+    {ARCHITECTURE(kv_heads), COUNT(1), .help = "Key and value heads. By default equal to heads."},
     {ARCHITECTURE(head_dim), COUNT(1),
      .help = "The width of a query or key head, rotary part included. By default d_model / heads."},
     {ARCHITECTURE(v_head_dim), COUNT(1), .help = "The width of a value head. By default head_dim."},
@@ -89,7 +89,7 @@ static const podsim_setting rows[] = {
     {ARCHITECTURE(gated), .choices = podsim_truth_names,
      .help = "Whether an MLP has three matrices, as SwiGLU does, or two. By default three."},
     {ARCHITECTURE(experts), COUNT(0), .help = "Routed experts in a layer. By default none."},
-    {ARCHITECTURE(experts_per_token), COUNT(1), .help = "Those that each token goes to."},
+    {ARCHITECTURE(experts_per_token), COUNT(1), .help = "The experts that each token goes to."},
     {ARCHITECTURE(shared_experts), COUNT(0), .help = "Further experts, which take every token."},
     {ARCHITECTURE(expert_mlp_dim), SIZE(1),
      .help = "An expert's hidden width. By default mlp_dim."},
@@ -99,7 +99,7 @@ static const podsim_setting rows[] = {
      .help = "Each expert has room for this many times its even share of tokens. By default "
              "routing is dropless."},
     {KEY(microbatches), COUNT(1), .flag = "microbatches", .metavar = "N",
-     .help = "The pieces in which a batch is run. By default the fewest that fit in HBM. A "
+     .help = "The gradient accumulation steps of a batch. By default the fewest that fit in HBM. A "
              "pipeline starts from four for each stage, and doubles them while that is faster."},
     {KEY(attention), .choices = podsim_attention_kernel_names,
      .help = "The attention kernel. By default splash."},
@@ -116,7 +116,7 @@ static const podsim_setting rows[] = {
     {KEY(saved), .choices = podsim_activation_names,
      .help = "In place of remat, the tensors that a layer keeps in HBM. Its input is always kept."},
     {KEY(offloaded), .choices = podsim_activation_names,
-     .help = "Those that it keeps on the host."},
+     .help = "Likewise, the tensors that it keeps on the host."},
     {KEY(stack), .choices = stacks,
      .help = "The software: JAX tuned as MaxText is, or PyTorch/XLA. By default jax."},
     {PODSIM_KEY(workload.total_tokens), .unit = PODSIM_UNIT_COUNT, .flag = "tokens", .metavar = "N",

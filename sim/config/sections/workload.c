@@ -36,29 +36,29 @@ static const podsim_setting entry_rows[] = {
      .help = "Compute, a collective, a transfer over the host link, or a list of entries."},
     {ENTRY(name), .help = "Names it in listings, in after and in --set. Without one, listings show "
                           "its type and its index."},
-    {ENTRY(flops), AMOUNT(PODSIM_UNIT_FLOPS), .help = "Of one replica, whatever its batch."},
+    {ENTRY(flops), AMOUNT(PODSIM_UNIT_FLOPS),
+     .help = "One replica's FLOPs that do not grow with its batch."},
     {ENTRY(flops_per_example), AMOUNT(PODSIM_UNIT_FLOPS),
-     .help = "Is added for each example of the replica."},
+     .help = "Added for each example of the replica."},
     {ENTRY(product), PODSIM_AT_LEAST(1),
-     .help = "Adds a matrix product [m, n, k], padded to the MXU. It has m rows for each example, "
-             "and split applies to its n columns."},
+     .help = "Adds a matrix product [m, n, k], padded to the MXU. It has m rows for each example. "
+             "split divides its n columns, or with a mesh the examples first."},
     {ENTRY(efficiency), PODSIM_BETWEEN(1e-6, 1),
-     .help = "Prices it by a plain roofline, with this part of the peak arithmetic rate. By "
+     .help = "Prices it by a plain roofline, with this fraction of the peak arithmetic rate. By "
              "default the chip's calibrated figures apply."},
     {ENTRY(recomputed), .initial = "false",
      .help = "It repeats earlier work, so utilization leaves its FLOPs out."},
     {ENTRY(duration), AMOUNT(PODSIM_UNIT_SECONDS),
      .help = "Adds a fixed time on each core, which split does not divide."},
-    {ENTRY(policy), .help = "Replaces precision.policy, whose compute type sets that rate."},
+    {ENTRY(policy), .help = "Replaces precision.policy, whose compute type sets the peak rate."},
     {ENTRY(bytes), AMOUNT(PODSIM_UNIT_BYTES),
      .help = "One replica's HBM traffic, or its buffer on the wire, whatever its batch."},
     {ENTRY(bytes_per_example), AMOUNT(PODSIM_UNIT_BYTES),
-     .help = "Is added for each example of the replica."},
+     .help = "Added for each example of the replica."},
     {ENTRY(over), .initial = "replicas", .joins = true,
-     .help =
-         "The mesh axes that a collective's groups span. Without a mesh: replicas, for the same "
-         "core of all replicas; group, for that of some consecutive ones; or cores, for the "
-         "cores of one replica."},
+     .help = "The mesh axes that a collective's groups span. Without a mesh: replicas (the same "
+             "core of each), group (the same, of group_size consecutive replicas) or cores (those "
+             "of one replica)."},
     {ENTRY(group_size), PODSIM_AT_LEAST(1), .help = "Replaces model.group_size for this entry."},
     {ENTRY(algorithm), .choices = podsim_algorithm_choices,
      .help = "Replaces collectives.algorithm for this entry."},
@@ -66,7 +66,8 @@ static const podsim_setting entry_rows[] = {
     {ENTRY(pairs), .rank = 2, PODSIM_AT_LEAST(0),
      .help = "In place of the shift, a list of [source, target] members of each group."},
     {ENTRY(split), .joins = true,
-     .help = "Who shares its figures: mesh axes, cores (of a replica), replicas, all or none. By "
+     .help = "The cores among which its FLOPs and bytes are sharded: mesh axes, cores (of a "
+             "replica), replicas, all or none. By "
              "default cores, but none for a collective over cores or over mesh axes."},
     {ENTRY(entries), .records = &entries, .is_required = true,
      .help = "What a block repeats, or what every stage of a pipeline runs for a microbatch."},
@@ -104,9 +105,10 @@ static const podsim_record_table entries = {
 
 static const podsim_setting memory_rows[] = {
     {MEMORY(name), .is_required = true, .choices = contents, .help = "What it holds."},
-    {MEMORY(bytes), AMOUNT(PODSIM_UNIT_BYTES), .help = "Of one replica, whatever its batch."},
+    {MEMORY(bytes), AMOUNT(PODSIM_UNIT_BYTES),
+     .help = "One replica's bytes that do not grow with its batch."},
     {MEMORY(bytes_per_example), AMOUNT(PODSIM_UNIT_BYTES),
-     .help = "Is added for each example of the replica."},
+     .help = "Added for each example of the replica."},
     {MEMORY(split), .initial = "cores", .joins = true, .help = "As for an entry."},
 };
 
@@ -138,8 +140,8 @@ static const podsim_record_table loops = {
 static const podsim_setting call_rows[] = {
     {CALL(name), .is_required = true,
      .help = "The call's target, the instruction's name, or its name in the summary. A * stands "
-             "for any text, and the last item that fits applies."},
-    {CALL(flops), AMOUNT(PODSIM_UNIT_FLOPS), .help = "Of one run on one core, in bfloat16."},
+             "for any text, and the last match applies."},
+    {CALL(flops), AMOUNT(PODSIM_UNIT_FLOPS), .help = "The bfloat16 FLOPs of one call on one core."},
     {CALL(bytes), AMOUNT(PODSIM_UNIT_BYTES),
      .help = "Its HBM traffic. With 0, and no duration, that of its operands and results."},
     {.key = "duration",
@@ -157,7 +159,8 @@ static const podsim_record_table custom_calls = {
 
 static const podsim_setting rows[] = {
     {PODSIM_KEY(workload.entries), .records = &entries, .alternatives = "model.layers",
-     .help = "A step as figures, for predict and sweep, in place of a model's layers."},
+     .help = "A step as FLOPs, bytes and collectives, for predict and sweep, in place of a model's "
+             "layers."},
     {PODSIM_KEY(workload.memory), .records = &memory, .alternatives = "model.layers",
      .help = "What that step keeps in HBM."},
     {PODSIM_KEY(workload.hlo), .is_path = true,

@@ -118,7 +118,8 @@ podsim_status podsim_hlo_describe(const podsim_hlo_graph *graph, const podsim_ma
     workload->is_lower_bound =
         unknown.count > 0 || lacks_slices || possible_flops > NEGLIGIBLE_PART * graph->matmul_flops;
 
-    podsim_workload_weigh_evidence(workload, machine->pod, "been fitted from its HLO");
+    podsim_workload_weigh_evidence(workload, machine->pod,
+                                   "the compute model is not fitted to HLO modules");
     if (program->origin == PODSIM_HLO_COMPILED_FOR_CPU)
         PODSIM_APPEND_TEXT(workload->evidence, "; a CPU's final module, which widens bfloat16");
     if (workload->is_lower_bound) PODSIM_APPEND_TEXT(workload->evidence, "; a lower bound");
