@@ -73,7 +73,7 @@ static void add_answer(const podsim_pricing *pricing, const podsim_pricing_row *
     add_findings(pricing, table);
     podsim_table_fact(table, "lower bound", "%s",
                       podsim_format_seconds(row->lower_bound_seconds).text);
-    podsim_table_fact(table, "bandwidth", "%s of buffer, %s on the bus",
+    podsim_table_fact(table, "bandwidth", "%s (size / time), %s bus bandwidth",
                       podsim_format_quantity(rate, PODSIM_UNIT_BYTES_PER_SECOND).text,
                       podsim_format_quantity(rate * podsim_pricing_bus_factor(pricing),
                                              PODSIM_UNIT_BYTES_PER_SECOND)
@@ -91,8 +91,8 @@ static void add_priced_headings(podsim_table *table) {
     podsim_table_heading(table, "bound", "lower_bound_seconds");
     podsim_table_heading(table, "bandwidth", "bytes_per_second");
     podsim_table_heading(table, "busiest link", "busiest_link");
-    podsim_table_heading(table, "most on one", "busiest_link_bytes");
-    podsim_table_heading(table, "on all", "total_link_bytes");
+    podsim_table_heading(table, "its load", "busiest_link_bytes");
+    podsim_table_heading(table, "all links", "total_link_bytes");
     podsim_table_heading(table, "evidence", "evidence");
     podsim_table_end_row(table);
 }

@@ -124,8 +124,8 @@ static void note_passes(const podsim_chip *chip, podsim_workload *workload) {
     }
     if (passes > 1)
         podsim_workload_note(workload, "products",
-                             "float32 in %d passes, which take %s more than the one of "
-                             "precision.matmul: default",
+                             "float32 takes %d MXU passes; --matmul-precision default would take "
+                             "1, and save %s of compute",
                              passes, podsim_format_seconds(extra_seconds).text);
 }
 

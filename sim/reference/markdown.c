@@ -65,9 +65,10 @@ static podsim_paragraph values_of(const podsim_setting *row) {
     return values;
 }
 
-/* For a key that only some kinds of record take: "For `dense`, `conv2d`. " */
+/* For a key that only some kinds of record take: "For `dense`, `conv2d`. ", or if most do, "Not for
+ * `block`. " */
 static podsim_paragraph takers_of(const podsim_record_table *table, const podsim_setting *row) {
-    podsim_paragraph takers = {""};
+    podsim_paragraph takers = {""}, others = {""};
     const podsim_setting *first = table ? table->settings.rows : NULL;
     if (!first || !first->choices) return takers;
     podsim_arena arena = {0};
@@ -80,10 +81,13 @@ static podsim_paragraph takers_of(const podsim_record_table *table, const podsim
         if (podsim_field_decode(first, first->key, &kind, record, &arena, &err) == PODSIM_OK &&
             podsim_record_takes(table, record, row))
             PODSIM_APPEND_TEXT(takers.text, "%s`%s`", count++ ? ", " : "For ", kind.text);
+        else
+            PODSIM_APPEND_TEXT(others.text, "%s`%s`", *others.text ? ", " : "Not for ", kind.text);
     }
     podsim_arena_release(arena);
-    PODSIM_APPEND_TEXT(takers.text, ". ");
-    return count == kinds.count ? (podsim_paragraph){""} : takers;
+    podsim_paragraph shorter = 3 * count > 2 * kinds.count ? others : takers;
+    if (*shorter.text) PODSIM_APPEND_TEXT(shorter.text, ". ");
+    return shorter;
 }
 
 static void print_rows(FILE *out, podsim_settings settings, const podsim_record_table *table) {

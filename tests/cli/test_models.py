@@ -284,6 +284,6 @@ def test_the_summary_says_what_exact_products_cost(podsim):
     words = ["predict", CONFIGS / "resnet20.yaml"]
     exact = podsim.json(*words)["compute_seconds"]
     single = podsim.json(*words, "--matmul-precision", "default")["compute_seconds"]
-    assert f"6 passes, which take {1e3 * (exact - single):.2f} ms more" in podsim(*words).stdout
+    assert f"would take 1, and save {1e3 * (exact - single):.2f} ms" in podsim(*words).stdout
     assert "passes" not in podsim(*words, "--policy", "mixed_bfloat16").stdout
     assert "float32 in 3 passes" in podsim("run", "--matmul-precision", "high", "--steps", 1).stdout
