@@ -7,7 +7,7 @@ void podsim_op_add_pass(podsim_op *op, const char *name, const podsim_op_tensor 
     double count = (double)podsim_op_most_rows(op) * (double)tensor->row_count;
     const podsim_compute work = {.bytes = trips * count * (double)podsim_dtype_bytes(tensor->dtype),
                                  .dtype = op->policy.compute};
-    podsim_workload_append(&op->workload, (podsim_step_node){.compute = work}, "%s", name);
+    podsim_workload_append(&op->workload, (podsim_step_node){.compute = work}, name);
 }
 
 podsim_status podsim_op_add_all_reduce(podsim_op *op, const char *name, int32_t group_size,
@@ -19,7 +19,7 @@ podsim_status podsim_op_add_all_reduce(podsim_op *op, const char *name, int32_t 
     PODSIM_TRY(podsim_workload_add_groups(&op->workload, &op->replicas.assignment,
                                           spans_all ? PODSIM_OVER_REPLICAS : PODSIM_OVER_GROUP,
                                           group_size, &node.groups, err));
-    podsim_workload_append(&op->workload, node, "%s", name);
+    podsim_workload_append(&op->workload, node, name);
     return PODSIM_OK;
 }
 

@@ -12,7 +12,7 @@ static podsim_status emit(const void *context, const podsim_machine *machine, po
         const podsim_mesh_selection over = {1, {axis}};
         PODSIM_TRY(
             podsim_workload_add_mesh_groups(out, machine->mesh, &over, -1, &node.groups, err));
-        podsim_workload_append(out, node, "%s", axes[axis].name);
+        podsim_workload_append(out, node, axes[axis].name);
     }
     return PODSIM_OK;
 }

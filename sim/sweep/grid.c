@@ -116,13 +116,15 @@ static podsim_status spell_out(podsim_sweep_grid *grid, podsim_node *axis, podsi
     podsim_status status = PODSIM_OK;
     podsim_arena *arena = podsim_config_arena(grid->base);
     const podsim_sweep_pods pods = {grid->base, grid->axes, grid->axis_count};
+    const podsim_setting *row = podsim_setting_find(axis->key);
+    const podsim_unit unit = row ? row->unit : PODSIM_UNIT_NONE;
     podsim_values listed = {0}, values = {0};
     const podsim_node alone = {.kind = PODSIM_NODE_LIST, .items = axis, .count = 1};
-    PODSIM_CHECK(
-        podsim_values_expand(&listed, is_one_list_of_pairs(axis) ? &alone : axis, arena, err));
+    PODSIM_CHECK(podsim_values_expand(&listed, is_one_list_of_pairs(axis) ? &alone : axis, unit,
+                                      arena, err));
     if (is_list_of_values(grid, axis, &listed)) {
         const podsim_node list = listed.items[--listed.count];
-        PODSIM_CHECK(podsim_values_expand(&listed, &list, arena, err));
+        PODSIM_CHECK(podsim_values_expand(&listed, &list, unit, arena, err));
     }
     for (int64_t i = 0; i < listed.count; i++)
         PODSIM_CHECK(podsim_values_add_shapes(&values, axis->key, &listed.items[i], &pods, err));

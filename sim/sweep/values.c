@@ -25,10 +25,11 @@ typedef struct {
     bool multiplies;
 } range;
 
-/* The setting's unit is not known here, so this takes any unit in which all three parts parse. */
-static bool read_range(const char *first, const char *last, const char *step, range *out) {
+/* Takes the first unit, from the given one on, in which all three parts parse. */
+static bool read_range(const char *first, const char *last, const char *step, podsim_unit unit,
+                       range *out) {
     out->multiplies = *step == 'x' || *step == '*';
-    for (podsim_unit unit = PODSIM_UNIT_NONE; unit <= PODSIM_UNIT_FLOPS_PER_SECOND; unit++) {
+    for (; unit <= PODSIM_UNIT_COUNT; unit++) {
         podsim_unit step_unit = out->multiplies ? PODSIM_UNIT_NONE : unit;
         podsim_error ignored;
         if (!podsim_parse_quantity(first, unit, &out->first, &ignored) &&
@@ -39,14 +40,15 @@ static bool read_range(const char *first, const char *last, const char *step, ra
     return false;
 }
 
-static podsim_status parse_range(const char *text, range *out, podsim_error *err) {
+static podsim_status parse_range(const char *text, podsim_unit unit, range *out,
+                                 podsim_error *err) {
     char first[64] = "", last[64] = "", step[64] = "1";
     const char *dots = strstr(text, ".."), *colon = strchr(dots, ':');
     snprintf(first, sizeof first, "%.*s", (int)(dots - text), text);
     snprintf(last, sizeof last, "%.*s", (int)strcspn(dots + 2, ":"), dots + 2);
     if (colon) snprintf(step, sizeof step, "%s", colon + 1);
 
-    if (strlen(text) >= sizeof first || !read_range(first, last, step, out))
+    if (strlen(text) >= sizeof first || !read_range(first, last, step, unit, out))
         return PODSIM_FAIL(err, PODSIM_EINPUT,
                            "'%.100s' is not a range; write one as 1..8, 0..1:0.25 or 1..64:x2",
                            text);
@@ -57,10 +59,10 @@ static podsim_status parse_range(const char *text, range *out, podsim_error *err
     return PODSIM_OK;
 }
 
-static podsim_status add_range(podsim_values *values, const podsim_node *written,
+static podsim_status add_range(podsim_values *values, const podsim_node *written, podsim_unit unit,
                                podsim_arena *arena, podsim_error *err) {
     range r;
-    PODSIM_TRY(parse_range(written->text, &r, err));
+    PODSIM_TRY(parse_range(written->text, unit, &r, err));
     double steps = r.multiplies ? log(r.last / r.first) / log(r.step) : (r.last - r.first) / r.step;
     steps += 1e-9; /* So that rounding does not lose the last value. */
     if (steps + (double)values->count >= PODSIM_MAX_SWEEP_POINTS)
@@ -81,9 +83,9 @@ static bool is_range(const podsim_node *value) {
            !strstr(value->text, "../");
 }
 
-static podsim_status add_item(podsim_values *values, const podsim_node *item, podsim_arena *arena,
-                              podsim_error *err) {
-    if (is_range(item)) return add_range(values, item, arena, err);
+static podsim_status add_item(podsim_values *values, const podsim_node *item, podsim_unit unit,
+                              podsim_arena *arena, podsim_error *err) {
+    if (is_range(item)) return add_range(values, item, unit, arena, err);
     PODSIM_APPEND(values, *item);
     return PODSIM_OK;
 }
@@ -104,7 +106,8 @@ static size_t length_before(const char *text, char separator) {
 }
 
 static podsim_status add_piece(podsim_values *values, const podsim_node *written, const char *piece,
-                               size_t length, podsim_arena *arena, podsim_error *err) {
+                               size_t length, podsim_unit unit, podsim_arena *arena,
+                               podsim_error *err) {
     for (; length && *piece == ' '; length--) piece++;
     while (length && piece[length - 1] == ' ') length--;
     if (!length)
@@ -120,28 +123,28 @@ static podsim_status add_piece(podsim_values *values, const podsim_node *written
         return PODSIM_FAIL(err, err->status, "cannot read '%.100s'; check its brackets and quotes",
                            text);
     item.line = written->line;
-    return add_item(values, &item, arena, err);
+    return add_item(values, &item, unit, arena, err);
 }
 
 static podsim_status add_separated(podsim_values *values, const podsim_node *written,
-                                   podsim_arena *arena, podsim_error *err) {
+                                   podsim_unit unit, podsim_arena *arena, podsim_error *err) {
     const char *rest = written->text;
     char separator = rest[length_before(rest, ';')] ? ';' : ',';
     do {
         size_t length = length_before(rest, separator);
-        PODSIM_TRY(add_piece(values, written, rest, length, arena, err));
+        PODSIM_TRY(add_piece(values, written, rest, length, unit, arena, err));
         rest += length;
     } while (*rest && *++rest);
     return PODSIM_OK;
 }
 
 podsim_status podsim_values_expand(podsim_values *values, const podsim_node *written,
-                                   podsim_arena *arena, podsim_error *err) {
+                                   podsim_unit unit, podsim_arena *arena, podsim_error *err) {
     if (written->kind == PODSIM_NODE_SCALAR) {
-        PODSIM_TRY(add_separated(values, written, arena, err));
+        PODSIM_TRY(add_separated(values, written, unit, arena, err));
     } else {
         for (int32_t i = 0; i < written->count; i++)
-            PODSIM_TRY(add_item(values, &written->items[i], arena, err));
+            PODSIM_TRY(add_item(values, &written->items[i], unit, arena, err));
     }
     if (values->failed) return PODSIM_OUT_OF_MEMORY(err);
     return values->count ? PODSIM_OK : PODSIM_FAIL(err, PODSIM_EINPUT, "give at least one value");

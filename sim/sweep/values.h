@@ -8,6 +8,7 @@
 #include <podsim/internal/list.h>
 
 #include "sim/config/node.h"
+#include "sim/text/units.h"
 
 enum { PODSIM_MAX_SWEEP_POINTS = 100000 };
 
@@ -15,9 +16,10 @@ enum { PODSIM_MAX_SWEEP_POINTS = 100000 };
 typedef PODSIM_LIST(podsim_node) podsim_values;
 
 /* Appends what `written` stands for, with its ranges spelled out. It is a list, or a scalar whose
- * values are separated by semicolons if it has any outside brackets, and otherwise by commas. */
+ * values are separated by semicolons if it has any outside brackets, and otherwise by commas.
+ * `unit` is the setting's, which tells bytes from billions in 1B..8B; with none, any will do. */
 podsim_status podsim_values_expand(podsim_values *values, const podsim_node *written,
-                                   podsim_arena *arena, podsim_error *err);
+                                   podsim_unit unit, podsim_arena *arena, podsim_error *err);
 
 /* Appends a scalar that errors will cite as written at `place`. */
 PODSIM_PRINTF(4, 5)

@@ -30,14 +30,8 @@ void podsim_workload_note(podsim_workload *workload, const char *label, const ch
     PODSIM_APPEND(&workload->notes, note);
 }
 
-int32_t podsim_workload_append(podsim_workload *workload, podsim_step_node node, const char *format,
-                               ...) {
-    char name[256];
-    va_list args;
-    va_start(args, format);
-    vsnprintf(name, sizeof name, format, args);
-    va_end(args);
-    return podsim_step_depend_on_all(workload->step, podsim_step_add(workload->step, &node, name));
+void podsim_workload_append(podsim_workload *workload, podsim_step_node node, const char *name) {
+    podsim_step_depend_on_all(workload->step, podsim_step_add(workload->step, &node, name));
 }
 
 const char *podsim_scope_label(podsim_scope scope) {

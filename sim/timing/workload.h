@@ -50,10 +50,8 @@ void podsim_workload_release(podsim_workload *workload); /* Accepts a zeroed one
 PODSIM_PRINTF(3, 4)
 void podsim_workload_note(podsim_workload *workload, const char *label, const char *format, ...);
 
-/* Adds a node that waits for all before it, under a formatted name. Returns its id. */
-PODSIM_PRINTF(3, 4)
-int32_t podsim_workload_append(podsim_workload *workload, podsim_step_node node, const char *format,
-                               ...);
+/* Adds a node that waits for all before it. */
+void podsim_workload_append(podsim_workload *workload, podsim_step_node node, const char *name);
 
 /* The label of such groups: "across replicas", "within groups" or "within replicas". */
 const char *podsim_scope_label(podsim_scope scope);

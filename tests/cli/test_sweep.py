@@ -278,3 +278,10 @@ def test_bad_input_is_refused(podsim, small, flags, words):
 def test_a_refusal_under_mpirun_is_said_once(podsim, small):
     (podsim.folder / "out.h5").touch()
     assert "exists" in podsim.error("sweep", small, "--vary", "seed=1,2", "-o", "out.h5", ranks=2)
+
+
+def test_a_range_of_tokens_counts_billions(podsim):
+    words = ["sweep", "llama3-8b", "--slice", "v5p-64", "--vary", "tokens=100B..400B:x2"]
+    days = sorted(row["days"] for row in podsim.json(*words)["rows"])
+    one = podsim.json("predict", "llama3-8b", "--slice", "v5p-64", "--tokens", "1e11")["days"]
+    assert days == pytest.approx([one, 2 * one, 4 * one])
