@@ -7,10 +7,6 @@
 #include "sim/text/terminal.h"
 #include "sim/train/schedule.h"
 
-static bool is_on_command_line(const podsim_config *config, const char *key) {
-    return podsim_config_given(config, key) && !podsim_config_is_from_file(config, key);
-}
-
 /* The wire and sum types default to float32, or to float64 under that policy. */
 static podsim_status forget_precision(const podsim_config *before, podsim_config *config,
                                       podsim_error *err) {
@@ -42,7 +38,7 @@ static podsim_status stretch_schedule(const podsim_config *before, podsim_config
 
 podsim_status podsim_from_adjust_settings(const podsim_result *earlier, podsim_config *config,
                                           bool is_from_result, bool warn, podsim_error *err) {
-    if (is_on_command_line(config, "model.init.file"))
+    if (podsim_config_is_on_command_line(config, "model.init.file"))
         return PODSIM_REFUSE(err, "model.init.file",
                              "--from gives the starting values too; leave one of them out");
     PODSIM_TRY(podsim_config_set(config, "model.init", "null", "--from", err));

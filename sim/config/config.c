@@ -295,6 +295,10 @@ bool podsim_config_is_from_file(const podsim_config *config, const char *key) {
     return given && given->source->has_lines;
 }
 
+bool podsim_config_is_on_command_line(const podsim_config *config, const char *key) {
+    return podsim_config_given(config, key) && !podsim_config_is_from_file(config, key);
+}
+
 podsim_status podsim_config_forget_file_value(podsim_config *config, const char *key,
                                               podsim_error *err) {
     if (!podsim_config_is_from_file(config, key)) return PODSIM_OK;

@@ -205,6 +205,8 @@ podsim_status podsim_config_set_node(podsim_config *config, const char *key,
 const podsim_node *podsim_config_given(const podsim_config *config, const char *key);
 /* Whether a file gave the key, and the command line left it so. */
 bool podsim_config_is_from_file(const podsim_config *config, const char *key);
+/* Whether it was given in any other way, as by a flag. */
+bool podsim_config_is_on_command_line(const podsim_config *config, const char *key);
 /* If so, restores its default, so that it is worked out again. */
 podsim_status podsim_config_forget_file_value(podsim_config *config, const char *key,
                                               podsim_error *err);

@@ -17,7 +17,7 @@ bool podsim_config_has_workload(const podsim_config *config) {
 static podsim_status check_types(const podsim_config *config, podsim_error *err) {
     static const char *const keys[] = {"precision.policy", "collectives.wire_type"};
     for (size_t i = 0; i < PODSIM_COUNT_OF(keys); i++)
-        if (podsim_config_given(config, keys[i]) && !podsim_config_is_from_file(config, keys[i]))
+        if (podsim_config_is_on_command_line(config, keys[i]))
             return PODSIM_REFUSE(err, keys[i],
                                  "an HLO module states its own types; change them in the program");
     return PODSIM_OK;

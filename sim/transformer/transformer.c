@@ -93,8 +93,7 @@ static podsim_status check_settings(const podsim_config *config, podsim_error *e
         {"precision.matmul", "products take one pass, in workload.transformer.matmul_type"},
         {"collectives.wire_type", "tensors travel in the types that it computes in"}};
     for (size_t i = 0; i < PODSIM_COUNT_OF(unused); i++)
-        if (podsim_config_given(config, unused[i].key) &&
-            !podsim_config_is_from_file(config, unused[i].key))
+        if (podsim_config_is_on_command_line(config, unused[i].key))
             return PODSIM_REFUSE(err, unused[i].key, "a transformer's %s", unused[i].instead);
     podsim_policy policy = {.infers = true};
     if (config->precision.policy)
