@@ -25,18 +25,22 @@ static podsim_status find_cutoff(const podsim_entries *entries, double *least_se
     return PODSIM_OK;
 }
 
-/* By the label of a collective's groups, or else by kind. */
-static json_t *transfers_json(const podsim_entries *entries) {
-    json_t *parts = json_object();
-    for (const podsim_entry *entry = entries->items; entry < entries->items + entries->count;
-         entry++) {
-        if (podsim_entry_holds_others(entry) || podsim_entry_is(entry, PODSIM_STEP_COMPUTE))
-            continue;
-        const char *key = entry->op && *entry->over ? entry->over : entry->kind;
-        double seconds = json_number_value(json_object_get(parts, key)) + entry->exposed_seconds;
-        json_object_set_new(parts, key, podsim_json_number(seconds));
-    }
-    return parts;
+/* [name, seconds] for each. A result of format 1 has only their sum. */
+static podsim_status add_transfers(podsim_page_content *content, podsim_error *err) {
+    podsim_result *result = &content->view->result;
+    podsim_h5_strings names;
+    const double *seconds;
+    if (!podsim_h5_has(result->file, "/step/transfers")) return PODSIM_OK;
+    PODSIM_TRY(
+        podsim_h5_load_strings(result->file, "/step/transfers/name", &result->arena, &names, err));
+    PODSIM_TRY(podsim_view_load_column(content->view, "/step/transfers/seconds", names.count,
+                                       &seconds, err));
+    json_t *parts = json_array();
+    for (int64_t i = 0; i < names.count; i++)
+        json_array_append_new(parts, json_pack("[oo]", podsim_json_text(names.items[i]),
+                                               podsim_json_number(seconds[i])));
+    json_object_set_new(content->object, "transfers", podsim_page_afford(content, parts));
+    return PODSIM_OK;
 }
 
 /* An object, keyed by each entry's index. */
@@ -100,7 +104,7 @@ podsim_status podsim_page_add_step(podsim_page_content *content, podsim_error *e
     PODSIM_CHECK(podsim_lanes_lay_out(result->file, &entries, least_seconds, &lanes, err));
     json_t *object = content->object;
     json_object_set_new(object, "entry_count", json_integer(entries.count));
-    json_object_set_new(object, "transfers", podsim_page_afford(content, transfers_json(&entries)));
+    PODSIM_CHECK(add_transfers(content, err));
     json_object_set_new(object, "entries",
                         podsim_page_afford(content, entries_json(&entries, least_seconds)));
     json_object_set_new(object, "lanes", podsim_page_afford(content, lanes_json(&lanes)));

@@ -27,6 +27,24 @@ static const struct {
     {"/memory/capacity", TOTAL(hbm_bytes), "B", "The HBM that one core has"},
 };
 
+/* The parts of the step that make up its exposed communication. */
+static void write_transfers(const podsim_timeline *timeline, podsim_h5_writer *writer) {
+    const podsim_step_parts parts = podsim_timeline_split(timeline);
+    const char *names[PODSIM_MAX_PARTS];
+    double seconds[PODSIM_MAX_PARTS];
+    int32_t count = 0;
+    for (int32_t i = PODSIM_PART_COPIES; i < parts.count; i++) {
+        names[count] = parts.items[i].name;
+        seconds[count] = parts.items[i].seconds;
+        count += parts.items[i].largest != PODSIM_NO_NODE;
+    }
+    podsim_h5_write_strings(writer, "/step/transfers/name",
+                            (podsim_names){names, (size_t)count, sizeof *names},
+                            "Each kind of transfer; collectives by what their groups span");
+    podsim_h5_write(writer, "/step/transfers/seconds", PODSIM_FLOAT64, PODSIM_H5_SHAPE(count),
+                    seconds, "s", "What it adds to the step");
+}
+
 static void write_totals(const podsim_timeline *timeline, podsim_h5_writer *writer) {
     const podsim_step_totals *totals = &timeline->totals;
     for (size_t i = 0; i < PODSIM_COUNT_OF(real_totals); i++)
@@ -266,6 +284,7 @@ static void write_notes(const podsim_workload *workload, podsim_h5_writer *write
 
 void podsim_timeline_write(const podsim_timeline *timeline, podsim_h5_writer *writer) {
     write_totals(timeline, writer);
+    write_transfers(timeline, writer);
     write_notes(timeline->workload, writer);
     podsim_findings_write(&timeline->findings, writer);
     write_entries(timeline, writer);

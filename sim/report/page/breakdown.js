@@ -1,10 +1,5 @@
 // Why a step takes as long as it does: its parts, its memory, and what faults and placement cost.
 
-const TRANSFER_NAMES = {
-  copy: "copies between cores",
-  "host transfer": "traffic with the hosts",
-  collective: "communication",
-};
 const TRANSFER_COLORS = [
   "var(--collective)",
   "#e8a33d",
@@ -14,16 +9,16 @@ const TRANSFER_COLORS = [
   "#f0c674",
 ];
 
-const transfersOf = (data) => data.transfers ?? { collective: data.communication_seconds };
+const transfersOf = (data) =>
+  new Map(data.transfers ?? [["communication", data.communication_seconds]]);
 
 /** [name, seconds, colour] for each. They add up to the step. A part has one colour in all the
  * results that are `shown` together. */
 function timeParts(data, shown = [data]) {
-  const keys = [...new Set(shown.flatMap((each) => Object.keys(transfersOf(each))))].sort();
-  const amounts = new Map(Object.entries(transfersOf(data)));
-  const transfers = keys.map((key, i) => [
-    Object.hasOwn(TRANSFER_NAMES, key) ? TRANSFER_NAMES[key] : `communication ${key}`,
-    amounts.get(key),
+  const names = [...new Set(shown.flatMap((each) => [...transfersOf(each).keys()]))].sort();
+  const transfers = names.map((name, i) => [
+    name,
+    transfersOf(data).get(name),
     TRANSFER_COLORS[i % TRANSFER_COLORS.length],
   ]);
   return [
