@@ -50,7 +50,6 @@ static json_t *entries_json(const podsim_entries *entries, double least_seconds)
         const podsim_entry *entry = &entries->items[i];
         if (entry->seconds < least_seconds) continue;
         json_t *object = podsim_entry_json(entry);
-        json_object_set_new(object, "waiting_seconds", podsim_json_number(entry->waiting_seconds));
         json_object_set_new(object, "plan", json_integer(entry->plan));
         char key[24];
         snprintf(key, sizeof key, "%lld", (long long)i);
