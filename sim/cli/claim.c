@@ -54,15 +54,3 @@ podsim_status podsim_call_claim_result(const podsim_call *call, const char *path
                                texts[i].advice);
     return podsim_call_claim(call, path, out, err);
 }
-
-podsim_status podsim_call_commit(const podsim_call *call, podsim_output *output,
-                                 const podsim_derived_settings *derived, podsim_commit commit,
-                                 podsim_error *err) {
-    char *yaml;
-    PODSIM_TRY(podsim_config_write_stored(call->config, derived, &yaml, err));
-    commit.config = yaml;
-    commit.ranks = podsim_comm_size(call->comm);
-    podsim_status status = podsim_output_commit(output, &commit, err);
-    free(yaml);
-    return status;
-}

@@ -1,8 +1,7 @@
-/* Taking a command's output path, and writing a result there. */
+/* Taking a command's output path. */
 #pragma once
 
 #include "sim/cli/command.h"
-#include "sim/config/resolve.h"
 #include "sim/result/output.h"
 
 /* Collective. Claims the path on rank 0, under the command's --force and --resume. It may not be an
@@ -15,8 +14,3 @@ podsim_status podsim_call_claim(const podsim_call *call, const char *path, podsi
 /* The same for an HDF5 result, whose name may not end as that of a text format does. */
 podsim_status podsim_call_claim_result(const podsim_call *call, const char *path,
                                        podsim_output **out, podsim_error *err);
-
-/* On rank 0. Commits a result, whose `config` and `ranks` are the call's. `derived` may be NULL. */
-podsim_status podsim_call_commit(const podsim_call *call, podsim_output *output,
-                                 const podsim_derived_settings *derived, podsim_commit commit,
-                                 podsim_error *err);

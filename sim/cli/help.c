@@ -34,21 +34,16 @@ podsim_paragraph podsim_help_usage(const podsim_command *command) {
 podsim_paragraph podsim_help_subjects(const podsim_command *command) {
     podsim_paragraph help = {""};
     if (!command->subjects) return help;
-    PODSIM_APPEND_TEXT(help.text, "%.*s is one of: ", (int)strcspn(command->operands, " "),
-                       command->operands);
-    podsim_paragraph_add_names(&help, command->subjects(), ", ");
-    PODSIM_APPEND_TEXT(help.text, ".");
+    PODSIM_APPEND_TEXT(help.text, "%.*s is one of: %s.", (int)strcspn(command->operands, " "),
+                       command->operands, podsim_names_list(command->subjects()).text);
     return help;
 }
 
 podsim_paragraph podsim_help_setting(const podsim_setting *row) {
     podsim_paragraph help = {""};
     PODSIM_APPEND_TEXT(help.text, "%s", row->help);
-    if (row->choices) {
-        PODSIM_APPEND_TEXT(help.text, " One of: ");
-        podsim_paragraph_add_names(&help, row->choices(), ", ");
-        PODSIM_APPEND_TEXT(help.text, ".");
-    }
+    if (row->choices)
+        PODSIM_APPEND_TEXT(help.text, " One of: %s.", podsim_names_list(row->choices()).text);
     if (row->initial) PODSIM_APPEND_TEXT(help.text, " Default: %s.", row->initial);
     return help;
 }

@@ -70,17 +70,6 @@ static podsim_status print_overview(podsim_view *view, podsim_error *err) {
     return podsim_machine_draw(view->machine, view->group_sizes.items[0], stdout, err);
 }
 
-typedef struct {
-    const podsim_listing *listing;
-    podsim_view *view;
-    podsim_focus focus;
-} table_source;
-
-static podsim_status fill_table(podsim_table *table, void *context, podsim_error *err) {
-    const table_source *from = context;
-    return from->listing->fill(from->view, from->focus, table, err);
-}
-
 /* A table by itself has no title, and is printed even if it has no rows. */
 static podsim_status print_listing(podsim_view *view, const selection *chosen, size_t index,
                                    podsim_table_style style, podsim_error *err) {
@@ -92,8 +81,7 @@ static podsim_status print_listing(podsim_view *view, const selection *chosen, s
     snprintf(title, sizeof title, "%s%s", chosen->has_overview || index ? "\n" : "",
              listing->title);
     podsim_table_format format = {style, alone ? 0 : INDENT, alone ? NULL : title};
-    return podsim_table_stream(format, fill_table, &(table_source){listing, view, chosen->focus},
-                               stdout, err);
+    return podsim_listing_print(listing, view, chosen->focus, format, stdout, err);
 }
 
 static podsim_status print_text(podsim_view *view, const selection *chosen, podsim_error *err) {
@@ -111,10 +99,10 @@ static podsim_status print_csv(podsim_view *view, const selection *chosen, podsi
 /* A whole table may have millions of rows, so it is not built in memory. */
 static podsim_status print_table_json(podsim_view *view, const selection *chosen,
                                       podsim_error *err) {
-    table_source from = {.view = view, .focus = chosen->focus};
-    PODSIM_TRY(podsim_listing_find(chosen->listings[0], &from.listing, err));
-    printf("{\n  \"%s\": ", from.listing->name);
-    PODSIM_TRY(podsim_table_stream_json(fill_table, &from, stdout, err));
+    const podsim_listing *listing;
+    PODSIM_TRY(podsim_listing_find(chosen->listings[0], &listing, err));
+    printf("{\n  \"%s\": ", listing->name);
+    PODSIM_TRY(podsim_listing_print_json(listing, view, chosen->focus, stdout, err));
     puts("\n}");
     return PODSIM_OK;
 }

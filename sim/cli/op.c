@@ -69,12 +69,13 @@ static podsim_status print_json(const podsim_op *op, const podsim_step_summary *
 }
 
 /* Rank 0 runs its part of the op as the content of the commit, so nothing may fail before that
- * while the others wait. Hence the config comes as text, and not through podsim_call_commit. */
+ * while the others wait. */
 static podsim_status commit_and_print(const podsim_call *call, podsim_op *op, podsim_output *output,
-                                      const char *config, podsim_error *err) {
+                                      podsim_error *err) {
     const podsim_commit commit = {.kind = PODSIM_RESULT_OP,
                                   .complete = true,
-                                  .config = config,
+                                  .config = call->config,
+                                  .derived = &op->derived,
                                   .ranks = podsim_comm_size(call->comm),
                                   .content = podsim_op_run,
                                   .context = op};
@@ -111,7 +112,6 @@ static podsim_status find_inputs(podsim_call *call, podsim_op_inputs *inputs, po
 static podsim_status run(podsim_call *call, podsim_error *err) {
     podsim_op op = {0};
     podsim_output *output = NULL;
-    char *config = NULL;
     const char *path = podsim_call_option(call, "output");
     bool writes = podsim_comm_rank(call->comm) == 0;
     PODSIM_TRY(podsim_call_configure(call, call->operands[1], err));
@@ -123,15 +123,11 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
     if (!status)
         status = podsim_op_prepare(&op, call->operands[0], &inputs, call->config, call->comm, err);
     if (!status && writes) status = check_room(path, op.output_bytes, err);
-    if (!status && writes)
-        status = podsim_config_write_stored(call->config, &op.derived, &config, err);
     PODSIM_CHECK(podsim_host_agree(call->comm, status, err));
     PODSIM_CHECK(podsim_op_compare_ranks(&op, err));
-    status =
-        writes ? commit_and_print(call, &op, output, config, err) : podsim_op_run(NULL, &op, err);
+    status = writes ? commit_and_print(call, &op, output, err) : podsim_op_run(NULL, &op, err);
     status = podsim_comm_agree(call->comm, status, err);
 done:
-    free(config);
     podsim_output_release(output);
     podsim_op_release(&op);
     return status;

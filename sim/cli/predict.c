@@ -76,12 +76,15 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
     priced_step priced = {prediction.timeline, stored.file ? &step : NULL};
     const podsim_commit commit = {.kind = PODSIM_RESULT_PREDICT,
                                   .complete = true,
+                                  .config = call->config,
+                                  .derived = &prediction.workload.derived,
+                                  .ranks = 1,
                                   .content = podsim_prediction_write,
                                   .context = &prediction};
     if (stores_json)
         PODSIM_CHECK(podsim_output_commit_text(output, print_json, &priced, err));
     else if (output)
-        PODSIM_CHECK(podsim_call_commit(call, output, &prediction.workload.derived, commit, err));
+        PODSIM_CHECK(podsim_output_commit(output, &commit, err));
     bool all = podsim_call_option(call, "all") != NULL;
     if (call->json)
         status = print_json(stdout, &priced, err);

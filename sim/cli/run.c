@@ -6,7 +6,7 @@
 #include "sim/cli/from.h"
 #include "sim/cli/moved_data.h"
 #include "sim/host/host.h"
-#include "sim/replay/replay.h"
+#include "sim/replay/continuation.h"
 #include "sim/result/settings.h"
 #include "sim/text/affix.h"
 #include "sim/train/stored.h"

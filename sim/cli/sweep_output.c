@@ -48,11 +48,13 @@ static podsim_status commit_result(const podsim_sweep_output *output, podsim_ran
                                    podsim_error *err) {
     const podsim_commit commit = {.kind = PODSIM_RESULT_SWEEP,
                                   .complete = ranking->pending_count == 0,
+                                  .config = output->call->config,
+                                  .ranks = podsim_comm_size(output->call->comm),
                                   .content = write_ranking,
                                   .context = ranking,
                                   .earlier = output->earlier.file,
                                   .outdated = podsim_ranking_optional_datasets()};
-    return podsim_call_commit(output->call, output->result, NULL, commit, err);
+    return podsim_output_commit(output->result, &commit, err);
 }
 
 podsim_status podsim_sweep_output_commit(void *context, podsim_ranking *ranking,

@@ -1,7 +1,5 @@
 #include "sim/diff/print.h"
 
-#include "sim/inspect/listing.h"
-
 enum { INDENT = 2 };
 
 typedef struct {
@@ -87,7 +85,7 @@ static podsim_status print_verdict(const podsim_comparison *found, podsim_error 
 static podsim_status print_settings(const podsim_config_changes *settings, podsim_error *err) {
     if (settings->count == 0) return PODSIM_OK;
     podsim_table table = {.indent = INDENT};
-    PODSIM_HEADINGS(&table, {"setting", ""}, {"A", ""}, {"B", ""});
+    PODSIM_HEADING_ROW(&table, {"setting", ""}, {"A", ""}, {"B", ""});
     for (int32_t i = 0; i < settings->count; i++) {
         const podsim_config_change *change = &settings->items[i];
         podsim_table_text(&table, "%s", change->key);
@@ -102,7 +100,7 @@ static podsim_status print_settings(const podsim_config_changes *settings, podsi
 static podsim_status print_times(const podsim_comparison *found, podsim_error *err) {
     const result_times a_times = times_of(found->a), b_times = times_of(found->b);
     podsim_table table = {.indent = INDENT};
-    PODSIM_HEADINGS(&table, {"", ""}, {"A", ""}, {"B", ""}, {"B / A", ""});
+    PODSIM_HEADING_ROW(&table, {"", ""}, {"A", ""}, {"B", ""}, {"B / A", ""});
     for (size_t i = 0; i < PODSIM_COUNT_OF(a_times.items); i++) {
         double a = a_times.items[i].seconds, b = b_times.items[i].seconds;
         if (isnan(a) || isnan(b)) continue;
@@ -120,8 +118,8 @@ static void add_gap_row(const podsim_dataset_change *change, podsim_table *table
     const podsim_difference *difference = &change->difference;
     const podsim_difference_at *at = &difference->largest;
     if (table->cells.count == 0)
-        PODSIM_HEADINGS(table, {"dataset", ""}, {"differing", ""}, {"of", ""}, {"largest gap", ""},
-                        {"at", ""}, {"A", ""}, {"B", ""});
+        PODSIM_HEADING_ROW(table, {"dataset", ""}, {"differing", ""}, {"of", ""},
+                           {"largest gap", ""}, {"at", ""}, {"A", ""}, {"B", ""});
     podsim_table_text(table, "%s", change->name);
     podsim_table_integer(table, difference->differing);
     podsim_table_integer(table, difference->compared);

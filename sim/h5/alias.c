@@ -2,10 +2,10 @@
 #include <podsim/internal/fail.h>
 
 #include "sim/h5/file.h"
+#include "sim/text/affix.h"
 
 static bool is_npy_path(const podsim_h5_file *file, const char *target) {
-    const char *ending = strrchr(target, '.');
-    return (ending && strcmp(ending, ".npy") == 0) ||
+    return podsim_path_ends_in(target, ".npy") ||
            (podsim_h5_is_one_array(file) && strcmp(target, file->path) == 0);
 }
 

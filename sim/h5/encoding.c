@@ -132,7 +132,7 @@ static herr_t decode_in_pieces(hid_t dataset, const podsim_h5_encoding *encoding
                                char *values) {
     int64_t width = podsim_h5_shape_row_count(shape);
     if (width == 0) return 0;
-    int64_t stride = PODSIM_MAX(PIECE_VALUES / width, 1);
+    int64_t stride = podsim_h5_shape_rows_within(shape, PIECE_VALUES);
     double *wide = calloc(2 * (size_t)(stride * width), sizeof *wide);
     herr_t outcome = wide ? 0 : -1;
     for (int64_t row = rows.begin; row < rows.end && outcome >= 0; row += stride) {

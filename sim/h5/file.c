@@ -12,6 +12,7 @@
 
 #include "sim/h5/numpy/datasets.h"
 #include "sim/host/host.h"
+#include "sim/text/arena_format.h"
 
 bool podsim_h5_is_hdf5(const char *path) {
     podsim_h5_start();
@@ -123,6 +124,11 @@ const char *podsim_h5_path(const podsim_h5_file *file) {
     return file->path;
 }
 
+podsim_status podsim_h5_blame(const podsim_h5_file *file, const char *name, podsim_error *err) {
+    if (podsim_h5_is_one_array(file)) return podsim_error_prefix(err, "%s ", file->path);
+    return podsim_error_prefix(err, "%s: '%s' ", file->path, name);
+}
+
 podsim_status podsim_h5_fail_damaged(const podsim_h5_file *file, const char *name,
                                      podsim_error *err) {
     return PODSIM_FAIL(err, PODSIM_EIO, "%s: '%s' is damaged (%s)", file->path, name,
@@ -178,11 +184,9 @@ static bool holds_numbers_or_text(hid_t object) {
 static herr_t list_link(hid_t group, const char *name, const H5L_info_t *link, void *context) {
     listing *list = context;
     if (link->type != H5L_TYPE_HARD) return 0;
-    size_t bytes = (size_t)list->prefix_length + strlen(name) + sizeof "//";
-    char *path = PODSIM_NEW(list->arena, char, (int64_t)bytes);
+    char *path = podsim_arena_format(list->arena, "/%.*s%s%s", list->prefix_length, list->prefix,
+                                     list->prefix_length ? "/" : "", name);
     if (!path) return -1;
-    snprintf(path, bytes, "/%.*s%s%s", list->prefix_length, list->prefix,
-             list->prefix_length ? "/" : "", name);
     hid_t object = H5Oopen(group, name, H5P_DEFAULT);
     if (object < 0) {
         list->status = podsim_h5_fail_damaged(list->file, path, list->err);

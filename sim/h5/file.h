@@ -26,7 +26,7 @@ typedef struct {
 struct podsim_h5_file {
     hid_t id;
     hid_t group;         /* Where a name without a first slash starts: at first, the file itself. */
-    podsim_numpy *numpy; /* Or NULL. See numpy.h. */
+    podsim_numpy *numpy; /* Or NULL. See numpy/datasets.h. */
     PODSIM_LIST(podsim_h5_named_target) aliases;
     /* The latest datasets stay open, and so keep their decoded chunks. */
     podsim_h5_dataset recent[4];
@@ -44,6 +44,8 @@ podsim_status podsim_h5_dataset_find(podsim_h5_file *file, const char *name,
 /* Fails if `name`, or a group on the way to it, is a link whose target is missing. */
 podsim_status podsim_h5_check_links(const podsim_h5_file *file, const char *name,
                                     podsim_error *err);
+/* Puts the file and `name` before a message that lacks its subject. Returns the status. */
+podsim_status podsim_h5_blame(const podsim_h5_file *file, const char *name, podsim_error *err);
 /* Blames the last failed HDF5 call on damage to `name`. Returns PODSIM_EIO. */
 podsim_status podsim_h5_fail_damaged(const podsim_h5_file *file, const char *name,
                                      podsim_error *err);

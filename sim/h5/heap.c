@@ -1,9 +1,8 @@
 /* The layouts are those of "Global Heap" in the HDF5 File Format Specification. */
 #include "sim/h5/heap.h"
 
-#include <unistd.h>
-
 #include "sim/h5/library.h"
+#include "sim/host/bytes.h"
 
 #if H5_VERSION_GE(1, 13, 2)
 #include <H5Tdevelop.h>
@@ -19,12 +18,6 @@ enum {
 typedef struct {
     uint64_t length, collection, index;
 } heap_id;
-
-static uint64_t decode(const uint8_t *little_endian, int bytes) {
-    uint64_t value = 0;
-    while (bytes-- > 0) value = value << 8 | little_endian[bytes];
-    return value;
-}
 
 static herr_t keep_bytes(hid_t from, hid_t to, H5T_cdata_t *state, size_t count, size_t stride,
                          size_t background_stride, void *values, void *background, hid_t transfer) {
@@ -42,20 +35,21 @@ static heap_id read_heap_id(hid_t attribute) {
     H5Tunregister(H5T_PERS_SOFT, "heap id", H5I_INVALID_HID, H5I_INVALID_HID, keep_bytes);
     podsim_h5_drop(raw);
     podsim_h5_drop(text);
-    return (heap_id){decode(id, 4), decode(id + 4, 8), decode(id + 12, 4)};
+    return (heap_id){podsim_bytes_little_endian(id, 4), podsim_bytes_little_endian(id + 4, 8),
+                     podsim_bytes_little_endian(id + 12, 4)};
 }
 
 /* The objects must tile the collection. Object 0 is the free space; its size counts its header. */
 static bool collection_holds(int descriptor, heap_id id) {
     uint8_t header[HEADER_BYTES];
-    if (pread(descriptor, header, sizeof header, (off_t)id.collection) != sizeof header)
-        return false;
-    uint64_t end = decode(header + SIZE_AT, 8), at = HEADER_BYTES;
+    if (!podsim_bytes_read(descriptor, (int64_t)id.collection, sizeof header, header)) return false;
+    uint64_t end = podsim_bytes_little_endian(header + SIZE_AT, 8), at = HEADER_BYTES;
     bool found = false;
     while (at < end && end - at >= HEADER_BYTES) {
-        if (pread(descriptor, header, sizeof header, (off_t)(id.collection + at)) != sizeof header)
+        if (!podsim_bytes_read(descriptor, (int64_t)(id.collection + at), sizeof header, header))
             return false;
-        uint64_t index = decode(header, 2), size = decode(header + SIZE_AT, 8);
+        uint64_t index = podsim_bytes_little_endian(header, 2),
+                 size = podsim_bytes_little_endian(header + SIZE_AT, 8);
         if (index == 0) return found && size == end - at;
         if (size > end - at - HEADER_BYTES) return false;
         if (index == id.index) found = size == id.length;

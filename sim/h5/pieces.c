@@ -7,8 +7,9 @@ enum { PIECE_VALUES = 1 << 17 };
 podsim_status podsim_pieces_start(podsim_pieces *pieces, podsim_h5_file *file, const char *name,
                                   const podsim_h5_shape *shape, podsim_dtype dtype,
                                   podsim_arena *arena, podsim_error *err) {
-    int64_t row_count = PODSIM_MAX(podsim_h5_shape_row_count(shape), 1);
-    int64_t rows = PODSIM_MIN(PODSIM_MAX(PIECE_VALUES / row_count, 1), podsim_h5_shape_rows(shape));
+    int64_t row_count = podsim_h5_shape_row_count(shape);
+    int64_t rows =
+        PODSIM_MIN(podsim_h5_shape_rows_within(shape, PIECE_VALUES), podsim_h5_shape_rows(shape));
     *pieces = (podsim_pieces){file, name, *shape, dtype, .rows_at_once = rows};
     pieces->values = podsim_arena_alloc(arena, rows * row_count, podsim_dtype_bytes(dtype));
     return pieces->values ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err);

@@ -91,6 +91,10 @@ podsim_status podsim_h5_load_strings(podsim_h5_file *file, const char *name, pod
 /* A dataset of one text. */
 podsim_status podsim_h5_load_string(podsim_h5_file *file, const char *name, podsim_arena *arena,
                                     const char **text, podsim_error *err);
+/* Leaves *text alone if there is no such dataset. */
+podsim_status podsim_h5_load_optional_string(podsim_h5_file *file, const char *name,
+                                             podsim_arena *arena, const char **text,
+                                             podsim_error *err);
 /* The full paths of the datasets of numbers or text at any depth under a group, sorted; none if it
  * does not exist. */
 podsim_status podsim_h5_list(podsim_h5_file *file, const char *group, podsim_arena *arena,

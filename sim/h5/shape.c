@@ -21,6 +21,11 @@ int64_t podsim_h5_shape_count(const podsim_h5_shape *shape) {
     return podsim_size_mul(podsim_h5_shape_rows(shape), podsim_h5_shape_row_count(shape));
 }
 
+int64_t podsim_h5_shape_rows_within(const podsim_h5_shape *shape, int64_t values) {
+    int64_t width = podsim_h5_shape_row_count(shape);
+    return width > 0 && width < values ? values / width : 1;
+}
+
 bool podsim_h5_shape_equal(const podsim_h5_shape *a, const podsim_h5_shape *b) {
     return a->rank == b->rank && memcmp(a->dims, b->dims, (size_t)a->rank * sizeof *a->dims) == 0;
 }

@@ -25,6 +25,8 @@ typedef struct {
 int64_t podsim_h5_shape_count(const podsim_h5_shape *shape);
 int64_t podsim_h5_shape_row_count(const podsim_h5_shape *shape); /* The values in one row. */
 int64_t podsim_h5_shape_rows(const podsim_h5_shape *shape);
+/* The rows of a piece of at most so many values; but at least one. */
+int64_t podsim_h5_shape_rows_within(const podsim_h5_shape *shape, int64_t values);
 bool podsim_h5_shape_equal(const podsim_h5_shape *a, const podsim_h5_shape *b);
 
 /* "[3, 4]", or "[]" for a scalar. */

@@ -8,6 +8,8 @@
 
 #include <podsim/internal/integer.h>
 
+#include "sim/host/bytes.h"
+
 #if H5_VERSION_GE(1, 13, 2)
 #include <H5FDdevelop.h>
 #endif
@@ -76,12 +78,9 @@ static herr_t write_bytes(H5FD_t *base, H5FD_mem_t kind, hid_t transfer, haddr_t
     (void)kind, (void)transfer;
     sink_file *file = (sink_file *)base;
     podsim_h5_sink *sink = file->sink;
-    for (size_t done = 0; done < bytes && !sink->error;) {
-        ssize_t put = pwrite(sink->descriptor, (const char *)data + done, bytes - done,
-                             (off_t)(offset + done));
-        if (put >= 0) done += (size_t)put;
-        if (put < 0 && errno != EINTR) sink->error = errno;
-    }
+    if (!sink->error &&
+        !podsim_bytes_write(sink->descriptor, (int64_t)offset, (int64_t)bytes, data))
+        sink->error = errno ? errno : EIO;
     file->written = PODSIM_MAX(file->written, offset + bytes);
     start_write_back(file);
     return 0;

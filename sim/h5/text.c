@@ -79,6 +79,13 @@ podsim_status podsim_h5_load_string(podsim_h5_file *file, const char *name, pods
     return PODSIM_OK;
 }
 
+podsim_status podsim_h5_load_optional_string(podsim_h5_file *file, const char *name,
+                                             podsim_arena *arena, const char **text,
+                                             podsim_error *err) {
+    if (!podsim_h5_has(file, name)) return PODSIM_OK;
+    return podsim_h5_load_string(file, name, arena, text, err);
+}
+
 /* An attribute of one value. The caller drops *out, on failure too. */
 static podsim_status open_attribute(podsim_h5_file *file, const char *object, const char *key,
                                     hid_t *out, podsim_error *err) {

@@ -1,7 +1,9 @@
 #include "sim/host/bytes.h"
 
 #include <byteswap.h>
+#include <endian.h>
 #include <errno.h>
+#include <string.h>
 #include <unistd.h>
 
 bool podsim_bytes_read(int descriptor, int64_t offset, int64_t bytes, void *out) {
@@ -18,10 +20,17 @@ bool podsim_bytes_write(int descriptor, int64_t offset, int64_t bytes, const voi
     for (int64_t done = 0; done < bytes;) {
         ssize_t put =
             pwrite(descriptor, (const char *)data + done, (size_t)(bytes - done), offset + done);
+        if (put < 0 && errno == EINTR) continue;
         if (put <= 0) return false;
         done += put;
     }
     return true;
+}
+
+uint64_t podsim_bytes_little_endian(const uint8_t *bytes, int count) {
+    uint64_t value = 0;
+    memcpy(&value, bytes, (size_t)count);
+    return le64toh(value);
 }
 
 void podsim_bytes_swap(void *values, int64_t count, size_t value_bytes) {

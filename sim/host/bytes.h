@@ -9,5 +9,7 @@
 bool podsim_bytes_read(int descriptor, int64_t offset, int64_t bytes, void *out);
 bool podsim_bytes_write(int descriptor, int64_t offset, int64_t bytes, const void *data);
 
+/* The unsigned number in up to 8 bytes, the least significant first. */
+uint64_t podsim_bytes_little_endian(const uint8_t *bytes, int count);
 /* Reverses the byte order of each value. */
 void podsim_bytes_swap(void *values, int64_t count, size_t value_bytes);

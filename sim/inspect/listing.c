@@ -28,46 +28,39 @@ bool podsim_listing_applies(const podsim_listing *listing, const podsim_view *vi
     return false;
 }
 
-void podsim_listing_add_headings(podsim_table *table, const podsim_heading *headings) {
-    for (; headings->title; headings++)
-        podsim_table_heading(table, headings->title, headings->csv_name);
-    podsim_table_end_row(table);
+typedef struct {
+    const podsim_listing *listing;
+    podsim_view *view;
+    podsim_focus focus;
+} table_source;
+
+static podsim_status fill_table(podsim_table *table, void *context, podsim_error *err) {
+    const table_source *from = context;
+    return from->listing->fill(from->view, from->focus, table, err);
 }
 
-/* A CSV cell holds its number exactly. */
-static json_t *cell_json(const podsim_cell *cell) {
-    if (!cell->is_number) return podsim_json_text(cell->text);
-    char *end;
-    long long whole = strtoll(cell->text, &end, 10);
-    return *end ? podsim_json_number(strtod(cell->text, NULL)) : json_integer(whole);
+podsim_status podsim_listing_print(const podsim_listing *listing, podsim_view *view,
+                                   podsim_focus focus, podsim_table_format format, FILE *out,
+                                   podsim_error *err) {
+    return podsim_table_stream(format, fill_table, &(table_source){listing, view, focus}, out, err);
 }
 
-/* NULL without memory. */
-static json_t *rows_json(const podsim_table *table) {
-    json_t *rows = json_array(), *row = NULL;
-    const podsim_cell *heading = NULL;
-    bool failed = table->cells.failed;
-    for (int64_t i = 1; i < table->cells.count && !failed; i++) {
-        const podsim_cell *cell = &table->cells.items[i];
-        if (cell->starts_row) {
-            row = json_object();
-            heading = table->cells.items;
-            failed = json_array_append_new(rows, row) != 0;
-        }
-        if (row && !failed)
-            failed = json_object_set_new(row, heading++->text, cell_json(cell)) != 0;
-    }
-    if (failed) json_decref(rows);
-    return failed ? NULL : rows;
+podsim_status podsim_listing_print_json(const podsim_listing *listing, podsim_view *view,
+                                        podsim_focus focus, FILE *out, podsim_error *err) {
+    return podsim_table_stream_json(fill_table, &(table_source){listing, view, focus}, out, err);
 }
 
 static podsim_status add_json(const podsim_listing *listing, podsim_view *view, podsim_focus focus,
                               json_t *object, podsim_error *err) {
-    podsim_table table = {.style = PODSIM_TABLE_CSV};
-    podsim_status status = listing->fill(view, focus, &table, err);
-    if (!status && json_object_set_new(object, listing->name, rows_json(&table)) != 0)
+    char *text = NULL;
+    size_t length;
+    FILE *out = open_memstream(&text, &length);
+    if (!out) return PODSIM_OUT_OF_MEMORY(err);
+    podsim_status status = podsim_listing_print_json(listing, view, focus, out, err);
+    json_t *rows = fclose(out) == 0 ? json_loadb(text, length, 0, NULL) : NULL;
+    free(text);
+    if (json_object_set_new(object, listing->name, rows) != 0 && !status)
         status = PODSIM_OUT_OF_MEMORY(err);
-    podsim_table_release(&table);
     return status;
 }
 

@@ -33,21 +33,17 @@ typedef struct {
 podsim_status podsim_listing_find(const char *name, const podsim_listing **out, podsim_error *err);
 bool podsim_listing_applies(const podsim_listing *listing, const podsim_view *view);
 
+/* These print it, in the memory of one row: as a table, or as a JSON list. */
+podsim_status podsim_listing_print(const podsim_listing *listing, podsim_view *view,
+                                   podsim_focus focus, podsim_table_format format, FILE *out,
+                                   podsim_error *err);
+podsim_status podsim_listing_print_json(const podsim_listing *listing, podsim_view *view,
+                                        podsim_focus focus, FILE *out, podsim_error *err);
+
 /* For each of the names that applies, sets object[name] to a list of one object a row, keyed as
  * the CSV's headings are. The names end with NULL. */
 podsim_status podsim_listings_add_json(const char *const *names, podsim_view *view,
                                        podsim_focus focus, json_t *object, podsim_error *err);
-
-/* For the listings themselves. */
-
-typedef struct {
-    const char *title, *csv_name;
-} podsim_heading;
-
-/* Adds the first row. The last heading is zeroed. */
-void podsim_listing_add_headings(podsim_table *table, const podsim_heading *headings);
-#define PODSIM_HEADINGS(table, ...)                                                                \
-    podsim_listing_add_headings(table, (const podsim_heading[]){__VA_ARGS__, {0}})
 
 podsim_listing_fn podsim_list_steps, podsim_list_digests, podsim_list_timeline,
     podsim_list_collectives, podsim_list_links, podsim_list_cores, podsim_list_batch_norm,

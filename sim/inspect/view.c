@@ -1,8 +1,7 @@
 #include "sim/inspect/view.h"
 
-#include <inttypes.h>
-
 #include "replica/layers/spec.h"
+#include "sim/config/resolve.h"
 #include "sim/result/settings.h"
 #include "sim/text/affix.h"
 
@@ -25,17 +24,6 @@ podsim_status podsim_view_load_column(podsim_view *view, const char *name, int64
                           err);
 }
 
-podsim_status podsim_view_load_texts(podsim_view *view, const char *name, int64_t count,
-                                     const char *const **texts, podsim_error *err) {
-    podsim_h5_strings found;
-    PODSIM_TRY(podsim_h5_load_strings(view->result.file, name, &view->result.arena, &found, err));
-    if (found.count != count)
-        return PODSIM_FAIL(err, PODSIM_EINPUT, "%s: '%s' has %" PRId64 " texts; expected %" PRId64,
-                           view->result.path, name, found.count, count);
-    *texts = found.items;
-    return PODSIM_OK;
-}
-
 podsim_status podsim_view_load_digests(podsim_view *view, podsim_digests *out, podsim_error *err) {
     podsim_result *result = &view->result;
     PODSIM_TRY(podsim_h5_load_strings(result->file, "/steps/digest_names", &result->arena,
@@ -50,8 +38,8 @@ podsim_status podsim_view_load_digests(podsim_view *view, podsim_digests *out, p
 /* A size below 1 stands for the model's. */
 static void add_group_size(podsim_view *view, int32_t size) {
     int32_t replicas = view->machine->assignment->replica_count;
-    if (size < 1) size = view->config->model.group_size;
-    size = size > 0 ? PODSIM_MIN(size, replicas) : replicas;
+    if (size < 1) size = podsim_config_group_size(view->config, replicas);
+    size = PODSIM_MIN(size, replicas);
     for (int64_t i = 0; i < view->group_sizes.count; i++)
         if (view->group_sizes.items[i] == size) return;
     PODSIM_APPEND(&view->group_sizes, size);
@@ -84,8 +72,7 @@ static podsim_status read_machine(podsim_view *view, podsim_error *err) {
 
 static podsim_status read_optional_text(podsim_view *view, const char *name, const char **text,
                                         podsim_error *err) {
-    if (!podsim_h5_has(view->result.file, name)) return PODSIM_OK;
-    return podsim_h5_load_string(view->result.file, name, &view->result.arena, text, err);
+    return podsim_h5_load_optional_string(view->result.file, name, &view->result.arena, text, err);
 }
 
 static podsim_status read_steps(podsim_view *view, podsim_error *err) {

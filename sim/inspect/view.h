@@ -42,9 +42,6 @@ void podsim_view_close(podsim_view *view); /* Accepts a zeroed one. */
 /* A dataset of `count` numbers, held until the view is closed. */
 podsim_status podsim_view_load_column(podsim_view *view, const char *name, int64_t count,
                                       const double **values, podsim_error *err);
-/* The same for texts. */
-podsim_status podsim_view_load_texts(podsim_view *view, const char *name, int64_t count,
-                                     const char *const **texts, podsim_error *err);
 
 /* A hash of each tensor at each step of a run. */
 typedef struct {

@@ -30,12 +30,3 @@ const char *podsim_replay_cause(const podsim_replay *replay);
 podsim_status podsim_replay_run(const podsim_result *result, const podsim_config *config,
                                 podsim_comm *comm, const podsim_replay_options *options,
                                 podsim_replay *replay, podsim_error *err);
-
-/* Collective. Before a stored run is continued as `run`: says if another release made it, and
- * refuses it if that release computed it wrongly. */
-podsim_status podsim_replay_check_release(const podsim_result *result, const podsim_run *run,
-                                          const podsim_provenance *made_by, podsim_error *err);
-/* Collective. The same refusal before another run goes on from a stored one, whose config this is.
- * The new run needs none of the stored one's data, so if this is gone there is only a warning. */
-podsim_status podsim_replay_check_origin(const podsim_result *result, const podsim_config *config,
-                                         podsim_comm *comm, podsim_error *err);

@@ -128,21 +128,18 @@ static podsim_status allocate(snapshot *s, podsim_error *err) {
 
 podsim_status podsim_snapshot_save(podsim_run *run, podsim_output *output, podsim_error *err) {
     snapshot s = {.run = run};
-    char *config = NULL;
-    podsim_status status = allocate(&s, err);
-    if (!status)
-        status = podsim_config_write_stored(run->config, &run->training.derived, &config, err);
-    PODSIM_CHECK(podsim_comm_agree(run->comm, status, err));
+    podsim_status status;
+    PODSIM_CHECK(podsim_comm_agree(run->comm, allocate(&s, err), err));
     podsim_commit commit = {.kind = PODSIM_RESULT_SNAPSHOT,
                             .complete = true,
-                            .config = config,
+                            .config = run->config,
+                            .derived = &run->training.derived,
                             .ranks = podsim_comm_size(run->comm),
                             .content = save,
                             .context = &s};
     status = podsim_comm_agree(
         run->comm, output ? podsim_output_commit(output, &commit, err) : save(NULL, &s, err), err);
 done:
-    free(config);
     free(s.probes.items);
     podsim_arena_release(s.arena);
     return status;

@@ -22,9 +22,7 @@ podsim_status podsim_host_read_name(podsim_h5_file *file, const char *dataset,
                                     podsim_host_name *name, podsim_error *err) {
     podsim_arena arena = {0};
     const char *text = "";
-    podsim_status status = podsim_h5_has(file, dataset)
-                               ? podsim_h5_load_string(file, dataset, &arena, &text, err)
-                               : PODSIM_OK;
+    podsim_status status = podsim_h5_load_optional_string(file, dataset, &arena, &text, err);
     snprintf(name->text, sizeof name->text, "%s", text);
     podsim_arena_release(arena);
     return status;

@@ -3,6 +3,7 @@
  * makes them, and passes the status to podsim_comm_agree. */
 #pragma once
 
+#include "sim/config/resolve.h"
 #include "sim/h5/writer.h"
 #include "sim/result/result.h"
 
@@ -28,7 +29,8 @@ bool podsim_output_is_at(const podsim_output *output, const char *path);
 typedef struct {
     podsim_result_kind kind;
     bool complete;
-    const char *config; /* The resolved YAML. */
+    const podsim_config *config;
+    const podsim_derived_settings *derived; /* Or NULL. */
     int ranks;
     double earlier_wall_seconds;   /* Spent on this result before it was resumed. */
     podsim_h5_content_fn *content; /* Called exactly once a commit, even on a full disk. */

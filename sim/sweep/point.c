@@ -49,20 +49,16 @@ static podsim_status claim(const evaluation *e, podsim_output **out, podsim_erro
 
 static podsim_status keep_prediction(const evaluation *e, podsim_prediction *prediction,
                                      podsim_error *err) {
-    podsim_status status;
     podsim_output *output;
-    char *yaml = NULL;
-    PODSIM_CHECK(claim(e, &output, err));
-    PODSIM_CHECK(podsim_config_write_stored(e->config, &prediction->workload.derived, &yaml, err));
+    PODSIM_TRY(claim(e, &output, err));
     const podsim_commit commit = {.kind = PODSIM_RESULT_PREDICT,
                                   .complete = true,
-                                  .config = yaml,
+                                  .config = e->config,
+                                  .derived = &prediction->workload.derived,
                                   .ranks = 1,
                                   .content = podsim_prediction_write,
                                   .context = prediction};
-    status = podsim_output_commit(output, &commit, err);
-done:
-    free(yaml);
+    podsim_status status = podsim_output_commit(output, &commit, err);
     podsim_output_release(output);
     return status;
 }

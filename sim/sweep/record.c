@@ -188,9 +188,8 @@ static podsim_status read_optional_parts(podsim_h5_file *file, podsim_ranking *r
         PODSIM_TRY(podsim_h5_read_int(file, "/sweep/finished", &ranking->finished_count, err));
         PODSIM_TRY(podsim_h5_read_int(file, "/sweep/pending", &ranking->pending_count, err));
     }
-    if (podsim_h5_has(file, "/sweep/mean_over"))
-        PODSIM_TRY(podsim_h5_load_string(file, "/sweep/mean_over", &ranking->arena,
-                                         &ranking->mean_over, err));
+    PODSIM_TRY(podsim_h5_load_optional_string(file, "/sweep/mean_over", &ranking->arena,
+                                              &ranking->mean_over, err));
     if (podsim_h5_has(file, "/sweep/pod"))
         PODSIM_TRY(read_text_field(file, "/sweep/pod", &ranking->arena, &ranking->rows->pod,
                                    ranking->feasible_count, sizeof *ranking->rows, err));

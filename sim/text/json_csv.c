@@ -1,7 +1,5 @@
 #include "sim/text/json_csv.h"
 
-#include <podsim/internal/text.h>
-
 #include "sim/text/table.h"
 
 static void flatten(json_t *value, const char *path, json_t *flat) {
@@ -20,10 +18,14 @@ static void flatten(json_t *value, const char *path, json_t *flat) {
             flatten(item, text, flat);
         }
     } else if (json_is_string(json_array_get(value, 0))) {
-        text[0] = '\0';
-        json_array_foreach(value, index, item)
-            PODSIM_APPEND_TEXT(text, "%s%s", index ? " " : "", json_string_value(item));
-        json_object_set_new(flat, path, json_string(text));
+        json_t *joined = json_string("");
+        json_array_foreach(value, index, item) {
+            json_t *longer = json_sprintf("%s%s%s", json_string_value(joined), index ? " " : "",
+                                          json_string_value(item));
+            json_decref(joined);
+            if (!(joined = longer)) break;
+        }
+        json_object_set_new(flat, path, joined);
     } else if (!json_is_array(value)) {
         json_object_set(flat, path, value);
     }

@@ -3,7 +3,9 @@
 
 #include <inttypes.h>
 
-enum { RECENT_BITS = 10, SIX_DIGITS = -1 };
+#include <xxhash.h>
+
+enum { RECENT_NUMBERS = 1024, SIX_DIGITS = -1 };
 
 /* Long tables repeat their numbers, and spelling one exactly takes up to three tries. */
 struct podsim_number_text {
@@ -41,6 +43,11 @@ void podsim_table_heading(podsim_table *table, const char *title, const char *cs
     podsim_table_copy(table, table->style == PODSIM_TABLE_CSV ? csv_name : title);
 }
 
+void podsim_table_headings(podsim_table *table, const podsim_heading *headings) {
+    for (; headings->title; headings++)
+        podsim_table_heading(table, headings->title, headings->csv_name);
+}
+
 void podsim_table_integer(podsim_table *table, int64_t value) {
     podsim_label label;
     if (table->style == PODSIM_TABLE_CSV)
@@ -64,15 +71,15 @@ static podsim_label spell(podsim_table_style style, double value, int spelling) 
 }
 
 static void add_real(podsim_table *table, double value, int spelling) {
-    if (!table->recent) table->recent = calloc(1 << RECENT_BITS, sizeof *table->recent);
+    if (!table->recent) table->recent = calloc(RECENT_NUMBERS, sizeof *table->recent);
     if (!table->recent) {
         table->cells.failed = true;
         return;
     }
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
-    uint64_t hash = (bits + (uint64_t)spelling) * 0x9e3779b97f4a7c15; /* Fibonacci hashing. */
-    struct podsim_number_text *slot = &table->recent[hash >> (64 - RECENT_BITS)];
+    uint64_t hash = XXH3_64bits_withSeed(&bits, sizeof bits, (uint64_t)spelling);
+    struct podsim_number_text *slot = &table->recent[hash % RECENT_NUMBERS];
     if (!*slot->label.text || slot->bits != bits || slot->spelling != spelling)
         *slot = (struct podsim_number_text){bits, spelling, spell(table->style, value, spelling)};
     add_cell(table, true, strdup(slot->label.text));

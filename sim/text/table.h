@@ -36,6 +36,19 @@ typedef struct podsim_table {
 /* A cell of the first row, with a title for people ("time") and a name for scripts ("seconds").
  * A table needs no headings. */
 void podsim_table_heading(podsim_table *table, const char *title, const char *csv_name);
+
+typedef struct {
+    const char *title, *csv_name;
+} podsim_heading;
+
+/* Several at once, of which the last is zeroed. The row stays open. */
+void podsim_table_headings(podsim_table *table, const podsim_heading *headings);
+#define PODSIM_HEADINGS(table, ...)                                                                \
+    podsim_table_headings(table, (const podsim_heading[]){__VA_ARGS__, {0}})
+/* The whole first row. */
+#define PODSIM_HEADING_ROW(table, ...)                                                             \
+    (PODSIM_HEADINGS(table, __VA_ARGS__), podsim_table_end_row(table))
+
 PODSIM_PRINTF(2, 3) void podsim_table_text(podsim_table *table, const char *format, ...);
 void podsim_table_copy(podsim_table *table, const char *text); /* The same for "%s", but faster. */
 void podsim_table_integer(podsim_table *table, int64_t value);

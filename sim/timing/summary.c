@@ -32,8 +32,7 @@ podsim_status podsim_step_summary_read(podsim_h5_file *file, const podsim_machin
     PODSIM_CHECK(podsim_h5_load_string(file, "/step/limit", &arena, &limit, err));
     PODSIM_CHECK(podsim_h5_read(file, "/links/bytes", PODSIM_FLOAT64,
                                 PODSIM_H5_SHAPE(machine->pod->link_count), link_bytes, err));
-    if (podsim_h5_has(file, "/step/evidence"))
-        PODSIM_CHECK(podsim_h5_load_string(file, "/step/evidence", &arena, &evidence, err));
+    PODSIM_CHECK(podsim_h5_load_optional_string(file, "/step/evidence", &arena, &evidence, err));
     out->findings.own = (podsim_pace){out->totals.seconds, out->totals.examples};
     PODSIM_CHECK(podsim_findings_read(file, &out->findings, err));
     snprintf(out->evidence, sizeof out->evidence, "%s", evidence);

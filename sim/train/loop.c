@@ -42,7 +42,6 @@ typedef struct {
     const podsim_resumption *resumed;
     const podsim_watcher *watcher;
     double start_seconds;
-    char *config;
     podsim_progress progress;
     int64_t timed_steps;
     double step_seconds[TIMED_STEPS]; /* The latest, in a ring. */
@@ -109,7 +108,8 @@ static void commit(loop *l, bool complete) {
     if (!l->output || l->status) return;
     podsim_commit content = {.kind = PODSIM_RESULT_RUN,
                              .complete = complete,
-                             .config = l->config,
+                             .config = l->run->config,
+                             .derived = &l->run->training.derived,
                              .ranks = podsim_comm_size(l->run->comm),
                              .earlier_wall_seconds = l->resumed->provenance.wall_seconds,
                              .content = write_content,
@@ -165,8 +165,6 @@ podsim_status podsim_loop_run(podsim_run *run, podsim_output *output,
               .watcher = watcher,
               .start_seconds = start_seconds,
               .err = err};
-    if (output)
-        l.status = podsim_config_write_stored(run->config, &run->training.derived, &l.config, err);
     if (!resumed->file) commit(&l, false); /* A resumed file is valid as it is. */
     l.progress =
         podsim_progress_start(run->history.count, run->config->steps, podsim_host_seconds());
@@ -179,7 +177,6 @@ podsim_status podsim_loop_run(podsim_run *run, podsim_output *output,
     podsim_progress_end(&l.progress);
     *ending = l.ending = (podsim_ending)end;
     commit(&l, end == PODSIM_ENDED_COMPLETE);
-    free(l.config);
 
     PODSIM_TRY(podsim_comm_agree(run->comm, l.status, err));
     PODSIM_TRY(podsim_run_check_reads(run, err));

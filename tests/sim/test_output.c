@@ -32,9 +32,13 @@ static podsim_status write_step(podsim_h5_writer *writer, void *step, podsim_err
 }
 
 static podsim_status commit(podsim_output *output, int64_t step, bool complete) {
+    podsim_config *config;
+    assert_ok(podsim_config_create(&config, &err));
     const podsim_commit what = {
-        .complete = complete, .config = "seed: 0", .content = write_step, .context = &step};
-    return podsim_output_commit(output, &what, &err);
+        .complete = complete, .config = config, .content = write_step, .context = &step};
+    podsim_status status = podsim_output_commit(output, &what, &err);
+    podsim_config_destroy(config);
+    return status;
 }
 
 static void run(const podsim_output_spec *spec, int64_t step, bool finishes) {
@@ -52,7 +56,7 @@ static void assert_holds(const char *path, int64_t step, bool complete) {
     assert_ok(podsim_h5_read_int(result.file, "/step", &stored, &err));
     assert_int_equal(stored, step);
     assert_int_equal(result.complete, complete);
-    assert_string_equal(result.config, "seed: 0");
+    assert_non_null(strstr(result.config, "\nseed: 0\n"));
     podsim_result_close(&result);
 }
 

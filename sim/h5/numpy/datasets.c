@@ -74,7 +74,8 @@ podsim_status podsim_h5_numpy_read(const podsim_h5_file *file, const podsim_h5_d
     int64_t width = podsim_h5_shape_row_count(&dataset->info.shape);
     if (dtype == stored || width == 0 || rows.begin == rows.end)
         return podsim_numpy_read(file->numpy, dataset->array, rows, values, err);
-    int64_t stride = PODSIM_MIN(PODSIM_MAX(PIECE_VALUES / width, 1), podsim_range_length(rows));
+    int64_t stride = PODSIM_MIN(podsim_h5_shape_rows_within(&dataset->info.shape, PIECE_VALUES),
+                                podsim_range_length(rows));
     int64_t parts = podsim_dtype_is_complex(dtype) ? 2 : 1;
     size_t bytes = podsim_dtype_bytes(dtype);
     void *piece = calloc((size_t)(stride * width), PODSIM_MAX(bytes, podsim_dtype_bytes(stored)));

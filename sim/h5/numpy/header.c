@@ -5,6 +5,7 @@
 
 #include <podsim/internal/fail.h>
 
+#include "sim/host/bytes.h"
 #include "sim/text/affix.h"
 
 enum {
@@ -31,10 +32,8 @@ podsim_status podsim_npy_header_length(const uint8_t prefix[PODSIM_NPY_PREFIX_BY
         return PODSIM_FAIL(err, PODSIM_EINPUT,
                            "is in version %d of NumPy's format; expected 1 to %d", version,
                            LAST_VERSION);
-    int64_t length = 0;
-    for (int at = dict_offset(version) - 1; at >= LENGTH_AT; at--)
-        length = length << 8 | prefix[at];
-    *bytes = dict_offset(version) + length;
+    int start = dict_offset(version);
+    *bytes = start + (int64_t)podsim_bytes_little_endian(prefix + LENGTH_AT, start - LENGTH_AT);
     return *bytes < PODSIM_NPY_PREFIX_BYTES || *bytes > MAX_HEADER_BYTES ? refuse_header(err)
                                                                          : PODSIM_OK;
 }

@@ -1,5 +1,6 @@
 /* How far the groups of a batch-norm layer disagree about its statistics. */
 #include "sim/inspect/listing.h"
+#include "sim/text/arena_format.h"
 
 /* One sampled step of one layer. */
 typedef struct {
@@ -135,17 +136,16 @@ podsim_status podsim_list_batch_norm(podsim_view *view, podsim_focus focus, pods
                               &steps, err));
     PODSIM_TRY(podsim_h5_list(result->file, group, &result->arena, &names, err));
     const char *groups = focus.replica == PODSIM_ALL ? "groups" : "group";
-    PODSIM_HEADINGS(table, {"layer", "layer"}, {"step", "step"}, {groups, groups},
-                    {"channels", "channels"}, {"spread of means", "mean_spread"},
-                    {"spread of variances", "variance_spread"});
+    PODSIM_HEADING_ROW(table, {"layer", "layer"}, {"step", "step"}, {groups, groups},
+                       {"channels", "channels"}, {"spread of means", "mean_spread"},
+                       {"spread of variances", "variance_spread"});
     request job = {view, steps.values, choose_samples(&steps, focus.step), focus.replica, table};
     /* The names are sorted, so a layer's variance follows its mean. */
     for (int64_t i = 0; i + 1 < names.count; i++) {
         const char *layer = names.items[i] + strlen(group), *leaf = strrchr(layer, '/');
         if (!leaf || strcmp(leaf, "/mean") != 0) continue;
-        char *label = podsim_arena_copy(&result->arena, layer, leaf - layer + 1, 1);
+        char *label = podsim_arena_format(&result->arena, "%.*s", (int)(leaf - layer), layer);
         if (!label) return PODSIM_OUT_OF_MEMORY(err);
-        label[leaf - layer] = '\0';
         PODSIM_TRY(add_layer(&job, label, names.items[i], names.items[i + 1], err));
     }
     return PODSIM_OK;

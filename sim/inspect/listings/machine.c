@@ -35,13 +35,10 @@ static void add_core(const podsim_view *view, podsim_router *router, int32_t rep
 
 /* Layers with a group size of their own add a column for each such size. */
 static void add_core_headings(const podsim_view *view, podsim_table *table) {
-    static const char *const headings[][2] = {
-        {"replica", "replica"},     {"logical core", "logical_core"},
-        {"core", "core"},           {"group", "group"},
-        {"host task", "host_task"}, {"ordinal", "tpu_ordinal"},
-        {"speed", "speed"},         {"hops to the next replica", "hops_to_next"}};
-    for (size_t i = 0; i < PODSIM_COUNT_OF(headings); i++)
-        podsim_table_heading(table, headings[i][0], headings[i][1]);
+    PODSIM_HEADINGS(table, {"replica", "replica"}, {"logical core", "logical_core"},
+                    {"core", "core"}, {"group", "group"}, {"host task", "host_task"},
+                    {"ordinal", "tpu_ordinal"}, {"speed", "speed"},
+                    {"hops to the next replica", "hops_to_next"});
     for (int64_t i = 1; i < view->group_sizes.count; i++)
         podsim_table_text(table, table->style == PODSIM_TABLE_CSV ? "group_of_%d" : "group of %d",
                           view->group_sizes.items[i]);
@@ -87,8 +84,8 @@ podsim_status podsim_list_links(podsim_view *view, podsim_focus focus, podsim_ta
         int32_t core = podsim_assignment_core(assignment, (int32_t)focus.replica, i);
         in_focus[podsim_pod_chip_of(pod, core)] = true;
     }
-    PODSIM_HEADINGS(table, {"link", "link"}, {"to chip", "target"}, {"speed", "speed"},
-                    {"carries", "bytes"}, {"busy for", "busy_seconds"});
+    PODSIM_HEADING_ROW(table, {"link", "link"}, {"to chip", "target"}, {"speed", "speed"},
+                       {"carries", "bytes"}, {"busy for", "busy_seconds"});
     for (int32_t id = 0; id < pod->link_count; id++)
         if (focus.replica == PODSIM_ALL || in_focus[pod->links[id].source])
             add_link(view, id, bytes[id], table);

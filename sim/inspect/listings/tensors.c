@@ -55,8 +55,8 @@ static podsim_status list_tensors(podsim_view *view, const char *group, podsim_t
                                   podsim_error *err) {
     podsim_h5_strings names;
     PODSIM_TRY(podsim_h5_list(view->result.file, group, &view->result.arena, &names, err));
-    PODSIM_HEADINGS(table, {"tensor", "name"}, {"type", "dtype"}, {"shape", "shape"},
-                    {"least", "min"}, {"mean", "mean"}, {"greatest", "max"});
+    PODSIM_HEADING_ROW(table, {"tensor", "name"}, {"type", "dtype"}, {"shape", "shape"},
+                       {"least", "min"}, {"mean", "mean"}, {"greatest", "max"});
     for (int64_t i = 0; i < names.count; i++) {
         const char *name = names.items[i];
         if (podsim_dataset_subject(name) == PODSIM_ABOUT_VALUES)
@@ -81,7 +81,7 @@ podsim_status podsim_list_digests(podsim_view *view, podsim_focus focus, podsim_
                                   podsim_error *err) {
     podsim_digests digests;
     PODSIM_TRY(podsim_view_load_digests(view, &digests, err));
-    PODSIM_HEADINGS(table, {"step", "step"}, {"tensor", "name"}, {"hash", "digest"});
+    PODSIM_HEADING_ROW(table, {"step", "step"}, {"tensor", "name"}, {"hash", "digest"});
     podsim_range steps = podsim_focus_range(focus.step, view->step_count);
     for (int64_t step = steps.begin; step < steps.end; step++)
         for (int64_t i = 0; i < digests.names.count; i++) {

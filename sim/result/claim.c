@@ -1,21 +1,17 @@
-/* HDF5 has no journal, so a commit writes a whole new file beside the output, syncs it, renames it
- * over the output and syncs the folder. */
-#include "sim/result/output.h"
+/* Taking an output's path for this process. */
+#include "sim/result/output_state.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <libgen.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "sim/host/host.h"
-#include "sim/result/host.h"
-#include "sim/result/lock.h"
+#include "sim/text/arena_format.h"
 
 enum {
-    WORK_PER_COMMIT = 30,   /* Commits then take 3%, which leaves room for the next to be larger. */
     PATIENCE_SECONDS = 3,   /* Ranks outlive a killed mpirun by about a second. */
     MAX_SYMBOLIC_LINKS = 40 /* As in Linux. */
 };
@@ -23,25 +19,11 @@ enum {
 /* A process id follows, so that no two processes ever write the same partial file. */
 #define PARTIAL_SUFFIX ".podsim-partial-"
 
-struct podsim_output {
-    podsim_arena arena;
-    const char *shown;  /* As the user gave it. */
-    const char *target; /* With symbolic links followed, so that a commit does not replace them. */
-    const char *folder, *partial, *previous, *lock_path;
-    podsim_lock lock;
-    bool must_keep_old; /* The target is still the file that --force replaces. */
-    bool owns_previous; /* PATH.previous, if there is one, goes when the result is complete. */
-    double claimed_at, committed_at, commit_seconds;
-};
-
 /* On failure this sets arena->failed and returns an empty string, so callers check only once. */
 static char *join(podsim_arena *arena, const char *head, const char *tail) {
     static char nothing[1];
-    size_t bytes = strlen(head) + strlen(tail) + 1;
-    char *text = PODSIM_NEW(arena, char, (int64_t)bytes);
-    if (!text) return nothing;
-    snprintf(text, bytes, "%s%s", head, tail);
-    return text;
+    char *text = podsim_arena_format(arena, "%s%s", head, tail);
+    return text ? text : nothing;
 }
 
 static const char *folder_of(podsim_arena *arena, const char *path) {
@@ -64,9 +46,8 @@ static podsim_status name_files(podsim_output *output, const char *path, podsim_
     output->shown = join(arena, path, "");
     output->target = follow_links(arena, output->shown);
     output->folder = folder_of(arena, output->target);
-    char suffix[sizeof PARTIAL_SUFFIX + 16];
-    snprintf(suffix, sizeof suffix, PARTIAL_SUFFIX "%d", (int)getpid());
-    output->partial = join(arena, output->target, suffix);
+    output->partial =
+        podsim_arena_format(arena, "%s" PARTIAL_SUFFIX "%d", output->target, (int)getpid());
     output->lock_path = join(arena, output->target, ".podsim-lock");
     output->previous = join(arena, output->target, ".previous");
     return arena->failed ? PODSIM_OUT_OF_MEMORY(err) : PODSIM_OK;
@@ -193,97 +174,4 @@ bool podsim_output_is_at(const podsim_output *output, const char *path) {
         !name_files(&other, path, &ignored) && same_file(other.lock_path, output->lock_path);
     podsim_arena_release(other.arena);
     return same;
-}
-
-static podsim_status fail_to_write(const podsim_output *output, podsim_error *err) {
-    return PODSIM_FAIL(err, PODSIM_EIO, "%s: cannot write: %s", output->shown, strerror(errno));
-}
-
-/* A hard link leaves no moment at which the target is missing, but some file systems have none. */
-static podsim_status keep_old_file(podsim_output *output, podsim_error *err) {
-    unlink(output->previous);
-    if (link(output->target, output->previous) && rename(output->target, output->previous) &&
-        errno != ENOENT)
-        return fail_to_write(output, err);
-    output->owns_previous = true;
-    return PODSIM_OK;
-}
-
-/* Some file systems cannot sync a folder, and there nothing more can be done. */
-static void sync_folder(const char *folder) {
-    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (descriptor < 0) return;
-    fsync(descriptor);
-    close(descriptor);
-}
-
-static podsim_status replace_target(podsim_output *output, bool complete, podsim_error *err) {
-    struct stat old;
-    if (stat(output->target, &old) == 0) chmod(output->partial, old.st_mode & ACCESSPERMS);
-    if (output->must_keep_old && !complete) PODSIM_TRY(keep_old_file(output, err));
-    output->must_keep_old = false;
-    if (rename(output->partial, output->target)) return fail_to_write(output, err);
-    sync_folder(output->folder);
-    if (complete && output->owns_previous) unlink(output->previous);
-    return PODSIM_OK;
-}
-
-/* Takes the status of writing the partial file. */
-static podsim_status finish_commit(podsim_output *output, podsim_status status, bool complete,
-                                   podsim_error *err) {
-    if (!status) status = replace_target(output, complete, err);
-    if (status) unlink(output->partial);
-    return status;
-}
-
-typedef struct {
-    const podsim_output *output;
-    const podsim_commit *commit;
-} commit_job;
-
-static podsim_status write_result(podsim_h5_writer *writer, void *context, podsim_error *err) {
-    const commit_job *job = context;
-    const podsim_commit *commit = job->commit;
-    podsim_result_write_attributes(writer, commit->kind, commit->complete, commit->config);
-    PODSIM_TRY(commit->content(writer, commit->context, err));
-    double elapsed_seconds = podsim_host_seconds() - job->output->claimed_at;
-    podsim_host_write(writer, commit->ranks, commit->earlier_wall_seconds + elapsed_seconds);
-    if (commit->earlier) podsim_h5_keep(writer, commit->earlier, commit->outdated);
-    return PODSIM_OK;
-}
-
-podsim_status podsim_output_commit(podsim_output *output, const podsim_commit *commit,
-                                   podsim_error *err) {
-    double started_at = podsim_host_seconds();
-    commit_job job = {output, commit};
-    podsim_status status =
-        podsim_h5_write_file(output->partial, output->shown, write_result, &job, err);
-    status = finish_commit(output, status, commit->complete, err);
-    output->committed_at = podsim_host_seconds();
-    output->commit_seconds = output->committed_at - started_at;
-    return status;
-}
-
-podsim_status podsim_output_commit_text(podsim_output *output, podsim_text_content_fn *content,
-                                        void *context, podsim_error *err) {
-    FILE *stream = fopen(output->partial, "wxe");
-    if (!stream) return fail_to_write(output, err);
-    podsim_status status = content(stream, context, err);
-    if (!status && (fflush(stream) || ferror(stream) || fsync(fileno(stream))))
-        status = fail_to_write(output, err);
-    if (fclose(stream) && !status) status = fail_to_write(output, err);
-    return finish_commit(output, status, true, err);
-}
-
-double podsim_output_commit_seconds(const podsim_output *output) {
-    return output->commit_seconds;
-}
-
-double podsim_output_interval_seconds(double wanted_seconds, double commit_seconds) {
-    return PODSIM_MAX(wanted_seconds, WORK_PER_COMMIT * commit_seconds);
-}
-
-bool podsim_output_commit_due(const podsim_output *output, double wanted_seconds) {
-    return podsim_host_seconds() - output->committed_at >=
-           podsim_output_interval_seconds(wanted_seconds, output->commit_seconds);
 }
