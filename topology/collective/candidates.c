@@ -1,5 +1,5 @@
 /* Branch and bound: every candidate gets a quick floor on its cost, and only one whose floor leads
- * the field is priced in full. */
+ * the field is priced: first on one of its groups, and if it still leads, in full. */
 #include "topology/collective/candidates.h"
 
 #include <podsim/internal/fail.h>
@@ -10,6 +10,8 @@
  * a line, which costs an all-reduce hardly more bytes on a link, but n - 2 hops for n / 2 + 2. Up
  * to this size that is no more. */
 enum { SHORT_RING = 8 };
+/* From so many groups on, pricing one of them costs little beside pricing all. */
+enum { MANY_GROUPS = 4 };
 
 typedef struct {
     int32_t longest_opened;
@@ -102,14 +104,18 @@ static void draft_plan(podsim_candidates *all, size_t item) {
     all->items[item].state = PODSIM_DRAFTED;
 }
 
+static podsim_cost higher(podsim_cost a, podsim_cost b) {
+    return (podsim_cost){fmax(a.launch_seconds, b.launch_seconds),
+                         fmax(a.latency_seconds, b.latency_seconds),
+                         fmax(a.bandwidth_seconds, b.bandwidth_seconds)};
+}
+
 /* A plan costs no less than any of its parts. */
 static podsim_cost guess_cost(const podsim_candidates *all, size_t item, podsim_guess_fn *guess) {
     podsim_cost most = {0};
     for (int32_t i = 0; i < all->layouts.count; i++) {
         const podsim_draft draft = draft_of(all, item, i);
-        const podsim_cost own = guess(&draft);
-        most = (podsim_cost){own.launch_seconds, fmax(most.latency_seconds, own.latency_seconds),
-                             fmax(most.bandwidth_seconds, own.bandwidth_seconds)};
+        most = higher(most, guess(&draft));
     }
     return most;
 }
@@ -134,6 +140,13 @@ static void enter(podsim_candidates *all, size_t item) {
     } else {
         draft_plan(all, item);
     }
+}
+
+static void price_partly(podsim_candidates *all, size_t item) {
+    podsim_plan *plan = all->items[item].plan;
+    all->items[item].state = PODSIM_PARTLY_PRICED;
+    if (plan->groups.count < MANY_GROUPS) return;
+    plan->unit_cost = higher(plan->unit_cost, podsim_plan_price_last_group(plan, all->meter));
 }
 
 static void price(podsim_candidates *all, size_t item) {
@@ -166,7 +179,11 @@ podsim_status podsim_candidates_choose(podsim_candidates *candidates,
             *plan = candidates->items[best].plan;
             return PODSIM_OK;
         }
-        (candidates->items[best].state == PODSIM_GUESSED ? draft_plan : price)(candidates, best);
+        switch (candidates->items[best].state) {
+        case PODSIM_GUESSED: draft_plan(candidates, best); break;
+        case PODSIM_DRAFTED: price_partly(candidates, best); break;
+        default: price(candidates, best);
+        }
     }
     return PODSIM_OUT_OF_MEMORY(err);
 }

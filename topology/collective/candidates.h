@@ -8,7 +8,14 @@
 enum { PODSIM_VARIANTS = 7 };
 
 typedef struct {
-    enum { PODSIM_UNTRIED, PODSIM_NEEDLESS, PODSIM_GUESSED, PODSIM_DRAFTED, PODSIM_PRICED } state;
+    enum {
+        PODSIM_UNTRIED,
+        PODSIM_NEEDLESS,
+        PODSIM_GUESSED,
+        PODSIM_DRAFTED,
+        PODSIM_PARTLY_PRICED,
+        PODSIM_PRICED
+    } state;
     podsim_plan *plan; /* Until it is priced, its cost is only a floor. */
 } podsim_candidate;
 

@@ -8,7 +8,8 @@ enum { SAMPLED_GROUPS = 16, SAMPLED_POSITIONS = 256 };
 typedef struct {
     const podsim_plan *plan;
     podsim_meter *meter;
-    podsim_plan *priced; /* The same plan, to take the phases; NULL for a floor. */
+    podsim_plan *priced;   /* The same plan, to take the phases; NULL for a floor. */
+    bool takes_last_group; /* A floor's sample is that group whole. */
     podsim_arena *arena;
     bool is_pipelined_broadcast;
     bool repeats_in_slices; /* Then only the first is loaded, and copied to the rest. */
@@ -64,7 +65,8 @@ static int64_t add_all_subgroups(const pricing *p, const podsim_part *part,
     int32_t width = order->positions / (is_repeated ? part->slices : 1);
     int32_t each = width / level->size, slice_cores = podsim_pod_slice_cores(p->meter->pod);
     int64_t longest = 0;
-    for (int32_t run = 0; run * width < order->group_count * order->positions; run++) {
+    int32_t first = p->takes_last_group ? (order->group_count - 1) * order->positions / width : 0;
+    for (int32_t run = first; run * width < order->group_count * order->positions; run++) {
         if (is_repeated && order->cores[(ptrdiff_t)run * width] >= slice_cores) continue;
         int32_t root = find_root(p, part, t->lane, run * width / order->positions);
         for (int32_t number = run * each; number < (run + 1) * each; number++) {
@@ -140,7 +142,8 @@ static void add_level(pricing *p, int32_t level, podsim_level_pass pass) {
                                             pass,
                                             shard_bytes(p, part, lane, level),
                                             has_twin ? lane + 1 : NULL};
-            int64_t hops = p->priced ? add_all_subgroups(p, part, &t) : add_samples(p, part, t);
+            int64_t hops = p->priced || p->takes_last_group ? add_all_subgroups(p, part, &t)
+                                                            : add_samples(p, part, t);
             double each = own->spans == PODSIM_SPANS_SLICES ? chip->dcn_latency : chip->hop_latency;
             latency = fmax(latency, (double)hops * each);
             if (!p->priced) p->dcn_bytes += least_dcn_bytes(p, &t);
@@ -228,4 +231,8 @@ void podsim_plan_price(podsim_plan *plan, podsim_meter *meter, podsim_arena *are
 
 podsim_cost podsim_plan_price_floor(const podsim_plan *plan, podsim_meter *meter) {
     return add_phases((pricing){.plan = plan, .meter = meter});
+}
+
+podsim_cost podsim_plan_price_last_group(const podsim_plan *plan, podsim_meter *meter) {
+    return add_phases((pricing){.plan = plan, .meter = meter, .takes_last_group = true});
 }

@@ -18,6 +18,9 @@ void podsim_plan_price(podsim_plan *plan, podsim_meter *meter, podsim_arena *are
 /* The cost of a few subgroups of each level alone. That is far quicker to find, never more in any
  * term, and for most plans on a regular layout just as much. */
 podsim_cost podsim_plan_price_floor(const podsim_plan *plan, podsim_meter *meter);
+/* Another floor: the cost of the last group alone. Where groups are irregular it is much closer,
+ * all the more since a packer gives the last one what is left. */
+podsim_cost podsim_plan_price_last_group(const podsim_plan *plan, podsim_meter *meter);
 
 /* The least time in which all hosts of a pod together can send so many bytes to other slices. */
 double podsim_dcn_floor_seconds(const podsim_pod *pod, double bytes);
