@@ -168,12 +168,15 @@ static const podsim_option options[] = {
      .help = "A group spans these axes of the mesh, such as fsdp,tensor. By default all of them."},
     {.name = "axes",
      .metavar = "AXES",
-     .help = "A group spans these of x,y,z,core. Without it the groups come from the assignment."},
+     .help = "A group spans these physical axes, from x,y,z,core. Without it the groups come from "
+             "the assignment."},
     {.name = "within-replica", .help = "A group is the cores of one replica."},
-    {.name = "shift", .metavar = "N", .help = "How far permute moves each buffer. By default 1."},
+    {.name = "shift",
+     .metavar = "N",
+     .help = "By how many members permute moves each buffer. By default 1."},
     {.name = "pairs",
      .metavar = "FROM:TO,...",
-     .help = "In place of a shift: which members of each group permute sends from and to."},
+     .help = "In place of a shift: permute's senders and receivers, as indices in each group."},
     {.name = "compare", .help = "Price every algorithm, side by side."},
     {.name = "csv", .help = "Print the table as CSV."},
     {0}};

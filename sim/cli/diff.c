@@ -37,8 +37,8 @@ const podsim_command podsim_diff_command = {
         (const podsim_option[]){
             {.name = "rtol",
              .metavar = "X",
-             .help = "Let values differ by this part of the larger."},
-            {.name = "atol", .metavar = "X", .help = "Let values differ by this much more."},
+             .help = "Relative tolerance: values match if |a - b| <= atol + rtol * max(|a|, |b|)."},
+            {.name = "atol", .metavar = "X", .help = "Absolute tolerance. Both are 0 by default."},
             {.name = "all", .help = "List every dataset that differs."},
             {0}},
     .run = run,

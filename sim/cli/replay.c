@@ -130,7 +130,7 @@ static const podsim_option options[] = {
     {.name = "step",
      .metavar = "N",
      .help =
-         "Stop after this step. Steps count from 0. That in which a run diverged may be given."},
+         "Stop after this step, counting from 0. It may be the step in which the run diverged."},
     {.name = "output",
      .letter = 'o',
      .metavar = "FILE",
@@ -138,8 +138,8 @@ static const podsim_option options[] = {
     {.name = "force", .help = "Replace the output if it exists."},
     {.name = "tolerance",
      .metavar = "T",
-     .help = "Accept differences up to T * (1 + the value). By default 0, or for a run "
-             "of another CPU or release what rounding can explain."},
+     .help = "Accept differences up to T * (1 + the value). By default 0; for a run of another CPU "
+             "or release, enough to allow for rounding."},
     {0}};
 
 const podsim_command podsim_replay_command = {

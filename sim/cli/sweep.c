@@ -126,10 +126,10 @@ static const podsim_option options[] = {
     {.name = "vary",
      .metavar = "KEY=VALUES",
      .repeats = true,
-     .help = "A setting, or a flag's name, and its values: a list (ring,torus or 2x2x1x1,1x4x1x1; "
-             "x,y;none if they hold commas), a range (1..8, 0..1:0.25, 1..64:x2), cores:K for "
-             "every computation shape of K cores, chips:N for every slice of N chips, or all for a "
-             "transformer's mesh."},
+     .help = "KEY is a setting or a flag's name. VALUES is a list (ring,torus), with semicolons if "
+             "values hold commas ('x,y;none'); a range in steps of 1, of an amount or of a factor "
+             "(1..8, 0..1:0.25, 1..64:x2); cores:K for every computation shape of K cores; chips:N "
+             "or v4:chips:N for every slice of N chips; or all for a transformer's meshes."},
     {.name = "train", .help = "Also train each point, and add its loss and accuracy."},
     {.name = "top", .metavar = "N", .help = "Show only the best N rows of the table."},
     {.name = "csv", .help = "Print every point as CSV."},

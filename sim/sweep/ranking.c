@@ -106,7 +106,7 @@ static void add_figures(podsim_table *table, const podsim_ranking *ranking, extr
                    {has_tokens, "tokens/s", podsim_format_rate, row->tokens_per_second, 0},
                    {has_tokens, "MFU", podsim_format_percent, row->mfu, 0},
                    {has_examples, "examples/s", podsim_format_rate, row->examples_per_second, 0},
-                   {has_examples, "a chip", podsim_format_rate, row->examples_per_chip_second, 0},
+                   {has_examples, "per chip", podsim_format_rate, row->examples_per_chip_second, 0},
                    {ranking->has_days, "days", podsim_format_rate, row->days, 0},
                    {ranking->has_days, "cost", podsim_format_rate, row->cost, 0},
                    {ranking->order == PODSIM_ORDER_UNIT_COST, "cost of a million",

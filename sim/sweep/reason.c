@@ -70,7 +70,7 @@ static void contrast_layouts(podsim_reason *reason, const podsim_outcome_part *o
     }
     if (own->hops > best->hops)
         say_cause(reason, "%s %d hop%s apart, not %d",
-                  own->is_across_replicas ? "consecutive ones" : "cores", own->hops,
+                  own->is_across_replicas ? "consecutive replicas" : "cores", own->hops,
                   podsim_plural(own->hops), best->hops);
     if (strcmp(own->algorithm, best->algorithm) != 0)
         say_cause(reason, "%s, not %s", own->algorithm, best->algorithm);
@@ -108,8 +108,8 @@ static void compare_times(podsim_reason *reason, const podsim_outcome_part *part
     podsim_label other = podsim_format_seconds(of_best->seconds);
     PODSIM_APPEND_TEXT(reason->text, "%s takes %s", part->name, own.text);
     if (of_best->seconds <= 0)
-        PODSIM_APPEND_TEXT(reason->text,
-                           of_best->group_size ? " that the best hides" : " that the best avoids");
+        PODSIM_APPEND_TEXT(reason->text, of_best->group_size ? " that the best hides behind compute"
+                                                             : ", where the best has none");
     else if (outcome->totals.examples != best->totals.examples)
         PODSIM_APPEND_TEXT(reason->text, " for %s examples, not %s for %s",
                            podsim_format_count(outcome->totals.examples).text, other.text,
