@@ -161,8 +161,9 @@ static const podsim_option options[] = {
      .help = "Continue from the output, on any number of ranks. CONFIG may be left out."},
     {.name = "from",
      .metavar = "RESULT",
-     .help = "Go on from that run's state, in a new output, with any settings changed but the "
-             "model's variables. CONFIG may be left out. --steps counts the earlier steps too."},
+     .help =
+         "Continue from that run's state, in a new output. Any setting may change, if the model "
+         "keeps its variables. CONFIG may be left out. --steps counts the earlier steps too."},
     {0}};
 
 const podsim_command podsim_run_command = {

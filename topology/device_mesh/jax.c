@@ -1,6 +1,6 @@
 /* The layout of JAX 0.9's create_device_mesh. It ignores wraparound and twists. Some slices have a
  * fixed order of devices; on the others each mesh axis takes whole physical axes if all can, and
- * parts of them if not. */
+ * parts of them if not. Where 0.9.0 misfactors a size such as 10, this follows later releases. */
 #include "topology/chip.h"
 #include "topology/device_mesh/layout.h"
 
