@@ -28,6 +28,8 @@ if(PODSIM_SANITIZE)
 endif()
 
 find_package(PkgConfig REQUIRED)
+find_package(MPI REQUIRED COMPONENTS C)
+find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 include(GNUInstallDirs)
 include(.cmake/embed.cmake)
 

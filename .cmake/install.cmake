@@ -23,7 +23,7 @@ install(TARGETS libpodsim EXPORT podsim-targets INCLUDES DESTINATION ${CMAKE_INS
 install(DIRECTORY include/podsim TYPE INCLUDE PATTERN internal EXCLUDE)
 install(DIRECTORY configs docs/examples DESTINATION ${CMAKE_INSTALL_DATADIR}/podsim)
 install(DIRECTORY docs TYPE DOC)
-install(FILES README.md CHANGELOG.md TYPE DOC OPTIONAL)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 
 # Debian's Python looks here under the prefix /usr, whatever its version. Elsewhere, use pip.
 install(DIRECTORY sim/python/podsim DESTINATION lib/python3/dist-packages

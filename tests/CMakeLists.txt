@@ -3,7 +3,6 @@
 #   LAYER/test_*_ranks.c  the same, run under mpirun too
 #   cli/test_*.py         pytest, driving the built program and reading its files with h5py
 # browser/ and install/ need more packages, so ./dev has commands of their own for them.
-find_package(MPI REQUIRED COMPONENTS C)
 pkg_check_modules(TEST_LIBRARIES REQUIRED IMPORTED_TARGET cmocka jansson)
 
 function(has_test_modules result python)

@@ -1,6 +1,5 @@
 pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET GLOBAL libprotobuf-c)
 find_program(PROTOC_C protoc-c REQUIRED)
-find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
 podsim_add_layer(podsim_topology)
 target_link_libraries(podsim_topology PUBLIC m PkgConfig::PROTOBUF_C)

@@ -1,12 +1,10 @@
 #include "sim/config/config.h"
 
 #include <podsim/internal/embedded.h>
-#include <podsim/internal/text.h>
 
 #include "sim/config/field.h"
 #include "sim/config/pairs.h"
 #include "sim/config/table.h"
-#include "sim/text/affix.h"
 #include "sim/text/arena_format.h"
 #include "sim/text/file.h"
 #include "sim/text/utf8.h"
@@ -303,27 +301,6 @@ podsim_status podsim_config_forget_file_value(podsim_config *config, const char 
                                               podsim_error *err) {
     if (!podsim_config_is_from_file(config, key)) return PODSIM_OK;
     return podsim_config_set(config, key, "null", "the default", err);
-}
-
-/* Whether the word that ends at `end` is a flag, as in "--vary model.group_size=2,4". */
-static bool follows_flag(const char *message, const char *end) {
-    while (end > message && end[-1] != ' ') end--;
-    return podsim_starts_with(end, "--");
-}
-
-void podsim_error_name_flags(podsim_error *err) {
-    const podsim_setting *row;
-    for (size_t i = 0; (row = podsim_setting_at(i)); i++) {
-        if (!strchr(row->key, '.')) continue; /* "seed=3.h5" may be a file's name. */
-        char key[MAX_KEY_BYTES], rest[sizeof err->message];
-        size_t length = (size_t)snprintf(key, sizeof key, " %s=", row->key);
-        for (char *at = err->message; (at = strstr(at, key)); at++) {
-            if (follows_flag(err->message, at)) continue;
-            snprintf(rest, sizeof rest, "%s", at + (row->flag ? length : 1));
-            *at = '\0';
-            PODSIM_APPEND_TEXT(err->message, " --%s %s", row->flag ? row->flag : "set", rest);
-        }
-    }
 }
 
 podsim_status podsim_config_blame(const podsim_config *config, podsim_error *err) {

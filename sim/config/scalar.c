@@ -44,9 +44,8 @@ static const podsim_alias *find_alias(const podsim_setting *row, const char *tex
 
 /* Ends the refusal of a number with the words that may stand in its place. */
 static void mention_aliases(const podsim_setting *row, podsim_error *err) {
-    for (const podsim_alias *alias = row->aliases; alias && alias->name; alias++) {
+    for (const podsim_alias *alias = row->aliases; alias && alias->name; alias++)
         PODSIM_APPEND_TEXT(err->message, ", or '%s'", alias->name);
-    }
 }
 
 static podsim_status read_bool(const char *text, bool *value, podsim_error *err) {

@@ -1,6 +1,7 @@
 #include "sim/config/table.h"
 
 #include "sim/config/unknown.h"
+#include "sim/text/affix.h"
 
 /* X(name) stands for podsim_name_section, defined in sections/name.c. */
 #define SECTIONS(X)                                                                                \
@@ -122,4 +123,25 @@ void podsim_key_refuse(const char *key, podsim_error *err) {
         snprintf(best, sizeof sibling.best, "%s", elsewhere->key);
     if (known) snprintf(holder, sizeof holder, "%.*s", (int)known - 1, key);
     podsim_unknown_key_refuse(&unknown, holder, err);
+}
+
+/* Whether the word that ends at `end` is a flag, as in "--vary model.group_size=2,4". */
+static bool follows_flag(const char *message, const char *end) {
+    while (end > message && end[-1] != ' ') end--;
+    return podsim_starts_with(end, "--");
+}
+
+void podsim_error_name_flags(podsim_error *err) {
+    const podsim_setting *row;
+    for (size_t i = 0; (row = podsim_setting_at(i)); i++) {
+        if (!strchr(row->key, '.')) continue; /* "seed=3.h5" may be a file's name. */
+        char key[sizeof err->setting], rest[sizeof err->message];
+        size_t length = (size_t)snprintf(key, sizeof key, " %s=", row->key);
+        for (char *at = err->message; (at = strstr(at, key)); at++) {
+            if (follows_flag(err->message, at)) continue;
+            snprintf(rest, sizeof rest, "%s", at + (row->flag ? length : 1));
+            *at = '\0';
+            PODSIM_APPEND_TEXT(err->message, " --%s %s", row->flag ? row->flag : "set", rest);
+        }
+    }
 }

@@ -40,6 +40,6 @@ bool podsim_key_is_among(const char *key, const char *outers);
 /* Fills *err for a key that no row has, with the nearest that one has. */
 void podsim_key_refuse(const char *key, podsim_error *err);
 
-/* The library knows no flags, so its errors suggest a setting: "use assignment.packer=locality".
- * This puts the setting's flag in its place: "use --packer locality". */
+/* Errors suggest a setting, and not its flag: "use assignment.packer=locality". This spells it for
+ * the command line: "use --packer locality", or with --set if it has no flag. */
 void podsim_error_name_flags(podsim_error *err);

@@ -72,9 +72,10 @@ podsim_status podsim_sweep_grid_vary(podsim_sweep_grid *grid, const char *option
                                      podsim_error *err) {
     size_t key_length = strcspn(option, "=");
     if (key_length == 0 || !option[key_length] || !option[key_length + 1])
-        return PODSIM_FAIL(err, PODSIM_EINPUT,
-                           "--vary: expected KEY=A,B, as in model.group_size=2,4, but got '%.100s'",
-                           option);
+        return PODSIM_FAIL(
+            err, PODSIM_EINPUT,
+            "--vary: expected KEY=A,B, as in --vary model.group_size=2,4, but got '%.100s'",
+            option);
     char *key = podsim_arena_text(podsim_config_arena(grid->base), option);
     if (!key) return PODSIM_OUT_OF_MEMORY(err);
     key[key_length] = '\0';
@@ -194,9 +195,10 @@ podsim_status podsim_sweep_grid_finish(podsim_sweep_grid *grid, podsim_error *er
                               .items = grid->axes,
                               .count = grid->axis_count,
                               .source = &option_source};
-    grid->base->sweep.vary =
+    const podsim_node *kept =
         podsim_arena_copy(podsim_config_arena(grid->base), &vary, 1, sizeof vary);
-    return grid->base->sweep.vary ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err);
+    if (!kept) return PODSIM_OUT_OF_MEMORY(err);
+    return podsim_config_set_node(grid->base, "sweep.vary", kept, err);
 }
 
 int64_t podsim_sweep_grid_stride(const podsim_sweep_grid *grid, int32_t axis) {

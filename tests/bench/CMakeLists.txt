@@ -7,6 +7,5 @@ set_target_properties(podsim-bench podsim-bench-hlo
                       PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # compare.py builds this with SimGrid's compiler. The target only tells the linter its flags.
-find_package(MPI REQUIRED COMPONENTS C)
 add_library(simgrid_all_reduce OBJECT EXCLUDE_FROM_ALL simgrid_all_reduce.c)
 target_link_libraries(simgrid_all_reduce PRIVATE MPI::MPI_C)

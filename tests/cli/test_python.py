@@ -54,6 +54,12 @@ def test_keywords_are_flags(api, podsim):
     assert placed == podsim.json(*words.split())
 
 
+def test_false_turns_off_a_setting(api):
+    twisted = {"pod": {"slice": "v4:4x4x8", "twisted": True}}
+    assert api.assign(twisted)["pod"]["twisted"]
+    assert not api.assign(twisted, twisted=False)["pod"]["twisted"]
+
+
 def test_no_item_of_a_list_is_dropped(api, podsim):
     found = api.assign(slice="v5e-16", mesh=["a=4", "b=4"], across_slices=["a=2", "b=3"])
     words = "assign --slice v5e-16 --mesh a=4,b=4 --across-slices a=2,b=3"

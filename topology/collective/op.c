@@ -2,10 +2,7 @@
 
 #include <ctype.h>
 
-static const char *const op_names[PODSIM_COLLECTIVE_OPS] = {
-    [PODSIM_ALL_REDUCE] = "all-reduce", [PODSIM_REDUCE_SCATTER] = "reduce-scatter",
-    [PODSIM_ALL_GATHER] = "all-gather", [PODSIM_ALL_TO_ALL] = "all-to-all",
-    [PODSIM_BROADCAST] = "broadcast",   [PODSIM_PERMUTE] = "permute"};
+static const char *const op_names[PODSIM_COLLECTIVE_OPS] = {PODSIM_COLLECTIVE_OP_NAMES};
 
 podsim_names podsim_collective_op_names(void) {
     return PODSIM_NAMES(op_names);

@@ -1,5 +1,6 @@
 #include "sim/config/table.h"
 #include "topology/collective/algorithms/registry.h"
+#include "topology/collective/op.h"
 
 #define ENTRY(field) PODSIM_FIELD(podsim_entry_config, field)
 #define MEMORY(field) PODSIM_FIELD(podsim_memory_config, field)
@@ -8,12 +9,9 @@
 
 static podsim_names types(void) {
     static const char *const names[] = {
-        [PODSIM_ALL_REDUCE] = "all-reduce",     [PODSIM_REDUCE_SCATTER] = "reduce-scatter",
-        [PODSIM_ALL_GATHER] = "all-gather",     [PODSIM_ALL_TO_ALL] = "all-to-all",
-        [PODSIM_BROADCAST] = "broadcast",       [PODSIM_PERMUTE] = "permute",
-        [PODSIM_ENTRY_COMPUTE] = "compute",     [PODSIM_ENTRY_TO_HOST] = "to-host",
-        [PODSIM_ENTRY_FROM_HOST] = "from-host", [PODSIM_ENTRY_BLOCK] = "block",
-        [PODSIM_ENTRY_PIPELINE] = "pipeline"};
+        PODSIM_COLLECTIVE_OP_NAMES,         [PODSIM_ENTRY_COMPUTE] = "compute",
+        [PODSIM_ENTRY_TO_HOST] = "to-host", [PODSIM_ENTRY_FROM_HOST] = "from-host",
+        [PODSIM_ENTRY_BLOCK] = "block",     [PODSIM_ENTRY_PIPELINE] = "pipeline"};
     return PODSIM_NAMES(names);
 }
 

@@ -12,6 +12,8 @@ ERROR, WARNING = "podsim: error: ", "podsim: warning: "
 # Flags that are given once for each item. Any other takes a list as one value, with commas: given
 # twice, it would keep only the last.
 REPEATED = {"set", "vary", "missing_core", "failed_chip", "failed_link", "slow_link", "slow_core"}
+# Switches that are settings, so that False must override a configuration's true.
+SETTING_SWITCHES = {"twisted"}
 
 
 class PodsimError(RuntimeError):
@@ -94,6 +96,8 @@ def flag_words(flags: Mapping[str, Any]) -> Iterator[str]:
         flag = "--" + name.rstrip("_").replace("_", "-")  # `from_` stands for `from`.
         if value is True:
             yield flag
+        elif value is False and name in SETTING_SWITCHES:
+            yield f"{flag}=false"
         elif value is not None and value is not False:
             yield from (f"{flag}={word}" for word in values_of(name, value))
 
