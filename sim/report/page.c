@@ -2,6 +2,7 @@
 
 #include <podsim/internal/embedded.h>
 
+#include "replica/layers/spec.h"
 #include "sim/config/table.h"
 #include "sim/inspect/listing.h"
 #include "sim/inspect/overview.h"
@@ -25,6 +26,15 @@ static podsim_status add_tables(podsim_page_content *content, podsim_error *err)
     return status;
 }
 
+/* With those in branches. */
+static int64_t count_layers(const podsim_layer_spec *layers, int32_t count) {
+    int64_t total = count;
+    for (int32_t i = 0; i < count; i++)
+        total += count_layers(layers[i].layers.items, layers[i].layers.count) +
+                 count_layers(layers[i].shortcut.items, layers[i].shortcut.count);
+    return total;
+}
+
 /* A preset's name or a module's file; or else what the model or the workload is made of. */
 static json_t *job_json(const podsim_view *view) {
     const podsim_workload_config *workload = &view->config->workload;
@@ -38,8 +48,9 @@ static json_t *job_json(const podsim_view *view) {
     if (podsim_config_has_workload(view->config))
         return json_sprintf("a workload of %d %s", workload->entries.count,
                             workload->entries.count == 1 ? "entry" : "entries");
-    int32_t layers = view->config->model.layers.count;
-    return json_sprintf("a model of %d layer%s", layers, podsim_plural(layers));
+    const podsim_model_config *model = &view->config->model;
+    int64_t layers = count_layers(model->layers.items, model->layers.count);
+    return json_sprintf("a model of %lld layer%s", (long long)layers, podsim_plural(layers));
 }
 
 static podsim_status gather(podsim_view *view, int64_t bytes, json_t *object, podsim_error *err) {

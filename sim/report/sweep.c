@@ -1,6 +1,7 @@
 /* The ranking of a page: the best `rows` and their `figures`, the first of the `infeasible`, and
  * the best's settings. */
 #include "sim/report/content.h"
+#include "sim/text/arena_format.h"
 
 enum { MOST_ROWS = 2000 };
 
@@ -36,11 +37,9 @@ static podsim_status set_key(const podsim_view *view, podsim_config *config, con
     if (!mean_over || strcmp(key, mean_over) != 0)
         return podsim_config_set(config, key, value, source, err);
     PODSIM_TRY(podsim_config_set(config, "sweep.mean_over", key, source, err));
-    char *vary;
-    if (asprintf(&vary, "{%s: %s}", key, value) < 0) return PODSIM_OUT_OF_MEMORY(err);
-    podsim_status status = podsim_config_set(config, "sweep.vary", vary, source, err);
-    free(vary);
-    return status;
+    const char *vary = podsim_arena_format(podsim_config_arena(config), "{%s: %s}", key, value);
+    return vary ? podsim_config_set(config, "sweep.vary", vary, source, err)
+                : PODSIM_OUT_OF_MEMORY(err);
 }
 
 /* The caller frees *text. */

@@ -5,6 +5,7 @@
 
 #include "sim/config/table.h"
 #include "sim/sweep/columns.h"
+#include "sim/text/arena_format.h"
 
 /* A number, a truth value or a shape becomes one in JSON too. */
 static json_t *scalar_json(const char *text) {
@@ -25,20 +26,18 @@ static bool holds_text(const char *key) {
 }
 
 /* `key` is the setting, or the place in it, whose value the node is. */
-static json_t *node_json(const podsim_node *node, const char *key) {
+static json_t *node_json(const podsim_node *node, const char *key, podsim_arena *arena) {
     if (node->kind == PODSIM_NODE_NULL) return json_null();
     if (node->kind == PODSIM_NODE_SCALAR)
         return holds_text(key) ? podsim_json_text(node->text) : scalar_json(node->text);
     json_t *items = node->kind == PODSIM_NODE_LIST ? json_array() : json_object();
     for (const podsim_node *item = node->items; item < node->items + node->count; item++) {
-        char *place;
-        if (asprintf(&place, "%s.%s", key, node->kind == PODSIM_NODE_LIST ? "0" : item->key) < 0)
-            break;
+        const char *place = podsim_arena_format(arena, "%s.%s", key, item->key ? item->key : "0");
+        if (!place) break;
         if (node->kind == PODSIM_NODE_LIST)
-            json_array_append_new(items, node_json(item, place));
+            json_array_append_new(items, node_json(item, place, arena));
         else
-            json_object_set_new(items, item->key, node_json(item, place));
-        free(place);
+            json_object_set_new(items, item->key, node_json(item, place, arena));
     }
     return items;
 }
@@ -52,7 +51,7 @@ static json_t *settings_json(const podsim_ranking *ranking, const podsim_sweep_r
         podsim_error ignored;
         bool parses = !podsim_node_parse_value(row->settings[i], &source, &arena, &node, &ignored);
         json_object_set_new(settings, ranking->keys[i],
-                            parses ? node_json(&node, ranking->keys[i])
+                            parses ? node_json(&node, ranking->keys[i], &arena)
                                    : podsim_json_text(row->settings[i]));
     }
     podsim_arena_release(arena);

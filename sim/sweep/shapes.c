@@ -2,6 +2,7 @@
 
 #include "sim/config/table.h"
 #include "sim/machine/machine.h"
+#include "sim/text/arena_format.h"
 #include "sim/transformer/meshes.h"
 #include "sim/transformer/transformer.h"
 
@@ -95,9 +96,11 @@ static podsim_status add_computation_shapes(podsim_values *values, const podsim_
         if (cores % on_chip) continue;
         for (int32_t box[PODSIM_AXES] = {0}; next_box(cores / on_chip, box);) {
             if (box[2] > 1 && !seen.has_z) continue;
-            podsim_values_add(values, value, podsim_config_arena(pods->base), "%sx%d",
-                              podsim_format_integers(box, seen.has_rank_4 ? 3 : 2, "x").text,
-                              on_chip);
+            podsim_values_add(
+                values, value,
+                podsim_arena_format(podsim_config_arena(pods->base), "%sx%d",
+                                    podsim_format_integers(box, seen.has_rank_4 ? 3 : 2, "x").text,
+                                    on_chip));
         }
     }
     return PODSIM_OK;
@@ -130,8 +133,10 @@ static podsim_status add_slices(podsim_values *values, const podsim_node *value,
     for (int32_t box[PODSIM_AXES] = {0}; next_box(chips, box);) {
         bool rises = box[0] <= box[1] && (chip.torus_rank == 2 ? box[2] == 1 : box[1] <= box[2]);
         if (rises)
-            podsim_values_add(values, value, podsim_config_arena(pods->base), "%s:%s", chip.name,
-                              podsim_format_integers(box, chip.torus_rank, "x").text);
+            podsim_values_add(
+                values, value,
+                podsim_arena_format(podsim_config_arena(pods->base), "%s:%s", chip.name,
+                                    podsim_format_integers(box, chip.torus_rank, "x").text));
     }
     return PODSIM_OK;
 }
@@ -160,7 +165,7 @@ static void add_mesh(podsim_values *values, const podsim_node *place, podsim_mes
         if (mesh.degrees[axis] != 1)
             PODSIM_APPEND_TEXT(text, "%s%s=%d", *text ? "," : "", podsim_parallelism_names[axis],
                                mesh.degrees[axis]);
-    podsim_values_add(values, place, arena, "%s", *text ? text : "fsdp=1");
+    podsim_values_add(values, place, podsim_arena_text(arena, *text ? text : "fsdp=1"));
 }
 
 static podsim_status add_meshes(podsim_values *values, const podsim_node *value,

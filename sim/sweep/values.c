@@ -3,21 +3,16 @@
 #include <ctype.h>
 #include <math.h>
 
+#include "sim/text/arena_format.h"
 #include "sim/text/units.h"
 
-void podsim_values_add(podsim_values *values, const podsim_node *place, podsim_arena *arena,
-                       const char *format, ...) {
-    char text[128];
-    va_list args;
-    va_start(args, format);
-    vsnprintf(text, sizeof text, format, args);
-    va_end(args);
-    podsim_node value = {.kind = PODSIM_NODE_SCALAR, .line = place->line, .source = place->source};
-    value.text = podsim_arena_text(arena, text);
-    if (value.text)
-        PODSIM_APPEND(values, value);
-    else
-        values->failed = true;
+void podsim_values_add(podsim_values *values, const podsim_node *place, const char *text) {
+    values->failed |= !text;
+    if (text)
+        PODSIM_APPEND(values, (podsim_node){.kind = PODSIM_NODE_SCALAR,
+                                            .text = text,
+                                            .line = place->line,
+                                            .source = place->source});
 }
 
 typedef struct {
@@ -71,8 +66,10 @@ static podsim_status add_range(podsim_values *values, const podsim_node *written
                            "0..1000:50 or 1..1024:x2",
                            written->text, podsim_format_count(PODSIM_MAX_SWEEP_POINTS).text);
     for (int32_t i = 0; i <= (int32_t)steps; i++)
-        podsim_values_add(values, written, arena, "%.15g",
-                          r.multiplies ? r.first * pow(r.step, i) : r.first + r.step * i);
+        podsim_values_add(
+            values, written,
+            podsim_arena_format(arena, "%.15g",
+                                r.multiplies ? r.first * pow(r.step, i) : r.first + r.step * i));
     return PODSIM_OK;
 }
 

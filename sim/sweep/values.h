@@ -21,7 +21,6 @@ typedef PODSIM_LIST(podsim_node) podsim_values;
 podsim_status podsim_values_expand(podsim_values *values, const podsim_node *written,
                                    podsim_unit unit, podsim_arena *arena, podsim_error *err);
 
-/* Appends a scalar that errors will cite as written at `place`. */
-PODSIM_PRINTF(4, 5)
-void podsim_values_add(podsim_values *values, const podsim_node *place, podsim_arena *arena,
-                       const char *format, ...);
+/* Appends a scalar that errors will cite as written at `place`. The text is borrowed; NULL stands
+ * for a failed allocation. */
+void podsim_values_add(podsim_values *values, const podsim_node *place, const char *text);

@@ -150,6 +150,7 @@ def test_an_infinite_output_says_so(open_page, result, tmp_path):
 def test_two_results_stand_side_by_side(open_page, result):
     healthy, faulty = result(*RESNET), result(*RESNET, *SLOW_LINK)
     page = open_page(healthy, faulty)
+    assert page.one("h1").text.endswith(" layers on v5e-256: A and B")
     name, a, b, change = page.rows("#figures")[0]
     assert name == "step time"
     assert [seconds(a), seconds(b)] == pytest.approx([*map(step_seconds, (healthy, faulty))], 0.01)

@@ -138,12 +138,13 @@ async function main() {
   const root = document.querySelector("main");
   const detail = html("div", { class: "sections" });
   if (second) {
+    const [a, b] = results.map(titleOf);
     const which = choices("show", ["A", "B"], "A", (name) =>
       showResult(detail, name === "A" ? first : second),
     );
     fill(root, {}, [
       header(
-        `A: ${titleOf(first)}. B: ${titleOf(second)}`,
+        a === b ? `${a}: A and B` : `A: ${a}. B: ${b}`,
         "A is ",
         ...fileLine(first),
         ", B is ",
