@@ -1,7 +1,7 @@
 """Small results of every kind, for the tests of the commands that read them."""
 
-import h5py
 import numpy as np
+from arrays import attribute, write_arrays
 
 KINDS = ["run", "op", "predict", "sweep", "snapshot"]
 STEPS = 12
@@ -16,20 +16,13 @@ SMALL_RUN = [
 
 def make_results(podsim):
     """Returns each kind's path."""
-    with h5py.File(podsim.folder / "in.h5", "w") as file:
-        file["x"] = np.arange(40, dtype="f4").reshape(8, 5)
+    write_arrays(podsim.folder / "in.h5", x=np.arange(40, dtype="f4").reshape(8, 5))
     podsim("run", *SMALL_RUN, "-o", "run.h5")
     podsim("op", "all_reduce", "-i", "in.h5", "-o", "op.h5")
     podsim(
         "predict", "run.h5", "--slice", "v4-128", "--slow-link", "1,0,0:+x=0.5", "-o", "predict.h5"
     )
-    with h5py.File(podsim.folder / "run.h5") as file:
-        (podsim.folder / "run.yaml").write_text(file.attrs["config"])
+    (podsim.folder / "run.yaml").write_text(attribute(podsim.folder / "run.h5", "config"))
     podsim("sweep", "run.yaml", "--vary", "assignment.replicas=2,4,64", "-o", "sweep.h5")
     podsim("replay", "run.h5", "--step", 2, "-o", "snapshot.h5")
     return {kind: podsim.folder / f"{kind}.h5" for kind in KINDS}
-
-
-def edit(path, name, index, change):
-    with h5py.File(path, "r+") as file:
-        file[name][index] = change(file[name][index])

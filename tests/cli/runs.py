@@ -1,10 +1,8 @@
-"""Small training configurations, and the comparison of their results."""
+"""Small training configurations, and running them."""
 
 import json
-import time
 
-import h5py
-import numpy as np
+from arrays import datasets
 
 MLP: list[dict[str, object]] = [
     {"type": "dense", "name": "dense1", "units": 13},
@@ -12,6 +10,9 @@ MLP: list[dict[str, object]] = [
     {"type": "relu"},
     {"type": "dense", "name": "dense2", "units": 5},
 ]
+CNN = [{"type": "conv2d", "filters": 2, "kernel_size": 3}, "flatten", {"type": "dense", "units": 5}]
+# A computation shape on v3, by its number of cores.
+SHAPES = {1: [1, 1, 1, 1], 2: [1, 1, 1, 2], 4: [2, 1, 1, 2]}
 
 
 def write_config(folder, name="run.yaml", **sections):
@@ -31,51 +32,18 @@ def write_config(folder, name="run.yaml", **sections):
     return name
 
 
-def write_arrays(path, **arrays):
-    with h5py.File(path, "w") as file:
-        for name, values in arrays.items():
-            file[name.replace("__", "/")] = values
-    return path.name
+def run_words(podsim, output="out.h5", **sections):
+    """The command that trains write_config's run."""
+    return "run", write_config(podsim.folder, **sections), "-o", output, "--force"
 
 
-def datasets(path):
-    """Every dataset outside /host, by name."""
-    found = {}
-
-    def visit(name, item):
-        if isinstance(item, h5py.Dataset) and not name.startswith("host/"):
-            found[name] = np.asarray(item[()])
-
-    with h5py.File(path) as file:
-        file.visititems(visit)
-    return found
+def train(podsim, *flags, ranks=None, output="out.h5", **sections):
+    """Returns the datasets of the result."""
+    podsim(*run_words(podsim, output, **sections), *flags, ranks=ranks)
+    return datasets(podsim.folder / output)
 
 
-def attribute(path, name):
-    with h5py.File(path) as file:
-        return file.attrs[name]
-
-
-def assert_same_bits(path, other_path):
-    first, second = datasets(path), datasets(other_path)
-    assert first.keys() == second.keys()
-    for name, values in first.items():
-        assert values.shape == second[name].shape, name
-        if values.dtype == object:
-            assert values.tolist() == second[name].tolist(), name
-        else:
-            assert values.tobytes() == second[name].tobytes(), name
-
-
-def steps_in(path):
-    try:
-        with h5py.File(path, locking=False) as file:
-            return int(file["state/step"][()])
-    except FileNotFoundError:
-        return -1
-
-
-def wait_for_steps(path, steps, process):
-    while steps_in(path) < steps:
-        assert process.poll() is None, process.communicate()
-        time.sleep(0.01)
+def snapshot(podsim, step, ranks=None):
+    """The datasets of one step of out.h5."""
+    podsim("replay", "out.h5", "--step", step, "-o", "step.h5", "--force", ranks=ranks)
+    return datasets(podsim.folder / "step.h5")

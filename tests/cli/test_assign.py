@@ -3,11 +3,10 @@
 import json
 import os
 import pty
-import subprocess
 
-import h5py
 import pytest
-from conftest import CONFIGS, ENVIRONMENT, PROGRAM
+from arrays import write_arrays
+from conftest import CONFIGS
 
 
 def test_the_default_is_one_replica_on_a_v3_8(podsim):
@@ -82,20 +81,18 @@ def test_maps_keep_to_the_width(podsim, name):
     assert len(lines) < 400
 
 
-def test_a_terminal_gets_colour():
-    leader, follower = pty.openpty()
-    environment = ENVIRONMENT | {"TERM": "xterm"}
-    environment.pop("NO_COLOR", None)
-    subprocess.run([PROGRAM, "assign"], stdout=follower, env=environment, check=True)
-    assert b"\033[38;5;" in os.read(leader, 4096)
-    os.close(leader)
-    os.close(follower)
+def test_a_terminal_gets_colour(podsim):
+    screen, terminal = pty.openpty()
+    podsim("assign", launcher=["env", "-u", "NO_COLOR", "TERM=xterm"], stdout=terminal)
+    assert b"\033[38;5;" in os.read(screen, 4096)
+    os.close(screen)
+    os.close(terminal)
 
 
 def test_csv_lists_every_core(podsim):
     lines = podsim("assign", "--slice", "v3-128", "--fill", "--csv").stdout.splitlines()
     assert lines[0] == "replica,logical_core,x,y,z,core,host_task,tpu_ordinal"
-    assert lines[1:][-1] == "127,0,7,7,0,1,15,7"
+    assert lines[-1] == "127,0,7,7,0,1,15,7"
 
 
 @pytest.mark.parametrize(
@@ -122,8 +119,7 @@ def test_a_placement_loads_from_any_of_its_forms(podsim):
     placed = json.loads(printed)["core_assignment"]
     (podsim.folder / "whole.json").write_text(printed)
     (podsim.folder / "bare.yaml").write_text("".join(f"- {cores}\n" for cores in placed))
-    with h5py.File(podsim.folder / "stored.h5", "w") as file:
-        file["assignment/core_assignment"] = placed
+    write_arrays(podsim.folder / "stored.h5", assignment__core_assignment=placed)
     for name in "whole.json", "bare.yaml", "stored.h5":
         answer = podsim.json("assign", "--slice", "v3-32", "--core-assignment", name)
         assert (answer["core_assignment"], answer["packer"]) == (placed, "given")

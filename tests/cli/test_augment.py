@@ -3,21 +3,18 @@
 tests/sim/test_transform.c checks the images themselves."""
 
 import numpy as np
-from runs import assert_same_bits, datasets, wait_for_steps, write_arrays, write_config
+from arrays import datasets, write_arrays
+from long_runs import assert_resumes_as_unbroken, kill_after_steps
+from runs import CNN, write_config
 
 X = np.random.default_rng(0).integers(0, 256, (50, 6, 5, 3)).astype("u1")
 Y = np.arange(50) % 5
-LAYERS = [
-    {"type": "conv2d", "filters": 2, "kernel_size": 3},
-    "flatten",
-    {"type": "dense", "units": 5},
-]
 AUGMENT = {"augment": {"flip": True, "crop": 2}, "scale": 0.01}
 
 
 def configure(podsim, x, steps=8, **data):
     data["file"] = write_arrays(podsim.folder / "data.h5", x=x, y=Y)
-    return write_config(podsim.folder, data=data, model={"layers": LAYERS}, steps=steps)
+    return write_config(podsim.folder, data=data, model={"layers": CNN}, steps=steps)
 
 
 def result(podsim, x, name, steps=8, **data):
@@ -40,14 +37,9 @@ def test_training_is_augmented_and_evaluation_is_not(podsim):
 
 
 def test_ranks_a_kill_and_a_replay_keep_the_bits(podsim):
-    config = configure(podsim, X, 10**7, **AUGMENT)
-    with podsim.start("run", config, "-o", "out.h5", "--set", "output.commit_interval=0") as job:
-        wait_for_steps(podsim.folder / "out.h5", 4, job)
-        job.kill()
-    steps = datasets(podsim.folder / "out.h5")["state/step"] + 7
-    podsim("run", "--resume", "-o", "out.h5", "--steps", steps, ranks=3)
-    podsim("run", config, "-o", "unbroken.h5", "--steps", steps)
-    assert_same_bits(podsim.folder / "out.h5", podsim.folder / "unbroken.h5")
+    config = configure(podsim, X, **AUGMENT)
+    kill_after_steps(podsim, config, 4)
+    assert_resumes_as_unbroken(podsim, config, ranks=3, more_steps=7)
     podsim("replay", "out.h5")
 
 

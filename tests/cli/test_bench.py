@@ -1,24 +1,21 @@
 """The format and refusals of podsim-bench. Its times are not judged here."""
 
 import json
-import os
-import subprocess
-from pathlib import Path
+import math
 
 import pytest
+from conftest import PROGRAM
+
+BENCH = PROGRAM.with_name("podsim-bench")
 
 
-def bench(*words):
-    program = Path(os.environ["PODSIM"]).with_name("podsim-bench")
-    return subprocess.run([program, *words], capture_output=True, text=True, check=False)
-
-
-def test_prints_a_json_line_for_each_case():
+def test_prints_a_json_line_for_each_case(podsim):
     cases = ["sparse_xent:5:3", "batch_norm:7:67"]
-    done = bench("--instruction-set=baseline", *(f"--case={case}" for case in cases))
+    flags = [f"--case={case}" for case in cases]
+    done = podsim("--instruction-set=baseline", *flags, program=BENCH)
     rows = [json.loads(line) for line in done.stdout.splitlines()]
     assert [(row["peer"], row["case"]) for row in rows] == [("podsim", case) for case in cases]
-    assert all(row["seconds"] >= 0 for row in rows)
+    assert all(0 <= row["seconds"] < math.inf for row in rows)
 
 
 @pytest.mark.parametrize(
@@ -32,7 +29,6 @@ def test_prints_a_json_line_for_each_case():
         ("--instruction-set=sse", "avx2"),
     ],
 )
-def test_refuses_before_timing_anything(flag, words):
-    done = bench("--case=softmax:1:1", flag)
-    assert (done.returncode, done.stdout) == (2, "")
-    assert words in done.stderr
+def test_refuses_before_timing_anything(podsim, flag, words):
+    done = podsim("--case=softmax:1:1", flag, program=BENCH, status=2)
+    assert words in done.stderr and not done.stdout

@@ -1,16 +1,12 @@
 """podsim collective."""
 
-import csv
-import io
 import os
 
 import pytest
+from prices import IDEAL_LINKS, chip_flags
 
 MIB = 1 << 20
-IDEAL = [
-    *("--set", "chip.link_bandwidth=1GB/s", "--set", "chip.link_efficiency=1"),
-    *("--set", "chip.hop_latency=0", "--set", "chip.launch_overhead=0"),
-]
+IDEAL = chip_flags(IDEAL_LINKS)
 
 
 def price(podsim, op, slice_name, *words, size="64MiB"):
@@ -167,7 +163,7 @@ def test_sizes_make_a_table(podsim):
     words = ("collective", "all-reduce", "--bytes", "0,1KiB..5KiB", "--bytes", "1MB..1GB:100")
     rows = podsim.json(*words)["rows"]
     assert [row["bytes"] for row in rows] == [0, 1024, 2048, 4096, 10**6, 10**8]
-    table = list(csv.DictReader(io.StringIO(podsim(*words, "--csv").stdout)))
+    table = podsim.csv(*words)
     for key in ("bytes", "seconds", "lower_bound_seconds", "total_link_bytes"):
         assert [float(line[key]) for line in table] == [row[key] for row in rows]
     assert len(podsim(*words).stdout.split("\n\n")[1].splitlines()) == 1 + len(rows)
@@ -209,11 +205,6 @@ def test_a_huge_all_to_all_allocates_no_payload(podsim):
         _, status, usage = os.wait4(process.pid, 0)
     assert status == 0
     assert usage.ru_maxrss < 200 * 1024
-
-
-def test_only_one_rank_answers(podsim):
-    words = ("collective", "broadcast", "--bytes", "1MiB")
-    assert podsim.json(*words, ranks=2) == podsim.json(*words)
 
 
 @pytest.mark.parametrize(

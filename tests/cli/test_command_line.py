@@ -1,11 +1,10 @@
 """What all commands share: help, options, settings, errors and exit statuses."""
 
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import CONFIGS, PROGRAM
+from conftest import CONFIGS
 
 COLLECTIVE = ("collective", "all-reduce", "--bytes", "1MiB")
 
@@ -93,10 +92,6 @@ def test_under_mpirun_one_rank_speaks(podsim, tmp_path):
     assert "bad.yaml:1: steps" in podsim.error("run", "bad.yaml", ranks=3)
 
 
-def test_a_failed_write_is_noticed():
+def test_a_failed_write_is_noticed(podsim):
     with Path("/dev/full").open("w") as full:
-        done = subprocess.run(
-            [PROGRAM, *COLLECTIVE], stdout=full, stderr=subprocess.PIPE, text=True
-        )
-    assert done.returncode == 1
-    assert "cannot write to standard output" in done.stderr
+        assert "cannot write to standard output" in podsim.error(*COLLECTIVE, stdout=full, status=1)

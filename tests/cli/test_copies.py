@@ -1,11 +1,11 @@
 """Ranks that see different copies of a file, as on hosts with disks of their own."""
 
 import shutil
-import subprocess
 
 import pytest
-from conftest import DATA, ENVIRONMENT, PROGRAM
-from runs import assert_same_bits, write_arrays, write_config
+from arrays import assert_same_bits, write_arrays
+from conftest import DATA, Podsim
+from runs import write_config
 
 RUN = ("run", "../run.yaml", "-o", "out.h5")
 
@@ -21,18 +21,7 @@ def folders(podsim):
 
 def on_two_ranks(folders, *words, status=0):
     """Gives each rank one of the folders to work in, and returns what they print."""
-    first, second = (["-np", "1", "-wdir", folder, PROGRAM, *words] for folder in folders)
-    job = subprocess.run(
-        ["mpirun", "--oversubscribe", *first, ":", *second],
-        env=ENVIRONMENT,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        timeout=300,
-        check=False,
-    )
-    assert job.returncode == status, job.stdout + job.stderr
-    assert job.stderr.count("podsim: error: ") == (status != 0)
+    job = Podsim(folders[0].parent).on_two_ranks(words, words, folders, status)
     return job.stdout + job.stderr
 
 

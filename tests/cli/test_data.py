@@ -7,7 +7,8 @@ import struct
 import h5py
 import numpy as np
 import pytest
-from runs import datasets, write_arrays, write_config
+from arrays import datasets, write_arrays
+from runs import CNN, run_words, write_config
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.integers(0, 100, (50, 6))
@@ -21,8 +22,7 @@ def idx(array, dtype="u1"):
 
 
 def words(podsim, data, **model):
-    config = write_config(podsim.folder, data={"synthetic": None, **data}, model=model, steps=4)
-    return "run", config, "-o", "out.h5", "--force"
+    return run_words(podsim, data={"synthetic": None, **data}, model=model, steps=4)
 
 
 def losses(podsim, data, **model):
@@ -189,19 +189,14 @@ def test_evaluation_datasets_need_their_file(podsim):
 
 IMAGES = RANDOM.integers(0, 100, (50, 6, 5, 3))
 PLANES = IMAGES.transpose(0, 3, 1, 2)
-CONV = [
-    {"type": "conv2d", "filters": 2, "kernel_size": 3},
-    "flatten",
-    {"type": "dense", "units": 5},
-]
 
 
 def test_images_with_their_channels_first(podsim):
-    expected = losses(podsim, hdf5(podsim, IMAGES), layers=CONV)
+    expected = losses(podsim, hdf5(podsim, IMAGES), layers=CNN)
     flat = PLANES.reshape(50, -1)
     for x, shape in [(PLANES, None), (PLANES, [3, 6, 5]), (flat, [3, 6, 5]), (flat, [6, 5, 3])]:
         data = hdf5(podsim, x) | {"layout": "channels_first", "shape": shape}
-        assert losses(podsim, data, layers=CONV) == expected
+        assert losses(podsim, data, layers=CNN) == expected
         if not shape:
             podsim("replay", "out.h5")
 
@@ -209,9 +204,9 @@ def test_images_with_their_channels_first(podsim):
 def test_images_whose_channels_may_be_first_need_a_layout(podsim):
     for x, shape in [(PLANES, None), (PLANES, [6, 5, 3]), (PLANES[:, :1], None), (X, [1, 2, 3])]:
         data = hdf5(podsim, x) | {"shape": shape}
-        assert "set data.layout" in podsim.error(*words(podsim, data, layers=CONV))
-    losses(podsim, hdf5(podsim, PLANES) | {"layout": "channels_last"}, layers=CONV)
-    losses(podsim, hdf5(podsim, PLANES[:, :1]) | {"shape": [6, 5, 1]}, layers=CONV)
+        assert "set data.layout" in podsim.error(*words(podsim, data, layers=CNN))
+    losses(podsim, hdf5(podsim, PLANES) | {"layout": "channels_last"}, layers=CNN)
+    losses(podsim, hdf5(podsim, PLANES[:, :1]) | {"shape": [6, 5, 1]}, layers=CNN)
 
 
 def test_flat_evaluation_data_is_read_as_the_training_images_are(podsim):
@@ -219,6 +214,6 @@ def test_flat_evaluation_data_is_read_as_the_training_images_are(podsim):
     data = hdf5(podsim, PLANES) | {"layout": "channels_first", "scale": [0.01, 0.02, 0.03]}
     scores = []
     for evaluation in ({}, {"eval": {"file": "flat.h5"}}):
-        losses(podsim, data | evaluation, layers=CONV)
+        losses(podsim, data | evaluation, layers=CNN)
         scores.append(datasets(podsim.folder / "out.h5")["eval/loss"])
     assert scores[0] == scores[1]

@@ -6,6 +6,7 @@ import shutil
 import pytest
 from conftest import DATA
 from hlo_answers import check, read_answers, slice_for
+from prices import within_rounding
 
 MODULES = DATA / "hlo"
 ANSWERS = read_answers(MODULES)
@@ -30,7 +31,7 @@ def test_a_spelling_does_not_change_the_price(podsim, stage):
     for answer in (answer for answer in ANSWERS if answer["stage"] == stage):
         paths = [MODULES / f"{answer['program']}.{own}.hlo.gz" for own in ("spmd", stage)]
         plain, other = (podsim.json("predict", path) for path in paths)
-        assert other["step_seconds"] == pytest.approx(plain["step_seconds"], rel=1e-12)
+        assert other["step_seconds"] == within_rounding(plain["step_seconds"])
         assert other["memory"] == plain["memory"]
 
 
@@ -60,6 +61,7 @@ def test_slices_and_faults_apply(podsim):
     assert predict("--slice", "v5e-16", "--slices", 4)["step_seconds"] > seconds
     assert predict("--slice", "v5e-64", "--slow-link", "1,1,0:+x=0.01")["step_seconds"] > seconds
     slow = predict("--slice", "v5e-64", "--slow-core", "0,0,0,0=0.5")
+    # The longer compute may hide a little more communication.
     assert slow["step_seconds"] == pytest.approx(seconds + whole["compute_seconds"], rel=0.01)
 
 

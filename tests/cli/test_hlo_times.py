@@ -2,20 +2,13 @@
 
 import pytest
 from hlo_text import BIG, BIG_BYTES, CONTRACT, DOT_FLOPS, EVERYONE, dot, loop, module, scheduled
+from prices import IDEAL_KERNELS, chip_flags
 
 PEAK, HBM, HOST = 1e14, 1e12, 1e10
-IDEAL = {
-    "peak_flops": PEAK,
-    "hbm_bandwidth": HBM,
-    "host_bandwidth": HOST,
-    "hbm_efficiency": 1,
-    "mxu_efficiency": 1,
-    "kernel_overhead": 0,
-    "fill_bytes": 0,
-    "gather_overhead": 0,
-    "collective_overlap": 1,
-}
+IDEAL = {"peak_flops": PEAK, "hbm_bandwidth": HBM, "host_bandwidth": HOST} | IDEAL_KERNELS
+IDEAL |= {"gather_overhead": 0, "collective_overlap": 1}
 DOT, PASS = DOT_FLOPS / PEAK, BIG_BYTES / HBM
+LAYOUT_COPIES = 0.27  # As in sim/hlo/lower/traffic.c.
 SUM = f"all-reduce(w), {EVERYONE}"
 SHARD = "bf16[1024,4096]"
 KERNEL = f'ROOT k = {BIG} custom-call(x), custom_call_target="attention"'
@@ -30,8 +23,9 @@ def near(seconds):
 def predict(podsim):
     def price(text, *flags, **chip):
         (podsim.folder / "m.hlo").write_text(text)
-        figures = [f"--set=chip.{key}={value}" for key, value in (IDEAL | chip).items()]
-        return podsim.json("predict", "m.hlo", "--slice", "v5e-4", *figures, *flags)
+        return podsim.json(
+            "predict", "m.hlo", "--slice", "v5e-4", *chip_flags(IDEAL | chip), *flags
+        )
 
     return price
 
@@ -105,7 +99,7 @@ def test_hbm_traffic(predict, text, passes):
 
 def test_what_feeds_a_product_is_stored_and_laid_out_for_it(predict):
     text = module(chain(3) + dot("d", "t3", "w"))
-    assert predict(text)["step_seconds"] == near(DOT + 2 * PASS * 1.27)
+    assert predict(text)["step_seconds"] == near(DOT + 2 * PASS * (1 + LAYOUT_COPIES))
 
 
 def test_a_product_takes_in_what_follows_it(predict):

@@ -6,8 +6,10 @@ import subprocess
 import time
 
 import pytest
-from conftest import ENVIRONMENT, PROGRAM
-from runs import assert_same_bits, steps_in, wait_for_steps, write_config
+from arrays import assert_same_bits
+from conftest import PROGRAM
+from long_runs import COMMIT_OFTEN, ENDLESS, steps_in, wait_for_steps
+from runs import write_config
 
 SUBNET = "192.0.2"  # Reserved for documentation, and seen only inside the two namespaces.
 AGENT = """#!/bin/sh
@@ -24,7 +26,7 @@ def ip(*words):
 
 class Cluster:
     def __init__(self, folder):
-        self.folder, self.prefix = folder, f"podsim{os.getpid()}"
+        self.prefix = f"podsim{os.getpid()}"
         self.hosts = [f"{self.prefix}-1", f"{self.prefix}-2"]
         self.agent = folder / "agent"
         self.agent.write_text(AGENT.format(prefix=self.prefix))
@@ -40,26 +42,14 @@ class Cluster:
             for device in ("lo", "wire"):
                 ip("-n", host, "link", "set", device, "up")
 
-    def start(self, *words):
+    def launch_options(self):
+        """For Podsim's calls: two ranks on each host."""
         hosts = f"{SUBNET}.1:2,{SUBNET}.2:2"
         options = {"plm_rsh_agent": self.agent, "btl": "self,vader,tcp", "mpi_yield_when_idle": 1}
-        settings = {f"OMPI_MCA_{key}": str(value) for key, value in options.items()}
-        settings["PRTE_MCA_plm_ssh_agent"] = str(self.agent)  # Its name in Open MPI 5.
-        launcher = ["mpirun", "--host", hosts, "--bind-to", "none"]
-        return subprocess.Popen(
-            ["ip", "netns", "exec", self.hosts[0], *launcher, PROGRAM, *map(str, words)],
-            cwd=self.folder,
-            env=ENVIRONMENT | settings,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-        )
-
-    def run(self, *words):
-        with self.start(*words) as job:
-            printed = job.communicate(timeout=120)[0]
-        assert job.returncode == 0, printed
+        settings = {f"OMPI_MCA_{key}": value for key, value in options.items()}
+        settings["PRTE_MCA_plm_ssh_agent"] = self.agent  # Its name in Open MPI 5.
+        mpirun = ["mpirun", "--host", hosts, "--bind-to", "none"]
+        return {"launcher": ["ip", "netns", "exec", self.hosts[0], *mpirun], "variables": settings}
 
     def processes(self, host):
         return [int(pid) for pid in ip("netns", "pids", host).split()]
@@ -87,14 +77,14 @@ def cluster(tmp_path):
 def test_two_hosts_give_the_bits_of_one(podsim, cluster):
     config = write_config(podsim.folder, pod={"slice": "v3-32"}, model={"group_size": 16})
     podsim("run", config, "-o", "alone.h5")
-    cluster.run("run", config, "-o", "out.h5")
+    podsim("run", config, "-o", "out.h5", **cluster.launch_options())
     assert_same_bits(podsim.folder / "alone.h5", podsim.folder / "out.h5")
 
 
 def test_a_rank_killed_on_the_other_host_ends_the_job_which_then_resumes(podsim, cluster):
     config, path = write_config(podsim.folder), podsim.folder / "out.h5"
-    often = ("--set", "output.commit_interval=0")
-    with cluster.start("run", config, "-o", path, "--steps", 10**7, *often) as job:
+    words = ("run", config, "-o", path, "--steps", ENDLESS, *COMMIT_OFTEN)
+    with podsim.start(*words, **cluster.launch_options()) as job:
         wait_for_steps(path, 1, job)
         remote = cluster.processes(cluster.hosts[1])
         ranks = [pid for pid in remote if PROGRAM.samefile(f"/proc/{pid}/exe")]
@@ -106,5 +96,5 @@ def test_a_rank_killed_on_the_other_host_ends_the_job_which_then_resumes(podsim,
         time.sleep(0.05)
 
     steps = steps_in(path) + 5
-    cluster.run("run", "--resume", "-o", path, "--steps", steps)
+    podsim("run", "--resume", "-o", path, "--steps", steps, **cluster.launch_options())
     assert podsim.json("replay", path)["steps"] == steps

@@ -1,14 +1,12 @@
 """Data that is shared by a host's ranks, or read as needed, trains as data in memory does."""
 
-import os
-import resource
-import subprocess
-
 import h5py
 import numpy as np
 import pytest
-from conftest import PROGRAM
-from runs import assert_same_bits, datasets, wait_for_steps, write_arrays, write_config
+from arrays import assert_same_bits, datasets, write_arrays
+from conftest import RUNS_SLOW_TESTS
+from long_runs import ENDLESS, wait_for_steps
+from runs import write_config
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(203, 2, 4, 5)).astype("f4")
@@ -50,7 +48,7 @@ def test_reading_as_needed_changes_no_bit(podsim, store, ranks):
     assert_same_bits(podsim.folder / "out.h5", podsim.folder / "held.h5")
 
 
-@pytest.mark.skipif(not os.environ.get("PODSIM_SLOW_TESTS"), reason="reads a gibibyte")
+@pytest.mark.skipif(not RUNS_SLOW_TESTS, reason="reads a gibibyte")
 def test_data_larger_than_a_process_may_be(podsim):
     limit, shape = 2**29, (2**14, 2**16)
     x = np.lib.format.open_memmap(podsim.folder / "x.npy", "w+", "u1", shape)
@@ -60,18 +58,13 @@ def test_data_larger_than_a_process_may_be(podsim):
     held_out = write_arrays(podsim.folder / "test.h5", x=np.ones((2, shape[1]), "u1"), y=[0, 1])
     data = {"synthetic": None, "images": "x.npy", "labels": "y.npy", "eval": {"file": held_out}}
     config = write_config(podsim.folder, data=data | {"memory": limit}, steps=2)
-    subprocess.run(
-        [PROGRAM, "run", config, "-o", "out.h5"],
-        cwd=podsim.folder,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (limit, limit)),
-        check=True,
-    )
+    podsim("run", config, "-o", "out.h5", launcher=["prlimit", f"--as={limit}"])
     assert datasets(podsim.folder / "out.h5")["state/step"] == 2
 
 
 def test_a_file_that_changes_under_the_run_stops_it_with_a_sound_result(podsim):
     data = DATA | npy(podsim.folder) | {"memory": 0}
-    config = write_config(podsim.folder, data=data, model=MODEL, steps=10**7)
+    config = write_config(podsim.folder, data=data, model=MODEL, steps=ENDLESS)
     with podsim.start("run", config, "-o", "out.h5") as process:
         wait_for_steps(podsim.folder / "out.h5", 0, process)
         np.save(podsim.folder / "x.npy", -X)

@@ -2,11 +2,10 @@
 
 import re
 import shlex
-import subprocess
 
 import pytest
-from conftest import ENVIRONMENT, PROGRAM
-from runs import write_arrays
+from arrays import write_arrays
+from conftest import PROGRAM
 
 SHARED = [
     ["run", "--steps", "1", "-o", "out.h5"],
@@ -24,28 +23,9 @@ FOREIGN = [
 ]
 
 
-@pytest.fixture
-def launch(tmp_path):
+@pytest.fixture(autouse=True)
+def op_input(tmp_path):
     write_arrays(tmp_path / "a.h5", x=[[1.0]] * 8)
-
-    def start(*words, **variables):
-        return subprocess.run(
-            words,
-            cwd=tmp_path,
-            env=ENVIRONMENT | {name: str(value) for name, value in variables.items()},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            timeout=300,
-            check=False,
-        )
-
-    return start
-
-
-def two_programs(first, second):
-    words = ["-np", "1", PROGRAM, *first, ":", "-np", "1", PROGRAM, *second]
-    return ["mpirun", "--oversubscribe", "--mca", "odls_base_sigkill_timeout", "0", *words]
 
 
 @pytest.mark.parametrize(
@@ -58,18 +38,16 @@ def two_programs(first, second):
         (["inspect", "a.h5"], ["inspect", "b.h5"], "'b.h5' where rank 0 has 'a.h5'"),
     ],
 )
-def test_ranks_whose_command_lines_differ_are_refused(launch, tmp_path, first, second, difference):
-    job = launch(*two_programs(first, second))
-    assert job.returncode == 2 and not job.stdout
-    assert job.stderr.count("podsim: error: ") == 1 and f"rank 1 has {difference}" in job.stderr
+def test_ranks_whose_command_lines_differ_are_refused(podsim, tmp_path, first, second, difference):
+    job = podsim.on_two_ranks(first, second, status=2)
+    assert f"rank 1 has {difference}" in job.stderr and not job.stdout
     assert [path.name for path in tmp_path.iterdir()] == ["a.h5"]
 
 
 @pytest.mark.parametrize(("count", "task"), FOREIGN)
 @pytest.mark.parametrize("words", SHARED, ids=lambda words: words[0])
-def test_tasks_that_cannot_be_joined_are_refused_once(launch, tmp_path, words, count, task):
-    first, last = (launch(PROGRAM, *words, **{count: 3, task: number}) for number in (0, 2))
-    assert first.returncode == last.returncode == 2
+def test_tasks_that_cannot_be_joined_are_refused_once(podsim, tmp_path, words, count, task):
+    first, last = (podsim(*words, variables={count: 3, task: n}, status=2) for n in (0, 2))
     assert f"{count}=3" in first.stderr and "--mpi=pmix" in first.stderr and not last.stderr
     assert not (tmp_path / "out.h5").exists()
 
@@ -83,11 +61,11 @@ def test_tasks_that_cannot_be_joined_are_refused_once(launch, tmp_path, words, c
     ],
     ids=["batch script", "srun -n 1", "mpiexec -n 1"],
 )
-def test_a_single_task_runs(launch, variables):
-    assert launch(PROGRAM, *OP, **variables).returncode == 0
+def test_a_single_task_runs(podsim, variables):
+    assert podsim.json(*OP, variables=variables)["outputs"]["output"]["shape"] == [1]
 
 
-def test_a_script_may_hold_any_commands_that_share_no_work(launch):
+def test_a_script_may_hold_any_commands_that_share_no_work(podsim):
     others = [
         ["--version"],
         ["help"],
@@ -100,21 +78,20 @@ def test_a_script_may_hold_any_commands_that_share_no_work(launch):
         ["predict"],
     ]
     lines = [shlex.join([str(PROGRAM), *words]) for words in [["--version"], OP, *others]]
-    job = launch("mpirun", "--oversubscribe", "-np", "2", "sh", "-ec", "\n".join(lines))
-    assert job.returncode == 0, job.stderr
+    job = podsim("-ec", "\n".join(lines), program="sh", ranks=2)
     assert len(re.findall(r"^podsim \d", job.stdout, re.MULTILINE)) == 2
 
 
 @pytest.mark.parametrize("words", [[], ["runn"], ["inspect"], ["inspect", "absent.h5"]])
-def test_only_rank_0_reports_a_mistake_in_a_command_that_shares_no_work(launch, words):
-    first, second = (launch(PROGRAM, *words, PMIX_RANK=rank) for rank in (0, 1))
-    assert first.returncode == 2 and first.stderr.count("podsim: error: ") == 1
-    assert (second.returncode, second.stdout, second.stderr) == (0, "", "")
+def test_only_rank_0_reports_a_mistake_in_a_command_that_shares_no_work(podsim, words):
+    podsim.error(*words, variables={"PMIX_RANK": 0})
+    second = podsim(*words, variables={"PMIX_RANK": 1})
+    assert (second.stdout, second.stderr) == ("", "")
 
 
 @pytest.mark.parametrize("place", ["nowhere", "flag", "tune", "home", "named file"])
-def test_the_users_mca_setting_wins(launch, tmp_path, place):
-    is_4 = " 4." in launch("mpirun", "--version").stdout.splitlines()[0]
+def test_the_users_mca_setting_wins(podsim, tmp_path, place):
+    is_4 = " 4." in podsim("--version", program="mpirun").stdout.splitlines()[0]
     name = "btl_vader_eager_limit" if is_4 else "btl_sm_eager_limit"
     flags, variables = [], {"HOME": tmp_path}
     file = tmp_path / (".openmpi/mca-params.conf" if place == "home" else "mine.conf")
@@ -128,8 +105,7 @@ def test_the_users_mca_setting_wins(launch, tmp_path, place):
     elif place == "named file":
         variables["OMPI_MCA_mca_base_param_files"] = file
     show = ["--mca", "mpi_show_mca_params", "all"]
-    job = launch("mpirun", "--oversubscribe", "-np", "2", *show, *flags, PROGRAM, *OP, **variables)
-    assert job.returncode == 0, job.stderr
+    job = podsim(*OP, ranks=2, launcher=[*show, *flags], variables=variables)
     expected = 32768 if is_4 and place == "nowhere" else 4096
     assert f"] {name}={expected} " in job.stderr
     assert ("btl_vader_single_copy_mechanism=none" in job.stderr) == is_4

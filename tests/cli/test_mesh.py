@@ -1,6 +1,5 @@
 """Device meshes on the command line. tests/topology/ has the layouts themselves."""
 
-import csv
 import json
 import sys
 import types
@@ -8,6 +7,7 @@ import types
 import h5py
 import pytest
 from conftest import DATA
+from prices import within_rounding
 
 RECORDED = [json.loads(line) for line in (DATA / "mesh" / "mesh.jsonl").read_text().splitlines()]
 
@@ -47,7 +47,7 @@ def test_assign_draws_and_measures_each_axis(podsim):
         "hops": {"max": 1, "mean": 1, "last_to_first": 3},
         "diameter": 3,
     }
-    rows = list(csv.DictReader(podsim(*flags, "--csv").stdout.splitlines()))
+    rows = podsim.csv(*flags)
     assert [(row["mesh_data"], row["mesh_tensor"]) for row in rows] == [
         (row["y"], row["x"]) for row in rows
     ]
@@ -75,7 +75,7 @@ def test_groups_over_whole_physical_axes_cost_what_those_do(podsim, over, axes):
     flags = ["collective", "all-gather", "--slice", "v5p:4x8x8", "--bytes", "1GB"]
     mesh = ["--mesh", "fsdp=-1,tensor=4", *(["--over", over] if over else [])]
     expected = podsim.json(*flags, "--axes", axes)["seconds"]
-    assert podsim.json(*flags, *mesh)["seconds"] == pytest.approx(expected, rel=1e-9)
+    assert podsim.json(*flags, *mesh)["seconds"] == within_rounding(expected)
 
 
 def test_a_run_on_a_mesh_is_the_run_on_its_replicas(podsim):
@@ -112,7 +112,7 @@ def test_sweep_varies_whole_meshes_or_one_axis(podsim):
         ("--mesh a=-1,b=2 --over c", "one of: a, b"),
         ("--over data", "--mesh"),
         ("--mesh a=-1 --computation-shape 1,2,1,1", "data=-1,model=2"),
-        ("--mesh a=-1 --packer random", "--layout"),
+        ("--mesh a=-1 --packer random", "mesh.layout"),
         ("--mesh a=-1 --replicas 3", "makes 64 replicas"),
         ("--mesh a=-1,b=-1", "both -1"),
         ("--mesh a=8,a=8", "twice"),

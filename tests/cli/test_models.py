@@ -1,18 +1,16 @@
 """Residual and repeated layers, dropout, the recipe, buckets, and loading part of a model."""
 
-import signal
-
 import h5py
 import numpy as np
 import pytest
+from arrays import assert_same_bits, datasets, edit, is_bfloat16, write_arrays
 from conftest import CONFIGS
-from results import edit
-from runs import assert_same_bits, datasets, wait_for_steps, write_arrays, write_config
+from long_runs import assert_resumes_as_unbroken, kill_after_steps
+from runs import SHAPES, snapshot, train, write_config
 
 DENSE = {"type": "dense", "units": 11}
 HEAD = {"type": "dense", "name": "head", "units": 5}
 IMAGES = {"synthetic": {"examples": 40, "shape": [6, 6, 3], "classes": 5}}
-SHAPES = {1: [1, 1, 1, 1], 2: [1, 1, 1, 2], 4: [2, 1, 1, 2]}
 
 
 def block(name=None):
@@ -20,28 +18,21 @@ def block(name=None):
     return {"type": "residual", "layers": [DENSE, {"type": "dropout", "rate": 0.25}, norm]}
 
 
-def run(podsim, layers, *flags, name="out.h5", ranks=None, **sections):
-    sections["model"] = sections.get("model", {}) | {"layers": layers}
-    podsim("run", write_config(podsim.folder, **sections), "-o", name, *flags, ranks=ranks)
-    return datasets(podsim.folder / name)
-
-
-def snapshot(podsim, result, step):
-    podsim("replay", result, "--step", step, "-o", "step.h5", "--force")
-    return datasets(podsim.folder / "step.h5")
+def run(podsim, layers, *flags, **options):
+    return train(podsim, *flags, model={"layers": layers}, **options)
 
 
 def test_a_repeat_is_its_layers_written_out(podsim):
     twice = {"type": "sequential", "repeat": 2, "layers": [block("bn") | {"repeat": 2}, "relu"]}
-    run(podsim, [twice, HEAD], name="short.h5")
+    run(podsim, [twice, HEAD], output="short.h5")
     plain = [block("bn_1_1"), block("bn_1_2"), "relu", block("bn_2_1"), block("bn_2_2"), "relu"]
-    run(podsim, [*plain, HEAD], name="long.h5")
+    run(podsim, [*plain, HEAD], output="long.h5")
     assert_same_bits(podsim.folder / "short.h5", podsim.folder / "long.h5")
 
 
 def test_a_block_whose_gamma_is_zero_starts_as_the_identity(podsim):
     result = run(podsim, [block() | {"name": "block"}, HEAD], "--steps", 1)
-    step = snapshot(podsim, "out.h5", 0)
+    step = snapshot(podsim, 0)
     np.testing.assert_array_equal(step["layers/block/output"], step["input"])
     assert result["variables/batch_norm_1/gamma"].all()
 
@@ -51,23 +42,24 @@ def test_sums_of_branches_and_of_gradients_are_in_the_compute_type(podsim, polic
     layers = [DENSE | {"name": "fork"}, block() | {"name": "block"}, HEAD]
     assignment = {"replicas": 2, "computation_shape": SHAPES[2]}
     run(podsim, layers, "--policy", policy, "--steps", 3, assignment=assignment)
-    step = snapshot(podsim, "out.h5", 2)
+    step = snapshot(podsim, 2)
     for name in ("block/output", "fork/output_gradient", "dropout_1/output"):
         values = step[f"layers/{name}"]
         assert values.any()
         if policy == "float16":
             np.testing.assert_array_equal(values, values.astype(np.float16))
         else:
-            assert not (values.view(np.uint32) & 0xFFFF).any()
+            assert is_bfloat16(values)
 
 
 def test_the_gradient_of_a_whole_tensor_is_the_sum_over_the_cores(podsim):
     def gradient(cores):
         layers = [DENSE, {"type": "flatten", "name": "flat"}, HEAD]
         assignment = {"replicas": 2, "computation_shape": SHAPES[cores]}
-        run(podsim, layers, "--force", "--policy", "float64", assignment=assignment)
-        return snapshot(podsim, "out.h5", 0)["layers/flat/output_gradient"]
+        run(podsim, layers, "--policy", "float64", assignment=assignment)
+        return snapshot(podsim, 0)["layers/flat/output_gradient"]
 
+    # A few roundings of float64 values under 1.
     np.testing.assert_allclose(gradient(4), gradient(1), rtol=0, atol=1e-15)
 
 
@@ -79,9 +71,9 @@ def test_dropout_keeps_its_share_whatever_the_pod_and_rests_in_evaluation(podsim
 
     def masks(replicas, cores, seed=0):
         assignment = {"replicas": replicas, "computation_shape": SHAPES[cores]}
-        result = run(podsim, layers, "--force", data=data, assignment=assignment, seed=seed)
+        result = run(podsim, layers, data=data, assignment=assignment, seed=seed)
         assert result["eval/loss"] == pytest.approx(np.log(250))
-        steps = [snapshot(podsim, "out.h5", step) for step in (0, 1)]
+        steps = [snapshot(podsim, step) for step in (0, 1)]
         return np.array([[step[f"layers/drop_{i}/output"] for i in (1, 2)] for step in steps])
 
     found = masks(1, 1)
@@ -102,27 +94,19 @@ def test_a_killed_run_with_dropout_and_augmentation_resumes_and_replays_alike(po
         data=IMAGES | {"augment": {"flip": True, "crop": 1}},
         model={"layers": [DENSE, block(), "relu", "flatten", HEAD]},
         optimizer={"name": "lars", "trust": 0.1},
-        output={"commit_interval": 0},
         eval={"every": 7},
-        steps=1000000,
     )
-    path = podsim.folder / "out.h5"
-    with podsim.start("run", config, "-o", path) as process:
-        wait_for_steps(path, 8, process)
-        process.send_signal(signal.SIGKILL)
-    steps = int(datasets(path)["state/step"]) + 15
-    podsim("run", "--resume", "-o", path, "--steps", steps, ranks=3)
-    podsim("run", config, "-o", "unbroken.h5", "--steps", steps)
-    assert_same_bits(path, podsim.folder / "unbroken.h5")
-    assert "identical" in podsim("replay", path).stdout
+    kill_after_steps(podsim, config, 8)
+    assert_resumes_as_unbroken(podsim, config, ranks=3, more_steps=15)
+    assert "identical" in podsim("replay", "out.h5").stdout
 
 
 def test_the_curve_holds_the_evaluations_of_shorter_runs(podsim):
     layers = [block(), HEAD]
     result = run(podsim, layers, eval={"every": 5}, steps=12)
     assert result["eval/curve/step"].tolist() == [5, 10]
-    shorter = run(podsim, layers, name="short.h5", eval={"every": 5}, steps=10)
-    plain = run(podsim, layers, name="plain.h5", steps=10)
+    shorter = run(podsim, layers, output="short.h5", eval={"every": 5}, steps=10)
+    plain = run(podsim, layers, output="plain.h5", steps=10)
     assert "eval/curve/step" not in plain
     for name in ("loss", "accuracy"):
         assert result[f"eval/curve/{name}"][1] == shorter[f"eval/{name}"] == plain[f"eval/{name}"]
@@ -183,9 +167,9 @@ def test_hbm_holds_what_the_backward_pass_reads_and_no_more(podsim):
 
 def test_part_of_a_model_is_loaded_on_request(podsim):
     body = DENSE | {"name": "body"}
-    trained = run(podsim, [body, HEAD], name="trained.h5")
+    trained = run(podsim, [body, HEAD], output="trained.h5")
     layers = [body, "batch_norm", HEAD | {"units": 7}]
-    fresh = run(podsim, layers, "--steps", 0, name="fresh.h5")
+    fresh = run(podsim, layers, "--steps", 0, output="fresh.h5")
     start = ["run", "run.yaml", "--steps", 0, "-o", "out.h5", "--set", "model.init.file=trained.h5"]
     assert "model.init.partial" in podsim.error(*start)
 
@@ -199,6 +183,15 @@ def test_part_of_a_model_is_loaded_on_request(podsim):
     (podsim.folder / "trained.h5").unlink()
     podsim("run", "--resume", "-o", "out.h5", "--steps", 2)
     assert "identical" in podsim("replay", "out.h5").stdout
+
+
+def test_starting_values_that_are_not_used_are_named(podsim):
+    config = write_config(podsim.folder, steps=0)
+    podsim("run", config, "-o", "first.h5")
+    start = ["run", config, "--force", "-o", "out.h5", "--set", "model.init.file=first.h5"]
+    assert podsim(*start).stderr == ""
+    said = podsim(*start, "--set", "model.layers.bn1=null").stderr
+    assert "4 of its 8" in said and "bn1/beta, bn1/gamma, bn1/moving_mean" in said
 
 
 CONV = {"type": "conv2d", "filters": 3, "kernel_size": 3}
@@ -261,9 +254,9 @@ def test_float32_products_are_made_of_pieces_of_bfloat16(podsim, layer, precisio
     layers = [{"type": "batch_norm", "name": "before"}, layer | {"name": "it"}, "flatten", HEAD]
     settings = {"data": IMAGES, "assignment": {"replicas": 2, "computation_shape": SHAPES[2]}}
     flags = ["--matmul-precision", precision]
-    start = run(podsim, layers, *flags, "--steps", 1, name="start.h5", **settings)
+    start = run(podsim, layers, *flags, "--steps", 1, output="start.h5", **settings)
     run(podsim, layers, *flags, "--steps", 2, **settings)
-    step = snapshot(podsim, "out.h5", 1)
+    step = snapshot(podsim, 1)
     x, dy = step["layers/before/output"].reshape(-1, 3), step["layers/it/output_gradient"]
     kernel, dy = start["variables/it/kernel"].reshape(3, 11), dy.reshape(-1, 11)
 
@@ -277,6 +270,7 @@ def test_float32_products_are_made_of_pieces_of_bfloat16(podsim, layer, precisio
     check("layers/it/output", x, kernel, start["variables/it/bias"])
     check("layers/before/output_gradient", dy, kernel.T)
     check("reduced_gradients/it/kernel", x.T, dy)
+    # The bias takes no product: its gradient is a float32 sum of values far under 1.
     np.testing.assert_allclose(step["reduced_gradients/it/bias"], dy.sum(0), atol=1e-7)
 
 
@@ -286,4 +280,4 @@ def test_the_summary_says_what_exact_products_cost(podsim):
     single = podsim.json(*words, "--matmul-precision", "default")["compute_seconds"]
     assert f"would take 1, and save {1e3 * (exact - single):.2f} ms" in podsim(*words).stdout
     assert "passes" not in podsim(*words, "--policy", "mixed_bfloat16").stdout
-    assert "float32 in 3 passes" in podsim("run", "--matmul-precision", "high", "--steps", 1).stdout
+    assert "takes 3 MXU passes" in podsim("run", "--matmul-precision", "high", "--steps", 1).stdout

@@ -5,7 +5,8 @@ import zipfile
 
 import numpy as np
 import pytest
-from runs import assert_same_bits, datasets, write_arrays, write_config
+from arrays import assert_same_bits, datasets, write_arrays
+from runs import run_words
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.integers(0, 100, (50, 2, 3))
@@ -14,14 +15,13 @@ LAYERS = ["flatten", {"type": "dense", "name": "dense", "units": 5}]
 START = {"dense/kernel": RANDOM.normal(size=(6, 5)), "dense/bias": np.arange(5)}
 
 
-def train(podsim, data, start):
+def command(podsim, data, start):
     model = {"layers": LAYERS, "init": {"file": start}}
-    config = write_config(podsim.folder, data={"synthetic": None, **data}, model=model, steps=4)
-    return "run", config, "-o", "out.h5", "--force"
+    return run_words(podsim, data={"synthetic": None, **data}, model=model, steps=4)
 
 
 def trained(podsim, data, start):
-    podsim(*train(podsim, data, start))
+    podsim(*command(podsim, data, start))
     found = datasets(podsim.folder / "out.h5")
     return [found[name].tolist() for name in ("steps/loss", "eval/loss")]
 
@@ -83,7 +83,7 @@ def test_a_bad_array_is_refused_by_name(podsim, member, message):
     with zipfile.ZipFile(podsim.folder / "a.npz", "w") as archive:
         archive.writestr("x.npy", member)
         archive.writestr("y.npy", npy(Y))
-    error = podsim.error(*train(podsim, {"file": "a.npz"}, None))
+    error = podsim.error(*command(podsim, {"file": "a.npz"}, None))
     assert "a.npz: 'x' " in error and message in error
 
 
@@ -96,9 +96,9 @@ def test_a_damaged_archive_is_refused(podsim):
         (sound[:-30], "damaged or cut short"),
     ]:
         path.write_bytes(damaged)
-        assert message in podsim.error(*train(podsim, {"file": "a.npz"}, None))
+        assert message in podsim.error(*command(podsim, {"file": "a.npz"}, None))
     path.write_bytes(sound)
-    assert "it has /x, /y" in podsim.error(*train(podsim, {"file": "a.npz", "y": "labels"}, None))
+    assert "it has /x, /y" in podsim.error(*command(podsim, {"file": "a.npz", "y": "labels"}, None))
 
 
 def test_an_array_to_a_file(podsim):
@@ -106,12 +106,12 @@ def test_an_array_to_a_file(podsim):
     np.save(podsim.folder / "x.npy", X.astype(">f4"))
     np.savez(podsim.folder / "y.npz", Y)
     assert trained(podsim, {"images": "x.npy", "labels": "y.npz"}, None) == expected
-    assert "as data.images" in podsim.error(*train(podsim, {"file": "x.npy"}, None))
+    assert "as data.images" in podsim.error(*command(podsim, {"file": "x.npy"}, None))
     assert "holds 2 arrays" in podsim.error(
-        *train(podsim, {"images": "a.h5", "labels": "a.h5"}, None)
+        *command(podsim, {"images": "a.h5", "labels": "a.h5"}, None)
     )
     np.save(podsim.folder / "x.npy", [None])
-    error = podsim.error(*train(podsim, {"images": "x.npy", "labels": "y.npz"}, None))
+    error = podsim.error(*command(podsim, {"images": "x.npy", "labels": "y.npz"}, None))
     assert "x.npy holds Python objects" in error
 
 

@@ -5,7 +5,7 @@ import os
 import h5py
 import numpy as np
 import pytest
-from runs import assert_same_bits, datasets, write_arrays
+from arrays import assert_same_bits, datasets, is_bfloat16, write_arrays
 
 SPARSE = "sparse_softmax_cross_entropy_with_logits"
 SIGMOID = "sigmoid_cross_entropy_with_logits"
@@ -159,7 +159,7 @@ def test_inputs_and_outputs_are_really_rounded(podsim):
     result = run(podsim, "l2_loss", "--policy mixed_bfloat16", t=t)
     assert (result["grad"].tolist(), result["loss"]) == ([1, 1.015625], (1 + 1.015625**2) / 2)
     output = run(podsim, "softmax", "--policy bfloat16", logits=logits)["output"]
-    assert not (output.view("u4") & 0xFFFF).any()
+    assert is_bfloat16(output)
     for options in ["--policy mixed_float16", "--set precision.floatx=float16"]:
         assert run(podsim, "softmax", options, logits=logits)["output"].dtype == "f2"
 
@@ -191,10 +191,46 @@ def test_all_reduce_reports_its_error(podsim, group_size, shape):
     result = run(podsim, "all_reduce", f"--group-size {group_size}", [4], x=x)
     exact = x.reshape(-1, group_size, 3, 11000).sum(1, dtype="f8").reshape(shape)
     error = abs(result["output"] - exact).max()
+    # Up to five float32 additions, which each round by at most 5e-7.
     assert 0 < error < 2e-6
     assert_close(
         result, {"max_abs_error": error, "max_relative_error": error / abs(exact).max()}, 1e-14
     )
+
+
+@pytest.mark.parametrize(
+    ("stored", "policy", "size"),
+    [("f4", "mixed_float16", 1e-8), ("f8", "float32", 1.0), ("f8", "bfloat16", 1.0)],
+)
+def test_an_all_reduces_error_is_against_the_file(podsim, stored, policy, size):
+    x = (size * np.random.default_rng(0).uniform(0.5, 4, (8, 50))).astype(stored)
+    write_arrays(podsim.folder / "in.h5", x=x)
+    podsim("op", "all_reduce", "-i", "in.h5", "-o", "out.h5", "--policy", policy)
+    out = datasets(podsim.folder / "out.h5")
+    error = np.abs(out["output"] - x.sum(0, dtype="f8")).max()
+    assert error > 0 and out["max_abs_error"] == pytest.approx(error, rel=1e-6, abs=0)
+
+
+@pytest.mark.parametrize(
+    ("op", "name", "value", "policy"),
+    [
+        ("all_reduce", "x", 3e38, "float32"),
+        ("all_reduce", "x", 7e4, "mixed_float16"),
+        ("l2_loss", "t", 300.0, "float16"),
+        ("softmax", "logits", 7e4, "mixed_float16"),
+    ],
+)
+def test_an_output_that_overflows_gets_one_warning(podsim, op, name, value, policy):
+    words = ["op", op, "-i", "in.h5", "-o", "out.h5", "--force", "--policy"]
+    write_arrays(podsim.folder / "in.h5", **{name: np.full((8, 3), value)})
+    assert podsim(*words, policy).stderr.count("overflows") == 1
+    assert podsim(*words, "float64").stderr == ""
+
+
+def test_an_overflow_on_the_wire_is_not_blamed_on_the_policy_alone(podsim):
+    write_arrays(podsim.folder / "in.h5", x=np.full((8, 3), 3e4, np.float32))
+    said = podsim("op", "all_reduce", "-i", "in.h5", "-o", "out.h5", "--wire-type", "float16")
+    assert "with float16 collectives" in said.stderr
 
 
 def test_all_reduce_keeps_float64_and_integers_exact(podsim):

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import h5py
 import numpy as np
 import pytest
+from arrays import assert_same_bits
 from conftest import DATA, Podsim
-from runs import assert_same_bits
 
 CASES = sorted(path.stem for path in (DATA / "ops").glob("*.h5"))
 

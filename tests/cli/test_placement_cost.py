@@ -1,11 +1,12 @@
 """The searches for a placement, and what commands say of placement, faults and uneven batches."""
 
 import math
-import os
 import random
 
 import h5py
 import pytest
+from conftest import RUNS_SLOW_TESTS
+from prices import within_rounding
 
 SCATTERED = "collective all-gather --slice v5p-1024 --group-size 64 --bytes 1.7GB"
 FAULTS = ["--failed-chip", "1,1,0", "--slow-link", "2,2,0:+x=0.1"]
@@ -22,9 +23,7 @@ def test_collective_names_a_faster_packer_and_its_time(podsim):
     placed = podsim.json(*SCATTERED.split())
     better = placed["better_placement"]
     moved = podsim.json(*SCATTERED.split(), *better["flags"].split())
-    assert better["seconds"] == pytest.approx(
-        moved["seconds"], rel=1e-12
-    )  # Summed in another order.
+    assert better["seconds"] == within_rounding(moved["seconds"])
     assert moved["seconds"] < placed["seconds"] / 5
     assert moved["better_placement"] is None
     assert "placement: --packer locality would take" in podsim(*SCATTERED.split()).stdout
@@ -121,7 +120,7 @@ def test_an_uneven_batch_is_named_if_it_costs_over_5_percent(podsim, batch, foun
     assert words in podsim(*flags).stdout
 
 
-@pytest.mark.parametrize("seed", range(30 if os.environ.get("PODSIM_SLOW_TESTS") else 4))
+@pytest.mark.parametrize("seed", range(30 if RUNS_SLOW_TESTS else 4))
 def test_collective_predict_and_run_give_the_gradients_one_price(podsim, seed):
     draw = random.Random(seed)
     chip, cores, axes = draw.choice([("v3", 2, 2), ("v5e", 1, 2), ("v4", 1, 3), ("tpu7x", 2, 3)])
@@ -134,6 +133,6 @@ def test_collective_predict_and_run_give_the_gradients_one_price(podsim, seed):
     step = podsim.json("predict", *flags, *model)
     gradients = next(entry for entry in step["collectives"] if entry["name"] == "gradients")
     alone = podsim.json("collective", "all-reduce", *flags, "--bytes", int(gradients["bytes"]))
-    assert gradients["seconds"] == pytest.approx(alone["seconds"], rel=1e-9)
+    assert gradients["seconds"] == within_rounding(alone["seconds"])
     run = podsim.json("run", *flags, *model, "--steps", 1, "-o", "run.h5")
     assert run["step_seconds"] == step["step_seconds"]

@@ -4,22 +4,11 @@ import h5py
 import numpy as np
 import pytest
 import yaml
+from arrays import write_arrays
 from conftest import CONFIGS, DATA
+from prices import IDEAL_KERNELS, IDEAL_LINKS, within_rounding, write_yaml
 
-# Round figures: 1 TFLOP/s, 100 GB/s and 1 GB of HBM, and links of 1 GB/s with no latency.
-CHIP = {
-    "peak_flops": 1e12,
-    "hbm_bandwidth": 1e11,
-    "hbm_bytes": 1e9,
-    "link_bandwidth": 1e9,
-    "link_efficiency": 1,
-    "hop_latency": 0,
-    "launch_overhead": 0,
-    "mxu_efficiency": 1,
-    "hbm_efficiency": 1,
-    "kernel_overhead": 0,
-    "fill_bytes": 0,
-}
+CHIP = {"peak_flops": 1e12, "hbm_bandwidth": 1e11, "hbm_bytes": 1e9} | IDEAL_LINKS | IDEAL_KERNELS
 MODEL = {
     "data": {"synthetic": {"examples": 256, "shape": [20], "classes": 4}, "global_batch": 64},
     "model": {
@@ -34,11 +23,6 @@ MODEL = {
 }
 
 
-def write(podsim, config):
-    (podsim.folder / "a.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
-    return "a.yaml"
-
-
 def workload(podsim, *entries, memory=()):
     """Four replicas of 2x1 chips, with three examples each."""
     config = {
@@ -49,7 +33,7 @@ def workload(podsim, *entries, memory=()):
         "data": {"per_replica_batch": 3},
         "workload": {"entries": list(entries), "memory": list(memory)},
     }
-    return write(podsim, config)
+    return write_yaml(podsim, config)
 
 
 @pytest.mark.parametrize(
@@ -74,7 +58,7 @@ def workload(podsim, *entries, memory=()):
 )
 def test_compute_scales_with_batch_and_cores(podsim, entry, flags, milliseconds):
     result = podsim.json("predict", workload(podsim, {"type": "compute"} | entry), *flags)
-    assert result["step_seconds"] == pytest.approx(milliseconds / 1e3, rel=1e-12)
+    assert result["step_seconds"] == within_rounding(milliseconds / 1e3)
 
 
 @pytest.mark.parametrize(
@@ -93,7 +77,7 @@ def test_collective_scopes(podsim, entry, groups, size, buffer):
     (found,) = result["collectives"]
     assert (found["groups"], found["group_size"], found["bytes"]) == (groups, size, buffer)
     if size == 2:  # Two neighbours swap halves, twice.
-        assert result["step_seconds"] == pytest.approx(buffer / 1e9, rel=1e-12)
+        assert result["step_seconds"] == within_rounding(buffer / 1e9)
 
 
 def test_an_entry_overrides_the_algorithm_and_all_to_all_ignores_it(podsim):
@@ -127,7 +111,7 @@ def test_the_step_waits_for_one_core_of_64_at_half_speed(podsim):
     slowed = podsim.json(*words, "--slow-core", "1,2,3,0=0.5")
     assert (healthy["waiting_seconds"], healthy["slowest_core"]) == (0, None)
     assert slowed["compute_seconds"] == healthy["compute_seconds"]
-    assert slowed["waiting_seconds"] == pytest.approx(healthy["compute_seconds"], rel=1e-12)
+    assert slowed["waiting_seconds"] == within_rounding(healthy["compute_seconds"])
     assert slowed["slowest_core"] == "1,2,3,0"
     assert slowed["limit"].startswith("slow core 1,2,3,0")
     assert "waiting for core 1,2,3,0" in podsim(*words, "--slow-core", "1,2,3,0=0.5").stdout
@@ -168,7 +152,7 @@ def test_a_slow_core_with_no_replica_delays_nothing(podsim):
     ],
 )
 def test_the_time_is_that_of_run(podsim, flags):
-    config = write(podsim, MODEL)
+    config = write_yaml(podsim, MODEL)
     podsim("run", config, *flags, "-o", "run.h5")
     predicted = podsim.json("predict", config, *flags, "-o", "predict.h5")
     with h5py.File(podsim.folder / "run.h5") as run, h5py.File(podsim.folder / "predict.h5") as own:
@@ -178,9 +162,8 @@ def test_the_time_is_that_of_run(podsim, flags):
 
 
 def test_a_stored_run_moves_to_another_pod_without_its_data(podsim):
-    with h5py.File(podsim.folder / "data.h5", "w") as data:
-        data["x"], data["y"] = np.ones((128, 20)), np.arange(128) % 4
-    config = write(podsim, MODEL | {"data": {"file": "data.h5", "global_batch": 64}})
+    write_arrays(podsim.folder / "data.h5", x=np.ones((128, 20)), y=np.arange(128) % 4)
+    config = write_yaml(podsim, MODEL | {"data": {"file": "data.h5", "global_batch": 64}})
     podsim("run", config, "-o", "run.h5")
     expected = podsim.json("predict", config, "--slice", "v4-32")
     assert "input" in podsim.error("predict", config, "-o", "data.h5", "--force")
@@ -196,7 +179,7 @@ def test_a_stored_run_fills_another_pod_unless_it_was_given_a_count(podsim):
     def replicas(*words):
         return podsim.json("predict", *words)["replicas"]
 
-    config = write(podsim, MODEL)
+    config = write_yaml(podsim, MODEL)
     podsim("run", config, "-o", "filled.h5")
     podsim("predict", "filled.h5", "-o", "restored.h5")
     for stored in "filled.h5", "restored.h5":
@@ -227,7 +210,7 @@ def test_a_shipped_workload_fits_and_its_result_repeats(podsim, name):
     }
     with h5py.File(podsim.folder / "out.h5") as result:
         assert result.attrs["kind"] == "predict"
-        assert np.sum(result["links/bytes"]) == pytest.approx(first["total_link_bytes"], rel=1e-12)
+        assert np.sum(result["links/bytes"]) == within_rounding(first["total_link_bytes"])
     assert "--force" in podsim.error("predict", CONFIGS / f"{name}.yaml", "-o", "out.h5")
 
 

@@ -5,9 +5,9 @@ import shutil
 import h5py
 import numpy as np
 import pytest
+from arrays import attribute, datasets, edit, write_arrays
 from conftest import DATA
-from results import edit
-from runs import attribute, datasets, write_arrays
+from prices import within_rounding
 
 FOLDER = DATA / "results" / "1.0.0"
 SOUND_RUNS = ["run", "run_lost_chip", "run_small_lost_chip", "run_stopped"]
@@ -135,16 +135,45 @@ def test_drift_is_named_and_a_given_tolerance_does_not_grow(podsim):
     podsim("replay", path, "--tolerance", 0.01, status=1)
 
 
-def test_another_release_may_price_and_round_otherwise(podsim, results):
-    path = shutil.copy(results["run"], podsim.folder)
-    with h5py.File(path, "r+") as file:
+def test_another_release_may_price_and_round_otherwise(podsim, copied_run):
+    with h5py.File(copied_run, "r+") as file:
         del file["host/podsim_version"]
         file["host/podsim_version"] = "0.9.0"
     for name in ("/step/seconds", "/steps/seconds"):
-        edit(path, name, ..., lambda seconds: 2 * seconds)
-    assert "priced differently" in podsim("replay", path).stdout
+        edit(copied_run, name, ..., lambda seconds: 2 * seconds)
+    assert "priced differently" in podsim("replay", copied_run).stdout
     # While the variables have the same bits, rounding explains no such gap; after that it may.
-    edit(path, "/steps/loss", 5, lambda value: value + 1e-4)
-    assert podsim.json("replay", path, status=1)["first_difference"]["step"] == 5
-    edit(path, "/steps/digests", (4, 0), lambda value: value ^ np.uint64(1))
-    assert podsim.json("replay", path)["verdict"] == "within tolerance"
+    edit(copied_run, "/steps/loss", 5, lambda value: value + 1e-4)
+    assert podsim.json("replay", copied_run, status=1)["first_difference"]["step"] == 5
+    edit(copied_run, "/steps/digests", (4, 0), lambda value: value ^ np.uint64(1))
+    assert podsim.json("replay", copied_run)["verdict"] == "within tolerance"
+
+
+def test_version_1_stays_readable(podsim):
+    path = DATA / "results" / "version_1.h5"
+    with h5py.File(path) as file:
+        assert file.attrs["format_version"] == 1
+        assert podsim.json("inspect", path)["last_loss"] == file["steps/loss"][-1]
+    podsim("report", path, "-o", "page.html", "--trace", "trace.json")
+    podsim("diff", path, path)
+    podsim("predict", path, "--slice", "v4-32")
+
+
+def test_version_1_replays_and_resumes(podsim):
+    # The tolerance is for matrix products, which round differently on another processor.
+    path = shutil.copy(DATA / "results" / "version_1.h5", podsim.folder)
+    podsim("replay", path, "--tolerance", "1e-4")
+    podsim("run", "--resume", "-o", path, "--set", "steps=9")
+    assert podsim.json("inspect", path)["steps"] == 9
+    podsim("replay", path, "--tolerance", "1e-4")
+
+
+@pytest.mark.parametrize("name", ["predict", "run", "op"])
+def test_exposed_times_are_recovered_from_format_1(podsim, name):
+    path = FOLDER / f"{name}.h5"
+    rows = podsim.json("inspect", path, "--table", "timeline")["timeline"]
+    with h5py.File(path) as result:
+        assert result.attrs["format_version"] == 1
+        for kind, total in [("compute", "compute"), ("collective", "communication")]:
+            exposed = sum(row["exposed_seconds"] for row in rows if row["kind"] == kind)
+            assert exposed == within_rounding(result[f"step/{total}_seconds"][()])

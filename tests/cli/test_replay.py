@@ -3,8 +3,8 @@
 import h5py
 import numpy as np
 import pytest
-from results import edit
-from runs import datasets, write_arrays, write_config
+from arrays import datasets, edit, write_arrays
+from runs import snapshot, write_config
 
 
 def write_data(path, shift=0.0):
@@ -129,8 +129,7 @@ def test_a_result_without_host_facts_was_made_on_an_unknown_cpu(podsim, result, 
 
 
 def test_a_snapshot_holds_what_each_replica_computed(podsim, result):
-    podsim("replay", result, "--step", 1, "-o", "step.h5", ranks=3)
-    step = datasets(podsim.folder / "step.h5")
+    step = snapshot(podsim, 1, ranks=3)
     x = datasets(podsim.folder / "data.h5")["x"][12:24].astype(np.float32)
     np.testing.assert_array_equal(step["input"], x)
     np.testing.assert_array_equal(step["rows"], [3] * 4)
@@ -138,6 +137,7 @@ def test_a_snapshot_holds_what_each_replica_computed(podsim, result):
     hidden, normalized = step["layers/dense1/output"], step["layers/bn1/output"]
     assert normalized.min() < 0
     np.testing.assert_array_equal(step["layers/relu_1/output"], np.maximum(normalized, 0))
+    # Sums of a few float32 values of about 1, in another order.
     close = {"rtol": 1e-5, "atol": 1e-6}
     groups = hidden.reshape(2, 6, 13)
     np.testing.assert_allclose(step["layers/bn1/batch_mean"], groups.mean(1), **close)
@@ -158,3 +158,30 @@ def test_damage_is_reported_with_its_place(podsim, result):
     assert "out.h5" in message and "dense2/kernel" in message
     result.write_bytes(whole[: len(whole) // 2])
     assert "out.h5" in podsim.error("replay", result, status=1)
+
+
+@pytest.mark.parametrize("ranks", [None, 3])
+def test_a_diverged_run_says_so_and_its_failing_step_can_be_saved(podsim, ranks):
+    x = np.ones((96, 11))
+    x[2 * 24 + 7, 0] = np.inf
+    write_arrays(podsim.folder / "data.h5", x=x, y=np.arange(96) % 5)
+    config = write_config(podsim.folder, data={"file": "data.h5", "shuffle": False})
+    podsim.error("run", config, "-o", "out.h5", status=1)
+    assert "incomplete: training diverged at step 2" in podsim("inspect", "out.h5").stdout
+    replayed = podsim.json("replay", "out.h5", "--step", 2, "-o", "step.h5", ranks=ranks)
+    assert replayed["identical"] and "replica 2" in replayed["divergence"]
+    step = datasets(podsim.folder / "step.h5")
+    assert step["step_index"] == 2
+    np.testing.assert_array_equal(step["input"], x[48:72])
+
+
+@pytest.mark.parametrize("cores", [1, 2])
+def test_a_snapshot_holds_the_reduced_gradients(podsim, cores):
+    config = write_config(podsim.folder, assignment={"computation_shape": [1, 1, 1, cores]})
+    podsim("run", config, "-o", "out.h5")
+    step = snapshot(podsim, 1)
+    names = [name for name in step if name.startswith("gradients/")]
+    assert len(names) == 6
+    for name in names:
+        # Eight float32 values of under 1, added in another order.
+        np.testing.assert_allclose(step[f"reduced_{name}"], step[name].sum(0), atol=1e-6)

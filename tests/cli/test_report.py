@@ -11,6 +11,7 @@ import h5py
 import numpy as np
 import pytest
 from conftest import CONFIGS
+from prices import write_yaml
 from results import KINDS, SMALL_RUN
 
 
@@ -27,6 +28,11 @@ class Page(HTMLParser):
     def handle_data(self, data):
         if not self.data and self.tags[-1:] == ["script"]:
             self.data = json.loads(data)
+
+
+def trace_events(podsim):
+    podsim("report", "out.h5", "--trace", "trace.json")
+    return json.loads((podsim.folder / "trace.json").read_text())["traceEvents"]
 
 
 @pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "snapshot"])
@@ -94,11 +100,11 @@ def test_the_trace_is_the_timeline_with_no_overlap_in_a_thread(podsim):
         """
     )
     podsim("predict", "overlap.yaml", "-o", "out.h5")
-    podsim("report", "out.h5", "--trace", "trace.json")
-    events = json.loads((podsim.folder / "trace.json").read_text())["traceEvents"]
+    events = trace_events(podsim)
     spans = [event for event in events if event["ph"] == "X"]
     with h5py.File(podsim.folder / "out.h5") as file:
         assert [span["name"] for span in spans] == list(file["timeline/name"].asstr())
+        # Microseconds, rounded to a nanosecond.
         assert [span["ts"] for span in spans] == pytest.approx(
             file["timeline/start"][:] * 1e6, abs=1e-3
         )
@@ -113,8 +119,7 @@ def test_the_trace_is_the_timeline_with_no_overlap_in_a_thread(podsim):
 @pytest.mark.parametrize("config", ["example", "resnet50", "pipeline"])
 def test_no_span_overlaps_the_next_once_each_is_rounded_to_nanoseconds(podsim, config):
     step = podsim.json("predict", CONFIGS / f"{config}.yaml", "-o", "out.h5")
-    podsim("report", "out.h5", "--trace", "trace.json")
-    events = json.loads((podsim.folder / "trace.json").read_text())["traceEvents"]
+    events = trace_events(podsim)
     spans = [
         (event["tid"], round(1e3 * event["ts"]), round(1e3 * event["dur"]))
         for event in events
@@ -124,14 +129,14 @@ def test_no_span_overlaps_the_next_once_each_is_rounded_to_nanoseconds(podsim, c
         assert thread != next_thread or start + length <= next_start
     assert max(start + length for _, start, length in spans) == round(1e9 * step["step_seconds"])
     drawn = sum(length for _, _, length in spans)
+    # Each span is rounded to a nanosecond, and lasts over a microsecond.
     assert drawn == pytest.approx(1e9 * sum(entry["seconds"] for entry in step["timeline"]), 1e-3)
 
 
 def trace_by_thread(podsim, *source):
     """The spans of each thread, by its name."""
     podsim("predict", *source, "-o", "out.h5")
-    podsim("report", "out.h5", "--trace", "trace.json")
-    events = json.loads((podsim.folder / "trace.json").read_text())["traceEvents"]
+    events = trace_events(podsim)
     return {
         thread["args"]["name"]: sorted(
             (event for event in events if event["ph"] == "X" and event["tid"] == thread["tid"]),
@@ -144,8 +149,7 @@ def trace_by_thread(podsim, *source):
 
 def write_pipeline(podsim, microbatches, entries):
     workload = {"entries": [{"type": "pipeline", "repeat": microbatches, "entries": entries}]}
-    (podsim.folder / "a.yaml").write_text(json.dumps({"workload": workload}))
-    return "a.yaml", "--slice", "v5e-4", "--mesh", "stage=4"
+    return write_yaml(podsim, {"workload": workload}), "--slice", "v5e-4", "--mesh", "stage=4"
 
 
 @pytest.mark.parametrize("microbatches", [5, 100])

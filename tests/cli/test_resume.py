@@ -10,19 +10,12 @@ import time
 from pathlib import Path
 
 import h5py
+import numpy as np
 import pytest
-from conftest import CONFIGS, DATA, PROGRAM
-from runs import (
-    assert_same_bits,
-    attribute,
-    steps_in,
-    wait_for_steps,
-    write_arrays,
-    write_config,
-)
-
-ENDLESS = 10**7
-OFTEN = ("--set", "output.commit_interval=0")
+from arrays import assert_same_bits, attribute, datasets, write_arrays
+from conftest import CONFIGS, DATA
+from long_runs import COMMIT_OFTEN, ENDLESS, assert_resumes_as_unbroken, steps_in, wait_for_steps
+from runs import write_config
 
 
 def ranks_of(launcher):
@@ -37,20 +30,15 @@ def is_running(pid):
         return False
 
 
-def assert_resumes_as_unbroken(podsim, config, ranks=None):
-    steps = steps_in(podsim.folder / "out.h5") + 5
-    podsim("run", "--resume", "-o", "out.h5", "--steps", steps, ranks=ranks)
-    podsim("run", config, "-o", "unbroken.h5", "--steps", steps, "--force")
-    assert_same_bits(podsim.folder / "out.h5", podsim.folder / "unbroken.h5")
-
-
 @pytest.mark.parametrize("seed", range(int(os.environ.get("PODSIM_KILLS", "3"))))
 def test_a_kill_at_any_moment_loses_nothing(podsim, seed):
     chance, path = random.Random(seed), podsim.folder / "out.h5"
     victim = ("the only process", "a rank", "mpirun")[seed % 3]
     ranks = None if victim == "the only process" else chance.choice([2, 3])
     config = write_config(podsim.folder, precision={"policy": "mixed_float16"})
-    with podsim.start("run", config, "-o", path, "--steps", ENDLESS, *OFTEN, ranks=ranks) as job:
+    with podsim.start(
+        "run", config, "-o", path, "--steps", ENDLESS, *COMMIT_OFTEN, ranks=ranks
+    ) as job:
         wait_for_steps(path, 0, job)
         time.sleep(chance.uniform(0, 0.3))
         workers = ranks_of(job)
@@ -121,15 +109,8 @@ def test_a_full_disk_leaves_the_last_commit(podsim):
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
-    job = subprocess.run(
-        [PROGRAM, "run", config, "-o", "out.h5", "--steps", str(ENDLESS), *OFTEN],
-        cwd=podsim.folder,
-        preexec_fn=limit_file_size,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert job.returncode == 1 and job.stderr.count("podsim: error: ") == 1, job.stderr
+    words = ("run", config, "-o", "out.h5", "--steps", ENDLESS, *COMMIT_OFTEN)
+    podsim.error(*words, preexec_fn=limit_file_size, status=1)
     assert_resumes_as_unbroken(podsim, config)
 
 
@@ -256,3 +237,61 @@ def test_host_facts_are_not_needed(podsim):
     assert_resumes_as_unbroken(podsim, config, ranks=2)
     with h5py.File(podsim.folder / "out.h5") as file:
         assert file["host/several_cpus"][()] == 1
+
+
+@pytest.mark.parametrize("decay", ["cosine", "linear"])
+def test_a_run_is_not_extended_past_the_end_of_its_schedule(podsim, decay):
+    optimizer = {"decay": decay, "warmup_steps": 2, "decay_steps": 12}
+    config = write_config(podsim.folder, optimizer=optimizer)
+    podsim("run", config, "-o", "out.h5")
+    for words in ([], [config]):
+        message = podsim.error("run", *words, "--resume", "-o", "out.h5", "--steps", 15)
+        assert "decays to 0 by step 14" in message and "new run" in message
+    podsim("run", "--resume", "-o", "out.h5", "--steps", 14)
+    assert datasets(podsim.folder / "out.h5")["steps/learning_rate"].min() > 0
+
+
+def add_own_things(file):
+    file.attrs["note"] = "the baseline"
+    file["steps"].attrs["tags"] = np.array(["a", "bc"], dtype=h5py.string_dtype())
+    file["steps/loss"].attrs["smoothing"] = [0.5, 0.25]
+    file["eval/accuracy"].attrs["empty"] = h5py.Empty("f4")
+    file["eval/top5"] = 0.75
+    file["eval/top5"].attrs["description"] = "mine"
+    file.create_dataset("mine/packed", data=np.arange(5000), compression="lzf")
+    file["mine/records"] = np.array([(1, 2.5)], dtype=[("a", "i2"), ("b", "f8")])
+    file["mine/words"] = ["één", "two"]
+    file["mine/pointers"] = np.array([file["steps/loss"].ref], dtype=h5py.ref_dtype)
+    file["mine/axis"] = np.arange(5000) / 2
+    file["mine/axis"].make_scale("half")
+    file["mine/packed"].dims[0].attach_scale(file["mine/axis"])
+    file.create_group("nothing").attrs["why"] = 3
+    file["latest"] = h5py.SoftLink("/steps/loss")
+    file["elsewhere"] = h5py.ExternalLink("absent.h5", "/x")
+
+
+def test_resuming_keeps_all_that_a_user_added(podsim, copied_run):
+    with h5py.File(copied_run, "r+") as file:
+        add_own_things(file)
+    podsim("run", "--resume", "-o", copied_run, "--steps", 20, *COMMIT_OFTEN)
+    with h5py.File(copied_run) as file:
+        assert "empty" in file["eval/accuracy"].attrs
+    podsim("run", "--resume", "-o", copied_run, "--steps", 10**6, "--max-time", "1ms")
+    assert "stopped by a time limit" in podsim("inspect", copied_run).stdout
+    with h5py.File(copied_run) as file:
+        assert list(file["eval"]) == ["top5"]
+    podsim("run", "--resume", "-o", copied_run, "--steps", 30)
+    with h5py.File(copied_run) as file:
+        assert "stopped_by" not in file["host"]
+        assert file.attrs["note"] == "the baseline"
+        assert list(file["steps"].attrs["tags"]) == ["a", "bc"]
+        assert list(file["steps/loss"].attrs["smoothing"]) == [0.5, 0.25]
+        assert file["eval/top5"][()] == 0.75 and file["eval/top5"].attrs["description"] == "mine"
+        np.testing.assert_array_equal(file["mine/packed"], np.arange(5000))
+        assert file["mine/packed"].dims[0][0].name == "/mine/axis"
+        assert file["mine/records"][0].tolist() == (1, 2.5)
+        assert list(file["mine/words"].asstr()) == ["één", "two"]
+        assert len(file[file["mine/pointers"][0]]) == len(file["latest"]) == 30
+        assert file["nothing"].attrs["why"] == 3
+        assert file.get("elsewhere", getlink=True).filename == "absent.h5"
+    podsim("replay", copied_run)

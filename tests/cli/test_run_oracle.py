@@ -5,11 +5,11 @@ import json
 import h5py
 import numpy as np
 import pytest
+from arrays import datasets, write_arrays
 from conftest import DATA
-from runs import datasets, write_arrays, write_config
+from runs import SHAPES, write_config
 
 RECORDED = sorted((DATA / "training").glob("*.h5"))
-SHAPES = {1: [1, 1, 1, 1], 2: [1, 1, 1, 2], 4: [2, 1, 1, 2]}
 
 
 @pytest.mark.parametrize(("cores", "ranks"), [(1, None), (1, 3), (2, None), (4, None), (4, 5)])
@@ -96,8 +96,7 @@ def test_a_step_of_sgd_follows_the_slope_of_the_loss(podsim, loss, cores):
     def run(steps, start=None):
         flags = []
         if start:
-            arrays = {name.replace("/", "__"): values for name, values in start.items()}
-            flags = ["--set", "model.init.file=" + write_arrays(folder / "start.h5", **arrays)]
+            flags = ["--set", "model.init.file=" + write_arrays(folder / "start.h5", **start)]
         podsim("run", config, "--steps", steps, *flags, "-o", "out.h5", "--force")
         return datasets(folder / "out.h5")
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
-from runs import assert_same_bits, write_arrays, write_config
-from test_run_random import assert_equals_numpy
+from against_numpy import assert_equals_numpy, classifier, data_in_order
+from arrays import assert_same_bits
+from runs import write_config
 
 
 def conv(filters, size=3, stride=1):
@@ -42,18 +43,8 @@ def prepare(podsim, layers, shape, replicas, cores, batch):
     config = {
         "pod": {"slice": "v3-256"},
         "assignment": {"replicas": replicas, "computation_shape": [1, 1, 1, cores]},
-        "data": {
-            "file": write_arrays(podsim.folder / "data.h5", x=x, y=labels),
-            "global_batch": batch,
-            "per_replica_batch": None,
-            "shuffle": False,
-            "layout": "channels_last",
-        },
-        "model": {
-            "layers": [layer | {"name": f"layer{index}"} for index, layer in enumerate(layers)],
-            "loss": "sparse_softmax_cross_entropy_with_logits",
-            "weight_decay": 0.01,
-        },
+        "data": data_in_order(podsim.folder, x, labels, batch),
+        "model": classifier(layers),
         "optimizer": {"name": "sgd", "learning_rate": 0.02},
         "eval": {"batch_statistics": True},
         "steps": 2,

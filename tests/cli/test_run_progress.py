@@ -6,10 +6,9 @@ import os
 import pty
 import re
 import struct
-import subprocess
 import termios
 
-from conftest import ENVIRONMENT, PROGRAM
+from long_runs import ENDLESS
 from runs import write_config
 
 COLUMNS = 50
@@ -18,16 +17,9 @@ COLUMNS = 50
 def test_the_bar_shows_while_the_run_goes_on_and_is_then_erased(podsim):
     screen, terminal = pty.openpty()
     fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, COLUMNS, 0, 0))
-    words = ["run", write_config(podsim.folder), "--steps", "10000000", "--max-time", "60s"]
+    words = ["run", write_config(podsim.folder), "--steps", ENDLESS, "--max-time", "60s"]
     rest = b""
-    with subprocess.Popen(
-        [PROGRAM, *words],
-        cwd=podsim.folder,
-        env=ENVIRONMENT | {"TERM": "xterm"},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=terminal,
-    ) as job:
+    with podsim.start(*words, variables={"TERM": "xterm"}, stderr=terminal) as job:
         os.close(terminal)
         first = ""
         while "\x1b[K" not in first:
@@ -44,5 +36,5 @@ def test_the_bar_shows_while_the_run_goes_on_and_is_then_erased(podsim):
 
 
 def test_a_log_gets_no_bar(podsim):
-    words = ("run", write_config(podsim.folder), "--steps", 10**7, "--max-time", "1s")
+    words = ("run", write_config(podsim.folder), "--steps", ENDLESS, "--max-time", "1s")
     assert "\x1b" not in podsim(*words, ranks=2).stderr

@@ -6,8 +6,9 @@ import random
 
 import numpy as np
 import pytest
-from reference_model import Reference
-from runs import assert_same_bits, datasets, write_arrays, write_config
+from against_numpy import assert_equals_numpy, classifier, data_in_order
+from arrays import assert_same_bits
+from runs import write_config
 
 SEEDS = int(os.environ.get("PODSIM_MODELS", "24"))
 LOSSES = ["sparse_softmax", "softmax", "sigmoid", "weighted"]
@@ -119,47 +120,15 @@ def draw_run(chance, folder):
             "algorithm": chance.choice(ALGORITHMS),
             "bucket_size": chance.choice([None, 0, 100]),
         },
-        "data": {
-            "file": write_arrays(folder / "data.h5", x=x, y=labels),
-            "global_batch": chance.choice([chance.randint(1, 12), chance.randint(13, 160)]),
-            "per_replica_batch": None,
-            "shuffle": False,
-            "layout": "channels_last",
-        },
+        "data": data_in_order(
+            folder, x, labels, chance.choice([chance.randint(1, 12), chance.randint(13, 160)])
+        ),
         "model": model,
         "optimizer": {"name": optimizer, "learning_rate": 0.02, "epsilon": 1e-3, "trust": 0.3},
         "eval": {"batch_statistics": True},
         "steps": 6,
     }
     return config, x, labels
-
-
-def variables_in(result):
-    variables = {}
-    for path, values in result.items():
-        if path.startswith("variables/"):
-            _, layer, name = path.split("/")
-            variables.setdefault(layer, {})[name] = values
-    return variables
-
-
-def assert_equals_numpy(podsim, config, x, labels):
-    """Trains in float64, into out.h5. Returns the configuration's name."""
-    name = write_config(podsim.folder, precision={"policy": "float64"}, **config)
-    podsim("run", name, "-o", "start.h5", "--steps", 0)
-    podsim("run", name, "-o", "out.h5")
-    result = datasets(podsim.folder / "out.h5")
-    reference = Reference(config, variables_in(datasets(podsim.folder / "start.h5")))
-
-    expected = {"steps/loss": reference.train(x, labels, config["steps"])}
-    expected["eval/loss"] = reference.evaluate(x, labels, batch_statistics=False)
-    expected["eval/batch_statistics/loss"] = reference.evaluate(x, labels, batch_statistics=True)
-    for layer, variables in reference.variables.items():
-        expected |= {f"variables/{layer}/{name}": values for name, values in variables.items()}
-    for path, values in expected.items():
-        # Sums in another order differ by some 1e-16, and six steps magnify that a little.
-        np.testing.assert_allclose(result[path], values, rtol=1e-9, atol=1e-11, err_msg=path)
-    return name
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))
@@ -202,19 +171,9 @@ def draw_wide_run(chance, folder, batch_norm):
         "pod": {"slice": chance.choice(["v3-256", "v4:4x8x8", "v5e-256"])},
         "assignment": {"replicas": replicas, "computation_shape": [1, 1, 1, 1]},
         "collectives": {"algorithm": chance.choice([*ALGORITHMS, "auto", "recursive_doubling"])},
-        "data": {
-            "file": write_arrays(folder / "data.h5", x=x, y=labels),
-            "global_batch": chance.randint(replicas, 2 * replicas),
-            "per_replica_batch": None,
-            "shuffle": False,
-        },
-        "model": {
-            "layers": [layer | {"name": f"layer{index}"} for index, layer in enumerate(layers)],
-            "loss": "sparse_softmax_cross_entropy_with_logits",
-            "weight_decay": 0.01,
-        },
+        "data": data_in_order(folder, x, labels, chance.randint(replicas, 2 * replicas)),
+        "model": classifier(layers),
         "optimizer": {"name": chance.choice(OPTIMIZERS), "learning_rate": 0.02, "epsilon": 1e-3},
-        "eval": {"batch_statistics": True},
         "steps": 3,
     }
     return config, x, labels
@@ -224,9 +183,9 @@ def draw_wide_run(chance, folder, batch_norm):
 def test_training_on_many_replicas_equals_numpy_on_any_ranks(podsim, seed):
     chance = random.Random(seed)
     config, x, labels = draw_wide_run(chance, podsim.folder, batch_norm=seed % 2)
-    name = assert_equals_numpy(podsim, config, x, labels)
+    assert_equals_numpy(podsim, config, x, labels)
     if seed % 8 < 2:  # Launches are slow.
-        podsim("run", name, "-o", "ranks.h5", ranks=chance.choice([2, 3, 5]))
+        podsim("run", "run.yaml", "-o", "ranks.h5", ranks=chance.choice([2, 3, 5]))
         assert_same_bits(podsim.folder / "out.h5", podsim.folder / "ranks.h5")
 
 

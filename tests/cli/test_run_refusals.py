@@ -1,11 +1,9 @@
 """Bad input to `podsim run` gets one message, status 2 and no output."""
 
-import subprocess
-
 import numpy as np
 import pytest
-from conftest import PROGRAM
-from runs import MLP, write_arrays, write_config
+from arrays import write_arrays
+from runs import MLP, write_config
 
 CONV = {"type": "conv2d", "filters": 2, "kernel_size": 5}
 IMAGES = {"synthetic": {"examples": 30, "shape": [4, 4, 1], "classes": 5}}
@@ -47,13 +45,7 @@ def test_refused(podsim, case):
 
 def test_a_limit_on_the_address_space_counts_as_memory(podsim):
     config = write_config(podsim.folder, data={"per_replica_batch": 2 * 10**6})
-    job = subprocess.run(
-        ["sh", "-c", 'ulimit -v 1000000 && exec "$0" run "$1"', PROGRAM, config],
-        cwd=podsim.folder,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
+    job = podsim("run", config, launcher=["prlimit", f"--as={1_000_000 << 10}"], status=None)
     if "Sanitizer" in job.stderr:
         pytest.skip("a sanitizer cannot start under such a limit")
     assert job.returncode == 2 and "bytes) of memory" in job.stderr

@@ -2,12 +2,12 @@
 
 An array gives the bits of its plain copy, or is refused with a message that names the cause."""
 
-import os
-
 import h5py
 import numpy as np
 import pytest
-from runs import datasets, write_arrays, write_config
+from arrays import datasets, write_arrays
+from conftest import RUNS_SLOW_TESTS
+from runs import run_words
 
 RANDOM = np.random.default_rng(0)
 ARRAYS = {
@@ -25,8 +25,7 @@ def command(podsim, name):
     if name == "t":
         return "op", "l2_loss", "-i", "data.h5", "-o", "out.h5", "--force", "--policy", "float32"
     model = {"layers": LAYERS, "init": {"file": "data.h5"}}
-    config = write_config(podsim.folder, data={"file": "data.h5"}, model=model, steps=2)
-    return "run", config, "-o", "out.h5", "--force"
+    return run_words(podsim, data={"file": "data.h5"}, model=model, steps=2)
 
 
 def outcome(podsim, name):
@@ -165,8 +164,7 @@ UNSOUND = [
 
 def share(cases, name):
     """The roles share the cases out, or with PODSIM_SLOW_TESTS each takes all."""
-    everything = os.environ.get("PODSIM_SLOW_TESTS")
-    return cases if everything else cases[list(ARRAYS).index(name) :: len(ARRAYS)]
+    return cases if RUNS_SLOW_TESTS else cases[list(ARRAYS).index(name) :: len(ARRAYS)]
 
 
 @pytest.mark.parametrize("name", ARRAYS)
@@ -207,3 +205,24 @@ def test_a_missing_packed_value_is_not_a_number(podsim):
 def test_an_optional_input_that_links_to_nothing_is_not_left_out(podsim):
     write_arrays(podsim.folder / "data.h5", x=np.ones((8, 2)), gamma=h5py.SoftLink("/gone"))
     assert "'gamma' is a link" in podsim.error("op", "batch_norm", "-i", "data.h5", "-o", "out.h5")
+
+
+STORED_FORMS: dict[str, dict] = {
+    "big-endian": {"dtype": ">f8"},
+    "float16": {"dtype": ">f2"},
+    "gzip": {"dtype": "f4", "compression": "gzip", "shuffle": True, "chunks": (3, 70)},
+    "lzf": {"dtype": "f4", "compression": "lzf", "chunks": (5, 400), "fletcher32": True},
+    "enum": {"dtype": h5py.enum_dtype({f"is{n}": n for n in range(9)}, basetype="i2")},
+    "boolean": {"dtype": bool},
+}
+
+
+@pytest.mark.parametrize("form", STORED_FORMS)
+def test_inputs_as_h5py_writes_them(podsim, form):
+    values = np.random.default_rng(0).integers(9, size=(8, 100)).repeat([1, 9] * 50, axis=1)
+    with h5py.File(podsim.folder / "in.h5", "w") as file:
+        stored = values.astype(STORED_FORMS[form]["dtype"])
+        file.create_dataset("x", data=stored, **STORED_FORMS[form])
+    podsim("op", "all_reduce", "-i", "in.h5", "-o", "out.h5")
+    with h5py.File(podsim.folder / "out.h5") as file:
+        assert (file["output"][:] == stored.astype(float).sum(axis=0)).all()

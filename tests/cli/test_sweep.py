@@ -121,6 +121,7 @@ def test_a_reason_tells_close_rows_apart(podsim, small):
     found = re.search(r"takes [\d.]+ us, ([\d.]+) ns more than the best", other["reason"])
     assert found, other["reason"]
     lost = other["step_seconds"] - best["step_seconds"]
+    # The reason has three digits.
     assert float(found[1]) * 1e-9 == pytest.approx(lost, rel=0.01)
 
     prices = ("--vary", "chip.price=2,2.002", "--rank", "cost")

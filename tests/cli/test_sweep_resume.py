@@ -2,16 +2,17 @@
 
 import csv
 import signal
-import time
 
 import h5py
 import numpy as np
 import pytest
+from arrays import assert_same_bits, attribute, datasets, write_arrays
 from conftest import DATA
-from runs import assert_same_bits, attribute, datasets, write_arrays, write_config
+from long_runs import ENDLESS, wait_until
+from prices import within_rounding
+from runs import write_config
 
 GRID = ["--vary", "group-size=2,8", "--vary", "seed=0..2", "--train"]
-ENDLESS = 10**7
 
 
 def trained_in(path):
@@ -20,12 +21,6 @@ def trained_in(path):
             return len(file["sweep/trained/loss"])
     except FileNotFoundError:
         return 0
-
-
-def wait_until(condition, process):
-    while not condition():
-        assert process.poll() is None, process.communicate()
-        time.sleep(0.01)
 
 
 @pytest.mark.parametrize(
@@ -121,8 +116,8 @@ def test_means_and_deviations_are_numpys(podsim):
         assert row["step_seconds"] == own[0]["step_seconds"] and row["points"] == 3
         for key in ("loss", "accuracy"):
             values = [point[key] for point in own]
-            assert row[key] == pytest.approx(np.mean(values), rel=1e-12)
-            assert row[f"{key}_std"] == pytest.approx(np.std(values, ddof=1), rel=1e-12)
+            assert row[key] == within_rounding(np.mean(values))
+            assert row[f"{key}_std"] == within_rounding(np.std(values, ddof=1))
     assert "steps is not varied" in podsim.error("sweep", config, *GRID, "--mean-over", "steps")
 
 

@@ -1,16 +1,14 @@
 """The transformer front end, against sums worked out by hand."""
 
 import csv
-import io
 import itertools
 import json
 import math
-import os
 import random
 
 import h5py
 import pytest
-from conftest import CONFIGS, DATA
+from conftest import CONFIGS, DATA, RUNS_SLOW_TESTS
 
 # No overheads, no overlap, and no time for HBM.
 IDEAL_CHIP = {"peak_flops": 1e12, "hbm_bandwidth": 1e30, "hbm_bytes": 1e15, "mxu_side": 1}
@@ -116,6 +114,7 @@ def test_overlap_hides_its_share_of_the_layers_traffic(podsim):
         config = write(podsim, {"fsdp": 16}, chip, remat="none", vocab=1)
         return podsim.json("predict", config)["communication_seconds"]
 
+    # The embedding and the logits, of one word, are outside the layers.
     assert exposed(0.75) == pytest.approx(exposed(0) / 4, rel=1e-3)
 
 
@@ -126,6 +125,7 @@ def test_a_pipeline_has_its_bubble(podsim, stages, microbatches):
     config = write(podsim, mesh, free_links, remat="none", vocab=1, microbatches=microbatches)
     answer = podsim.json("predict", config)
     stretch = (microbatches + stages - 1) / microbatches
+    # The logits, of one word, are outside the pipeline.
     assert answer["step_seconds"] == pytest.approx(answer["compute_seconds"] * stretch, rel=1e-3)
 
 
@@ -169,6 +169,7 @@ def test_offloading_trades_hbm_for_the_host_link(podsim):
     )
     one_input = 2 * TOKENS / CORES * D
     assert kept["memory"]["total"] - offloaded["memory"]["total"] == (LAYERS - 1) * one_input
+    # The host link is so slow that all else takes under 1% of the step.
     assert offloaded["step_seconds"] == pytest.approx(2 * LAYERS * one_input / 1e6, rel=0.01)
 
 
@@ -188,7 +189,7 @@ def test_less_hbm_brings_more_remat_and_then_microbatches(podsim):
 def test_any_job_does_its_model_flops(podsim):
     """The nodes' FLOPs, summed by the scheduler, are the closed form's on any mesh."""
     draw = random.Random(1)
-    for _ in range(400 if os.getenv("PODSIM_SLOW_TESTS") else 30):
+    for _ in range(400 if RUNS_SLOW_TESTS else 30):
         model = {
             "attention": draw.choice(["splash", "flash", "flash_unmasked", "dot_product"]),
             "remat": draw.choice(["auto", "dots", "save_qkv", "full", "offload_qkv"]),
@@ -311,9 +312,9 @@ def test_days_cost_and_range_reach_json_csv_and_the_result(podsim):
     assert answer["cost"] == pytest.approx(answer["days"] * 24 * 256 * 2.7)
     low, high = answer["step_seconds_range"]
     assert low < answer["step_seconds"] < high
-    (row,) = csv.DictReader(io.StringIO(podsim(*words, "--csv").stdout))
+    (row,) = podsim.csv(*words)
     assert (float(row["cost"]), float(row["step_seconds_range.1"])) == (answer["cost"], high)
-    entries = csv.DictReader(io.StringIO(podsim(*words, "--csv", "--all").stdout))
+    entries = podsim.csv(*words, "--all")
     assert [entry["name"] for entry in entries] == [entry["name"] for entry in answer["timeline"]]
     with h5py.File(podsim.folder / "p.h5") as file:
         assert file["step/mfu"][()] == answer["mfu"]

@@ -1,11 +1,10 @@
 """Predictions against published timings of real TPUs."""
 
-import os
 import statistics
 import sys
 
 import pytest
-from conftest import PROGRAM, ROOT
+from conftest import PROGRAM, ROOT, RUNS_SLOW_TESTS
 
 sys.path.append(str(ROOT / "tests" / "validation"))
 import accuracy
@@ -75,7 +74,7 @@ def test_steps_left_out_of_the_fit_are_met():
 
 def test_the_fit_is_of_this_program():
     steps = accuracy.held_out(cases.steps())
-    for step in steps if os.getenv("PODSIM_SLOW_TESTS") else steps[::5]:
+    for step in steps if RUNS_SLOW_TESTS else steps[::5]:
         figures = {name: float(value) for name, value in list(step.stored.items())[4:]}
         stored = pytest.approx(float(step.stored["seconds"]), rel=0.005)
         assert step.case.price(PROGRAM, figures) == stored, "run ./dev fit"

@@ -5,25 +5,16 @@ import random
 import h5py
 import numpy as np
 import pytest
-import yaml
-from conftest import DATA
+from prices import IDEAL_LINKS, within_rounding, write_yaml
 
-# Links of 1 GB/s and a host link of 2 GB/s, with no latency.
-CHIP = {
-    "link_bandwidth": 1e9,
-    "link_efficiency": 1,
-    "hop_latency": 0,
-    "launch_overhead": 0,
-    "host_bandwidth": 2e9,
-}
+CHIP = IDEAL_LINKS | {"host_bandwidth": 2e9}
 
 
 def write(podsim, entries, axes=None, pod="v5e:8x1", **more):
     config = {"pod": {"slice": pod}, "chip": CHIP, "workload": {"entries": entries}, **more}
     if axes:
         config["mesh"] = {"axes": axes}
-    (podsim.folder / "a.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
-    return "a.yaml"
+    return write_yaml(podsim, config)
 
 
 def compute(name, milliseconds, **keys):
@@ -88,7 +79,7 @@ def test_a_pipeline_takes_its_bubble(podsim, stages, microbatches):
     step = podsim.json("predict", write(podsim, entries, {"stage": stages, "data": -1}))
     assert step["compute_seconds"] == pytest.approx(3e-3 * microbatches)
     ratio = (microbatches + stages - 1) / microbatches
-    assert step["step_seconds"] / step["compute_seconds"] == pytest.approx(ratio, rel=1e-12)
+    assert step["step_seconds"] / step["compute_seconds"] == within_rounding(ratio)
 
 
 def test_a_stage_sends_to_the_next_and_has_entries_of_its_own(podsim):
@@ -109,11 +100,11 @@ def test_a_stage_sends_to_the_next_and_has_entries_of_its_own(podsim):
 @pytest.mark.parametrize("over", ["fsdp", "tensor,fsdp", "data", "data,fsdp"])
 def test_an_entry_over_axes_costs_what_the_collective_does(podsim, op, over):
     entry = {"type": op, "over": over.split(","), "bytes": "64MiB", "split": "tensor"}
-    (podsim.folder / "a.yaml").write_text(yaml.safe_dump({"workload": {"entries": [entry]}}))
+    write_yaml(podsim, {"workload": {"entries": [entry]}})
     pod = ["--slice", "v5e-32", "--slices", 2, "--mesh", "fsdp=-1,tensor=4"]
     alone = podsim.json("collective", op, "--bytes", "16MiB", "--over", over, *pod)
     step = podsim.json("predict", "a.yaml", *pod)
-    assert step["step_seconds"] == pytest.approx(alone["seconds"], rel=1e-12)
+    assert step["step_seconds"] == within_rounding(alone["seconds"])
     assert over != "data" or step["limit"].startswith("the network between slices")
 
 
@@ -147,17 +138,6 @@ def test_a_result_keeps_the_links_and_exposed_time_of_each_collective(podsim):
         assert found == [{(0, 1): 3e6}, {(5, 4): 4e6, (4, 3): 4e6}]
         assert own["exposed"][:] == pytest.approx([2e-3, 4e-3])
         assert loads.sum(axis=0) == pytest.approx(result["links/bytes"][:])
-
-
-@pytest.mark.parametrize("name", ["predict", "run", "op"])
-def test_exposed_times_are_recovered_from_format_1(podsim, name):
-    path = DATA / "results/1.0.0" / f"{name}.h5"
-    rows = podsim.json("inspect", path, "--table", "timeline")["timeline"]
-    with h5py.File(path) as result:
-        assert result.attrs["format_version"] == 1
-        for kind, total in [("compute", "compute"), ("collective", "communication")]:
-            exposed = sum(row["exposed_seconds"] for row in rows if row["kind"] == kind)
-            assert exposed == pytest.approx(result[f"step/{total}_seconds"][()], rel=1e-9)
 
 
 PIPELINE = {"type": "pipeline", "entries": [compute("a", 1)]}
