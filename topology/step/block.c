@@ -59,10 +59,10 @@ static bool play(podsim_block_time *time, podsim_events events, int64_t iteratio
     *time = (podsim_block_time){.tasks = PODSIM_NEW(arena, podsim_task_time, events.task_count)};
     size_t runs = (size_t)iterations * (size_t)events.task_count;
     if (!time->tasks || runs == 0) return time->tasks != NULL;
-    events.iterations = (int32_t)iterations;
-    events.runs = calloc(2 * runs, sizeof *events.runs);
-    bool played = events.runs && podsim_events_play(&events, sharing);
-    if (played) add_up(time, &events, events.runs + runs);
+    podsim_task_run *busy = calloc(runs, sizeof *busy);
+    bool played = podsim_events_play(&events, iterations, sharing) && busy;
+    if (played) add_up(time, &events, busy);
+    free(busy);
     free(events.runs);
     return played;
 }

@@ -147,13 +147,15 @@ static void play(player *p) {
     }
 }
 
-bool podsim_events_play(podsim_events *events, podsim_sharing *sharing) {
+bool podsim_events_play(podsim_events *events, int64_t iterations, podsim_sharing *sharing) {
     player p = {.events = events,
                 .sharing = sharing,
                 .class_count = (int32_t)sharing->transfers->step->classes.count};
     events->last_run = -1;
     events->hidden_seconds = 0;
-    p.clocks = calloc((size_t)p.class_count, sizeof *p.clocks);
+    events->iterations = (int32_t)iterations;
+    events->runs = calloc((size_t)iterations * (size_t)events->task_count, sizeof *events->runs);
+    p.clocks = events->runs ? calloc((size_t)p.class_count, sizeof *p.clocks) : NULL;
     if (!p.clocks) return false;
     play(&p);
 

@@ -32,17 +32,18 @@ typedef struct {
 
 typedef struct {
     const podsim_step_task *tasks;
-    int32_t task_count, iterations;
+    int32_t task_count;
     int32_t observed_class; /* Whose compute counts as hiding transfers. */
 
     /* podsim_events_play fills these. */
-    podsim_task_run *runs; /* [iteration][task], in the caller's zeroed memory. */
+    int32_t iterations;
+    podsim_task_run *runs; /* [iteration][task] */
     int32_t last_run;      /* The one that ended last. */
     double hidden_seconds;
 } podsim_events;
 
-/* There must be a task. Returns false if memory ran out. */
-bool podsim_events_play(podsim_events *events, podsim_sharing *sharing);
+/* There must be a task. Returns false if memory ran out. Free events->runs either way. */
+bool podsim_events_play(podsim_events *events, int64_t iterations, podsim_sharing *sharing);
 
 /* Whether a task keeps the observed cores from other compute. */
 static inline bool podsim_events_is_observed(const podsim_events *events,

@@ -107,10 +107,8 @@ static bool list_microbatches(walk *w, int32_t block, podsim_events events) {
     const podsim_step_node *node = podsim_step_get_node(w->step, block);
     podsim_microbatch_runs *list = w->layout->microbatch_runs;
     if (!node->is_pipelined || events.task_count == 0) return true;
-    events.iterations = (int32_t)PODSIM_MIN(node->repeat, w->layout->most_microbatches);
-    events.runs =
-        calloc((size_t)events.iterations * (size_t)events.task_count, sizeof *events.runs);
-    bool played = events.runs && podsim_events_play(&events, &w->sharing);
+    bool played = podsim_events_play(
+        &events, PODSIM_MIN(node->repeat, w->layout->most_microbatches), &w->sharing);
     double seconds = played ? events.runs[events.last_run].end_seconds : 0;
     for (int32_t task = 0; played && seconds > 0 && task < events.task_count; task++)
         for (int32_t i = 0; i < events.iterations; i++) {
