@@ -35,7 +35,6 @@ podsim_names podsim_sweep_order_names(void);
 /* The name of the column that orders the rows. */
 const char *podsim_ranking_order(const podsim_ranking *ranking);
 
-static inline double *podsim_sweep_figure(podsim_sweep_row *row,
-                                          const podsim_sweep_column *column) {
-    return (double *)((char *)row + column->offset);
+static inline double *podsim_sweep_figure(podsim_sweep_row *row, size_t offset) {
+    return (double *)((char *)row + offset);
 }

@@ -91,12 +91,13 @@ static void average(const podsim_ranking *ranking, podsim_sweep_row *rows, int64
         if (column->needs & PODSIM_NEEDS_MEAN) continue;
         double excess = 0; /* Over the first, so that equal values are their own mean exactly. */
         for (int64_t i = 0; i < count; i++) {
-            values[i] = *podsim_sweep_figure(&rows[i], column);
+            values[i] = *podsim_sweep_figure(&rows[i], column->offset);
             excess += values[i] - values[0];
         }
-        double figure = *podsim_sweep_figure(mean, column) = values[0] + excess / (double)count;
+        double figure = *podsim_sweep_figure(mean, column->offset) =
+            values[0] + excess / (double)count;
         if (column->deviation)
-            *(double *)((char *)mean + column->deviation) = deviation(values, count, figure);
+            *podsim_sweep_figure(mean, column->deviation) = deviation(values, count, figure);
     }
     mean->points = (double)count;
     for (int64_t i = 0; i < count; i++) {

@@ -78,13 +78,30 @@ static podsim_label format_fine_percent(double fraction) {
     return label;
 }
 
+/* Whether a setting is varied, and every row's figure at `offset` just says it again. */
+static bool repeats_setting(const podsim_ranking *ranking, const char *key, size_t offset) {
+    int64_t index = 0;
+    while (index < ranking->key_count && strcmp(ranking->keys[index], key) != 0) index++;
+    bool repeats = index < ranking->key_count;
+    for (int64_t i = 0; repeats && i < ranking->feasible_count; i++)
+        repeats = strtod(ranking->rows[i].settings[index], NULL) ==
+                  *podsim_sweep_figure(&ranking->rows[i], offset);
+    return repeats;
+}
+
 /* The columns that only a look at all the rows decides. */
 typedef struct {
-    bool batch, data;
+    bool batch, microbatches, data;
 } extras;
 
 static extras extras_of(const podsim_ranking *ranking) {
-    return (extras){batches_differ(ranking), data_differ(ranking)};
+    return (extras){.batch = batches_differ(ranking) &&
+                             !repeats_setting(ranking, "data.global_batch",
+                                              offsetof(podsim_sweep_row, global_batch)),
+                    .microbatches = ranking->has_tokens &&
+                                    !repeats_setting(ranking, "workload.transformer.microbatches",
+                                                     offsetof(podsim_sweep_row, microbatches)),
+                    .data = data_differ(ranking)};
 }
 
 enum { HEADINGS = -1 };
@@ -102,7 +119,7 @@ static void add_figures(podsim_table *table, const podsim_ranking *ranking, extr
         double value, deviation;
     } figures[] = {{true, "step", podsim_format_seconds, row->step_seconds, row->step_seconds_std},
                    {shown.batch, "batch", format_count, row->global_batch, 0},
-                   {has_tokens, "microbatches", format_count, row->microbatches, 0},
+                   {shown.microbatches, "microbatches", format_count, row->microbatches, 0},
                    {has_tokens, "tokens/s", podsim_format_rate, row->tokens_per_second, 0},
                    {has_tokens, "MFU", podsim_format_percent, row->mfu, 0},
                    {has_examples, "examples/s", podsim_format_rate, row->examples_per_second, 0},
@@ -217,7 +234,7 @@ static void add_csv_row(podsim_table *table, const podsim_ranking *ranking, int6
         podsim_table_text(table, "%s", "");
     add_texts(table, row->settings, ranking->key_count);
     for (size_t i = 0; i < columns.count; i++) {
-        double figure = *podsim_sweep_figure(row, columns.items[i]);
+        double figure = *podsim_sweep_figure(row, columns.items[i]->offset);
         if (!is_feasible)
             podsim_table_text(table, "%s", "");
         else if (columns.items[i]->is_count)

@@ -64,7 +64,7 @@ static json_t *row_json(const podsim_ranking *ranking, int64_t index) {
     bool is_feasible = index < ranking->feasible_count;
     json_t *object = json_pack("{so}", "settings", settings_json(ranking, row));
     for (size_t i = 0; is_feasible && i < columns.count; i++) {
-        double figure = *podsim_sweep_figure(row, columns.items[i]);
+        double figure = *podsim_sweep_figure(row, columns.items[i]->offset);
         json_object_set_new(object, columns.items[i]->name,
                             columns.items[i]->is_count ? json_integer(llround(figure))
                                                        : podsim_json_number(figure));

@@ -51,7 +51,7 @@ static void write_figures(const podsim_ranking *ranking, podsim_h5_writer *write
     for (size_t c = 0; values && c < columns.count; c++) {
         const podsim_sweep_column *column = columns.items[c];
         for (int64_t i = 0; i < ranking->feasible_count; i++)
-            values[i] = *podsim_sweep_figure(&ranking->rows[i], column);
+            values[i] = *podsim_sweep_figure(&ranking->rows[i], column->offset);
         podsim_h5_write_as(writer, name_in("/sweep", "", column->name).text, PODSIM_FLOAT64,
                            column->is_count ? PODSIM_INT64 : PODSIM_FLOAT64,
                            PODSIM_H5_SHAPE(ranking->feasible_count), values, column->unit,
@@ -149,7 +149,7 @@ static podsim_status read_figures(podsim_h5_file *file, podsim_ranking *ranking,
         PODSIM_TRY(podsim_h5_read(file, name_in("/sweep", "", column->name).text, PODSIM_FLOAT64,
                                   PODSIM_H5_SHAPE(ranking->feasible_count), values, err));
         for (int64_t i = 0; i < ranking->feasible_count; i++)
-            *podsim_sweep_figure(&ranking->rows[i], column) = values[i];
+            *podsim_sweep_figure(&ranking->rows[i], column->offset) = values[i];
     }
     return PODSIM_OK;
 }

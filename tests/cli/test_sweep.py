@@ -146,6 +146,12 @@ def test_json_keeps_a_text_that_looks_like_a_number(podsim):
     assert values(result, "seed")[0] == 7
 
 
+def test_no_column_repeats_a_varied_setting(podsim):
+    varied = ("--vary", "microbatches=1,2", "--vary", "data.global_batch=64,128")
+    headings = podsim("sweep", "llama3-8b", "--slice", "v5p-64", *varied).stdout.splitlines()[2]
+    assert headings.split()[:5] == ["#", "microbatches", "global_batch", "step", "tokens/s"]
+
+
 def test_a_column_heading_serves_as_a_key(podsim):
     result = podsim.json("sweep", *RESNET, "--vary", "group_size=2,4")
     assert values(result, "model.group_size") == [2, 4]
