@@ -29,10 +29,8 @@ void podsim_array_fill(podsim_dtype carrier, int64_t count, double value, void *
 void podsim_array_scale(podsim_dtype carrier, int64_t count, double factor, const void *x,
                         void *out);
 
-/* The reductions of a plan; podsim_moments_merge is the fourth. */
+/* The reductions of a plan; podsim_moments_merge is the third. */
 void podsim_array_add(podsim_dtype carrier, int64_t count, const void *a, const void *b, void *out);
-/* A NaN on either side wins. */
-void podsim_array_max(podsim_dtype carrier, int64_t count, const void *a, const void *b, void *out);
 /* Gives PODSIM_INT64_OVERFLOW where the sum overflows or either side already has. */
 void podsim_array_add_checked(int64_t count, const int64_t *a, const int64_t *b, int64_t *out);
 

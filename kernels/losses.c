@@ -27,16 +27,11 @@ int64_t podsim_labels_first_invalid(podsim_dtype label_dtype, int64_t rows, int6
     return -1;
 }
 
-static double value_at(podsim_dtype carrier, const void *values, int64_t index) {
-    return carrier == PODSIM_FLOAT64 ? ((const double *)values)[index]
-                                     : ((const float *)values)[index];
-}
-
 static int64_t first_largest(podsim_dtype carrier, const void *values, int64_t row,
                              int64_t classes) {
     int64_t first = row * classes, best = first;
     for (int64_t i = first + 1; i < first + classes; i++)
-        if (value_at(carrier, values, i) > value_at(carrier, values, best)) best = i;
+        if (podsim_value_at(carrier, values, i) > podsim_value_at(carrier, values, best)) best = i;
     return best - first;
 }
 
@@ -45,8 +40,8 @@ int64_t podsim_loss_count_correct(const podsim_loss *loss, podsim_dtype carrier,
     int64_t correct = 0;
     if (loss->per_element) {
         for (int64_t i = 0; i < args->rows * args->classes; i++)
-            correct += (value_at(carrier, args->logits, i) > 0) ==
-                       (value_at(carrier, args->labels, i) > 0.5);
+            correct += (podsim_value_at(carrier, args->logits, i) > 0) ==
+                       (podsim_value_at(carrier, args->labels, i) > 0.5);
         return correct;
     }
     for (int64_t row = 0; row < args->rows; row++) {

@@ -39,8 +39,6 @@ typedef struct {
     bool uses_norms;
 } podsim_optimizer;
 
-extern const podsim_optimizer podsim_optimizers[];
-extern const size_t podsim_optimizer_count;
 podsim_status podsim_optimizer_find(const char *name, const podsim_optimizer **optimizer,
                                     podsim_error *err);
 

@@ -11,7 +11,6 @@ typedef struct {
     uint64_t seed, stream;
 } podsim_random;
 
-uint64_t podsim_random_bits(podsim_random random, uint64_t position);
 /* Uniform in [0, bound), for a bound of at least 1. */
 int64_t podsim_random_below(podsim_random random, uint64_t position, int64_t bound);
 

@@ -3,14 +3,10 @@
 #include "replica/launcher.h"
 #include "replica/mca_defaults.h"
 
-static MPI_Comm split_by_host(MPI_Comm mpi) {
-    MPI_Comm host;
-    MPI_Comm_split_type(mpi, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
-    return host;
-}
+enum { PIECE_BYTES = 1 << 30 };
 
 podsim_comm podsim_comm_wrap(MPI_Comm mpi) {
-    podsim_comm comm;
+    podsim_comm comm = {.piece_bytes = PIECE_BYTES};
     /* A duplicate inherits the caller's handler, which may return errors. But a rank whose send
      * failed cannot tell the peer that waits for it, so the only safe answer is to end the job. */
     int code = MPI_Comm_dup(mpi, &comm.mpi);
@@ -18,19 +14,20 @@ podsim_comm podsim_comm_wrap(MPI_Comm mpi) {
     MPI_Comm_set_errhandler(comm.mpi, MPI_ERRORS_ARE_FATAL);
     MPI_Comm_rank(comm.mpi, &comm.rank);
     MPI_Comm_size(comm.mpi, &comm.size);
-    MPI_Comm host = split_by_host(comm.mpi);
-    MPI_Comm_rank(host, &comm.rank_on_host);
-    MPI_Comm_size(host, &comm.ranks_on_host);
-    MPI_Comm_free(&host);
+    MPI_Comm_split_type(comm.mpi, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &comm.host);
+    MPI_Comm_rank(comm.host, &comm.rank_on_host);
+    MPI_Comm_size(comm.host, &comm.ranks_on_host);
     return comm;
 }
 
 void podsim_comm_unwrap(podsim_comm *comm) {
+    MPI_Comm_free(&comm->host);
     MPI_Comm_free(&comm->mpi);
 }
 
 podsim_comm *podsim_comm_alone(void) {
-    static podsim_comm alone = {.mpi = MPI_COMM_NULL, .size = 1, .ranks_on_host = 1};
+    static podsim_comm alone = {MPI_COMM_NULL, MPI_COMM_NULL, .size = 1, .ranks_on_host = 1,
+                                .piece_bytes = PIECE_BYTES};
     return &alone;
 }
 
@@ -83,26 +80,23 @@ void podsim_comm_max(podsim_comm *comm, int64_t *values, int count) {
 }
 
 void podsim_comm_broadcast(podsim_comm *comm, int root, void *data, int64_t bytes) {
-    for (int64_t at = 0; comm->size > 1 && at < bytes; at += PODSIM_MESSAGE_BYTES)
-        MPI_Bcast((char *)data + at, podsim_message_piece(bytes, at), MPI_BYTE, root, comm->mpi);
+    for (int64_t at = 0; comm->size > 1 && at < bytes; at += comm->piece_bytes)
+        MPI_Bcast((char *)data + at, podsim_comm_piece(comm, bytes, at), MPI_BYTE, root, comm->mpi);
 }
 
 void podsim_comm_broadcast_on_host(podsim_comm *comm, void *data, int bytes) {
-    if (comm->size == 1) return;
-    MPI_Comm host = split_by_host(comm->mpi);
-    MPI_Bcast(data, bytes, MPI_BYTE, 0, host);
-    MPI_Comm_free(&host);
+    if (comm->ranks_on_host > 1) MPI_Bcast(data, bytes, MPI_BYTE, 0, comm->host);
 }
 
 void podsim_comm_send(podsim_comm *comm, int to, const void *data, int64_t bytes) {
-    for (int64_t at = 0; at < bytes; at += PODSIM_MESSAGE_BYTES)
-        MPI_Send((const char *)data + at, podsim_message_piece(bytes, at), MPI_BYTE, to,
+    for (int64_t at = 0; at < bytes; at += comm->piece_bytes)
+        MPI_Send((const char *)data + at, podsim_comm_piece(comm, bytes, at), MPI_BYTE, to,
                  PODSIM_TAG_HOST, comm->mpi);
 }
 
 void podsim_comm_receive(podsim_comm *comm, int from, void *data, int64_t bytes) {
-    for (int64_t at = 0; at < bytes; at += PODSIM_MESSAGE_BYTES)
-        MPI_Recv((char *)data + at, podsim_message_piece(bytes, at), MPI_BYTE, from,
+    for (int64_t at = 0; at < bytes; at += comm->piece_bytes)
+        MPI_Recv((char *)data + at, podsim_comm_piece(comm, bytes, at), MPI_BYTE, from,
                  PODSIM_TAG_HOST, comm->mpi, MPI_STATUS_IGNORE);
 }
 

@@ -8,15 +8,14 @@
 #include "replica/comm.h"
 
 struct podsim_comm {
-    MPI_Comm mpi; /* MPI_COMM_NULL when alone. */
+    MPI_Comm mpi, host; /* All ranks, and those of this host. MPI_COMM_NULL when alone. */
     int rank, size, rank_on_host, ranks_on_host;
+    int piece_bytes; /* MPI counts are ints, so longer data goes in pieces of this size. */
 };
 
-/* MPI counts are ints, so longer data goes in pieces of this many bytes. */
-enum { PODSIM_MESSAGE_BYTES = 1 << 30 };
-
-static inline int podsim_message_piece(int64_t bytes, int64_t at) {
-    return (int)PODSIM_MIN(bytes - at, PODSIM_MESSAGE_BYTES);
+/* The length of the piece that starts `at` bytes into the data. */
+static inline int podsim_comm_piece(const podsim_comm *comm, int64_t bytes, int64_t at) {
+    return (int)PODSIM_MIN(bytes - at, comm->piece_bytes);
 }
 
 enum { PODSIM_TAG_HOST, PODSIM_TAG_PLAN };

@@ -6,32 +6,9 @@
  * the wire type at its source too, so that all agree. Groups of one core keep their input. */
 #pragma once
 
-#include <podsim/dtype.h>
-
 #include "replica/hosting.h"
+#include "replica/payload.h"
 #include "topology/collective/plan.h"
-
-typedef enum {
-    PODSIM_REDUCE_SUM,
-    PODSIM_REDUCE_MAXIMUM,
-    PODSIM_REDUCE_CHECKED_SUM, /* Of int64_t; see PODSIM_INT64_OVERFLOW. */
-    PODSIM_REDUCE_MOMENTS      /* Of podsim_moments. */
-} podsim_reduction;
-
-typedef struct {
-    podsim_reduction reduction;
-    /* Floating types, for a sum, a maximum or a collective that only copies. */
-    podsim_dtype carrier, wire_type, sum_type;
-    /* Elements of one core's whole buffer: the result of an all-gather, the input of the others.
-     * Where that is made of blocks, it is a multiple of every group's size. */
-    int64_t count;
-} podsim_payload;
-
-/* A sum of float64 that nothing rounds. */
-static inline podsim_payload podsim_payload_exact(int64_t count) {
-    return (podsim_payload){PODSIM_REDUCE_SUM, PODSIM_FLOAT64, PODSIM_FLOAT64, PODSIM_FLOAT64,
-                            count};
-}
 
 typedef struct podsim_executor podsim_executor;
 
@@ -49,7 +26,7 @@ void podsim_executor_run(podsim_executor *executor, const void *inputs, size_t s
  * NULL. The addend may be `out`. */
 typedef void podsim_input_fn(void *context, int32_t hosted, podsim_range range, const void *addend,
                              void *out);
-/* Collective. For floating inputs that are cheaper to compute piece by piece than to store. */
+/* Collective. For the inputs of a floating sum that are cheaper to compute than to store. */
 void podsim_executor_run_on_demand(podsim_executor *executor, podsim_input_fn *input,
                                    void *context);
 

@@ -24,6 +24,15 @@ int podsim_hosting_rank(const podsim_hosting *hosting, int32_t slot) {
                                 slot / bundle_size(hosting));
 }
 
+const void *podsim_hosting_bring_to_root(const podsim_hosting *hosting, int32_t slot,
+                                         const void *data, int64_t bytes, void *room) {
+    int sender = podsim_hosting_rank(hosting, slot), rank = podsim_comm_rank(hosting->comm);
+    if (sender == 0) return data;
+    if (rank == sender) podsim_comm_send(hosting->comm, 0, data, bytes);
+    if (rank == 0) podsim_comm_receive(hosting->comm, sender, room, bytes);
+    return room;
+}
+
 podsim_status podsim_hosting_init(podsim_hosting *hosting, podsim_comm *comm, int32_t replicas,
                                   int32_t cores_per_replica, const int32_t *cores,
                                   podsim_error *err) {

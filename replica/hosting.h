@@ -24,6 +24,17 @@ void podsim_hosting_release(podsim_hosting *hosting); /* Accepts a zeroed one. *
 
 int podsim_hosting_rank(const podsim_hosting *hosting, int32_t slot);
 
+/* The hosted core at a slot, or -1 if another rank has it. */
+static inline int32_t podsim_hosting_find(const podsim_hosting *hosting, int32_t slot) {
+    int32_t hosted = slot - hosting->first;
+    return hosted >= 0 && hosted < hosting->count ? hosted : -1;
+}
+
+/* Between a slot's rank, which has the data, and rank 0; other ranks do nothing. Returns where rank
+ * 0 has it then: at `data` if it hosts the slot, and otherwise in `room`. */
+const void *podsim_hosting_bring_to_root(const podsim_hosting *hosting, int32_t slot,
+                                         const void *data, int64_t bytes, void *room);
+
 static inline int32_t podsim_hosting_replica(const podsim_hosting *hosting, int32_t hosted) {
     return (hosting->first + hosted) / hosting->cores_per_replica;
 }

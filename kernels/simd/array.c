@@ -29,9 +29,3 @@ KERNEL(void, podsim_array_add, (int64_t count, const void *a, const void *b, voi
     FOR_VECTORS (at, lanes, count)
         vec_store(out, at, lanes, vec_load(a, at, lanes) + vec_load(b, at, lanes));
 }
-
-KERNEL(void, podsim_array_max, (int64_t count, const void *a, const void *b, void *out),
-       (count, a, b, out)) {
-    FOR_VECTORS (at, lanes, count)
-        vec_store(out, at, lanes, vec_max_or_nan(vec_load(a, at, lanes), vec_load(b, at, lanes)));
-}

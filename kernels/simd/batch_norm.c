@@ -1,5 +1,6 @@
 /* The pieces of batch norm. The mean is subtracted before any product, and its rounding error in
  * the carrier is corrected for, so a large mean loses no precision. */
+#include "kernels/array.h"
 #include "kernels/simd/columns.h"
 
 /* The rows of coefficients[PODSIM_BATCH_NORM_COEFFICIENTS][channels]:
@@ -15,9 +16,7 @@ INLINE const real *row_of(const void *coefficients, int64_t channels, int row) {
  * one, or a NaN, follows. */
 static void restore_infinite_means(int64_t rows, int64_t channels, const real *x, int64_t count,
                                    podsim_moments *moments) {
-    vec_bits marks = {0};
-    FOR_VECTORS (at, lanes, count) marks |= vec_mark_not_finite(vec_load(x, at, lanes));
-    if (!vec_any_marked(marks)) return;
+    if (podsim_array_is_finite(CARRIER, count, x)) return;
     for (int64_t c = 0; c < count; c++) {
         if (!isinf(x[c])) continue;
         moments[c].mean = 0;

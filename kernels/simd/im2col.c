@@ -23,7 +23,6 @@ static int64_t padded_extent(podsim_window_axis axis) {
 
 /* Room for a vector of any build to run past the end, and for what follows to stay aligned. */
 static int64_t with_slack(int64_t count) {
-    enum { MOST_LANES = 16 };
     return podsim_size_mul(count / MOST_LANES + 2, MOST_LANES);
 }
 
@@ -120,14 +119,18 @@ static void add_patches(podsim_window w, layout l, const real *patches, real *ca
               image_row);
 }
 
+static void cut_images(podsim_window w, layout l, int64_t count, const real *images, real *canvas,
+                       real *patches) {
+    for (int64_t i = 0; i < count; i++)
+        cut_patches(w, l, images + i * l.image, canvas, patches + i * l.pixels * l.taps);
+}
+
 /* The patches of `count` images. The canvas's padding is already zero. */
 static const real *patches_of(podsim_window w, layout l, int64_t count, const real *images,
                               real *scratch) {
     if (l.is_pointwise) return images;
-    real *patches = scratch + l.patches_at;
-    for (int64_t i = 0; i < count; i++)
-        cut_patches(w, l, images + i * l.image, scratch, patches + i * l.pixels * l.taps);
-    return patches;
+    cut_images(w, l, count, images, scratch, scratch + l.patches_at);
+    return scratch + l.patches_at;
 }
 
 KERNEL(void, podsim_conv2d_patches,
@@ -136,9 +139,7 @@ KERNEL(void, podsim_conv2d_patches,
     const layout l = layout_of(conv);
     real *canvas = (real *)patches + kept_canvas_at(conv, l);
     clear(l.canvas, canvas);
-    for (int64_t i = 0; i < images; i++)
-        cut_patches(conv->window, l, (const real *)x + i * l.image, canvas,
-                    (real *)patches + i * l.pixels * l.taps);
+    cut_images(conv->window, l, images, x, canvas, patches);
 }
 
 KERNEL(void, podsim_im2col_forward,

@@ -33,7 +33,7 @@ INLINE double over_run(const podsim_loss_args *args, int64_t start, int64_t coun
         if (args->losses) vec_store(args->losses, at, lanes, each.loss);
         if (args->gradient)
             vec_store(args->gradient, at, lanes, each.slope * (real)args->gradient_scale);
-        total_add(&sum, place, vec_pad(each.loss, lanes, 0));
+        total_add(&sum, place, vec_pad(each.loss, lanes));
     }
     return total_value(sum);
 }

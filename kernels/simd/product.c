@@ -28,6 +28,14 @@ typedef struct {
     bool a_transposed;
 } tile;
 
+/* The last step of every element: c = addend + round(sum). */
+INLINE void store_sum(vec sum, podsim_dtype dtype, const real *addend, real *c, int64_t at,
+                      int64_t lanes) {
+    vec value = vec_round(sum, dtype);
+    if (addend) value += vec_load(addend, at, lanes);
+    vec_store(c, at, lanes, value);
+}
+
 INLINE void tile_store(const block *p, tile shape, int64_t at, podsim_dtype dtype,
                        vec sums[MOST_ROWS][MOST_VECTORS]) {
     const real *addend = p->addend;
@@ -35,11 +43,8 @@ INLINE void tile_store(const block *p, tile shape, int64_t at, podsim_dtype dtyp
     const int64_t stride = p->c_stride;
     UNROLLED
     for (int r = 0; r < shape.rows; r++, at += stride) {
-        FOR_UNROLLED (v, shape.vectors) {
-            vec value = vec_round(sums[r][v], dtype);
-            if (addend) value += vec_load(addend, at + v * WIDTH, shape.lanes);
-            vec_store(c, at + v * WIDTH, shape.lanes, value);
-        }
+        FOR_UNROLLED (v, shape.vectors)
+            store_sum(sums[r][v], dtype, addend, c, at + v * WIDTH, shape.lanes);
     }
 }
 
@@ -147,11 +152,9 @@ INLINE void outer_product(const block p, podsim_dtype dtype) {
     for (int64_t row = 0; row < p.rows; row++) {
         const vec down = vec_splat(p.a[row]);
         const int64_t at = row * p.c_stride;
-        for (int64_t column = 0; column < p.columns; column += WIDTH) {
-            vec value = vec_round(vec_fma(down, vec_load(p.b, column, WIDTH), vec_splat(0)), dtype);
-            if (p.addend) value += vec_load(p.addend, at + column, WIDTH);
-            vec_store(p.c, at + column, WIDTH, value);
-        }
+        for (int64_t column = 0; column < p.columns; column += WIDTH)
+            store_sum(vec_fma(down, vec_load(p.b, column, WIDTH), vec_splat(0)), dtype, p.addend,
+                      p.c, at + column, WIDTH);
     }
 }
 

@@ -12,14 +12,10 @@ INLINE philox4x32_ctr_t philox_at(podsim_random random, uint64_t counter) {
 }
 
 #if IS_FIRST_BUILD
-uint64_t podsim_random_bits(podsim_random random, uint64_t position) {
-    const philox4x32_ctr_t words = philox_at(random, position);
-    return (uint64_t)words.v[1] << 32 | words.v[0];
-}
-
 /* The bias is below bound / 2^64. */
 int64_t podsim_random_below(podsim_random random, uint64_t position, int64_t bound) {
-    return (int64_t)(podsim_random_bits(random, position) % (uint64_t)bound);
+    const philox4x32_ctr_t words = philox_at(random, position);
+    return (int64_t)(((uint64_t)words.v[1] << 32 | words.v[0]) % (uint64_t)bound);
 }
 #endif
 

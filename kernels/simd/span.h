@@ -42,7 +42,7 @@ INLINE void span_add(span s, total *sum, int64_t at, int64_t lanes, vec terms) {
     if (s.form == SPAN_TRANSPOSED)
         sum->parts[0] += terms;
     else
-        total_add(sum, at, vec_pad(terms, lanes, 0));
+        total_add(sum, at, vec_pad(terms, lanes));
 }
 
 INLINE vec span_total(span s, total sum) {

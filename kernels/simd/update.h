@@ -16,10 +16,10 @@ INLINE podsim_update_result apply_rule(podsim_update u, int slot_count, rule_fn 
         for (int i = 0; i < slot_count; i++) slots[i] = vec_load(u.slots[i], at, lanes);
         values = vec_round(values + rule(&u, vec_fma(decay, values, gradient), slots), u.dtype);
         vec_store(u.new_values, at, lanes, values);
-        marks |= vec_mark_not_finite(vec_pad(values, lanes, 0));
+        marks |= vec_mark_not_finite(vec_pad(values, lanes));
         for (int i = 0; i < slot_count; i++) {
             vec_store(u.new_slots[i], at, lanes, slots[i]);
-            marks |= vec_mark_not_finite(vec_pad(slots[i], lanes, 0));
+            marks |= vec_mark_not_finite(vec_pad(slots[i], lanes));
         }
     }
     return (podsim_update_result){!vec_any_marked(marks),

@@ -26,7 +26,8 @@ typedef VECTOR_OF(double) vec_wide;
 typedef vec __attribute__((aligned(sizeof(real)))) vec_unaligned;
 
 enum {
-    LINE_LANES = 64 / sizeof(real), /* A cache line, and the widest vector of any build. */
+    LINE_LANES = 64 / sizeof(real),  /* A cache line, and the widest vector of any build. */
+    MOST_LANES = 64 / sizeof(float), /* In either carrier, for sizes that all builds share. */
     WIDTH = sizeof(vec) / sizeof(real),
     WIDE_WIDTH = sizeof(vec_wide) / sizeof(double),
     WIDE_PARTS = WIDTH / WIDE_WIDTH /* A vec widens into this many vec_wide. */
@@ -165,9 +166,9 @@ INLINE vec vec_select(vec_mask mask, vec yes, vec no) {
     return (vec)(((words)mask & (words)yes) | (~(words)mask & (words)no));
 }
 
-/* `fill` in place of the lanes past the first `lanes`. */
-INLINE vec vec_pad(vec v, int64_t lanes, real fill) {
-    return lanes == WIDTH ? v : vec_select(vec_first_lanes(lanes), v, vec_splat(fill));
+/* Zeros in place of the lanes past the first `lanes`. */
+INLINE vec vec_pad(vec v, int64_t lanes) {
+    return lanes == WIDTH ? v : vec_select(vec_first_lanes(lanes), v, vec_splat(0));
 }
 
 /* a > b ? a : b, so b wherever either is NaN. */

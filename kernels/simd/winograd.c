@@ -1,7 +1,6 @@
 /* The tiles of all images are taken a batch at a time, so that their points stay in cache. At each
  * of the 36 points, the batch is then one matrix product of [tiles][channels] by
- * [channels][filters].
- */
+ * [channels][filters]. */
 #include "kernels/conv.h"
 
 #include "kernels/array.h"
@@ -12,8 +11,7 @@ enum {
     TILE = PODSIM_WINOGRAD_TILE,
     SIDE = PODSIM_WINOGRAD_KERNEL,
     ALL_POINTS = POINTS * POINTS,
-    BATCH = 48, /* Tiles. */
-    MOST_LANES = 16
+    BATCH = 48 /* Tiles. */
 };
 
 /* Counts of carrier values. They saturate at INT64_MAX. */

@@ -28,10 +28,10 @@ podsim_status podsim_team_l2_loss(podsim_team *team, podsim_tensor *t, podsim_l2
     podsim_payload payload = podsim_squares_payload(held, team->sums);
     const podsim_plan *plan;
     podsim_squares total;
-    PODSIM_CHECK(podsim_team_plan(team, 0, podsim_payload_bytes(payload), &plan, err));
+    PODSIM_CHECK(podsim_team_plan(team, 0, payload, &plan, err));
     PODSIM_CHECK(podsim_squares_finish(&team->replicas, plan, payload, squares,
                                        t->name ? t->name : "t", &total, err));
-    podsim_team_charge(team, plan, podsim_payload_bytes(payload));
+    podsim_team_charge(team, plan, payload);
     *loss = payload.reduction == PODSIM_REDUCE_SUM
                 ? (podsim_l2_loss){total.parts[0], total.parts[1], 0}
                 : (podsim_l2_loss){(double)total.integer, 0, total.integer};
@@ -141,10 +141,10 @@ static podsim_status compute(cross_entropy *call, double *mean, podsim_error *er
     const podsim_plan *plan;
     double sum;
     payload.count = 1;
-    PODSIM_TRY(podsim_team_plan(team, 0, podsim_payload_bytes(payload), &plan, err));
+    PODSIM_TRY(podsim_team_plan(team, 0, payload, &plan, err));
     PODSIM_TRY(podsim_replica_set_total(&team->replicas, plan, payload, call->sums, sizeof sum,
                                         &sum, err));
-    podsim_team_charge(team, plan, podsim_payload_bytes(payload));
+    podsim_team_charge(team, plan, payload);
     *mean = sum / ((double)call->op_call.all_rows * (double)call->terms);
     return PODSIM_OK;
 }

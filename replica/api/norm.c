@@ -56,8 +56,8 @@ podsim_status podsim_norm_create(podsim_team *team, const podsim_norm_options *o
     for (int i = 0; norm && !status && i < PODSIM_NORM_PHASES; i++) {
         podsim_norm_phase *phase = &norm->layer.phases[i];
         if (phase->exchange.group_size)
-            status = podsim_team_plan(team, phase->exchange.group_size,
-                                      podsim_exchange_bytes(phase->exchange), &phase->plan, err);
+            status = podsim_team_plan(team, phase->exchange.group_size, phase->exchange.payload,
+                                      &phase->plan, err);
     }
     if (status) free(norm);
     *out = status ? NULL : norm;
@@ -158,8 +158,7 @@ static podsim_status run(pass *call, bool backward, podsim_error *err) {
     for (int i = 0; i < PODSIM_NORM_PHASES; i++) {
         const podsim_norm_phase *phase = &layer->phases[i];
         if (phase->plan && phase->is_backward == backward && podsim_lone_norm_takes(layer, phase))
-            podsim_team_charge(call->norm->team, phase->plan,
-                               podsim_exchange_bytes(phase->exchange));
+            podsim_team_charge(call->norm->team, phase->plan, phase->exchange.payload);
     }
     return PODSIM_OK;
 }

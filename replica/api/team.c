@@ -32,12 +32,14 @@ static podsim_status plan_locally(podsim_team *team, int32_t group_size, double 
     return status;
 }
 
-podsim_status podsim_team_plan(podsim_team *team, int32_t group_size, double bytes,
+podsim_status podsim_team_plan(podsim_team *team, int32_t group_size, podsim_payload payload,
                                const podsim_plan **plan, podsim_error *err) {
-    return podsim_comm_agree(&team->comm, plan_locally(team, group_size, bytes, plan, err), err);
+    podsim_status status = plan_locally(team, group_size, podsim_payload_bytes(payload), plan, err);
+    return podsim_comm_agree(&team->comm, status, err);
 }
 
-void podsim_team_charge(podsim_team *team, const podsim_plan *plan, double bytes) {
+void podsim_team_charge(podsim_team *team, const podsim_plan *plan, podsim_payload payload) {
+    double bytes = podsim_payload_bytes(payload);
     team->usage.seconds += podsim_plan_seconds(plan, bytes);
     team->usage.collectives += plan->groups.size > 1;
     podsim_plan_add_link_bytes(plan, bytes, team->link_bytes);

@@ -39,10 +39,10 @@ podsim_status podsim_team_agree(podsim_team *team, podsim_status status, const p
                                 size_t count, podsim_error *err);
 
 /* Collective. An all-reduce over groups of consecutive replicas. */
-podsim_status podsim_team_plan(podsim_team *team, int32_t group_size, double bytes,
+podsim_status podsim_team_plan(podsim_team *team, int32_t group_size, podsim_payload payload,
                                const podsim_plan **plan, podsim_error *err);
 /* Adds one run of a plan to the usage. */
-void podsim_team_charge(podsim_team *team, const podsim_plan *plan, double bytes);
+void podsim_team_charge(podsim_team *team, const podsim_plan *plan, podsim_payload payload);
 /* Local. Adds the copies that deal a tensor of all replicas' rows. */
 podsim_status podsim_team_charge_copies(podsim_team *team, const podsim_tensor *whole,
                                         podsim_error *err);

@@ -39,10 +39,10 @@ podsim_status podsim_team_all_reduce(podsim_team *team, int32_t group_size, pods
     PODSIM_CHECK(podsim_payload_parse(op_call.carrier, team->options.wire_type,
                                       team->options.sum_type, &payload, err));
     payload.count = x->columns;
-    PODSIM_CHECK(podsim_team_plan(team, group_size, podsim_payload_bytes(payload), &plan, err));
+    PODSIM_CHECK(podsim_team_plan(team, group_size, payload, &plan, err));
     PODSIM_CHECK(
         podsim_replica_set_reduce(&team->replicas, plan, payload, rows, row_bytes, &executor, err));
-    podsim_team_charge(team, plan, podsim_payload_bytes(payload));
+    podsim_team_charge(team, plan, payload);
     for (int32_t hosted = 0; hosted < x->rows && row_bytes > 0; hosted++)
         memcpy((char *)sums + (size_t)hosted * row_bytes, podsim_executor_result(executor, hosted),
                row_bytes);

@@ -7,16 +7,14 @@
 
 static void number_results(podsim_program *program) {
     const podsim_plan *plan = program->plan;
-    bool shared = plan->op == PODSIM_ALL_REDUCE || plan->op == PODSIM_ALL_GATHER ||
-                  plan->op == PODSIM_BROADCAST;
     for (int32_t group = 0; group < plan->groups.count; group++) {
         bool any = false;
         for (int32_t member = 0, size = podsim_groups_size_of(&plan->groups, group); member < size;
              member++) {
             int32_t hosted =
-                podsim_program_hosted(program, podsim_program_slot(program, group, member));
+                podsim_hosting_find(program->hosting, podsim_program_slot(program, group, member));
             if (hosted < 0) continue;
-            program->result_count += !shared || !any;
+            program->result_count += !podsim_program_shares_results(program) || !any;
             program->result_of_core[hosted] = program->result_count - 1;
             any = true;
         }
@@ -28,7 +26,8 @@ static void keep_lone_inputs(podsim_program *program) {
     if (program->plan->op == PODSIM_PERMUTE && podsim_pairs_source(&program->plan->pairs, 1, 0) < 0)
         return;
     for (int32_t group = 0; group < program->plan->groups.count; group++) {
-        int32_t core = podsim_program_hosted(program, podsim_program_slot(program, group, 0));
+        int32_t core =
+            podsim_hosting_find(program->hosting, podsim_program_slot(program, group, 0));
         if (core < 0 || podsim_groups_size_of(&program->plan->groups, group) > 1) continue;
         podsim_program_move(
             program, 0,
@@ -74,7 +73,7 @@ podsim_status podsim_program_compile(podsim_program *program, const podsim_hosti
     if (!program->result_of_core) return PODSIM_OUT_OF_MEMORY(err);
     number_results(program);
     keep_lone_inputs(program);
-    if (plan->op == PODSIM_ALL_REDUCE || plan->op == PODSIM_REDUCE_SCATTER)
+    if (podsim_op_reduces(plan->op))
         podsim_compile_reduction(program);
     else
         podsim_compile_copies(program);

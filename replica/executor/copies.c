@@ -4,8 +4,8 @@
 static void copy_block(podsim_program *program, int32_t from_slot, int64_t from_offset,
                        int32_t to_slot, int64_t to_offset, int64_t count) {
     const podsim_hosting *hosting = program->hosting;
-    int32_t source = podsim_program_hosted(program, from_slot);
-    int32_t target = podsim_program_hosted(program, to_slot);
+    int32_t source = podsim_hosting_find(hosting, from_slot);
+    int32_t target = podsim_hosting_find(hosting, to_slot);
     if (source < 0 && target < 0) return;
     podsim_place out = {PODSIM_IN_RESULT, target < 0 ? 0 : program->result_of_core[target],
                         to_offset};
@@ -34,7 +34,7 @@ static void fill_result(podsim_program *program, int32_t group, int32_t member) 
 
 void podsim_compile_copies(podsim_program *program) {
     const podsim_plan *plan = program->plan;
-    bool shared = plan->op == PODSIM_ALL_GATHER || plan->op == PODSIM_BROADCAST;
+    bool shared = podsim_program_shares_results(program);
     /* By rank: one more than the last group whose result it was given. */
     int32_t *served =
         PODSIM_NEW(&program->arena, int32_t, podsim_comm_size(program->hosting->comm));

@@ -2,7 +2,6 @@
 #include "replica/executor.h"
 
 #include <podsim/internal/fail.h>
-#include <podsim/kernels.h>
 
 #include "kernels/array.h"
 #include "replica/comm_mpi.h"
@@ -34,17 +33,11 @@ typedef struct {
 
 static void choose_types(podsim_executor *e) {
     const podsim_payload *payload = &e->payload;
-    if (payload->reduction == PODSIM_REDUCE_CHECKED_SUM ||
-        payload->reduction == PODSIM_REDUCE_MOMENTS) {
-        e->input_element_bytes = e->element_bytes =
-            payload->reduction == PODSIM_REDUCE_MOMENTS ? sizeof(podsim_moments) : sizeof(int64_t);
-        return;
-    }
-    podsim_collective_op op = e->program.plan->op;
+    e->input_element_bytes = e->element_bytes = podsim_payload_element_bytes(*payload);
+    if (payload->reduction != PODSIM_REDUCE_SUM) return;
     bool travels = e->program.plan->groups.size > 1;
-    bool sums = travels && (op == PODSIM_ALL_REDUCE || op == PODSIM_REDUCE_SCATTER);
+    bool sums = travels && podsim_op_reduces(e->program.plan->op);
     e->working = sums && payload->sum_type == PODSIM_FLOAT64 ? PODSIM_FLOAT64 : payload->carrier;
-    e->input_element_bytes = podsim_dtype_bytes(payload->carrier);
     e->element_bytes = podsim_dtype_bytes(e->working);
     e->widens = e->working != payload->carrier;
     e->rounds_wire = travels && podsim_dtype_bytes(payload->wire_type) < e->element_bytes;
@@ -53,11 +46,9 @@ static void choose_types(podsim_executor *e) {
 
 /* Zeroed memory holds the identity of the reductions that are not floating. */
 static void make_identities(podsim_executor *e) {
-    podsim_reduction reduction = e->payload.reduction;
     e->identities = podsim_arena_alloc(&e->arena, e->program.count, e->element_bytes);
-    if (e->identities && (reduction == PODSIM_REDUCE_SUM || reduction == PODSIM_REDUCE_MAXIMUM))
-        podsim_array_fill(e->working, e->program.count,
-                          reduction == PODSIM_REDUCE_SUM ? -0.0 : -INFINITY, e->identities);
+    if (e->identities && e->payload.reduction == PODSIM_REDUCE_SUM)
+        podsim_array_fill(e->working, e->program.count, -0.0, e->identities);
 }
 
 static void allocate(podsim_executor *e) {
@@ -73,8 +64,8 @@ static void allocate(podsim_executor *e) {
     if (program->has_holes) make_identities(e);
     for (size_t i = 0; i < PODSIM_COUNT_OF(e->tiles); i++)
         e->tiles[i] = podsim_arena_alloc(&e->arena, TILE, sizeof(double));
-    int64_t pieces =
-        podsim_ceil_div(program->longest_message * (int64_t)e->element_bytes, PODSIM_MESSAGE_BYTES);
+    int64_t pieces = podsim_ceil_div(program->longest_message * (int64_t)e->element_bytes,
+                                     program->hosting->comm->piece_bytes);
     e->requests = PODSIM_NEW(&e->arena, MPI_Request, 2 * program->most_messages * pieces);
 }
 
@@ -143,7 +134,6 @@ static void combine(const podsim_executor *e, int64_t count, const void *receive
                     void *out) {
     switch (e->payload.reduction) {
     case PODSIM_REDUCE_SUM: podsim_array_add(e->working, count, received, own, out); break;
-    case PODSIM_REDUCE_MAXIMUM: podsim_array_max(e->working, count, received, own, out); break;
     case PODSIM_REDUCE_CHECKED_SUM: podsim_array_add_checked(count, received, own, out); break;
     case PODSIM_REDUCE_MOMENTS: podsim_moments_merge(count, received, own, out); break;
     }
@@ -161,7 +151,7 @@ static void make_tile(const podsim_executor *e, const podsim_round *round, const
         received = rounded(e, e->payload.wire_type, count, received, e->tiles[0]);
     bool rounds_own = e->rounds_wire && move->is_own_on_wire;
     if (place.space == PODSIM_IN_INPUT && in->compute && !rounds_own && !e->widens &&
-        !e->rounds_sum && e->payload.reduction == PODSIM_REDUCE_SUM) {
+        !e->rounds_sum) {
         in->compute(in->context, place.index, (podsim_range){place.offset, place.offset + count},
                     received, out);
         return;
@@ -177,7 +167,7 @@ static void make_tile(const podsim_executor *e, const podsim_round *round, const
 
 static MPI_Request *post(const podsim_executor *e, const podsim_round *round, podsim_space box,
                          MPI_Request *request) {
-    MPI_Comm comm = e->program.hosting->comm->mpi;
+    const podsim_comm *comm = e->program.hosting->comm;
     bool sending = box == PODSIM_IN_OUTBOX;
     const podsim_messages *messages = sending ? &round->sends : &round->receives;
     for (int32_t i = 0; i < messages->count; i++) {
@@ -185,13 +175,13 @@ static MPI_Request *post(const podsim_executor *e, const podsim_round *round, po
         char *data = address(
             e, round, message->place.space == box ? (podsim_place){box, i, 0} : message->place);
         int64_t bytes = message->count * (int64_t)e->element_bytes;
-        for (int64_t at = 0; at < bytes; at += PODSIM_MESSAGE_BYTES) {
-            int size = podsim_message_piece(bytes, at);
+        for (int64_t at = 0; at < bytes; at += comm->piece_bytes) {
+            int size = podsim_comm_piece(comm, bytes, at);
             if (sending)
-                MPI_Isend(data + at, size, MPI_BYTE, message->peer, PODSIM_TAG_PLAN, comm,
+                MPI_Isend(data + at, size, MPI_BYTE, message->peer, PODSIM_TAG_PLAN, comm->mpi,
                           request++);
             else
-                MPI_Irecv(data + at, size, MPI_BYTE, message->peer, PODSIM_TAG_PLAN, comm,
+                MPI_Irecv(data + at, size, MPI_BYTE, message->peer, PODSIM_TAG_PLAN, comm->mpi,
                           request++);
         }
     }
@@ -208,8 +198,7 @@ static void exchange(const podsim_executor *e, const podsim_round *round, bool i
 
 static void run(podsim_executor *e, const input_source *in) {
     const podsim_program *program = &e->program;
-    bool tiled = e->widens || e->rounds_sum || e->rounds_wire ||
-                 (in->compute && e->payload.reduction != PODSIM_REDUCE_SUM);
+    bool tiled = e->widens || e->rounds_sum || e->rounds_wire;
     for (int64_t index = 0; index < program->rounds.count; index++) {
         const podsim_round *round = &program->rounds.items[index];
         for (int64_t i = 0; i < round->moves.count; i++) {

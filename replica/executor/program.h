@@ -88,8 +88,8 @@ static inline int32_t podsim_program_slot(const podsim_program *program, int32_t
     return program->hosting->slot_of_core[groups->cores[(int64_t)group * groups->size + member]];
 }
 
-/* The hosted core at a slot, or -1 if another rank has it. */
-static inline int32_t podsim_program_hosted(const podsim_program *program, int32_t slot) {
-    int32_t hosted = slot - program->hosting->first;
-    return hosted >= 0 && hosted < program->hosting->count ? hosted : -1;
+/* Whether all members of a group end with the same values. */
+static inline bool podsim_program_shares_results(const podsim_program *program) {
+    podsim_collective_op op = program->plan->op;
+    return op == PODSIM_ALL_REDUCE || op == PODSIM_ALL_GATHER || op == PODSIM_BROADCAST;
 }

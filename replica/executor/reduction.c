@@ -68,7 +68,7 @@ static podsim_place place_node(const podsim_lane_view *lane, int32_t depth, int3
     for (int32_t position = node * span; position < (node + 1) * span; position++) {
         if (lane->rank_at[position] != lane->rank) continue;
         if (depth == lane->depth && program->plan->op == PODSIM_ALL_REDUCE) {
-            int32_t core = podsim_program_hosted(program, lane->slot[position]);
+            int32_t core = podsim_hosting_find(program->hosting, lane->slot[position]);
             return (podsim_place){PODSIM_IN_RESULT, program->result_of_core[core], 0};
         }
         hosted++;
@@ -144,7 +144,7 @@ static void view_part(reduction *r, const podsim_part *part) {
         for (int32_t member = 0; member < part->size; member++) {
             int32_t slot = podsim_program_slot(r->program, part->groups[group], member);
             r->member_at[slot] = member;
-            is_hosted |= podsim_program_hosted(r->program, slot) >= 0;
+            is_hosted |= podsim_hosting_find(r->program->hosting, slot) >= 0;
         }
         for (int32_t lane = 0; is_hosted && lane < part->lane_count; lane++)
             view_lane(r, part, group, lane);
@@ -179,7 +179,7 @@ static void finish_cells(const podsim_lane_view *lane, int64_t round) {
         travels |= !scatter && lane->levels[level].pattern != PODSIM_PATTERN_EXCHANGE;
     if (!scatter && !travels) return;
     for (int32_t position = 0; position < lane->span[lane->depth]; position++) {
-        int32_t core = podsim_program_hosted(program, lane->slot[position]);
+        int32_t core = podsim_hosting_find(program->hosting, lane->slot[position]);
         if (core < 0 || (scatter && podsim_lane_view_is_hole(lane, position))) continue;
         podsim_range cell = podsim_lane_view_cell(lane, lane->depth, position);
         podsim_move move = {.out = {PODSIM_IN_RESULT, program->result_of_core[core],

@@ -10,8 +10,8 @@ typedef struct {
     int32_t level, position; /* The position is the first member's. */
     podsim_subgroup shape;
     podsim_range owners; /* The members whose shards are wanted. */
-    podsim_range
-        elements; /* The range that is cut into shards; or if `is_cut`, of the one owner's. */
+    /* The range that is cut into shards; or if `is_cut`, a part of the one owner's shard. */
+    podsim_range elements;
     bool is_cut;
 } subgroup;
 
@@ -212,8 +212,8 @@ void podsim_compile_cell_use(const podsim_lane_view *lane, int64_t round, int32_
     podsim_program *program = lane->program;
     if (move.count == 0) return;
     if (depth == 0) {
-        move.own = (podsim_place){PODSIM_IN_INPUT,
-                                  podsim_program_hosted(program, lane->slot[position]), begin};
+        move.own = (podsim_place){
+            PODSIM_IN_INPUT, podsim_hosting_find(program->hosting, lane->slot[position]), begin};
         if (podsim_lane_view_is_hole(lane, position)) move.own.space = PODSIM_IN_HOLE;
         if (program->plan->op == PODSIM_REDUCE_SCATTER)
             use_scattered_input(lane, round, begin, move);

@@ -5,13 +5,6 @@
 /* Layer i draws from this stream plus i, far from those of the data. */
 #define FIRST_LAYER_STREAM (UINT64_C(1) << 48)
 
-double podsim_exchange_bytes(podsim_exchange exchange) {
-    podsim_payload payload = exchange.payload;
-    return (double)payload.count * (double)(payload.reduction == PODSIM_REDUCE_MOMENTS
-                                                ? sizeof(podsim_moments)
-                                                : podsim_dtype_bytes(payload.wire_type));
-}
-
 double podsim_model_tensor_bytes(const podsim_model_tensor *tensor) {
     return (double)tensor->producer->frame->rows * (double)tensor->layout.count *
            (double)podsim_dtype_bytes(tensor->dtype);

@@ -182,8 +182,6 @@ typedef struct {
     podsim_payload payload;
 } podsim_exchange;
 
-double podsim_exchange_bytes(podsim_exchange exchange);
-
 /* A task is arithmetic on each core, with `on_core`, or a collective, with `on_rank`. */
 typedef struct {
     const char *name;

@@ -45,8 +45,8 @@ static void add_bucket(podsim_tasks *tasks, int32_t first, int32_t end) {
         if (!variable->on_demand) bucket.stored_count += variable->layout.count;
     }
     PODSIM_APPEND(&tasks->buckets, bucket);
-    podsim_payload payload = {PODSIM_REDUCE_SUM, model->frame.carrier, tasks->spec.wire_type,
-                              tasks->spec.sum_type, bucket.count};
+    podsim_payload payload = tasks->spec.gradients;
+    payload.count = bucket.count;
     add_collective(tasks, task,
                    (podsim_exchange){PODSIM_ALL_REDUCE, model->frame.replicas, payload});
 }
@@ -55,7 +55,8 @@ static void add_backward(podsim_tasks *tasks) {
     const podsim_model *model = tasks->model;
     int32_t next_sum = model->loss->id + 1;
     int32_t first_ready = model->trained_variable_count, first_sent = first_ready;
-    double ready_bytes = 0, value_bytes = (double)podsim_dtype_bytes(tasks->spec.wire_type);
+    double ready_bytes = 0,
+           value_bytes = (double)podsim_dtype_bytes(tasks->spec.gradients.wire_type);
     for (int32_t id = model->loss->id - 1; id > 0; id--) {
         const podsim_layer *layer = model->layers.items[id];
         if (!layer->tensors[PODSIM_DY]) continue;

@@ -42,8 +42,8 @@ typedef struct {
     const podsim_assignment *assignment;
     podsim_tensor inputs[2]; /* A full batch's features and labels. */
     const podsim_optimizer *optimizer;
-    podsim_dtype wire_type, sum_type; /* Of the gradients. */
-    double bucket_bytes;              /* A bucket leaves once it has this much, on the wire. */
+    podsim_payload gradients; /* Their types. */
+    double bucket_bytes;      /* A bucket leaves once it has this much, on the wire. */
 } podsim_tasks_spec;
 
 typedef struct {

@@ -2,6 +2,8 @@
 
 #include <podsim/internal/fail.h>
 
+#include "topology/packing.h"
+
 podsim_status podsim_replica_set_init(podsim_replica_set *set, podsim_comm *comm,
                                       const podsim_assignment *assignment, podsim_error *err) {
     int32_t replicas = assignment->replica_count;
@@ -28,21 +30,8 @@ void podsim_replica_set_release(podsim_replica_set *set) {
 
 podsim_status podsim_replica_set_resolve_group(const podsim_replica_set *set, int32_t *group_size,
                                                podsim_error *err) {
-    podsim_groups groups;
-    PODSIM_TRY(podsim_groups_over_replicas(&set->assignment, *group_size, &groups, err));
-    *group_size = groups.size;
-    podsim_groups_release(&groups);
-    return PODSIM_OK;
-}
-
-podsim_status podsim_payload_parse(podsim_dtype carrier, const char *wire_type,
-                                   const char *sum_type, podsim_payload *payload,
-                                   podsim_error *err) {
-    *payload = (podsim_payload){PODSIM_REDUCE_SUM, carrier, carrier, carrier, 0};
-    if (wire_type && podsim_dtype_parse_floating(wire_type, &payload->wire_type, err))
-        return podsim_error_blame(err, "collectives.wire_type");
-    if (sum_type && podsim_dtype_parse_floating(sum_type, &payload->sum_type, err))
-        return podsim_error_blame(err, "collectives.sum_type");
+    PODSIM_TRY(podsim_group_size_check(*group_size, set->hosting.replicas, err));
+    if (*group_size == 0) *group_size = set->hosting.replicas;
     return PODSIM_OK;
 }
 
@@ -88,7 +77,7 @@ podsim_status podsim_replica_set_total(podsim_replica_set *set, const podsim_pla
                                        size_t stride_bytes, void *total, podsim_error *err) {
     const podsim_hosting *hosting = &set->hosting;
     const podsim_executor *executor;
-    int64_t bytes = payload.count * (int64_t)podsim_dtype_bytes(payload.carrier);
+    int64_t bytes = payload.count * (int64_t)podsim_payload_element_bytes(payload);
     PODSIM_TRY(podsim_replica_set_reduce(set, plan, payload, parts, stride_bytes, &executor, err));
     if (hosting->count) memcpy(total, podsim_executor_result(executor, 0), (size_t)bytes);
     if (podsim_comm_size(hosting->comm) > hosting->replicas)

@@ -28,11 +28,6 @@ void podsim_replica_set_release(podsim_replica_set *set); /* Accepts a zeroed on
 podsim_status podsim_replica_set_resolve_group(const podsim_replica_set *set, int32_t *group_size,
                                                podsim_error *err);
 
-/* A sum of no elements yet, with the named wire and sum types. NULL stands for the carrier. */
-podsim_status podsim_payload_parse(podsim_dtype carrier, const char *wire_type,
-                                   const char *sum_type, podsim_payload *payload,
-                                   podsim_error *err);
-
 /* Collective. Runs a plan on parts[hosted], which lie `stride_bytes` apart. *out holds the results
  * until the set's next call. */
 podsim_status podsim_replica_set_reduce(podsim_replica_set *set, const podsim_plan *plan,
@@ -43,8 +38,3 @@ podsim_status podsim_replica_set_reduce(podsim_replica_set *set, const podsim_pl
 podsim_status podsim_replica_set_total(podsim_replica_set *set, const podsim_plan *plan,
                                        podsim_payload payload, const void *parts,
                                        size_t stride_bytes, void *total, podsim_error *err);
-
-/* What a payload puts on the wire, for the price of its plan. */
-static inline double podsim_payload_bytes(podsim_payload payload) {
-    return (double)payload.count * (double)podsim_dtype_bytes(payload.wire_type);
-}

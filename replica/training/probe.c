@@ -21,20 +21,6 @@ static const void *share_of(const podsim_network *network, podsim_probe probe, i
     return room;
 }
 
-/* Brings what a slot's host has to rank 0, which gets it back at `data` or in `room`. */
-static const void *bring(const podsim_hosting *hosting, int32_t slot, const void *data,
-                         int64_t bytes, void *room) {
-    int host = podsim_hosting_rank(hosting, slot), rank = podsim_comm_rank(hosting->comm);
-    if (host == 0) return data;
-    if (rank == host) podsim_comm_send(hosting->comm, 0, data, bytes);
-    if (rank == 0) podsim_comm_receive(hosting->comm, host, room, bytes);
-    return room;
-}
-
-static bool hosts(const podsim_hosting *hosting, int32_t slot) {
-    return slot >= hosting->first && slot < hosting->first + hosting->count;
-}
-
 void podsim_probe_fetch(const podsim_trainer *trainer, podsim_probe probe, int32_t replica,
                         void *share, void *whole) {
     const podsim_hosting *hosting = trainer->spec.hosting;
@@ -47,10 +33,10 @@ void podsim_probe_fetch(const podsim_trainer *trainer, podsim_probe probe, int32
     int32_t cores = layout.sharding == PODSIM_WHOLE ? 1 : hosting->cores_per_replica;
     for (int32_t core = 0; core < cores; core++) {
         int32_t slot = replica * hosting->cores_per_replica + core;
-        const void *data = hosts(hosting, slot)
-                               ? share_of(&trainer->network, probe, slot - hosting->first, share)
-                               : NULL;
-        data = bring(hosting, slot, data, count * (int64_t)split.element_bytes, share);
+        int32_t hosted = podsim_hosting_find(hosting, slot);
+        const void *data = hosted < 0 ? NULL : share_of(&trainer->network, probe, hosted, share);
+        data = podsim_hosting_bring_to_root(hosting, slot, data,
+                                            count * (int64_t)split.element_bytes, share);
         if (podsim_comm_rank(hosting->comm) != 0) continue;
         if (layout.sharding == PODSIM_PARTIAL_SUM && core > 0)
             podsim_array_add(frame->carrier, count, whole, data, whole);
@@ -75,12 +61,11 @@ void podsim_probe_statistics(const podsim_trainer *trainer, const podsim_layer *
     for (int32_t group = 0; group < hosting->replicas / layer->spec.group_size; group++)
         for (int32_t core = 0; core < hosting->cores_per_replica; core++) {
             int32_t slot = group * layer->spec.group_size * hosting->cores_per_replica + core;
+            int32_t hosted = podsim_hosting_find(hosting, slot);
             const podsim_moments *moments =
-                hosts(hosting, slot)
-                    ? podsim_batch_norm_group_moments(instance, slot - hosting->first)
-                    : NULL;
-            moments =
-                bring(hosting, slot, moments, split.width * (int64_t)sizeof *moments, scratch);
+                hosted < 0 ? NULL : podsim_batch_norm_group_moments(instance, hosted);
+            moments = podsim_hosting_bring_to_root(hosting, slot, moments,
+                                                   split.width * (int64_t)sizeof *moments, scratch);
             if (podsim_comm_rank(hosting->comm) != 0 || !moments) continue;
             int64_t first = core * split.width;
             for (int64_t i = 0; i < split.width && first + i < split.columns; i++) {

@@ -118,21 +118,15 @@ static bool update_moving(podsim_trainer *trainer, int32_t core) {
 static void inform_root(const podsim_trainer *trainer) {
     const podsim_hosting *hosting = trainer->spec.hosting;
     const podsim_tasks *tasks = trainer->spec.tasks;
-    int rank = podsim_comm_rank(hosting->comm);
     for (int32_t core = 0; core < hosting->cores_per_replica; core++) {
-        int host = podsim_hosting_rank(hosting, core);
-        if (host == 0 || (rank != 0 && rank != host)) continue;
-        for (int64_t i = 0; i <= tasks->buckets.count; i++) {
-            bool is_bucket = i < tasks->buckets.count;
-            void *sums = is_bucket ? trainer->sums[core].gradients[i] : trainer->sums[core].metrics;
-            int64_t bytes =
-                is_bucket ? tasks->buckets.items[i].count * (int64_t)trainer->network.element_bytes
-                          : trainer->model->metrics_count * (int64_t)sizeof(double);
-            if (rank == host)
-                podsim_comm_send(hosting->comm, 0, sums, bytes);
-            else
-                podsim_comm_receive(hosting->comm, host, sums, bytes);
+        podsim_core_sums sums = trainer->sums[core];
+        for (int64_t i = 0; i < tasks->buckets.count; i++) {
+            int64_t bytes = tasks->buckets.items[i].count * (int64_t)trainer->network.element_bytes;
+            podsim_hosting_bring_to_root(hosting, core, sums.gradients[i], bytes,
+                                         sums.gradients[i]);
         }
+        int64_t bytes = trainer->model->metrics_count * (int64_t)sizeof *sums.metrics;
+        podsim_hosting_bring_to_root(hosting, core, sums.metrics, bytes, sums.metrics);
     }
 }
 

@@ -1,5 +1,6 @@
 #include "sim/model/describe.h"
 
+#include "sim/data/dataset.h"
 #include "sim/model/emit.h"
 #include "sim/timing/record.h"
 #include "topology/packing.h"
@@ -40,13 +41,14 @@ static podsim_status build_model(const podsim_config *config, const podsim_assig
         return PODSIM_REFUSE(err,
                              config->model.init.group ? "model.init.group" : "model.init.partial",
                              "there is no file to find it in; give model.init.file too");
-    PODSIM_TRY(podsim_data_probe(config, PODSIM_DATA_TRAINING, &training->data, err));
+    podsim_data_info data;
+    PODSIM_TRY(podsim_data_probe(config, PODSIM_DATA_TRAINING, &data, err));
     podsim_model_spec spec = {.frame = {.replicas = assignment->replica_count,
                                         .cores_per_replica = assignment->cores_per_replica,
                                         .seed = (uint64_t)config->seed},
                               .layers = {config->model.layers.items, config->model.layers.count},
-                              .input = training->data.shape,
-                              .input_type = training->data.feature_type};
+                              .input = data.shape,
+                              .input_type = data.feature_type};
     spec.frame.matmul_precision = podsim_config_matmul_precision(config, PODSIM_MATMUL_HIGHEST);
     PODSIM_TRY(choose_batch(config, training, &spec.frame, err));
     PODSIM_TRY(choose_loss(&config->model, &spec.frame, err));
@@ -70,13 +72,10 @@ static podsim_status choose_update(const podsim_config *config, podsim_training 
     if (isnan(derived->loss_scale))
         derived->loss_scale = training->model->scales_loss ? PODSIM_LOSS_SCALE_DYNAMIC : 1;
 
-    spec->wire_type = spec->sum_type = training->model->frame.carrier;
-    if (collectives->wire_type)
-        PODSIM_TRY(podsim_dtype_parse_floating(collectives->wire_type, &spec->wire_type, err));
-    if (collectives->sum_type)
-        PODSIM_TRY(podsim_dtype_parse_floating(collectives->sum_type, &spec->sum_type, err));
-    derived->wire_type = podsim_dtype_name(spec->wire_type);
-    derived->sum_type = podsim_dtype_name(spec->sum_type);
+    PODSIM_TRY(podsim_payload_parse(training->model->frame.carrier, collectives->wire_type,
+                                    collectives->sum_type, &spec->gradients, err));
+    derived->wire_type = podsim_dtype_name(spec->gradients.wire_type);
+    derived->sum_type = podsim_dtype_name(spec->gradients.sum_type);
     return PODSIM_OK;
 }
 
@@ -129,7 +128,7 @@ podsim_status podsim_training_describe(const podsim_config *config, const podsim
     *training = (podsim_training){0};
     PODSIM_TRY(build_model(config, machine->assignment, training, err));
     podsim_machine_derive_settings(machine, &training->derived);
-    derive_shape(training->data.shape, &training->derived);
+    derive_shape(training->model->input.shape, &training->derived);
     PODSIM_TRY(choose_update(config, training, &spec, err));
     PODSIM_TRY(admit_inputs(config, machine, warn, training, &spec, err));
     if (stored) PODSIM_TRY(keep_single_bucket(stored, &spec, err));

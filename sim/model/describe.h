@@ -2,22 +2,20 @@
 #pragma once
 
 #include "replica/model/tasks.h"
-#include "sim/data/dataset.h"
 #include "sim/machine/machine.h"
 #include "sim/timing/workload.h"
 
 typedef struct {
     podsim_model *model;
-    podsim_data_info data;
     int64_t global_batch;
     podsim_tasks *tasks;
     podsim_workload workload; /* Its nodes hold the tasks. */
     podsim_derived_settings derived;
 } podsim_training;
 
-/* Borrows from the config, which has been resolved. With a `stored` result
- * of the same settings, the step has that one's collectives. It and `warn` may be
- * NULL. Release *training whatever this returns. */
+/* Borrows from the config, which has been resolved. With a `stored` result of the same settings,
+ * the step has that one's collectives. It and `warn` may be NULL. Release *training whatever this
+ * returns. */
 podsim_status podsim_training_describe(const podsim_config *config, const podsim_machine *machine,
                                        podsim_h5_file *stored, podsim_warning_fn *warn,
                                        podsim_training *training, podsim_error *err);

@@ -68,8 +68,8 @@ static podsim_status add_node(emitter *e, const podsim_task *first, int32_t *id,
     podsim_step_node node = {.action = first};
     if (main->is_collective) {
         node.kind = PODSIM_STEP_COLLECTIVE;
-        node.collective = (podsim_collective){.op = main->exchange.op,
-                                              .bytes = podsim_exchange_bytes(main->exchange)};
+        node.collective = (podsim_collective){
+            .op = main->exchange.op, .bytes = podsim_payload_bytes(main->exchange.payload)};
         PODSIM_TRY(find_groups(e, main, &node.groups, err));
     } else {
         node.compute = podsim_node_cost(e->tasks, first);

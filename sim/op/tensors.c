@@ -1,6 +1,7 @@
 #include "sim/op/tensors.h"
 
 #include "kernels/array.h"
+#include "kernels/storage.h"
 #include "sim/op/work.h"
 #include "sim/text/json.h"
 #include "sim/text/terminal.h"
@@ -33,8 +34,7 @@ static podsim_op_tensor make_tensor(podsim_op *op, const char *name, const podsi
                                .shape = *shape,
                                .row_count = podsim_h5_shape_row_count(shape),
                                .dtype = dtype,
-                               .held = podsim_dtype_is_floating(dtype) ? podsim_dtype_carrier(dtype)
-                                                                       : dtype};
+                               .held = podsim_dtype_carrier(dtype)};
     tensor.values =
         podsim_op_alloc(op, piece_rows * tensor.row_count, podsim_dtype_bytes(tensor.held));
     podsim_workload_hold(&op->workload, PODSIM_HOLDS_ACTIVATIONS,
@@ -76,9 +76,8 @@ podsim_op_tensor podsim_op_group_output(podsim_op *op, const char *name,
 }
 
 static podsim_op_piece piece_of(const podsim_op *op, int32_t replica, podsim_range rows) {
-    int32_t hosted = replica - op->replicas.hosting.first;
-    return (podsim_op_piece){replica, rows, podsim_range_length(rows),
-                             hosted >= 0 && hosted < op->replicas.hosting.count, hosted};
+    int32_t hosted = podsim_hosting_find(&op->replicas.hosting, replica);
+    return (podsim_op_piece){replica, rows, podsim_range_length(rows), hosted >= 0, hosted};
 }
 
 bool podsim_op_next_piece(const podsim_op *op, podsim_op_piece *piece) {
@@ -139,9 +138,7 @@ static bool has_overflowed(const podsim_op *op, podsim_dtype held, int64_t count
         return false;
     if (op->policy.compute == PODSIM_FLOAT16 || op->sums.wire_type == PODSIM_FLOAT16) return true;
     for (int64_t i = 0; i < count; i++)
-        if (held == PODSIM_FLOAT64 ? isinf(((const double *)values)[i])
-                                   : isinf(((const float *)values)[i]))
-            return true;
+        if (isinf(podsim_value_at(held, values, i))) return true;
     return false;
 }
 
@@ -169,13 +166,9 @@ void podsim_op_deliver(podsim_op *op, const podsim_op_piece *piece,
                        const podsim_op_tensor *output) {
     int64_t bytes = piece->count * output->row_count * (int64_t)podsim_dtype_bytes(output->held);
     if (piece->is_hosted) round_values(output, piece->count, output->values);
-    if (!op->writer) {
-        if (piece->is_hosted) podsim_comm_send(op->comm, 0, output->values, bytes);
-        return;
-    }
-    if (!piece->is_hosted)
-        podsim_comm_receive(op->comm, podsim_hosting_rank(&op->replicas.hosting, piece->replica),
-                            output->values, bytes);
+    podsim_hosting_bring_to_root(&op->replicas.hosting, piece->replica, output->values, bytes,
+                                 output->values);
+    if (!op->writer) return;
     warn_of_overflow(op, output->name, output->held, piece->count * output->row_count,
                      output->values);
     podsim_h5_write_rows(op->writer, path_of(output->name).text, piece->rows, output->held,

@@ -11,11 +11,13 @@ void podsim_op_add_pass(podsim_op *op, const char *name, const podsim_op_tensor 
 }
 
 podsim_status podsim_op_add_all_reduce(podsim_op *op, const char *name, int32_t group_size,
-                                       double bytes, const podsim_plan **plan, podsim_error *err) {
+                                       podsim_payload payload, const podsim_plan **plan,
+                                       podsim_error *err) {
     bool spans_all = group_size == op->replicas.hosting.replicas;
-    podsim_step_node node = {.kind = PODSIM_STEP_COLLECTIVE,
-                             .action = plan,
-                             .collective = {.op = PODSIM_ALL_REDUCE, .bytes = bytes}};
+    podsim_step_node node = {
+        .kind = PODSIM_STEP_COLLECTIVE,
+        .action = plan,
+        .collective = {.op = PODSIM_ALL_REDUCE, .bytes = podsim_payload_bytes(payload)}};
     PODSIM_TRY(podsim_workload_add_groups(&op->workload, &op->replicas.assignment,
                                           spans_all ? PODSIM_OVER_REPLICAS : PODSIM_OVER_GROUP,
                                           group_size, &node.groups, err));

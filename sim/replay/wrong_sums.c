@@ -17,9 +17,8 @@ static bool was_hit(const char *algorithm, double group_size, double bytes, doub
 
 static size_t small_gradient_bytes(const podsim_training *training) {
     if (!training) return SMALL_ROUNDED_VALUES * sizeof(double);
-    const podsim_tasks_spec *types = &training->tasks->spec;
-    bool rounds =
-        types->wire_type != types->sum_type || types->wire_type != training->model->frame.carrier;
+    const podsim_payload *types = &training->tasks->spec.gradients;
+    bool rounds = types->wire_type != types->sum_type || types->wire_type != types->carrier;
     return rounds ? SMALL_ROUNDED_VALUES * podsim_dtype_bytes(types->wire_type) : SMALL_BYTES;
 }
 

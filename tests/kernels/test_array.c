@@ -8,17 +8,15 @@ static const int64_t counts[] = {0,  1,  2,  3,  4,    5,    7,    8,    9,    1
 
 static void check_arithmetic(test_build *b, int64_t count) {
     void *x = test_input(b, count, -1, 1), *y = test_input(b, count, -1, 1);
-    void *sum = test_copy(b, count, x), *max = test_copy(b, count, y);
+    void *sum = test_copy(b, count, x);
     void *scaled = test_output(b, count), *filled = test_output(b, count);
     podsim_array_add(b->carrier, count, sum, y, sum);
-    podsim_array_max(b->carrier, count, x, max, max);
     podsim_array_scale(b->carrier, count, -0.25, x, scaled);
     podsim_array_fill(b->carrier, count, 1.5, filled);
     exact squares = 0;
     for (int64_t i = 0; i < count; i++) {
         exact left = test_get(b, x, i), right = test_get(b, y, i);
         expect_near(b, test_get(b, sum, i), left + right, 0.5, fabsl(left + right));
-        expect_same(b, test_get(b, max, i), fmaxl(left, right));
         expect_same(b, test_get(b, scaled, i), left / -4);
         expect_same(b, test_get(b, filled, i), 1.5);
         squares += left * left;
@@ -28,12 +26,6 @@ static void check_arithmetic(test_build *b, int64_t count) {
 
 static void test_arithmetic(test_build *b) {
     for (size_t i = 0; i < PODSIM_COUNT_OF(counts); i++) check_arithmetic(b, counts[i]);
-}
-
-static void test_nan_wins_a_maximum_from_either_side(test_build *b) {
-    void *x = test_listed(b, 2, (double[]){NAN, 1}), *y = test_listed(b, 2, (double[]){1, NAN});
-    podsim_array_max(b->carrier, 2, x, y, x);
-    expect_same_arrays(b, 2, x, test_listed(b, 2, (double[]){NAN, NAN}));
 }
 
 static void test_finds_what_is_not_finite_anywhere(test_build *b) {
@@ -133,7 +125,6 @@ static void test_an_overflow_survives_later_sums(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         build_test(test_arithmetic),
-        build_test(test_nan_wins_a_maximum_from_either_side),
         build_test(test_finds_what_is_not_finite_anywhere),
         build_test(test_loads_every_type),
         build_test(test_stores_and_loads_any_count),

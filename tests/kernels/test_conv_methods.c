@@ -5,12 +5,6 @@
 #include "kernels/conv.h"
 #include "tests/support/builds.h"
 
-static void *draw_whole(test_build *b, int64_t count) {
-    void *values = test_output(b, count);
-    for (int64_t i = 0; i < count; i++) test_set(b, values, i, test_random_int(&b->random, -4, 4));
-    return values;
-}
-
 static podsim_window_axis padded_axis(int64_t input, int64_t size, int64_t padding) {
     return (podsim_window_axis){input, size, 1, input + 2 * padding - size + 1, padding};
 }
@@ -30,8 +24,8 @@ static void check(test_build *b, podsim_conv2d conv, int64_t images) {
     const int64_t out = w->height.output * w->width.output * conv.filters;
     const int64_t taps = w->height.size * w->width.size,
                   weights = taps * w->channels * conv.filters;
-    void *x = draw_whole(b, images * in), *dy = draw_whole(b, images * out);
-    void *kernel = draw_whole(b, weights), *y = test_output(b, images * out);
+    void *x = test_whole_numbers(b, images * in), *dy = test_whole_numbers(b, images * out);
+    void *kernel = test_whole_numbers(b, weights), *y = test_output(b, images * out);
     void *dx = test_output(b, images * in), *dkernel = test_input(b, weights, 0, 0);
     void *part = test_output(b, weights),
          *scratch = test_output(b, podsim_im2col_scratch_count(&conv));

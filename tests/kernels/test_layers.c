@@ -99,13 +99,6 @@ static int64_t pixel_under(podsim_window w, int64_t output, int64_t tap) {
     return (image * w.height.input + row) * w.width.input + column;
 }
 
-/* Small whole numbers, so that every sum is exact and maxima often tie. */
-static void *draw_whole(test_build *b, int64_t count) {
-    void *values = test_output(b, count);
-    for (int64_t i = 0; i < count; i++) test_set(b, values, i, test_random_int(&b->random, -4, 3));
-    return values;
-}
-
 static void add_to(const test_build *b, void *values, int64_t index, exact term) {
     test_set(b, values, index, (double)(test_get(b, values, index) + term));
 }
@@ -114,8 +107,8 @@ static void check_convolution(test_build *b, sweep s, int64_t filters) {
     const podsim_conv2d conv = {s.window, filters, 1};
     const int64_t channels = s.window.channels, x_count = s.inputs * channels;
     const int64_t y_count = s.outputs * filters, weights = s.taps * channels * filters;
-    void *x = draw_whole(b, x_count), *dy = draw_whole(b, y_count),
-         *kernel = draw_whole(b, weights);
+    void *x = test_whole_numbers(b, x_count), *dy = test_whole_numbers(b, y_count),
+         *kernel = test_whole_numbers(b, weights);
     void *y = test_input(b, y_count, 0, 0), *dx = test_input(b, x_count, 0, 0);
     void *dkernel = test_input(b, weights, 0, 0);
     for (int64_t output = 0; output < s.outputs; output++) {
@@ -154,7 +147,7 @@ static void test_a_huge_convolution_asks_for_too_much(void **state) {
 
 static void check_max_pool(test_build *b, sweep s) {
     const int64_t channels = s.window.channels, x_count = s.inputs * channels;
-    void *x = draw_whole(b, x_count), *dy = draw_whole(b, s.outputs * channels);
+    void *x = test_whole_numbers(b, x_count), *dy = test_whole_numbers(b, s.outputs * channels);
     void *y = test_output(b, s.outputs * channels), *dx = test_output(b, x_count);
     void *want_dx = test_input(b, x_count, 0, 0);
     test_set(b, x, x_count / 2, NAN);

@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "kernels/array.h"
+#include "kernels/names.h"
 #include "kernels/optimizer.h"
 #include "tests/support/builds.h"
 
@@ -88,8 +89,9 @@ static void check_finiteness(test_build *b, const podsim_optimizer *optimizer) {
 static void test_every_optimizer(test_build *b) {
     podsim_error err;
     const podsim_optimizer *optimizer;
-    for (size_t i = 0; i < podsim_optimizer_count; i++) {
-        assert_ok(podsim_optimizer_find(podsim_optimizers[i].name, &optimizer, &err));
+    const podsim_names names = podsim_optimizer_names();
+    for (size_t i = 0; i < names.count; i++) {
+        assert_ok(podsim_optimizer_find(podsim_names_at(names, i), &optimizer, &err));
         test_name_subject(b, "%s", optimizer->name);
         check_rule(b, optimizer);
         check_rounding_in_place(b, optimizer);

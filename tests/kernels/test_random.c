@@ -6,20 +6,24 @@
 typedef void fill_fn(podsim_dtype, podsim_random, int64_t, int64_t, double, double, void *);
 static const podsim_random source = {.seed = 7, .stream = 1ULL << 40};
 
+static int64_t widest_draw(podsim_random random, uint64_t position) {
+    return podsim_random_below(random, position, INT64_MAX);
+}
+
 /* The first of Random123's known answers: a key and a counter of zeros. */
 static void test_the_generator_is_philox(void **state) {
     (void)state;
-    assert_int_equal(podsim_random_bits((podsim_random){0}, 0), 0xe169c58d6627e8d5);
+    assert_int_equal(widest_draw((podsim_random){0}, 0), 0xe169c58d6627e8d5 % INT64_MAX);
 }
 
 static void test_every_part_of_the_key_counts(void **state) {
     (void)state;
-    const uint64_t first = podsim_random_bits((podsim_random){0}, 0);
+    const int64_t first = widest_draw((podsim_random){0}, 0);
     for (int bit = 0; bit < 64; bit++) {
         const uint64_t one = 1ULL << bit;
-        assert_int_not_equal(podsim_random_bits((podsim_random){.seed = one}, 0), first);
-        assert_int_not_equal(podsim_random_bits((podsim_random){.stream = one}, 0), first);
-        assert_int_not_equal(podsim_random_bits((podsim_random){0}, one), first);
+        assert_int_not_equal(widest_draw((podsim_random){.seed = one}, 0), first);
+        assert_int_not_equal(widest_draw((podsim_random){.stream = one}, 0), first);
+        assert_int_not_equal(widest_draw((podsim_random){0}, one), first);
     }
 }
 

@@ -17,7 +17,7 @@ typedef union {
 } test_element;
 
 static inline bool test_payload_is_floating(podsim_payload payload) {
-    return payload.reduction == PODSIM_REDUCE_SUM || payload.reduction == PODSIM_REDUCE_MAXIMUM;
+    return payload.reduction == PODSIM_REDUCE_SUM;
 }
 
 static inline test_element test_rounded(podsim_payload payload, podsim_dtype dtype,
@@ -33,7 +33,6 @@ static inline test_element test_rounded(podsim_payload payload, podsim_dtype dty
 static inline test_element test_combined(podsim_payload payload, test_element a, test_element b) {
     switch (payload.reduction) {
     case PODSIM_REDUCE_SUM: a.real += b.real; break;
-    case PODSIM_REDUCE_MAXIMUM: a.real = fmax(a.real, b.real); break;
     case PODSIM_REDUCE_CHECKED_SUM:
         if (a.integer == PODSIM_INT64_OVERFLOW || b.integer == PODSIM_INT64_OVERFLOW ||
             __builtin_add_overflow(a.integer, b.integer, &a.integer))
@@ -47,7 +46,7 @@ static inline test_element test_combined(podsim_payload payload, test_element a,
 
 static inline test_element test_identity(podsim_payload payload) {
     if (!test_payload_is_floating(payload)) return (test_element){.moments = {0, 0, 0}};
-    return (test_element){.real = payload.reduction == PODSIM_REDUCE_SUM ? -0.0 : -INFINITY};
+    return (test_element){.real = -0.0};
 }
 
 static inline void test_take_step(const test_transfer *first, const test_transfer *end,
@@ -74,7 +73,7 @@ static inline void test_interpret(const podsim_plan *plan, podsim_payload payloa
                                   test_element *values) {
     int64_t total = podsim_groups_core_count(&plan->groups) * payload.count;
     if (plan->groups.size == 1) return; /* Nothing travels. */
-    bool sums = plan->op == PODSIM_ALL_REDUCE || plan->op == PODSIM_REDUCE_SCATTER;
+    bool sums = podsim_op_reduces(plan->op);
     test_transfers transfers = test_transfers_of(plan, payload.count);
     int64_t length = transfers.buffer_count * payload.count;
     test_element *buffers = test_calloc((size_t)length + 1, sizeof *buffers);

@@ -4,6 +4,7 @@
 
 #include <podsim/internal/arena.h>
 
+#include "kernels/storage.h"
 #include "replica/executor.h"
 #include "tests/support/scene.h"
 #include "tests/support/transfers.h"
@@ -70,8 +71,7 @@ static double expected(const trial *t, int32_t group, int32_t member, int64_t in
 static int32_t hosted_core(const trial *t, int32_t group, int32_t member) {
     const podsim_hosting *hosting = &t->setup->hosting;
     int32_t core = t->setup->scene.groups.cores[group * t->setup->scene.groups.size + member];
-    int32_t hosted = hosting->slot_of_core[core] - hosting->first;
-    return hosted >= 0 && hosted < hosting->count ? hosted : -1;
+    return podsim_hosting_find(hosting, hosting->slot_of_core[core]);
 }
 
 static int64_t length_unless_block(const trial *t, int32_t group, podsim_collective_op blocked) {
@@ -105,9 +105,8 @@ static int64_t count_wrong(const trial *t, const podsim_executor *executor) {
             if (!result || (all_alike && result == checked)) continue;
             checked = result;
             for (int64_t i = 0; i < length; i++)
-                wrong += expected(t, group, member, i) != (t->payload.carrier == PODSIM_FLOAT32
-                                                               ? ((const float *)result)[i]
-                                                               : ((const double *)result)[i]);
+                wrong +=
+                    expected(t, group, member, i) != podsim_value_at(t->payload.carrier, result, i);
         }
     }
     return wrong;

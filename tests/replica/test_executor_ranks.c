@@ -4,6 +4,7 @@
 #include <podsim/internal/arena.h>
 #include <podsim/internal/fail.h>
 
+#include "replica/comm_mpi.h"
 #include "tests/replica/interpreter.h"
 #include "tests/support/scene.h"
 #include "topology/collective/orders.h"
@@ -28,13 +29,16 @@ static int32_t draw(trial *t, int32_t low, int32_t high) {
 }
 
 static void draw_payload(trial *t, const podsim_plan *plan) {
-    bool reduces = plan->op == PODSIM_ALL_REDUCE || plan->op == PODSIM_REDUCE_SCATTER;
     podsim_payload *payload = &t->payload;
-    payload->reduction =
-        reduces && draw(t, 0, 1) ? (podsim_reduction)draw(t, 0, 3) : PODSIM_REDUCE_SUM;
+    payload->reduction = podsim_op_reduces(plan->op) && draw(t, 0, 1)
+                             ? (podsim_reduction)draw(t, 0, PODSIM_REDUCE_MOMENTS)
+                             : PODSIM_REDUCE_SUM;
     payload->carrier = draw(t, 0, 3) ? PODSIM_FLOAT32 : PODSIM_FLOAT64;
     payload->wire_type = draw(t, 0, 1) ? payload->carrier : (podsim_dtype)draw(t, 0, 3);
     payload->sum_type = draw(t, 0, 2) ? payload->carrier : (podsim_dtype)draw(t, 0, 3);
+
+    if (payload->reduction == PODSIM_REDUCE_CHECKED_SUM)
+        payload->carrier = payload->wire_type = payload->sum_type = PODSIM_INT64;
 
     int32_t size = plan->groups.size;
     const int32_t lengths[] = {0, draw(t, 1, size), draw(t, size, 400),
@@ -46,9 +50,6 @@ static void draw_payload(trial *t, const podsim_plan *plan) {
         PODSIM_MIN(payload->count, MOST_ELEMENTS / podsim_groups_core_count(&plan->groups));
     if (plan->op != PODSIM_ALL_REDUCE && plan->op != PODSIM_BROADCAST && plan->op != PODSIM_PERMUTE)
         payload->count = test_whole_blocks(&plan->groups, payload->count);
-    t->element_bytes = test_payload_is_floating(*payload) ? podsim_dtype_bytes(payload->carrier)
-                       : payload->reduction == PODSIM_REDUCE_MOMENTS ? sizeof(podsim_moments)
-                                                                     : sizeof(int64_t);
 }
 
 static test_element draw_element(trial *t) {
@@ -86,8 +87,7 @@ static void compute_input(void *context, int32_t hosted, podsim_range range, con
 /* The hosted core of entry `index` of the plan's groups, or -1. */
 static int32_t hosted_at(const trial *t, const podsim_plan *plan, int64_t index) {
     if (plan->groups.cores[index] == PODSIM_NO_CORE) return -1;
-    int32_t hosted = t->hosting.slot_of_core[plan->groups.cores[index]] - t->hosting.first;
-    return hosted >= 0 && hosted < t->hosting.count ? hosted : -1;
+    return podsim_hosting_find(&t->hosting, t->hosting.slot_of_core[plan->groups.cores[index]]);
 }
 
 static podsim_range part_of(const podsim_plan *plan, podsim_collective_op blocked, int64_t count,
@@ -97,9 +97,9 @@ static podsim_range part_of(const podsim_plan *plan, podsim_collective_op blocke
                                : (podsim_range){0, count};
 }
 
-static void check_plan(trial *t, const podsim_plan *plan) {
+static void check_payload(trial *t, const podsim_plan *plan) {
     podsim_error err;
-    draw_payload(t, plan);
+    t->element_bytes = podsim_payload_element_bytes(t->payload);
     int64_t count = t->payload.count, cores = (int64_t)plan->groups.count * plan->groups.size;
     size_t stride_bytes = (size_t)count * t->element_bytes;
     test_element *buffers = PODSIM_NEW(&t->arena, test_element, cores * count);
@@ -138,6 +138,11 @@ static void check_plan(trial *t, const podsim_plan *plan) {
                   t->seed, podsim_collective_op_name(plan->op), plan->algorithm, plan->groups.count,
                   plan->groups.size, (long)count, t->payload.reduction, t->payload.carrier,
                   t->payload.wire_type, t->payload.sum_type);
+}
+
+static void check_plan(trial *t, const podsim_plan *plan) {
+    draw_payload(t, plan);
+    check_payload(t, plan);
 }
 
 static void end_trial(trial *t) {
@@ -250,9 +255,64 @@ static void any_plan_that_the_format_allows(void **state) {
     }
 }
 
+/* Pieces that end inside an element stand for those of 1 GiB. */
+enum { SMALL_PIECE_BYTES = 1001 };
+
+static int use_small_pieces(void **state) {
+    static int usual_bytes;
+    usual_bytes = world->piece_bytes;
+    world->piece_bytes = SMALL_PIECE_BYTES;
+    *state = &usual_bytes;
+    return 0;
+}
+
+static int use_usual_pieces(void **state) {
+    world->piece_bytes = *(const int *)*state;
+    return 0;
+}
+
+static void long_messages_of_a_plan_go_in_pieces(void **state) {
+    (void)state;
+    for (uint32_t seed = 0; seed < 4; seed++) {
+        trial t = {.seed = seed, .random = test_random_seeded(seed)};
+        test_scene scene = test_scene_draw(&t.random, 8);
+        host(&t, &scene.groups);
+        t.payload = (podsim_payload){PODSIM_REDUCE_SUM, PODSIM_FLOAT32, PODSIM_FLOAT32,
+                                     PODSIM_FLOAT32, 9000};
+        const podsim_collective sum = {.op = PODSIM_ALL_REDUCE, .bytes = 1e9};
+        check_payload(&t, test_scene_plan(&scene, sum, 0));
+        test_scene_release(scene);
+        end_trial(&t);
+    }
+}
+
+static void long_host_data_goes_in_pieces(void **state) {
+    (void)state;
+    const int rank = podsim_comm_rank(world), last = podsim_comm_size(world) - 1;
+    uint8_t sent[3 * SMALL_PIECE_BYTES];
+    for (size_t i = 0; i < sizeof sent; i++) sent[i] = (uint8_t)(1 + i % 251);
+    for (size_t bytes = 2 * SMALL_PIECE_BYTES - 1; bytes <= 2 * SMALL_PIECE_BYTES + 1; bytes++) {
+        uint8_t want[sizeof sent] = {0}, got[sizeof sent] = {0};
+        memcpy(want, sent, bytes);
+        podsim_comm_broadcast(world, last, rank == last ? sent : got, (int64_t)bytes);
+        if (rank == last) {
+            for (int to = 0; to < last; to++) podsim_comm_send(world, to, sent, (int64_t)bytes);
+            continue;
+        }
+        assert_memory_equal(got, want, sizeof want);
+        memset(got, 0, sizeof got);
+        podsim_comm_receive(world, last, got, (int64_t)bytes);
+        assert_memory_equal(got, want, sizeof want);
+    }
+}
+
+#define small_pieces_test(f) cmocka_unit_test_setup_teardown(f, use_small_pieces, use_usual_pieces)
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(every_algorithm_on_random_pods),
-                                       cmocka_unit_test(any_plan_that_the_format_allows)};
+                                       cmocka_unit_test(any_plan_that_the_format_allows),
+                                       small_pieces_test(long_messages_of_a_plan_go_in_pieces),
+                                       small_pieces_test(long_host_data_goes_in_pieces)};
     world = podsim_comm_start();
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
     podsim_comm_finish(world);

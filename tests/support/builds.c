@@ -34,6 +34,13 @@ void *test_input(test_build *build, int64_t count, double low, double high) {
     return values;
 }
 
+void *test_whole_numbers(test_build *build, int64_t count) {
+    void *values = test_output(build, count);
+    for (int64_t i = 0; i < count; i++)
+        test_set(build, values, i, test_random_int(&build->random, -4, 4));
+    return values;
+}
+
 void *test_listed(test_build *build, int64_t count, const double *values) {
     void *array = test_output(build, count);
     for (int64_t i = 0; i < count; i++) test_set(build, array, i, values[i]);

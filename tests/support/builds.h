@@ -38,6 +38,8 @@ void test_name_subject(test_build *build, const char *format, ...)
  * write just outside one fails the test. An output starts out as NaN. */
 void *test_output(test_build *build, int64_t count);
 void *test_input(test_build *build, int64_t count, double low, double high);
+/* From -4 to 4, so that sums are exact and maxima often tie. */
+void *test_whole_numbers(test_build *build, int64_t count);
 void *test_listed(test_build *build, int64_t count, const double *values);
 void *test_copy(test_build *build, int64_t count, const void *values);
 

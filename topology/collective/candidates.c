@@ -52,7 +52,7 @@ static bool is_worth_trying(const podsim_candidates *all, podsim_draft_use uses,
     const podsim_pod *pod = all->meter->pod;
     if (variants[index].is_dimension_ordered)
         return all->blank.op == PODSIM_PERMUTE && pod->spec.twisted && !pod->failed_link_count;
-    bool sums = all->blank.op == PODSIM_ALL_REDUCE || all->blank.op == PODSIM_REDUCE_SCATTER;
+    bool sums = podsim_op_reduces(all->blank.op);
     bool differs = index == 0;
     for (int32_t i = 0; i < all->layouts.count && !differs; i++) {
         const podsim_group_layout *layout = &all->layouts.items[i];

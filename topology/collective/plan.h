@@ -34,6 +34,10 @@
 #include "topology/collective/groups.h"
 #include "topology/collective/permute.h"
 
+static inline bool podsim_op_reduces(podsim_collective_op op) {
+    return op == PODSIM_ALL_REDUCE || op == PODSIM_REDUCE_SCATTER;
+}
+
 /* Whether its blocks go straight to their ends, so that its plan needs no parts. */
 static inline bool podsim_op_is_direct(podsim_collective_op op) {
     return op == PODSIM_ALL_TO_ALL || op == PODSIM_PERMUTE;

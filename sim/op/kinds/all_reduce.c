@@ -51,8 +51,7 @@ static podsim_status prepare(podsim_op *op, podsim_error *err) {
     }
     own->exact = podsim_op_alloc(op, TILE, sizeof *own->exact);
     own->terms = podsim_op_alloc(op, TILE, sizeof *own->terms);
-    return podsim_op_add_all_reduce(op, op->name, own->group_size, podsim_payload_bytes(op->sums),
-                                    &own->plan, err);
+    return podsim_op_add_all_reduce(op, op->name, own->group_size, op->sums, &own->plan, err);
 }
 
 /* Magnitudes, as the bits of a double. Those have the order of the values, with NaN on top. */

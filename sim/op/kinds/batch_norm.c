@@ -75,8 +75,7 @@ static podsim_status add_nodes(podsim_op *op, state *own, podsim_error *err) {
             continue;
         if (phase->exchange.group_size)
             PODSIM_TRY(podsim_op_add_all_reduce(op, phase->name, phase->exchange.group_size,
-                                                podsim_exchange_bytes(phase->exchange),
-                                                &phase->plan, err));
+                                                phase->exchange.payload, &phase->plan, err));
         else
             podsim_op_add_pass(op, phase->name, &own->x,
                                __builtin_popcount(phase->task->reads | phase->task->writes));

@@ -74,8 +74,8 @@ static podsim_status prepare(podsim_op *op, podsim_error *err) {
     op->sums.count = 1;
     podsim_op_add_pass(op, "loss and gradient", &own->logits,
                        3 - is_sparse + own->kind->per_element);
-    return podsim_op_add_all_reduce(op, "sum of losses", op->replicas.hosting.replicas,
-                                    podsim_payload_bytes(op->sums), &own->plan, err);
+    return podsim_op_add_all_reduce(op, "sum of losses", op->replicas.hosting.replicas, op->sums,
+                                    &own->plan, err);
 }
 
 /* After a failure the buffer keeps older labels, which are in range. */

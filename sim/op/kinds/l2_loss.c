@@ -21,8 +21,8 @@ static podsim_status prepare(podsim_op *op, podsim_error *err) {
     own->squares = podsim_op_alloc(op, op->replicas.hosting.count, sizeof *own->squares);
     op->sums = podsim_squares_payload(own->t.held, op->sums);
     podsim_op_add_pass(op, op->name, &own->t, 2);
-    return podsim_op_add_all_reduce(op, "sum of squares", op->replicas.hosting.replicas,
-                                    podsim_payload_bytes(op->sums), &own->plan, err);
+    return podsim_op_add_all_reduce(op, "sum of squares", op->replicas.hosting.replicas, op->sums,
+                                    &own->plan, err);
 }
 
 static void write_loss(podsim_op *op, podsim_dtype dtype, const podsim_squares *loss) {
