@@ -108,10 +108,10 @@ static podsim_status check_classes(const cross_entropy *call, podsim_error *err)
     int64_t row =
         podsim_labels_first_invalid(args->label_dtype, args->rows, args->classes, args->labels);
     if (row < 0) return PODSIM_OK;
-    podsim_error cause = {0};
     podsim_label_check((double)podsim_label_at(args->label_dtype, args->labels, row),
-                       call->op_call.rows_before + row, args->classes, &cause);
-    return PODSIM_REFUSE_INPUT(&call->op_call, LABELS, err, "%s", cause.message);
+                       call->op_call.rows_before + row, args->classes, err);
+    podsim_op_call_blame(&call->op_call, LABELS, err);
+    return PODSIM_EINPUT;
 }
 
 static double compute_share(const cross_entropy *call, int32_t hosted) {

@@ -10,9 +10,8 @@ enum { X, DY };
 
 struct podsim_norm {
     podsim_team *team;
-    podsim_lone_norm
-        layer; /* Initialized by the first forward call, which decides the carrier type. */
-    bool has_statistics; /* A forward call has succeeded, with this policy. */
+    podsim_lone_norm layer; /* A forward call starts it, in that call's carrier. */
+    bool has_statistics;    /* A forward call has succeeded, with this policy. */
     podsim_policy policy;
 };
 
@@ -157,7 +156,8 @@ static podsim_status run(pass *call, bool backward, podsim_error *err) {
     podsim_op_call_store(&call->op_call, call->output);
     for (int i = 0; i < PODSIM_NORM_PHASES; i++) {
         const podsim_norm_phase *phase = &layer->phases[i];
-        if (phase->plan && phase->is_backward == backward && podsim_lone_norm_takes(layer, phase))
+        if (phase->plan && phase->is_backward == backward &&
+            podsim_lone_norm_has_phase(layer, phase))
             podsim_team_charge(call->norm->team, phase->plan, phase->exchange.payload);
     }
     return PODSIM_OK;

@@ -6,20 +6,13 @@
 
 enum { MAX_VALUE_BYTES = 16 };
 
-void podsim_op_call_explain(const podsim_op_call *op_call, int input, podsim_error *err,
-                            const char *format, ...) {
+void podsim_op_call_blame(const podsim_op_call *op_call, int input, podsim_error *err) {
     const char *name = op_call->inputs[input]->name;
-    va_list args;
-    va_start(args, format);
-    *err = (podsim_error){.status = PODSIM_EINPUT};
-    vsnprintf(err->message, sizeof err->message, format, args);
-    va_end(args);
+    int rank = op_call->team->comm.rank;
     if (name)
-        podsim_error_prefix(err, "%s: '%.100s' on rank %d ", op_call->op, name,
-                            op_call->team->comm.rank);
+        podsim_error_prefix(err, "%s: '%.100s' on rank %d ", op_call->op, name, rank);
     else
-        podsim_error_prefix(err, "%s: input %d on rank %d ", op_call->op, input,
-                            op_call->team->comm.rank);
+        podsim_error_prefix(err, "%s: input %d on rank %d ", op_call->op, input, rank);
 }
 
 podsim_status podsim_op_call_require_floating(const podsim_op_call *op_call, int input,

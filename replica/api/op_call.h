@@ -21,11 +21,10 @@ typedef struct {
 /* Local. Checks that the inputs are valid and have the same shares, and resolves the policy. */
 podsim_status podsim_op_call_open(podsim_op_call *op_call, podsim_policy policy, podsim_error *err);
 /* Refuses bad input. The message starts with "batch_norm: 'x' on rank 2 ". */
-PODSIM_PRINTF(4, 5)
-void podsim_op_call_explain(const podsim_op_call *op_call, int input, podsim_error *err,
-                            const char *format, ...);
 #define PODSIM_REFUSE_INPUT(op_call, input, err, ...)                                              \
-    (podsim_op_call_explain(op_call, input, err, __VA_ARGS__), PODSIM_EINPUT)
+    (podsim_error_set(err, PODSIM_EINPUT, "", __VA_ARGS__),                                        \
+     podsim_op_call_blame(op_call, input, err), PODSIM_EINPUT)
+void podsim_op_call_blame(const podsim_op_call *op_call, int input, podsim_error *err);
 podsim_status podsim_op_call_require_floating(const podsim_op_call *op_call, int input,
                                               podsim_error *err);
 /* Refuses NULL for an output of the first input's shape, unless that is empty. */

@@ -6,7 +6,7 @@
 
 int64_t podsim_affine_rows(const podsim_layer *layer, int64_t examples) {
     return podsim_size_mul(examples, podsim_shape_count(layer->output->shape) /
-                                         layer->output->shape.dims[layer->output->shape.rank - 1]);
+                                         podsim_shape_columns(layer->output->shape));
 }
 
 /* A product of a few rows waits for its kernel to come from the outer caches, so the rows of
@@ -22,7 +22,7 @@ static void choose_stacking(podsim_layer *layer) {
 }
 
 void podsim_affine_declare(podsim_layer *layer, podsim_shape kernel) {
-    int32_t inputs = kernel.dims[kernel.rank - 2], outputs = kernel.dims[kernel.rank - 1];
+    int32_t inputs = kernel.dims[kernel.rank - 2], outputs = podsim_shape_columns(kernel);
     double window = (double)podsim_shape_count(kernel) / inputs / outputs;
     double glorot = sqrt(6 / (window * ((double)inputs + outputs)));
     layer->variables[PODSIM_KERNEL] =

@@ -13,17 +13,15 @@ podsim_compute podsim_affine_forward_product(const podsim_layer *layer);
 podsim_compute podsim_affine_kernel_product(const podsim_layer *layer);
 podsim_compute podsim_affine_input_product(const podsim_layer *layer);
 
-/* The three tasks, given their code. */
-#define PODSIM_AFFINE_TASKS(forward, gradients, input_gradient)                                    \
-    {                                                                                              \
+/* Starts such a layer's kind: its sharding, and its three tasks, given their code. */
+#define PODSIM_AFFINE_KIND(forward, gradients, input_gradient)                                     \
+    .takes = PODSIM_AS_WHOLE, .gives = PODSIM_AS_SPLIT,                                            \
+    .tasks = {                                                                                     \
         {PODSIM_FORWARD, .on_core = (forward), .is_rowwise = true,                                 \
          .product = podsim_affine_forward_product},                                                \
-            {PODSIM_TASK("weight gradient", BACKWARD, PODSIM_OPERAND(X) | PODSIM_OPERAND(DY), 0),  \
-             .on_core = (gradients), .product = podsim_affine_kernel_product},                     \
-        {                                                                                          \
-            PODSIM_INPUT_GRADIENT(0), .on_core = (input_gradient), .is_rowwise = true,             \
-                                      .product = podsim_affine_input_product                       \
-        }                                                                                          \
+        {PODSIM_WEIGHT_GRADIENT, .on_core = (gradients), .product = podsim_affine_kernel_product}, \
+        {PODSIM_INPUT_GRADIENT(0), .on_core = (input_gradient), .is_rowwise = true,                \
+         .product = podsim_affine_input_product},                                                  \
     }
 
 /* The rows of its products for so many examples. */

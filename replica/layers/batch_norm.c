@@ -5,6 +5,7 @@
 #include <float.h>
 
 #include "kernels/array.h"
+#include "topology/packing.h"
 
 enum { TALLY_ROWS = 3, SUM_ROWS = 2 };
 
@@ -17,7 +18,7 @@ typedef struct {
 
 static void declare(podsim_layer *layer, int index, const char *name, podsim_variable_role role,
                     double initial) {
-    podsim_shape channels = {1, {layer->input->shape.dims[layer->input->shape.rank - 1]}};
+    podsim_shape channels = {1, {podsim_shape_columns(layer->input->shape)}};
     podsim_variable *variable = &layer->variables[index];
     *variable = podsim_layer_variable(layer, name, role, channels, initial);
     /* In 16 bits, a moving average with a momentum of 0.99 would stall short of its target. */
@@ -28,15 +29,13 @@ static podsim_status build(podsim_layer *layer, podsim_error *err) {
     podsim_layer_spec *spec = &layer->spec;
     bool starts_at_zero = spec->gamma_initializer == PODSIM_INITIALIZE_ZEROS;
     if (spec->group_size < 1) spec->group_size = layer->frame->group_size;
-    if (layer->frame->replicas % spec->group_size)
-        return podsim_layer_refuse(layer, "group_size", err,
-                                   "%d does not divide the %d replicas; use a divisor",
-                                   spec->group_size, layer->frame->replicas);
+    if (podsim_group_size_check(spec->group_size, layer->frame->replicas, err))
+        return podsim_layer_blame(layer, "group_size", err);
     if (strcmp(layer->name, "steps") == 0)
-        return podsim_layer_refuse(layer, "name", err,
+        return PODSIM_REFUSE_LAYER(layer, "name", err,
                                    "a result keeps /batch_norm/steps for itself; use another name");
     if (starts_at_zero && !spec->scale)
-        return podsim_layer_refuse(layer, "gamma_initializer", err,
+        return PODSIM_REFUSE_LAYER(layer, "gamma_initializer", err,
                                    "%s has no gamma to start at 0; remove scale: false",
                                    layer->name);
     if (spec->scale)
@@ -213,8 +212,7 @@ const podsim_layer_kind podsim_batch_norm_layer = {
                .exchange = statistics_exchange},
               {PODSIM_TASK("tally", STATISTICS, 0, 0), .on_core = tally},
               {PODSIM_FORWARD, .in_place = true, .on_core = normalize, .is_fusible = true},
-              {PODSIM_TASK("weight gradient", BACKWARD, PODSIM_OPERAND(X) | PODSIM_OPERAND(DY), 0),
-               .on_core = gradients, .is_fusible = true},
+              {PODSIM_WEIGHT_GRADIENT, .on_core = gradients, .is_fusible = true},
               {PODSIM_TASK("gradient sums", INPUT_GRADIENT, 0, 0), .on_rank = share_sums,
                .exchange = sums_exchange},
               {PODSIM_INPUT_GRADIENT(PODSIM_OPERAND(X)), .in_place = true,

@@ -74,10 +74,8 @@ static void input_gradient(const podsim_task_args *args) {
 }
 
 const podsim_layer_kind podsim_conv2d_layer = {
-    .takes = PODSIM_AS_WHOLE,
-    .gives = PODSIM_AS_SPLIT,
+    PODSIM_AFFINE_KIND(forward, gradients, input_gradient),
     .build = build,
-    .tasks = PODSIM_AFFINE_TASKS(forward, gradients, input_gradient),
     .allocate = allocate,
     .kernel_gradient = kernel_gradient,
 };

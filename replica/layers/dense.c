@@ -58,9 +58,7 @@ static void input_gradient(const podsim_task_args *args) {
 }
 
 const podsim_layer_kind podsim_dense_layer = {
-    .takes = PODSIM_AS_WHOLE,
-    .gives = PODSIM_AS_SPLIT,
+    PODSIM_AFFINE_KIND(forward, gradients, input_gradient),
     .build = build,
-    .tasks = PODSIM_AFFINE_TASKS(forward, gradients, input_gradient),
     .kernel_gradient = kernel_gradient,
 };

@@ -9,16 +9,16 @@ static podsim_status build(podsim_layer *layer, podsim_error *err) {
 }
 
 static void forward(const podsim_task_args *args) {
-    podsim_layout input = *args->layer->input;
-    podsim_global_average_pool(args->carrier, args->rows, input.count / input.width, input.width,
-                               args->x, args->y);
+    const podsim_layout *input = args->layer->input;
+    podsim_global_average_pool(args->carrier, args->rows, podsim_layout_positions(input),
+                               input->width, args->x, args->y);
     podsim_task_round_output(args);
 }
 
 static void backward(const podsim_task_args *args) {
-    podsim_layout input = *args->layer->input;
-    podsim_global_average_pool_backward(args->carrier, args->rows, input.count / input.width,
-                                        input.width, args->dy, args->dx);
+    const podsim_layout *input = args->layer->input;
+    podsim_global_average_pool_backward(args->carrier, args->rows, podsim_layout_positions(input),
+                                        input->width, args->dy, args->dx);
     podsim_task_round_input_gradient(args);
 }
 

@@ -13,26 +13,21 @@ double podsim_model_tensor_bytes(const podsim_model_tensor *tensor) {
 podsim_split podsim_layout_split(const podsim_model_frame *frame, podsim_layout layout,
                                  int64_t copies) {
     return (podsim_split){copies * podsim_layout_positions(&layout),
-                          layout.shape.dims[layout.shape.rank - 1], layout.width,
+                          podsim_shape_columns(layout.shape), layout.width,
                           podsim_dtype_bytes(frame->carrier)};
 }
 
-podsim_status podsim_layer_refuse(const podsim_layer *layer, const char *key, podsim_error *err,
-                                  const char *format, ...) {
-    va_list args;
-    va_start(args, format);
-    vsnprintf(err->message, sizeof err->message, format, args);
-    va_end(args);
+podsim_status podsim_layer_blame(const podsim_layer *layer, const char *key, podsim_error *err) {
     /* Where the key is too long, the part that fits names a layer that holds this one. */
     if (snprintf(err->setting, sizeof err->setting, "%s.%s", layer->key, key) >=
         (int)sizeof err->setting)
         *strrchr(err->setting, '.') = '\0';
-    return err->status = PODSIM_EINPUT;
+    return err->status;
 }
 
 podsim_status podsim_layer_need_image(const podsim_layer *layer, podsim_error *err) {
     if (layer->input->shape.rank == 3) return PODSIM_OK;
-    return podsim_layer_refuse(layer, "type", err,
+    return PODSIM_REFUSE_LAYER(layer, "type", err,
                                "%s takes images of shape [height, width, channels], but its input "
                                "has rank %d; move it before any flatten or global_average_pool, or "
                                "set data.shape, such as [28, 28, 1]",

@@ -76,6 +76,11 @@ static inline bool podsim_variable_is_trained(const podsim_variable *variable) {
     return variable->name && variable->role != PODSIM_VARIABLE_MOVING;
 }
 
+/* Where it lies among one core's variables. */
+static inline podsim_range podsim_variable_range(const podsim_variable *variable) {
+    return (podsim_range){variable->offset, variable->offset + variable->layout.count};
+}
+
 /* A layer's tensors: its input, the second input of a sum, its output, and the gradients of its
  * output and of its inputs. */
 typedef enum { PODSIM_X, PODSIM_ADDEND, PODSIM_Y, PODSIM_DY, PODSIM_DX } podsim_operand;
@@ -190,8 +195,7 @@ typedef struct {
     bool in_place;          /* What it writes may be one of the tensors that it reads. */
 
     void (*on_core)(const podsim_task_args *args);
-    /* It makes each row of y from that of x, or of dx from dy, with the same bits in any company.
-     */
+    /* Each row of y comes from that row of x alone, or of dx from dy, down to its bits. */
     bool is_rowwise;
     /* With either of these it moves its tensors through HBM. With neither it is free, as are the
      * changes of type and layout that a compiler folds into their neighbours. */
@@ -225,6 +229,8 @@ typedef struct podsim_layer_kind {
 #define PODSIM_TASK(title, when, read, written)                                                    \
     .name = (title), .pass = PODSIM_PASS_##when, .reads = (read), .writes = (written)
 #define PODSIM_FORWARD PODSIM_TASK("forward", FORWARD, PODSIM_OPERAND(X), PODSIM_OPERAND(Y))
+#define PODSIM_WEIGHT_GRADIENT                                                                     \
+    PODSIM_TASK("weight gradient", BACKWARD, PODSIM_OPERAND(X) | PODSIM_OPERAND(DY), 0)
 /* It reads dy and the operands `also`. */
 #define PODSIM_INPUT_GRADIENT(also)                                                                \
     PODSIM_TASK("input gradient", INPUT_GRADIENT, PODSIM_OPERAND(DY) | (also), PODSIM_OPERAND(DX))
@@ -238,10 +244,11 @@ double podsim_model_tensor_bytes(const podsim_model_tensor *tensor);
 podsim_split podsim_layout_split(const podsim_model_frame *frame, podsim_layout layout,
                                  int64_t copies);
 
-/* Blames one key of the layer. Returns PODSIM_EINPUT. */
-PODSIM_PRINTF(4, 5)
-podsim_status podsim_layer_refuse(const podsim_layer *layer, const char *key, podsim_error *err,
-                                  const char *format, ...);
+/* As podsim_error_blame and PODSIM_REFUSE, for one key of the layer. */
+podsim_status podsim_layer_blame(const podsim_layer *layer, const char *key, podsim_error *err);
+#define PODSIM_REFUSE_LAYER(layer, key, err, ...)                                                  \
+    (podsim_error_set(err, PODSIM_EINPUT, "", __VA_ARGS__), podsim_layer_blame(layer, key, err),   \
+     PODSIM_EINPUT)
 podsim_status podsim_layer_need_image(const podsim_layer *layer, podsim_error *err);
 
 podsim_variable podsim_layer_variable(const podsim_layer *layer, const char *name,

@@ -22,7 +22,7 @@ static podsim_status build(podsim_layer *layer, podsim_error *err) {
         memcmp(branch.dims, shortcut.dims, (size_t)branch.rank * sizeof *branch.dims) == 0)
         return PODSIM_OK;
     bool has_shortcut = layer->spec.shortcut.count > 0;
-    return podsim_layer_refuse(
+    return PODSIM_REFUSE_LAYER(
         layer, has_shortcut ? "shortcut" : "layers", err,
         "%s cannot add its branches: its layers give the shape %s, and its %s %s; %s", layer->name,
         format(branch).text, has_shortcut ? "shortcut gives" : "input has", format(shortcut).text,

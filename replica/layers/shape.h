@@ -33,9 +33,14 @@ static inline int64_t podsim_shape_count(podsim_shape shape) {
     return count;
 }
 
+/* The length of its last axis. */
+static inline int32_t podsim_shape_columns(podsim_shape shape) {
+    return shape.dims[shape.rank - 1];
+}
+
 static inline podsim_layout podsim_layout_of(podsim_shape shape, podsim_tensor_sharding sharding,
                                              int32_t cores) {
-    int64_t columns = shape.dims[shape.rank - 1];
+    int64_t columns = podsim_shape_columns(shape);
     int64_t width = sharding == PODSIM_SPLIT ? podsim_ceil_div(columns, cores) : columns;
     return (podsim_layout){shape, sharding, width, podsim_shape_count(shape) / columns * width};
 }

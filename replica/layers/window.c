@@ -20,7 +20,7 @@ podsim_status podsim_layer_fit_window(podsim_layer *layer, const char *key, int3
     PODSIM_TRY(podsim_layer_need_image(layer, err));
     podsim_window window = podsim_layer_window(layer, size);
     if (window.height.output == 0 || window.width.output == 0)
-        return podsim_layer_refuse(
+        return PODSIM_REFUSE_LAYER(
             layer, key, err,
             "a window of %dx%d does not fit its %dx%d input; make it smaller, or use padding: same",
             size, size, layer->input->shape.dims[0], layer->input->shape.dims[1]);
@@ -34,7 +34,7 @@ podsim_status podsim_pool_build(podsim_layer *layer, podsim_error *err) {
     podsim_layer_spec *spec = &layer->spec;
     if (spec->stride < 1) spec->stride = spec->pool_size;
     if (spec->padding >= spec->pool_size)
-        return podsim_layer_refuse(layer, "padding", err,
+        return PODSIM_REFUSE_LAYER(layer, "padding", err,
                                    "with a padding of %d, some %dx%d windows of %s would hold "
                                    "nothing else; use at most %d",
                                    spec->padding, spec->pool_size, spec->pool_size, layer->name,

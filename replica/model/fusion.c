@@ -4,18 +4,13 @@ static bool is_free(const podsim_task *task) {
     return task->code && task->code->on_core && !task->code->is_fusible && !task->code->product;
 }
 
-/* NULL if the task leaves that operand alone. */
-static const podsim_model_tensor *touched(const podsim_task *task, int operand) {
-    return task->code ? podsim_task_tensor(task, task->code->reads | task->code->writes, operand)
-                      : NULL;
-}
-
 /* Whether one of the tasks from `first` up to `end` touches the tensor. */
 static bool is_touched(const podsim_task *first, const podsim_task *end, bool counts_free,
                        const podsim_model_tensor *tensor) {
     for (const podsim_task *task = end; task-- > first;)
         for (int operand = 0; operand < PODSIM_OPERANDS; operand++)
-            if (touched(task, operand) == tensor && (counts_free || !is_free(task))) return true;
+            if (podsim_task_touched(task, operand) == tensor && (counts_free || !is_free(task)))
+                return true;
     return false;
 }
 
@@ -28,9 +23,10 @@ static bool joins(const podsim_task *first, const podsim_task *task) {
     const podsim_task *main = podsim_node_main_task(first);
     if (is_free(task) || is_free(main)) return true;
     if (!task->code || !task->code->is_fusible || !main->code || main->is_collective) return false;
-    for (int operand = 0; operand < PODSIM_OPERANDS; operand++)
-        if (touched(task, operand) && is_touched(first, task, true, touched(task, operand)))
-            return true;
+    for (int operand = 0; operand < PODSIM_OPERANDS; operand++) {
+        const podsim_model_tensor *tensor = podsim_task_touched(task, operand);
+        if (tensor && is_touched(first, task, true, tensor)) return true;
+    }
     return false;
 }
 
@@ -50,7 +46,7 @@ static double hbm_bytes(const podsim_tasks *tasks, const podsim_task *first) {
     double bytes = 0;
     for (const podsim_task *task = first; task; task = task->next)
         for (int operand = 0; !is_free(task) && operand < PODSIM_OPERANDS; operand++) {
-            const podsim_model_tensor *tensor = touched(task, operand);
+            const podsim_model_tensor *tensor = podsim_task_touched(task, operand);
             if (!tensor || is_touched(first, task, false, tensor)) continue;
             const podsim_task *writer = &tasks->list.items[tensor->first_task];
             const podsim_task *reader = &tasks->list.items[tensor->last_task];

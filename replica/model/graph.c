@@ -44,7 +44,7 @@ static podsim_layer *new_layer(podsim_model *model, const podsim_layer *draft,
 static podsim_status check_size(const podsim_layer *layer, const char *what, podsim_shape shape,
                                 podsim_error *err) {
     if (podsim_shape_count(shape) <= PODSIM_MAX_TENSOR_ELEMENTS) return PODSIM_OK;
-    return podsim_layer_refuse(layer, "type", err,
+    return PODSIM_REFUSE_LAYER(layer, "type", err,
                                "the %s of %s has more than the limit of %d values; make it "
                                "smaller, or describe the model as a workload for podsim predict",
                                what, layer->name, PODSIM_MAX_TENSOR_ELEMENTS);
@@ -132,7 +132,7 @@ static podsim_status add_layer(podsim_model *model, podsim_layer draft, podsim_m
     int32_t rank = (*x)->layout.shape.rank;
     int32_t axis = draft.spec.axis > 0 ? draft.spec.axis : rank + 1 + draft.spec.axis;
     if (axis < 1 || axis > rank)
-        return podsim_layer_refuse(&draft, "axis", err,
+        return PODSIM_REFUSE_LAYER(&draft, "axis", err,
                                    "axis %d is not an axis of the examples, which here have rank "
                                    "%d; use 1 to %d, or -1 for the last",
                                    draft.spec.axis, rank, rank);

@@ -9,7 +9,7 @@
 static podsim_status build(podsim_layer *layer, podsim_error *err) {
     const podsim_model_frame *frame = layer->frame;
     if (layer->input->shape.rank != 1)
-        return podsim_layer_refuse(layer, "type", err,
+        return PODSIM_REFUSE_LAYER(layer, "type", err,
                                    "the last layer must give one logit for each class, but its "
                                    "output has rank %d; put a flatten layer before the dense ones, "
                                    "or end with global_average_pool",
@@ -78,6 +78,7 @@ static void compute(const podsim_task_args *args) {
         learning ? 0 : (double)podsim_loss_count_correct(frame->loss, args->carrier, &operands);
 }
 
+/* A node is named after its layer and its task, so this one is "loss and its gradient". */
 const podsim_layer_kind podsim_loss_layer = {
     .build = build,
     .tasks = {{PODSIM_TASK("and its gradient", FORWARD, PODSIM_OPERAND(X), PODSIM_OPERAND(DX)),

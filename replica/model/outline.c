@@ -28,12 +28,12 @@ static podsim_status take_name(const walk *w, const scope *at, podsim_layer *lay
     if (!name) return PODSIM_OK;
     int length = snprintf(layer->name, sizeof layer->name, "%s%s", name, at->suffix);
     if (!*name || length >= PODSIM_LAYER_NAME_BYTES || strchr(name, '/') || strcmp(name, ".") == 0)
-        return podsim_layer_refuse(
+        return PODSIM_REFUSE_LAYER(
             layer, "name", err,
             "'%.80s%s' cannot name a layer; use 1 to %d bytes without a /, and not '.'", name,
             at->suffix, PODSIM_LAYER_NAME_BYTES - 1);
     if (!is_taken(w->outline, layer->name)) return PODSIM_OK;
-    return podsim_layer_refuse(layer, "name", err, "another layer is also called '%s'; rename one",
+    return PODSIM_REFUSE_LAYER(layer, "name", err, "another layer is also called '%s'; rename one",
                                layer->name);
 }
 
@@ -88,7 +88,7 @@ static podsim_status add_once(const walk *w, const scope *at, const podsim_layer
                                   .addend = *last};
     if (!entry.layer.key) return PODSIM_OUT_OF_MEMORY(err);
     if (spec->layers.items && spec->layers.count == 0)
-        return podsim_layer_refuse(&entry.layer, "layers", err,
+        return PODSIM_REFUSE_LAYER(&entry.layer, "layers", err,
                                    "this %s holds no layers; list some, or remove it", spec->type);
     PODSIM_TRY(add_list(w, at, "layers", spec->layers, last, err));
     PODSIM_TRY(add_list(w, at, "shortcut", spec->shortcut, &entry.addend, err));

@@ -119,9 +119,8 @@ static void find_lifetimes(const podsim_tasks *tasks) {
         const podsim_task *task = &tasks->list.items[at];
         if (task->type == PODSIM_TASK_GRADIENTS)
             keep_for_bucket(model, tasks->buckets.items[task->bucket], at);
-        for (int operand = 0; task->code && operand < PODSIM_OPERANDS; operand++) {
-            podsim_model_tensor *tensor =
-                podsim_task_tensor(task, task->code->reads | task->code->writes, operand);
+        for (int operand = 0; operand < PODSIM_OPERANDS; operand++) {
+            podsim_model_tensor *tensor = podsim_task_touched(task, operand);
             if (!tensor) continue;
             if (tensor->first_task < 0) tensor->first_task = at;
             tensor->last_task = tensor->last_host_task = at;

@@ -67,6 +67,12 @@ static inline podsim_model_tensor *podsim_task_tensor(const podsim_task *task, u
     return tensor ? tensor->base : NULL;
 }
 
+/* The same for an operand that it reads or writes; any task will do. */
+static inline podsim_model_tensor *podsim_task_touched(const podsim_task *task, int operand) {
+    return task->code ? podsim_task_tensor(task, task->code->reads | task->code->writes, operand)
+                      : NULL;
+}
+
 /* Whether a rank runs it for all its cores at once, as it does a collective. */
 static inline bool podsim_task_is_stacked(const podsim_task *task) {
     return task->code && task->code->is_rowwise && task->layer->stacked_examples > 0;

@@ -17,7 +17,7 @@ static podsim_status build_back(podsim_layer *layer, podsim_error *err) {
     podsim_shape *shape = &layer->output->shape;
     for (int32_t axis = shape->rank - 1; axis >= layer->spec.axis; axis--)
         shape->dims[axis] = shape->dims[axis - 1];
-    shape->dims[layer->spec.axis - 1] = layer->input->shape.dims[shape->rank - 1];
+    shape->dims[layer->spec.axis - 1] = podsim_shape_columns(layer->input->shape);
     return PODSIM_OK;
 }
 

@@ -6,11 +6,18 @@ static bool has_one_group(const podsim_lone_norm *norm) {
     return norm->layer.spec.group_size == norm->frame.replicas;
 }
 
+static bool is_backward(const podsim_layer_task *task) {
+    return task->pass >= PODSIM_PASS_BACKWARD;
+}
+
+static bool runs(const podsim_lone_norm *norm, const podsim_layer_task *task) {
+    return norm->training || task->pass != PODSIM_PASS_STATISTICS;
+}
+
 static podsim_norm_phase *list_phases(const podsim_layer *layer, bool backward,
                                       podsim_norm_phase *phase) {
     for (const podsim_layer_task *task = layer->kind->tasks; task->name; task++)
-        if ((task->pass >= PODSIM_PASS_BACKWARD) == backward &&
-            (task->is_fusible || task->exchange))
+        if (is_backward(task) == backward && (task->is_fusible || task->exchange))
             *phase++ = (podsim_norm_phase){.name = task->name,
                                            .is_backward = backward,
                                            .task = task,
@@ -84,11 +91,10 @@ void podsim_lone_norm_stop(podsim_lone_norm *norm) {
     norm->arena = (podsim_arena){0};
 }
 
-bool podsim_lone_norm_takes(const podsim_lone_norm *norm, const podsim_norm_phase *phase) {
+bool podsim_lone_norm_has_phase(const podsim_lone_norm *norm, const podsim_norm_phase *phase) {
     if (!phase->task)
         return phase->is_backward || (norm->training && norm->variables[PODSIM_MOVING_MEAN]);
-    return norm->training ||
-           (!phase->task->exchange && phase->task->pass != PODSIM_PASS_STATISTICS);
+    return phase->task->exchange ? norm->training : runs(norm, phase->task);
 }
 
 static podsim_mode mode_of(const podsim_lone_norm *norm) {
@@ -129,9 +135,7 @@ podsim_status podsim_lone_norm_reduce(podsim_lone_norm *norm, bool backward,
                                       podsim_norm_share_fn *share, void *context,
                                       podsim_error *err) {
     for (const podsim_layer_task *task = norm->layer.kind->tasks; task->name; task++) {
-        if ((task->pass >= PODSIM_PASS_BACKWARD) != backward || task->writes ||
-            (task->pass == PODSIM_PASS_STATISTICS && !norm->training))
-            continue;
+        if (is_backward(task) != backward || task->writes || !runs(norm, task)) continue;
         if (task->on_rank) task->on_rank(&norm->instance, mode_of(norm));
         for (int32_t hosted = 0; task->on_core && hosted < norm->replicas->hosting.count; hosted++)
             compute(norm, task, hosted,
@@ -139,7 +143,7 @@ podsim_status podsim_lone_norm_reduce(podsim_lone_norm *norm, bool backward,
     }
     const podsim_norm_phase *last = norm->phases;
     while (last->task || last->is_backward != backward) last++;
-    return podsim_lone_norm_takes(norm, last) ? add_over_replicas(norm, last, err) : PODSIM_OK;
+    return podsim_lone_norm_has_phase(norm, last) ? add_over_replicas(norm, last, err) : PODSIM_OK;
 }
 
 void podsim_lone_norm_apply(const podsim_lone_norm *norm, bool backward, int32_t hosted,

@@ -46,7 +46,7 @@ podsim_status podsim_lone_norm_start(podsim_lone_norm *norm, podsim_dtype carrie
 void podsim_lone_norm_stop(podsim_lone_norm *norm);
 
 /* Whether the phase takes simulated time, as `training` and the variables now are. */
-bool podsim_lone_norm_takes(const podsim_lone_norm *norm, const podsim_norm_phase *phase);
+bool podsim_lone_norm_has_phase(const podsim_lone_norm *norm, const podsim_norm_phase *phase);
 
 /* Rows of one hosted replica, each a vector of channels. The output may be x or dy. */
 typedef struct {

@@ -39,8 +39,7 @@ static bool passes(const search *s, const podsim_task *task, int check, int32_t 
     const podsim_variable *variable = &task->layer->variables[check - FIRST_GRADIENT];
     if (task->code->pass != PODSIM_PASS_BACKWARD || !podsim_variable_is_trained(variable))
         return true;
-    podsim_range range = {variable->offset, variable->offset + variable->layout.count};
-    podsim_network_gradient(network, hosted, range, NULL, s->room);
+    podsim_network_gradient(network, hosted, podsim_variable_range(variable), NULL, s->room);
     return podsim_array_is_finite(carrier, variable->layout.count, s->room);
 }
 

@@ -9,15 +9,17 @@ int64_t podsim_probe_room(podsim_probe probe) {
 }
 
 /* A hosted core's part of the tensor. It may be made in `room`. */
-static const void *share_of(const podsim_network *network, podsim_probe probe, int32_t hosted,
+static const void *share_of(const podsim_trainer *trainer, podsim_probe probe, int32_t hosted,
                             void *room) {
+    const podsim_network *network = &trainer->network;
     const podsim_variable *variable = probe.variable;
     if (!variable)
         return podsim_network_array(
             network, network->instances[probe.layer->id].arrays[probe.operand], hosted);
-    podsim_network_gradient(
-        network, hosted,
-        (podsim_range){variable->offset, variable->offset + variable->layout.count}, NULL, room);
+    if (probe.is_reduced)
+        return podsim_trainer_reduced_gradient(trainer, network->cores[hosted].logical_core,
+                                               variable);
+    podsim_network_gradient(network, hosted, podsim_variable_range(variable), NULL, room);
     return room;
 }
 
@@ -34,7 +36,7 @@ void podsim_probe_fetch(const podsim_trainer *trainer, podsim_probe probe, int32
     for (int32_t core = 0; core < cores; core++) {
         int32_t slot = replica * hosting->cores_per_replica + core;
         int32_t hosted = podsim_hosting_find(hosting, slot);
-        const void *data = hosted < 0 ? NULL : share_of(&trainer->network, probe, hosted, share);
+        const void *data = hosted < 0 ? NULL : share_of(trainer, probe, hosted, share);
         data = podsim_hosting_bring_to_root(hosting, slot, data,
                                             count * (int64_t)split.element_bytes, share);
         if (podsim_comm_rank(hosting->comm) != 0) continue;
@@ -43,14 +45,6 @@ void podsim_probe_fetch(const podsim_trainer *trainer, podsim_probe probe, int32
         else
             podsim_split_put(split, core, data, whole);
     }
-}
-
-void podsim_probe_reduced_gradient(const podsim_trainer *trainer, const podsim_variable *variable,
-                                   void *whole) {
-    const podsim_model_frame *frame = &trainer->model->frame;
-    for (int32_t core = 0; core < frame->cores_per_replica; core++)
-        podsim_split_put(podsim_layout_split(frame, variable->layout, 1), core,
-                         podsim_trainer_reduced_gradient(trainer, core, variable), whole);
 }
 
 void podsim_probe_statistics(const podsim_trainer *trainer, const podsim_layer *layer,

@@ -3,11 +3,12 @@
 
 #include "replica/training/trainer.h"
 
-/* One of a layer's tensors, or the gradient of one of its variables before the all-reduce. */
+/* One of a layer's tensors, or the gradient of one of its variables. */
 typedef struct {
     const podsim_layer *layer;
     podsim_operand operand;
     const podsim_variable *variable; /* NULL for the operand. */
+    bool is_reduced; /* The gradient after the all-reduce, which all replicas have alike. */
 } podsim_probe;
 
 /* Of one example's part of the tensor, or of the variable. */
@@ -20,10 +21,6 @@ static inline podsim_layout podsim_probe_layout(podsim_probe probe) {
 void podsim_probe_fetch(const podsim_trainer *trainer, podsim_probe probe, int32_t replica,
                         void *share, void *whole);
 int64_t podsim_probe_room(podsim_probe probe);
-
-/* Local, on rank 0. A trained variable's whole gradient after the all-reduce, in the carrier. */
-void podsim_probe_reduced_gradient(const podsim_trainer *trainer, const podsim_variable *variable,
-                                   void *whole);
 
 /* Collective. Gives rank 0 a batch-norm layer's mean and variance, each [groups][channels].
  * `scratch` has room for one core's moments. A group with no rows gets NaN. */

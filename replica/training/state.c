@@ -12,15 +12,38 @@ podsim_shares podsim_shares_allocate(const podsim_model *model, podsim_arena *ar
         model, podsim_arena_alloc(arena, model->frame.cores_per_replica, share_bytes(model))};
 }
 
-void podsim_shares_copy(podsim_shares from, podsim_shares to) {
-    memcpy(to.values, from.values,
-           (size_t)from.model->frame.cores_per_replica * share_bytes(from.model));
+static int64_t all_bytes(podsim_shares shares) {
+    return shares.model->frame.cores_per_replica * (int64_t)share_bytes(shares.model);
 }
 
-void podsim_shares_broadcast(podsim_shares shares, podsim_comm *comm) {
-    podsim_comm_broadcast(comm, 0, shares.values,
-                          shares.model->frame.cores_per_replica *
-                              (int64_t)share_bytes(shares.model));
+void podsim_shares_copy(podsim_shares from, podsim_shares to) {
+    memcpy(to.values, from.values, (size_t)all_bytes(from));
+}
+
+podsim_state podsim_state_allocate(const podsim_model *model, int slot_count, podsim_arena *arena) {
+    podsim_state state = {.variables = podsim_shares_allocate(model, arena),
+                          .slot_count = slot_count,
+                          .loss_scale = podsim_loss_scale_initial()};
+    for (int slot = 0; slot < slot_count; slot++)
+        state.slots[slot] = podsim_shares_allocate(model, arena);
+    return state;
+}
+
+void podsim_state_copy(const podsim_state *from, podsim_state *to) {
+    podsim_shares_copy(from->variables, to->variables);
+    for (int slot = 0; slot < from->slot_count; slot++)
+        podsim_shares_copy(from->slots[slot], to->slots[slot]);
+    to->optimizer_step = from->optimizer_step;
+    to->loss_scale = from->loss_scale;
+}
+
+void podsim_state_broadcast(podsim_state *state, podsim_comm *comm) {
+    int64_t bytes = all_bytes(state->variables);
+    podsim_comm_broadcast(comm, 0, state->variables.values, bytes);
+    for (int slot = 0; slot < state->slot_count; slot++)
+        podsim_comm_broadcast(comm, 0, state->slots[slot].values, bytes);
+    podsim_comm_broadcast(comm, 0, &state->optimizer_step, sizeof state->optimizer_step);
+    podsim_comm_broadcast(comm, 0, &state->loss_scale, sizeof state->loss_scale);
 }
 
 void *podsim_shares_at(podsim_shares shares, int32_t logical_core,

@@ -13,6 +13,7 @@ typedef struct {
 
 typedef struct {
     podsim_shares variables, slots[PODSIM_MAX_SLOTS];
+    int slot_count;
     int64_t optimizer_step; /* Updates made, so skipped steps do not count. */
     podsim_loss_scale loss_scale;
 } podsim_state;
@@ -21,8 +22,12 @@ typedef struct {
 podsim_shares podsim_shares_allocate(const podsim_model *model, podsim_arena *arena);
 
 void podsim_shares_copy(podsim_shares from, podsim_shares to);
+
+/* Zeroed, but for Keras's first loss scale. Check the arena afterwards. */
+podsim_state podsim_state_allocate(const podsim_model *model, int slot_count, podsim_arena *arena);
+void podsim_state_copy(const podsim_state *from, podsim_state *to);
 /* Collective. Every rank gets rank 0's. */
-void podsim_shares_broadcast(podsim_shares shares, podsim_comm *comm);
+void podsim_state_broadcast(podsim_state *state, podsim_comm *comm);
 
 void *podsim_shares_at(podsim_shares shares, int32_t logical_core, const podsim_variable *variable);
 

@@ -65,22 +65,15 @@ static podsim_status plan_node(podsim_trainer *trainer, int32_t node, podsim_err
     return PODSIM_OK;
 }
 
-static podsim_state allocate_state(podsim_trainer *trainer) {
-    podsim_state state = {.variables = podsim_shares_allocate(trainer->model, &trainer->arena),
-                          .loss_scale = podsim_loss_scale_initial()};
-    for (int slot = 0; slot < trainer->optimizer->slot_count; slot++)
-        state.slots[slot] = podsim_shares_allocate(trainer->model, &trainer->arena);
-    if (trainer->spec.loss_scale > 0) state.loss_scale.scale = trainer->spec.loss_scale;
-    return state;
-}
-
 static podsim_status equip(podsim_trainer *trainer, podsim_error *err) {
     const podsim_trainer_spec *spec = &trainer->spec;
     int32_t cores = spec->hosting->cores_per_replica;
     PODSIM_TRY(podsim_network_init(&trainer->network, spec->tasks, spec->hosting,
                                    spec->keep_tensors, err));
-    trainer->state = allocate_state(trainer);
-    trainer->next = allocate_state(trainer);
+    int slots = trainer->optimizer->slot_count;
+    trainer->state = podsim_state_allocate(trainer->model, slots, &trainer->arena);
+    trainer->next = podsim_state_allocate(trainer->model, slots, &trainer->arena);
+    if (spec->loss_scale > 0) trainer->state.loss_scale.scale = spec->loss_scale;
     trainer->rounded = podsim_shares_allocate(trainer->model, &trainer->arena);
     trainer->sums = PODSIM_NEW(&trainer->arena, podsim_core_sums, cores);
     for (int32_t core = 0; trainer->sums && core < cores; core++)
@@ -129,14 +122,8 @@ double podsim_trainer_bytes(const podsim_tasks *tasks, int32_t hosted, bool keep
 
 void podsim_trainer_begin(podsim_trainer *trainer) {
     const podsim_model *model = trainer->model;
-    podsim_comm *comm = trainer->spec.hosting->comm;
     podsim_state *state = &trainer->state;
-    podsim_shares_broadcast(state->variables, comm);
-    for (int slot = 0; slot < trainer->optimizer->slot_count; slot++)
-        podsim_shares_broadcast(state->slots[slot], comm);
-    podsim_comm_broadcast(comm, 0, &state->optimizer_step, sizeof state->optimizer_step);
-    podsim_comm_broadcast(comm, 0, &state->loss_scale, sizeof state->loss_scale);
-
+    podsim_state_broadcast(state, trainer->spec.hosting->comm);
     trainer->sum_squares = 0;
     for (int32_t core = 0; core < model->frame.cores_per_replica; core++)
         for (int32_t i = 0; i < model->variable_count; i++)

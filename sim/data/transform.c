@@ -14,7 +14,7 @@ static bool are_images(const podsim_data_info *info) {
 }
 
 static int64_t channels_of(const podsim_data_info *info) {
-    return info->planes > 1 ? info->planes : info->shape.dims[info->shape.rank - 1];
+    return info->planes > 1 ? info->planes : podsim_shape_columns(info->shape);
 }
 
 static podsim_status check_channels(const char *key, podsim_reals values, int64_t channels,

@@ -11,7 +11,6 @@
 #include <podsim/internal/integer.h>
 #include <podsim/kernels.h>
 
-#include "sim/text/terminal.h"
 #include "sim/text/units.h"
 #include "topology/spelling.h"
 
@@ -82,10 +81,6 @@ podsim_status podsim_host_check_memory(const podsim_comm *comm, double rank_byte
                        "which has %s; %s",
                        podsim_format_bytes(needed).text, needed, ranks, podsim_plural(ranks),
                        podsim_format_bytes(present).text, remedy);
-}
-
-int podsim_host_terminal_columns(void) {
-    return isatty(STDERR_FILENO) ? podsim_terminal_columns(stderr) : 0;
 }
 
 double podsim_host_seconds(void) {

@@ -18,9 +18,6 @@ double podsim_host_memory_bytes(void);
 podsim_status podsim_host_check_memory(const podsim_comm *comm, double rank_bytes,
                                        double root_bytes, const char *remedy, podsim_error *err);
 
-/* The width of the terminal that shows standard error, or 0 if none does, as under mpirun. */
-int podsim_host_terminal_columns(void);
-
 /* A clock that never goes back. */
 double podsim_host_seconds(void);
 

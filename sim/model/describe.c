@@ -1,5 +1,6 @@
 #include "sim/model/describe.h"
 
+#include "sim/data/arrival.h"
 #include "sim/data/dataset.h"
 #include "sim/model/emit.h"
 #include "sim/timing/record.h"
@@ -84,15 +85,15 @@ static podsim_status admit_inputs(const podsim_config *config, const podsim_mach
                                   podsim_tasks_spec *spec, podsim_error *err) {
     const podsim_model *model = training->model;
     bool sparse = model->frame.loss->labels == PODSIM_LABELS_SPARSE;
+    podsim_arrival arrival;
+    PODSIM_TRY(podsim_arrival_find(config, machine, warn, &arrival, err));
     podsim_tensor *features = &spec->inputs[0], *labels = &spec->inputs[1];
     *features = (podsim_tensor){.name = "features",
                                 .dtype = model->frame.carrier,
                                 .rows = training->global_batch,
                                 .columns = model->input.count,
-                                .on_one_core = config->data.on_core.count > 0};
-    if (features->on_one_core)
-        PODSIM_TRY(podsim_machine_find_core(machine, "data.on_core", config->data.on_core.items,
-                                            config->data.on_core.count, &features->core, err));
+                                .on_one_core = arrival.on_one_core,
+                                .core = arrival.core};
     *labels = *features;
     labels->name = "labels";
     labels->dtype = sparse ? PODSIM_INT32 : features->dtype;
@@ -100,10 +101,10 @@ static podsim_status admit_inputs(const podsim_config *config, const podsim_mach
 
     podsim_layer *const *first = model->layers.items;
     while (podsim_layer_is_implicit(*first)) first++;
-    podsim_device_rules rules = {.warn = warn};
-    PODSIM_TRY(podsim_device_policy_parse(config->device_policy, &rules.policy, err));
-    PODSIM_TRY(podsim_device_admit(&rules, machine->assignment, (*first)->name, features, err));
-    return podsim_device_admit(&rules, machine->assignment, model->frame.loss->name, labels, err);
+    PODSIM_TRY(
+        podsim_device_admit(&arrival.rules, machine->assignment, (*first)->name, features, err));
+    return podsim_device_admit(&arrival.rules, machine->assignment, model->frame.loss->name, labels,
+                               err);
 }
 
 /* A run whose gradients went in one all-reduce keeps that order of sums. Release 1.0.0 had no

@@ -52,29 +52,15 @@ static podsim_status place_replicas(podsim_op *op, podsim_error *err) {
 
     int32_t replicas = op->replicas.hosting.replicas;
     if (op->kind->takes_one_row_a_replica && rows != replicas)
-        return podsim_op_refuse(op, op->kind->first_input, err,
-                                "has %" PRId64 " rows for %d replicas; %s takes one row a replica",
-                                rows, replicas, op->name);
+        return PODSIM_REFUSE_TENSOR(op, op->kind->first_input, err,
+                                    "has %" PRId64
+                                    " rows for %d replicas; %s takes one row a replica",
+                                    rows, replicas, op->name);
     int64_t row_count = PODSIM_MAX(podsim_h5_shape_row_count(&op->first.shape), 1);
     op->piece_rows = PODSIM_MAX(PODSIM_MIN(PIECE_VALUES / row_count, podsim_op_most_rows(op)), 1);
     PODSIM_TRY(podsim_workload_init(&op->workload, &op->replicas.assignment, err));
     op->workload.examples = rows;
     return PODSIM_OK;
-}
-
-static void print_warning(void *context, const char *message) {
-    if (podsim_comm_rank(context) == 0) podsim_warn("%s", message);
-}
-
-static podsim_status choose_source(podsim_op *op, podsim_error *err) {
-    const podsim_ints *on_core = &op->config->data.on_core;
-    op->device_rules = (podsim_device_rules){.warn = print_warning, .context = op->comm};
-    op->source_core = -1;
-    PODSIM_TRY(
-        podsim_device_policy_parse(op->config->device_policy, &op->device_rules.policy, err));
-    if (!on_core->items) return PODSIM_OK;
-    return podsim_machine_find_core(op->machine, "data.on_core", on_core->items, on_core->count,
-                                    &op->source_core, err);
 }
 
 /* Allocations succeed beyond what the host can back, so their sum is checked before any is used.
@@ -111,7 +97,8 @@ podsim_status podsim_op_prepare(podsim_op *op, const char *name, const podsim_op
     PODSIM_TRY(podsim_op_describe(op, op->kind->first_input, &op->first, err));
     PODSIM_TRY(choose_types(op, err));
     PODSIM_TRY(place_replicas(op, err));
-    PODSIM_TRY(choose_source(op, err));
+    podsim_warning_fn *warn = podsim_comm_rank(comm) == 0 ? podsim_print_warning : NULL;
+    PODSIM_TRY(podsim_arrival_find(config, op->machine, warn, &op->arrival, err));
     op->state = podsim_op_alloc(op, 1, op->kind->state_bytes);
     if (op->state) PODSIM_TRY(op->kind->prepare(op, err));
     PODSIM_TRY(check_memory(op, err));

@@ -4,8 +4,8 @@
 
 #include <podsim/precision.h>
 
-#include "replica/device.h"
 #include "replica/ops/replicas.h"
+#include "sim/data/arrival.h"
 #include "sim/timing/timeline.h"
 
 /* A tensor in the input or the output file, which passes through memory some rows at a time. */
@@ -48,8 +48,7 @@ struct podsim_op {
     podsim_machine priced_machine; /* What the timeline sees. */
     podsim_workload workload;
     podsim_timeline *timeline; /* From the end of `prepare` on. */
-    podsim_device_rules device_rules;
-    int32_t source_core; /* Of data.on_core, or -1. */
+    podsim_arrival arrival;
     podsim_copy_count copies;
 
     void *state;              /* The kind's own. It starts zeroed. */

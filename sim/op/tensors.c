@@ -6,20 +6,14 @@
 #include "sim/text/json.h"
 #include "sim/text/terminal.h"
 
-podsim_status podsim_op_refuse(const podsim_op *op, const char *tensor, podsim_error *err,
-                               const char *format, ...) {
-    char text[sizeof err->message / 2];
-    va_list args;
-    va_start(args, format);
-    vsnprintf(text, sizeof text, format, args);
-    va_end(args);
-    return PODSIM_FAIL(err, PODSIM_EINPUT, "%s: '%s' %s", podsim_h5_path(op->file), tensor, text);
+void podsim_op_blame(const podsim_op *op, const char *tensor, podsim_error *err) {
+    podsim_error_prefix(err, "%s: '%s' ", podsim_h5_path(op->file), tensor);
 }
 
 podsim_status podsim_op_describe(podsim_op *op, const char *name, podsim_h5_info *info,
                                  podsim_error *err) {
     PODSIM_TRY(podsim_h5_describe(op->file, name, info, err));
-    return info->is_text ? podsim_op_refuse(op, name, err, "holds text; expected numbers")
+    return info->is_text ? PODSIM_REFUSE_TENSOR(op, name, err, "holds text; expected numbers")
                          : PODSIM_OK;
 }
 
@@ -48,13 +42,13 @@ podsim_status podsim_op_input(podsim_op *op, const char *name, const podsim_h5_s
     podsim_h5_info info;
     PODSIM_TRY(podsim_op_describe(op, name, &info, err));
     if (!podsim_h5_shape_equal(&info.shape, shape))
-        return podsim_op_refuse(op, name, err, "has shape %s; with '%s' of shape %s, expected %s",
-                                podsim_h5_shape_format(&info.shape).text, op->kind->first_input,
-                                podsim_h5_shape_format(&op->first.shape).text,
-                                podsim_h5_shape_format(shape).text);
+        return PODSIM_REFUSE_TENSOR(
+            op, name, err, "has shape %s; with '%s' of shape %s, expected %s",
+            podsim_h5_shape_format(&info.shape).text, op->kind->first_input,
+            podsim_h5_shape_format(&op->first.shape).text, podsim_h5_shape_format(shape).text);
     if (podsim_dtype_is_complex(info.dtype) && !podsim_dtype_is_complex(dtype))
-        return podsim_op_refuse(op, name, err, "holds complex numbers; %s takes real ones",
-                                op->name);
+        return PODSIM_REFUSE_TENSOR(op, name, err, "holds complex numbers; %s takes real ones",
+                                    op->name);
     *input = make_tensor(op, name, shape, dtype, op->piece_rows, podsim_op_most_rows(op));
     return podsim_op_add_copies(op, input, err);
 }

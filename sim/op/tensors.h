@@ -4,13 +4,13 @@
 
 #include "sim/op/op.h"
 
-/* ---- For `prepare`. A failed allocation gives NULL, which is reported once it has returned. ----
- */
+/* ---- For `prepare`. A failed allocation gives NULL, and is reported afterwards. ---- */
 
 /* Refuses bad input. The message starts with "in.h5: 'x' ". */
-PODSIM_PRINTF(4, 5)
-podsim_status podsim_op_refuse(const podsim_op *op, const char *tensor, podsim_error *err,
-                               const char *format, ...);
+#define PODSIM_REFUSE_TENSOR(op, tensor, err, ...)                                                 \
+    (podsim_error_set(err, PODSIM_EINPUT, "", __VA_ARGS__), podsim_op_blame(op, tensor, err),      \
+     PODSIM_EINPUT)
+void podsim_op_blame(const podsim_op *op, const char *tensor, podsim_error *err);
 /* Refuses a dataset that is missing or holds text. */
 podsim_status podsim_op_describe(podsim_op *op, const char *name, podsim_h5_info *info,
                                  podsim_error *err);

@@ -27,15 +27,15 @@ podsim_status podsim_op_add_all_reduce(podsim_op *op, const char *name, int32_t 
 
 podsim_status podsim_op_add_copies(podsim_op *op, const podsim_op_tensor *input,
                                    podsim_error *err) {
-    if (op->source_core < 0) return PODSIM_OK;
+    if (!op->arrival.on_one_core) return PODSIM_OK;
     podsim_tensor tensor = {.dtype = input->dtype,
                             .rows = podsim_h5_shape_rows(&input->shape),
                             .columns = input->row_count,
                             .name = input->name,
                             .on_one_core = true,
-                            .core = op->source_core};
+                            .core = op->arrival.core};
     PODSIM_TRY(
-        podsim_device_admit(&op->device_rules, &op->replicas.assignment, op->name, &tensor, err));
+        podsim_device_admit(&op->arrival.rules, &op->replicas.assignment, op->name, &tensor, err));
     podsim_tensor_count_copies(&tensor, &op->replicas.assignment, &op->copies);
     char name[96];
     snprintf(name, sizeof name, "copy %s", input->name);

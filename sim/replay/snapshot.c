@@ -64,7 +64,11 @@ static void save_reduced_gradients(const snapshot *s, podsim_h5_writer *writer) 
     const podsim_model *model = s->run->training.model;
     for (int32_t i = 0; i < model->trained_variable_count; i++) {
         const podsim_variable *variable = model->variables[i];
-        podsim_probe_reduced_gradient(s->run->trainer, variable, s->whole);
+        podsim_probe_fetch(
+            s->run->trainer,
+            (podsim_probe){variable->layer, .variable = variable, .is_reduced = true}, 0, s->share,
+            s->whole);
+        if (!writer) continue;
         podsim_h5_write(writer, podsim_variable_dataset("/reduced_gradients", variable).text,
                         model->frame.carrier, podsim_dataset_shape(-1, variable->layout.shape),
                         s->whole, NULL,
@@ -79,8 +83,8 @@ static podsim_status save(podsim_h5_writer *writer, void *context, podsim_error 
     for (int64_t i = 0; i < s->probes.count; i++) save_tensor(s, s->probes.items[i], writer);
     for (int32_t i = 0; i < history->layer_count; i++)
         save_statistics(s, &history->layers[i], writer);
-    if (!writer) return PODSIM_OK;
     save_reduced_gradients(s, writer);
+    if (!writer) return PODSIM_OK;
     podsim_machine_write(s->run->machine, writer);
     podsim_h5_write_int(writer, "/step_index", s->run->latest.index, NULL,
                         "The step, counted from 0");

@@ -59,9 +59,14 @@ int podsim_terminal_columns(FILE *out) {
     return ioctl(fileno(out), TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : FILE_COLUMNS;
 }
 
+bool podsim_terminal_has_cursor(FILE *out) {
+    const char *kind = getenv("TERM");
+    return isatty(fileno(out)) && kind && strcmp(kind, "dumb") != 0;
+}
+
 bool podsim_terminal_has_color(FILE *out) {
-    const char *kind = getenv("TERM"), *refusal = getenv("NO_COLOR");
-    return isatty(fileno(out)) && kind && strcmp(kind, "dumb") != 0 && !(refusal && *refusal);
+    const char *refusal = getenv("NO_COLOR");
+    return podsim_terminal_has_cursor(out) && !(refusal && *refusal);
 }
 
 void podsim_terminal_report(const char *severity, const char *message) {
@@ -77,4 +82,9 @@ void podsim_warn(const char *format, ...) {
     vsnprintf(message, sizeof message, format, args);
     va_end(args);
     podsim_terminal_report("warning", message);
+}
+
+void podsim_print_warning(void *context, const char *message) {
+    (void)context;
+    podsim_warn("%s", message);
 }

@@ -15,9 +15,12 @@ void podsim_terminal_wrap(FILE *out, const char *text, int indent, int width);
 
 /* The terminal's width; 100 for a file or a pipe. */
 int podsim_terminal_columns(FILE *out);
-/* Whether this is a terminal that takes colour and cursor codes, and NO_COLOR is not set. */
+/* Whether this is a terminal that takes cursor codes; and colour too, unless NO_COLOR is set. */
+bool podsim_terminal_has_cursor(FILE *out);
 bool podsim_terminal_has_color(FILE *out);
 
 /* These print "podsim: SEVERITY: ..." on standard error. The caller decides which rank speaks. */
 void podsim_terminal_report(const char *severity, const char *message);
 PODSIM_PRINTF(1, 2) void podsim_warn(const char *format, ...);
+/* podsim_warn as a podsim_warning_fn. It needs no context. */
+void podsim_print_warning(void *context, const char *message);

@@ -1,9 +1,10 @@
 #include "sim/train/checkpoint.h"
 
-#include <podsim/internal/text.h>
-
 #include "kernels/array.h"
+#include "sim/text/mentions.h"
 #include "sim/text/terminal.h"
+
+enum { MOST_NAMED = 24 }; /* Variables, in a warning. */
 
 podsim_checkpoint_part podsim_checkpoint_variables(podsim_shares shares, const char *group) {
     podsim_checkpoint_part part = {.shares = shares,
@@ -81,20 +82,6 @@ podsim_status podsim_checkpoint_read_part(const podsim_checkpoint_part *part, po
     return status;
 }
 
-/* The first few of many names. Starts zeroed. */
-typedef struct {
-    int64_t count;
-    char text[1024];
-} name_list;
-
-static void list_name(name_list *list, const char *name) {
-    enum { MOST_NAMED = 24 };
-    if (list->count <= MOST_NAMED)
-        PODSIM_APPEND_TEXT(list->text, "%s%s", list->count ? ", " : "",
-                           list->count < MOST_NAMED ? name : "and more");
-    list->count++;
-}
-
 static podsim_status find_match(const podsim_checkpoint_part *part, const podsim_variable *variable,
                                 podsim_h5_file *file, bool *matches, podsim_error *err) {
     podsim_dataset_name name = podsim_variable_dataset(part->group, variable);
@@ -103,15 +90,14 @@ static podsim_status find_match(const podsim_checkpoint_part *part, const podsim
     *matches = podsim_h5_has(file, name.text);
     if (!*matches) return PODSIM_OK;
     PODSIM_TRY(podsim_h5_describe(file, name.text, &info, err));
-    *matches = info.shape.rank == shape.rank &&
-               memcmp(info.shape.dims, shape.dims, (size_t)shape.rank * sizeof *shape.dims) == 0;
+    *matches = podsim_h5_shape_equal(&info.shape, &shape);
     return PODSIM_OK;
 }
 
 podsim_status podsim_checkpoint_read_matching(const podsim_checkpoint_part *part,
                                               podsim_h5_file *file, bool warn, podsim_error *err) {
     const podsim_model *model = part->shares.model;
-    name_list left = {0};
+    podsim_mentions left = {.most = MOST_NAMED};
     void *whole = podsim_checkpoint_room(model);
     podsim_status status;
     PODSIM_CHECK(whole ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err));
@@ -121,7 +107,7 @@ podsim_status podsim_checkpoint_read_matching(const podsim_checkpoint_part *part
         if (matches)
             PODSIM_CHECK(read_variable(part, model->variables[i], file, whole, err));
         else
-            list_name(&left, podsim_variable_dataset("", model->variables[i]).text);
+            podsim_mentions_add(&left, "%s", podsim_variable_dataset("", model->variables[i]).text);
     }
     PODSIM_REQUIRE(left.count == 0 || left.count < part->variable_count, err, PODSIM_EINPUT,
                    "%s has none of the model's variables in their shapes, such as %s; name the "
@@ -151,11 +137,11 @@ podsim_status podsim_checkpoint_warn_of_unused(const podsim_checkpoint_part *par
     podsim_h5_strings paths;
     const char *group = part->group + strspn(part->group, "/");
     podsim_status status = podsim_h5_list(file, *group ? group : "/", &arena, &paths, err);
-    name_list unused = {0};
+    podsim_mentions unused = {.most = MOST_NAMED};
     for (int64_t i = 0; i < paths.count; i++) {
         const char *name = paths.items[i] + 1 + strlen(group);
         name += *name == '/';
-        if (!has_variable(part, name)) list_name(&unused, name);
+        if (!has_variable(part, name)) podsim_mentions_add(&unused, "%s", name);
     }
     if (unused.count)
         podsim_warn("%s: the model has no use for %lld of its %lld variables: %s",

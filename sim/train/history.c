@@ -8,9 +8,8 @@
 enum { MOST_SAMPLED_VALUES = 1 << 20 };
 
 static podsim_sampled_layer sampled_layer(const podsim_layer *layer) {
-    podsim_shape shape = layer->input->shape;
     return (podsim_sampled_layer){layer, layer->frame->replicas / layer->spec.group_size,
-                                  shape.dims[shape.rank - 1], NULL, NULL};
+                                  podsim_shape_columns(layer->input->shape), NULL, NULL};
 }
 
 static int64_t sample_values(const podsim_model *model) {

@@ -5,14 +5,6 @@
 #include "sim/result/provenance.h"
 #include "sim/train/run.h"
 
-/* In rising order of urgency. */
-typedef enum {
-    PODSIM_ENDED_COMPLETE,
-    PODSIM_ENDED_AT_TIME_LIMIT,
-    PODSIM_ENDED_BY_SIGNAL,
-    PODSIM_ENDED_BY_FAILURE
-} podsim_ending;
-
 /* From here on SIGINT and SIGTERM do not end the process, but make the loop commit and stop. */
 void podsim_loop_catch_signals(void);
 

@@ -17,10 +17,9 @@ static podsim_status create(podsim_run *run, const char *path, podsim_error *err
     struct podsim_origin *origin = run->origin = PODSIM_NEW(&run->arena, struct podsim_origin, 1);
     if (!origin) return PODSIM_OUT_OF_MEMORY(err);
     origin->path = podsim_arena_text(&run->arena, path);
-    origin->state.variables = podsim_shares_allocate(run->training.model, &run->arena);
-    origin->state.loss_scale = run->trainer->state.loss_scale;
-    for (int slot = 0; slot < run->trainer->optimizer->slot_count; slot++)
-        origin->state.slots[slot] = podsim_shares_allocate(run->training.model, &run->arena);
+    const podsim_state *own = &run->trainer->state;
+    origin->state = podsim_state_allocate(run->training.model, own->slot_count, &run->arena);
+    origin->state.loss_scale = own->loss_scale;
     return run->arena.failed ? PODSIM_OUT_OF_MEMORY(err) : PODSIM_OK;
 }
 
@@ -32,12 +31,7 @@ static podsim_status start(podsim_run *run, podsim_h5_file *file, const char *gr
     int64_t step;
     PODSIM_TRY(podsim_run_read_place(run, file, group, &step, err));
     origin->position = run->position;
-    podsim_state *state = &run->trainer->state;
-    podsim_shares_copy(origin->state.variables, state->variables);
-    for (int slot = 0; slot < run->trainer->optimizer->slot_count; slot++)
-        podsim_shares_copy(origin->state.slots[slot], state->slots[slot]);
-    state->optimizer_step = origin->state.optimizer_step;
-    state->loss_scale = origin->state.loss_scale;
+    podsim_state_copy(&origin->state, &run->trainer->state);
     PODSIM_TRY(podsim_curve_read(&run->curve, file, err));
     while (run->curve.count && run->curve.items[run->curve.count - 1].step > step)
         run->curve.count--;
@@ -89,10 +83,9 @@ static podsim_status read_state(podsim_run *run, const podsim_result *earlier,
 }
 
 static podsim_status check_schedule(const podsim_run *run, podsim_error *err) {
-    const podsim_optimizer_config *optimizer = &run->config->optimizer;
     int64_t step = run->history.count;
-    if (step == run->config->steps || optimizer->learning_rate == 0 ||
-        podsim_learning_rate(optimizer, step) != 0)
+    if (step == run->config->steps ||
+        !podsim_schedule_ends_before(&run->config->optimizer, step + 1))
         return PODSIM_OK;
     return PODSIM_REFUSE(err, "optimizer.decay_steps",
                          "the rate has decayed to 0 by step %" PRId64 ", where this run begins; "

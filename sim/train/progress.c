@@ -1,28 +1,22 @@
 #include "sim/train/progress.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "sim/host/host.h"
+#include "sim/text/terminal.h"
 #include "sim/text/units.h"
 
 enum { BAR_WIDTH = 20 };
 static const double bar_interval_seconds = 0.1, line_interval_seconds = 5;
 
 podsim_progress podsim_progress_start(int64_t first_step, int64_t steps, double now_seconds) {
-    const char *kind = getenv("TERM");
-    bool is_dumb = kind && strcmp(kind, "dumb") == 0;
     return (podsim_progress){.first_step = first_step,
                              .steps = steps,
                              .start_seconds = now_seconds,
                              .shown_seconds = now_seconds,
-                             .has_bar = !is_dumb && podsim_host_terminal_columns() > 0};
+                             .has_bar = podsim_terminal_has_cursor(stderr)};
 }
 
 /* Standard error is buffered by lines, and this ends none. */
 static void replace_line(const char *text) {
-    fprintf(stderr, "\r%.*s\033[K", podsim_host_terminal_columns() - 1, text);
+    fprintf(stderr, "\r%.*s\033[K", podsim_terminal_columns(stderr) - 1, text);
     fflush(stderr);
 }
 

@@ -62,7 +62,15 @@ podsim_status podsim_run_step(podsim_run *run, int64_t *signal, podsim_error *er
 /* The same without recording the step, to look into one that lies past the history's end. */
 podsim_status podsim_run_attempt_step(podsim_run *run, int64_t *signal, podsim_error *err);
 
-/* Returns 0 to go on. */
+/* In rising order of urgency. */
+typedef enum {
+    PODSIM_ENDED_COMPLETE,
+    PODSIM_ENDED_AT_TIME_LIMIT,
+    PODSIM_ENDED_BY_SIGNAL,
+    PODSIM_ENDED_BY_FAILURE
+} podsim_ending;
+
+/* Returns a podsim_ending, or 0 to go on. */
 typedef int64_t podsim_poll_fn(void *context);
 /* Collective. Between batches it calls `poll`, unless NULL, and gives up with the largest answer of
  * any rank if that is not 0. */

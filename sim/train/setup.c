@@ -10,11 +10,6 @@
 #include "sim/train/checkpoint.h"
 #include "sim/train/origin.h"
 
-static void print_warning(void *context, const char *message) {
-    (void)context;
-    podsim_warn("%s", message);
-}
-
 static bool warns(const podsim_run *run, const podsim_run_options *options) {
     return podsim_comm_rank(run->comm) == 0 && !options->quiet;
 }
@@ -25,8 +20,8 @@ static podsim_status price_step(podsim_run *run, const podsim_run_options *optio
                                : podsim_machine_create(run->config, &run->machine, err));
     if (!options->stored) PODSIM_TRY(podsim_machine_place_for_step(run->machine, run->config, err));
     PODSIM_TRY(podsim_training_describe(run->config, run->machine, options->stored,
-                                        warns(run, options) ? print_warning : NULL, &run->training,
-                                        err));
+                                        warns(run, options) ? podsim_print_warning : NULL,
+                                        &run->training, err));
     if (options->stored)
         PODSIM_TRY(
             podsim_workload_restore_algorithms(&run->training.workload, options->stored, err));

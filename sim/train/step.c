@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "replica/training/divergence.h"
-#include "sim/train/loop.h"
+#include "sim/train/run.h"
 #include "sim/train/schedule.h"
 
 typedef struct {

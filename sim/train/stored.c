@@ -2,7 +2,6 @@
 
 #include <podsim/internal/fail.h>
 #include <podsim/internal/integer.h>
-#include <podsim/internal/text.h>
 #include <podsim/pod.h>
 
 #include "sim/config/table.h"
@@ -10,6 +9,7 @@
 #include "sim/model/describe.h"
 #include "sim/result/provenance.h"
 #include "sim/result/settings.h"
+#include "sim/text/mentions.h"
 #include "sim/train/schedule.h"
 
 enum { MOST_CHANGES_SHOWN = 6 };
@@ -72,22 +72,17 @@ static podsim_status check_extension(const podsim_result *result, const podsim_c
 
 static podsim_status refuse_changes(const podsim_result *result, podsim_config_changes changes,
                                     podsim_error *err) {
-    char list[sizeof err->message / 2] = "";
-    int count = 0;
-    for (const podsim_config_change *c = changes.items; c < changes.items + changes.count; c++) {
-        if (may_change(c) || count++ > MOST_CHANGES_SHOWN) continue;
-        if (count > MOST_CHANGES_SHOWN)
-            PODSIM_APPEND_TEXT(list, ", and more");
-        else
-            PODSIM_APPEND_TEXT(list, "%s%s was %.60s and is now %.60s", *list ? ", " : "", c->key,
-                               c->before, c->after);
-    }
-    if (!count) return PODSIM_OK;
+    podsim_mentions list = {.most = MOST_CHANGES_SHOWN};
+    for (const podsim_config_change *c = changes.items; c < changes.items + changes.count; c++)
+        if (!may_change(c))
+            podsim_mentions_add(&list, "%s was %.60s and is now %.60s", c->key, c->before,
+                                c->after);
+    if (!list.count) return PODSIM_OK;
     return PODSIM_FAIL(
         err, PODSIM_EINPUT,
-        "%s was run with other settings: %s; restore them, or go on with the new ones "
+        "%s was run with other settings: %.511s; restore them, or go on with the new ones "
         "in a new file, with `podsim run --from`",
-        result->path, list);
+        result->path, list.text);
 }
 
 /* The stored figures came from a chip file too. Keeping them would hide a figure that has been

@@ -27,10 +27,11 @@ typedef struct {
 static podsim_status find_channels(const podsim_op *op, state *own, podsim_error *err) {
     const podsim_h5_shape *shape = &op->first.shape;
     if (shape->rank < MIN_RANK || shape->rank > MAX_RANK || podsim_h5_shape_row_count(shape) == 0)
-        return podsim_op_refuse(op, "x", err,
-                                "has shape %s; batch_norm takes rank %d to %d, with no empty axis "
-                                "but the first",
-                                podsim_h5_shape_format(shape).text, MIN_RANK, MAX_RANK);
+        return PODSIM_REFUSE_TENSOR(
+            op, "x", err,
+            "has shape %s; batch_norm takes rank %d to %d, with no empty axis "
+            "but the first",
+            podsim_h5_shape_format(shape).text, MIN_RANK, MAX_RANK);
     int32_t given = op->config->op.axis, axis = given < 0 ? given + shape->rank : given;
     if (axis < 1 || axis >= shape->rank)
         return PODSIM_REFUSE(err, "op.axis",
@@ -70,7 +71,7 @@ static podsim_status read_variables(podsim_op *op, state *own, podsim_error *err
 static podsim_status add_nodes(podsim_op *op, state *own, podsim_error *err) {
     for (int i = 0; i < PODSIM_NORM_PHASES; i++) {
         podsim_norm_phase *phase = &own->norm.phases[i];
-        if (!podsim_lone_norm_takes(&own->norm, phase) ||
+        if (!podsim_lone_norm_has_phase(&own->norm, phase) ||
             (phase->is_backward && !own->has_gradient))
             continue;
         if (phase->exchange.group_size)

@@ -42,10 +42,10 @@ static podsim_status read_pos_weight(podsim_op *op, podsim_loss_args *args, pods
     PODSIM_TRY(podsim_op_describe(op, "pos_weight", &info, err));
     int64_t count = podsim_h5_shape_count(&info.shape);
     if (count != 1 && (count != args->classes || count != info.shape.dims[info.shape.rank - 1]))
-        return podsim_op_refuse(op, "pos_weight", err,
-                                "has shape %s; expected one value, or one for each of the %" PRId64
-                                " classes",
-                                podsim_h5_shape_format(&info.shape).text, args->classes);
+        return PODSIM_REFUSE_TENSOR(
+            op, "pos_weight", err,
+            "has shape %s; expected one value, or one for each of the %" PRId64 " classes",
+            podsim_h5_shape_format(&info.shape).text, args->classes);
     podsim_h5_array weights;
     PODSIM_TRY(podsim_h5_load(op->file, "pos_weight", op->carrier, PODSIM_H5_ANY_RANK, &op->arena,
                               &weights, err));
@@ -87,7 +87,7 @@ static void read_classes(podsim_op *op, state *own, const podsim_op_piece *piece
     for (int64_t i = 0; i < piece->count * numbers.row_count && !op->failure.status; i++) {
         double label = own->class_numbers[i];
         if (podsim_label_check(label, first + i, own->args.classes, &op->failure))
-            podsim_error_prefix(&op->failure, "%s: 'labels' ", podsim_h5_path(op->file));
+            podsim_op_blame(op, "labels", &op->failure);
         else if (own->labels.held == PODSIM_INT64)
             ((int64_t *)own->labels.values)[i] = (int64_t)label;
         else
