@@ -8,7 +8,6 @@ target_include_directories(podsim_kernels SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
 set(is_program $<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>)
 target_link_libraries(podsim_kernels PUBLIC $<${is_program}:${DNNL_LIBRARY}> m)
 
-find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 include_directories(SYSTEM ${RANDOM123_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 

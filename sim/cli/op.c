@@ -5,6 +5,7 @@
 
 #include "sim/cli/claim.h"
 #include "sim/host/host.h"
+#include "sim/machine/facts.h"
 #include "sim/timing/summary.h"
 
 /* A small file can declare a huge tensor, so free disk space is checked before the work starts. */
@@ -37,9 +38,7 @@ static podsim_status print_facts(const podsim_op *op, const podsim_step_summary 
                                  const char *path, podsim_error *err) {
     podsim_table facts = {0};
     podsim_table_fact(&facts, "op", "%s, %s policy", op->name, op->policy.name);
-    podsim_table_fact(&facts, "pod", "%s", podsim_machine_describe_pod(op->machine).text);
-    podsim_table_fact(&facts, "placement", "%s",
-                      podsim_machine_describe_assignment(op->machine).text);
+    podsim_machine_add_facts(op->machine, &facts);
     for (void *at = json_object_iter(op->outputs); at; at = json_object_iter_next(op->outputs, at))
         add_output_fact(&facts, json_object_iter_key(at), json_object_iter_value(at));
     if (op->kind->takes_one_row_a_replica)

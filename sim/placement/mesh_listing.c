@@ -1,6 +1,7 @@
 #include "sim/placement/mesh_listing.h"
 
 #include "sim/machine/core_table.h"
+#include "sim/machine/facts.h"
 #include "sim/text/json.h"
 #include "topology/device_mesh/mesh.h"
 #include "topology/spelling.h"
@@ -35,8 +36,7 @@ podsim_status podsim_mesh_print_summary(const podsim_machine *machine, FILE *out
     const podsim_pod *pod = machine->pod;
     const int32_t unused = pod->core_count - pod->missing_core_count - machine->mesh->core_count;
     podsim_table facts = {0};
-    podsim_table_fact(&facts, "pod", "%s", podsim_machine_describe_pod(machine).text);
-    podsim_table_fact(&facts, "placement", "%s", podsim_machine_describe_assignment(machine).text);
+    podsim_machine_add_facts(machine, &facts);
     if (machine->layout == PODSIM_LAYOUT_JAX && podsim_mesh_needs_split(machine->mesh))
         podsim_table_fact(
             &facts, "needs split",

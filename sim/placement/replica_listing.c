@@ -1,5 +1,6 @@
 #include "sim/placement/replica_listing.h"
 
+#include "sim/machine/facts.h"
 #include "sim/placement/mesh_listing.h"
 #include "sim/text/json.h"
 #include "topology/spelling.h"
@@ -89,9 +90,7 @@ podsim_status podsim_replicas_print_summary(const podsim_replica_listing *placed
     const podsim_assignment *assignment = placed->machine->assignment;
     int32_t group = placed->group_size ? placed->group_size : assignment->replica_count;
     podsim_table facts = {0};
-    podsim_table_fact(&facts, "pod", "%s", podsim_machine_describe_pod(placed->machine).text);
-    podsim_table_fact(&facts, "placement", "%s",
-                      podsim_machine_describe_assignment(placed->machine).text);
+    podsim_machine_add_facts(placed->machine, &facts);
     podsim_table_fact(&facts, "ring hops", "max %d, mean %.2f", packing->ring_hops_max,
                       packing->ring_hops_mean);
     if (packing->replica_diameter)

@@ -1,5 +1,6 @@
 #include "sim/predict/print.h"
 
+#include "sim/machine/facts.h"
 #include "sim/predict/outlook.h"
 #include "sim/text/json_csv.h"
 #include "sim/timing/entries.h"
@@ -19,8 +20,7 @@ static podsim_status print_facts(const podsim_timeline *timeline, const podsim_p
     const podsim_step_summary summary = podsim_timeline_summarize(timeline);
     double rate = examples_per_second(timeline);
     podsim_table table = {0};
-    podsim_table_fact(&table, "pod", "%s", podsim_machine_describe_pod(machine).text);
-    podsim_table_fact(&table, "placement", "%s", podsim_machine_describe_assignment(machine).text);
+    podsim_machine_add_facts(machine, &table);
     podsim_workload_add_notes(timeline->workload, &table);
     if (timeline->workload->tokens > 0)
         podsim_outlook_add_facts(timeline, &table);

@@ -1,5 +1,6 @@
 #include "sim/train/summary.h"
 
+#include "sim/machine/facts.h"
 #include "sim/text/terminal.h"
 #include "sim/timing/summary.h"
 #include "topology/spelling.h"
@@ -51,9 +52,7 @@ static void add_training(const podsim_run *run, podsim_table *table) {
 podsim_status podsim_run_print(const podsim_run *run, const char *path, FILE *out,
                                podsim_error *err) {
     podsim_table table = {0};
-    podsim_table_fact(&table, "pod", "%s", podsim_machine_describe_pod(run->machine).text);
-    podsim_table_fact(&table, "placement", "%s",
-                      podsim_machine_describe_assignment(run->machine).text);
+    podsim_machine_add_facts(run->machine, &table);
     add_training(run, &table);
     for (int mode = 0; mode < run->evaluation_count; mode++)
         podsim_table_fact(&table, mode ? "" : "evaluation", "loss %.4g, accuracy %s %s",
