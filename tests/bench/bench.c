@@ -3,7 +3,6 @@
 #include <argp.h>
 #include <inttypes.h>
 #include <math.h>
-#include <time.h>
 
 #include <podsim/internal/arena.h>
 #include <podsim/internal/list.h>
@@ -11,6 +10,7 @@
 #include <podsim/kernels.h>
 
 #include "kernels/random.h"
+#include "sim/host/host.h"
 #include "sim/text/units.h"
 
 enum { EXIT_BAD_INPUT = 2, LEAST_RUNS = 3 };
@@ -129,19 +129,13 @@ static podsim_status problem_create(bench_case c, podsim_arena *arena, problem *
     return c.op->loss ? podsim_loss_find(c.op->loss, &p->loss, err) : PODSIM_OK;
 }
 
-static double now_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 static double best_seconds(const struct op *op, const problem *p) {
     op->run(p);
-    double best = INFINITY, deadline = now_seconds() + budget_seconds;
-    for (int runs = 0; runs < LEAST_RUNS || now_seconds() < deadline; runs++) {
-        double start = now_seconds();
+    double best = INFINITY, deadline = podsim_host_seconds() + budget_seconds;
+    for (int runs = 0; runs < LEAST_RUNS || podsim_host_seconds() < deadline; runs++) {
+        double start = podsim_host_seconds();
         op->run(p);
-        best = fmin(best, now_seconds() - start);
+        best = fmin(best, podsim_host_seconds() - start);
     }
     return best;
 }

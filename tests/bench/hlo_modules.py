@@ -4,7 +4,7 @@ import json
 import os
 from pathlib import Path
 
-from runners import HERE, Runner, run, wall_seconds
+from runners import HERE, Runner, best_of_five, run
 from tables import Table, duration
 
 MODULES = ["fsdp_tensor.spmd.hlo.gz", "fsdp_tensor.final.hlo.gz"]
@@ -18,7 +18,7 @@ def hlo_modules(runner: Runner) -> Table:
         reading = json.loads(run(runner.build / "podsim-bench-hlo", path))
         predict = (runner.build / "podsim", "predict", path)
         chips = json.loads(run(*predict, "--json"))["hlo"]["devices"]
-        seconds = min(wall_seconds(*predict, "--slice", f"v5p-{2 * chips}") for _ in range(5))
+        seconds = best_of_five(*predict, "--slice", f"v5p-{2 * chips}")
         megabytes = reading["bytes"] / 1e6
         rate = f"{megabytes / reading['seconds']:.0f} MB/s"
         yield [path.name, f"{megabytes:.2f} MB", rate, str(chips), duration(seconds)]

@@ -28,9 +28,9 @@ def residual(filters: int, stride: int) -> list[Layer]:
 
 def resnet(width: int, blocks: int) -> list[Layer]:
     layers = [*normed_conv(width), RELU]
-    for stage in range(3):
+    for halvings in range(3):
         for block in range(blocks):
-            layers += residual(width << stage, 2 if stage > 0 and block == 0 else 1)
+            layers += residual(width << halvings, 2 if halvings > 0 and block == 0 else 1)
     return layers + HEAD
 
 

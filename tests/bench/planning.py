@@ -1,6 +1,6 @@
 """How long it takes to size a transformer."""
 
-from runners import Runner, wall_seconds
+from runners import Runner, best_of_five
 from tables import Table, duration
 
 COMMANDS = (
@@ -19,4 +19,4 @@ def planning(runner: Runner) -> Table:
     yield ["Command", "Time"]
     for command in COMMANDS:
         words = (*runner.podsim(1), *command.split())
-        yield [f"`{command}`", duration(min(wall_seconds(*words) for _ in range(5)))]
+        yield [f"`{command}`", duration(best_of_five(*words))]

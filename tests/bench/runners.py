@@ -59,10 +59,14 @@ def run(*words: object, cores: int = 1, environment: Mapping[str, str] | None = 
     ).stdout
 
 
-def wall_seconds(*words: object) -> float:
+def wall_seconds(*words: object, cores: int = 1) -> float:
     start = time.perf_counter()
-    run(*words)
+    run(*words, cores=cores)
     return time.perf_counter() - start
+
+
+def best_of_five(*words: object) -> float:
+    return min(wall_seconds(*words) for _ in range(5))
 
 
 def seconds_by_case(json_lines: str) -> dict[str, float]:
@@ -106,9 +110,10 @@ class Runner:
     def usage(self, *words: object, ranks: int = 1) -> tuple[float, int]:
         """Return a command's wall time, and the peak bytes of its largest process."""
         peak = self.scratch / "peak"
-        start = time.perf_counter()
-        run("time", "-f", "%M", "-o", peak, *self.podsim(ranks), *words, cores=ranks)
-        return time.perf_counter() - start, 1024 * int(peak.read_text())
+        seconds = wall_seconds(
+            "time", "-f", "%M", "-o", peak, *self.podsim(ranks), *words, cores=ranks
+        )
+        return seconds, 1024 * int(peak.read_text())
 
     def step(self, config: Path, ranks: int, settings: Mapping[str, object]) -> float:
         """Return the median wall time of a training step, on one core or on two."""
@@ -122,7 +127,7 @@ class Runner:
         """Return the wall time of the whole process that prices it on a cubic torus."""
         pod = (f"--slice=v4:{side}x{side}x{side}", "--wrap=all")
         command = (self.build / "podsim", "collective", "all-reduce", f"--bytes={size_bytes}", *pod)
-        return min(wall_seconds(*command) for _ in range(5))
+        return best_of_five(*command)
 
     def simgrid_all_reduce(self, side: int, size_bytes: int) -> float:
         chips = side**3

@@ -94,18 +94,11 @@ def large_op(runner: Runner) -> Table:
     logits, output = write_logits(runner.scratch / "in.h5", 1 << 18), runner.scratch / "out.h5"
     run("sync")
     seconds, peak = runner.usage("op", "softmax", "-i", logits, "-o", output, "--force")
-    copy_seconds = 0.0
+    repack, copy_seconds = ("h5repack", "-f", "FLET", "-l", "CHUNK=256x1024"), 0.0
     for path in (logits, output):
-        repack = (
-            "h5repack",
-            "-f",
-            "FLET",
-            "-l",
-            "CHUNK=256x1024",
-            path,
-            runner.scratch / "copy.h5",
+        copy_seconds += wall_seconds(*repack, path, runner.scratch / "copy.h5") + wall_seconds(
+            "sync"
         )
-        copy_seconds += wall_seconds(*repack) + wall_seconds("sync")
     yield ["podsim", "Its memory", "`h5repack` and `sync`", "Speed-up"]
     yield [
         duration(seconds),

@@ -1,4 +1,4 @@
-"""Predictions against published timings of real TPUs."""
+"""Predictions against published timings of real TPUs. The bounds are the accuracy to keep."""
 
 import statistics
 import sys
@@ -9,16 +9,17 @@ from conftest import PROGRAM, ROOT, RUNS_SLOW_TESTS
 sys.path.append(str(ROOT / "tests" / "validation"))
 import accuracy
 import cases
+import collectives
 import page
 
 
 @pytest.fixture(scope="module")
 def comparisons():
-    return page.compare_all(PROGRAM)
+    return collectives.compare_all(PROGRAM)
 
 
 def test_large_timings_are_met_closely(comparisons):
-    errors = [abs(ratio - 1) for ratio in page.sound_ratios(comparisons, large=True)]
+    errors = [abs(ratio - 1) for ratio in collectives.sound_ratios(comparisons, large=True)]
     assert len(errors) >= 14
     assert statistics.median(errors) <= 0.05
     assert max(errors) <= 0.15
@@ -26,7 +27,7 @@ def test_large_timings_are_met_closely(comparisons):
 
 def test_small_timings_are_met_within_a_factor(comparisons):
     ranges = [c.ratio for c in comparisons if c.row["id"].endswith("permute-small")]
-    ratios = page.sound_ratios(comparisons, large=False) + ranges
+    ratios = collectives.sound_ratios(comparisons, large=False) + ranges
     assert len(ratios) >= 11
     assert all(1 / 1.5 <= ratio <= 1.5 for ratio in ratios)
 
@@ -75,9 +76,8 @@ def test_steps_left_out_of_the_fit_are_met():
 def test_the_fit_is_of_this_program():
     steps = accuracy.held_out(cases.steps())
     for step in steps if RUNS_SLOW_TESTS else steps[::5]:
-        figures = {name: float(value) for name, value in list(step.stored.items())[4:]}
         stored = pytest.approx(float(step.stored["seconds"]), rel=0.005)
-        assert step.case.price(PROGRAM, figures) == stored, "run ./dev fit"
+        assert step.case.price(PROGRAM, step.figures) == stored, "run ./dev fit"
 
 
 @pytest.mark.parametrize("case", cases.resnets(), ids=lambda case: case.row["id"])

@@ -7,6 +7,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+enum { BEST_DEFLATE_RATIO = 1032 }; /* The most bytes that one compressed byte can stand for. */
+
 /* Returns 0. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

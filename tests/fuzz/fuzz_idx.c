@@ -3,8 +3,6 @@
 
 #include "sim/data/idx.h"
 
-enum { BEST_DEFLATE_RATIO = 1032 };
-
 static void try_file(const char *path, size_t file_bytes) {
     podsim_h5_info info;
     podsim_error err;

@@ -6,7 +6,7 @@
 #include "sim/h5/numpy/file.h"
 #include "sim/h5/reader.h"
 
-enum { BEST_DEFLATE_RATIO = 1032, MOST_ARRAYS = 8 };
+enum { MOST_ARRAYS = 8 };
 
 /* The two halves of an array, read in the wrong order, must be what one read of it gives. */
 static void try_array(podsim_h5_file *file, const char *name, size_t file_bytes) {

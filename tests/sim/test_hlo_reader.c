@@ -1,11 +1,10 @@
 /* The parts of reading HLO whose answers a prediction does not show. */
 #include "tests/support/check.h"
 
-#include <jansson.h>
-
 #include <podsim/internal/text.h>
 
 #include "sim/hlo/program.h"
+#include "tests/support/json_lines.h"
 #include "tests/support/random.h"
 
 static podsim_error err;
@@ -90,15 +89,10 @@ static void check_first_groups(const json_t *answer) {
 
 static void dumped_modules_have_the_recorded_groups(void **state) {
     (void)state;
-    FILE *file = fopen(TEST_DATA "/hlo/expected.jsonl", "re");
-    assert_non_null(file);
-    int count = 0;
-    for (json_t *answer; (answer = json_loadf(file, JSON_DISABLE_EOF_CHECK, NULL)); count++) {
-        check_first_groups(answer);
-        json_decref(answer);
-    }
-    fclose(file);
-    assert_int_equal(count, 38);
+    json_t *answers = test_json_lines(TEST_DATA "/hlo/expected.jsonl", 38);
+    for (size_t i = 0; i < json_array_size(answers); i++)
+        check_first_groups(json_array_get(answers, i));
+    json_decref(answers);
 }
 
 static void a_convolution_counts_only_taps_that_meet_an_input(void **state) {

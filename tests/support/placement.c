@@ -1,8 +1,7 @@
 #include "tests/support/placement.h"
 
-#include <stdio.h>
-
 #include "tests/support/check.h"
+#include "tests/support/json_lines.h"
 #include "topology/coordinates.h"
 #include "topology/faults.h"
 
@@ -90,14 +89,7 @@ void test_assert_valid(const podsim_assignment *assignment) {
 }
 
 json_t *test_recorded_cases(void) {
-    FILE *lines = fopen(TEST_DATA "/placement/placement.jsonl", "r");
-    if (!lines) stop_test("cannot open placement.jsonl");
-    json_t *cases = json_array();
-    for (json_t *next; (next = json_loadf(lines, JSON_DISABLE_EOF_CHECK, NULL));)
-        json_array_append_new(cases, next);
-    fclose(lines);
-    assert_int_equal(json_array_size(cases), 400);
-    return cases;
+    return test_json_lines(TEST_DATA "/placement/placement.jsonl", 400);
 }
 
 static podsim_mesh_vector vector_of(const json_t *list) {

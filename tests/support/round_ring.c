@@ -1,10 +1,9 @@
 #include "tests/support/round_ring.h"
 
+#include "tests/support/placement.h"
+
 podsim_pod *round_ring_create(podsim_fault fault) {
-    podsim_error err;
-    podsim_pod_spec spec;
-    podsim_pod *pod;
-    assert_ok(podsim_pod_spec_from_slice("v5e:8x1", NULL, &spec, &err));
+    podsim_pod_spec spec = test_slice_spec("v5e:8x1");
     spec.wrap[0] = true;
     spec.chip.link_bandwidth = 1e9;
     spec.chip.link_efficiency = 1;
@@ -12,8 +11,7 @@ podsim_pod *round_ring_create(podsim_fault fault) {
     spec.chip.launch_overhead = 1e-5;
     spec.faults = &fault;
     spec.fault_count = fault.speed > 0;
-    assert_ok(podsim_pod_create(&spec, &pod, &err));
-    return pod;
+    return test_pod_create(&spec);
 }
 
 podsim_step *round_ring_step(int32_t stages) {

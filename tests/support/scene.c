@@ -12,11 +12,8 @@ static bool one_in(test_random *random, int32_t odds) {
 }
 
 static podsim_pod_spec draw_wiring(test_random *random) {
-    podsim_pod_spec spec;
-    podsim_error err;
     bool twisted = one_in(random, 12);
-    assert_ok(
-        podsim_pod_spec_from_slice(one_in(random, 4) ? "v4:4x8x8" : "v4:4x4x8", NULL, &spec, &err));
+    podsim_pod_spec spec = test_slice_spec(one_in(random, 4) ? "v4:4x8x8" : "v4:4x4x8");
     spec.twisted = twisted;
     spec.chip.cores = spec.chip.tensor_cores =
         one_in(random, 2) ? 1 : test_random_int(random, 2, 3);

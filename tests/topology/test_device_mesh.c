@@ -2,6 +2,7 @@
 #include <podsim/mesh.h>
 
 #include "tests/support/check.h"
+#include "tests/support/json_lines.h"
 #include "tests/support/placement.h"
 #include "topology/device_mesh/mesh.h"
 
@@ -63,15 +64,9 @@ static void check_recorded(const json_t *recorded) {
 
 static void test_layouts_are_those_of_jax(void **state) {
     (void)state;
-    FILE *lines = fopen(TEST_DATA "/mesh/mesh.jsonl", "r");
-    if (!lines) stop_test("cannot open mesh.jsonl");
-    int count = 0;
-    for (json_t *next; (next = json_loadf(lines, JSON_DISABLE_EOF_CHECK, NULL)); count++) {
-        check_recorded(next);
-        json_decref(next);
-    }
-    fclose(lines);
-    assert_int_equal(count, 249);
+    json_t *cases = test_json_lines(TEST_DATA "/mesh/mesh.jsonl", 249);
+    for (size_t i = 0; i < json_array_size(cases); i++) check_recorded(json_array_get(cases, i));
+    json_decref(cases);
 }
 
 static podsim_mesh_spec draw_spec(test_random *random, int32_t cores, podsim_mesh_axis *axes) {

@@ -1,6 +1,5 @@
 """The parts of docs/validation.md that are about training steps and kernels."""
 
-import csv
 import statistics
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -12,7 +11,8 @@ import plot
 from cases import Case, Row
 
 HELD_OUT = cases.DATA / "held_out.csv"
-FAR = 0.15
+# Its further columns are the figures with which the step was predicted.
+HELD_OUT_COLUMNS = ("id", "seconds", "seconds_with_default_stack", "fits")
 LLAMA_LIKE = ("llama", "mistral", "fuji")
 
 # What is known or likely, by the start of a row's id.
@@ -46,6 +46,12 @@ class Outcome:
         return float(self.stored["seconds_with_default_stack"]) / self.case.seconds - 1
 
     @property
+    def figures(self) -> dict[str, float]:
+        return {
+            key: float(text) for key, text in self.stored.items() if key not in HELD_OUT_COLUMNS
+        }
+
+    @property
     def kind(self) -> str:
         if self.case.row["slices"] != "1":
             return "Several slices"
@@ -57,8 +63,7 @@ class Outcome:
 
 
 def held_out(measured: Sequence[Case]) -> list[Outcome]:
-    with HELD_OUT.open(newline="") as file:
-        stored = {row["id"]: row for row in csv.DictReader(file)}
+    stored = {row["id"]: row for row in cases.read_rows(HELD_OUT)}
     return [Outcome(case, stored[case.row["id"]]) for case in measured]
 
 
@@ -66,7 +71,7 @@ def error_table(title: str, groups: Mapping[str, Sequence[float]]) -> str:
     lines = [f"| {title} | Rows | Median error | Within 15% | Worst |", "|---|--:|--:|--:|--:|"]
     for name, errors in groups.items():
         median = statistics.median(abs(error) for error in errors)
-        near = sum(abs(error) <= FAR for error in errors)
+        near = sum(abs(error) <= plot.BAND for error in errors)
         lines.append(
             f"| {name} | {len(errors)} | {median:.1%} | {near} | {max(errors, key=abs):+.0%} |"
         )
@@ -109,7 +114,7 @@ def sections(program: Path) -> dict[str, object]:
         "series_count": len({step.case.series for step in steps}),
         "by_kind": error_table("Steps", groups),
         "by_generation": error_table("Generation", generations),
-        "worst_steps": row_table([s for s in steps if abs(s.error) > FAR], with_causes=True),
+        "worst_steps": row_table([s for s in steps if abs(s.error) > plot.BAND], with_causes=True),
         "fitting_count": sum(step.stored["fits"] == "True" for step in steps),
         "resnet_steps": row_table(held_out(cases.resnets()), with_causes=False),
         "kernels": error_table("Kernel", kernel_errors(program)),

@@ -21,6 +21,7 @@ Document = dict[str, Any]
 SIZES = """layers d_model heads kv_heads head_dim v_head_dim q_lora_rank kv_lora_rank window
     window_layers mlp_dim vocab experts experts_per_token shared_experts expert_mlp_dim moe_layers
     seq_len microbatches"""
+SOUND_GRADES = ("A", "B")
 PYTORCH_FRAMEWORKS = ("pytorch_xla", "torchax")
 
 
@@ -53,9 +54,13 @@ class Case:
         return float(next(e["seconds"] for e in answer["timeline"] if e["name"] == self.entry))
 
 
+def read_rows(path: Path) -> list[Row]:
+    with path.open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
 def sound_rows(name: str) -> list[Row]:
-    with (DATA / name).open(newline="") as file:
-        return [row for row in csv.DictReader(file) if row["grade"] in ("A", "B")]
+    return [row for row in read_rows(DATA / name) if row["grade"] in SOUND_GRADES]
 
 
 def step_case(row: Row, *, states_stack: bool) -> Case:

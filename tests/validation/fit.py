@@ -90,14 +90,16 @@ UNKNOWNS = [(f, "") for f in FIGURES if f.common_spread] + [
 SPREADS = np.array([f.own_spread if generation else f.common_spread for f, generation in UNKNOWNS])
 
 
-def bearing(figure: Figure, generation: str) -> Vector:
+def unknowns_of(figure: Figure, generation: str) -> Vector:
     """1 for each unknown that changes this figure of this generation."""
     return np.array([float(f is figure and g in ("", generation)) for f, g in UNKNOWNS])
 
 
 def figures(changes: Vector, generation: str) -> dict[str, float]:
     """Rounded as the chip files hold them."""
-    exact = {f.name: f.value(generation, float(bearing(f, generation) @ changes)) for f in FIGURES}
+    exact = {
+        f.name: f.value(generation, float(unknowns_of(f, generation) @ changes)) for f in FIGURES
+    }
     return {name: float(f"{value:.3g}") for name, value in exact.items()}
 
 
@@ -145,7 +147,7 @@ class Linearization:
         self.slopes = np.zeros((len(measured), len(UNKNOWNS)))
         for (i, figure), after in zip(pairs, nudged, strict=True):
             slope = (errors[i] - after) / NUDGE
-            self.slopes[i] += slope * bearing(figure, measured[i].generation)
+            self.slopes[i] += slope * unknowns_of(figure, measured[i].generation)
             self.at_priors[i] -= slope * change(measured[i], figure)
 
     def solve(self, left_out: str = "") -> Vector:
@@ -180,6 +182,23 @@ def write_figures(generation: str, values: dict[str, float]) -> None:
     path.write_text(text)
 
 
+def write_held_out(program: Path, near: Linearization) -> None:
+    # No ResNet is in the fit, so leaving out its series changes nothing.
+    measured = cases.steps() + cases.resnets()
+    with_default_stack = cases.steps(states_stack=False) + cases.resnets()
+    folds = {series: near.solve(series) for series in {case.series for case in measured}}
+    with accuracy.HELD_OUT.open("w", newline="") as file:
+        table = csv.writer(file, lineterminator="\n")
+        table.writerow([*accuracy.HELD_OUT_COLUMNS, *(f.name for f in FIGURES)])
+        for case, plain in zip(measured, with_default_stack, strict=True):
+            chip = figures(folds[case.series], case.generation)
+            answer = case.predict(program, chip)
+            seconds = answer["step_seconds"]
+            plain_seconds = seconds if plain == case else plain.price(program, chip)
+            times = f"{seconds:.5g}", f"{plain_seconds:.5g}"
+            table.writerow([case.row["id"], *times, answer["memory"]["fits"], *chip.values()])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path, help="the podsim to run")
@@ -189,29 +208,7 @@ def main() -> None:
         program, steps + cases.kernels(), {g: read_figures(g) for g in GENERATIONS}
     )
     changes = near.solve()
-    # No ResNet is in the fit, so leaving out its series changes nothing.
-    measured = steps + cases.resnets()
-    folds = {series: near.solve(series) for series in {case.series for case in measured}}
-    with accuracy.HELD_OUT.open("w", newline="") as file:
-        table = csv.writer(file, lineterminator="\n")
-        table.writerow(
-            ["id", "seconds", "seconds_with_default_stack", "fits", *(f.name for f in FIGURES)]
-        )
-        for case, plain in zip(
-            measured, cases.steps(states_stack=False) + cases.resnets(), strict=True
-        ):
-            chip = figures(folds[case.series], case.generation)
-            answer = case.predict(program, chip)
-            seconds = answer["step_seconds"]
-            times = (seconds, seconds if plain == case else plain.price(program, chip))
-            table.writerow(
-                [
-                    case.row["id"],
-                    *(f"{t:.5g}" for t in times),
-                    answer["memory"]["fits"],
-                    *chip.values(),
-                ]
-            )
+    write_held_out(program, near)
 
     misses = np.abs(np.log1p([step.error for step in accuracy.held_out(steps)]))
     step_error = math.expm1(np.quantile(misses, COVERAGE))

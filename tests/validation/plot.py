@@ -6,7 +6,7 @@ from html import escape
 
 SIDE, MARGIN, TOP = 250, 50, 30
 LOWEST, HIGHEST = 0.1, 0.9
-BAND = 0.15
+BAND = 0.15  # A step time with a larger error is a miss.
 # Okabe and Ito's colours, which stay apart for most colour-blind readers.
 COLOURS = {
     "v3": "#000000",
