@@ -10,7 +10,7 @@ typedef struct {
     podsim_stage stage;
     int64_t counts[PARTS];
     int32_t forward_blocks[PARTS], backward_blocks[PARTS];
-    int32_t last_block;
+    int32_t first_block, last_block;
 } stage_parts;
 
 typedef struct {
@@ -80,10 +80,17 @@ done:
     return status;
 }
 
+/* The 1F1B schedule: a stage has a microbatch under way for itself and for each stage after it, and
+ * starts another only when the backward pass of the oldest has ended. */
+static int32_t most_under_way(const pipeline *p, const stage_parts *own) {
+    return (int32_t)PODSIM_MIN(p->job->microbatches, p->stages + p->stage_count - own);
+}
+
 static podsim_status add_microbatch(pipeline *p, podsim_error *err) {
     int32_t last = PODSIM_NO_NODE;
     for (int32_t index = 0; index < p->stage_count; index++) {
         stage_parts *own = &p->stages[index];
+        own->first_block = podsim_step_node_count(p->step);
         for (int32_t part = 0; part < PARTS; part++)
             if (own->counts[part])
                 last = own->forward_blocks[part] = podsim_stage_add_forward(
@@ -97,6 +104,7 @@ static podsim_status add_microbatch(pipeline *p, podsim_error *err) {
                 last = own->backward_blocks[part] = podsim_stage_add_backward(
                     &own->stage, &p->layers[part], own->counts[part], last);
         own->last_block = last;
+        podsim_step_depend_lagged(p->step, own->first_block, last, most_under_way(p, own));
         PODSIM_TRY(send(p, index, index - 1, &last, err));
     }
     return PODSIM_OK;
@@ -125,9 +133,7 @@ static void add_buffers(const pipeline *p, const stage_parts *own, int32_t part)
     hold(own, PODSIM_HOLDS_GRADIENTS, bytes, job->microbatches > 1 ? PODSIM_NO_NODE : backward,
          PODSIM_NO_NODE);
 
-    /* A stage that alternates forward and backward passes has a microbatch under way for itself and
-     * for each stage after it. */
-    double under_way = (double)PODSIM_MIN(job->microbatches, p->stages + p->stage_count - own);
+    double under_way = most_under_way(p, own);
     double saved = podsim_layer_activation_bytes(layer, job->remat.saved);
     hold(own, PODSIM_HOLDS_ACTIVATIONS, under_way * (double)own->counts[part] * saved, forward,
          backward);

@@ -88,6 +88,24 @@ static void test_a_pipeline_takes_m_plus_p_minus_one_turns(void **state) {
         }
 }
 
+/* The first stage sends each microbatch on a trip of 6 ms, and takes 2 ms for it itself. */
+static void test_a_lag_bounds_the_iterations_under_way(void **state) {
+    scene *s = *state;
+    for (int32_t lag = 1; lag <= 5; lag++)
+        for (int64_t rounds = 1; rounds <= 100000; rounds *= 10) {
+            podsim_step *step = start_step(s, 4);
+            podsim_step_open_block(step, lag * rounds, true, "pipeline");
+            int32_t first = ADD(step, PODSIM_NO_NODE, COMPUTE_MS(2), .core_class = 1), last = first;
+            for (int32_t stage = 2; stage <= 4; stage++)
+                last = ADD(step, last, COMPUTE_MS(2), .core_class = stage);
+            podsim_step_depend_lagged(step, first, last, lag);
+            podsim_step_close_block(step);
+            schedule(s);
+            double last_start_ms = (double)(rounds - 1) * fmax(8, 2 * lag) + 2 * (lag - 1);
+            assert_same_time(s->time.seconds, 1e-3 * (last_start_ms + 8));
+        }
+}
+
 static void test_nested_blocks_multiply(void **state) {
     scene *s = *state;
     podsim_step *step = start_step(s, 0);
@@ -176,6 +194,9 @@ static void test_mistakes_are_reported(void **state) {
     assert_refused(try_schedule(s, &err), "'layers' was never closed");
     ADD(s->step, 0, COMPUTE_MS(1));
     assert_refused(try_schedule(s, &err), "which holds it");
+    ADD(start_step(s, 0), PODSIM_NO_NODE, COMPUTE_MS(1));
+    podsim_step_depend_lagged(s->step, 0, 0, 0);
+    assert_refused(try_schedule(s, &err), "with a lag of 0");
     podsim_step_add_class(start_step(s, 2), (int32_t[]){7}, 1);
     assert_refused(try_schedule(s, &err), "core 7 of class 3 is in another class");
 
@@ -190,6 +211,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_later_transfer_shares_the_link_from_its_start),
         cmocka_unit_test(test_a_pipeline_takes_m_plus_p_minus_one_turns),
+        cmocka_unit_test(test_a_lag_bounds_the_iterations_under_way),
         cmocka_unit_test(test_nested_blocks_multiply),
         cmocka_unit_test(test_a_block_leaves_to_others_what_it_does_not_use),
         cmocka_unit_test(test_a_block_and_a_transfer_cannot_overload_a_link),

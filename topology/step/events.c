@@ -83,19 +83,32 @@ static void meet_dependency(player *p, int32_t run) {
     ask_to_choose(p, core_class);
 }
 
+/* Calls `visit` on each run that waits for this one: its successors', and its own task's next. */
+static void for_each_waiter(player *p, int32_t run, void (*visit)(player *, int32_t)) {
+    const podsim_events *events = p->events;
+    const podsim_step_task *task = task_of(p, run);
+    int32_t iteration = run / events->task_count, left = events->iterations - iteration;
+    for (int32_t i = 0; i < task->successor_count; i++) {
+        const podsim_successor next = task->successors[i];
+        if (next.lag < left) visit(p, (iteration + next.lag) * events->task_count + next.task);
+    }
+    if (left > 1) visit(p, run + events->task_count);
+}
+
+static void add_dependency(player *p, int32_t run) {
+    p->events->runs[run].unmet++;
+}
+
 static void finish(player *p, int32_t run) {
     podsim_events *events = p->events;
     const podsim_step_task *task = task_of(p, run);
-    int32_t iteration = run / events->task_count;
     events->runs[run].end_seconds = p->now;
     events->last_run = run;
     set_under_way(p, task, false);
     if (task->core_class > PODSIM_ALL_CORES) ask_to_choose(p, task->core_class);
     for (int32_t c = 0; task->core_class == PODSIM_ALL_CORES && c < p->class_count; c++)
         ask_to_choose(p, c);
-    for (int32_t i = 0; i < task->successor_count; i++)
-        meet_dependency(p, iteration * events->task_count + task->successors[i]);
-    if (iteration + 1 < events->iterations) meet_dependency(p, run + events->task_count);
+    for_each_waiter(p, run, meet_dependency);
 }
 
 /* Free cores take their lowest ready run. One that needs all cores holds back higher ones. */
@@ -137,7 +150,9 @@ static int32_t next_event(player *p) {
 static void play(player *p) {
     podsim_events *events = p->events;
     for (int32_t run = 0; run < events->iterations * events->task_count; run++)
-        events->runs[run].unmet = task_of(p, run)->predecessor_count + 1;
+        for_each_waiter(p, run, add_dependency);
+    /* The first iteration waits for the start of the block. */
+    for (int32_t run = 0; run < events->task_count; run++) add_dependency(p, run);
     for (int32_t run = 0; run < events->task_count; run++) meet_dependency(p, run);
     for (;;) {
         if (p->choosers.count > 0 && !has_event_now(p)) choose(p);

@@ -10,6 +10,11 @@
 
 enum { PODSIM_NO_CLASS = -1 };
 
+/* A task of the same block, whose run `lag` iterations later waits. */
+typedef struct {
+    int32_t task, lag;
+} podsim_successor;
+
 /* A node with all its repeats. */
 typedef struct {
     int32_t node;
@@ -18,8 +23,8 @@ typedef struct {
     bool has_transfers;
     int32_t flow_kind;   /* Of a block that has transfers. */
     double hiding_share; /* The part of its time in which it computes and has no transfer. */
-    int32_t predecessor_count, successor_count;
-    int32_t *successors; /* Tasks of the same block. */
+    int32_t successor_count;
+    podsim_successor *successors;
 } podsim_step_task;
 
 /* One task in one iteration. */

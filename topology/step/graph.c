@@ -161,7 +161,7 @@ void podsim_step_depend(podsim_step *step, int32_t node, int32_t earlier) {
                 earlier))
         return;
     const podsim_step_vertex *vertices = step->vertices.items;
-    podsim_step_edge edge = {earlier, node};
+    podsim_step_edge edge = {earlier, node, 0};
     while (vertices[edge.earlier].block != vertices[edge.later].block) {
         if (vertices[edge.earlier].depth > vertices[edge.later].depth)
             edge.earlier = vertices[edge.earlier].block;
@@ -174,13 +174,24 @@ void podsim_step_depend(podsim_step *step, int32_t node, int32_t earlier) {
         PODSIM_APPEND(&step->edges, edge);
 }
 
+void podsim_step_depend_lagged(podsim_step *step, int32_t node, int32_t other, int32_t lag) {
+    const podsim_step_vertex *vertices = step->vertices.items;
+    if (EXPECT(step,
+               is_among(node, step->vertices.count) && is_among(other, step->vertices.count) &&
+                   vertices[node].block == vertices[other].block && lag > 0,
+               "node %d cannot wait for node %d with a lag of %d; they must share a block, and the "
+               "lag be at least 1",
+               node, other, lag))
+        PODSIM_APPEND(&step->edges, (podsim_step_edge){other, node, lag});
+}
+
 int32_t podsim_step_depend_on_all(podsim_step *step, int32_t node) {
     if (!EXPECT(step, is_among(node, step->vertices.count), "the step has no node %d", node))
         return PODSIM_NO_NODE;
     podsim_step_vertex *vertices = step->vertices.items;
     for (int32_t earlier = vertices[node].previous; earlier != PODSIM_NO_NODE;
          earlier = vertices[earlier].follows_all ? PODSIM_NO_NODE : vertices[earlier].previous)
-        PODSIM_APPEND(&step->edges, (podsim_step_edge){earlier, node});
+        PODSIM_APPEND(&step->edges, (podsim_step_edge){earlier, node, 0});
     vertices[node].follows_all = true;
     return node;
 }

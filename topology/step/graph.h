@@ -19,6 +19,7 @@ typedef struct {
 /* Both ends lie in one block. */
 typedef struct {
     int32_t earlier, later;
+    int32_t lag; /* The iterations by which the earlier run precedes the later. */
 } podsim_step_edge;
 
 typedef struct {

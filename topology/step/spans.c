@@ -17,13 +17,11 @@ typedef struct {
 
 static bool link_tasks(walk *w) {
     const podsim_step *step = w->step;
-    int32_t *successors = PODSIM_NEW(&w->arena, int32_t, step->edges.count);
+    podsim_successor *successors = PODSIM_NEW(&w->arena, podsim_successor, step->edges.count);
     int32_t *place = PODSIM_NEW(&w->arena, int32_t, step->vertices.count); /* Within its block. */
     if (!successors || !place) return false;
-    for (int64_t i = 0; i < step->edges.count; i++) {
+    for (int64_t i = 0; i < step->edges.count; i++)
         w->tasks[step->edges.items[i].earlier].successor_count++;
-        w->tasks[step->edges.items[i].later].predecessor_count++;
-    }
     for (int32_t node = 0; node < step->vertices.count; node++) {
         int32_t previous = step->vertices.items[node].previous;
         place[node] = previous == PODSIM_NO_NODE ? 0 : place[previous] + 1;
@@ -32,8 +30,9 @@ static bool link_tasks(walk *w) {
         w->tasks[node].successor_count = 0;
     }
     for (int64_t i = 0; i < step->edges.count; i++) {
-        podsim_step_task *task = &w->tasks[step->edges.items[i].earlier];
-        task->successors[task->successor_count++] = place[step->edges.items[i].later];
+        const podsim_step_edge edge = step->edges.items[i];
+        podsim_step_task *task = &w->tasks[edge.earlier];
+        task->successors[task->successor_count++] = (podsim_successor){place[edge.later], edge.lag};
     }
     return true;
 }
