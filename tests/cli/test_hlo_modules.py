@@ -61,8 +61,7 @@ def test_slices_and_faults_apply(podsim):
     assert predict("--slice", "v5e-16", "--slices", 4)["step_seconds"] > seconds
     assert predict("--slice", "v5e-64", "--slow-link", "1,1,0:+x=0.01")["step_seconds"] > seconds
     slow = predict("--slice", "v5e-64", "--slow-core", "0,0,0,0=0.5")
-    # The longer compute may hide a little more communication.
-    assert slow["step_seconds"] == pytest.approx(seconds + whole["compute_seconds"], rel=0.01)
+    assert slow["step_seconds"] == within_rounding(seconds + whole["compute_seconds"])
 
 
 def test_a_result_is_priced_again_without_the_file(podsim):

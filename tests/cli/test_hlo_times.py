@@ -227,8 +227,8 @@ def test_copies_to_the_host_take_its_link(predict):
     on_host = f"{BIG}{{1,0:S(5)}}"
     text = scheduled(f" s = ({on_host}, {BIG}, u32[]) copy-start(x)\n r = {on_host} copy-done(s)")
     offloaded = module(f' r = {BIG} custom-call(x), custom_call_target="MoveToHost"')
-    for document in (predict(text), predict(offloaded)):
-        assert document["step_seconds"] == pytest.approx(BIG_BYTES / HOST, rel=0.01)
+    for document in (predict(each, launch_overhead=0) for each in (text, offloaded)):
+        assert document["step_seconds"] == near(BIG_BYTES / HOST)
         assert document["memory"]["total"] == 2 * BIG_BYTES
 
 

@@ -34,8 +34,8 @@ def test_fewer_replicas_with_the_same_batch_compute_the_same(podsim):
     podsim("run", config, "-o", "whole.h5", "--steps", 20)
     went_on, whole = datasets(podsim.folder / "next.h5"), datasets(podsim.folder / "whole.h5")
     assert len(went_on["assignment/core_assignment"]) == 6
-    # The gradient of a bias before batch norm is rounding error, which Adam divides by its epsilon.
-    np.testing.assert_allclose(went_on["steps/loss"], whole["steps/loss"], rtol=1e-7)
+    # Six replicas add the same float64 terms in another order.
+    np.testing.assert_allclose(went_on["steps/loss"], whole["steps/loss"], rtol=1e-12)
     seconds = [whole["step/seconds"]] * 12 + [went_on["step/seconds"]] * 8
     assert seconds[0] != seconds[-1] and went_on["steps/seconds"].tolist() == seconds
 
