@@ -204,8 +204,8 @@ def test_inference_from_a_result_has_its_moving_statistics(podsim):
 
 
 def assert_same_losses(result, other):
-    """More cores add float32 values in another order, and twelve steps of Adam magnify that."""
-    np.testing.assert_allclose(result["steps/loss"], other["steps/loss"], rtol=1e-4)
+    """More cores add float32 values in another order: some roundings of 1e-7 a step."""
+    np.testing.assert_allclose(result["steps/loss"], other["steps/loss"], rtol=1e-5)
 
 
 def test_more_cores_a_replica_split_the_memory_and_add_traffic(podsim):
