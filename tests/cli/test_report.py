@@ -178,11 +178,12 @@ def test_a_stage_runs_one_block_at_a_time_and_after_the_stage_before(podsim):
     for earlier, later in itertools.pairwise(passes):
         assert len(later) > 1
         assert all(a["ts"] + a["dur"] <= b["ts"] for a, b in zip(earlier, later, strict=True))
-    # 1F1B, as HBM is counted: a stage has a microbatch under way for itself and each one after it.
+    # 1F1B, as HBM is counted: a microbatch is under way for the stage and for each after it.
     for stage, (forward, backward) in enumerate(zip(passes[:4], passes[:3:-1], strict=True)):
+        ends = [round(span["ts"] + span["dur"], 3) for span in backward]  # Whole nanoseconds.
         under_way = [
-            started - sum(span["ts"] + span["dur"] <= start["ts"] for span in backward)
-            for started, start in enumerate(forward, 1)
+            started - sum(end <= span["ts"] for end in ends)
+            for started, span in enumerate(forward, 1)
         ]
         assert max(under_way) == 4 - stage
 
