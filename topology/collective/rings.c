@@ -76,13 +76,21 @@ static bool search_runs(finder *f, density wanted, podsim_rings *out) {
     return is_found;
 }
 
+static bool has_odd_side(const podsim_grid *grid) {
+    for (int a = 1; a < PODSIM_GRID_AXES; a++)
+        if (grid->axes[a].size > 1 && grid->axes[a].size % 2) return true;
+    return false;
+}
+
 /* Rings of single links have the least latency, but most pods have no odd cycle, so only a box of
- * an even number of chips is sure to have one. Edges of two hops leave the search more room. */
+ * an even number of chips is sure to have one. Edges of two hops leave the search more room, which
+ * it needs on a box only if a side is odd. */
 static bool search_density(finder *f, density wanted, podsim_rings *out) {
     const podsim_group_layout *layout = f->draft->layout;
     if (wanted.links > layout->least_links) return false;
+    int32_t longest = layout->is_box && !has_odd_side(&layout->boxed.plain) ? 1 : 2;
     f->search.most_hops = layout->is_box && layout->chips % 2 == 0 ? 1 : 2;
-    for (; f->search.most_hops <= 2; f->search.most_hops++)
+    for (; f->search.most_hops <= longest; f->search.most_hops++)
         if (search_runs(f, wanted, out)) return true;
     return false;
 }

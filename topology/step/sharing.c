@@ -37,11 +37,16 @@ static uint64_t sign(uint64_t signature, double value) {
     return signature ^ signature >> 32;
 }
 
-static uint64_t signature_of(const podsim_transfers *transfers, int32_t resource) {
-    uint64_t signature = sign(1, podsim_pod_resource_bytes_per_s(transfers->pod, resource));
-    for (int64_t load = 0; load < transfers->loads.count; load++)
-        signature = sign(signature, transfers->loads.items[load].unit_bytes[resource]);
-    return signature | 1; /* 0 marks a free slot. */
+/* Equal for resources that every load treats alike. NULL if memory ran out. */
+static uint64_t *sign_resources(const podsim_transfers *transfers, int32_t resources) {
+    uint64_t *signatures = calloc((size_t)resources + 1, sizeof *signatures);
+    for (int32_t i = 0; signatures && i < resources; i++)
+        signatures[i] = sign(1, podsim_pod_resource_bytes_per_s(transfers->pod, i));
+    for (int64_t load = 0; signatures && load < transfers->loads.count; load++) {
+        const double *bytes = transfers->loads.items[load].unit_bytes;
+        for (int32_t i = 0; i < resources; i++) signatures[i] = sign(signatures[i], bytes[i]);
+    }
+    return signatures;
 }
 
 static void find_classes(podsim_sharing *sharing) {
@@ -49,17 +54,19 @@ static void find_classes(podsim_sharing *sharing) {
     int64_t slots = 2;
     while (slots < 2 * (int64_t)resources) slots *= 2;
     uint64_t *seen = calloc((size_t)slots, sizeof *seen);
-    sharing->arena.failed |= !seen;
+    uint64_t *signatures = sign_resources(sharing->transfers, resources);
     sharing->class_resources = PODSIM_NEW(&sharing->arena, int32_t, resources);
-    for (int32_t resource = 0; seen && sharing->class_resources && resource < resources;
-         resource++) {
-        uint64_t signature = signature_of(sharing->transfers, resource);
+    bool has_room = seen && signatures && sharing->class_resources;
+    sharing->arena.failed |= !has_room;
+    for (int32_t resource = 0; has_room && resource < resources; resource++) {
+        uint64_t signature = signatures[resource] | 1; /* 0 marks a free slot. */
         int64_t slot = (int64_t)(signature >> 1) & (slots - 1);
         while (seen[slot] && seen[slot] != signature) slot = (slot + 1) & (slots - 1);
         if (!seen[slot]) sharing->class_resources[sharing->class_count++] = resource;
         seen[slot] = signature;
     }
     free(seen);
+    free(signatures);
     sharing->spare = PODSIM_NEW(&sharing->arena, double, sharing->class_count);
     sharing->wanted = PODSIM_NEW(&sharing->arena, double, sharing->class_count);
 }
