@@ -29,6 +29,15 @@ void podsim_array_fill(podsim_dtype carrier, int64_t count, double value, void *
 void podsim_array_scale(podsim_dtype carrier, int64_t count, double factor, const void *x,
                         void *out);
 
+/* Row `row` of out[][classes] becomes `on` at the label, and `off` elsewhere. */
+static inline void podsim_array_one_hot(podsim_dtype carrier, int64_t classes, int64_t row,
+                                        int64_t label, double off, double on, void *out) {
+    size_t value_bytes = podsim_dtype_bytes(carrier);
+    char *values = (char *)out + (size_t)(row * classes) * value_bytes;
+    podsim_array_fill(carrier, classes, off, values);
+    podsim_array_fill(carrier, 1, on, values + (size_t)label * value_bytes);
+}
+
 /* The reductions of a plan; podsim_moments_merge is the third. */
 void podsim_array_add(podsim_dtype carrier, int64_t count, const void *a, const void *b, void *out);
 /* Gives PODSIM_INT64_OVERFLOW where the sum overflows or either side already has. */

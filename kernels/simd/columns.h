@@ -115,7 +115,7 @@ INLINE void strip_sum(sum_kind kind, column_terms terms, int64_t column, column_
     const int64_t width = PODSIM_MIN(all.length - column, STRIP_COLUMNS);
     real room[LINE_CAPACITY];
     const real *center = kind == SUM_VALUES ? NULL : lines_repeat(all, terms.center + column, room);
-    size_t used_bytes = (size_t)podsim_ceil_div(width, WIDTH) * WIDTH * sizeof(double);
+    size_t used_bytes = (size_t)podsim_round_up(width, WIDTH) * sizeof(double);
     memset(&strip->first, 0, used_bytes);
     memset(&strip->second, 0, used_bytes);
 

@@ -76,7 +76,7 @@ INLINE double over_band(band b, span_fn *op, double sum) {
 
 INLINE double over_bands(const podsim_loss_args *args, bool dense_labels, span_fn *op) {
     _Alignas(vec) real powers[CHUNK];
-    const int64_t room = podsim_ceil_div(args->classes, WIDTH) * WIDTH;
+    const int64_t room = podsim_round_up(args->classes, WIDTH);
     const int64_t most_rows = PODSIM_MIN(CHUNK / room, WIDTH);
     double sum = 0;
     for (int64_t row = 0; row < args->rows; row += most_rows) {

@@ -9,6 +9,8 @@
 
 /* Moves that round or convert go in tiles of this many elements, which stay in the cache. */
 enum { TILE = 4096 };
+/* In elements, so that each result starts on a cache line. */
+enum { RESULT_ALIGNMENT = PODSIM_CACHE_LINE_BYTES / sizeof(float) };
 
 struct podsim_executor {
     podsim_program program;
@@ -53,7 +55,7 @@ static void make_identities(podsim_executor *e) {
 
 static void allocate(podsim_executor *e) {
     const podsim_program *program = &e->program;
-    int64_t result_length = podsim_ceil_div(program->result_length, 16) * 16;
+    int64_t result_length = podsim_round_up(program->result_length, RESULT_ALIGNMENT);
     int64_t results = podsim_size_mul(result_length, program->result_count);
     e->result_stride_bytes = (size_t)result_length * e->element_bytes;
     e->results = podsim_arena_alloc(&e->arena, results, e->element_bytes);

@@ -42,19 +42,16 @@ static double smoothed_loss(const podsim_task_args *args, podsim_loss_args opera
     const podsim_loss *loss = args->layer->frame->loss;
     double smoothing = args->layer->frame->label_smoothing;
     double least = smoothing / (loss->per_element ? 2 : (double)operands.classes);
-    int64_t count = operands.rows * operands.classes;
     operands.labels = args->scratch;
     if (loss->labels == PODSIM_LABELS_DENSE) {
-        podsim_array_load(args->carrier, args->carrier, count, args->labels, 1 - smoothing, least,
-                          args->scratch);
+        podsim_array_load(args->carrier, args->carrier, operands.rows * operands.classes,
+                          args->labels, 1 - smoothing, least, args->scratch);
         return loss->compute(args->carrier, &operands);
     }
-    podsim_array_fill(args->carrier, count, least, args->scratch);
-    for (int64_t row = 0; row < operands.rows; row++) {
-        size_t at = (size_t)(row * operands.classes + ((const int32_t *)args->labels)[row]);
-        podsim_array_fill(args->carrier, 1, 1 - smoothing + least,
-                          (char *)args->scratch + at * podsim_dtype_bytes(args->carrier));
-    }
+    for (int64_t row = 0; row < operands.rows; row++)
+        podsim_array_one_hot(args->carrier, operands.classes, row,
+                             ((const int32_t *)args->labels)[row], least, 1 - smoothing + least,
+                             args->scratch);
     return podsim_softmax_cross_entropy_with_logits(args->carrier, &operands);
 }
 

@@ -11,9 +11,8 @@ static podsim_arrays allocate(podsim_network *network, int64_t count, size_t ele
     int64_t arrays = network->hosting->count;
     if (per_replica && arrays)
         arrays = network->cores[arrays - 1].replica - network->cores->replica + 1;
-    size_t stride_bytes = (size_t)podsim_ceil_div(podsim_size_mul(count, (int64_t)element_bytes),
-                                                  PODSIM_CACHE_LINE_BYTES) *
-                          PODSIM_CACHE_LINE_BYTES;
+    size_t stride_bytes = (size_t)podsim_round_up(podsim_size_mul(count, (int64_t)element_bytes),
+                                                  PODSIM_CACHE_LINE_BYTES);
     return (podsim_arrays){podsim_arena_alloc(&network->arena, arrays, stride_bytes), stride_bytes,
                            per_replica};
 }

@@ -4,7 +4,7 @@
 
 static size_t share_bytes(const podsim_model *model) {
     int64_t bytes = model->value_count * (int64_t)podsim_dtype_bytes(model->frame.carrier);
-    return (size_t)podsim_ceil_div(bytes, PODSIM_CACHE_LINE_BYTES) * PODSIM_CACHE_LINE_BYTES;
+    return (size_t)podsim_round_up(bytes, PODSIM_CACHE_LINE_BYTES);
 }
 
 podsim_shares podsim_shares_allocate(const podsim_model *model, podsim_arena *arena) {

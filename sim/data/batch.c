@@ -85,22 +85,14 @@ void podsim_dataset_gather_features(const podsim_dataset *dataset, podsim_exampl
     }
 }
 
-static void gather_one_hot(const podsim_dataset *dataset, podsim_examples examples,
-                           podsim_dtype carrier, char *out) {
-    podsim_array_fill(carrier, examples.count * dataset->class_count, 0, out);
-    for (int64_t i = 0; i < examples.count; i++) {
-        int64_t hot = i * dataset->class_count + dataset->classes[examples.indices[i]];
-        podsim_array_fill(carrier, 1, 1, out + (size_t)hot * podsim_dtype_bytes(carrier));
-    }
-}
-
 void podsim_dataset_gather_labels(const podsim_dataset *dataset, podsim_examples examples,
                                   podsim_dtype carrier, void *labels) {
-    if (!dataset->classes)
-        gather_rows(&dataset->label_rows, examples, 1, 0, carrier, labels);
-    else if (dataset->label_kind == PODSIM_LABELS_DENSE)
-        gather_one_hot(dataset, examples, carrier, labels);
-    else
-        for (int64_t i = 0; i < examples.count; i++)
-            ((int32_t *)labels)[i] = dataset->classes[examples.indices[i]];
+    if (!dataset->classes) gather_rows(&dataset->label_rows, examples, 1, 0, carrier, labels);
+    for (int64_t i = 0; dataset->classes && i < examples.count; i++) {
+        int32_t label = dataset->classes[examples.indices[i]];
+        if (dataset->label_kind == PODSIM_LABELS_DENSE)
+            podsim_array_one_hot(carrier, dataset->class_count, i, label, 0, 1, labels);
+        else
+            ((int32_t *)labels)[i] = label;
+    }
 }

@@ -90,7 +90,7 @@ static void fit_chunk_cache(const podsim_h5_file *file, const char *name,
     int64_t bytes = podsim_size_mul(dataset->chunk_rows, dataset->value_bytes);
     for (int axis = 1; axis < shape->rank; axis++) {
         int64_t side = (int64_t)chunk[axis];
-        bytes = podsim_size_mul(bytes, podsim_ceil_div(shape->dims[axis], side) * side);
+        bytes = podsim_size_mul(bytes, podsim_round_up(shape->dims[axis], side));
     }
     dataset->info.has_random_access &= bytes <= RANDOM_ACCESS_BYTES;
     if (bytes <= DEFAULT_CACHE_BYTES || bytes > MAX_CACHE_BYTES) return;

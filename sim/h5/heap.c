@@ -53,7 +53,7 @@ static bool collection_holds(int descriptor, heap_id id) {
         if (index == 0) return found && size == end - at;
         if (size > end - at - HEADER_BYTES) return false;
         if (index == id.index) found = size == id.length;
-        at += HEADER_BYTES + (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+        at += HEADER_BYTES + (uint64_t)podsim_round_up((int64_t)size, ALIGNMENT);
     }
     return found;
 }

@@ -54,7 +54,7 @@ static podsim_status build_model(const podsim_config *config, const podsim_assig
     PODSIM_TRY(choose_batch(config, training, &spec.frame, err));
     PODSIM_TRY(choose_loss(&config->model, &spec.frame, err));
     PODSIM_TRY(podsim_config_find_policy(config, &spec.input_type, &spec.policy, err));
-    training->derived.policy = spec.policy.name;
+    training->workload.derived.policy = spec.policy.name;
     return podsim_model_create(&spec, &training->model, err);
 }
 
@@ -67,7 +67,7 @@ static void derive_shape(podsim_shape shape, podsim_derived_settings *derived) {
 static podsim_status choose_update(const podsim_config *config, podsim_training *training,
                                    podsim_tasks_spec *spec, podsim_error *err) {
     const podsim_collectives_config *collectives = &config->collectives;
-    podsim_derived_settings *derived = &training->derived;
+    podsim_derived_settings *derived = &training->workload.derived;
     PODSIM_TRY(podsim_optimizer_find(config->optimizer.name, &spec->optimizer, err));
     derived->loss_scale = config->precision.loss_scale;
     if (isnan(derived->loss_scale))
@@ -127,15 +127,14 @@ podsim_status podsim_training_describe(const podsim_config *config, const podsim
     podsim_tasks_spec spec = {.assignment = machine->assignment,
                               .bucket_bytes = config->collectives.bucket_size};
     *training = (podsim_training){0};
+    PODSIM_TRY(podsim_workload_init(&training->workload, machine->assignment, err));
     PODSIM_TRY(build_model(config, machine->assignment, training, err));
-    podsim_machine_derive_settings(machine, &training->derived);
-    derive_shape(training->model->input.shape, &training->derived);
+    podsim_machine_derive_settings(machine, &training->workload.derived);
+    derive_shape(training->model->input.shape, &training->workload.derived);
     PODSIM_TRY(choose_update(config, training, &spec, err));
     PODSIM_TRY(admit_inputs(config, machine, warn, training, &spec, err));
     if (stored) PODSIM_TRY(keep_single_bucket(stored, &spec, err));
     PODSIM_TRY(podsim_tasks_create(training->model, &spec, &training->tasks, err));
-    PODSIM_TRY(podsim_workload_init(&training->workload, machine->assignment, err));
-    training->workload.derived = training->derived;
     training->workload.examples = training->global_batch;
     return podsim_tasks_emit(training->tasks, &training->workload, err);
 }

@@ -10,7 +10,6 @@ typedef struct {
     int64_t global_batch;
     podsim_tasks *tasks;
     podsim_workload workload; /* Its nodes hold the tasks. */
-    podsim_derived_settings derived;
 } podsim_training;
 
 /* Borrows from the config, which has been resolved. With a `stored` result of the same settings,

@@ -20,9 +20,17 @@ static podsim_status choose_types(podsim_op *op, podsim_error *err) {
     podsim_dtype input = op->first.dtype;
     PODSIM_TRY(podsim_config_find_policy(config, &input, &op->policy, err));
     op->policy = podsim_policy_resolve(op->policy, input);
+    bool keeps_type = op->kind->keeps_input_type;
+    if (keeps_type && !config->precision.policy &&
+        !podsim_config_given(config, "precision.floatx")) {
+        podsim_dtype stored =
+            podsim_dtype_is_floating(op->first.dtype) ? op->first.dtype : PODSIM_FLOAT64;
+        PODSIM_TRY(podsim_policy_parse(podsim_dtype_name(stored), &op->policy, err));
+    }
     op->carrier = podsim_dtype_carrier(op->policy.compute);
-    return podsim_payload_parse(PODSIM_FLOAT64, config->collectives.wire_type,
-                                config->collectives.sum_type, &op->sums, err);
+    return podsim_payload_parse(keeps_type ? op->carrier : PODSIM_FLOAT64,
+                                config->collectives.wire_type, config->collectives.sum_type,
+                                &op->sums, err);
 }
 
 /* An op that takes one row a replica has that many replicas by default. */

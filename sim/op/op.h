@@ -27,6 +27,9 @@ typedef struct {
     podsim_status (*run)(podsim_op *op, podsim_error *err);
     const char *first_input; /* Its rows are dealt to the replicas, and `_infer` sees its type. */
     bool takes_one_row_a_replica;
+    /* It only moves data: that keeps its type unless a policy is asked for, and sums in its
+     * carrier. */
+    bool keeps_input_type;
     size_t state_bytes;
 } podsim_op_kind;
 

@@ -22,7 +22,7 @@ podsim_status podsim_timeline_diagnose(podsim_timeline *timeline, const podsim_c
                                        podsim_error *err) {
     const int64_t examples = timeline->totals.examples;
     const int32_t replicas = timeline->machine->assignment->replica_count;
-    const double paid_for = (double)podsim_ceil_div(examples, replicas) * replicas;
+    const double paid_for = (double)podsim_round_up(examples, replicas);
     if (paid_for > (1 + PODSIM_NOTABLE_LOSS) * (double)examples)
         timeline->findings.uneven_replicas = replicas;
 

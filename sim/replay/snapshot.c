@@ -137,7 +137,7 @@ podsim_status podsim_snapshot_save(podsim_run *run, podsim_output *output, podsi
     podsim_commit commit = {.kind = PODSIM_RESULT_SNAPSHOT,
                             .complete = true,
                             .config = run->config,
-                            .derived = &run->training.derived,
+                            .derived = &run->training.workload.derived,
                             .ranks = podsim_comm_size(run->comm),
                             .content = save,
                             .context = &s};

@@ -109,7 +109,7 @@ static void commit(loop *l, bool complete) {
     podsim_commit content = {.kind = PODSIM_RESULT_RUN,
                              .complete = complete,
                              .config = l->run->config,
-                             .derived = &l->run->training.derived,
+                             .derived = &l->run->training.workload.derived,
                              .ranks = podsim_comm_size(l->run->comm),
                              .earlier_wall_seconds = l->resumed->provenance.wall_seconds,
                              .content = write_content,

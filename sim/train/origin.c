@@ -77,7 +77,7 @@ static podsim_status read_state(podsim_run *run, const podsim_result *earlier,
         PODSIM_TRY(podsim_checkpoint_read(state, run->trainer->optimizer, "", earlier->file, err));
     }
     if (before->precision.loss_scale != PODSIM_LOSS_SCALE_DYNAMIC ||
-        run->training.derived.loss_scale != PODSIM_LOSS_SCALE_DYNAMIC)
+        run->training.workload.derived.loss_scale != PODSIM_LOSS_SCALE_DYNAMIC)
         state->loss_scale = initial;
     return PODSIM_OK;
 }

@@ -91,7 +91,7 @@ static podsim_status create_trainer(podsim_run *run, bool keep_tensors, podsim_e
                                          .epsilon = config->optimizer.epsilon,
                                          .trust = config->optimizer.trust,
                                          .weight_decay = config->model.weight_decay},
-                                .loss_scale = fmax(run->training.derived.loss_scale, 0),
+                                .loss_scale = fmax(run->training.workload.derived.loss_scale, 0),
                                 .keep_tensors = keep_tensors};
     return podsim_trainer_create(&spec, &run->trainer, err);
 }

@@ -101,7 +101,7 @@ static podsim_status derive(const podsim_config *config, podsim_machine **machin
     PODSIM_TRY(podsim_machine_create(config, machine, err));
     podsim_training training;
     podsim_status status = podsim_training_describe(config, *machine, NULL, NULL, &training, err);
-    *derived = training.derived;
+    *derived = training.workload.derived;
     podsim_training_release(&training);
     return status;
 }

@@ -37,7 +37,7 @@ done:
 static int64_t microbatches_from(int64_t sequences, int64_t least) {
     int64_t exact = podsim_divisor_from(sequences, least);
     for (int64_t count = least; count < exact / 2; count++)
-        if ((podsim_ceil_div(sequences, count) * count - sequences) * PODSIM_PARTS_TO_ONE_WASTED <=
+        if ((podsim_round_up(sequences, count) - sequences) * PODSIM_PARTS_TO_ONE_WASTED <=
             sequences)
             return count;
     return exact;

@@ -6,6 +6,7 @@
 
 #include "kernels/storage.h"
 #include "replica/executor.h"
+#include "tests/replica/hosting.h"
 #include "tests/support/scene.h"
 #include "tests/support/transfers.h"
 
@@ -69,9 +70,8 @@ static double expected(const trial *t, int32_t group, int32_t member, int64_t in
 
 /* The member's index among this rank's cores, or -1. */
 static int32_t hosted_core(const trial *t, int32_t group, int32_t member) {
-    const podsim_hosting *hosting = &t->setup->hosting;
-    int32_t core = t->setup->scene.groups.cores[group * t->setup->scene.groups.size + member];
-    return podsim_hosting_find(hosting, hosting->slot_of_core[core]);
+    const podsim_groups *groups = &t->setup->scene.groups;
+    return test_hosted_at(&t->setup->hosting, groups, (int64_t)group * groups->size + member);
 }
 
 static int64_t length_unless_block(const trial *t, int32_t group, podsim_collective_op blocked) {
@@ -177,17 +177,6 @@ static void check(const setup *s, podsim_collective_op op, size_t algorithm, int
                   t.payload.wire_type, t.payload.sum_type);
 }
 
-static void host(setup *s) {
-    const podsim_groups *groups = &s->scene.groups;
-    podsim_error err;
-    int32_t *cores = test_calloc((size_t)podsim_groups_core_count(groups), sizeof *cores),
-            count = 0;
-    for (int32_t i = 0; i < podsim_groups_core_count(groups); i++)
-        if (groups->cores[i] != PODSIM_NO_CORE) cores[count++] = groups->cores[i];
-    assert_ok(podsim_hosting_init(&s->hosting, world, count, 1, cores, &err));
-    test_free(cores);
-}
-
 /* One group on a whole box of `size` cores, as near to a cube as the factors allow. */
 static setup box_of(int32_t size) {
     setup s;
@@ -205,7 +194,7 @@ static setup box_of(int32_t size) {
     assert_ok(podsim_groups_over_axes(s.scene.pod, (bool[]){true, true, true, true},
                                       &s.scene.groups, &err));
     assert_ok(podsim_planner_create(s.scene.pod, &s.scene.planner, &err));
-    host(&s);
+    s.hosting = test_host_groups(world, &s.scene.groups, NULL);
     return s;
 }
 
@@ -313,7 +302,7 @@ static void random_collectives_on_random_pods(void **state) {
     test_random random = seeded();
     for (long done = 0; done < count;) {
         setup s = {.scene = test_scene_draw(&random, 130)};
-        host(&s);
+        s.hosting = test_host_groups(world, &s.scene.groups, NULL);
         int32_t cores = s.hosting.replicas;
         for (int draw = 0; draw < 40; draw++) {
             int32_t op = test_random_int(&random, -6, PODSIM_COLLECTIVE_OPS - 1);

@@ -5,6 +5,7 @@
 #include <podsim/internal/fail.h>
 
 #include "replica/comm_mpi.h"
+#include "tests/replica/hosting.h"
 #include "tests/replica/interpreter.h"
 #include "tests/support/scene.h"
 #include "topology/collective/orders.h"
@@ -84,12 +85,6 @@ static void compute_input(void *context, int32_t hosted, podsim_range range, con
         memcpy(out, own, (size_t)podsim_range_length(range) * t->element_bytes);
 }
 
-/* The hosted core of entry `index` of the plan's groups, or -1. */
-static int32_t hosted_at(const trial *t, const podsim_plan *plan, int64_t index) {
-    if (plan->groups.cores[index] == PODSIM_NO_CORE) return -1;
-    return podsim_hosting_find(&t->hosting, t->hosting.slot_of_core[plan->groups.cores[index]]);
-}
-
 static podsim_range part_of(const podsim_plan *plan, podsim_collective_op blocked, int64_t count,
                             int64_t index) {
     int32_t size = podsim_groups_size_of(&plan->groups, (int32_t)(index / plan->groups.size));
@@ -109,9 +104,10 @@ static void check_payload(trial *t, const podsim_plan *plan) {
     for (int64_t i = 0; i < cores * count; i++) buffers[i] = draw_element(t);
     for (int64_t i = 0; i < cores; i++) {
         podsim_range input = part_of(plan, PODSIM_ALL_GATHER, count, i);
-        if (hosted_at(t, plan, i) >= 0)
+        int32_t hosted = test_hosted_at(&t->hosting, &plan->groups, i);
+        if (hosted >= 0)
             pack(t, buffers + i * count + input.begin, podsim_range_length(input),
-                 t->inputs + (size_t)hosted_at(t, plan, i) * stride_bytes);
+                 t->inputs + (size_t)hosted * stride_bytes);
     }
     test_interpret(plan, t->payload, buffers);
 
@@ -126,8 +122,9 @@ static void check_payload(trial *t, const podsim_plan *plan) {
         for (int64_t i = 0; i < cores; i++) {
             podsim_range result = part_of(plan, PODSIM_REDUCE_SCATTER, count, i);
             pack(t, buffers + i * count + result.begin, podsim_range_length(result), expected);
-            if (hosted_at(t, plan, i) >= 0)
-                wrong += memcmp(expected, podsim_executor_result(executor, hosted_at(t, plan, i)),
+            int32_t hosted = test_hosted_at(&t->hosting, &plan->groups, i);
+            if (hosted >= 0)
+                wrong += memcmp(expected, podsim_executor_result(executor, hosted),
                                 (size_t)podsim_range_length(result) * t->element_bytes) != 0;
         }
     }
@@ -161,12 +158,8 @@ static int32_t *draw_orders(trial *t, int32_t count, int32_t size) {
 
 /* Hosts the groups' cores, in their order or shuffled. */
 static void host(trial *t, const podsim_groups *groups) {
-    podsim_error err;
-    int32_t count = groups->count * groups->size, *cores = draw_orders(t, 1, count);
-    int32_t present = 0;
-    for (int32_t i = 0; i < count; i++)
-        if (groups->cores[cores[i]] != PODSIM_NO_CORE) cores[present++] = groups->cores[cores[i]];
-    assert_ok(podsim_hosting_init(&t->hosting, world, present, 1, cores, &err));
+    t->hosting =
+        test_host_groups(world, groups, draw_orders(t, 1, podsim_groups_core_count(groups)));
 }
 
 /* Messages between ranks that share a processor are slow, so each rank count takes a few seeds of

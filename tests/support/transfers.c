@@ -282,5 +282,5 @@ int64_t test_whole_blocks(const podsim_groups *groups, int64_t count) {
     for (int32_t group = 0; group < groups->count; group++)
         for (int64_t step = multiple; multiple % podsim_groups_size_of(groups, group);)
             multiple += step;
-    return podsim_ceil_div(count, multiple) * multiple;
+    return podsim_round_up(count, multiple);
 }

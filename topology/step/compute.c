@@ -30,7 +30,7 @@ static double or_one(double figure) {
 }
 
 static double padded(int64_t length, int64_t side) {
-    return (double)podsim_ceil_div(length, side) * (double)side;
+    return (double)podsim_round_up(length, side);
 }
 
 static double peak_flops_per_s(const podsim_chip *chip) {

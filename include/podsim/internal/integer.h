@@ -22,6 +22,11 @@ static inline int64_t podsim_ceil_div(int64_t a, int64_t b) {
     return a / b + (a % b != 0);
 }
 
+/* The least multiple of `unit` that is not below `count`. It saturates too. */
+static inline int64_t podsim_round_up(int64_t count, int64_t unit) {
+    return podsim_size_mul(podsim_ceil_div(count, unit), unit);
+}
+
 /* For qsort. */
 static inline int podsim_compare_int32(const void *left, const void *right) {
     const int32_t a = *(const int32_t *)left, b = *(const int32_t *)right;

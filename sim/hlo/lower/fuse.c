@@ -172,8 +172,7 @@ static double tile_traffic(const podsim_hlo_builder *b, podsim_hlo_op op) {
     for (int i = 0; i < 2 && whole->tile[i] && part->rank == whole->rank; i++) {
         int64_t size = podsim_hlo_dim(b->module, part, whole->tiled_dims[i]);
         if (size > 0 && size < podsim_hlo_dim(b->module, whole, whole->tiled_dims[i]))
-            padding *=
-                (double)(podsim_ceil_div(size, whole->tile[i]) * whole->tile[i]) / (double)size;
+            padding *= (double)podsim_round_up(size, whole->tile[i]) / (double)size;
     }
     return padding > 1 ? 2 * padding : 1;
 }

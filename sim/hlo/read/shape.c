@@ -65,7 +65,7 @@ static double padded_elements(const layout *l, double elements) {
     for (int i = 0; i < l->tile_count && elements > 0; i++) {
         int64_t side = l->tile[l->tile_count - 1 - i];
         int64_t size = i < l->order_count ? l->dims[l->order[i]] : 1;
-        if (side) elements = elements / (double)size * (double)(podsim_ceil_div(size, side) * side);
+        if (side) elements = elements / (double)size * (double)podsim_round_up(size, side);
     }
     return fmin(elements, MOST_ELEMENTS);
 }

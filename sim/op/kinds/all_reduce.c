@@ -15,24 +15,11 @@ typedef struct {
     const podsim_plan *plan;
 } state;
 
-/* An all-reduce is no layer: unless a policy is asked for, the data keeps its own type. */
-static podsim_status choose_types(podsim_op *op, podsim_error *err) {
-    const podsim_config *config = op->config;
-    podsim_dtype stored =
-        podsim_dtype_is_floating(op->first.dtype) ? op->first.dtype : PODSIM_FLOAT64;
-    if (!config->precision.policy && !podsim_config_given(config, "precision.floatx"))
-        PODSIM_TRY(podsim_policy_parse(podsim_dtype_name(stored), &op->policy, err));
-    op->carrier = podsim_dtype_carrier(op->policy.compute);
-    return podsim_payload_parse(op->carrier, config->collectives.wire_type,
-                                config->collectives.sum_type, &op->sums, err);
-}
-
 static podsim_status prepare(podsim_op *op, podsim_error *err) {
     state *own = op->state;
     podsim_h5_shape shape = op->first.shape;
     own->group_size = op->config->model.group_size;
     PODSIM_TRY(podsim_replica_set_resolve_group(&op->replicas, &own->group_size, err));
-    PODSIM_TRY(choose_types(op, err));
     PODSIM_TRY(podsim_op_input(op, "x", &shape, op->policy.compute, &own->x, err));
 
     shape.dims[0] = op->replicas.hosting.replicas / own->group_size;
@@ -164,6 +151,7 @@ static podsim_status run(podsim_op *op, podsim_error *err) {
 
 const podsim_op_kind podsim_op_all_reduce = {.first_input = "x",
                                              .takes_one_row_a_replica = true,
+                                             .keeps_input_type = true,
                                              .state_bytes = sizeof(state),
                                              .prepare = prepare,
                                              .run = run};
