@@ -1,79 +1,39 @@
 /* From a file's bytes to HLO text, or to a message that says what the file is instead. */
-#include <errno.h>
-#include <fcntl.h>
 #include <iconv.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <zlib.h>
-
-#include <podsim/internal/integer.h>
 
 #include "sim/hlo/read/advice.h"
 #include "sim/hlo/read/parse.h"
 #include "sim/hlo/read/scan.h"
+#include "sim/text/file.h"
 
-enum { GZIP_WINDOW = 16 + MAX_WBITS, CHUNK_BYTES = 1 << 16 };
+enum { GZIP_WINDOW = 16 + MAX_WBITS };
 
-/* There is always room for a NUL after the bytes. */
-typedef struct {
-    char *bytes;
-    size_t length, capacity;
-} buffer;
-
-static podsim_status refuse_size(const char *path, podsim_error *err) {
-    return PODSIM_FAIL(err, PODSIM_EINPUT,
-                       "%s is over 1 GiB of text, which is podsim's limit for a module; dump it "
-                       "without large constants, or roll its layers into a jax.lax.scan",
-                       path);
+static podsim_file_buffer empty_buffer(const char *path) {
+    return (podsim_file_buffer){path, PODSIM_HLO_MAX_BYTES,
+                                .limited = "a module's text; dump it without large constants, or "
+                                           "roll its layers into a jax.lax.scan"};
 }
 
-/* Makes room for at least one more byte, and for `expected` in all. */
-static podsim_status reserve(buffer *b, size_t expected, const char *path, podsim_error *err) {
-    if (PODSIM_MAX(b->length, expected) > PODSIM_HLO_MAX_BYTES) return refuse_size(path, err);
-    if (b->length < b->capacity) return PODSIM_OK;
-    size_t capacity = PODSIM_MAX(expected, 2 * b->capacity) + CHUNK_BYTES;
-    capacity = PODSIM_MIN(capacity, (size_t)PODSIM_HLO_MAX_BYTES + 1);
-    char *bytes = realloc(b->bytes, capacity + 1);
-    if (!bytes) return PODSIM_OUT_OF_MEMORY(err);
-    *b = (buffer){bytes, b->length, capacity};
-    return PODSIM_OK;
-}
-
-static podsim_status load(const char *path, buffer *b, podsim_error *err) {
-    podsim_status status = PODSIM_OK;
-    struct stat facts;
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t got = file < 0 || fstat(file, &facts) != 0 ? -1 : 1;
-    while (got > 0) {
-        PODSIM_CHECK(reserve(b, (size_t)facts.st_size, path, err));
-        got = read(file, b->bytes + b->length, b->capacity - b->length);
-        b->length += (size_t)PODSIM_MAX(got, 0);
-    }
-    PODSIM_REQUIRE(got == 0, err, PODSIM_EINPUT, "cannot read '%s': %s", path, strerror(errno));
-done:
-    if (file >= 0) close(file);
-    return status;
-}
-
-static bool starts_with(const buffer *b, const char *mark) {
+static bool starts_with(const podsim_file_buffer *b, const char *mark) {
     return b->length >= strlen(mark) && memcmp(b->bytes, mark, strlen(mark)) == 0;
 }
 
-static podsim_status gunzip(const char *path, const buffer *packed, buffer *out,
+static podsim_status gunzip(const podsim_file_buffer *packed, podsim_file_buffer *out,
                             podsim_error *err) {
     podsim_status status = PODSIM_OK;
     z_stream stream = {.next_in = (Bytef *)packed->bytes, .avail_in = (uInt)packed->length};
     if (inflateInit2(&stream, GZIP_WINDOW) != Z_OK) return PODSIM_OUT_OF_MEMORY(err);
     for (int code = Z_OK; code != Z_STREAM_END || stream.avail_in > 0;) {
         if (code == Z_STREAM_END) inflateReset(&stream); /* Another member follows. */
-        PODSIM_CHECK(reserve(out, 0, path, err));
+        PODSIM_CHECK(podsim_file_buffer_reserve(out, 0, err));
         stream.next_out = (Bytef *)out->bytes + out->length;
         stream.avail_out = (uInt)(out->capacity - out->length);
         code = inflate(&stream, Z_NO_FLUSH);
         out->length = out->capacity - stream.avail_out;
         PODSIM_REQUIRE(code == Z_OK || code == Z_STREAM_END, err, PODSIM_EINPUT,
-                       "%s: its gzip data is %s; copy or compress the file again", path,
+                       "%s: its gzip data is %s; copy or compress the file again", packed->path,
                        code == Z_BUF_ERROR ? "truncated" : "damaged");
     }
 done:
@@ -82,8 +42,9 @@ done:
 }
 
 /* PowerShell's `>` writes UTF-16. */
-static podsim_status to_utf8(const char *path, const buffer *wide, buffer *out, podsim_error *err) {
-    PODSIM_TRY(reserve(out, wide->length / 2 * 3, path, err));
+static podsim_status to_utf8(const podsim_file_buffer *wide, podsim_file_buffer *out,
+                             podsim_error *err) {
+    PODSIM_TRY(podsim_file_buffer_reserve(out, wide->length / 2 * 3, err));
     iconv_t converter = iconv_open("UTF-8", "UTF-16");
     char *from = wide->bytes, *to = out->bytes;
     size_t left = wide->length, room = out->capacity;
@@ -93,14 +54,16 @@ static podsim_status to_utf8(const char *path, const buffer *wide, buffer *out, 
     }
     out->length = out->capacity - room;
     if (left == 0) return PODSIM_OK;
-    return PODSIM_FAIL(err, PODSIM_EINPUT, "%s: cannot read it as UTF-16; save it as UTF-8", path);
+    return PODSIM_FAIL(err, PODSIM_EINPUT, "%s: cannot read it as UTF-16; save it as UTF-8",
+                       wide->path);
 }
 
-typedef podsim_status decoder(const char *path, const buffer *from, buffer *out, podsim_error *err);
+typedef podsim_status decoder(const podsim_file_buffer *from, podsim_file_buffer *out,
+                              podsim_error *err);
 
-static podsim_status decode(decoder *how, const char *path, buffer *b, podsim_error *err) {
-    buffer out = {0};
-    podsim_status status = how(path, b, &out, err);
+static podsim_status decode(decoder *how, podsim_file_buffer *b, podsim_error *err) {
+    podsim_file_buffer out = empty_buffer(b->path);
+    podsim_status status = how(b, &out, err);
     free(b->bytes);
     *b = out;
     return status;
@@ -136,16 +99,16 @@ static podsim_status parse_text(podsim_hlo_module *module, podsim_error *err) {
 }
 
 /* Takes the buffer. `status` is that of filling it. */
-static podsim_status create(const char *path, buffer b, podsim_status status,
-                            podsim_hlo_module **out, podsim_error *err) {
+static podsim_status create(podsim_file_buffer b, podsim_status status, podsim_hlo_module **out,
+                            podsim_error *err) {
     podsim_hlo_module *module = NULL;
     *out = NULL;
     PODSIM_CHECK(status);
-    if (starts_with(&b, "\x1F\x8B")) PODSIM_CHECK(decode(gunzip, path, &b, err));
+    if (starts_with(&b, "\x1F\x8B")) PODSIM_CHECK(decode(gunzip, &b, err));
     if (starts_with(&b, "\xFF\xFE") || starts_with(&b, "\xFE\xFF"))
-        PODSIM_CHECK(decode(to_utf8, path, &b, err));
+        PODSIM_CHECK(decode(to_utf8, &b, err));
     module = calloc(1, sizeof *module);
-    PODSIM_CHECK(module && (module->path = strdup(path)) ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err));
+    PODSIM_CHECK(module && (module->path = strdup(b.path)) ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err));
     b.bytes[b.length] = '\0';
     module->text = b.bytes;
     module->text_bytes = b.length;
@@ -159,17 +122,17 @@ done:
 }
 
 podsim_status podsim_hlo_read(const char *path, podsim_hlo_module **out, podsim_error *err) {
-    buffer b = {0};
-    podsim_status status = load(path, &b, err);
-    return create(path, b, status, out, err);
+    podsim_file_buffer b = empty_buffer(path);
+    podsim_status status = podsim_file_buffer_load(&b, err);
+    return create(b, status, out, err);
 }
 
 podsim_status podsim_hlo_read_bytes(const char *path, const void *bytes, size_t length,
                                     podsim_hlo_module **out, podsim_error *err) {
-    buffer b = {0};
-    podsim_status status = reserve(&b, length, path, err);
+    podsim_file_buffer b = empty_buffer(path);
+    podsim_status status = podsim_file_buffer_reserve(&b, length, err);
     if (!status && length) memcpy(b.bytes, bytes, b.length = length);
-    return create(path, b, status, out, err);
+    return create(b, status, out, err);
 }
 
 podsim_status podsim_hlo_compress(const podsim_hlo_module *module, void **bytes, size_t *length,
