@@ -6,6 +6,7 @@
 
 #include "topology/collective/algorithms/registry.h"
 #include "topology/collective/targets.h"
+#include "topology/factors.h"
 #include "topology/packing.h"
 
 static bool is(const char *text, const char *word) {
@@ -52,10 +53,6 @@ static podsim_status find_dtype(const podsim_config *config, const podsim_entry_
     return PODSIM_OK;
 }
 
-static int64_t common_divisor(int64_t a, int64_t b) {
-    return b ? common_divisor(b, a % b) : a;
-}
-
 static podsim_status describe_compute(const podsim_entry_place *place,
                                       const podsim_entry_config *entry, podsim_compute *work,
                                       podsim_error *err) {
@@ -75,7 +72,7 @@ static podsim_status describe_compute(const podsim_entry_place *place,
                            entry->product.count);
     if (sides) {
         /* On a mesh the batch is the whole job's, so it is dealt out before any column is. */
-        int64_t batch_sharers = has_own_mesh(place) ? common_divisor(sharers, place->batch) : 1;
+        int64_t batch_sharers = has_own_mesh(place) ? podsim_gcd(sharers, place->batch) : 1;
         work->product[0] = sides[0] * (place->batch / batch_sharers);
         work->product[1] = podsim_ceil_div(sides[1], sharers / batch_sharers);
         work->product[2] = sides[2];

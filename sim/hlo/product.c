@@ -6,6 +6,7 @@
 
 #include "sim/hlo/patterns.h"
 #include "sim/hlo/read/scan.h"
+#include "topology/factors.h"
 
 enum { MOST_SPATIAL_DIMS = 10, MOST_SIDE = INT32_MAX };
 
@@ -86,22 +87,10 @@ static int64_t modulo(int64_t a, int64_t b) {
     return (a % b + b) % b;
 }
 
-/* Returns the greatest common divisor g, and sets *factor so that a * factor = g (mod b). */
-static int64_t extended_gcd(int64_t a, int64_t b, int64_t *factor) {
-    int64_t x = 1, next_x = 0;
-    while (b) {
-        int64_t quotient = a / b, rest = a % b, x_after = x - quotient * next_x;
-        a = b, b = rest;
-        x = next_x, next_x = x_after;
-    }
-    *factor = x;
-    return a;
-}
-
 /* The pairs of an output and a window position that meet a real input. For one window position,
  * those outputs are a range, thinned to every `period`th by the input's dilation. */
 static double count_taps(spatial_dim d) {
-    int64_t factor, divisor = extended_gcd(d.stride, d.input_dilation, &factor);
+    int64_t factor, divisor = podsim_extended_gcd(d.stride, d.input_dilation, &factor);
     int64_t period = PODSIM_MAX(d.input_dilation / divisor, 1),
             last_input = (d.inputs - 1) * d.input_dilation;
     double taps = 0;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "sim/config/table.h"
+#include "topology/factors.h"
 
 #define KEY(field) "workload.transformer." #field
 
@@ -69,13 +70,11 @@ static podsim_status resolve_attention(podsim_architecture *model, podsim_error 
                              "this transformer needs window; give the keys that those layers see");
     default_to(&model->window, 0);
     default_to(&model->window_layers, model->window ? model->layers : 0);
-    if (model->heads % model->kv_heads != 0) {
-        int32_t fewer = PODSIM_MIN(model->kv_heads, model->heads);
-        while (model->heads % fewer != 0) fewer--;
+    if (model->heads % model->kv_heads != 0)
         return PODSIM_REFUSE(err, KEY(kv_heads),
                              "%d key and value heads do not divide %d heads; %d would",
-                             model->kv_heads, model->heads, fewer);
-    }
+                             model->kv_heads, model->heads,
+                             (int)podsim_divisor_up_to(model->heads, model->kv_heads));
     if (!model->window) model->window_layers = 0;
     return require_at_most(model->window_layers, KEY(window_layers), model->layers, "layers", err);
 }
@@ -118,14 +117,14 @@ podsim_status podsim_architecture_resolve(const podsim_transformer_config *setti
 }
 
 int64_t podsim_architecture_count(const podsim_architecture *model, podsim_range layers,
-                                  podsim_layer_variant kind) {
+                                  podsim_layer_variant variant) {
     int64_t dense_end = model->layers - model->moe_layers;
-    int64_t begin = kind.has_experts ? PODSIM_MAX(layers.begin, dense_end) : layers.begin;
-    int64_t end = kind.has_experts ? layers.end : PODSIM_MIN(layers.end, dense_end);
+    int64_t begin = variant.has_experts ? PODSIM_MAX(layers.begin, dense_end) : layers.begin;
+    int64_t end = variant.has_experts ? layers.end : PODSIM_MIN(layers.end, dense_end);
     if (end <= begin) return 0;
     int64_t windowed =
         end * model->window_layers / model->layers - begin * model->window_layers / model->layers;
-    return kind.has_window ? windowed : end - begin - windowed;
+    return variant.has_window ? windowed : end - begin - windowed;
 }
 
 static void add(podsim_matrices *list, const char *name, int64_t inputs, int64_t outputs,

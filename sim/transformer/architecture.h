@@ -21,9 +21,9 @@ static inline podsim_layer_variant podsim_layer_variant_at(int32_t index) {
     return (podsim_layer_variant){.has_experts = index / 2, .has_window = index % 2};
 }
 
-/* How many of these layers are of a kind. Those with a window are spread evenly. */
+/* How many of these layers are of a variant. Those with a window are spread evenly. */
 int64_t podsim_architecture_count(const podsim_architecture *model, podsim_range layers,
-                                  podsim_layer_variant kind);
+                                  podsim_layer_variant variant);
 
 typedef struct {
     const char *name;

@@ -165,25 +165,25 @@ static void add_experts(const builder *b, const podsim_matrix *in, const podsim_
     b->layer->scratch_bytes += bytes;
 }
 
-void podsim_layer_describe_decoder(const podsim_transformer_job *job, podsim_layer_variant kind,
+void podsim_layer_describe_decoder(const podsim_transformer_job *job, podsim_layer_variant variant,
                                    podsim_transformer_layer *out) {
     static const char *const names[2][2] = {{"layers", "window layers"},
                                             {"expert layers", "expert window layers"}};
-    const builder b = start(job, names[kind.has_experts][kind.has_window], out);
+    const builder b = start(job, names[variant.has_experts][variant.has_window], out);
     podsim_architecture local = job->sharding.local;
     local.experts = job->model.experts; /* A router scores them all. */
-    const podsim_matrices matrices = podsim_architecture_matrices(&local, kind.has_experts);
+    const podsim_matrices matrices = podsim_architecture_matrices(&local, variant.has_experts);
     const podsim_matrix *matrix = matrices.items, *end = matrix + matrices.count;
 
     gather_residual(&b, "attention's input", true);
     for (; matrix->result != PODSIM_KEEPS_OUT; matrix++) add_matrix(&b, matrix);
-    add_attention(&b, kind.has_window);
+    add_attention(&b, variant.has_window);
     add_matrix(&b, matrix++);
     scatter_residual(&b, "attention's output", !podsim_remat_keeps(job->remat, PODSIM_KEEPS_OUT));
 
     gather_residual(&b, "mlp's input", true);
     for (; matrix < end && !matrix->is_routed; matrix++) add_matrix(&b, matrix);
-    if (kind.has_experts) add_experts(&b, matrix, matrix + 1);
+    if (variant.has_experts) add_experts(&b, matrix, matrix + 1);
     scatter_residual(&b, "mlp's output", false);
 
     out->activation_bytes[PODSIM_KEEPS_INPUT] = podsim_residual_bytes(job);

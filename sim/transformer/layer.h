@@ -29,7 +29,7 @@ typedef struct {
 
 void podsim_layer_describe_embedding(const podsim_transformer_job *job,
                                      podsim_transformer_layer *out);
-void podsim_layer_describe_decoder(const podsim_transformer_job *job, podsim_layer_variant kind,
+void podsim_layer_describe_decoder(const podsim_transformer_job *job, podsim_layer_variant variant,
                                    podsim_transformer_layer *out);
 void podsim_layer_describe_logits(const podsim_transformer_job *job, podsim_transformer_layer *out);
 

@@ -1,6 +1,7 @@
 #include "sim/transformer/sharding.h"
 
 #include "sim/text/nearest.h"
+#include "topology/factors.h"
 
 const char *const podsim_parallelism_names[PODSIM_PARALLELISMS] = {"data",    "stage",  "fsdp",
                                                                    "context", "tensor", "expert"};
@@ -26,22 +27,10 @@ static podsim_status read_degrees(const podsim_mesh *mesh, int32_t *degrees, pod
     return PODSIM_OK;
 }
 
-int64_t podsim_divisor_from(int64_t whole, int64_t least) {
-    int64_t best = whole;
-    for (int64_t small = 1; small * small <= whole; small++) {
-        if (whole % small != 0) continue;
-        if (small >= least) return small;
-        if (whole / small >= least) best = whole / small;
-    }
-    return best;
-}
-
 /* "4 or 8": the divisors of `whole` on either side of a degree that is none. */
 static podsim_label nearest_divisors(int32_t whole, int32_t degree) {
-    int32_t below = PODSIM_MIN(degree, whole);
-    while (whole % below != 0) below--;
     podsim_label label = {""};
-    PODSIM_APPEND_TEXT(label.text, "%d", below);
+    PODSIM_APPEND_TEXT(label.text, "%d", (int)podsim_divisor_up_to(whole, degree));
     if (degree < whole)
         PODSIM_APPEND_TEXT(label.text, " or %d", (int)podsim_divisor_from(whole, degree));
     return label;

@@ -59,6 +59,3 @@ void podsim_sharding_note_batch(podsim_sharding *sharding, int64_t microbatches)
 
 /* The cores in a group that spans a set of axes. */
 int32_t podsim_sharding_size(const podsim_sharding *sharding, uint32_t axes);
-
-/* The smallest divisor of `whole` that is at least `least`, or else `whole`. */
-int64_t podsim_divisor_from(int64_t whole, int64_t least);

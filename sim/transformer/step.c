@@ -2,7 +2,8 @@
 
 #include "sim/transformer/stage.h"
 
-/* The layers in the order of a forward pass: the embedding, each kind of decoder, and the logits.
+/* The layers in the order of a forward pass: the embedding, each variant of the decoder, and the
+ * logits.
  */
 enum { EMBEDDING, FIRST_DECODER, LOGITS = FIRST_DECODER + PODSIM_LAYER_VARIANTS, PARTS };
 
@@ -25,11 +26,11 @@ static podsim_status set_up(pipeline *p, podsim_workload *workload, podsim_error
     const podsim_transformer_job *job = p->job;
     podsim_layer_describe_embedding(job, &p->layers[EMBEDDING]);
     podsim_layer_describe_logits(job, &p->layers[LOGITS]);
-    for (int32_t kind = 0; kind < PODSIM_LAYER_VARIANTS; kind++)
+    for (int32_t variant = 0; variant < PODSIM_LAYER_VARIANTS; variant++)
         if (podsim_architecture_count(&job->model, (podsim_range){0, job->model.layers},
-                                      podsim_layer_variant_at(kind)))
-            podsim_layer_describe_decoder(job, podsim_layer_variant_at(kind),
-                                          &p->layers[FIRST_DECODER + kind]);
+                                      podsim_layer_variant_at(variant)))
+            podsim_layer_describe_decoder(job, podsim_layer_variant_at(variant),
+                                          &p->layers[FIRST_DECODER + variant]);
 
     if (p->stage_count > 1)
         PODSIM_TRY(podsim_workload_add_stages(workload, job->machine->mesh, err));
@@ -38,9 +39,9 @@ static podsim_status set_up(pipeline *p, podsim_workload *workload, podsim_error
         podsim_range layers = podsim_share(job->model.layers, p->stage_count, index);
         own->counts[EMBEDDING] = index == 0;
         own->counts[LOGITS] = index == p->stage_count - 1;
-        for (int32_t kind = 0; kind < PODSIM_LAYER_VARIANTS; kind++)
-            own->counts[FIRST_DECODER + kind] =
-                podsim_architecture_count(&job->model, layers, podsim_layer_variant_at(kind));
+        for (int32_t variant = 0; variant < PODSIM_LAYER_VARIANTS; variant++)
+            own->counts[FIRST_DECODER + variant] =
+                podsim_architecture_count(&job->model, layers, podsim_layer_variant_at(variant));
         PODSIM_TRY(
             podsim_stage_init(&own->stage, job, workload, p->stage_count > 1 ? index : -1, err));
     }

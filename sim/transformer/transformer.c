@@ -5,6 +5,7 @@
 #include "sim/transformer/step.h"
 #include "sim/transformer/summary.h"
 #include "sim/transformer/tuning.h"
+#include "topology/factors.h"
 
 /* A larger batch than this trains a language model no faster. */
 enum { LARGEST_USUAL_BATCH_TOKENS = 1 << 24 };
@@ -59,8 +60,8 @@ podsim_status podsim_transformer_create_machine(const podsim_config *config, pod
     int32_t expert = usual_expert_axis(&model, tokens, in_slice / sharers);
     if (sharers == 1 && expert == 1) return PODSIM_OK;
 
-    int32_t tensor = LARGEST_USUAL_TENSOR_AXIS;
-    while (sharers % tensor != 0 || model.heads % tensor != 0) tensor--;
+    int32_t tensor =
+        (int32_t)podsim_divisor_up_to(podsim_gcd(sharers, model.heads), LARGEST_USUAL_TENSOR_AXIS);
     if (sharers > tensor) axes[mesh.axis_count++] = (podsim_mesh_axis){"context", sharers / tensor};
     if (tensor > 1) axes[mesh.axis_count++] = (podsim_mesh_axis){"tensor", tensor};
     if (expert > 1) axes[mesh.axis_count++] = (podsim_mesh_axis){"expert", expert};

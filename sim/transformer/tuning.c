@@ -1,6 +1,7 @@
 #include "sim/transformer/tuning.h"
 
 #include "sim/transformer/step.h"
+#include "topology/factors.h"
 
 /* So many microbatches for each stage keep a pipeline's bubble to a fifth of the step. */
 enum { LEAST_MICROBATCHES_PER_STAGE = 4 };
