@@ -84,19 +84,6 @@ static void add_answer(const podsim_pricing *pricing, const podsim_pricing_row *
                       row->doubt ? row->doubt : "timings of this chip back its link figures");
 }
 
-static void add_priced_headings(podsim_table *table) {
-    podsim_table_heading(table, "size", "bytes");
-    podsim_table_heading(table, "algorithm", "algorithm");
-    podsim_table_heading(table, "time", "seconds");
-    podsim_table_heading(table, "bound", "lower_bound_seconds");
-    podsim_table_heading(table, "bandwidth", "bytes_per_second");
-    podsim_table_heading(table, "busiest link", "busiest_link");
-    podsim_table_heading(table, "its load", "busiest_link_bytes");
-    podsim_table_heading(table, "all links", "total_link_bytes");
-    podsim_table_heading(table, "evidence", "evidence");
-    podsim_table_end_row(table);
-}
-
 static void add_priced(const podsim_pricing *pricing, const podsim_pricing_row *row,
                        const podsim_algorithm_price *priced, podsim_table *table) {
     podsim_machine_text link = {""};
@@ -120,7 +107,10 @@ static void add_priced(const podsim_pricing *pricing, const podsim_pricing_row *
 }
 
 static void add_offers(const podsim_pricing *pricing, podsim_table *table) {
-    add_priced_headings(table);
+    PODSIM_HEADING_ROW(table, {"size", "bytes"}, {"algorithm", "algorithm"}, {"time", "seconds"},
+                       {"bound", "lower_bound_seconds"}, {"bandwidth", "bytes_per_second"},
+                       {"busiest link", "busiest_link"}, {"its load", "busiest_link_bytes"},
+                       {"all links", "total_link_bytes"}, {"evidence", "evidence"});
     for (const podsim_pricing_row *row = pricing->rows; row < pricing->rows + pricing->row_count;
          row++) {
         if (!pricing->compares) add_priced(pricing, row, &row->chosen, table);
@@ -180,10 +170,7 @@ podsim_status podsim_pricing_print_csv(const podsim_pricing *pricing, FILE *out,
 static json_t *priced_json(const podsim_pricing *pricing, const podsim_pricing_row *row,
                            const podsim_algorithm_price *priced) {
     double rate = podsim_pricing_bytes_per_s(row, priced);
-    const struct {
-        const char *key;
-        double value;
-    } numbers[] = {
+    const podsim_named_number numbers[] = {
         {"seconds", priced->seconds},
         {"launch_seconds", priced->cost.launch_seconds},
         {"latency_seconds", priced->cost.latency_seconds},
@@ -197,8 +184,7 @@ static json_t *priced_json(const podsim_pricing *pricing, const podsim_pricing_r
     };
     json_t *object = json_pack("{ss sb}", "algorithm", priced->algorithm, "limited_by_dcn",
                                priced->is_limited_by_dcn);
-    for (size_t i = 0; i < PODSIM_COUNT_OF(numbers); i++)
-        json_object_set_new(object, numbers[i].key, podsim_json_number(numbers[i].value));
+    podsim_json_set_numbers(object, numbers, PODSIM_COUNT_OF(numbers));
     json_object_set_new(
         object, "busiest_links",
         podsim_link_loads_json(pricing->machine, priced->busiest, priced->busiest_count));

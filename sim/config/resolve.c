@@ -49,6 +49,10 @@ void podsim_config_keep_hlo(podsim_config *config, const struct podsim_hlo_progr
     config->workload.loaded_hlo = (podsim_loaded_hlo){config->workload.hlo, program};
 }
 
+bool podsim_config_has_pod(const podsim_config *config) {
+    return config->pod.slice || config->pod.topology_proto || config->pod.mesh_shape.items;
+}
+
 podsim_status podsim_config_find_policy(const podsim_config *config, podsim_dtype *input,
                                         podsim_policy *policy, podsim_error *err) {
     const podsim_precision_config *given = &config->precision;
@@ -76,7 +80,7 @@ static podsim_status fill(podsim_config *config, const podsim_derived_settings *
                           podsim_error *err) {
     podsim_arena *arena = podsim_config_arena(config);
     podsim_pod_config *pod = &config->pod;
-    if (*derived->slice && !pod->slice && !pod->topology_proto && !pod->mesh_shape.items)
+    if (*derived->slice && !podsim_config_has_pod(config))
         pod->slice = podsim_arena_text(arena, derived->slice);
     if (derived->replicas) config->assignment.replicas = derived->replicas;
     /* With the examples' shape in it, a stored config can be priced where its data is not. */

@@ -16,6 +16,9 @@ podsim_status podsim_config_resolve(podsim_config *config, podsim_error *err);
 /* Before resolving: borrows the module of workload.hlo, so that it is read only once. */
 void podsim_config_keep_hlo(podsim_config *config, const struct podsim_hlo_program *program);
 
+/* Whether it gives a slice or a topology, so that no default slice applies. */
+bool podsim_config_has_pod(const podsim_config *config);
+
 /* precision.policy, or else the policy of precision.floatx. If the input's type is not floating it
  * is replaced by floatx, which is what `_infer` then takes. */
 podsim_status podsim_config_find_policy(const podsim_config *config, podsim_dtype *input,

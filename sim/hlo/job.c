@@ -46,9 +46,8 @@ podsim_status podsim_hlo_create_machine(const podsim_config *config, podsim_mach
 
 podsim_status podsim_hlo_default_slice(const podsim_hlo_program *program, podsim_config *config,
                                        podsim_error *err) {
-    const podsim_pod_config *pod = &config->pod;
-    if (pod->slice || pod->topology_proto || pod->mesh_shape.items) return PODSIM_OK;
-    int32_t slices = program->crosses_slices ? 1 : PODSIM_MAX(pod->slices, 1);
+    if (podsim_config_has_pod(config)) return PODSIM_OK;
+    int32_t slices = program->crosses_slices ? 1 : PODSIM_MAX(config->pod.slices, 1);
     int32_t devices = PODSIM_MAX(podsim_hlo_device_count(program) / slices, 1);
     char name[32];
     podsim_pod_spec spec;

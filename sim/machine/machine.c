@@ -197,8 +197,8 @@ static podsim_status create(const podsim_config *config, const podsim_mesh_spec 
     PODSIM_CHECK(read_spec(&wanted, err));
     PODSIM_CHECK(
         podsim_mesh_spec_from_config(config, fallback, &wanted.scratch, &wanted.mesh, err));
-    bool is_given = config->pod.slice || has_topology(&wanted);
-    PODSIM_CHECK((is_given ? build_given : build_smallest)(&wanted, machine, err));
+    PODSIM_CHECK(
+        (podsim_config_has_pod(config) ? build_given : build_smallest)(&wanted, machine, err));
     PODSIM_CHECK(podsim_planner_create(machine->pod, &machine->planner, err));
     machine->is_filled = wanted.placement.fill && !config->assignment.core_assignment.items;
     *out = machine;

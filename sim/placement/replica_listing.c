@@ -111,17 +111,14 @@ podsim_status podsim_replicas_print_cores(const podsim_replica_listing *placed,
     const podsim_assignment *assignment = placed->machine->assignment;
     int32_t width = assignment->cores_per_replica, rank = placed->cores.coordinate_count;
     podsim_table table = {.style = style};
-    podsim_table_heading(&table, "replica", "replica");
-    podsim_table_heading(&table, "logical core", "logical_core");
+    PODSIM_HEADINGS(&table, {"replica", "replica"}, {"logical core", "logical_core"});
     for (int32_t axis = 0; axis < rank; axis++) {
         const char *name = axis == PODSIM_COORDINATES
                                ? "slice"
                                : podsim_axis_names[axis == rank - 1 ? PODSIM_CORE_AXIS : axis];
         podsim_table_heading(&table, name, name);
     }
-    podsim_table_heading(&table, "host task", "host_task");
-    podsim_table_heading(&table, "ordinal", "tpu_ordinal");
-    podsim_table_end_row(&table);
+    PODSIM_HEADING_ROW(&table, {"host task", "host_task"}, {"ordinal", "tpu_ordinal"});
     for (int32_t i = 0; i < assignment->replica_count * width; i++) {
         podsim_table_integer(&table, i / width);
         podsim_table_integer(&table, i % width);

@@ -73,8 +73,7 @@ void podsim_outlook_add_json(const podsim_timeline *timeline, json_t *object) {
     for (const struct figure *own = figures; own < figures + PODSIM_COUNT_OF(figures); own++)
         if (!isnan(value_of(&outlook, own)))
             json_object_set_new(object, own->name, podsim_json_number(value_of(&outlook, own)));
-    if (outlook.parameters < 0x1p53)
-        json_object_set_new(object, "parameters", json_integer((json_int_t)outlook.parameters));
+    json_object_set_new(object, "parameters", podsim_json_count(outlook.parameters));
     json_object_set_new(object, "step_seconds_range",
                         isnan(outlook.low_seconds)
                             ? json_null()

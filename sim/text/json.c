@@ -13,6 +13,10 @@ json_t *podsim_json_number(double value) {
     return isfinite(value) ? json_real(value) : json_null();
 }
 
+json_t *podsim_json_count(double count) {
+    return fabs(count) < 0x1p63 ? json_integer((json_int_t)count) : podsim_json_number(count);
+}
+
 json_t *podsim_json_text(const char *text) {
     static const char replacement[] = "\xef\xbf\xbd";
     if (!text) return json_null();
@@ -47,6 +51,11 @@ json_t *podsim_json_numbers(const double *values, int64_t count) {
     for (int64_t i = 0; array && i < count; i++)
         array = append(array, podsim_json_number(values[i]));
     return array;
+}
+
+void podsim_json_set_numbers(json_t *object, const podsim_named_number *numbers, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        json_object_set_new(object, numbers[i].key, podsim_json_number(numbers[i].value));
 }
 
 /* Jansson would print 0.1 as 0.10000000000000001, and give each number of an array its own line.

@@ -1,6 +1,7 @@
 #include "sim/timing/limit.h"
 
 #include "topology/step/schedule.h"
+#include "topology/tie.h"
 
 static int32_t communication_part(podsim_step_parts *parts, const char *label) {
     podsim_step_part wanted = {.largest = PODSIM_NO_NODE};
@@ -135,7 +136,7 @@ podsim_limit podsim_timeline_limit(const podsim_timeline *timeline) {
     const podsim_step_parts parts = podsim_timeline_split(timeline);
     int32_t worst = 0;
     for (int32_t i = 0; i < parts.count; i++)
-        if (parts.items[i].seconds > parts.items[worst].seconds * (1 + 1e-9)) worst = i;
+        if (podsim_is_faster(parts.items[worst].seconds, parts.items[i].seconds)) worst = i;
     const podsim_step_part *part = &parts.items[worst];
     podsim_label culprit = podsim_timeline_culprit(timeline, part);
 

@@ -149,10 +149,7 @@ void podsim_workload_add_notes(const podsim_workload *workload, podsim_table *ta
 
 void podsim_step_summary_add_json(const podsim_step_summary *summary, json_t *object) {
     const podsim_step_totals *totals = &summary->totals;
-    const struct {
-        const char *key;
-        double value;
-    } numbers[] = {
+    const podsim_named_number numbers[] = {
         {"step_seconds", totals->seconds},
         {"compute_seconds", totals->compute_seconds},
         {"communication_seconds", totals->communication_seconds},
@@ -162,8 +159,7 @@ void podsim_step_summary_add_json(const podsim_step_summary *summary, json_t *ob
         {"utilization", totals->utilization},
         {"total_link_bytes", summary->link_bytes},
     };
-    for (size_t i = 0; i < PODSIM_COUNT_OF(numbers); i++)
-        json_object_set_new(object, numbers[i].key, podsim_json_number(numbers[i].value));
+    podsim_json_set_numbers(object, numbers, PODSIM_COUNT_OF(numbers));
 
     json_t *slowest = json_null();
     if (totals->slowest_core >= 0)

@@ -7,6 +7,7 @@
 
 #include "sim/hlo/source.h"
 #include "sim/text/json.h"
+#include "sim/text/mentions.h"
 #include "sim/timing/evidence.h"
 #include "topology/spelling.h"
 
@@ -22,18 +23,8 @@ static const char *const pricings[] = {[PODSIM_HLO_UNPRICED] = "unpriced",
                                        [PODSIM_HLO_ESTIMATED] = "estimated",
                                        [PODSIM_HLO_GIVEN] = "given"};
 
-/* The things of one kind that a price leaves out. */
-typedef struct {
-    int64_t count;
-    char names[200];
-} omissions;
-
-static void omit(omissions *list, podsim_hlo_text name) {
-    if (++list->count <= LISTED)
-        PODSIM_APPEND_TEXT(list->names, "%s%.60s", list->count > 1 ? ", " : "",
-                           podsim_hlo_printable(name).text);
-    else if (list->count == LISTED + 1)
-        PODSIM_APPEND_TEXT(list->names, " and others");
+static void mention(podsim_mentions *list, podsim_hlo_text name) {
+    podsim_mentions_add(list, "%.60s", podsim_hlo_printable(name).text);
 }
 
 static void note_module(const podsim_hlo_graph *graph, podsim_workload *workload) {
@@ -57,7 +48,7 @@ static void note_module(const podsim_hlo_graph *graph, podsim_workload *workload
 }
 
 static json_t *list_loops(const podsim_hlo_graph *graph, podsim_workload *workload,
-                          omissions *unknown) {
+                          podsim_mentions *unknown) {
     json_t *rows = json_array();
     for (int64_t i = 0; i < graph->loops.count; i++) {
         const podsim_hlo_loop *loop = &graph->loops.items[i];
@@ -69,7 +60,7 @@ static json_t *list_loops(const podsim_hlo_graph *graph, podsim_workload *worklo
                                         "trips", is_known ? json_integer(loop->trips) : json_null(),
                                         "given", loop->is_given));
         if (is_known) continue;
-        omit(unknown, loop->instruction->name);
+        mention(unknown, loop->instruction->name);
         if (unknown->count <= LISTED)
             podsim_workload_note(workload, "unknown loop",
                                  "%s counts as one trip; give its count with --set "
@@ -80,7 +71,7 @@ static json_t *list_loops(const podsim_hlo_graph *graph, podsim_workload *worklo
 }
 
 static json_t *list_opaques(const podsim_hlo_graph *graph, podsim_workload *workload,
-                            omissions *by_pricing, double *possible_flops) {
+                            podsim_mentions *by_pricing, double *possible_flops) {
     json_t *rows = json_array();
     for (int64_t i = 0; i < graph->opaques.count; i++) {
         const podsim_hlo_opaque *opaque = &graph->opaques.items[i];
@@ -90,7 +81,7 @@ static json_t *list_opaques(const podsim_hlo_graph *graph, podsim_workload *work
             rows, json_pack("{ss ss sf ss}", "name", name.text, "source",
                             podsim_hlo_source_name(graph->program->module, opaque->first).text,
                             "runs", opaque->runs, "cost", pricings[opaque->pricing]));
-        omit(&by_pricing[opaque->pricing], opaque->name);
+        mention(&by_pricing[opaque->pricing], opaque->name);
         if (opaque->pricing == PODSIM_HLO_UNPRICED) *possible_flops += opaque->possible_flops;
         if (by_pricing[opaque->pricing].count > LISTED) continue;
         if (opaque->pricing == PODSIM_HLO_UNPRICED)
@@ -109,7 +100,8 @@ static json_t *list_opaques(const podsim_hlo_graph *graph, podsim_workload *work
 podsim_status podsim_hlo_describe(const podsim_hlo_graph *graph, const podsim_machine *machine,
                                   podsim_workload *workload, podsim_error *err) {
     const podsim_hlo_program *program = graph->program;
-    omissions unknown = {0}, calls[PODSIM_HLO_GIVEN + 1] = {{0}};
+    podsim_mentions unknown = {.most = LISTED}, calls[PODSIM_COUNT_OF(pricings)];
+    for (size_t i = 0; i < PODSIM_COUNT_OF(calls); i++) calls[i] = unknown;
     double possible_flops = 0;
     note_module(graph, workload);
     json_t *loops = list_loops(graph, workload, &unknown);
@@ -124,18 +116,16 @@ podsim_status podsim_hlo_describe(const podsim_hlo_graph *graph, const podsim_ma
         PODSIM_APPEND_TEXT(workload->evidence, "; a CPU's final module, which widens bfloat16");
     if (workload->is_lower_bound) PODSIM_APPEND_TEXT(workload->evidence, "; a lower bound");
     if (unknown.count)
-        PODSIM_APPEND_TEXT(workload->evidence, "; loops of unknown length: %s", unknown.names);
+        PODSIM_APPEND_TEXT(workload->evidence, "; loops of unknown length: %s", unknown.text);
     for (int pricing = PODSIM_HLO_UNPRICED; pricing <= PODSIM_HLO_GIVEN; pricing++)
         if (calls[pricing].count)
             PODSIM_APPEND_TEXT(workload->evidence, "; %s: %s", pricings[pricing],
-                               calls[pricing].names);
+                               calls[pricing].text);
     if (lacks_slices)
         PODSIM_APPEND_TEXT(workload->evidence, "; its transfers between slices need --slices");
 
     workload->facts =
-        json_pack("{so s{ss ss si so so}}", "matmul_flops",
-                  graph->matmul_flops < 0x1p63 ? json_integer((json_int_t)graph->matmul_flops)
-                                               : json_real(graph->matmul_flops),
+        json_pack("{so s{ss ss si so so}}", "matmul_flops", podsim_json_count(graph->matmul_flops),
                   "hlo", "module", podsim_hlo_printable(program->module->header.name).text,
                   "origin", origins[program->origin], "devices", podsim_hlo_device_count(program),
                   "loops", loops, "custom_calls", opaques);

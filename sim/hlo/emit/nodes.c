@@ -89,12 +89,16 @@ static int32_t add_host_transfer(emitter *e, const podsim_hlo_task *task, bool t
                                            .to_host = to_host});
 }
 
+/* One core's whole buffer. That of an all-gather is its result, and its task has one share. */
+static double buffer_bytes(const podsim_hlo_task *task, int32_t members) {
+    return task->bytes * (task->op == PODSIM_ALL_GATHER ? members : 1);
+}
+
 /* A compiled step also copies weights and changes their layout, which no instruction shows yet. */
 static void add_weight_copies(emitter *e, const podsim_hlo_task *task) {
     const podsim_hlo_program *program = e->graph->program;
     int32_t members = program->devices.groups.items[task->groups].size;
-    double bytes = task->bytes * (task->op == PODSIM_ALL_GATHER ? members : 1) *
-                   e->placement.machine->pod->spec.chip.weight_passes;
+    double bytes = buffer_bytes(task, members) * e->placement.machine->pod->spec.chip.weight_passes;
     podsim_hlo_name name = podsim_hlo_source_name(program->module, task->instruction);
     PODSIM_APPEND_TEXT(name.text, ", copies");
     if (bytes > 0)
@@ -110,9 +114,8 @@ static int32_t add_collective(emitter *e, const podsim_hlo_task *task) {
         return add_host_transfer(e, task, true);
     int32_t first = podsim_step_node_count(e->step), last = PODSIM_NO_NODE;
     for (; groups; groups = groups->next) {
-        const podsim_collective collective = {
-            task->op, task->bytes * (task->op == PODSIM_ALL_GATHER ? groups->size : 1), .shift = 1,
-            .targets = groups->targets};
+        const podsim_collective collective = {task->op, buffer_bytes(task, groups->size),
+                                              .shift = 1, .targets = groups->targets};
         last = add_transfer(e, task,
                             (podsim_step_node){PODSIM_STEP_COLLECTIVE, .collective = collective,
                                                .groups = groups->id});
@@ -172,7 +175,8 @@ static void emit_range(emitter *e, int32_t first, int32_t end) {
     const podsim_hlo_task *tasks = e->graph->tasks.items;
     for (int hoisted = 1; hoisted >= 0; hoisted--)
         for (int32_t id = first; id < end; id++) {
-            if (tasks[id].fused_into == id && tasks[id].is_hoisted == hoisted) emit_task(e, id);
+            if (podsim_hlo_is_unfused(e->graph, id) && tasks[id].is_hoisted == hoisted)
+                emit_task(e, id);
             if (tasks[id].kind == PODSIM_HLO_TASK_LOOP) id = tasks[id].end;
         }
 }

@@ -131,6 +131,11 @@ static inline bool podsim_hlo_is_transfer(const podsim_hlo_task *task) {
     return task->kind == PODSIM_HLO_TASK_COLLECTIVE || task->kind == PODSIM_HLO_TASK_HOST_TRANSFER;
 }
 
+/* Whether a task is still one of its own, and not part of a later kernel. */
+static inline bool podsim_hlo_is_unfused(const podsim_hlo_graph *graph, int32_t task) {
+    return graph->tasks.items[task].fused_into == task;
+}
+
 /* The value of a task's read `index`. */
 static inline podsim_hlo_value *podsim_hlo_read_value(const podsim_hlo_graph *graph,
                                                       const podsim_hlo_task *task, int32_t index) {

@@ -8,10 +8,6 @@ enum { LEAST_PIPELINED_TRIPS = 4 };
 
 enum { SEVERAL_READERS = -2 };
 
-static bool is_live(const podsim_hlo_graph *graph, int32_t id) {
-    return graph->tasks.items[id].fused_into == id;
-}
-
 static bool is_light(const podsim_hlo_task *task) {
     return podsim_hlo_is_transfer(task) ||
            (task->kind == PODSIM_HLO_TASK_KERNEL && task->is_fusible &&
@@ -66,7 +62,7 @@ static void spread_backward(podsim_hlo_graph *graph) {
     podsim_hlo_task *tasks = graph->tasks.items;
     for (int32_t id = (int32_t)graph->tasks.count - 1; id >= 0; id--) {
         podsim_hlo_task *task = &tasks[id];
-        if (task->kind == PODSIM_HLO_TASK_LOOP_END || !is_live(graph, id)) continue;
+        if (task->kind == PODSIM_HLO_TASK_LOOP_END || !podsim_hlo_is_unfused(graph, id)) continue;
         task->is_rotated = podsim_hlo_is_transfer(task) && is_pipelined(graph, task) &&
                            (task->is_early || task->is_late);
         task->is_hoisted |= task->is_rotated && task->is_early;

@@ -63,7 +63,7 @@ static void overlap_prefetches(podsim_hlo_graph *graph, double *needed_at) {
     int32_t product = PODSIM_HLO_NONE;
     for (int32_t id = (int32_t)graph->tasks.count - 1; id >= 0; id--) {
         podsim_hlo_task *task = &tasks[id];
-        bool is_kernel = task->kind == PODSIM_HLO_TASK_KERNEL && task->fused_into == id;
+        bool is_kernel = task->kind == PODSIM_HLO_TASK_KERNEL && podsim_hlo_is_unfused(graph, id);
         if (is_kernel && (task->last_product != PODSIM_HLO_NONE || task->flops > 0)) {
             product = id;
         } else if (is_kernel && task->is_async && product != PODSIM_HLO_NONE &&
