@@ -153,22 +153,6 @@ done:
     return status ? blame(entries, index, err) : PODSIM_OK;
 }
 
-/* Float32 is the one type whose price depends on a setting, so the summary gives it. */
-static void note_types(podsim_workload *workload) {
-    for (int32_t id = 0; id < podsim_step_node_count(workload->step); id++) {
-        const podsim_step_node *node = podsim_step_get_node(workload->step, id);
-        const podsim_compute *work = &node->compute;
-        if (node->kind != PODSIM_STEP_COMPUTE || work->dtype != PODSIM_FLOAT32 ||
-            podsim_compute_flops(work) <= 0)
-            continue;
-        int32_t passes = podsim_matmul_passes(work->dtype, work->precision);
-        podsim_workload_note(workload, "types",
-                             "float32 products take %d MXU pass%s, by precision.matmul", passes,
-                             passes > 1 ? "es" : "");
-        return;
-    }
-}
-
 podsim_status podsim_entries_emit(const podsim_config *config, const podsim_machine *machine,
                                   podsim_workload *out, podsim_error *err) {
     const podsim_workload_config *written = &config->workload;
@@ -195,6 +179,6 @@ podsim_status podsim_entries_emit(const podsim_config *config, const podsim_mach
             return blame(&(list){.key = {"workload.memory"}}, i, err);
     const list entries = {written->entries.items, written->entries.count, {"workload.entries"}};
     PODSIM_TRY(add_list(&place, &entries, PODSIM_NO_NODE, err));
-    note_types(out);
+    podsim_workload_note_passes(out, &machine->pod->spec.chip);
     return PODSIM_OK;
 }

@@ -1,7 +1,6 @@
 #include "sim/model/emit.h"
 
 #include "replica/model/fusion.h"
-#include "sim/text/units.h"
 #include "topology/assignment.h"
 
 typedef struct {
@@ -109,26 +108,6 @@ static void hold_tensors(const podsim_model *model, const int32_t *node_of_task,
     }
 }
 
-/* Says what float32 products cost beyond the one pass that a TPU makes by default. */
-static void note_passes(const podsim_chip *chip, podsim_workload *workload) {
-    int32_t passes = 1;
-    double extra_seconds = 0;
-    for (int32_t id = 0; id < podsim_step_node_count(workload->step); id++) {
-        const podsim_step_node *node = podsim_step_get_node(workload->step, id);
-        if (node->kind != PODSIM_STEP_COMPUTE || node->compute.dtype != PODSIM_FLOAT32) continue;
-        podsim_compute single = node->compute;
-        single.precision = PODSIM_MATMUL_DEFAULT;
-        passes = PODSIM_MAX(passes, podsim_matmul_passes(PODSIM_FLOAT32, node->compute.precision));
-        extra_seconds += podsim_compute_price(chip, &node->compute).seconds -
-                         podsim_compute_price(chip, &single).seconds;
-    }
-    if (passes > 1)
-        podsim_workload_note(workload, "products",
-                             "float32 takes %d MXU passes; --matmul-precision default would take "
-                             "1, and save %s of compute",
-                             passes, podsim_format_seconds(extra_seconds).text);
-}
-
 podsim_status podsim_tasks_emit(const podsim_tasks *tasks, podsim_workload *workload,
                                 podsim_error *err) {
     podsim_status status;
@@ -146,7 +125,7 @@ podsim_status podsim_tasks_emit(const podsim_tasks *tasks, podsim_workload *work
     }
     hold_variables(tasks, workload);
     hold_tensors(tasks->model, node_of_task, workload->step);
-    note_passes(&tasks->spec.assignment->pod->spec.chip, workload);
+    podsim_workload_note_passes(workload, &tasks->spec.assignment->pod->spec.chip);
     status = podsim_step_check(workload->step, err);
 done:
     free(node_of_task);

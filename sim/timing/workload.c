@@ -1,9 +1,12 @@
 #include "sim/timing/workload.h"
 
+#include <math.h>
+
 #include <podsim/internal/text.h>
 
 #include "replica/device.h"
 #include "sim/machine/machine.h"
+#include "sim/text/units.h"
 
 podsim_status podsim_workload_init(podsim_workload *workload, const podsim_assignment *assignment,
                                    podsim_error *err) {
@@ -28,6 +31,54 @@ void podsim_workload_note(podsim_workload *workload, const char *label, const ch
     va_end(args);
     PODSIM_APPEND_TEXT(note.label, "%s", label);
     PODSIM_APPEND(&workload->notes, note);
+}
+
+double podsim_step_compute_seconds(const podsim_step *step, const podsim_chip *chip,
+                                   int32_t core_class, podsim_matmul_precision most) {
+    const podsim_step_vertex *vertices = step->vertices.items;
+    double seconds = 0;
+    for (int32_t id = 0; id < step->vertices.count; id++) {
+        const podsim_step_node *node = &vertices[id].node;
+        if (node->kind != PODSIM_STEP_COMPUTE ||
+            !podsim_class_includes(node->core_class, core_class))
+            continue;
+        podsim_compute work = node->compute;
+        work.precision = PODSIM_MIN(work.precision, most);
+        double runs = 1;
+        for (int32_t at = id; at != PODSIM_NO_NODE; at = vertices[at].block)
+            runs *= (double)vertices[at].node.repeat;
+        seconds += runs * podsim_compute_price(chip, &work).seconds;
+    }
+    return seconds;
+}
+
+/* The most that any float32 product takes; 0 if there is none. */
+static int32_t float32_passes(const podsim_step *step) {
+    int32_t passes = 0;
+    for (int32_t id = 0; id < podsim_step_node_count(step); id++) {
+        const podsim_step_node *node = podsim_step_get_node(step, id);
+        const podsim_compute *work = &node->compute;
+        if (node->kind == PODSIM_STEP_COMPUTE && work->dtype == PODSIM_FLOAT32 &&
+            podsim_compute_flops(work) > 0)
+            passes = PODSIM_MAX(passes, podsim_matmul_passes(work->dtype, work->precision));
+    }
+    return passes;
+}
+
+void podsim_workload_note_passes(podsim_workload *workload, const podsim_chip *chip) {
+    const podsim_step *step = workload->step;
+    const int32_t passes = float32_passes(step);
+    if (passes == 1)
+        podsim_workload_note(workload, "products", "float32 takes 1 MXU pass, by precision.matmul");
+    if (passes <= 1) return;
+    double saved = 0; /* On the pipeline stage that gains most. */
+    for (int32_t id = 0; id < step->classes.count; id++)
+        saved = fmax(saved, podsim_step_compute_seconds(step, chip, id, PODSIM_MATMUL_HIGHEST) -
+                                podsim_step_compute_seconds(step, chip, id, PODSIM_MATMUL_DEFAULT));
+    podsim_workload_note(workload, "products",
+                         "float32 takes %d MXU passes; --matmul-precision default would take 1, "
+                         "and save %s of compute",
+                         passes, podsim_format_seconds(saved).text);
 }
 
 void podsim_workload_append(podsim_workload *workload, podsim_step_node node, const char *name) {

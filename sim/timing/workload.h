@@ -50,6 +50,14 @@ void podsim_workload_release(podsim_workload *workload); /* Accepts a zeroed one
 PODSIM_PRINTF(3, 4)
 void podsim_workload_note(podsim_workload *workload, const char *label, const char *format, ...);
 
+/* Says how many MXU passes the step's float32 products take, if it has any, and what those beyond
+ * the first cost. */
+void podsim_workload_note_passes(podsim_workload *workload, const podsim_chip *chip);
+
+/* The time that a core of a class computes in the nodes so far, at no more than that precision. */
+double podsim_step_compute_seconds(const podsim_step *step, const podsim_chip *chip,
+                                   int32_t core_class, podsim_matmul_precision most);
+
 /* Adds a node that waits for all before it. */
 void podsim_workload_append(podsim_workload *workload, podsim_step_node node, const char *name);
 

@@ -263,17 +263,9 @@ int32_t podsim_optimizer_slots(podsim_optimizer_state optimizer) {
 static double lag_seconds(const podsim_stage *stage) {
     const podsim_chip *chip = stage->job->chip;
     double part = chip->slice_lag * log2(podsim_pod_slice_count(stage->job->machine->pod));
-    const podsim_step_vertex *vertices = stage->step->vertices.items;
-    double seconds = 0;
-    for (int32_t id = 0; part > 0 && id < stage->step->vertices.count; id++) {
-        const podsim_step_node *node = &vertices[id].node;
-        if (node->kind != PODSIM_STEP_COMPUTE || node->core_class != stage->core_class) continue;
-        double runs = 1;
-        for (int32_t at = id; at != PODSIM_NO_NODE; at = vertices[at].block)
-            runs *= (double)vertices[at].node.repeat;
-        seconds += runs * podsim_compute_price(chip, &node->compute).seconds;
-    }
-    return part * seconds;
+    if (part <= 0) return 0;
+    return part *
+           podsim_step_compute_seconds(stage->step, chip, stage->core_class, PODSIM_MATMUL_HIGHEST);
 }
 
 void podsim_stage_add_update(const podsim_stage *stage, double weights, int32_t after) {
