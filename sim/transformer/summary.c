@@ -1,6 +1,7 @@
 #include "sim/transformer/summary.h"
 
 #include "sim/timing/evidence.h"
+#include "sim/transformer/tuning.h"
 #include "topology/spelling.h"
 
 static const char *matmul_type(const podsim_transformer_job *job) {
@@ -21,6 +22,23 @@ static void note_remat(podsim_remat remat, podsim_workload *workload) {
     podsim_workload_note(workload, "remat", "%s: a layer keeps %s", podsim_remat_name(remat), kept);
 }
 
+static void note_bubble(const podsim_transformer_job *job, podsim_workload *workload) {
+    const int32_t stages = job->sharding.degrees[PODSIM_PARALLEL_STAGE];
+    const int64_t enough = (int64_t)PODSIM_MICROBATCHES_PER_STAGE * stages;
+    if (stages == 1 || job->microbatches >= enough) return;
+    const int64_t batch = enough * podsim_sharding_size(&job->sharding, PODSIM_BATCH_AXES);
+    char needs[128] = "";
+    if (batch > job->sharding.global_batch)
+        PODSIM_APPEND_TEXT(
+            needs,
+            ", which need data.global_batch=%lld, or more of the cores along tensor or context",
+            (long long)batch);
+    podsim_workload_note(workload, "pipeline",
+                         "%d microbatch%s cannot keep %d stages busy; try %lld%s",
+                         (int)job->microbatches, job->microbatches > 1 ? "es" : "", stages,
+                         (long long)enough, needs);
+}
+
 static void add_notes(const podsim_transformer_job *job, podsim_workload *workload) {
     const podsim_architecture *model = &job->model;
     int64_t batch = job->sharding.global_batch;
@@ -37,6 +55,7 @@ static void add_notes(const podsim_transformer_job *job, podsim_workload *worklo
     podsim_workload_note(workload, "batch", "%s sequence%s of %s tokens%s",
                          podsim_format_count(batch).text, podsim_plural(batch),
                          podsim_format_count(model->seq_len).text, pieces.text);
+    note_bubble(job, workload);
     if (*job->sharding.padding)
         podsim_workload_note(workload, "padded", "%s", job->sharding.padding);
     podsim_workload_note(

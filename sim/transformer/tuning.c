@@ -3,8 +3,6 @@
 #include "sim/transformer/step.h"
 #include "topology/factors.h"
 
-/* So many microbatches for each stage keep a pipeline's bubble to a fifth of the step. */
-enum { LEAST_MICROBATCHES_PER_STAGE = 4 };
 /* Twice the microbatches must take at most this part of the time. */
 static const double WORTH_DOUBLING = 0.99;
 
@@ -136,7 +134,7 @@ podsim_status podsim_transformer_tune(podsim_transformer_job *job, const char *a
             job->chip->host_bandwidth > 0 ? PODSIM_REMAT_OFFLOAD_INPUT : PODSIM_REMAT_FULL);
     if (chooses_microbatches)
         PODSIM_TRY(cut_to_fit(job, sequences,
-                              stages > 1 ? LEAST_MICROBATCHES_PER_STAGE * stages : 1, err));
+                              stages > 1 ? PODSIM_MICROBATCHES_PER_STAGE * stages : 1, err));
     if (chooses_remat) PODSIM_TRY(choose_remat(job, algorithm, err));
     if (!chooses_microbatches || stages == 1) return PODSIM_OK;
     return shrink_bubble(job, sequences, chooses_remat, algorithm, err);

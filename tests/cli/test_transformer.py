@@ -142,6 +142,17 @@ def test_a_pipeline_takes_more_microbatches_while_they_pay(podsim, link_bandwidt
     assert chosen["step_seconds"] == min(predict(n)["step_seconds"] for n in (16, 32, 64))
 
 
+def test_a_starved_pipeline_names_the_batch_that_would_fill_it(podsim):
+    def summary(batch, microbatches=None):
+        config = write(podsim, {"stage": 4, "fsdp": 4}, batch=batch, microbatches=microbatches)
+        return podsim("predict", config).stdout
+
+    advice = "2 microbatches cannot keep 4 stages busy; try 16"
+    assert f"{advice}, which need data.global_batch=64," in summary(8)
+    assert f"{advice}\n" in summary(64, 2)
+    assert "cannot keep" not in summary(64)
+
+
 def test_the_entries_add_up_to_a_pipeline_with_a_slow_core(podsim):
     words = ["predict", "llama3-8b", "--slice", "v5p-64", "--mesh", "stage=4,fsdp=8"]
     answer = podsim.json(*words, "--slow-core", "0,0,0,0=0.5")
