@@ -82,6 +82,14 @@ def test_a_pipeline_takes_its_bubble(podsim, stages, microbatches):
     assert step["step_seconds"] / step["compute_seconds"] == within_rounding(ratio)
 
 
+def test_the_cost_of_exact_products_is_that_of_one_stage_in_all_its_runs(podsim):
+    work = {"type": "compute", "flops": 1e12, "policy": "float32", "repeat": 3}
+    config = write(podsim, [{"type": "pipeline", "repeat": 8, "entries": [work]}], {"stage": 8})
+    words = ["predict", config, "--matmul-precision", "highest"]
+    saved = podsim.json(*words)["compute_seconds"] - podsim.json(*words[:2])["compute_seconds"]
+    assert f"and save {1e3 * saved:.3g} ms of compute" in podsim(*words).stdout
+
+
 def test_a_stage_sends_to_the_next_and_has_entries_of_its_own(podsim):
     entries = [
         compute("layers", 2),
