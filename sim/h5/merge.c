@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "sim/text/affix.h"
+
 typedef struct {
     hid_t from, to;
     podsim_names omitted;
@@ -11,8 +13,11 @@ typedef struct {
 } merge;
 
 static bool is_omitted(const merge *job, const char *path) {
-    for (size_t i = 0; i < job->omitted.count; i++)
-        if (strcmp(podsim_names_at(job->omitted, i) + 1, path) == 0) return true;
+    for (size_t i = 0; i < job->omitted.count; i++) {
+        const char *omitted = podsim_names_at(job->omitted, i) + 1;
+        bool is_prefix = omitted[strlen(omitted) - 1] == '/';
+        if (is_prefix ? podsim_starts_with(path, omitted) : strcmp(path, omitted) == 0) return true;
+    }
     return false;
 }
 

@@ -68,7 +68,8 @@ void podsim_h5_write_rows(podsim_h5_writer *writer, const char *name, podsim_ran
                           podsim_dtype given, const void *values);
 
 /* Comes last. Copies all that `earlier` has and this file lacks, such as a user's own datasets,
- * links and attributes, but for the objects at the `omitted` paths. */
+ * links and attributes, but for the objects at the `omitted` paths. One that ends with a slash
+ * stands for all that its group holds. */
 void podsim_h5_keep(podsim_h5_writer *writer, podsim_h5_file *earlier, podsim_names omitted);
 
 /* Makes the file fail as out of memory, for a section that could not gather its values. */

@@ -7,7 +7,8 @@
 
 podsim_subject podsim_dataset_subject(const char *name) {
     static const char *const machine_prefixes[] = {
-        "/pod/",         "/assignment/",   "/links/",         "/timeline/",
+        "/pod/",         "/assignment/",   "/mesh/",          "/workload/",
+        "/notes/",       "/findings/",     "/links/",         "/timeline/",
         "/collectives/", "/plans/",        "/step/",          "/memory/",
         "/copies/",      "/steps/seconds", "/steps/compute_", "/steps/communication_"};
     for (size_t i = 0; i < PODSIM_COUNT_OF(machine_prefixes); i++)

@@ -67,8 +67,11 @@ static podsim_status write_result(podsim_h5_writer *writer, void *context, podsi
         podsim_result_write_attributes(writer, commit->kind, commit->complete, yaml);
     free(yaml);
     PODSIM_TRY(commit->content(writer, commit->context, err));
-    double elapsed_seconds = podsim_host_seconds() - job->output->claimed_at;
-    podsim_host_write(writer, commit->ranks, commit->earlier_wall_seconds + elapsed_seconds);
+    double earlier_seconds = 0, elapsed_seconds = podsim_host_seconds() - job->output->claimed_at;
+    if (commit->earlier)
+        PODSIM_TRY(
+            podsim_h5_read_optional(commit->earlier, "/host/wall_seconds", &earlier_seconds, err));
+    podsim_host_write(writer, commit->ranks, earlier_seconds + elapsed_seconds);
     if (commit->earlier) podsim_h5_keep(writer, commit->earlier, commit->outdated);
     return PODSIM_OK;
 }

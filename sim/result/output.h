@@ -32,11 +32,10 @@ typedef struct {
     const podsim_config *config;
     const podsim_derived_settings *derived; /* Or NULL. */
     int ranks;
-    double earlier_wall_seconds;   /* Spent on this result before it was resumed. */
     podsim_h5_content_fn *content; /* Called exactly once a commit, even on a full disk. */
     void *context;
-    /* The file that is being continued, or NULL. What it has and the commit lacks is the user's,
-     * and is kept, but for the paths that are `outdated`. */
+    /* The file that is being continued, or NULL. Its wall time counts too. What it has and the
+     * commit lacks is the user's, and is kept, but for the paths that are `outdated`. */
     podsim_h5_file *earlier;
     podsim_names outdated;
 } podsim_commit;

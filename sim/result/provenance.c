@@ -8,7 +8,6 @@ podsim_status podsim_provenance_read(podsim_h5_file *stored, podsim_provenance *
     podsim_host_name cpu, isa;
     double several_cpus = 0;
     *out = (podsim_provenance){0};
-    PODSIM_TRY(podsim_h5_read_optional(stored, "/host/wall_seconds", &out->wall_seconds, err));
     PODSIM_TRY(podsim_h5_read_optional(stored, "/host/several_cpus", &several_cpus, err));
     PODSIM_TRY(podsim_host_read_name(stored, "/host/cpu", &cpu, err));
     PODSIM_TRY(podsim_host_read_name(stored, "/host/instruction_set", &isa, err));

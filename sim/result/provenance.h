@@ -12,7 +12,6 @@ typedef enum {
 
 /* Zeroed for a new run. A release that is not known is "". */
 typedef struct {
-    double wall_seconds;
     podsim_cpu_match cpu;
     podsim_host_name last_release;  /* It wrote the file, and so priced the step. */
     podsim_host_name first_release; /* It took the first steps. */

@@ -232,9 +232,19 @@ bool podsim_ranking_is_trained(podsim_h5_file *file) {
 }
 
 podsim_names podsim_ranking_optional_datasets(void) {
-    static const char *const names[] = {
-        "/sweep/mean_over", "/sweep/points",       "/sweep/step_seconds_std",
-        "/sweep/loss_std",  "/sweep/accuracy_std", "/sweep/result",
-        "/sweep/unit_cost", "/sweep/days",         "/sweep/cost"};
+    static const char *const names[] = {"/sweep/settings/",
+                                        "/sweep/infeasible/settings/",
+                                        "/sweep/mean_over",
+                                        "/sweep/points",
+                                        "/sweep/step_seconds_std",
+                                        "/sweep/loss_std",
+                                        "/sweep/accuracy_std",
+                                        "/sweep/result",
+                                        "/sweep/tokens_per_second",
+                                        "/sweep/mfu",
+                                        "/sweep/microbatches",
+                                        "/sweep/unit_cost",
+                                        "/sweep/days",
+                                        "/sweep/cost"};
     return PODSIM_NAMES(names);
 }

@@ -111,7 +111,6 @@ static void commit(loop *l, bool complete) {
                              .config = l->run->config,
                              .derived = &l->run->training.workload.derived,
                              .ranks = podsim_comm_size(l->run->comm),
-                             .earlier_wall_seconds = l->resumed->provenance.wall_seconds,
                              .content = write_content,
                              .context = l,
                              .earlier = l->resumed->file,

@@ -118,3 +118,10 @@ def test_layers_own_group_sizes_are_shown(podsim):
     assert groups == [(replica // 2, replica // 4) for replica in range(8)]
     podsim("report", "out.h5", "-o", "page.html")
     assert '"group_sizes":[2,4]' in (podsim.folder / "page.html").read_text()
+
+
+def test_a_mesh_is_not_among_an_ops_outputs(podsim):
+    np.save(podsim.folder / "x.npy", np.ones((8, 4), np.float32))
+    podsim("op", "all_reduce", "-i", "x.npy", "-o", "op.h5", "--slice=v3-8", "--mesh=data=-1")
+    listed = podsim.json("inspect", "op.h5", "--table", "outputs")["outputs"]
+    assert {row["name"] for row in listed} == {"output", "max_abs_error", "max_relative_error"}

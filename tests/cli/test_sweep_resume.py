@@ -135,3 +135,15 @@ def test_a_kept_prediction_is_what_predict_stores(podsim):
     podsim("sweep", "--resume", "-o", "sweep.h5", "--vary", "seed=0,1")
     podsim("predict", *words, "--seed", 1, "-o", "out.h5")
     assert_same_bits(podsim.folder / "kept/seed=1.h5", podsim.folder / "out.h5")
+
+
+def test_resuming_over_other_keys_keeps_the_time_and_drops_the_old_keys(podsim):
+    config, path = write_config(podsim.folder), podsim.folder / "out.h5"
+    podsim("sweep", config, "--vary", "group-size=2,8", "-o", path)
+    with h5py.File(path, "r+") as file:
+        file["host/wall_seconds"][()] = 1000
+        file["sweep/mine"] = 7
+    podsim("sweep", config, "--vary", "seed=0..2", "-o", path, "--resume")
+    with h5py.File(path) as file:
+        assert list(file["sweep/settings"]) == list(file["sweep/infeasible/settings"]) == ["seed"]
+        assert file["host/wall_seconds"][()] > 1000 and file["sweep/mine"][()] == 7
