@@ -2,22 +2,34 @@
 
 #include <inttypes.h>
 
+#include "replica/payload.h"
 #include "sim/machine/machine.h"
 #include "sim/result/settings.h"
 #include "sim/text/terminal.h"
 #include "sim/train/schedule.h"
 
-/* The wire and sum types default to float32, or to float64 under that policy. */
+static podsim_status forget_default_type(podsim_config *config, const char *key, const char *stored,
+                                         podsim_dtype usual, podsim_error *err) {
+    if (!stored || strcmp(stored, podsim_dtype_name(usual)) != 0) return PODSIM_OK;
+    return podsim_config_forget_file_value(config, key, err);
+}
+
+/* A new policy brings its own loss scale, and its own wire and sum types unless they were chosen.
+ */
 static podsim_status forget_precision(const podsim_config *before, podsim_config *config,
                                       podsim_error *err) {
     const char *old = before->precision.policy, *policy = config->precision.policy;
     if (!old || (policy && strcmp(policy, old) == 0)) return PODSIM_OK;
-    const char *usual = strcmp(old, "float64") == 0 ? "float64" : "float32";
+    podsim_policy earlier;
+    podsim_payload usual;
+    PODSIM_TRY(podsim_policy_parse(old, &earlier, err));
+    PODSIM_TRY(
+        podsim_payload_parse(podsim_dtype_carrier(earlier.compute), NULL, NULL, &usual, err));
     const podsim_collectives_config *types = &before->collectives;
-    if (types->wire_type && strcmp(types->wire_type, usual) == 0)
-        PODSIM_TRY(podsim_config_forget_file_value(config, "collectives.wire_type", err));
-    if (types->sum_type && strcmp(types->sum_type, usual) == 0)
-        PODSIM_TRY(podsim_config_forget_file_value(config, "collectives.sum_type", err));
+    PODSIM_TRY(forget_default_type(config, "collectives.wire_type", types->wire_type,
+                                   usual.wire_type, err));
+    PODSIM_TRY(
+        forget_default_type(config, "collectives.sum_type", types->sum_type, usual.sum_type, err));
     return podsim_config_forget_file_value(config, "precision.loss_scale", err);
 }
 

@@ -6,6 +6,7 @@
 #include "sim/cli/claim.h"
 #include "sim/host/host.h"
 #include "sim/machine/facts.h"
+#include "sim/text/affix.h"
 #include "sim/timing/summary.h"
 
 /* A small file can declare a huge tensor, so free disk space is checked before the work starts. */
@@ -87,15 +88,14 @@ static podsim_status commit_and_print(const podsim_call *call, podsim_op *op, po
 static podsim_status find_inputs(podsim_call *call, podsim_op_inputs *inputs, podsim_error *err) {
     *inputs = (podsim_op_inputs){.path = podsim_call_option(call, "input")};
     for (const char *word; (word = podsim_call_option_at(call, "dataset", inputs->count));) {
-        size_t length = strcspn(word, "=");
-        if (length == 0 || !word[length] || !word[length + 1])
+        char *input = podsim_arena_text(&call->arena, word);
+        if (!input) return PODSIM_OUT_OF_MEMORY(err);
+        const char *dataset = podsim_cut_at(input, "=");
+        if (!*input || !dataset || !*dataset)
             return PODSIM_FAIL(err, PODSIM_EINPUT,
                                "--dataset: expected INPUT=DATASET, as in x=train/images, but got "
                                "'%.100s'",
                                word);
-        char *input = podsim_arena_text(&call->arena, word);
-        if (!input) return PODSIM_OUT_OF_MEMORY(err);
-        input[length] = '\0';
         for (int i = 0; i < inputs->count; i++)
             if (strcmp(inputs->elsewhere[i].input, input) == 0)
                 return PODSIM_FAIL(err, PODSIM_EINPUT, "--dataset: %.100s is given twice", input);
@@ -103,7 +103,7 @@ static podsim_status find_inputs(podsim_call *call, podsim_op_inputs *inputs, po
             return PODSIM_FAIL(err, PODSIM_EINPUT, "--dataset: no op has more than %d inputs",
                                PODSIM_MAX_OP_INPUTS);
         inputs->elsewhere[inputs->count].input = input;
-        inputs->elsewhere[inputs->count++].dataset = word + length + 1;
+        inputs->elsewhere[inputs->count++].dataset = dataset;
     }
     return PODSIM_OK;
 }

@@ -74,17 +74,10 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
     PODSIM_CHECK(podsim_config_resolve(call->config, err));
     PODSIM_CHECK(predict(call, stored.file, &prediction, err));
     priced_step priced = {prediction.timeline, stored.file ? &step : NULL};
-    const podsim_commit commit = {.kind = PODSIM_RESULT_PREDICT,
-                                  .complete = true,
-                                  .config = call->config,
-                                  .derived = &prediction.workload.derived,
-                                  .ranks = 1,
-                                  .content = podsim_prediction_write,
-                                  .context = &prediction};
     if (stores_json)
         PODSIM_CHECK(podsim_output_commit_text(output, print_json, &priced, err));
     else if (output)
-        PODSIM_CHECK(podsim_output_commit(output, &commit, err));
+        PODSIM_CHECK(podsim_prediction_commit(&prediction, call->config, output, err));
     bool all = podsim_call_option(call, "all") != NULL;
     if (call->json)
         status = print_json(stdout, &priced, err);

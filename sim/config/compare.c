@@ -3,26 +3,20 @@
 
 #include "sim/config/field.h"
 #include "sim/config/table.h"
+#include "sim/text/arena_format.h"
 
 typedef struct {
     podsim_arena *arena;
     PODSIM_LIST(podsim_config_change) changes;
 } comparison;
 
-/* Moves a string from the heap to the arena. */
-static const char *adopt(podsim_arena *arena, char *text) {
-    const char *kept = podsim_arena_text(arena, text);
-    arena->failed |= !kept;
-    free(text);
-    return kept;
-}
-
 static void compare_values(comparison *c, const char *key, const podsim_setting *row,
                            podsim_node before, podsim_node after) {
-    podsim_config_change change = {.before = adopt(c->arena, podsim_node_text(&before)),
-                                   .after = adopt(c->arena, podsim_node_text(&after)),
-                                   .is_inert = row->is_inert,
-                                   .is_path = row->is_path};
+    podsim_config_change change = {
+        .before = podsim_arena_take_text(c->arena, podsim_node_text(&before)),
+        .after = podsim_arena_take_text(c->arena, podsim_node_text(&after)),
+        .is_inert = row->is_inert,
+        .is_path = row->is_path};
     if (!change.before || !change.after || strcmp(change.before, change.after) == 0) return;
     change.key = podsim_arena_text(c->arena, key);
     PODSIM_APPEND(&c->changes, change);

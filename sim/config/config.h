@@ -207,7 +207,7 @@ const podsim_node *podsim_config_given(const podsim_config *config, const char *
 bool podsim_config_is_from_file(const podsim_config *config, const char *key);
 /* Whether it was given in any other way, as by a flag. */
 bool podsim_config_is_on_command_line(const podsim_config *config, const char *key);
-/* If so, restores its default, so that it is worked out again. */
+/* If a file gave the key, restores its default, so that it is worked out again. */
 podsim_status podsim_config_forget_file_value(podsim_config *config, const char *key,
                                               podsim_error *err);
 /* Puts "run.yaml:12: KEY: " before the message of an error that names a setting, and then clears

@@ -1,11 +1,6 @@
 #include "sim/config/pairs.h"
 
-static char *trim(char *text) {
-    text += strspn(text, " \t");
-    size_t length = strlen(text);
-    while (length && strchr(" \t", text[length - 1])) text[--length] = '\0';
-    return text;
-}
+#include "sim/text/affix.h"
 
 /* Adds the pairs of a text to a map whose items have room for PODSIM_MAX_YAML_KEYS. */
 static podsim_status add_pairs(const char *written, podsim_node *items, podsim_node *map,
@@ -13,21 +8,21 @@ static podsim_status add_pairs(const char *written, podsim_node *items, podsim_n
     char *text = podsim_arena_text(arena, written), *rest;
     if (!text) return PODSIM_OUT_OF_MEMORY(err);
     for (char *pair = strtok_r(text, ",", &rest); pair; pair = strtok_r(NULL, ",", &rest)) {
-        if (!*trim(pair)) continue;
+        if (!*podsim_trim(pair)) continue;
         char *sign = strpbrk(pair, "=:");
         if (!sign)
             return PODSIM_FAIL(err, PODSIM_EINPUT,
                                "'%.80s' is not NAME=VALUE; write pairs such as data=4,tensor=8",
-                               trim(pair));
+                               podsim_trim(pair));
         *sign = '\0';
-        const char *key = trim(pair);
+        const char *key = podsim_trim(pair);
         if (podsim_node_find(map, key))
             return PODSIM_FAIL(err, PODSIM_EINPUT, "%.80s comes twice; give it once", key);
         if (map->count == PODSIM_MAX_YAML_KEYS)
             return PODSIM_FAIL(err, PODSIM_EINPUT, "more than %d pairs", PODSIM_MAX_YAML_KEYS);
         items[map->count++] = (podsim_node){.kind = PODSIM_NODE_SCALAR,
                                             .key = key,
-                                            .text = trim(sign + 1),
+                                            .text = podsim_trim(sign + 1),
                                             .line = map->line,
                                             .source = map->source};
     }

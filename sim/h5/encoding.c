@@ -19,15 +19,14 @@ static bool has_bfloat16_fields(hid_t type) {
 
 /* Keras stores bfloat16 as opaque bytes, and names the type in an attribute. */
 static bool is_marked_bfloat16(hid_t dataset) {
-    hid_t attribute = H5Aopen(dataset, "dtype", H5P_DEFAULT), space = H5Aget_space(attribute);
+    hid_t attribute = H5Aopen(dataset, "dtype", H5P_DEFAULT);
     hid_t type = podsim_h5_text_type_create(H5T_VARIABLE);
     char *name = NULL;
-    bool marked = H5Sget_simple_extent_npoints(space) == 1 &&
+    bool marked = podsim_h5_attribute_is_single(attribute) &&
                   H5Aread(attribute, type, (void *)&name) >= 0 && name &&
                   strcmp(name, "bfloat16") == 0;
     H5free_memory(name);
     podsim_h5_drop(type);
-    podsim_h5_drop(space);
     podsim_h5_drop(attribute);
     return marked;
 }
@@ -54,12 +53,11 @@ static const char *unsupported_name(hid_t type) {
 /* Returns the bytes of the attribute's one number, or 0 if it is not one number. */
 static size_t read_number(hid_t dataset, const char *key, double *value) {
     hid_t attribute = H5Aopen(dataset, key, H5P_DEFAULT);
-    hid_t space = H5Aget_space(attribute), type = H5Aget_type(attribute);
-    bool read = H5Sget_simple_extent_npoints(space) == 1 &&
+    hid_t type = H5Aget_type(attribute);
+    bool read = podsim_h5_attribute_is_single(attribute) &&
                 H5Aread(attribute, H5T_NATIVE_DOUBLE, value) >= 0;
     size_t bytes = read ? H5Tget_size(type) : 0;
     podsim_h5_drop(type);
-    podsim_h5_drop(space);
     podsim_h5_drop(attribute);
     return bytes;
 }

@@ -29,6 +29,13 @@ void podsim_h5_drop(hid_t id) {
     H5Eset_current_stack(failure);
 }
 
+bool podsim_h5_attribute_is_single(hid_t attribute) {
+    hid_t space = H5Aget_space(attribute);
+    bool is_single = H5Sget_simple_extent_npoints(space) == 1;
+    podsim_h5_drop(space);
+    return is_single;
+}
+
 static herr_t note_innermost(unsigned depth, const H5E_error2_t *error, void *context) {
     podsim_h5_cause *cause = context;
     if (depth > 0) return 0;

@@ -13,6 +13,9 @@ void podsim_h5_start(void);
 /* Closes an identifier of any kind, unless it is invalid. The record of the last failure stays. */
 void podsim_h5_drop(hid_t id);
 
+/* False for an invalid identifier too. */
+bool podsim_h5_attribute_is_single(hid_t attribute);
+
 /* The root cause of the last failed HDF5 call. */
 typedef struct {
     bool missing, truncated;

@@ -95,10 +95,7 @@ static podsim_status open_attribute(podsim_h5_file *file, const char *object, co
                            key);
     *out = H5Aopen_by_name(file->id, object, key, H5P_DEFAULT, H5P_DEFAULT);
     if (*out < 0) return podsim_h5_fail_damaged(file, key, err);
-    hid_t space = H5Aget_space(*out);
-    bool single = H5Sget_simple_extent_npoints(space) == 1;
-    podsim_h5_drop(space);
-    if (single) return PODSIM_OK;
+    if (podsim_h5_attribute_is_single(*out)) return PODSIM_OK;
     return PODSIM_FAIL(err, PODSIM_EINPUT, "%s: attribute '%s' must hold one value", file->path,
                        key);
 }

@@ -86,10 +86,22 @@ void podsim_prediction_release(podsim_prediction *prediction) {
     *prediction = (podsim_prediction){0};
 }
 
-podsim_status podsim_prediction_write(podsim_h5_writer *writer, void *context, podsim_error *err) {
+static podsim_status write_content(podsim_h5_writer *writer, void *context, podsim_error *err) {
     const podsim_prediction *prediction = context;
     podsim_machine_write(prediction->machine, writer);
     podsim_timeline_write(prediction->timeline, writer);
     if (prediction->workload.tokens > 0) podsim_outlook_write(prediction->timeline, writer);
     return prediction->hlo ? podsim_hlo_write(prediction->hlo, writer, err) : PODSIM_OK;
+}
+
+podsim_status podsim_prediction_commit(podsim_prediction *prediction, const podsim_config *config,
+                                       podsim_output *output, podsim_error *err) {
+    const podsim_commit commit = {.kind = PODSIM_RESULT_PREDICT,
+                                  .complete = true,
+                                  .config = config,
+                                  .derived = &prediction->workload.derived,
+                                  .ranks = 1,
+                                  .content = write_content,
+                                  .context = prediction};
+    return podsim_output_commit(output, &commit, err);
 }

@@ -1,6 +1,7 @@
 /* One step of a configuration, priced without values. All calls are local. */
 #pragma once
 
+#include "sim/result/output.h"
 #include "sim/timing/timeline.h"
 
 typedef struct {
@@ -31,5 +32,6 @@ podsim_status podsim_prediction_restore(const podsim_config *config, podsim_h5_f
                                         podsim_prediction *out, podsim_error *err);
 void podsim_prediction_release(podsim_prediction *prediction); /* Accepts a zeroed one. */
 
-/* A podsim_h5_content_fn, whose context is the prediction. */
-podsim_status podsim_prediction_write(podsim_h5_writer *writer, void *context, podsim_error *err);
+/* Stores it as a result, with the config that it was made from. */
+podsim_status podsim_prediction_commit(podsim_prediction *prediction, const podsim_config *config,
+                                       podsim_output *output, podsim_error *err);

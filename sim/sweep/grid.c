@@ -3,6 +3,8 @@
 #include "sim/config/resolve.h"
 #include "sim/config/table.h"
 #include "sim/sweep/shapes.h"
+#include "sim/text/affix.h"
+#include "sim/text/arena_format.h"
 #include "sim/transformer/transformer.h"
 
 static const podsim_source option_source = {.name = "--vary"};
@@ -32,10 +34,9 @@ static podsim_status put_written_axes(podsim_sweep_grid *grid, const podsim_node
                                       const char *prefix, podsim_error *err) {
     for (int32_t i = 0; i < map->count; i++) {
         podsim_node axis = map->items[i];
-        size_t bytes = strlen(prefix) + strlen(axis.key) + 2;
-        char *key = PODSIM_NEW(podsim_config_arena(grid->base), char, (int64_t)bytes);
+        const char *key = podsim_arena_format(podsim_config_arena(grid->base), "%s%s%s", prefix,
+                                              *prefix ? "." : "", axis.key);
         if (!key) return PODSIM_OUT_OF_MEMORY(err);
-        snprintf(key, bytes, "%s%s%s", prefix, *prefix ? "." : "", axis.key);
         axis.key = key;
 
         const podsim_node *given = podsim_config_given(grid->base, key);
@@ -70,19 +71,18 @@ static const char *full_key(const char *key) {
 
 podsim_status podsim_sweep_grid_vary(podsim_sweep_grid *grid, const char *option,
                                      podsim_error *err) {
-    size_t key_length = strcspn(option, "=");
-    if (key_length == 0 || !option[key_length] || !option[key_length + 1])
+    char *key = podsim_arena_text(podsim_config_arena(grid->base), option);
+    if (!key) return PODSIM_OUT_OF_MEMORY(err);
+    const char *values = podsim_cut_at(key, "=");
+    if (!*key || !values || !*values)
         return PODSIM_FAIL(
             err, PODSIM_EINPUT,
             "--vary: expected KEY=A,B, as in --vary model.group_size=2,4, but got '%.100s'",
             option);
-    char *key = podsim_arena_text(podsim_config_arena(grid->base), option);
-    if (!key) return PODSIM_OUT_OF_MEMORY(err);
-    key[key_length] = '\0';
     return put_axis(grid,
                     (podsim_node){.kind = PODSIM_NODE_SCALAR,
                                   .key = full_key(key),
-                                  .text = key + key_length + 1,
+                                  .text = values,
                                   .source = &option_source},
                     err);
 }

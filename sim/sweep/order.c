@@ -4,6 +4,7 @@
 
 #include "sim/sweep/columns.h"
 #include "sim/sweep/fold.h"
+#include "sim/text/arena_format.h"
 
 typedef struct {
     const podsim_sweep_grid *grid;
@@ -17,17 +18,11 @@ static const char *keep(podsim_ranking *ranking, const char *text) {
     return podsim_arena_text(&ranking->arena, text);
 }
 
-static const char *keep_and_free(podsim_ranking *ranking, char *text) {
-    const char *kept = text ? keep(ranking, text) : NULL;
-    ranking->arena.failed |= !kept;
-    free(text);
-    return kept;
-}
-
 static const char **label_point(const ordering *o, int64_t index) {
     const char **labels = PODSIM_NEW(&o->ranking->arena, const char *, o->grid->axis_count);
     for (int32_t axis = 0; labels && axis < o->grid->axis_count; axis++)
-        labels[axis] = keep_and_free(o->ranking, podsim_sweep_grid_label(o->grid, index, axis));
+        labels[axis] = podsim_arena_take_text(&o->ranking->arena,
+                                              podsim_sweep_grid_label(o->grid, index, axis));
     return labels;
 }
 
@@ -39,10 +34,7 @@ static podsim_sweep_row figures_of(const podsim_point *point) {
     const podsim_outcome *outcome = &point->outcome;
     const podsim_step_totals *totals = &outcome->totals;
     double rate = totals->examples ? (double)totals->examples / totals->seconds : NAN;
-    double millions_an_hour = (outcome->tokens > 0 ? outcome->outlook.tokens_per_second
-                               : totals->examples  ? rate
-                                                   : 1 / totals->seconds) *
-                              3600 / 1e6;
+    double millions_an_hour = podsim_outcome_work(outcome) / totals->seconds * 3600 / 1e6;
     return (podsim_sweep_row){
         .step_seconds = totals->seconds,
         .compute_seconds = totals->compute_seconds,
@@ -127,7 +119,8 @@ static void add_means(ordering *o, int32_t axis) {
         }
         if (!mean || !mean->row.settings) continue;
         average(o->ranking, rows, list.count, values, &mean->row);
-        mean->row.settings[axis] = keep_and_free(o->ranking, podsim_node_text(&list));
+        mean->row.settings[axis] =
+            podsim_arena_take_text(&o->ranking->arena, podsim_node_text(&list));
     }
 }
 
@@ -140,9 +133,9 @@ static void add_point(ordering *o, const podsim_point *point, bool is_averaged) 
 
 static void add_score(const ordering *o, int64_t index) {
     const podsim_point_score *score = &o->points[index].score;
-    o->ranking->scores[o->ranking->score_count++] =
-        (podsim_sweep_score){keep_and_free(o->ranking, podsim_sweep_grid_name(o->grid, index)),
-                             name_data(score), score->loss, score->accuracy, score->data_hash};
+    o->ranking->scores[o->ranking->score_count++] = (podsim_sweep_score){
+        podsim_arena_take_text(&o->ranking->arena, podsim_sweep_grid_name(o->grid, index)),
+        name_data(score), score->loss, score->accuracy, score->data_hash};
 }
 
 /* Of equally fast rows, the better has fewer chips, and then less communication to hide. */

@@ -35,6 +35,11 @@ typedef struct {
 podsim_outcome podsim_outcome_of_step(const podsim_timeline *timeline, podsim_arena *arena);
 podsim_outcome podsim_outcome_of_error(const podsim_error *err);
 
+/* The tokens of a step, since sequences may differ in length; or its examples; or else 1. */
+static inline double podsim_outcome_work(const podsim_outcome *outcome) {
+    return outcome->tokens > 0 ? outcome->tokens : (double)PODSIM_MAX(outcome->totals.examples, 1);
+}
+
 typedef struct {
     char text[512];
 } podsim_reason;

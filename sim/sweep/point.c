@@ -51,14 +51,7 @@ static podsim_status keep_prediction(const evaluation *e, podsim_prediction *pre
                                      podsim_error *err) {
     podsim_output *output;
     PODSIM_TRY(claim(e, &output, err));
-    const podsim_commit commit = {.kind = PODSIM_RESULT_PREDICT,
-                                  .complete = true,
-                                  .config = e->config,
-                                  .derived = &prediction->workload.derived,
-                                  .ranks = 1,
-                                  .content = podsim_prediction_write,
-                                  .context = prediction};
-    podsim_status status = podsim_output_commit(output, &commit, err);
+    podsim_status status = podsim_prediction_commit(prediction, e->config, output, err);
     podsim_output_release(output);
     return status;
 }

@@ -7,6 +7,7 @@
 #include "sim/sweep/columns.h"
 #include "sim/text/terminal.h"
 #include "sim/timing/summary.h"
+#include "topology/spelling.h"
 
 void podsim_ranking_release(podsim_ranking *ranking) {
     podsim_arena_release(ranking->arena);
@@ -167,7 +168,7 @@ static podsim_status print_feasible(const podsim_ranking *ranking, int64_t top, 
                                     podsim_error *err) {
     const char *noun = ranking->mean_over ? "row" : "point";
     fprintf(out, "%s %s%s, ranked by %s\n", podsim_format_count(ranking->feasible_count).text, noun,
-            ranking->feasible_count == 1 ? "" : "s", podsim_ranking_rule(ranking));
+            podsim_plural(ranking->feasible_count), podsim_ranking_rule(ranking));
     if (ranking->mean_over) {
         fputs("each is the mean +/- standard deviation over ", out);
         podsim_terminal_print(out, ranking->mean_over);

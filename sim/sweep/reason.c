@@ -15,13 +15,8 @@ PODSIM_PRINTF(2, 3) static void say_cause(podsim_reason *reason, const char *for
     va_end(args);
 }
 
-/* The tokens of a step, since sequences may differ in length; or its examples; or else 1. */
-static double work_of(const podsim_outcome *outcome) {
-    return outcome->tokens > 0 ? outcome->tokens : (double)PODSIM_MAX(outcome->totals.examples, 1);
-}
-
 static double seconds_for_work(const podsim_outcome *outcome) {
-    return outcome->totals.seconds / work_of(outcome);
+    return outcome->totals.seconds / podsim_outcome_work(outcome);
 }
 
 /* With three digits, or with as many as show that it is not 1. */
@@ -58,8 +53,8 @@ static const podsim_outcome_part *counterpart(const podsim_outcome_part *part,
 
 static double loss_in(const podsim_outcome_part *part, const podsim_outcome *outcome,
                       const podsim_outcome *best) {
-    return part->seconds / work_of(outcome) -
-           counterpart(part, outcome, best)->seconds / work_of(best);
+    return part->seconds / podsim_outcome_work(outcome) -
+           counterpart(part, outcome, best)->seconds / podsim_outcome_work(best);
 }
 
 static void contrast_layouts(podsim_reason *reason, const podsim_outcome_part *own,

@@ -1,5 +1,6 @@
 #include "sim/sweep/scores.h"
 
+#include "sim/result/settings.h"
 #include "sim/sweep/ranking.h"
 
 podsim_status podsim_scores_check_settings(const podsim_result *stored, const podsim_config *config,
@@ -8,9 +9,7 @@ podsim_status podsim_scores_check_settings(const podsim_result *stored, const po
     podsim_arena arena = {0};
     podsim_config *before;
     podsim_config_changes changes;
-    PODSIM_CHECK(podsim_config_create(&before, err));
-    PODSIM_CHECK(
-        podsim_config_read(before, stored->path, stored->config, strlen(stored->config), err));
+    PODSIM_CHECK(podsim_result_read_config(stored, &before, err));
     PODSIM_CHECK(podsim_config_compare(before, config, &arena, &changes, err));
     for (const podsim_config_change *c = changes.items; c < changes.items + changes.count; c++)
         PODSIM_REQUIRE(c->is_inert, err, PODSIM_EINPUT,

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <math.h>
 
+#include "sim/text/affix.h"
 #include "sim/text/arena_format.h"
 #include "sim/text/units.h"
 
@@ -105,16 +106,13 @@ static size_t length_before(const char *text, char separator) {
 static podsim_status add_piece(podsim_values *values, const podsim_node *written, const char *piece,
                                size_t length, podsim_unit unit, podsim_arena *arena,
                                podsim_error *err) {
-    for (; length && *piece == ' '; length--) piece++;
-    while (length && piece[length - 1] == ' ') length--;
-    if (!length)
+    char *text = podsim_arena_format(arena, "%.*s", (int)length, piece);
+    if (!text) return PODSIM_OUT_OF_MEMORY(err);
+    text = podsim_trim(text);
+    if (!*text)
         return PODSIM_FAIL(err, PODSIM_EINPUT,
                            "'%.100s' has an empty value; write null for the default",
                            written->text);
-    char *text = PODSIM_NEW(arena, char, (int64_t)length + 1);
-    if (!text) return PODSIM_OUT_OF_MEMORY(err);
-    memcpy(text, piece, length);
-
     podsim_node item;
     if (podsim_node_parse_value(text, written->source, arena, &item, err))
         return PODSIM_FAIL(err, err->status, "cannot read '%.100s'; check its brackets and quotes",

@@ -17,6 +17,14 @@ static inline char *podsim_cut_at(char *text, const char *mark) {
     return found + strlen(mark);
 }
 
+/* Cuts the blanks off the end of the text, and returns what follows those at its start. */
+static inline char *podsim_trim(char *text) {
+    text += strspn(text, " \t");
+    size_t length = strlen(text);
+    while (length && strchr(" \t", text[length - 1])) text[--length] = '\0';
+    return text;
+}
+
 /* The length of a path without its extension. */
 static inline int podsim_path_stem_length(const char *path) {
     const char *dot = strrchr(path, '.');

@@ -83,7 +83,7 @@ def command(name: str, source: Source, flags: dict[str, Any], *, keeps_file: boo
         advice = "for a TPU's times, pass jax.jit(step).lower(...) without .compile()"
         warnings.warn(f"this is a CPU's final module; {advice}", PodsimWarning, stacklevel=3)
     output = flags.get("output") or result.get("output")
-    if output and Path(output).suffix not in (".csv", ".json"):
+    if output and Path(output).suffix.lower() not in (".csv", ".json"):
         result.path = Path(output).absolute()
     return result
 
