@@ -8,8 +8,8 @@
 
 static podsim_status choose_batch(const podsim_config *config, podsim_training *training,
                                   podsim_model_frame *frame, podsim_error *err) {
-    training->global_batch = podsim_config_global_batch(config, frame->replicas);
-    frame->rows = podsim_ceil_div(training->global_batch, frame->replicas);
+    training->workload.examples = podsim_config_global_batch(config, frame->replicas);
+    frame->rows = podsim_ceil_div(training->workload.examples, frame->replicas);
     frame->group_size = podsim_config_group_size(config, frame->replicas);
     return podsim_group_size_check(frame->group_size, frame->replicas, err);
 }
@@ -90,7 +90,7 @@ static podsim_status admit_inputs(const podsim_config *config, const podsim_mach
     podsim_tensor *features = &spec->inputs[0], *labels = &spec->inputs[1];
     *features = (podsim_tensor){.name = "features",
                                 .dtype = model->frame.carrier,
-                                .rows = training->global_batch,
+                                .rows = training->workload.examples,
                                 .columns = model->input.count,
                                 .on_one_core = arrival.on_one_core,
                                 .core = arrival.core};
@@ -135,7 +135,6 @@ podsim_status podsim_training_describe(const podsim_config *config, const podsim
     PODSIM_TRY(admit_inputs(config, machine, warn, training, &spec, err));
     if (stored) PODSIM_TRY(keep_single_bucket(stored, &spec, err));
     PODSIM_TRY(podsim_tasks_create(training->model, &spec, &training->tasks, err));
-    training->workload.examples = training->global_batch;
     return podsim_tasks_emit(training->tasks, &training->workload, err);
 }
 

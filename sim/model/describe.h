@@ -7,7 +7,6 @@
 
 typedef struct {
     podsim_model *model;
-    int64_t global_batch;
     podsim_tasks *tasks;
     podsim_workload workload; /* Its nodes hold the tasks. */
 } podsim_training;

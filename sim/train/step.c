@@ -43,9 +43,9 @@ podsim_status podsim_run_check_reads(const podsim_run *run, podsim_error *err) {
 }
 
 podsim_status podsim_run_attempt_step(podsim_run *run, int64_t *signal, podsim_error *err) {
-    feeder from = {run->datasets, run->training.model->frame.carrier,
-                   podsim_data_order_batch(&run->order, run->position, run->training.global_batch),
-                   true};
+    feeder from = {
+        run->datasets, run->training.model->frame.carrier,
+        podsim_data_order_batch(&run->order, run->position, run->training.workload.examples), true};
     if (fetch(run, &from)) return podsim_run_check_reads(run, err);
     double learning_rate = podsim_learning_rate(&run->config->optimizer, run->history.count);
     podsim_step_outcome outcome = podsim_trainer_step(
@@ -79,8 +79,8 @@ static int64_t evaluate(podsim_run *run, podsim_mode mode, podsim_poll_fn *poll,
         int64_t answer = poll ? poll(context) : 0;
         if (poll) podsim_comm_max(run->comm, &answer, 1);
         if (answer) return answer;
-        from.examples =
-            podsim_data_order_batch(&run->evaluation_order, position, run->training.global_batch);
+        from.examples = podsim_data_order_batch(&run->evaluation_order, position,
+                                                run->training.workload.examples);
         if (fetch(run, &from)) return PODSIM_ENDED_BY_FAILURE;
         podsim_score score = podsim_trainer_score(
             run->trainer, &(podsim_batch){from.examples.count, feed, &from, position}, mode);

@@ -13,11 +13,11 @@ static int64_t skipped_steps(const podsim_history *history) {
 
 void podsim_run_warn(const podsim_run *run) {
     int64_t examples = run->datasets->info.examples;
-    if (run->history.count && run->training.global_batch > examples)
+    if (run->history.count && run->training.workload.examples > examples)
         podsim_warn(
             "a batch of %s is more than the data's %s examples, so every step took them all; "
             "the simulated time is that of the full batch",
-            podsim_format_count(run->training.global_batch).text,
+            podsim_format_count(run->training.workload.examples).text,
             podsim_format_count(examples).text);
     for (int mode = 0; mode < run->evaluation_count; mode++)
         if (!isfinite(run->evaluations[mode].loss))
@@ -33,12 +33,13 @@ static void add_training(const podsim_run *run, podsim_table *table) {
                           podsim_format_count(history->inherited).text,
                           podsim_plural(history->inherited));
     if (own_steps == 0) return;
-    podsim_table_fact(
-        table, "loss", "%.4g to %.4g in %s step%s of %s examples",
-        history->steps[history->inherited].loss, history->steps[history->count - 1].loss,
-        podsim_format_count(own_steps).text, podsim_plural(own_steps),
-        podsim_format_count(PODSIM_MIN(run->training.global_batch, run->datasets->info.examples))
-            .text);
+    podsim_table_fact(table, "loss", "%.4g to %.4g in %s step%s of %s examples",
+                      history->steps[history->inherited].loss,
+                      history->steps[history->count - 1].loss, podsim_format_count(own_steps).text,
+                      podsim_plural(own_steps),
+                      podsim_format_count(
+                          PODSIM_MIN(run->training.workload.examples, run->datasets->info.examples))
+                          .text);
     if (skipped_steps(history))
         podsim_table_fact(table, "loss scale", "%g, with %s of the steps skipped",
                           run->trainer->state.loss_scale.scale,
