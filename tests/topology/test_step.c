@@ -88,21 +88,23 @@ static void test_a_pipeline_takes_m_plus_p_minus_one_turns(void **state) {
         }
 }
 
-/* The first stage sends each microbatch on a trip of 6 ms, and takes 2 ms for it itself. */
+/* The first stage starts `lag` microbatches, 2 ms apart, and then waits for the first to return. */
 static void test_a_lag_bounds_the_iterations_under_way(void **state) {
     scene *s = *state;
-    for (int32_t lag = 1; lag <= 5; lag++)
-        for (int64_t rounds = 1; rounds <= 100000; rounds *= 10) {
-            podsim_step *step = start_step(s, 4);
-            podsim_step_open_block(step, lag * rounds, true, "pipeline");
+    const int32_t trip_ms = 2 * RING_CHIPS;
+    for (int32_t lag = 1; lag <= 2 * RING_CHIPS; lag++)
+        for (int64_t count = 1; count <= 1000000; count *= 10) {
+            podsim_step *step = start_step(s, RING_CHIPS);
+            podsim_step_open_block(step, count, true, "pipeline");
             int32_t first = ADD(step, PODSIM_NO_NODE, COMPUTE_MS(2), .core_class = 1), last = first;
-            for (int32_t stage = 2; stage <= 4; stage++)
+            for (int32_t stage = 2; stage <= RING_CHIPS; stage++)
                 last = ADD(step, last, COMPUTE_MS(2), .core_class = stage);
             podsim_step_depend_lagged(step, first, last, lag);
             podsim_step_close_block(step);
             schedule(s);
-            double last_start_ms = (double)(rounds - 1) * fmax(8, 2 * lag) + 2 * (lag - 1);
-            assert_same_time(s->time.seconds, 1e-3 * (last_start_ms + 8));
+            int64_t last_start_ms =
+                (count - 1) / lag * PODSIM_MAX(trip_ms, 2 * lag) + 2 * ((count - 1) % lag);
+            assert_same_time(s->time.seconds, 1e-3 * (double)(last_start_ms + trip_ms));
         }
 }
 

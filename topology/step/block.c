@@ -1,9 +1,8 @@
 #include "topology/step/block.h"
 
-/* A steady pipeline repeats itself every few iterations, so its pace is taken over a multiple of
- * all the short periods. */
-enum { PERIOD = 12 };
-/* The most runs to play out at once, if a block has more than a period's worth of them. */
+/* A steady pipeline repeats itself every few iterations. This is a multiple of 1, 2, 3 and 4. */
+enum { SHORT_PERIODS = 12 };
+/* The most runs to play out at once, unless the short periods alone take more. */
 enum { MOST_RUNS = 1 << 22 };
 
 static const podsim_step_task *task_of(const podsim_events *events, int32_t run) {
@@ -106,6 +105,20 @@ static void loop(podsim_block_time *time, int32_t task_count, double iterations)
     time->hidden_seconds *= iterations;
 }
 
+/* A pipeline that waits for its longest lag repeats itself with that period. A long one dwarfs the
+ * short periods, and a multiple of both would be slow to play out. */
+static int64_t period_of(const podsim_events *events, int64_t iterations) {
+    int64_t lag = 1;
+    for (int32_t task = 0; task < events->task_count; task++)
+        for (int32_t i = 0; i < events->tasks[task].successor_count; i++) {
+            const int32_t own = events->tasks[task].successors[i].lag;
+            if (own > lag && own < iterations) lag = own;
+        }
+    int64_t period = lag;
+    while (lag < SHORT_PERIODS && period % SHORT_PERIODS) period += lag;
+    return period;
+}
+
 bool podsim_block_time_find(podsim_block_time *time, podsim_events events, int32_t block,
                             podsim_sharing *sharing, podsim_arena *arena) {
     if (block == PODSIM_NO_NODE) return play(time, events, 1, sharing, arena);
@@ -116,17 +129,21 @@ bool podsim_block_time_find(podsim_block_time *time, podsim_events events, int32
         loop(time, events.task_count, (double)iterations);
         return true;
     }
-    /* A pipeline is full once an iteration has passed through every class and come back. */
-    int64_t wanted = 2 * sharing->transfers->step->classes.count / PERIOD + 2;
-    int64_t affordable = MOST_RUNS / (2 * PERIOD) / (events.task_count + 1);
-    int64_t filled = PERIOD * PODSIM_MAX(PODSIM_MIN(wanted, affordable), 1);
-    if (iterations <= 2 * filled) return play(time, events, iterations, sharing, arena);
+    /* A pipeline is full once an iteration has passed through every class and come back. Its pace
+     * is taken over as many iterations again, from the point in its period at which it will end. */
+    int64_t affordable = PODSIM_MAX(MOST_RUNS / 3 / (events.task_count + 1), SHORT_PERIODS);
+    int64_t period = period_of(&events, iterations);
+    if (period > affordable) period = affordable - affordable % SHORT_PERIODS;
+    int64_t wanted = 2 * sharing->transfers->step->classes.count + SHORT_PERIODS + 1;
+    int64_t filled = period * PODSIM_MIN(podsim_ceil_div(wanted, period), affordable / period);
+    int64_t first = filled + iterations % period, second = first + filled;
+    if (iterations <= 3 * filled) return play(time, events, iterations, sharing, arena);
 
     podsim_block_time before;
-    if (!play(&before, events, filled, sharing, arena) ||
-        !play(time, events, 2 * filled, sharing, arena))
+    if (!play(&before, events, first, sharing, arena) ||
+        !play(time, events, second, sharing, arena))
         return false;
-    extrapolate(time, &before, &events, (double)iterations / (double)filled - 2,
+    extrapolate(time, &before, &events, (double)(iterations - second) / (double)filled,
                 podsim_sharing_busiest_seconds(sharing, block));
     return true;
 }
