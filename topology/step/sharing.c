@@ -71,30 +71,41 @@ static void find_classes(podsim_sharing *sharing) {
     sharing->wanted = PODSIM_NEW(&sharing->arena, double, sharing->class_count);
 }
 
-static void add_usage(const podsim_sharing *sharing, podsim_flow_kind *kind, int32_t load,
-                      double scale_per_s) {
-    for (int32_t c = 0; scale_per_s > 0 && c < sharing->class_count; c++) {
-        kind->usage[c] += scale_per_s * podsim_transfers_busy_seconds(sharing->transfers, load,
-                                                                      sharing->class_resources[c]);
-        kind->peak_usage = fmax(kind->peak_usage, kind->usage[c]);
-    }
+static void add_usage(const podsim_sharing *sharing, int32_t load, double scale_per_s,
+                      double *parts) {
+    for (int32_t c = 0; scale_per_s > 0 && c < sharing->class_count; c++)
+        parts[c] += scale_per_s * podsim_transfers_busy_seconds(sharing->transfers, load,
+                                                                sharing->class_resources[c]);
 }
 
-static void find_usage(podsim_sharing *sharing, podsim_flow_kind *kind) {
+/* Fills parts[resource class]. */
+static void sum_usage(const podsim_sharing *sharing, const podsim_flow_kind *kind, double *parts) {
     const podsim_transfers *transfers = sharing->transfers;
-    if (!sharing->class_resources) find_classes(sharing);
-    kind->usage = PODSIM_NEW(&sharing->arena, double, sharing->class_count);
-    if (sharing->arena.failed) return;
+    memset(parts, 0, (size_t)sharing->class_count * sizeof *parts);
     if (kind->load >= 0) {
-        add_usage(sharing, kind, kind->load, 1 / transfers->loads.items[kind->load].unit_seconds);
+        add_usage(sharing, kind->load, 1 / transfers->loads.items[kind->load].unit_seconds, parts);
         return;
     }
     double outer_runs = sharing->spans[kind->block].runs /
                         (double)podsim_step_get_node(transfers->step, kind->block)->repeat;
     for (int32_t load = 0; load < transfers->loads.count; load++)
-        add_usage(sharing, kind, load,
+        add_usage(sharing, load,
                   podsim_transfers_scale(transfers, sharing->spans, kind->block, load) /
-                      (outer_runs * kind->block_seconds));
+                      (outer_runs * kind->block_seconds),
+                  parts);
+}
+
+/* A stage of a deep pipeline uses few of the classes, so only those are listed. */
+static void find_usage(podsim_sharing *sharing, podsim_flow_kind *kind) {
+    if (!sharing->class_resources) find_classes(sharing);
+    kind->usage = kind->usage_end = PODSIM_NEW(&sharing->arena, podsim_usage, sharing->class_count);
+    if (sharing->arena.failed) return;
+    double *parts = sharing->wanted;
+    sum_usage(sharing, kind, parts);
+    for (int32_t c = 0; c < sharing->class_count; c++) {
+        if (parts[c] > 0) *kind->usage_end++ = (podsim_usage){c, parts[c]};
+        kind->peak_usage = fmax(kind->peak_usage, parts[c]);
+    }
 }
 
 double podsim_sharing_busiest_seconds(podsim_sharing *sharing, int32_t block) {
@@ -115,8 +126,9 @@ static double common_share(podsim_sharing *sharing) {
         const podsim_flow_kind *kind = active_kind(sharing, i);
         if (kind->has_speed) continue;
         share = fmin(share, kind->peak_usage);
-        for (int32_t c = 0; c < sharing->class_count; c++)
-            sharing->wanted[c] += (double)kind->flows.count * kind->usage[c] / kind->peak_usage;
+        for (const podsim_usage *use = kind->usage; use < kind->usage_end; use++)
+            sharing->wanted[use->resource_class] +=
+                (double)kind->flows.count * use->part / kind->peak_usage;
     }
     for (int32_t c = 0; c < sharing->class_count; c++)
         if (sharing->wanted[c] > 0) share = fmin(share, sharing->spare[c] / sharing->wanted[c]);
@@ -124,15 +136,33 @@ static double common_share(podsim_sharing *sharing) {
 }
 
 static bool is_held_at(const podsim_sharing *sharing, const podsim_flow_kind *kind, double share) {
-    for (int32_t c = 0; c < sharing->class_count; c++)
-        if (kind->usage[c] > 0 && sharing->spare[c] <= share * sharing->wanted[c] * (1 + TIE))
-            return true;
+    for (const podsim_usage *use = kind->usage; use < kind->usage_end; use++) {
+        const int32_t c = use->resource_class;
+        if (sharing->spare[c] <= share * sharing->wanted[c] * (1 + TIE)) return true;
+    }
     return kind->peak_usage <= share * (1 + TIE);
+}
+
+/* A flow keeps full speed if each of its resources has room for all flows at theirs. */
+static void settle_unhindered(podsim_sharing *sharing) {
+    memset(sharing->wanted, 0, (size_t)sharing->class_count * sizeof *sharing->wanted);
+    for (int64_t i = 0; i < sharing->active.count; i++) {
+        const podsim_flow_kind *kind = active_kind(sharing, i);
+        for (const podsim_usage *use = kind->usage; use < kind->usage_end; use++)
+            sharing->wanted[use->resource_class] += (double)kind->flows.count * use->part;
+    }
+    for (int64_t i = 0; i < sharing->active.count; i++) {
+        podsim_flow_kind *kind = active_kind(sharing, i);
+        kind->has_speed = true;
+        for (const podsim_usage *use = kind->usage; use < kind->usage_end; use++)
+            kind->has_speed &= sharing->wanted[use->resource_class] <= 1 + TIE;
+    }
 }
 
 /* Progressive filling: all shares rise together, and a flow keeps the one that it has when it
  * reaches full speed or when a resource of its own is full. */
 static void fill(podsim_sharing *sharing) {
+    settle_unhindered(sharing);
     for (int32_t c = 0; c < sharing->class_count; c++) sharing->spare[c] = 1;
     for (double share; (share = common_share(sharing)) < INFINITY;) {
         for (int64_t i = 0; i < sharing->active.count; i++) {
@@ -140,10 +170,10 @@ static void fill(podsim_sharing *sharing) {
             if (kind->has_speed || !is_held_at(sharing, kind, share)) continue;
             kind->has_speed = true;
             if (kind->peak_usage > share * (1 + TIE)) kind->speed = share / kind->peak_usage;
-            for (int32_t c = 0; c < sharing->class_count; c++) {
-                double used = (double)kind->flows.count * kind->usage[c] * kind->speed;
-                sharing->spare[c] -= used;
-                sharing->wanted[c] -= used / share;
+            for (const podsim_usage *use = kind->usage; use < kind->usage_end; use++) {
+                double used = (double)kind->flows.count * use->part * kind->speed;
+                sharing->spare[use->resource_class] -= used;
+                sharing->wanted[use->resource_class] -= used / share;
             }
         }
     }
@@ -156,7 +186,6 @@ static void find_speeds(podsim_sharing *sharing) {
         podsim_flow_kind *kind = active_kind(sharing, i);
         if (!is_alone && !kind->usage) find_usage(sharing, kind);
         kind->speed = 1;
-        kind->has_speed = kind->peak_usage == 0;
     }
     if (!is_alone && !sharing->arena.failed) fill(sharing);
     sharing->has_speeds = true;

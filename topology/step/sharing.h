@@ -9,12 +9,19 @@
 #include "topology/step/queue.h"
 #include "topology/step/transfer.h"
 
+/* The part of the time for which a flow at full speed keeps each resource of a class busy. */
+typedef struct {
+    int32_t resource_class;
+    double part;
+} podsim_usage;
+
 /* All the flows that use the resources alike, and so have one speed. */
 typedef struct {
     int32_t load;         /* What they move; or -1 for a block, which has the next two. */
     int32_t block;        /* Its node. */
     double block_seconds; /* Of all its iterations. */
-    double *usage;        /* [resource class] at full speed; NULL until flows first meet. */
+    podsim_usage *usage,
+        *usage_end; /* Of the classes that they use; NULL until flows first meet. */
     double peak_usage;
     double speed;
     double progress;    /* Seconds of work that each has done since there were none. */
