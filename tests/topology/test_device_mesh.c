@@ -213,6 +213,22 @@ static void test_hops_and_names(void **state) {
     podsim_pod_destroy(pod);
 }
 
+static void test_a_slice_that_an_axis_returns_to_counts_once(void **state) {
+    (void)state;
+    podsim_error err;
+    podsim_pod_spec spec;
+    podsim_pod *pod;
+    podsim_mesh *mesh;
+    assert_ok(podsim_pod_spec_from_slice("v4:2x2x1", NULL, &spec, &err));
+    spec.slices = 3;
+    assert_ok(podsim_pod_create(&spec, &pod, &err));
+    assert_ok(podsim_mesh_create_from(pod, &(podsim_mesh_axis){"data", 6}, 1,
+                                      (int32_t[]){8, 0, 9, 1, 4, 2}, &mesh, &err));
+    assert_int_equal(podsim_mesh_axis_slices(mesh, 0), 3);
+    podsim_mesh_destroy(mesh);
+    podsim_pod_destroy(pod);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_layouts_are_those_of_jax),
@@ -220,6 +236,7 @@ int main(void) {
         cmocka_unit_test(test_any_sizes_fit_or_get_an_offer_that_does),
         cmocka_unit_test(test_a_failed_chip_costs_one_index_and_moves_no_other),
         cmocka_unit_test(test_hops_and_names),
+        cmocka_unit_test(test_a_slice_that_an_axis_returns_to_counts_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -134,14 +134,19 @@ int32_t podsim_mesh_axis_size(const podsim_mesh *mesh, const char *name) {
     return axis == PODSIM_NO_AXIS ? 1 : mesh->sizes.along[axis];
 }
 
+/* Slices rise along an axis, unless the layout is the caller's own. */
 int32_t podsim_mesh_axis_slices(const podsim_mesh *mesh, int32_t axis) {
-    const int32_t slice_cores = podsim_pod_slice_cores(mesh->pod);
     const int64_t stride = podsim_mesh_volume(&mesh->sizes, axis + 1);
-    int32_t slices = 1;
-    for (int32_t index = 1; index < mesh->sizes.along[axis] && stride; index++)
-        slices += mesh->cores[index * stride] / slice_cores !=
-                  mesh->cores[(index - 1) * stride] / slice_cores;
-    return slices;
+    int32_t count = 0, highest = -1;
+    for (int32_t index = 0; index < mesh->sizes.along[axis] && mesh->core_count; index++) {
+        const int32_t slice = podsim_pod_core_slice(mesh->pod, mesh->cores[index * stride]);
+        bool is_new = true;
+        for (int32_t earlier = index - 1; is_new && slice <= highest && earlier >= 0; earlier--)
+            is_new = podsim_pod_core_slice(mesh->pod, mesh->cores[earlier * stride]) != slice;
+        count += is_new;
+        highest = PODSIM_MAX(highest, slice);
+    }
+    return PODSIM_MAX(count, 1);
 }
 
 bool podsim_mesh_needs_split(const podsim_mesh *mesh) {
