@@ -152,6 +152,11 @@ static inline int32_t podsim_pod_box_offset(const podsim_pod *pod,
     return podsim_pod_core_id(pod, at);
 }
 
+/* The payload that a chip's share of its host's network port carries in a second. */
+static inline double podsim_chip_dcn_bytes_per_s(const podsim_chip *chip) {
+    return chip->dcn_bandwidth * chip->dcn_efficiency;
+}
+
 /* The payload that a healthy link carries in a second. */
 static inline double podsim_chip_link_bytes_per_s(const podsim_chip *chip) {
     return chip->link_bandwidth * chip->link_efficiency;

@@ -29,8 +29,8 @@ double podsim_pod_resource_bytes_per_s(const podsim_pod *pod, int32_t resource) 
     switch (podsim_pod_resource_kind(pod, resource)) {
     case PODSIM_RESOURCE_LINK: return podsim_pod_link_bytes_per_s(pod, resource);
     case PODSIM_RESOURCE_DCN_PORT:
-        return chip->dcn_bandwidth * chip->dcn_efficiency *
-               pod->task_cores[task_of_port(pod, resource)] / chip->cores;
+        return podsim_chip_dcn_bytes_per_s(chip) * pod->task_cores[task_of_port(pod, resource)] /
+               chip->cores;
     default: return chip->host_bandwidth;
     }
 }

@@ -5,7 +5,7 @@
 #include "sim/text/member_pairs.h"
 #include "sim/text/terminal.h"
 #include "topology/collective/op.h"
-#include "topology/collective/targets.h"
+#include "topology/collective/permute.h"
 #include "topology/spelling.h"
 
 static podsim_status read_sizes(const podsim_call *call, podsim_sizes *sizes, podsim_error *err) {

@@ -14,12 +14,6 @@ const char podsim_exit_description[] =
     "The exit status is 0 when the work is done, 1 when it failed or a comparison found a "
     "difference, and 2 for bad input. Progress, warnings and errors go to standard error.";
 
-void podsim_paragraph_add_names(podsim_paragraph *paragraph, podsim_names names,
-                                const char *separator) {
-    for (size_t i = 0; i < names.count; i++)
-        PODSIM_APPEND_TEXT(paragraph->text, "%s%s", i ? separator : "", podsim_names_at(names, i));
-}
-
 podsim_paragraph podsim_help_usage(const podsim_command *command) {
     podsim_paragraph usage = {""};
     PODSIM_APPEND_TEXT(usage.text, "podsim %s", command->name);

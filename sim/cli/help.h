@@ -23,8 +23,5 @@ podsim_paragraph podsim_help_setting(const podsim_setting *row);
 /* A flag's help, and the key that it is short for. */
 podsim_paragraph podsim_help_flag(const podsim_flag *flag);
 
-void podsim_paragraph_add_names(podsim_paragraph *paragraph, podsim_names names,
-                                const char *separator);
-
 void podsim_help_print_program(FILE *out);
 void podsim_help_print_command(const podsim_command *command, FILE *out);

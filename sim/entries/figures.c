@@ -5,7 +5,7 @@
 #include <podsim/precision.h>
 
 #include "topology/collective/algorithms/registry.h"
-#include "topology/collective/targets.h"
+#include "topology/collective/permute.h"
 #include "topology/factors.h"
 #include "topology/packing.h"
 

@@ -10,8 +10,7 @@ PODSIM_EMBEDDED(podsim_completion_files);
 
 static void print_names_after(FILE *out, const podsim_command *command, const char *dashes,
                               const char *word, podsim_names names) {
-    podsim_paragraph words = {""};
-    podsim_paragraph_add_names(&words, names, " ");
+    const podsim_name_list words = podsim_names_join(names, " ");
     fprintf(out, "    '%s after %s%s') words='%s' ;;\n", command->name, dashes, word, words.text);
 }
 

@@ -53,9 +53,7 @@ static const char *type_of(const podsim_setting *row) {
 static podsim_paragraph values_of(const podsim_setting *row) {
     podsim_paragraph values = {""};
     if (row->choices) {
-        PODSIM_APPEND_TEXT(values.text, "`");
-        podsim_paragraph_add_names(&values, row->choices(), "`, `");
-        PODSIM_APPEND_TEXT(values.text, "`");
+        PODSIM_APPEND_TEXT(values.text, "`%s`", podsim_names_join(row->choices(), "`, `").text);
         return values;
     }
     podsim_label range = podsim_setting_range(row);

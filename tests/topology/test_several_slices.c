@@ -191,7 +191,8 @@ static void test_a_permute_refuses_bad_targets(void **state) {
     const podsim_groups groups = {1, 3, cores};
     const podsim_collective permute = {PODSIM_PERMUTE, .targets = targets};
     assert_ok(podsim_planner_create(pod, &planner, &err));
-    assert_refused(podsim_planner_plan(planner, &groups, &permute, &plan, &err), "both send to 2");
+    assert_refused(podsim_planner_plan(planner, &groups, &permute, &plan, &err),
+                   "2 repeats a source or a target");
     targets[1] = 3;
     assert_refused(podsim_planner_plan(planner, &groups, &permute, &plan, &err), "are 0 to 2");
     podsim_planner_destroy(planner);

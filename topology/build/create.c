@@ -59,8 +59,7 @@ static podsim_status check_slices(const podsim_pod_spec *spec, podsim_error *err
                              "a pod has at most %d cores, so 1 to %d slices of %s, not %d",
                              PODSIM_MAX_CORES, (int32_t)most,
                              podsim_slice_name(chip, spec->extent).text, spec->slices);
-    if (spec->slices > 1 &&
-        !(chip->host_bandwidth >= 1 && chip->dcn_bandwidth * chip->dcn_efficiency >= 1))
+    if (spec->slices > 1 && !(chip->host_bandwidth >= 1 && podsim_chip_dcn_bytes_per_s(chip) >= 1))
         return PODSIM_REFUSE(err, "pod.slices",
                              "the chip '%s' has no network between slices; give it "
                              "chip.host_bandwidth, chip.dcn_bandwidth and chip.dcn_efficiency",

@@ -7,7 +7,8 @@
 
 static podsim_status allocate(int32_t count, int32_t size, podsim_groups *groups,
                               podsim_error *err) {
-    *groups = (podsim_groups){count, size, calloc((size_t)count * (size_t)size + 1, sizeof(int32_t))};
+    *groups =
+        (podsim_groups){count, size, calloc((size_t)count * (size_t)size + 1, sizeof(int32_t))};
     return groups->cores ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err);
 }
 

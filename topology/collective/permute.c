@@ -2,31 +2,57 @@
 
 #include <podsim/internal/fail.h>
 
+/* The pairs entered so far. Both arrays are [member], with -1 for nobody. */
+typedef struct {
+    int32_t size, *targets, *sources;
+} pair_table;
+
+/* Its sources are NULL without memory. */
+static pair_table blank_table(int32_t size, int32_t *targets, podsim_arena *arena) {
+    const pair_table table = {size, targets, targets ? PODSIM_NEW(arena, int32_t, size) : NULL};
+    for (int32_t m = 0; table.sources && m < size; m++) targets[m] = table.sources[m] = -1;
+    return table;
+}
+
+static podsim_status enter(const pair_table *table, int32_t source, int32_t target,
+                           podsim_error *err) {
+    if (PODSIM_MIN(source, target) < 0 || PODSIM_MAX(source, target) >= table->size)
+        return PODSIM_FAIL(err, PODSIM_EINPUT,
+                           "the pair %d,%d lies outside a group, whose members are 0 to %d", source,
+                           target, table->size - 1);
+    if (table->targets[source] >= 0 || table->sources[target] >= 0)
+        return PODSIM_FAIL(err, PODSIM_EINPUT,
+                           "the pair %d,%d repeats a source or a target; each member may send once "
+                           "and receive once",
+                           source, target);
+    table->targets[source] = target;
+    table->sources[target] = source;
+    return PODSIM_OK;
+}
+
+podsim_status podsim_targets_from_pairs(const int32_t *pairs, int32_t count, int32_t size,
+                                        int32_t *targets, podsim_error *err) {
+    podsim_arena scratch = {0};
+    const pair_table table = blank_table(size, targets, &scratch);
+    podsim_status status = table.sources ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err);
+    for (int64_t i = 0; i < count && !status; i++)
+        status = enter(&table, pairs[2 * i], pairs[2 * i + 1], err);
+    podsim_arena_release(scratch);
+    return status;
+}
+
 podsim_status podsim_pairs_make(const podsim_collective *collective, int32_t size,
                                 podsim_arena *arena, podsim_pairs *pairs, podsim_error *err) {
     *pairs = (podsim_pairs){0};
     if (collective->op != PODSIM_PERMUTE) return PODSIM_OK;
     pairs->shift = collective->shift;
     if (!collective->targets) return PODSIM_OK;
-    int32_t *targets = podsim_arena_copy(arena, collective->targets, size, sizeof *targets);
-    int32_t *sources = PODSIM_NEW(arena, int32_t, size);
-    if (!targets || !sources) return PODSIM_OUT_OF_MEMORY(err);
-    for (int32_t member = 0; member < size; member++) sources[member] = -1;
-    for (int32_t member = 0; member < size; member++) {
-        int32_t target = targets[member];
-        if (target == -1) continue;
-        if (target < 0 || target >= size)
-            return PODSIM_FAIL(err, PODSIM_EINPUT,
-                               "member %d sends to %d, but the members of a group are 0 to %d",
-                               member, target, size - 1);
-        if (sources[target] >= 0)
-            return PODSIM_FAIL(err, PODSIM_EINPUT,
-                               "members %d and %d both send to %d; in a permute each member "
-                               "receives from at most one",
-                               sources[target], member, target);
-        sources[target] = member;
-    }
-    *pairs = (podsim_pairs){0, targets, sources};
+    const pair_table table = blank_table(size, PODSIM_NEW(arena, int32_t, size), arena);
+    if (!table.sources) return PODSIM_OUT_OF_MEMORY(err);
+    for (int32_t member = 0; member < size; member++)
+        if (collective->targets[member] != -1)
+            PODSIM_TRY(enter(&table, member, collective->targets[member], err));
+    *pairs = (podsim_pairs){0, table.targets, table.sources};
     return PODSIM_OK;
 }
 

@@ -9,8 +9,12 @@ typedef struct {
     const int32_t *targets, *sources; /* In place of the shift: [member], with -1 for nobody. */
 } podsim_pairs;
 
-/* For groups of at most `size`; zeroed for another op. Refuses a target that is no member, or that
- * two send to. */
+/* Fills targets[size], as podsim_collective takes them, from pairs[count][source, target]. Refuses
+ * a member that the groups lack, and one that sends or receives twice. */
+podsim_status podsim_targets_from_pairs(const int32_t *pairs, int32_t count, int32_t size,
+                                        int32_t *targets, podsim_error *err);
+
+/* For groups of at most `size`; zeroed for another op. Refuses the same. */
 podsim_status podsim_pairs_make(const podsim_collective *collective, int32_t size,
                                 podsim_arena *arena, podsim_pairs *pairs, podsim_error *err);
 /* Whether those of a collective with the same op would be these. */

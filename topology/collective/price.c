@@ -20,7 +20,7 @@ typedef struct {
 
 double podsim_dcn_floor_seconds(const podsim_pod *pod, double bytes) {
     const podsim_chip *chip = &pod->spec.chip;
-    return bytes > 0 ? bytes / (pod->chip_count * chip->dcn_bandwidth * chip->dcn_efficiency) : 0;
+    return bytes > 0 ? bytes / (pod->chip_count * podsim_chip_dcn_bytes_per_s(chip)) : 0;
 }
 
 static double shard_bytes(const pricing *p, const podsim_part *part, const podsim_lane *lane,

@@ -178,7 +178,7 @@ podsim_status podsim_pack_locality(const podsim_request *request, podsim_assignm
     self.cores = PODSIM_NEW(&scratch, int32_t, (int64_t)replicas * width);
     self.chips = PODSIM_NEW(&scratch, int32_t, (int64_t)replicas * width);
     self.loads = PODSIM_NEW(&scratch, double, request->pod->link_count);
-    PODSIM_REQUIRE(!scratch.failed, err, PODSIM_ENOMEM, "out of memory");
+    PODSIM_CHECK(scratch.failed ? PODSIM_OUT_OF_MEMORY(err) : PODSIM_OK);
     status =
         request->tiling ? take_tiling(&self, request->tiling, err) : try_candidates(&self, err);
 done:

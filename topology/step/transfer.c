@@ -5,6 +5,7 @@
 #include "topology/collective/plan.h"
 #include "topology/collective/planner.h"
 #include "topology/pod.h"
+#include "topology/tie.h"
 
 static void add_phase(podsim_transfers *transfers, double latency_seconds, podsim_load load,
                       double scale) {
@@ -135,7 +136,7 @@ int32_t podsim_transfers_bottleneck(const podsim_transfers *transfers, int32_t n
     double most_seconds = 0;
     for (int32_t i = 0; longest && i < podsim_pod_resource_count(transfers->pod); i++) {
         double seconds = podsim_transfers_busy_seconds(transfers, longest->load, i);
-        if (seconds <= most_seconds * (1 + 1e-12)) continue; /* Less is only rounding. */
+        if (!podsim_is_faster(most_seconds, seconds)) continue;
         busiest = i;
         most_seconds = seconds;
     }

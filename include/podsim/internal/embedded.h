@@ -4,7 +4,7 @@
 #include <stddef.h>
 
 typedef struct {
-    const char *name; /* Without its folder, as in "v4.chip". */
+    const char *name; /* Without its folder, as in "page.css". */
     const char *stem; /* Without its ending too. */
     const char *text;
 } podsim_embedded;

@@ -25,12 +25,15 @@ typedef struct {
     char text[512];
 } podsim_name_list;
 
-/* With commas between them. */
-static inline podsim_name_list podsim_names_list(podsim_names names) {
+static inline podsim_name_list podsim_names_join(podsim_names names, const char *separator) {
     podsim_name_list list = {""};
     for (size_t i = 0; i < names.count; i++)
-        PODSIM_APPEND_TEXT(list.text, "%s%s", i ? ", " : "", podsim_names_at(names, i));
+        PODSIM_APPEND_TEXT(list.text, "%s%s", i ? separator : "", podsim_names_at(names, i));
     return list;
+}
+
+static inline podsim_name_list podsim_names_list(podsim_names names) {
+    return podsim_names_join(names, ", ");
 }
 
 /* Sets *index, or refuses with the valid names. `what` reads as in "unknown device policy". */

@@ -2,6 +2,7 @@
 
 #include <podsim/internal/text.h>
 
+#include "topology/collective/permute.h"
 #include "topology/spelling.h"
 
 static podsim_status refuse_count(const podsim_hlo_program *program, const podsim_machine *machine,
@@ -84,8 +85,8 @@ static podsim_hlo_step_groups *add(podsim_hlo_placement *p, int32_t *positions, 
     podsim_machine_text over = name_axes(p->machine->mesh, positions, count, size, are_pairs);
     podsim_groups groups = {count, size, positions};
     if (are_pairs) {
-        for (int32_t i = 0; i < total; i++) targets[i] = -1;
-        for (int64_t i = 0; i < count; i++) targets[positions[2 * i]] = positions[2 * i + 1];
+        podsim_error no_memory; /* The pairs were checked when the module was read. */
+        if (podsim_targets_from_pairs(positions, count, total, targets, &no_memory)) return NULL;
         groups = (podsim_groups){1, total, memcpy(positions, cores, (size_t)total * sizeof *cores)};
     } else {
         for (int32_t i = 0; i < count * size; i++) positions[i] = cores[positions[i]];
