@@ -6,6 +6,12 @@
 
 /* ---- Memory ---- */
 
+/* Every array of values comes from here, so that a network can be measured without them. */
+static char *reserve(podsim_network *network, int64_t count, size_t item_bytes) {
+    network->bytes += (double)count * (double)item_bytes;
+    return network->only_measures ? NULL : podsim_arena_alloc(&network->arena, count, item_bytes);
+}
+
 static podsim_arrays allocate(podsim_network *network, int64_t count, size_t element_bytes,
                               bool per_replica) {
     int64_t arrays = network->hosting->count;
@@ -13,8 +19,7 @@ static podsim_arrays allocate(podsim_network *network, int64_t count, size_t ele
         arrays = network->cores[arrays - 1].replica - network->cores->replica + 1;
     size_t stride_bytes = (size_t)podsim_round_up(podsim_size_mul(count, (int64_t)element_bytes),
                                                   PODSIM_CACHE_LINE_BYTES);
-    return (podsim_arrays){podsim_arena_alloc(&network->arena, arrays, stride_bytes), stride_bytes,
-                           per_replica};
+    return (podsim_arrays){reserve(network, arrays, stride_bytes), stride_bytes, per_replica};
 }
 
 static podsim_arrays allocate_batch(podsim_network *network, int64_t example_count,
@@ -24,16 +29,12 @@ static podsim_arrays allocate_batch(podsim_network *network, int64_t example_cou
 }
 
 /* A bucket has left before the next is filled, so they can share the room of the largest. */
-static int64_t largest_bucket(const podsim_tasks *tasks) {
+static void allocate_gradients(podsim_network *network, bool keep_tensors) {
+    const podsim_tasks *tasks = network->tasks;
     int64_t count = 0;
     for (int64_t i = 0; i < tasks->buckets.count; i++)
         count = PODSIM_MAX(count, tasks->buckets.items[i].stored_count);
-    return count;
-}
-
-static void allocate_gradients(podsim_network *network, bool keep_tensors) {
-    int64_t count = largest_bucket(network->tasks);
-    for (int64_t i = 0; i < network->tasks->buckets.count; i++)
+    for (int64_t i = 0; i < tasks->buckets.count; i++)
         network->gradients[i] = i == 0 || keep_tensors
                                     ? allocate(network, count, network->element_bytes, false)
                                     : network->gradients[0];
@@ -43,8 +44,7 @@ static podsim_arrays allocate_buffer(podsim_network *network, podsim_host_buffer
     if (buffer.scope != PODSIM_FOR_THE_RANK)
         return allocate_batch(network, buffer.count, buffer.scope == PODSIM_FOR_EACH_REPLICA);
     int64_t count = podsim_size_mul(network->model->frame.rows, buffer.count);
-    return (podsim_arrays){.first =
-                               podsim_arena_alloc(&network->arena, count, network->element_bytes)};
+    return (podsim_arrays){.first = reserve(network, count, network->element_bytes)};
 }
 
 static void create_instances(podsim_network *network, bool keep_tensors) {
@@ -66,7 +66,8 @@ static void create_instances(podsim_network *network, bool keep_tensors) {
             if (tensor && podsim_model_tensor_is_stored(tensor->base))
                 instance->arrays[operand] = buffers[memory.buffer_of_tensor[tensor->base->id]];
         }
-        if (layer->kind->allocate) instance->state = layer->kind->allocate(instance, arena);
+        if (layer->kind->allocate && !network->only_measures)
+            instance->state = layer->kind->allocate(instance, arena);
     }
 }
 
@@ -80,23 +81,20 @@ static void allocate_stacks(podsim_network *network) {
                                            PODSIM_MAX(layer->input->count, layer->output->count)));
     }
     for (size_t i = 0; i < PODSIM_COUNT_OF(network->stacks); i++)
-        network->stacks[i] = podsim_arena_alloc(&network->arena, count, network->element_bytes);
+        network->stacks[i] = reserve(network, count, network->element_bytes);
 }
 
-podsim_status podsim_network_init(podsim_network *network, const podsim_tasks *tasks,
-                                  const podsim_hosting *hosting, bool keep_tensors,
-                                  podsim_error *err) {
-    const podsim_model *model = tasks->model;
-    *network = (podsim_network){.tasks = tasks,
-                                .model = model,
-                                .hosting = hosting,
-                                .element_bytes = podsim_dtype_bytes(model->frame.carrier)};
+/* Check the arena afterwards. */
+static void lay_out(podsim_network *network, bool keep_tensors) {
+    const podsim_tasks *tasks = network->tasks;
+    const podsim_hosting *hosting = network->hosting;
+    const podsim_model *model = network->model = tasks->model;
+    network->element_bytes = podsim_dtype_bytes(model->frame.carrier);
     podsim_arena *arena = &network->arena;
     network->instances = PODSIM_NEW(arena, podsim_layer_instance, model->layers.count);
     network->gradients = PODSIM_NEW(arena, podsim_arrays, tasks->buckets.count);
     network->cores = PODSIM_NEW(arena, podsim_hosted_core, hosting->count);
-    if (!network->instances || !network->gradients || !network->cores)
-        return PODSIM_OUT_OF_MEMORY(err);
+    if (!network->instances || !network->gradients || !network->cores) return;
     for (int32_t hosted = 0; hosted < hosting->count; hosted++)
         network->cores[hosted] =
             (podsim_hosted_core){.replica = podsim_hosting_replica(hosting, hosted),
@@ -107,26 +105,23 @@ podsim_status podsim_network_init(podsim_network *network, const podsim_tasks *t
     bool dense_labels = model->frame.loss->labels == PODSIM_LABELS_DENSE;
     network->labels = allocate_batch(network, dense_labels ? podsim_model_classes(model) : 1, true);
     network->metrics = allocate(network, model->metrics_count, sizeof(double), false);
-    network->scratch = podsim_arena_alloc(arena, model->scratch_count, network->element_bytes);
-    return arena->failed ? PODSIM_OUT_OF_MEMORY(err) : PODSIM_OK;
+    network->scratch = reserve(network, model->scratch_count, network->element_bytes);
 }
 
-double podsim_network_bytes(const podsim_tasks *tasks, int32_t hosted, bool keep_tensors) {
-    const podsim_model_frame *frame = &tasks->model->frame;
-    const double arrays[] = {[PODSIM_FOR_EACH_CORE] = hosted,
-                             [PODSIM_FOR_EACH_REPLICA] =
-                                 (double)podsim_ceil_div(hosted, frame->cores_per_replica),
-                             [PODSIM_FOR_THE_RANK] = hosted > 0};
-    double count =
-        (double)tasks->model->scratch_count +
-        hosted * (double)largest_bucket(tasks) * (keep_tensors ? (double)tasks->buckets.count : 1);
-    podsim_arena arena = {0};
-    podsim_host_memory memory = podsim_host_memory_plan(tasks, keep_tensors, &arena);
-    for (int32_t i = 0; i < memory.buffer_count; i++)
-        count +=
-            arrays[memory.buffers[i].scope] * (double)frame->rows * (double)memory.buffers[i].count;
-    podsim_arena_release(arena);
-    return count * (double)podsim_dtype_bytes(frame->carrier);
+podsim_status podsim_network_init(podsim_network *network, const podsim_tasks *tasks,
+                                  const podsim_hosting *hosting, bool keep_tensors,
+                                  podsim_error *err) {
+    *network = (podsim_network){.tasks = tasks, .hosting = hosting};
+    lay_out(network, keep_tensors);
+    return network->arena.failed ? PODSIM_OUT_OF_MEMORY(err) : PODSIM_OK;
+}
+
+double podsim_network_bytes(const podsim_tasks *tasks, const podsim_hosting *hosting,
+                            bool keep_tensors) {
+    podsim_network network = {.tasks = tasks, .hosting = hosting, .only_measures = true};
+    lay_out(&network, keep_tensors);
+    podsim_arena_release(network.arena);
+    return network.bytes;
 }
 
 /* ---- Passes ---- */

@@ -18,7 +18,9 @@ typedef struct {
     podsim_arrays *gradients;         /* [bucket]: those that are stored. */
     podsim_arrays labels, metrics;
     void *scratch;
-    char *stacks[2]; /* The input and the output of a stacked task. */
+    char *stacks[2];    /* The input and the output of a stacked task. */
+    double bytes;       /* Of all those arrays. */
+    bool only_measures; /* They are counted, and not allocated. */
 
     /* Of the pass that is under way, or else of the last. */
     podsim_batch batch;
@@ -33,8 +35,9 @@ typedef struct {
 podsim_status podsim_network_init(podsim_network *network, const podsim_tasks *tasks,
                                   const podsim_hosting *hosting, bool keep_tensors,
                                   podsim_error *err);
-/* Roughly what it takes with so many hosted cores. */
-double podsim_network_bytes(const podsim_tasks *tasks, int32_t hosted, bool keep_tensors);
+/* What its arrays would take, without the layers' own states. */
+double podsim_network_bytes(const podsim_tasks *tasks, const podsim_hosting *hosting,
+                            bool keep_tensors);
 
 /* A hosted core's array; NULL if there are none. */
 static inline void *podsim_network_array(const podsim_network *network, podsim_arrays arrays,

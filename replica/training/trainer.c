@@ -110,13 +110,15 @@ void podsim_trainer_destroy(podsim_trainer *trainer) {
     free(trainer);
 }
 
-double podsim_trainer_bytes(const podsim_tasks *tasks, int32_t hosted, bool keep_tensors) {
+double podsim_trainer_bytes(const podsim_tasks *tasks, const podsim_hosting *hosting,
+                            bool keep_tensors) {
     const podsim_model *model = tasks->model;
-    /* The all-reduce keeps a partial sum for every few cores, and a result and two messages. */
+    /* There are two states, and the rounded variables. The all-reduce keeps a result and two
+     * messages, and a partial sum for every few cores. */
     double copies = 2 * (1 + tasks->spec.optimizer->slot_count) + 1 + 3;
-    return podsim_network_bytes(tasks, hosted, keep_tensors) +
+    return podsim_network_bytes(tasks, hosting, keep_tensors) +
            (double)podsim_dtype_bytes(model->frame.carrier) *
-               (hosted * (double)model->trained_count / 4 +
+               (hosting->count * (double)model->trained_count / 4 +
                 copies * model->frame.cores_per_replica * (double)model->value_count);
 }
 

@@ -61,8 +61,9 @@ podsim_status podsim_trainer_create(const podsim_trainer_spec *spec, podsim_trai
                                     podsim_error *err);
 void podsim_trainer_destroy(podsim_trainer *trainer); /* Accepts NULL. */
 
-/* Roughly the bytes that a trainer takes on a rank with so many cores. */
-double podsim_trainer_bytes(const podsim_tasks *tasks, int32_t hosted, bool keep_tensors);
+/* Roughly the bytes that a trainer takes on this rank. */
+double podsim_trainer_bytes(const podsim_tasks *tasks, const podsim_hosting *hosting,
+                            bool keep_tensors);
 
 /* Collective. Starts from the state that rank 0 has put in its trainer. */
 void podsim_trainer_begin(podsim_trainer *trainer);

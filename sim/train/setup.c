@@ -37,7 +37,7 @@ static podsim_status price_step(podsim_run *run, const podsim_run_options *optio
 
 static podsim_status check_memory(const podsim_run *run, bool keep_tensors, podsim_error *err) {
     const podsim_training *training = &run->training;
-    double bytes = podsim_trainer_bytes(training->tasks, run->hosting.count, keep_tensors);
+    double bytes = podsim_trainer_bytes(training->tasks, &run->hosting, keep_tensors);
     for (int use = 0; use < run->dataset_count; use++) {
         podsim_data_info info;
         PODSIM_TRY(podsim_data_probe(run->config, (podsim_data_use)use, &info, err));
