@@ -13,6 +13,8 @@ extern const char *const podsim_port_names[PODSIM_PORTS];       /* +x, -x, ... *
 
 /* "1,0,0,1", for a few values. */
 podsim_spelling podsim_spell_coordinates(const int32_t *values, int32_t count);
+/* "[28, 28, 1]" */
+podsim_spelling podsim_spell_shape(const int32_t *dims, int32_t rank);
 /* "4x4x8"; or "4x4" for a flat shape of a chip whose torus has two axes. */
 podsim_spelling podsim_spell_extent(const podsim_chip *chip, const int32_t extent[PODSIM_AXES]);
 /* "1,0,0" and "1,0,0,1". On a pod of several slices, the slice follows as one more number. */

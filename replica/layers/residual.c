@@ -1,19 +1,7 @@
 /* y = x + addend: the outputs of the main branch and of the shortcut. The model builds both. */
-#include <podsim/internal/text.h>
-
 #include "kernels/array.h"
 #include "replica/layers/layer.h"
-
-typedef struct {
-    char text[64];
-} shape_text;
-
-static shape_text format(podsim_shape shape) {
-    shape_text out = {"["};
-    for (int32_t axis = 0; axis < shape.rank; axis++)
-        PODSIM_APPEND_TEXT(out.text, "%d%s", shape.dims[axis], axis + 1 < shape.rank ? ", " : "]");
-    return out;
-}
+#include "topology/spelling.h"
 
 static podsim_status build(podsim_layer *layer, podsim_error *err) {
     podsim_shape branch = layer->input->shape,
@@ -25,7 +13,9 @@ static podsim_status build(podsim_layer *layer, podsim_error *err) {
     return PODSIM_REFUSE_LAYER(
         layer, has_shortcut ? "shortcut" : "layers", err,
         "%s cannot add its branches: its layers give the shape %s, and its %s %s; %s", layer->name,
-        format(branch).text, has_shortcut ? "shortcut gives" : "input has", format(shortcut).text,
+        podsim_spell_shape(branch.dims, branch.rank).text,
+        has_shortcut ? "shortcut gives" : "input has",
+        podsim_spell_shape(shortcut.dims, shortcut.rank).text,
         has_shortcut ? "give both the same strides and last width"
                      : "keep the shape, or add a shortcut that changes it alike, such as a conv2d "
                        "with kernel_size: 1");

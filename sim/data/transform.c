@@ -5,6 +5,7 @@
 #include "kernels/random.h"
 #include "sim/data/streams.h"
 #include "sim/data/synthetic.h"
+#include "topology/spelling.h"
 
 enum { DRAW_FLIP, DRAW_DOWN, DRAW_RIGHT, DRAWS };
 
@@ -37,9 +38,9 @@ podsim_status podsim_transform_check(const podsim_data_config *data, const podsi
     if (!are_images(info) || has_channels_for_width ||
         (info->planes > 1 && dims[2] != info->planes))
         return PODSIM_REFUSE(err, "data.augment",
-                             "needs images, but the examples have shape [%s]; give data.shape as "
+                             "needs images, but the examples have shape %s; give data.shape as "
                              "[height, width, channels]",
-                             podsim_format_integers(dims, info->shape.rank, ", ").text);
+                             podsim_spell_shape(dims, info->shape.rank).text);
     if (data->augment.crop >= PODSIM_MIN(dims[0], dims[1]))
         return PODSIM_REFUSE(err, "data.augment.crop",
                              "is the padding on each side, so %d could leave nothing of a %dx%d "
