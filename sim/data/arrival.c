@@ -10,3 +10,15 @@ podsim_status podsim_arrival_find(const podsim_config *config, const podsim_mach
                                             &arrival->core, err));
     return podsim_device_policy_parse(config->device_policy, &arrival->rules.policy, err);
 }
+
+void podsim_copy_count_write(podsim_copy_count copies, podsim_h5_writer *writer) {
+    podsim_h5_write_int(writer, "/copies/count", copies.count, NULL,
+                        "Shares of inputs that were copied from data.on_core to their replica");
+    podsim_h5_write_int(writer, "/copies/bytes", copies.bytes, "B", "The size of those copies");
+}
+
+podsim_status podsim_copy_count_read(podsim_h5_file *file, podsim_copy_count *copies,
+                                     podsim_error *err) {
+    PODSIM_TRY(podsim_h5_read_int(file, "/copies/count", &copies->count, err));
+    return podsim_h5_read_int(file, "/copies/bytes", &copies->bytes, err);
+}

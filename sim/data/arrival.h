@@ -14,3 +14,8 @@ typedef struct {
 podsim_status podsim_arrival_find(const podsim_config *config, const podsim_machine *machine,
                                   podsim_warning_fn *warn, podsim_arrival *arrival,
                                   podsim_error *err);
+
+/* /copies of a result: the shares that left that core for their replicas. */
+void podsim_copy_count_write(podsim_copy_count copies, podsim_h5_writer *writer);
+podsim_status podsim_copy_count_read(podsim_h5_file *file, podsim_copy_count *copies,
+                                     podsim_error *err);

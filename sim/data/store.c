@@ -84,7 +84,7 @@ static podsim_status scan(podsim_store *store, bool in_memory, uint64_t seed, po
     char *scratch = store->values ? NULL : malloc((size_t)(stride * row_bytes));
     XXH3_state_t *hash = XXH3_createState();
     PODSIM_CHECK(podsim_array_reader_open(&reader, array, err));
-    PODSIM_REQUIRE(hash && (scratch || store->values), err, PODSIM_ENOMEM, "out of memory");
+    PODSIM_CHECK(hash && (scratch || store->values) ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err));
     XXH3_64bits_reset_withSeed(hash, hash_header(&array->info, seed));
     store->facts.not_finite = -1;
     for (int64_t row = 0; row < rows; row += stride) {

@@ -146,9 +146,7 @@ static void write_record(const podsim_op *op, podsim_h5_writer *writer) {
                            "The type in which a core adds partial sums.");
     podsim_h5_write_string(writer, "/host/input", podsim_h5_path(op->file),
                            "The file that held the inputs.");
-    podsim_h5_write_int(writer, "/copies/count", op->copies.count, NULL,
-                        "Shares of inputs that were copied from data.on_core to their replica.");
-    podsim_h5_write_int(writer, "/copies/bytes", op->copies.bytes, "B", "What those copies held.");
+    podsim_copy_count_write(op->copies, writer);
     podsim_machine_write(op->machine, writer);
     podsim_timeline_write(op->timeline, writer);
 }

@@ -1,6 +1,7 @@
 /* A run as a result file, and back. */
 #include <inttypes.h>
 
+#include "sim/data/arrival.h"
 #include "sim/timing/record.h"
 #include "sim/train/checkpoint.h"
 #include "sim/train/origin.h"
@@ -51,10 +52,7 @@ void podsim_run_write(const podsim_run *run, podsim_h5_writer *writer) {
     podsim_h5_write_int(writer, "/state/step", run->history.count, NULL, "Steps taken");
     podsim_h5_write_int(writer, "/state/data_position", run->position, NULL,
                         "Examples taken, over all epochs");
-    podsim_h5_write_int(writer, "/copies/count", run->copies.count, NULL,
-                        "Shares of training batches that the device policy copied between cores");
-    podsim_h5_write_int(writer, "/copies/bytes", run->copies.bytes, "B",
-                        "The size of those copies");
+    podsim_copy_count_write(run->copies, writer);
     write_data(run, writer);
     podsim_curve_write(&run->curve, writer);
     if (run->evaluation_count) write_evaluations(run, writer);
@@ -94,8 +92,7 @@ podsim_status podsim_run_read_place(podsim_run *run, podsim_h5_file *stored, con
 podsim_status podsim_run_restore(podsim_run *run, podsim_h5_file *stored, podsim_error *err) {
     int64_t steps;
     PODSIM_TRY(podsim_run_read_place(run, stored, "/state", &steps, err));
-    PODSIM_TRY(podsim_h5_read_int(stored, "/copies/count", &run->copies.count, err));
-    PODSIM_TRY(podsim_h5_read_int(stored, "/copies/bytes", &run->copies.bytes, err));
+    PODSIM_TRY(podsim_copy_count_read(stored, &run->copies, err));
     PODSIM_TRY(podsim_history_read(&run->history, stored, steps, err));
     run->curve.count = 0;
     PODSIM_TRY(podsim_curve_read(&run->curve, stored, err));
