@@ -1,6 +1,6 @@
 #include "kernels/storage.h"
 #include "replica/api/op_call.h"
-#include "replica/ops/labels.h"
+#include "replica/labels.h"
 #include "replica/ops/squares.h"
 
 enum { LOGITS, LABELS };
@@ -57,11 +57,8 @@ static podsim_status check_shapes(const cross_entropy *call, const podsim_cross_
             weights = given->pos_weight ? given->pos_weight_count : 0;
     PODSIM_TRY(podsim_op_call_require_floating(op_call, LOGITS, err));
     if (classes < 1) return PODSIM_REFUSE_INPUT(op_call, LOGITS, err, "has no classes");
-    if (call->loss->takes_pos_weight && weights != 1 && weights != classes)
-        return PODSIM_FAIL(err, PODSIM_EINPUT,
-                           "%s: pos_weight has %" PRId64 " values; give one, or one for each of "
-                           "the %" PRId64 " classes",
-                           op_call->op, weights, classes);
+    if (call->loss->takes_pos_weight && podsim_pos_weight_check(weights, classes, err))
+        return podsim_error_prefix(err, "%s: pos_weight ", op_call->op);
     bool is_sparse = call->loss->labels == PODSIM_LABELS_SPARSE;
     bool suits = is_sparse ? labels->dtype == PODSIM_INT32 || labels->dtype == PODSIM_INT64
                            : !podsim_dtype_is_complex(labels->dtype);

@@ -1,9 +1,8 @@
 /* The loss and its gradient, in one pass and in the carrier. Every core of a replica computes them
  * from the whole logits. */
-#include <inttypes.h>
-
 #include "kernels/array.h"
 #include "kernels/losses.h"
+#include "replica/labels.h"
 #include "replica/model/implicit.h"
 
 static podsim_status build(podsim_layer *layer, podsim_error *err) {
@@ -14,12 +13,9 @@ static podsim_status build(podsim_layer *layer, podsim_error *err) {
                                    "output has rank %d; put a flatten layer before the dense ones, "
                                    "or end with global_average_pool",
                                    layer->input->shape.rank);
-    if (frame->loss->takes_pos_weight && frame->pos_weight_count != 1 &&
-        frame->pos_weight_count != layer->input->count)
-        return PODSIM_REFUSE(err, "model.pos_weight",
-                             "%" PRId64 " values for %" PRId64
-                             " classes; give one, or one for each class",
-                             frame->pos_weight_count, layer->input->count);
+    if (frame->loss->takes_pos_weight &&
+        podsim_pos_weight_check(frame->pos_weight_count, layer->input->count, err))
+        return podsim_error_blame(err, "model.pos_weight");
     layer->metrics_count = PODSIM_LOSS_METRICS;
     if (frame->label_smoothing > 0)
         layer->scratch_count = podsim_size_mul(frame->rows, layer->input->count);

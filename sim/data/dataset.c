@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "kernels/array.h"
-#include "replica/ops/labels.h"
+#include "replica/labels.h"
 #include "sim/data/source.h"
 #include "sim/host/host.h"
 

@@ -259,6 +259,7 @@ def test_replicas_of_several_cores_give_the_same_values(podsim):
 
 
 ON_CORE = "--replicas 4 --set data.on_core=[0,0,0,0] --device-policy"
+PAIRS = {"logits": np.ones((8, 2)), "labels": np.ones((8, 2))}
 BATCH = {"logits": np.zeros((8, 5), "f4"), "labels": np.zeros(8, "i4")}
 
 
@@ -298,6 +299,8 @@ NORM = norm_inputs((8, 3))
         (SPARSE, "", BATCH | {"labels": np.zeros(7)}, "'labels' has shape [7]"),
         (SPARSE, "", BATCH | {"labels": np.arange(8) / 2}, "label 0.5 for example 1"),
         (WEIGHTED, "", BATCH | {"labels": BATCH["logits"]}, "no dataset 'pos_weight'"),
+        (WEIGHTED, "", PAIRS | {"pos_weight": np.ones(3)}, "'pos_weight' has 3 values"),
+        (WEIGHTED, "", PAIRS | {"pos_weight": np.ones((2, 1))}, "'pos_weight' has shape [2, 1]"),
         ("batch_norm", "--set axis=0", NORM, "use one from 1 to 1"),
         ("batch_norm", "", {"x": np.ones((1,) * 6)}, "rank 2 to 5"),
         ("batch_norm", "", NORM | {"dy": np.ones((8, 2))}, "'dy' has shape [8, 2]"),

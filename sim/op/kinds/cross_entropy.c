@@ -2,7 +2,7 @@
 #include <podsim/kernels.h>
 
 #include "kernels/array.h"
-#include "replica/ops/labels.h"
+#include "replica/labels.h"
 #include "sim/op/classes.h"
 #include "sim/op/work.h"
 
@@ -41,11 +41,14 @@ static podsim_status read_pos_weight(podsim_op *op, podsim_loss_args *args, pods
     podsim_h5_info info;
     PODSIM_TRY(podsim_op_describe(op, "pos_weight", &info, err));
     int64_t count = podsim_h5_shape_count(&info.shape);
-    if (count != 1 && (count != args->classes || count != info.shape.dims[info.shape.rank - 1]))
-        return PODSIM_REFUSE_TENSOR(
-            op, "pos_weight", err,
-            "has shape %s; expected one value, or one for each of the %" PRId64 " classes",
-            podsim_h5_shape_format(&info.shape).text, args->classes);
+    if (count > 1 && count != info.shape.dims[info.shape.rank - 1])
+        return PODSIM_REFUSE_TENSOR(op, "pos_weight", err,
+                                    "has shape %s; expected its values along the last axis",
+                                    podsim_h5_shape_format(&info.shape).text);
+    if (podsim_pos_weight_check(count, args->classes, err)) {
+        podsim_op_blame(op, "pos_weight", err);
+        return err->status;
+    }
     podsim_h5_array weights;
     PODSIM_TRY(podsim_h5_load(op->file, "pos_weight", op->carrier, PODSIM_H5_ANY_RANK, &op->arena,
                               &weights, err));
