@@ -1,5 +1,6 @@
 /* A quick estimate of a collective's time from the shape of its groups, by which a search chooses
- * the few layouts that it prices in full. It knows nothing of faults, twists or other slices. */
+ * the few layouts that it prices in full, and podsim_mesh_estimate_best guesses what one would
+ * gain. No step's own time comes from it. It knows nothing of faults, twists or other slices. */
 #pragma once
 
 #include "topology/device_mesh/layout.h"

@@ -1,5 +1,7 @@
 #include "topology/step/block.h"
 
+#include "topology/factors.h"
+
 /* A steady pipeline repeats itself every few iterations. This is a multiple of 1, 2, 3 and 4. */
 enum { SHORT_PERIODS = 12 };
 /* The most runs to play out at once, unless the short periods alone take more. */
@@ -114,9 +116,7 @@ static int64_t period_of(const podsim_events *events, int64_t iterations) {
             const int32_t own = events->tasks[task].successors[i].lag;
             if (own > lag && own < iterations) lag = own;
         }
-    int64_t period = lag;
-    while (lag < SHORT_PERIODS && period % SHORT_PERIODS) period += lag;
-    return period;
+    return lag < SHORT_PERIODS ? lag * SHORT_PERIODS / podsim_gcd(lag, SHORT_PERIODS) : lag;
 }
 
 bool podsim_block_time_find(podsim_block_time *time, podsim_events events, int32_t block,
