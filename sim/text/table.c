@@ -2,6 +2,7 @@
 #include "sim/text/table.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include <xxhash.h>
 
@@ -66,7 +67,7 @@ static podsim_label spell(podsim_table_style style, double value, int spelling) 
     if (style == PODSIM_TABLE_CSV) return podsim_format_exact(value);
     if (spelling != SIX_DIGITS) return podsim_format_quantity(value, (podsim_unit)spelling);
     podsim_label label;
-    snprintf(label.text, sizeof label.text, "%.6g", value);
+    snprintf(label.text, sizeof label.text, "%.6g", isnan(value) ? NAN : value);
     return label;
 }
 

@@ -61,8 +61,14 @@ def test_a_slow_core_has_its_waits_listed(open_page, result):
     path = result("predict", "--slow-core", "0,0,0,0=0.5")
     page = open_page(path)
     page.one("#timeline table + button").send_keys(Keys.ENTER)
-    total = sum(seconds(row[4]) + seconds(row[6]) for row in page.rows("#timeline"))
-    assert total == pytest.approx(step_seconds(path), rel=0.01)
+    rows = page.rows("#timeline")
+    added = np.array([seconds(row[4]) + seconds(row[5]) for row in rows]) / step_seconds(path)
+    shares = [float(row[6].rstrip("%")) / 100 for row in rows]
+    assert added.sum() == pytest.approx(1, rel=0.01)
+    assert shares == pytest.approx(added, rel=0.01)
+    assert shares == sorted(shares, reverse=True)
+    _, healthy, slowed, _ = open_page(result("predict"), path).rows("#added")[0]
+    assert seconds(slowed) == pytest.approx(2 * seconds(healthy), rel=0.01)
 
 
 def test_parts_and_entries_add_up_to_the_step(open_page, result):

@@ -24,6 +24,8 @@ def test_a_sweep_has_its_winner_commands_and_a_plot(open_page, result):
             list(file["sweep/settings/pod.slice"].asstr()),
             file["sweep/step_seconds"][:],
         )
+        best = [f"{file['sweep'][key][0]:,.0f}" for key in ("tokens_per_second", "cost")]
+    assert page.texts(".tiles b")[-2:] == best
     assert page.one("h1").text == "Sweep of llama3-8b over pod.slice"
     assert page.one("#swept-pod").text.startswith(f"The best is on {ranked[0]}: ")
     assert page.texts("#ranking td.setting") == ranked

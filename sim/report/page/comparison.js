@@ -86,7 +86,7 @@ function lossesCard(results) {
 }
 
 function comparisonSections(results, changes) {
-  const exposed = (data) => leafEntries(data).map((entry) => [entry.name, entry.exposed_seconds]);
+  const added = (data) => leafEntries(data).map((entry) => [entry.name, addedSeconds(entry)]);
   const columns = ["setting", "A", "B"].map((title, i) => [title, "setting", (row) => row[i]]);
   const settings = changes?.length
     ? table(columns, changes, 10)
@@ -98,10 +98,10 @@ function comparisonSections(results, changes) {
     card("changes", "Settings that differ", null, settings),
     partsCard(results),
     card(
-      "exposed",
-      "Exposed time of each entry",
+      "added",
+      "What each entry adds to the step",
       null,
-      pairTable("entry", pairUp(results.map(exposed)), 6),
+      pairTable("entry", pairUp(results.map(added)), 6),
     ),
     lossesCard(results),
   );

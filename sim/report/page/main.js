@@ -65,7 +65,10 @@ function sweepFigures({ rows, row_count: ranked, infeasible_count: infeasible })
     ["ranked", count(ranked)],
     ["infeasible", count(infeasible)],
     best && ["step time of the best", seconds(best.step_seconds)],
-    best?.examples_per_second > 0 && ["its examples a second", rate(best.examples_per_second)],
+    best?.tokens_per_second > 0
+      ? ["its tokens a second", rate(best.tokens_per_second)]
+      : best?.examples_per_second > 0 && ["its examples a second", rate(best.examples_per_second)],
+    best?.cost > 0 && ["its cost", rate(best.cost)],
   ];
 }
 

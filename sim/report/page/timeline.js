@@ -13,6 +13,8 @@ const MOST_ZOOM = 256;
 
 const holdsOthers = ({ kind }) => kind === "block" || kind === "pipeline";
 const leafEntries = ({ entryList }) => entryList.filter((entry) => !holdsOthers(entry));
+/** What an entry adds to the step. */
+const addedSeconds = (entry) => entry.exposed_seconds + (entry.waiting_seconds ?? 0);
 const entryKind = (entry) =>
   entry.op ? `${entry.op} of ${bytes(entry.bytes)}, by ${entry.algorithm}` : entry.kind;
 
@@ -199,11 +201,11 @@ function entryTable(data, select) {
     ["runs", "number", (entry) => count(entry.repeat)],
     ["time", "number", (entry) => seconds(entry.seconds)],
     ["exposed", "number", (entry) => seconds(entry.exposed_seconds)],
-    ["of the step", "number", (entry) => percent(entry.exposed_seconds / data.step_seconds)],
     data.waiting_seconds > 0 && ["waits", "number", (entry) => seconds(entry.waiting_seconds)],
+    ["of the step", "number", (entry) => percent(addedSeconds(entry) / data.step_seconds)],
   ];
   const costliest = leafEntries(data).sort(
-    (a, b) => b.exposed_seconds - a.exposed_seconds || b.seconds - a.seconds,
+    (a, b) => addedSeconds(b) - addedSeconds(a) || b.seconds - a.seconds,
   );
   return table(columns, costliest, 6);
 }

@@ -153,7 +153,7 @@ class TrafficMap {
 
   #scale() {
     const { traffic } = this;
-    if (traffic.busiest === null) return html("span", {}, "No data crosses a link.");
+    if (traffic.busiest === null) return html("span", {}, "No data crosses a link within a slice.");
     const most = `${traffic.share(this.topSeconds)} (${bytes(traffic.bytes(traffic.busiest))})`;
     if (this.isEven) return swatch(heatColor(1), `each link in use is busy for ${most}`);
     const colors = range(7).map((i) => heatColor(i / 6));
