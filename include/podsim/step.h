@@ -110,8 +110,8 @@ PODSIM_API int32_t podsim_step_depend_on_all(podsim_step *step, int32_t node);
 PODSIM_API int32_t podsim_step_open_block(podsim_step *step, int64_t iterations, bool is_pipelined,
                                           const char *name);
 PODSIM_API void podsim_step_close_block(podsim_step *step);
-/* Makes a node wait for the run that `other`, of the same block, made `lag` iterations earlier;
- * `other` may come later in the block. This bounds the microbatches that a stage has under way. */
+/* Makes a node wait for the run that `other`, of the same block, made `lag` iterations earlier, or
+ * later if `lag` is negative. This orders the microbatches of a stage. A cycle is refused. */
 PODSIM_API void podsim_step_depend_lagged(podsim_step *step, int32_t node, int32_t other,
                                           int32_t lag);
 

@@ -17,8 +17,9 @@ typedef struct {
     podsim_architecture model;
     podsim_sharding sharding;
     podsim_remat remat;
-    int64_t microbatches; /* Divides sharding.sequences. */
-    double weight_bytes;  /* Of one weight as it is kept. */
+    int64_t microbatches;      /* Divides sharding.sequences. */
+    bool chooses_microbatches; /* The settings give no count. */
+    double weight_bytes;       /* Of one weight as it is kept. */
 } podsim_transformer_job;
 
 /* Activations are bfloat16. */

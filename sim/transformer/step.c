@@ -11,7 +11,7 @@ typedef struct {
     podsim_stage stage;
     int64_t counts[PARTS];
     int32_t forward_blocks[PARTS], backward_blocks[PARTS];
-    int32_t first_block, last_block;
+    int32_t first_block, last_forward_block, last_block;
 } stage_parts;
 
 typedef struct {
@@ -81,8 +81,8 @@ done:
     return status;
 }
 
-/* The 1F1B schedule: a stage has a microbatch under way for itself and for each stage after it, and
- * starts another only when the backward pass of the oldest has ended. */
+/* The 1F1B schedule: a stage has a microbatch under way for itself and for each stage after it. The
+ * backward pass of the oldest follows the forward pass of the newest, and then another starts. */
 static int32_t most_under_way(const pipeline *p, const stage_parts *own) {
     return (int32_t)PODSIM_MIN(p->job->microbatches, p->stages + p->stage_count - own);
 }
@@ -96,16 +96,22 @@ static podsim_status add_microbatch(pipeline *p, podsim_error *err) {
             if (own->counts[part])
                 last = own->forward_blocks[part] = podsim_stage_add_forward(
                     &own->stage, &p->layers[part], own->counts[part], last);
+        own->last_forward_block = last;
         PODSIM_TRY(send(p, index, index + 1, &last, err));
     }
     for (int32_t index = p->stage_count - 1; index >= 0; index--) {
         stage_parts *own = &p->stages[index];
+        int32_t first_backward_block = podsim_step_node_count(p->step);
         for (int32_t part = PARTS - 1; part >= 0; part--)
             if (own->counts[part])
                 last = own->backward_blocks[part] = podsim_stage_add_backward(
                     &own->stage, &p->layers[part], own->counts[part], last);
         own->last_block = last;
-        podsim_step_depend_lagged(p->step, own->first_block, last, most_under_way(p, own));
+        int32_t under_way = most_under_way(p, own);
+        podsim_step_depend_lagged(p->step, own->first_block, last, under_way);
+        if (under_way > 1)
+            podsim_step_depend_lagged(p->step, first_backward_block, own->last_forward_block,
+                                      1 - under_way);
         PODSIM_TRY(send(p, index, index - 1, &last, err));
     }
     return PODSIM_OK;

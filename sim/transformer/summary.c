@@ -26,6 +26,8 @@ static void note_bubble(const podsim_transformer_job *job, podsim_workload *work
     const int32_t stages = job->sharding.degrees[PODSIM_PARALLEL_STAGE];
     const int64_t enough = (int64_t)PODSIM_MICROBATCHES_PER_STAGE * stages;
     if (stages == 1 || job->microbatches >= enough) return;
+    if (job->chooses_microbatches && job->sharding.sequences >= enough)
+        return; /* Fewer are faster. */
     const int64_t batch = enough * podsim_sharding_size(&job->sharding, PODSIM_BATCH_AXES);
     char needs[128] = "";
     if (batch > job->sharding.global_batch)

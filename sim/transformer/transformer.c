@@ -122,7 +122,8 @@ static podsim_status make_job(const podsim_config *config, const podsim_machine 
                                     .capacity_factor = settings->capacity_factor,
                                     .machine = machine,
                                     .chip = &machine->pod->spec.chip,
-                                    .microbatches = settings->microbatches};
+                                    .microbatches = settings->microbatches,
+                                    .chooses_microbatches = settings->microbatches == PODSIM_UNSET};
     PODSIM_TRY(check_settings(config, err));
     PODSIM_TRY(check_chip(job, err));
     if (settings->weight_type)

@@ -3,8 +3,14 @@
 #include "sim/transformer/step.h"
 #include "topology/factors.h"
 
-/* Twice the microbatches must take at most this part of the time. */
-static const double WORTH_DOUBLING = 0.99;
+/* Another count of microbatches must take at most this part of the time. */
+static const double WORTH_CHANGING = 0.99;
+
+typedef struct {
+    const char *algorithm;
+    int64_t sequences; /* A core's, before any padding for microbatches. */
+    bool chooses_remat;
+} search;
 
 static podsim_status check_fit(const podsim_transformer_job *job, bool *fits, podsim_error *err) {
     podsim_workload workload;
@@ -42,17 +48,12 @@ static int64_t microbatches_from(int64_t sequences, int64_t least) {
     return exact;
 }
 
-/* `sequences` are a core's, before any padding for microbatches. */
-static void cut(podsim_transformer_job *job, int64_t sequences, int64_t least) {
-    job->microbatches = microbatches_from(sequences, least);
-    podsim_sharding_cut(&job->sharding, job->microbatches);
-}
-
 /* The fewest microbatches from `least` on that fit, or else one for each sequence. */
 static podsim_status cut_to_fit(podsim_transformer_job *job, int64_t sequences, int64_t least,
                                 podsim_error *err) {
     for (bool fits = false; !fits;) {
-        cut(job, sequences, least);
+        job->microbatches = microbatches_from(sequences, least);
+        podsim_sharding_cut(&job->sharding, job->microbatches);
         if (job->microbatches >= sequences) break;
         PODSIM_TRY(check_fit(job, &fits, err));
         /* The next count to try is one that makes a microbatch smaller. */
@@ -105,37 +106,48 @@ static podsim_status choose_remat(podsim_transformer_job *job, const char *algor
     return PODSIM_OK;
 }
 
-/* More microbatches shrink a pipeline's bubble and leave room to recompute less, but each gathers
- * the weights again. So their count doubles for as long as that pays. */
-static podsim_status shrink_bubble(podsim_transformer_job *job, int64_t sequences,
-                                   bool chooses_remat, const char *algorithm, podsim_error *err) {
-    double best_seconds = 0, seconds;
-    if (job->microbatches < sequences) PODSIM_TRY(price(job, algorithm, &best_seconds, err));
-    while (job->microbatches < sequences) {
+/* The fewest microbatches from `least` on that fit, and then the remat policy if that is open. */
+static podsim_status choose_from(podsim_transformer_job *job, const search *s, int64_t least,
+                                 podsim_error *err) {
+    if (s->chooses_remat) /* Start from the one that needs the least HBM. */
+        job->remat = podsim_remat_of_policy(
+            job->chip->host_bandwidth > 0 ? PODSIM_REMAT_OFFLOAD_INPUT : PODSIM_REMAT_FULL);
+    if (job->chooses_microbatches) PODSIM_TRY(cut_to_fit(job, s->sequences, least, err));
+    return s->chooses_remat ? choose_remat(job, s->algorithm, err) : PODSIM_OK;
+}
+
+/* Multiplies the microbatches by `factor` for as long as that beats the job's `best_seconds`. */
+static podsim_status scale_while_faster(podsim_transformer_job *job, const search *s, double factor,
+                                        double *best_seconds, podsim_error *err) {
+    for (;;) {
         podsim_transformer_job trial = *job;
-        cut(&trial, sequences, 2 * job->microbatches);
-        if (chooses_remat) PODSIM_TRY(choose_remat(&trial, algorithm, err));
-        PODSIM_TRY(price(&trial, algorithm, &seconds, err));
-        if (seconds > WORTH_DOUBLING * best_seconds) break;
-        best_seconds = seconds;
+        double seconds;
+        int64_t least = (int64_t)(factor * (double)job->microbatches);
+        least = PODSIM_MIN(PODSIM_MAX(least, 1), s->sequences);
+        if (least == job->microbatches) return PODSIM_OK;
+        PODSIM_TRY(choose_from(&trial, s, least, err));
+        if (trial.microbatches == job->microbatches) return PODSIM_OK;
+        PODSIM_TRY(price(&trial, s->algorithm, &seconds, err));
+        if (seconds > WORTH_CHANGING * *best_seconds) return PODSIM_OK;
+        *best_seconds = seconds;
         *job = trial;
     }
-    return PODSIM_OK;
 }
 
 podsim_status podsim_transformer_tune(podsim_transformer_job *job, const char *algorithm,
                                       podsim_error *err) {
-    const int64_t sequences = job->sharding.sequences,
-                  stages = job->sharding.degrees[PODSIM_PARALLEL_STAGE];
-    const bool chooses_microbatches = job->microbatches == PODSIM_UNSET,
-               chooses_remat = !podsim_remat_keeps(job->remat, PODSIM_KEEPS_INPUT);
-    if (chooses_remat) /* Start from the one that needs the least HBM. */
-        job->remat = podsim_remat_of_policy(
-            job->chip->host_bandwidth > 0 ? PODSIM_REMAT_OFFLOAD_INPUT : PODSIM_REMAT_FULL);
-    if (chooses_microbatches)
-        PODSIM_TRY(cut_to_fit(job, sequences,
-                              stages > 1 ? PODSIM_MICROBATCHES_PER_STAGE * stages : 1, err));
-    if (chooses_remat) PODSIM_TRY(choose_remat(job, algorithm, err));
-    if (!chooses_microbatches || stages == 1) return PODSIM_OK;
-    return shrink_bubble(job, sequences, chooses_remat, algorithm, err);
+    const int64_t stages = job->sharding.degrees[PODSIM_PARALLEL_STAGE];
+    const search s = {.algorithm = algorithm,
+                      .sequences = job->sharding.sequences,
+                      .chooses_remat = !podsim_remat_keeps(job->remat, PODSIM_KEEPS_INPUT)};
+    PODSIM_TRY(choose_from(job, &s, stages > 1 ? PODSIM_MICROBATCHES_PER_STAGE * stages : 1, err));
+    if (!job->chooses_microbatches || stages == 1) return PODSIM_OK;
+
+    /* More microbatches shrink a pipeline's bubble and leave room to recompute less, but each
+     * gathers the weights again. */
+    const int64_t first = job->microbatches;
+    double seconds;
+    PODSIM_TRY(price(job, algorithm, &seconds, err));
+    PODSIM_TRY(scale_while_faster(job, &s, 2, &seconds, err));
+    return job->microbatches == first ? scale_while_faster(job, &s, 0.5, &seconds, err) : PODSIM_OK;
 }

@@ -188,6 +188,15 @@ def test_a_stage_runs_one_block_at_a_time_and_after_the_stage_before(podsim):
         assert max(under_way) == 4 - stage
 
 
+def test_a_stage_hides_no_more_communication_than_there_is(podsim):
+    podsim("predict", "llama3-8b", "--slice", "v5p-16", "--mesh", "stage=4,fsdp=2", "-o", "out.h5")
+    with h5py.File(podsim.folder / "out.h5") as file:
+        names, kinds = (file["timeline"][key].asstr()[:] for key in ("name", "kind"))
+        is_own = (kinds == "collective") & [name.startswith("stage 3") for name in names]
+        most = file["timeline/duration"][:][is_own | (kinds == "copy")].sum()
+        assert 0 < file["step/hidden_seconds"][()] <= most
+
+
 def test_a_pipeline_of_a_billion_microbatches_has_a_page(podsim):
     layers = {"type": "block", "entries": [{"type": "compute", "duration": "1ms"}] * 16}
     podsim("predict", *write_pipeline(podsim, 10**9, [layers]), "-o", "out.h5")

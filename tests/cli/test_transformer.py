@@ -129,8 +129,8 @@ def test_a_pipeline_has_its_bubble(podsim, stages, microbatches):
     assert answer["step_seconds"] == pytest.approx(answer["compute_seconds"] * stretch, rel=1e-3)
 
 
-@pytest.mark.parametrize(("link_bandwidth", "best"), [(1e30, 64), (2e8, 16)])
-def test_a_pipeline_takes_more_microbatches_while_they_pay(podsim, link_bandwidth, best):
+@pytest.mark.parametrize(("link_bandwidth", "best"), [(1e30, 64), (2e8, 4)])
+def test_a_pipeline_takes_the_microbatches_that_pay(podsim, link_bandwidth, best):
     """Each shrinks the bubble, and gathers the weights again."""
 
     def predict(microbatches):
@@ -139,7 +139,25 @@ def test_a_pipeline_takes_more_microbatches_while_they_pay(podsim, link_bandwidt
 
     chosen = predict(None)
     assert chosen["microbatches"] == best
-    assert chosen["step_seconds"] == min(predict(n)["step_seconds"] for n in (16, 32, 64))
+    assert chosen["step_seconds"] == min(predict(n)["step_seconds"] for n in (best // 2, best, 16))
+    assert "cannot keep" not in str(chosen)
+
+
+def test_a_slow_first_stage_alternates_and_so_never_idles(podsim):
+    free_links = {"link_bandwidth": 1e30, "hop_latency": 0, "launch_overhead": 0}
+    mesh = {"stage": 4, "data": -1}
+    config = write(podsim, mesh, free_links, 256, remat="none", vocab=1, microbatches=32)
+    answer = podsim.json("predict", config, "--slow-core", "0,0,0,0=0.25")
+    assert answer["step_seconds"] == pytest.approx(4 * answer["compute_seconds"], rel=1e-3)
+
+
+def test_the_microbatches_chosen_can_be_asked_for_and_no_entry_adds_more_than_it_takes(podsim):
+    words = ["predict", "llama3-8b", "--slice", "v5p-256", "--mesh", "stage=4,fsdp=16,tensor=2"]
+    answer = podsim.json(*words, "--set", "data.global_batch=250")
+    assert answer["microbatches"] * 16 > 250
+    again = podsim.json(*words, "--set", "data.global_batch=250", "--microbatches", 16)
+    assert again["step_seconds"] == answer["step_seconds"]
+    assert all(e["exposed_seconds"] <= e["seconds"] * (1 + 1e-9) for e in answer["timeline"])
 
 
 def test_a_starved_pipeline_names_the_batch_that_would_fill_it(podsim):

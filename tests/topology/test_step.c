@@ -199,6 +199,11 @@ static void test_mistakes_are_reported(void **state) {
     ADD(start_step(s, 0), PODSIM_NO_NODE, COMPUTE_MS(1));
     podsim_step_depend_lagged(s->step, 0, 0, 0);
     assert_refused(try_schedule(s, &err), "with a lag of 0");
+    podsim_step_open_block(start_step(s, 0), 2, true, "pipeline");
+    ADD(s->step, PODSIM_NO_NODE, COMPUTE_MS(1));
+    podsim_step_depend_lagged(s->step, 1, 1, -1);
+    podsim_step_close_block(s->step);
+    assert_refused(try_schedule(s, &err), "in a cycle");
     podsim_step_add_class(start_step(s, 2), (int32_t[]){7}, 1);
     assert_refused(try_schedule(s, &err), "core 7 of class 3 is in another class");
 

@@ -17,7 +17,6 @@ typedef struct {
 } podsim_block_time;
 
 /* Plays out one iteration of a loop, and enough of a pipelined block to find its steady pace; the
- * rest follow by proportion. Reads the tasks and the observed class of `events`. The times lie in
- * the arena. Returns false if memory ran out. */
+ * rest follow by proportion. The times lie in the arena. Fails as podsim_events_play does. */
 bool podsim_block_time_find(podsim_block_time *time, podsim_events events, int32_t block,
                             podsim_sharing *sharing, podsim_arena *arena);

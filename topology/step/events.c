@@ -14,7 +14,7 @@ typedef struct {
     core_clock *clocks;  /* By class. */
     int32_t class_count, busy_count;
     PODSIM_LIST(int32_t) choosers; /* Classes that have come free, or have been given work. */
-    int32_t transfer_count;        /* Under way, outside the observed task. */
+    int32_t transfer_count;        /* Under way, and in no block that keeps cores. */
     double hiding_share;           /* Of the observed task under way; or 0. */
 } player;
 
@@ -53,9 +53,10 @@ static void set_under_way(player *p, const podsim_step_task *task, bool is_under
     int32_t change = is_under_way ? 1 : -1;
     if (podsim_events_is_observed(p->events, task))
         p->hiding_share = is_under_way ? task->hiding_share : 0;
-    else if (task->has_transfers)
-        p->transfer_count += change;
-    if (task->core_class == PODSIM_NO_CLASS) return;
+    if (task->core_class == PODSIM_NO_CLASS) {
+        p->transfer_count += task->has_transfers ? change : 0;
+        return;
+    }
     p->clocks[task->core_class].is_busy = is_under_way;
     p->busy_count += change;
 }
@@ -90,7 +91,8 @@ static void for_each_waiter(player *p, int32_t run, void (*visit)(player *, int3
     int32_t iteration = run / events->task_count, left = events->iterations - iteration;
     for (int32_t i = 0; i < task->successor_count; i++) {
         const podsim_successor next = task->successors[i];
-        if (next.lag < left) visit(p, (iteration + next.lag) * events->task_count + next.task);
+        if (next.lag >= -iteration && next.lag < left)
+            visit(p, (iteration + next.lag) * events->task_count + next.task);
     }
     if (left > 1) visit(p, run + events->task_count);
 }
@@ -147,18 +149,21 @@ static int32_t next_event(player *p) {
     return is_timer_next ? podsim_queue_pop(&p->timers) : podsim_sharing_end_next(p->sharing);
 }
 
-static void play(player *p) {
+/* Returns whether every run has ended. */
+static bool play(player *p) {
     podsim_events *events = p->events;
-    for (int32_t run = 0; run < events->iterations * events->task_count; run++)
-        for_each_waiter(p, run, add_dependency);
+    int32_t runs_left = events->iterations * events->task_count;
+    for (int32_t run = 0; run < runs_left; run++) for_each_waiter(p, run, add_dependency);
     /* The first iteration waits for the start of the block. */
     for (int32_t run = 0; run < events->task_count; run++) add_dependency(p, run);
     for (int32_t run = 0; run < events->task_count; run++) meet_dependency(p, run);
     for (;;) {
         if (p->choosers.count > 0 && !has_event_now(p)) choose(p);
         int32_t run = next_event(p);
-        if (run < 0) return;
-        if (!make_move(p, run)) finish(p, run);
+        if (run < 0) return runs_left == 0;
+        if (make_move(p, run)) continue;
+        finish(p, run);
+        runs_left--;
     }
 }
 
@@ -172,7 +177,7 @@ bool podsim_events_play(podsim_events *events, int64_t iterations, podsim_sharin
     events->runs = calloc((size_t)iterations * (size_t)events->task_count, sizeof *events->runs);
     p.clocks = events->runs ? calloc((size_t)p.class_count, sizeof *p.clocks) : NULL;
     if (!p.clocks) return false;
-    play(&p);
+    bool has_ended = play(&p);
 
     bool failed = p.timers.failed || p.choosers.failed || podsim_sharing_failed(sharing);
     for (int32_t c = 0; c < p.class_count; c++) {
@@ -182,5 +187,6 @@ bool podsim_events_play(podsim_events *events, int64_t iterations, podsim_sharin
     free(p.clocks);
     free(p.timers.items);
     free(p.choosers.items);
-    return !failed;
+    if (!failed && !has_ended) *events->is_deadlocked = true;
+    return !failed && has_ended;
 }

@@ -39,6 +39,7 @@ typedef struct {
     const podsim_step_task *tasks;
     int32_t task_count;
     int32_t observed_class; /* Whose compute counts as hiding transfers. */
+    bool *is_deadlocked;    /* Is set if runs wait for each other in a cycle. */
 
     /* podsim_events_play fills these. */
     int32_t iterations;
@@ -47,7 +48,8 @@ typedef struct {
     double hidden_seconds;
 } podsim_events;
 
-/* There must be a task. Returns false if memory ran out. Free events->runs either way. */
+/* There must be a task. Returns false if memory ran out, or on a deadlock. Free events->runs either
+ * way. */
 bool podsim_events_play(podsim_events *events, int64_t iterations, podsim_sharing *sharing);
 
 /* Whether a task keeps the observed cores from other compute. */

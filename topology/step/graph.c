@@ -178,9 +178,9 @@ void podsim_step_depend_lagged(podsim_step *step, int32_t node, int32_t other, i
     const podsim_step_vertex *vertices = step->vertices.items;
     if (EXPECT(step,
                is_among(node, step->vertices.count) && is_among(other, step->vertices.count) &&
-                   vertices[node].block == vertices[other].block && lag > 0,
+                   vertices[node].block == vertices[other].block && lag != 0,
                "node %d cannot wait for node %d with a lag of %d; they must share a block, and the "
-               "lag be at least 1",
+               "lag not be 0",
                node, other, lag))
         PODSIM_APPEND(&step->edges, (podsim_step_edge){other, node, lag});
 }

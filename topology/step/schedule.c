@@ -126,6 +126,19 @@ static void settle_stall(podsim_step_time *time, podsim_span *stall, podsim_span
     stall->seconds = stall->exposed_seconds = 0;
 }
 
+/* A stall may run while its transfer still waits for an earlier one, which then has that time. */
+static void pass_on_early_stalls(const podsim_step *step, podsim_span *spans) {
+    for (int64_t i = step->edges.count - 1; i >= 0; i--) {
+        const podsim_step_edge edge = step->edges.items[i];
+        double excess = spans[edge.later].exposed_seconds - spans[edge.later].seconds;
+        if (excess <= 0 || !podsim_step_is_transfer(podsim_step_get_node(step, edge.later)->kind) ||
+            !podsim_step_is_transfer(podsim_step_get_node(step, edge.earlier)->kind))
+            continue;
+        spans[edge.later].exposed_seconds -= excess;
+        spans[edge.earlier].exposed_seconds += excess;
+    }
+}
+
 /* Slow compute may take up time in which its cores stood idle, or run beside that of another class,
  * so the step need not lose all that the nodes do. They share its loss in proportion to theirs. */
 static void share_waiting(podsim_schedule *schedule) {
@@ -173,6 +186,7 @@ static podsim_status lay_out(podsim_schedule *schedule, podsim_arena *scratch, p
         if (node->kind == PODSIM_STEP_STALL)
             settle_stall(time, &schedule->spans[id], &schedule->spans[node->transfer]);
     }
+    pass_on_early_stalls(step, schedule->spans);
     /* Slower compute can happen to put the nodes in a better order, which is no gain to count. */
     time->seconds = fmax(slowed.seconds, full.seconds);
     time->waiting_seconds = time->seconds - full.seconds;

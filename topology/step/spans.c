@@ -12,6 +12,7 @@ typedef struct {
     podsim_sharing sharing;
     podsim_step_task *tasks; /* By node. */
     double *hidden_seconds;  /* By node: within one run of a block. */
+    bool is_deadlocked;
     podsim_arena arena;
 } walk;
 
@@ -133,7 +134,8 @@ static bool lay_out_block(walk *w, int32_t block, podsim_block_time *time) {
         PODSIM_APPEND(&tasks, w->tasks[id]);
     const podsim_events events = {.tasks = tasks.items,
                                   .task_count = (int32_t)tasks.count,
-                                  .observed_class = w->layout->observed_class};
+                                  .observed_class = w->layout->observed_class,
+                                  .is_deadlocked = &w->is_deadlocked};
     bool found = !tasks.failed && podsim_block_time_find(time, events, block, &w->sharing, &arena);
     if (found && block != PODSIM_NO_NODE && w->layout->most_microbatches)
         found = list_microbatches(w, block, events);
@@ -179,5 +181,8 @@ podsim_status podsim_spans_lay_out(podsim_span_layout *layout, podsim_error *err
     bool is_whole = w.tasks && w.hidden_seconds && link_tasks(&w) && lay_out(&w);
     podsim_sharing_release(&w.sharing);
     podsim_arena_release(w.arena);
+    if (w.is_deadlocked)
+        return PODSIM_FAIL(err, PODSIM_EINPUT,
+                           "with their lags, nodes wait for each other in a cycle");
     return is_whole ? PODSIM_OK : PODSIM_OUT_OF_MEMORY(err);
 }

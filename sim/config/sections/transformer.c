@@ -100,7 +100,8 @@ static const podsim_setting rows[] = {
              "routing is dropless."},
     {KEY(microbatches), COUNT(1), .flag = "microbatches", .metavar = "N",
      .help = "The gradient accumulation steps of a batch. By default the fewest that fit in HBM. A "
-             "pipeline starts from four for each stage, and doubles them while that is faster."},
+             "pipeline starts from four for each stage, and doubles or halves them while that is "
+             "faster."},
     {KEY(attention), .choices = podsim_attention_kernel_names,
      .help = "The attention kernel. By default splash."},
     {KEY(matmul_type), .choices = podsim_matmul_type_names,
