@@ -8,18 +8,8 @@ import json
 import statistics
 import subprocess
 import sys
-from pathlib import Path
-from typing import Any
 
-ROOT = Path(__file__).resolve().parents[2]
-
-
-def request(case: dict[str, Any]) -> list[str]:
-    words = [f"--replicas={case['num_replicas']}", f"--order={case['device_order_mode'] or 'auto'}"]
-    for key in "mesh_shape", "computation_shape", "computation_stride":
-        if case[key]:
-            words.append(f"--{key.replace('_', '-')}={','.join(map(str, case[key]))}")
-    return words
+from recorded_placements import CASES, pod, request
 
 
 def seconds(program: str, *words: str) -> float:
@@ -29,11 +19,10 @@ def seconds(program: str, *words: str) -> float:
 
 
 def main() -> None:
-    program = sys.argv[1] if len(sys.argv) > 1 else str(ROOT / "build" / "podsim")
-    lines = (ROOT / "tests" / "data" / "placement" / "placement.jsonl").read_text().splitlines()
+    program = sys.argv[1] if len(sys.argv) > 1 else "build/podsim"
     requests = [
-        request(case)
-        for case in map(json.loads, lines)
+        [*pod(case), *request(case)]
+        for case in CASES
         if not case.keys() & {"error", "tf_fault", "missing_devices"} and case["num_replicas"] > 1
     ]
     print(f"{len(requests)} placements\nalgorithm  mean  best  worst  faster  slower")

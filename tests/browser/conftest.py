@@ -4,15 +4,13 @@ import functools
 import os
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
+from paths import PROGRAM
 from reader import Reader
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 
-PROGRAM = Path(os.environ.get("PODSIM", Path(__file__).parents[2] / "build" / "podsim")).resolve()
-CONFIGS = Path(__file__).parents[2] / "configs"
 FLAGS = [
     "--headless",
     "--disable-gpu",

@@ -4,7 +4,7 @@ import re
 
 import h5py
 import pytest
-from conftest import CONFIGS
+from paths import CONFIGS
 from selenium.webdriver import Keys
 
 WORKLOAD = ("predict", CONFIGS / "transformer.yaml")

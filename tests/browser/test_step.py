@@ -6,7 +6,7 @@ import json
 import h5py
 import numpy as np
 import pytest
-from conftest import CONFIGS
+from paths import CONFIGS, DATA
 from selenium.webdriver import Keys
 from selenium.webdriver.common.by import By
 
@@ -128,16 +128,15 @@ def test_clicking_a_bar_chooses_its_entry(open_page, result):
 
 
 def test_a_module_and_a_result_of_format_1_have_pages(open_page, result):
-    data = CONFIGS.parent / "tests" / "data"
-    page = open_page(result("predict", next(data.glob("hlo/fsdp.spmd.hlo*"))))
+    page = open_page(result("predict", next(DATA.glob("hlo/fsdp.spmd.hlo*"))))
     assert page.rows("#timeline")
-    page = open_page(next(data.glob("results/**/predict.h5")))
+    page = open_page(next(DATA.glob("results/**/predict.h5")))
     page.one("#pod select").send_keys(Keys.DOWN)
     page.wait_for(lambda: "not in this page" in page.one("#chosen").text)
 
 
 def test_nested_loops_count_every_run(open_page, result):
-    path = result("predict", CONFIGS.parent / "tests/data/hlo/nested.spmd.hlo.gz")
+    path = result("predict", DATA / "hlo/nested.spmd.hlo.gz")
     page = open_page(path)
     name, _, runs, time, *_ = page.rows("#timeline")[0]
     assert (name.split()[0], int(runs)) == ("reduce_scatter", 3 * 5 * 7)

@@ -6,7 +6,7 @@ import subprocess
 import h5py
 import pytest
 import yaml
-from conftest import PROGRAM
+from paths import PROGRAM
 from selenium.webdriver import Keys
 
 

@@ -4,7 +4,7 @@ import json
 import subprocess
 
 import h5py
-from conftest import PROGRAM
+from paths import PROGRAM
 
 
 def test_commands_keep_every_letter_and_digit(open_page, result, tmp_path):

@@ -6,15 +6,11 @@ import json
 import os
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
+from paths import PROGRAM
 from results import make_results
 
-ROOT = Path(__file__).resolve().parents[2]
-PROGRAM = Path(os.environ.get("PODSIM", ROOT / "build" / "podsim")).resolve()
-DATA = ROOT / "tests" / "data"
-CONFIGS = ROOT / "configs"
 ENVIRONMENT = os.environ | {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 RUNS_SLOW_TESTS = bool(os.environ.get("PODSIM_SLOW_TESTS"))
 # Once a rank has failed, mpirun gives the others a second to end. They have printed all by then.

@@ -15,7 +15,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from conftest import ENVIRONMENT, PROGRAM, ROOT
+from conftest import ENVIRONMENT
+from paths import PROGRAM, ROOT
 
 PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
 BLOCK = re.compile(r"^(?:<!-- ([^\n]*) -->\n+)?```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)

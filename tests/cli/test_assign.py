@@ -6,7 +6,7 @@ import pty
 
 import pytest
 from arrays import write_arrays
-from conftest import CONFIGS
+from paths import CONFIGS
 
 
 def test_the_default_is_one_replica_on_a_v3_8(podsim):

@@ -5,10 +5,8 @@ import json
 import math
 
 import pytest
-from conftest import DATA
+from recorded_placements import CASES, FOLDER, pod, request
 
-FOLDER = DATA / "placement"
-CASES = [json.loads(line) for line in (FOLDER / "placement.jsonl").read_text().splitlines()]
 PROTOS = json.loads((FOLDER / "topology_proto" / "expected.json").read_text())
 REFUSALS = {
     "bad_mesh": "every entry of the mesh shape",
@@ -28,24 +26,9 @@ FAULTS = {
 }
 
 
-def commas(values):
-    return ",".join(map(str, values))
-
-
-def request(case):
-    words = [f"--replicas={case['num_replicas']}"]
-    for key in "computation_shape", "computation_stride":
-        if case[key] is not None:
-            words.append(f"--{key.replace('_', '-')}={commas(case[key])}")
-    if case["device_order_mode"]:
-        words.append(f"--order={case['device_order_mode']}")
-    return words
-
-
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
 def test_placement(podsim, case):
-    words = ["assign", f"--mesh-shape={commas(case['mesh_shape'])}", *request(case)]
-    words += [f"--missing-core={commas(core)}" for core in case.get("missing_devices", [])]
+    words = ["assign", *pod(case), *request(case)]
     refusal = REFUSALS[case["error"]] if "error" in case else FAULTS.get(case.get("tf_fault"))
     if case["num_replicas"] < 0:  # The flag's range is checked before anything else.
         refusal = "must be at least 0"
@@ -65,8 +48,8 @@ def test_placement(podsim, case):
 
 @pytest.mark.parametrize("case", PROTOS, ids=lambda case: case["file"])
 def test_topology_proto(podsim, case):
-    pod = ["assign", "--topology-proto", FOLDER / "topology_proto" / case["file"]]
-    answer = podsim.json(*pod, *request(case))
+    words = ["assign", "--topology-proto", FOLDER / "topology_proto" / case["file"]]
+    answer = podsim.json(*words, *request(case))
     for key in "core_assignment", "host_task", "tpu_ordinal":
         assert answer[key] == case[key]
     assert answer["task_replicas"] == [
@@ -74,7 +57,7 @@ def test_topology_proto(podsim, case):
         for task in range(case["num_tasks"])
     ]
 
-    full = podsim.json(*pod, "--fill")
+    full = podsim.json(*words, "--fill")
     devices = case["device_coordinates"]
     assert full["replicas"] == case["num_tasks"] * case["num_tpu_devices_per_task"]
     for [core], [task], [ordinal] in zip(

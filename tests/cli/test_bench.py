@@ -4,7 +4,7 @@ import json
 import math
 
 import pytest
-from conftest import PROGRAM
+from paths import PROGRAM
 
 BENCH = PROGRAM.with_name("podsim-bench")
 

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from conftest import CONFIGS
+from paths import CONFIGS
 
 COLLECTIVE = ("collective", "all-reduce", "--bytes", "1MiB")
 

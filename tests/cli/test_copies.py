@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 from arrays import assert_same_bits, write_arrays
-from conftest import DATA, Podsim
+from conftest import Podsim
+from paths import DATA
 from runs import write_config
 
 RUN = ("run", "../run.yaml", "-o", "out.h5")

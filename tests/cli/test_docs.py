@@ -4,8 +4,8 @@ import re
 import subprocess
 
 import pytest
-from conftest import PROGRAM, ROOT
 from pages import BLOCK, PAGES, with_true_output, without_trained_figures
+from paths import PROGRAM, ROOT
 
 
 def prose_of(page):

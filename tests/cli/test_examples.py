@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from conftest import CONFIGS
+from paths import CONFIGS
 
 pytestmark = pytest.mark.skipif(
     not Path("/usr/share/datasets/fashion-mnist").is_dir(),

@@ -4,8 +4,8 @@ import gzip
 import shutil
 
 import pytest
-from conftest import DATA
 from hlo_answers import check, read_answers, slice_for
+from paths import DATA
 from prices import within_rounding
 
 MODULES = DATA / "hlo"

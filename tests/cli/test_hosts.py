@@ -7,8 +7,8 @@ import time
 
 import pytest
 from arrays import assert_same_bits
-from conftest import PROGRAM
 from long_runs import COMMIT_OFTEN, ENDLESS, steps_in, wait_for_steps
+from paths import PROGRAM
 from runs import write_config
 
 SUBNET = "192.0.2"  # Reserved for documentation, and seen only inside the two namespaces.

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 from arrays import write_arrays
-from conftest import PROGRAM
+from paths import PROGRAM
 
 SHARED = [
     ["run", "--steps", "1", "-o", "out.h5"],

@@ -6,7 +6,7 @@ import types
 
 import h5py
 import pytest
-from conftest import DATA
+from paths import DATA
 from prices import within_rounding
 
 RECORDED = [json.loads(line) for line in (DATA / "mesh" / "mesh.jsonl").read_text().splitlines()]

@@ -4,8 +4,8 @@ import h5py
 import numpy as np
 import pytest
 from arrays import assert_same_bits, datasets, edit, is_bfloat16, write_arrays
-from conftest import CONFIGS
 from long_runs import assert_resumes_as_unbroken, kill_after_steps
+from paths import CONFIGS
 from runs import SHAPES, snapshot, train, write_config
 
 DENSE = {"type": "dense", "units": 11}

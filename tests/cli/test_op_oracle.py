@@ -6,7 +6,8 @@ import h5py
 import numpy as np
 import pytest
 from arrays import assert_same_bits
-from conftest import DATA, Podsim
+from conftest import Podsim
+from paths import DATA
 
 CASES = sorted(path.stem for path in (DATA / "ops").glob("*.h5"))
 

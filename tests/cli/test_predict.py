@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import yaml
 from arrays import write_arrays
-from conftest import CONFIGS, DATA
+from paths import CONFIGS, DATA
 from prices import IDEAL_KERNELS, IDEAL_LINKS, within_rounding, write_yaml
 
 CHIP = {"peak_flops": 1e12, "hbm_bandwidth": 1e11, "hbm_bytes": 1e9} | IDEAL_LINKS | IDEAL_KERNELS

@@ -11,15 +11,13 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from conftest import CONFIGS, DATA, PROGRAM, ROOT
+from paths import CONFIGS, DATA, PACKAGE, PROGRAM
 
-PACKAGE = ROOT / "sim" / "python"
 MLP = DATA / "hlo" / "mlp.spmd.hlo.gz"
 
 
 @pytest.fixture
 def api(monkeypatch, tmp_path):
-    monkeypatch.syspath_prepend(PACKAGE)
     monkeypatch.setenv("PODSIM", str(PROGRAM))
     monkeypatch.chdir(tmp_path)
     return importlib.import_module("podsim")

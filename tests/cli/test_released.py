@@ -6,7 +6,7 @@ import h5py
 import numpy as np
 import pytest
 from arrays import attribute, datasets, edit, write_arrays
-from conftest import DATA
+from paths import DATA
 from prices import within_rounding
 
 FOLDER = DATA / "results" / "1.0.0"

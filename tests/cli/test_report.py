@@ -10,7 +10,7 @@ from html.parser import HTMLParser
 import h5py
 import numpy as np
 import pytest
-from conftest import CONFIGS
+from paths import CONFIGS
 from prices import write_yaml
 from results import KINDS, SMALL_RUN
 

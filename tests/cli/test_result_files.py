@@ -10,8 +10,8 @@ import h5py
 import numpy as np
 import pytest
 from arrays import write_arrays
-from conftest import ROOT
 from long_runs import wait_for_steps
+from paths import ROOT
 from results import KINDS, SMALL_RUN
 
 READERS = ["inspect", "replay", "report"]

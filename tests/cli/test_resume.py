@@ -13,8 +13,8 @@ import h5py
 import numpy as np
 import pytest
 from arrays import assert_same_bits, attribute, datasets, write_arrays
-from conftest import CONFIGS, DATA
 from long_runs import COMMIT_OFTEN, ENDLESS, assert_resumes_as_unbroken, steps_in, wait_for_steps
+from paths import CONFIGS, DATA
 from runs import write_config
 
 

@@ -6,7 +6,7 @@ import h5py
 import numpy as np
 import pytest
 from arrays import datasets, write_arrays
-from conftest import DATA
+from paths import DATA
 from runs import SHAPES, write_config
 
 RECORDED = sorted((DATA / "training").glob("*.h5"))

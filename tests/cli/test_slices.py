@@ -2,7 +2,7 @@
 
 import h5py
 import pytest
-from conftest import CONFIGS
+from paths import CONFIGS
 
 FAULTS = ("--failed-chip", "1,1,0,2", "--slow-link", "0,0,0,1:+x=0.5")
 PERMUTE = ("collective", "permute", "--slice", "v5e-16", "--bytes", "1GB")

@@ -7,7 +7,7 @@ import re
 
 import h5py
 import pytest
-from conftest import DATA
+from paths import DATA
 
 RESNET = [DATA / "resnet50_entries.yaml", "--slice", "v3-32", "--set", "data.global_batch=256"]
 # Needs no memory and no groups, so that it runs anywhere.

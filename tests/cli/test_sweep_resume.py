@@ -7,8 +7,8 @@ import h5py
 import numpy as np
 import pytest
 from arrays import assert_same_bits, attribute, datasets, write_arrays
-from conftest import DATA
 from long_runs import ENDLESS, wait_until
+from paths import DATA
 from prices import within_rounding
 from runs import write_config
 

@@ -8,7 +8,8 @@ import random
 
 import h5py
 import pytest
-from conftest import CONFIGS, DATA, RUNS_SLOW_TESTS
+from conftest import RUNS_SLOW_TESTS
+from paths import CONFIGS, DATA
 
 # No overheads, no overlap, and no time for HBM.
 IDEAL_CHIP = {"peak_flops": 1e12, "hbm_bandwidth": 1e30, "hbm_bytes": 1e15, "mxu_side": 1}

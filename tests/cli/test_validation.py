@@ -1,16 +1,14 @@
 """Predictions against published timings of real TPUs. The bounds are the accuracy to keep."""
 
 import statistics
-import sys
 
-import pytest
-from conftest import PROGRAM, ROOT, RUNS_SLOW_TESTS
-
-sys.path.append(str(ROOT / "tests" / "validation"))
 import accuracy
 import cases
 import collectives
 import page
+import pytest
+from conftest import RUNS_SLOW_TESTS
+from paths import PROGRAM, ROOT
 
 
 @pytest.fixture(scope="module")

@@ -6,11 +6,11 @@ import shlex
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
+from paths import PACKAGE, PROGRAM
 
-BUILD = Path(os.environ["PODSIM"]).parent
+BUILD = PROGRAM.parent
 USE_FROM_PYTHON = "import podsim; print(podsim.__file__, podsim.predict()['step_seconds'])"
 
 
@@ -126,7 +126,7 @@ def test_debian_package_names_its_dependencies_and_runs(tmp_path):
 
 
 def test_pip_installs_the_python_package_with_its_types(tmp_path):
-    source = shutil.copytree(Path(__file__).parents[2] / "sim/python", tmp_path / "source")
+    source = shutil.copytree(PACKAGE, tmp_path / "source")
     target = tmp_path / "site"
     offline = ("--no-index", "--no-build-isolation")
     run(sys.executable, "-m", "pip", "install", *offline, "--target", target, source)

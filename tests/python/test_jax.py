@@ -1,4 +1,4 @@
-"""JAX programs on emulated devices, priced through the Python package."""
+"""JAX programs on emulated devices, priced through the Python package. They need JAX."""
 
 import os
 import re
@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import numpy as np
 import podsim
 import pytest
-from conftest import ROOT
+from paths import PACKAGE, ROOT
 
 jax = pytest.importorskip("jax")
 jax.config.update("jax_num_cpu_devices", 64)
@@ -146,7 +146,7 @@ def test_a_transformer_costs_the_same_from_jax_and_from_its_sizes(axes):
 def test_the_readmes_script_works_even_with_a_warm_cache(tmp_path):
     script = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
     variables = {
-        "PYTHONPATH": str(ROOT / "sim/python"),
+        "PYTHONPATH": str(PACKAGE),
         "JAX_COMPILATION_CACHE_DIR": str(tmp_path / "cache"),
         "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
     }
