@@ -141,6 +141,13 @@ def test_mesh_axes_and_slices_are_on_the_map(open_page, result):
     page.wait_for(lambda: ", over " in page.one("#chosen").text)
 
 
+def test_narrow_planes_have_room_for_their_titles(open_page, result):
+    page = open_page(result("predict", "--slice", "v5p-64", "--slices", 4))
+    frame = page.one("#traffic svg").rect
+    titles = [title.rect for title in page.all("#traffic .plane")]
+    assert max(title["x"] + title["width"] for title in titles) <= frame["x"] + frame["width"]
+
+
 @pytest.mark.parametrize("slice_", ["v5e-1", "v3-2048", "v4:16x16x16", "v5e:1024x4"])
 def test_any_pod_fits_the_page_in_few_elements(open_page, result, slice_):
     page = open_page(result("predict", "--slice", slice_))

@@ -5,6 +5,7 @@
 class Planes {
   static #GAP = 14;
   static #TITLE = 26;
+  static #LETTER = 5.5; // The mean width of one in a title.
   static #TICKS = 24;
   static #MARGIN = 0.4; // In pitches, on each side: room for the wraparound links.
   static #MIN_PITCH = 8;
@@ -41,9 +42,12 @@ class Planes {
     const chips = this.shown.length * this.size[0] * this.size[1];
     const height = Math.min(1400, (chips > 32 ? 540 : 380) + chips / 4);
     const [spanU, spanV] = this.size.map((side) => side + 2 * Planes.#MARGIN);
-    const options = this.shown.map((_, i) => {
+    const title = Planes.#LETTER * greatest(this.shown.map((plane) => this.#title(plane).length));
+    const room = (columns) => (width + Planes.#GAP) / columns - Planes.#TICKS - Planes.#GAP;
+    const options = this.shown.flatMap((_, i) => {
       const [columns, rows] = [i + 1, Math.ceil(this.shown.length / (i + 1))];
-      const across = ((width + Planes.#GAP) / columns - Planes.#TICKS - Planes.#GAP) / spanU;
+      if (columns > 1 && room(columns) < title) return [];
+      const across = room(columns) / spanU;
       const down = (height / rows - Planes.#TITLE - Planes.#TICKS) / spanV;
       // On a narrow screen the planes go on downward, and are not squeezed.
       const leastPitch = width < 500 ? 14 : Planes.#MIN_PITCH;
@@ -57,7 +61,7 @@ class Planes {
     Object.assign(this, best, { pitch: Math.floor(best.pitch) });
     this.box = [spanU * this.pitch, spanV * this.pitch];
     this.stride = [
-      this.box[0] + Planes.#TICKS + Planes.#GAP,
+      Math.max(this.box[0], title) + Planes.#TICKS + Planes.#GAP,
       this.box[1] + Planes.#TITLE + Planes.#TICKS,
     ];
   }
@@ -165,20 +169,24 @@ class Planes {
     return { chip, du, dv };
   }
 
-  #frame(plane, slot) {
+  #title(plane) {
     const { extent, slices } = this.pod;
+    const parts = [
+      slices > 1 && `slice ${Math.floor(plane / extent[this.w])}`,
+      extent[this.w] > 1 && `${AXES[this.w]} = ${plane % extent[this.w]}`,
+    ];
+    return parts.filter(Boolean).join(", ");
+  }
+
+  #frame(plane, slot) {
     const [x, y] = this.#corner(slot);
     const every = 2 ** Math.max(0, Math.ceil(Math.log2(30 / this.pitch)));
     const ticks = (i) => range(this.size[i]).filter((place) => place % every === 0);
     const along = (place) => (place + Planes.#MARGIN + 0.5) * this.pitch;
-    const title = [
-      slices > 1 && `slice ${Math.floor(plane / extent[this.w])}`,
-      extent[this.w] > 1 && `${AXES[this.w]} = ${plane % extent[this.w]}`,
-    ];
     const [below, right] = [y + this.box[1] + 12, x + this.box[0]];
     return [
       svg("rect", { class: "well", x, y, width: this.box[0], height: this.box[1], rx: 6 }),
-      svg("text", { class: "plane", x, y: y - 5 }, title.filter(Boolean).join(", ")),
+      svg("text", { class: "plane", x, y: y - 5 }, this.#title(plane)),
       svg("text", { class: "axis end", x: right, y: below + 7 }, `${AXES[this.u]} →`),
       svg("text", { class: "axis end", x: x - 3, y: y - 4 }, `${AXES[this.v]}↓`),
       ...ticks(0).map((i) =>
