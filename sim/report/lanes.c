@@ -81,7 +81,8 @@ static void add_bars_within(layout *l, int64_t index, podsim_bar outer) {
         outer.microbatches = (podsim_range){rows->first[row], rows->first[row] + rows->count[row]};
         add_bar(l, index, outer, rows->start[row], rows->end[row]);
     }
-    if (runs.end > runs.begin) return;
+    if (!podsim_entry_is(block, PODSIM_STEP_BLOCK))
+        return; /* Only rows place a pipeline's entries. */
     double per_second = block->seconds > 0 ? 1 / block->seconds : 0;
     double start =
         (entry->start_seconds - block->start_seconds) * (double)block->repeat * per_second;

@@ -2,7 +2,7 @@
  *
  * A loop is drawn as one iteration, stretched over the time of them all, so a bar is as long as all
  * the runs of its entry. The entries of a pipeline have a bar for each microbatch, where the
- * schedule has it. */
+ * schedule has it; or none, if the result does not say where. */
 #pragma once
 
 #include "sim/h5/reader.h"

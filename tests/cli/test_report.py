@@ -206,3 +206,11 @@ def test_a_pipeline_of_a_billion_microbatches_has_a_page(podsim):
     assert [lane["name"] for lane in data["lanes"][1:]] == [f"stage {s} block" for s in range(4)]
     *_, end, _, last = data["lanes"][-1]["bars"][-1]
     assert (end, last) == (pytest.approx(data["step_seconds"]), 10**9 - 1)
+
+
+def test_a_pipeline_without_its_microbatches_is_one_bar(podsim):
+    work = [{"type": "compute", "duration": "1ms"}]
+    podsim("predict", *write_pipeline(podsim, 8, work), "-o", "out.h5")
+    with h5py.File(podsim.folder / "out.h5", "r+") as file:
+        del file["timeline/microbatches"]
+    assert [event["cat"] for event in trace_events(podsim) if event["ph"] == "X"] == ["pipeline"]

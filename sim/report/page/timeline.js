@@ -226,7 +226,9 @@ function timelineCard(data, select) {
     entries.some(({ kind, repeat }) => kind === "block" && repeat > 1) &&
       "A repeated block is drawn as one iteration, stretched over the time of them all.",
     entries.some(({ kind }) => kind === "pipeline") &&
-      "In a pipeline each block has the number and the colour of its microbatch, and a stage's idle time is the bubble.",
+      (timeline.lanes.some(({ bars }) => bars.some(({ first }) => first !== undefined))
+        ? "In a pipeline each block has the number and the colour of its microbatch, and a stage's idle time is the bubble."
+        : 'This result does not say when each microbatch runs; "podsim predict -o" makes one that does.'),
     data.lacks_pipeline_detail &&
       "With so many microbatches, the entries in those blocks are in the table only.",
     entries.length < data.entry_count &&
