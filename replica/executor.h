@@ -14,11 +14,13 @@
 typedef struct podsim_executor podsim_executor;
 
 /* Local: agree on the status before running. The plan's groups must cover the hosted cores. Borrows
- * the hosting; the plan is not needed afterwards. *out is NULL on failure. */
+ * the hosting; the plan is not needed afterwards. Destroy *out even after a failure. */
 podsim_status podsim_executor_create(const podsim_hosting *hosting, const podsim_plan *plan,
                                      podsim_payload payload, podsim_executor **out,
                                      podsim_error *err);
 void podsim_executor_destroy(podsim_executor *executor); /* Accepts NULL. */
+/* The host memory that it has asked for. NULL has none. */
+double podsim_executor_bytes(const podsim_executor *executor);
 
 /* Collective. Hosted core i's input lies at inputs + i * stride_bytes, and is left as it is. */
 void podsim_executor_run(podsim_executor *executor, const void *inputs, size_t stride_bytes);

@@ -74,19 +74,13 @@ static void allocate(podsim_executor *e) {
 podsim_status podsim_executor_create(const podsim_hosting *hosting, const podsim_plan *plan,
                                      podsim_payload payload, podsim_executor **out,
                                      podsim_error *err) {
-    podsim_status status;
-    podsim_executor *e = calloc(1, sizeof *e);
-    *out = NULL;
+    podsim_executor *e = *out = calloc(1, sizeof *e);
     if (!e) return PODSIM_OUT_OF_MEMORY(err);
     e->payload = payload;
-    PODSIM_CHECK(podsim_program_compile(&e->program, hosting, plan, payload.count, err));
+    PODSIM_TRY(podsim_program_compile(&e->program, hosting, plan, payload.count, err));
     choose_types(e);
     allocate(e);
-    PODSIM_CHECK(e->arena.failed ? PODSIM_OUT_OF_MEMORY(err) : PODSIM_OK);
-    *out = e;
-done:
-    if (status) podsim_executor_destroy(e);
-    return status;
+    return e->arena.failed ? PODSIM_OUT_OF_MEMORY(err) : PODSIM_OK;
 }
 
 void podsim_executor_destroy(podsim_executor *executor) {
@@ -94,6 +88,10 @@ void podsim_executor_destroy(podsim_executor *executor) {
     podsim_program_release(&executor->program);
     podsim_arena_release(executor->arena);
     free(executor);
+}
+
+double podsim_executor_bytes(const podsim_executor *executor) {
+    return executor ? executor->arena.bytes + executor->program.arena.bytes : 0;
 }
 
 /* Of any place but an input. */

@@ -8,8 +8,9 @@
 
 /* Every array of values comes from here, so that a network can be measured without them. */
 static char *reserve(podsim_network *network, int64_t count, size_t item_bytes) {
-    network->bytes += (double)count * (double)item_bytes;
-    return network->only_measures ? NULL : podsim_arena_alloc(&network->arena, count, item_bytes);
+    if (!network->only_measures) return podsim_arena_alloc(&network->arena, count, item_bytes);
+    network->arena.bytes += (double)count * (double)item_bytes;
+    return NULL;
 }
 
 static podsim_arrays allocate(podsim_network *network, int64_t count, size_t element_bytes,
@@ -121,7 +122,7 @@ double podsim_network_bytes(const podsim_tasks *tasks, const podsim_hosting *hos
     podsim_network network = {.tasks = tasks, .hosting = hosting, .only_measures = true};
     lay_out(&network, keep_tensors);
     podsim_arena_release(network.arena);
-    return network.bytes;
+    return network.arena.bytes;
 }
 
 /* ---- Passes ---- */

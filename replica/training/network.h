@@ -19,8 +19,7 @@ typedef struct {
     podsim_arrays labels, metrics;
     void *scratch;
     char *stacks[2];    /* The input and the output of a stacked task. */
-    double bytes;       /* Of all those arrays. */
-    bool only_measures; /* They are counted, and not allocated. */
+    bool only_measures; /* The arrays are counted, and not allocated. */
 
     /* Of the pass that is under way, or else of the last. */
     podsim_batch batch;

@@ -49,27 +49,29 @@ static void expose_result(podsim_trainer *trainer, planned_task planned) {
     }
 }
 
-static podsim_status plan_node(podsim_trainer *trainer, int32_t node, podsim_error *err) {
+/* Returns whether there was memory for all of its executors. */
+static bool plan_node(podsim_trainer *trainer, int32_t node, podsim_error *err) {
     const podsim_trainer_spec *spec = &trainer->spec;
     const podsim_plan *plan = podsim_schedule_spans(spec->schedule)[node].plan;
+    bool whole = true;
     for (const podsim_task *task = podsim_step_get_node(spec->step, node)->action; task;
          task = task->next) {
         PODSIM_APPEND(&trainer->tasks, (planned_task){task, NULL});
-        if (trainer->tasks.failed) return PODSIM_OUT_OF_MEMORY(err);
-        if (!task->is_collective) continue;
+        if (trainer->tasks.failed) return false;
         planned_task *planned = &trainer->tasks.items[trainer->tasks.count - 1];
-        PODSIM_TRY(podsim_executor_create(spec->hosting, plan, task->exchange.payload,
-                                          &planned->executor, err));
-        expose_result(trainer, *planned);
+        if (task->is_collective)
+            whole &= !podsim_executor_create(spec->hosting, plan, task->exchange.payload,
+                                             &planned->executor, err);
     }
-    return PODSIM_OK;
+    return whole;
 }
 
+/* It goes on when memory runs out, so that podsim_trainer_bytes has the whole need. */
 static podsim_status equip(podsim_trainer *trainer, podsim_error *err) {
     const podsim_trainer_spec *spec = &trainer->spec;
     int32_t cores = spec->hosting->cores_per_replica;
-    PODSIM_TRY(podsim_network_init(&trainer->network, spec->tasks, spec->hosting,
-                                   spec->keep_tensors, err));
+    bool whole = !podsim_network_init(&trainer->network, spec->tasks, spec->hosting,
+                                      spec->keep_tensors, err);
     int slots = trainer->optimizer->slot_count;
     trainer->state = podsim_state_allocate(trainer->model, slots, &trainer->arena);
     trainer->next = podsim_state_allocate(trainer->model, slots, &trainer->arena);
@@ -79,25 +81,21 @@ static podsim_status equip(podsim_trainer *trainer, podsim_error *err) {
     for (int32_t core = 0; trainer->sums && core < cores; core++)
         trainer->sums[core].gradients =
             PODSIM_NEW(&trainer->arena, void *, spec->tasks->buckets.count);
-    for (int32_t node = 0; !trainer->arena.failed && node < podsim_step_node_count(spec->step);
-         node++)
-        PODSIM_TRY(plan_node(trainer, node, err));
+    for (int32_t node = 0; node < podsim_step_node_count(spec->step); node++)
+        whole &= plan_node(trainer, node, err);
+    if (!whole || trainer->arena.failed) return PODSIM_OUT_OF_MEMORY(err);
+    for (int64_t i = 0; i < trainer->tasks.count; i++)
+        if (trainer->tasks.items[i].executor) expose_result(trainer, trainer->tasks.items[i]);
     return trainer->arena.failed ? PODSIM_OUT_OF_MEMORY(err) : PODSIM_OK;
 }
 
 podsim_status podsim_trainer_create(const podsim_trainer_spec *spec, podsim_trainer **out,
                                     podsim_error *err) {
-    podsim_trainer *trainer = calloc(1, sizeof *trainer);
-    *out = NULL;
+    podsim_trainer *trainer = *out = calloc(1, sizeof *trainer);
     if (!trainer) return PODSIM_OUT_OF_MEMORY(err);
     *trainer = (podsim_trainer){
         .spec = *spec, .model = spec->tasks->model, .optimizer = spec->tasks->spec.optimizer};
-    podsim_status status = equip(trainer, err);
-    if (status)
-        podsim_trainer_destroy(trainer);
-    else
-        *out = trainer;
-    return status;
+    return equip(trainer, err);
 }
 
 void podsim_trainer_destroy(podsim_trainer *trainer) {
@@ -110,16 +108,12 @@ void podsim_trainer_destroy(podsim_trainer *trainer) {
     free(trainer);
 }
 
-double podsim_trainer_bytes(const podsim_tasks *tasks, const podsim_hosting *hosting,
-                            bool keep_tensors) {
-    const podsim_model *model = tasks->model;
-    /* There are two states, and the rounded variables. The all-reduce keeps a result and two
-     * messages, and a partial sum for every few cores. */
-    double copies = 2 * (1 + tasks->spec.optimizer->slot_count) + 1 + 3;
-    return podsim_network_bytes(tasks, hosting, keep_tensors) +
-           (double)podsim_dtype_bytes(model->frame.carrier) *
-               (hosting->count * (double)model->trained_count / 4 +
-                copies * model->frame.cores_per_replica * (double)model->value_count);
+double podsim_trainer_bytes(const podsim_trainer *trainer) {
+    if (!trainer) return 0;
+    double bytes = trainer->arena.bytes + trainer->network.arena.bytes;
+    for (int64_t i = 0; i < trainer->tasks.count; i++)
+        bytes += podsim_executor_bytes(trainer->tasks.items[i].executor);
+    return bytes;
 }
 
 void podsim_trainer_begin(podsim_trainer *trainer) {

@@ -56,14 +56,14 @@ typedef struct {
     podsim_arena arena;
 } podsim_trainer;
 
-/* Local: agree on the status. Borrows the tasks and the hosting. The variables start at zero. */
+/* Local: agree on the status. Borrows the tasks and the hosting. The variables start at zero.
+ * Destroy *out even after a failure. */
 podsim_status podsim_trainer_create(const podsim_trainer_spec *spec, podsim_trainer **out,
                                     podsim_error *err);
 void podsim_trainer_destroy(podsim_trainer *trainer); /* Accepts NULL. */
-
-/* Roughly the bytes that a trainer takes on this rank. */
-double podsim_trainer_bytes(const podsim_tasks *tasks, const podsim_hosting *hosting,
-                            bool keep_tensors);
+/* The host memory that it has asked for, little of which is in use before podsim_trainer_begin.
+ * NULL has none. */
+double podsim_trainer_bytes(const podsim_trainer *trainer);
 
 /* Collective. Starts from the state that rank 0 has put in its trainer. */
 void podsim_trainer_begin(podsim_trainer *trainer);

@@ -75,7 +75,7 @@ static podsim_status place_replicas(podsim_op *op, podsim_error *err) {
  * Spare ranks leave theirs untouched. */
 static podsim_status check_memory(const podsim_op *op, podsim_error *err) {
     double busy = fmin((double)op->replicas.hosting.replicas / podsim_comm_size(op->comm), 1);
-    if (podsim_host_check_memory(op->comm, busy * op->memory_bytes, 0,
+    if (podsim_host_check_memory(op->comm, busy * op->arena.bytes, 0,
                                  "spread the rows over more replicas, and those over more hosts",
                                  err))
         return podsim_error_prefix(err, "%s: ", podsim_h5_path(op->file));
@@ -107,7 +107,7 @@ podsim_status podsim_op_prepare(podsim_op *op, const char *name, const podsim_op
     PODSIM_TRY(place_replicas(op, err));
     podsim_warning_fn *warn = podsim_comm_rank(comm) == 0 ? podsim_print_warning : NULL;
     PODSIM_TRY(podsim_arrival_find(config, op->machine, warn, &op->arrival, err));
-    op->state = podsim_op_alloc(op, 1, op->kind->state_bytes);
+    op->state = podsim_arena_alloc(&op->arena, 1, op->kind->state_bytes);
     if (op->state) PODSIM_TRY(op->kind->prepare(op, err));
     PODSIM_TRY(check_memory(op, err));
     const char *unused = podsim_h5_unused_alias(op->file);

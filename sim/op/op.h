@@ -59,7 +59,7 @@ struct podsim_op {
     podsim_error failure;     /* The first of this rank during `run`, which goes on regardless. */
     json_t *outputs;          /* On rank 0: each one's type and shape, and a scalar's value. */
     bool has_overflowed;      /* On rank 0: an output has, and a warning has said so. */
-    double memory_bytes, output_bytes;
+    double output_bytes;
     podsim_arena arena;
 };
 

@@ -17,11 +17,6 @@ podsim_status podsim_op_describe(podsim_op *op, const char *name, podsim_h5_info
                          : PODSIM_OK;
 }
 
-void *podsim_op_alloc(podsim_op *op, int64_t count, size_t value_bytes) {
-    op->memory_bytes += (double)count * (double)value_bytes;
-    return podsim_arena_alloc(&op->arena, count, value_bytes);
-}
-
 static podsim_op_tensor make_tensor(podsim_op *op, const char *name, const podsim_h5_shape *shape,
                                     podsim_dtype dtype, int64_t piece_rows, int64_t rows_on_core) {
     podsim_op_tensor tensor = {.name = name,
@@ -29,8 +24,8 @@ static podsim_op_tensor make_tensor(podsim_op *op, const char *name, const podsi
                                .row_count = podsim_h5_shape_row_count(shape),
                                .dtype = dtype,
                                .held = podsim_dtype_carrier(dtype)};
-    tensor.values =
-        podsim_op_alloc(op, piece_rows * tensor.row_count, podsim_dtype_bytes(tensor.held));
+    tensor.values = podsim_arena_alloc(&op->arena, piece_rows * tensor.row_count,
+                                       podsim_dtype_bytes(tensor.held));
     podsim_workload_hold(&op->workload, PODSIM_HOLDS_ACTIVATIONS,
                          (double)rows_on_core * (double)tensor.row_count *
                              (double)podsim_dtype_bytes(dtype));

@@ -4,7 +4,7 @@
 
 #include "sim/op/op.h"
 
-/* ---- For `prepare`. A failed allocation gives NULL, and is reported afterwards. ---- */
+/* ---- For `prepare`. Allocate from op->arena, whose failure is reported afterwards. ---- */
 
 /* Refuses bad input. The message starts with "in.h5: 'x' ". */
 #define PODSIM_REFUSE_TENSOR(op, tensor, err, ...)                                                 \
@@ -14,7 +14,6 @@ void podsim_op_blame(const podsim_op *op, const char *tensor, podsim_error *err)
 /* Refuses a dataset that is missing or holds text. */
 podsim_status podsim_op_describe(podsim_op *op, const char *name, podsim_h5_info *info,
                                  podsim_error *err);
-void *podsim_op_alloc(podsim_op *op, int64_t count, size_t value_bytes);
 
 /* An input that is dealt to the replicas, and cast to `dtype`. It must have this shape. */
 podsim_status podsim_op_input(podsim_op *op, const char *name, const podsim_h5_shape *shape,

@@ -38,13 +38,6 @@ int64_t podsim_history_samples(const podsim_history *history) {
     return podsim_ceil_div(history->count, podsim_history_sample_stride(history));
 }
 
-double podsim_history_bytes(const podsim_model *model, int64_t steps) {
-    double step_bytes =
-        (double)(sizeof(podsim_step_record) + (size_t)model->variable_count * sizeof(uint64_t));
-    return (double)steps * step_bytes +
-           (double)most_samples(model) * (double)sample_values(model) * (double)sizeof(double);
-}
-
 podsim_status podsim_history_init(podsim_history *history, const podsim_model *model,
                                   podsim_comm *comm, int64_t steps, podsim_error *err) {
     *history = (podsim_history){.model = model, .comm = comm, .most_samples = most_samples(model)};

@@ -41,9 +41,6 @@ typedef struct {
     podsim_arena arena;
 } podsim_history;
 
-/* What rank 0 needs for a run of so many steps. */
-double podsim_history_bytes(const podsim_model *model, int64_t steps);
-
 /* Local. Release the history even if this fails. */
 podsim_status podsim_history_init(podsim_history *history, const podsim_model *model,
                                   podsim_comm *comm, int64_t steps, podsim_error *err);

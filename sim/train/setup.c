@@ -35,16 +35,14 @@ static podsim_status price_step(podsim_run *run, const podsim_run_options *optio
                                assignment->cores_per_replica, assignment->cores, err);
 }
 
-static podsim_status check_memory(const podsim_run *run, bool keep_tensors, podsim_error *err) {
-    const podsim_training *training = &run->training;
-    double bytes = podsim_trainer_bytes(training->tasks, &run->hosting, keep_tensors);
+/* Of the trainer's bytes, the data and the history. */
+static podsim_status check_memory(const podsim_run *run, double bytes, podsim_error *err) {
     for (int use = 0; use < run->dataset_count; use++) {
         podsim_data_info info;
         PODSIM_TRY(podsim_data_probe(run->config, (podsim_data_use)use, &info, err));
         bytes += podsim_data_bytes(run->config, &info, run->comm);
     }
-    return podsim_host_check_memory(run->comm, bytes,
-                                    podsim_history_bytes(training->model, run->config->steps),
+    return podsim_host_check_memory(run->comm, bytes, run->history.arena.bytes,
                                     "use fewer replicas or steps, a smaller "
                                     "data.per_replica_batch, model or dataset, or ranks on more "
                                     "hosts; podsim predict gives the time without values",
@@ -96,17 +94,30 @@ static podsim_status create_trainer(podsim_run *run, bool keep_tensors, podsim_e
     return podsim_trainer_create(&spec, &run->trainer, err);
 }
 
+/* Allocations succeed beyond what the host can back, so their sum is checked before any is used.
+ * The tensors are checked first, which spares a run that is far too large from compiling its plans.
+ */
+static podsim_status allocate(podsim_run *run, bool keep_tensors, podsim_error *err) {
+    const podsim_training *training = &run->training;
+    PODSIM_TRY(
+        check_memory(run, podsim_network_bytes(training->tasks, &run->hosting, keep_tensors), err));
+    podsim_status status = create_trainer(run, keep_tensors, err);
+    if (!status)
+        status =
+            podsim_history_init(&run->history, training->model, run->comm, run->config->steps, err);
+    PODSIM_TRY(check_memory(run, podsim_trainer_bytes(run->trainer), err));
+    return status;
+}
+
 static podsim_status prepare(podsim_run *run, const podsim_run_options *options,
                              podsim_error *err) {
     run->dataset_count = 1 + podsim_data_has_evaluation(run->config);
     podsim_status status = price_step(run, options, err);
-    if (!status) status = check_memory(run, options->keep_tensors, err);
+    if (!status) status = allocate(run, options->keep_tensors, err);
     PODSIM_TRY(podsim_host_agree(run->comm, status, err)); /* The ranks load the data together. */
     PODSIM_TRY(load_data(run, options->stored, err));
     if (warns(run, options)) warn_of_features(run);
-    PODSIM_TRY(create_trainer(run, options->keep_tensors, err));
-    return podsim_history_init(&run->history, run->training.model, run->comm, run->config->steps,
-                               err);
+    return PODSIM_OK;
 }
 
 static podsim_status load_group(podsim_run *run, podsim_h5_file *file, const char *group, bool warn,

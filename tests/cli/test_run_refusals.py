@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from arrays import write_arrays
-from runs import MLP, write_config
+from runs import MLP, SHAPES, write_config
 
 CONV = {"type": "conv2d", "filters": 2, "kernel_size": 5}
 IMAGES = {"synthetic": {"examples": 30, "shape": [4, 4, 1], "classes": 5}}
@@ -43,8 +43,11 @@ def test_refused(podsim, case):
     assert [path.name for path in podsim.folder.iterdir()] == ["run.yaml"]
 
 
-def test_a_limit_on_the_address_space_counts_as_memory(podsim):
-    config = write_config(podsim.folder, data={"per_replica_batch": 2 * 10**6})
+# With 4 cores a replica the tensors fit, but not with the buffers of their collectives.
+@pytest.mark.parametrize("cores, batch", [(1, 2 * 10**6), (4, 10**6)])
+def test_a_limit_on_the_address_space_counts_as_memory(podsim, cores, batch):
+    assignment = {"computation_shape": SHAPES[cores]}
+    config = write_config(podsim.folder, assignment=assignment, data={"per_replica_batch": batch})
     job = podsim("run", config, launcher=["prlimit", f"--as={1_000_000 << 10}"], status=None)
     if "Sanitizer" in job.stderr:
         pytest.skip("a sanitizer cannot start under such a limit")

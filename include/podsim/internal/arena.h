@@ -15,6 +15,7 @@ enum { PODSIM_CACHE_LINE_BYTES = 64, PODSIM_HUGE_PAGE_BYTES = 2 << 20 };
 typedef struct {
     void *newest; /* Each block starts with the address of the one before. */
     bool failed;  /* Some allocation has returned NULL. */
+    double bytes; /* All that has been asked of it, in vain too. */
 } podsim_arena;
 
 /* Zeroed, and aligned to a cache line. NULL only on failure, an overflowing size included. */
@@ -22,6 +23,7 @@ static inline void *podsim_arena_alloc(podsim_arena *arena, int64_t count, size_
     int64_t bytes = podsim_size_mul(count, (int64_t)item_bytes);
     bool sane = bytes >= 0 && bytes < INT64_MAX / 2;
     char *block = sane ? calloc(1, (size_t)bytes + (size_t)2 * PODSIM_CACHE_LINE_BYTES) : NULL;
+    arena->bytes += (double)count * (double)item_bytes;
     if (!block) {
         arena->failed = true;
         return NULL;
@@ -56,6 +58,7 @@ static inline void podsim_arena_adopt(podsim_arena *arena, podsim_arena *other) 
         memcpy(block, &arena->newest, sizeof arena->newest);
         arena->newest = block;
     }
+    arena->bytes += other->bytes;
     *other = (podsim_arena){0};
 }
 

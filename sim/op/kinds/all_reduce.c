@@ -25,19 +25,19 @@ static podsim_status prepare(podsim_op *op, podsim_error *err) {
     shape.dims[0] = op->replicas.hosting.replicas / own->group_size;
     own->output = podsim_op_group_output(op, "output", &shape, op->carrier);
     op->sums.count = own->x.row_count;
-    own->rows = podsim_op_alloc(op, op->replicas.hosting.count * op->sums.count,
-                                podsim_dtype_bytes(op->carrier));
+    own->rows = podsim_arena_alloc(&op->arena, op->replicas.hosting.count * op->sums.count,
+                                   podsim_dtype_bytes(op->carrier));
     own->originals = own->rows;
     own->original_type = op->carrier;
     if (op->first.dtype != op->policy.compute && op->policy.compute != PODSIM_FLOAT64) {
         own->original_type = podsim_dtype_is_floating(op->first.dtype)
                                  ? podsim_dtype_carrier(op->first.dtype)
                                  : PODSIM_FLOAT64;
-        own->originals = podsim_op_alloc(op, op->replicas.hosting.count * op->sums.count,
-                                         podsim_dtype_bytes(own->original_type));
+        own->originals = podsim_arena_alloc(&op->arena, op->replicas.hosting.count * op->sums.count,
+                                            podsim_dtype_bytes(own->original_type));
     }
-    own->exact = podsim_op_alloc(op, TILE, sizeof *own->exact);
-    own->terms = podsim_op_alloc(op, TILE, sizeof *own->terms);
+    own->exact = podsim_arena_alloc(&op->arena, TILE, sizeof *own->exact);
+    own->terms = podsim_arena_alloc(&op->arena, TILE, sizeof *own->terms);
     return podsim_op_add_all_reduce(op, op->name, own->group_size, op->sums, &own->plan, err);
 }
 

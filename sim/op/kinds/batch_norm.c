@@ -51,7 +51,7 @@ static podsim_status read_variables(podsim_op *op, state *own, podsim_error *err
         const podsim_variable *variable = &own->norm.layer.variables[i];
         if (!variable->name) continue;
         void *values = own->norm.variables[i] =
-            podsim_op_alloc(op, own->channels, podsim_dtype_bytes(op->carrier));
+            podsim_arena_alloc(&op->arena, own->channels, podsim_dtype_bytes(op->carrier));
         if (!values) continue;
         if (podsim_h5_has(op->file, variable->name) ||
             (variable->role == PODSIM_VARIABLE_MOVING && !own->norm.training)) {
@@ -90,11 +90,12 @@ static podsim_status open_tensors(podsim_op *op, state *own, podsim_error *err) 
     int64_t share_count = podsim_op_most_rows(op) * podsim_h5_shape_row_count(shape);
     PODSIM_TRY(podsim_op_input(op, "x", shape, dtype, &own->x, err));
     own->y = podsim_op_output(op, "y", shape, dtype);
-    own->x_share = podsim_op_alloc(op, share_count, podsim_dtype_bytes(op->carrier));
+    own->x_share = podsim_arena_alloc(&op->arena, share_count, podsim_dtype_bytes(op->carrier));
     if (own->has_gradient) {
         PODSIM_TRY(podsim_op_input(op, "dy", shape, dtype, &own->dy, err));
         own->dx = podsim_op_output(op, "dx", shape, dtype);
-        own->dy_share = podsim_op_alloc(op, share_count, podsim_dtype_bytes(op->carrier));
+        own->dy_share =
+            podsim_arena_alloc(&op->arena, share_count, podsim_dtype_bytes(op->carrier));
     }
     podsim_h5_shape statistics = PODSIM_H5_SHAPE(
         op->replicas.hosting.replicas / own->norm.layer.spec.group_size, own->channels);

@@ -33,7 +33,7 @@ static podsim_status open_classes(podsim_op *op, state *own, podsim_error *err) 
     own->args.label_dtype = is_long ? PODSIM_INT64 : PODSIM_INT32;
     PODSIM_TRY(podsim_op_input(op, "labels", &shape, own->args.label_dtype, &own->labels, err));
     own->class_numbers =
-        podsim_op_alloc(op, op->piece_rows * own->labels.row_count, sizeof(double));
+        podsim_arena_alloc(&op->arena, op->piece_rows * own->labels.row_count, sizeof(double));
     return PODSIM_OK;
 }
 
@@ -73,7 +73,7 @@ static podsim_status prepare(podsim_op *op, podsim_error *err) {
     own->grad = podsim_op_output(op, "grad", &shape, dtype);
     if (!own->kind->per_element) shape.rank--;
     own->loss = podsim_op_output(op, "loss", &shape, dtype);
-    own->sums = podsim_op_alloc(op, op->replicas.hosting.count, sizeof *own->sums);
+    own->sums = podsim_arena_alloc(&op->arena, op->replicas.hosting.count, sizeof *own->sums);
     op->sums.count = 1;
     podsim_op_add_pass(op, "loss and gradient", &own->logits,
                        3 - is_sparse + own->kind->per_element);

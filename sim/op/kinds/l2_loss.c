@@ -18,7 +18,7 @@ static podsim_status prepare(podsim_op *op, podsim_error *err) {
     if (podsim_dtype_is_floating(dtype)) dtype = op->policy.compute;
     PODSIM_TRY(podsim_op_input(op, "t", &op->first.shape, dtype, &own->t, err));
     own->grad = podsim_op_output(op, "grad", &op->first.shape, dtype);
-    own->squares = podsim_op_alloc(op, op->replicas.hosting.count, sizeof *own->squares);
+    own->squares = podsim_arena_alloc(&op->arena, op->replicas.hosting.count, sizeof *own->squares);
     op->sums = podsim_squares_payload(own->t.held, op->sums);
     podsim_op_add_pass(op, op->name, &own->t, 2);
     return podsim_op_add_all_reduce(op, "sum of squares", op->replicas.hosting.replicas, op->sums,
