@@ -3,7 +3,7 @@
 #include <podsim/internal/fail.h>
 #include <podsim/internal/integer.h>
 
-#include "sim/text/affix.h"
+#include "sim/text/range.h"
 #include "sim/text/units.h"
 
 static podsim_status parse_size(const char *text, int64_t *bytes, podsim_error *err) {
@@ -20,18 +20,18 @@ static podsim_status append(podsim_sizes *sizes, int64_t bytes, podsim_error *er
 }
 
 static podsim_status parse_item(char *text, podsim_sizes *sizes, podsim_error *err) {
-    char *end = podsim_cut_at(text, ".."), *step = end ? podsim_cut_at(end, ":") : NULL;
+    const podsim_range_text range = podsim_range_cut(text); /* Its step is always a factor. */
     int64_t bytes, last, factor = 2;
-    PODSIM_TRY(parse_size(text, &bytes, err));
-    if (!end) return append(sizes, bytes, err);
+    PODSIM_TRY(parse_size(range.first, &bytes, err));
+    if (!range.last) return append(sizes, bytes, err);
 
-    PODSIM_TRY(parse_size(end, &last, err));
-    if (step) PODSIM_TRY(podsim_parse_integer(step, PODSIM_UNIT_NONE, &factor, err));
+    PODSIM_TRY(parse_size(range.last, &last, err));
+    if (range.step) PODSIM_TRY(podsim_parse_integer(range.step, PODSIM_UNIT_NONE, &factor, err));
     if (bytes < 1 || last < bytes || factor < 2)
         return PODSIM_FAIL(err, PODSIM_EINPUT,
                            "the range from %.60s to %.60s must start above 0 and rise, by a factor "
                            "of at least 2, as in 1KiB..1GiB or 1KiB..1GiB:4",
-                           text, end);
+                           range.first, range.last);
     for (; bytes <= last / factor; bytes *= factor) PODSIM_TRY(append(sizes, bytes, err));
     return append(sizes, bytes, err);
 }

@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <math.h>
 
-#include "sim/text/affix.h"
 #include "sim/text/arena_format.h"
+#include "sim/text/range.h"
 #include "sim/text/units.h"
 
 void podsim_values_add(podsim_values *values, const podsim_node *place, const char *text) {
@@ -22,15 +22,14 @@ typedef struct {
 } range;
 
 /* Takes the first unit, from the given one on, in which all three parts parse. */
-static bool read_range(const char *first, const char *last, const char *step, podsim_unit unit,
-                       range *out) {
-    out->multiplies = *step == 'x' || *step == '*';
+static bool read_range(podsim_range_text parts, podsim_unit unit, range *out) {
+    out->multiplies = parts.is_factor;
     for (; unit <= PODSIM_UNIT_COUNT; unit++) {
         podsim_unit step_unit = out->multiplies ? PODSIM_UNIT_NONE : unit;
         podsim_error ignored;
-        if (!podsim_parse_quantity(first, unit, &out->first, &ignored) &&
-            !podsim_parse_quantity(last, unit, &out->last, &ignored) &&
-            !podsim_parse_quantity(step + out->multiplies, step_unit, &out->step, &ignored))
+        if (!podsim_parse_quantity(parts.first, unit, &out->first, &ignored) &&
+            !podsim_parse_quantity(parts.last, unit, &out->last, &ignored) &&
+            !podsim_parse_quantity(parts.step ? parts.step : "1", step_unit, &out->step, &ignored))
             return true;
     }
     return false;
@@ -38,13 +37,9 @@ static bool read_range(const char *first, const char *last, const char *step, po
 
 static podsim_status parse_range(const char *text, podsim_unit unit, range *out,
                                  podsim_error *err) {
-    char first[64] = "", last[64] = "", step[64] = "1";
-    const char *dots = strstr(text, ".."), *colon = strchr(dots, ':');
-    snprintf(first, sizeof first, "%.*s", (int)(dots - text), text);
-    snprintf(last, sizeof last, "%.*s", (int)strcspn(dots + 2, ":"), dots + 2);
-    if (colon) snprintf(step, sizeof step, "%s", colon + 1);
-
-    if (strlen(text) >= sizeof first || !read_range(first, last, step, unit, out))
+    char copy[64];
+    if (snprintf(copy, sizeof copy, "%s", text) >= (int)sizeof copy ||
+        !read_range(podsim_range_cut(copy), unit, out))
         return PODSIM_FAIL(err, PODSIM_EINPUT,
                            "'%.100s' is not a range; write one as 1..8, 0..1:0.25 or 1..64:x2",
                            text);

@@ -160,7 +160,7 @@ def test_permute_shares_links_by_its_shift(podsim, shift, sharing):
 
 
 def test_sizes_make_a_table(podsim):
-    words = ("collective", "all-reduce", "--bytes", "0,1KiB..5KiB", "--bytes", "1MB..1GB:100")
+    words = ("collective", "all-reduce", "--bytes", "0,1KiB..5KiB", "--bytes", "1MB..1GB:x100")
     rows = podsim.json(*words)["rows"]
     assert [row["bytes"] for row in rows] == [0, 1024, 2048, 4096, 10**6, 10**8]
     table = podsim.csv(*words)
