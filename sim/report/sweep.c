@@ -1,6 +1,7 @@
 /* The ranking of a page: the best `rows` and their `figures`, the first of the `infeasible`, and
  * the best's settings. */
 #include "sim/report/content.h"
+#include "sim/result/provenance.h"
 #include "sim/text/arena_format.h"
 
 enum { MOST_ROWS = 2000 };
@@ -59,6 +60,11 @@ done:
 
 podsim_status podsim_page_add_sweep(podsim_page_content *content, podsim_error *err) {
     const podsim_ranking *ranking = &content->view->ranking;
+    podsim_provenance made_by;
+    PODSIM_TRY(podsim_provenance_read(content->view->result.file, &made_by, err));
+    if (podsim_release_is_other(made_by.last_release))
+        json_object_set_new(content->object, "other_release",
+                            podsim_json_text(made_by.last_release.text));
     podsim_table figures = {0};
     podsim_ranking_add_figures(ranking, MOST_ROWS, &figures);
     json_object_set_new(content->object, "figures",

@@ -6,7 +6,7 @@ import subprocess
 import h5py
 import pytest
 import yaml
-from paths import PROGRAM
+from paths import DATA, PROGRAM
 from selenium.webdriver import Keys
 
 
@@ -29,6 +29,7 @@ def test_a_sweep_has_its_winner_commands_and_a_plot(open_page, result):
     assert page.one("h1").text == "Sweep of llama3-8b over pod.slice"
     assert page.one("#swept-pod").text.startswith(f"The best is on {ranked[0]}: ")
     assert page.texts("#ranking td.setting") == ranked
+    assert "priced them" not in page.one("#ranking").text
     assert page.texts("summary") == [f"Settings of the best: pod.slice={ranked[0]}"]
     assert f"slice: {ranked[0]}" in page.texts("details pre")[0]
     for command, expected in zip(page.texts("#ranking .command"), times, strict=True):
@@ -38,6 +39,11 @@ def test_a_sweep_has_its_winner_commands_and_a_plot(open_page, result):
     assert page.tab_to("#trade-off svg")[::3] == [f"1. {ranked[0]}", "cost"]
     assert page.keys(Keys.RIGHT)[0] == f"2. {ranked[1]}"
     assert "compute" in page.tab_to("#ranking .stack")
+
+
+def test_a_sweep_of_another_release_says_that_its_commands_price_anew(open_page):
+    page = open_page(DATA / "results" / "1.0.0" / "sweep.h5")
+    assert "podsim 1.0.0 priced them" in page.one("#ranking").text
 
 
 def test_a_trained_sweep_is_plotted_against_accuracy_and_its_text_stays_text(open_page, result):

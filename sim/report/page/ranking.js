@@ -92,6 +92,8 @@ function rankingCard(data) {
     `The rows are ranked by ${data.rule}.`,
     meanOver && `Each is the mean +/- standard deviation over ${meanOver}.`,
     data.evaluated_on && `Loss and accuracy are on the ${data.evaluated_on} data.`,
+    data.other_release &&
+      `podsim ${data.other_release} priced them, so a row's command may now give another time.`,
     pending && `Not yet evaluated: ${count(pending)}.`,
     rows.length < total && `These are the best ${count(rows.length)} of ${count(total)}.`,
   );
