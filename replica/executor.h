@@ -1,6 +1,5 @@
-/* Runs the plan of an all-reduce, a reduce-scatter or an all-gather with real data on the hosted
- * cores. The plan alone fixes the order of additions and where values are rounded, so the bits are
- * the same on any number of ranks.
+/* Runs a plan with real data on the hosted cores. The plan alone fixes the order of additions and
+ * where values are rounded, so the bits are the same on any number of ranks.
  *
  * An input is first rounded to the sum type. A partial sum is rounded to the wire type on each hop,
  * and to the sum type after each addition. A value that other cores receive as a copy is rounded to

@@ -4,7 +4,7 @@
 #include <podsim/kernels.h>
 
 typedef enum {
-    PODSIM_REDUCE_SUM,         /* Of floating values; also for an all-gather. */
+    PODSIM_REDUCE_SUM,         /* Of floating values; also for a collective that only copies. */
     PODSIM_REDUCE_CHECKED_SUM, /* Of int64_t; see PODSIM_INT64_OVERFLOW. */
     PODSIM_REDUCE_MOMENTS      /* Of podsim_moments. */
 } podsim_reduction;

@@ -1,13 +1,10 @@
 #include "replica/executor/compile.h"
 
-#include <assert.h>
-
 #include <podsim/internal/fail.h>
 
-#include "replica/executor/gather.h"
+#include "replica/executor/copies.h"
 #include "replica/executor/reduction.h"
 
-/* All members of a group end with the same values, unless it is a reduce-scatter. */
 static void number_results(podsim_program *program) {
     const podsim_plan *plan = program->plan;
     for (int32_t group = 0; group < plan->groups.count; group++) {
@@ -17,15 +14,17 @@ static void number_results(podsim_program *program) {
             int32_t hosted =
                 podsim_hosting_find(program->hosting, podsim_program_slot(program, group, member));
             if (hosted < 0) continue;
-            program->result_count += plan->op == PODSIM_REDUCE_SCATTER || !any;
+            program->result_count += !podsim_program_shares_results(program) || !any;
             program->result_of_core[hosted] = program->result_count - 1;
             any = true;
         }
     }
 }
 
-/* A group of one core keeps its input. */
+/* A group of one core keeps its input, unless a permute has it send to nobody. */
 static void keep_lone_inputs(podsim_program *program) {
+    if (program->plan->op == PODSIM_PERMUTE && podsim_pairs_source(&program->plan->pairs, 1, 0) < 0)
+        return;
     for (int32_t group = 0; group < program->plan->groups.count; group++) {
         int32_t core =
             podsim_hosting_find(program->hosting, podsim_program_slot(program, group, 0));
@@ -64,7 +63,6 @@ static bool lay_out(podsim_program *program, podsim_messages *messages, int64_t 
 
 podsim_status podsim_program_compile(podsim_program *program, const podsim_hosting *hosting,
                                      const podsim_plan *plan, int64_t count, podsim_error *err) {
-    assert(podsim_op_reduces(plan->op) || plan->op == PODSIM_ALL_GATHER);
     *program = (podsim_program){
         .hosting = hosting,
         .plan = plan,
@@ -78,7 +76,7 @@ podsim_status podsim_program_compile(podsim_program *program, const podsim_hosti
     if (podsim_op_reduces(plan->op))
         podsim_compile_reduction(program);
     else
-        podsim_compile_gather(program);
+        podsim_compile_copies(program);
 
     bool whole = !program->arena.failed && !program->rounds.failed && !program->work_starts.failed;
     for (int64_t i = 0; i < program->rounds.count && whole; i++) {

@@ -87,3 +87,9 @@ static inline int32_t podsim_program_slot(const podsim_program *program, int32_t
     const podsim_groups *groups = &program->plan->groups;
     return program->hosting->slot_of_core[groups->cores[(int64_t)group * groups->size + member]];
 }
+
+/* Whether all members of a group end with the same values. */
+static inline bool podsim_program_shares_results(const podsim_program *program) {
+    podsim_collective_op op = program->plan->op;
+    return op == PODSIM_ALL_REDUCE || op == PODSIM_ALL_GATHER || op == PODSIM_BROADCAST;
+}

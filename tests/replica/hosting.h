@@ -5,9 +5,6 @@
 #include "tests/support/check.h"
 #include "topology/collective/groups.h"
 
-/* The ops that the executor runs come first. */
-enum { TEST_EXECUTED_OPS = PODSIM_ALL_GATHER + 1 };
-
 /* Each core is a replica. They take their slots in the order of the indices `order`, or of the
  * groups if that is NULL. */
 static inline podsim_hosting test_host_groups(podsim_comm *comm, const podsim_groups *groups,

@@ -1,4 +1,4 @@
-/* The executor against the definitions, on small integers whose sums are exact in every type.
+/* Every collective against its definition, on small integers whose sums are exact in every type.
  * The oracle knows nothing of plans. PODSIM_COLLECTIVES sets how many random ones are drawn. */
 #include "tests/support/check.h"
 
@@ -53,7 +53,18 @@ static double expected(const trial *t, int32_t group, int32_t member, int64_t in
     switch (t->collective.op) {
     case PODSIM_ALL_REDUCE: return sum(t, group, index);
     case PODSIM_REDUCE_SCATTER: return sum(t, group, member * block + index);
-    default: return input(t, group, (int32_t)(index / block), index % block);
+    case PODSIM_ALL_GATHER: return input(t, group, (int32_t)(index / block), index % block);
+    case PODSIM_ALL_TO_ALL:
+        return input(t, group, (int32_t)(index / block), member * block + index % block);
+    case PODSIM_BROADCAST: return input(t, group, 0, index);
+    default:
+        if (t->collective.targets) {
+            int32_t source = size_of(t, group) - 1 - member;
+            return source % 3 ? input(t, group, source, index) : 0;
+        }
+        return input(t, group,
+                     (member + 2 * size_of(t, group) - t->collective.shift) % size_of(t, group),
+                     index);
     }
 }
 
@@ -82,7 +93,8 @@ static void fill_inputs(const trial *t, void *inputs) {
 }
 
 static int64_t count_wrong(const trial *t, const podsim_executor *executor) {
-    bool all_alike = t->collective.op != PODSIM_REDUCE_SCATTER;
+    podsim_collective_op op = t->collective.op;
+    bool all_alike = op == PODSIM_ALL_REDUCE || op == PODSIM_ALL_GATHER || op == PODSIM_BROADCAST;
     int64_t wrong = 0;
     for (int32_t group = 0; group < t->setup->scene.groups.count; group++) {
         const void *checked = NULL;
@@ -111,16 +123,28 @@ static uint32_t largest_exact(podsim_dtype dtype) {
     return dtype == PODSIM_BFLOAT16 ? 1U << 8 : dtype == PODSIM_FLOAT16 ? 1U << 11 : 1U << 24;
 }
 
+/* A permute that mirrors the group, but in which every third member sends nothing. NULL if the
+ * groups are unequal. */
+static const int32_t *mirror_targets(const trial *t, podsim_arena *arena) {
+    const podsim_groups *groups = &t->setup->scene.groups;
+    for (int32_t group = 0; group < groups->count; group++)
+        if (size_of(t, group) != groups->size) return NULL;
+    int32_t *targets = PODSIM_NEW(arena, int32_t, groups->size);
+    for (int32_t m = 0; targets && m < groups->size; m++)
+        targets[m] = m % 3 ? groups->size - 1 - m : -1;
+    return targets;
+}
+
 /* `length` is that of a block if the op has blocks. `types` picks among TYPE_CHOICES. */
 static void check(const setup *s, podsim_collective_op op, size_t algorithm, int64_t length,
                   int32_t types) {
     static uint32_t runs;
     int32_t size = s->scene.groups.size;
-    bool has_blocks = op != PODSIM_ALL_REDUCE;
-    trial t = {.setup = s,
-               .collective = {.op = op, .bytes = runs % 5 < 3 ? 1e9 : 1e4},
-               .payload =
-                   payload_of(types, has_blocks ? test_whole_blocks(&s->scene.groups, length * size)
+    bool has_blocks = op != PODSIM_ALL_REDUCE && op != PODSIM_BROADCAST && op != PODSIM_PERMUTE;
+    trial t = {
+        .setup = s,
+        .collective = {.op = op, .bytes = runs % 5 < 3 ? 1e9 : 1e4, .shift = (int32_t)(runs % 3)},
+        .payload = payload_of(types, has_blocks ? test_whole_blocks(&s->scene.groups, length * size)
                                                 : length)};
     t.largest_sum =
         PODSIM_MIN(largest_exact(t.payload.wire_type), largest_exact(t.payload.sum_type));
@@ -129,6 +153,7 @@ static void check(const setup *s, podsim_collective_op op, size_t algorithm, int
     podsim_error err;
     podsim_executor *executor;
     podsim_arena arena = {0};
+    if (op == PODSIM_PERMUTE && runs % 2) t.collective.targets = mirror_targets(&t, &arena);
     const podsim_plan *plan = test_scene_plan(&s->scene, t.collective, algorithm);
     size_t stride_bytes = (size_t)t.payload.count * podsim_dtype_bytes(t.payload.carrier);
     void *inputs = podsim_arena_alloc(&arena, s->hosting.count, stride_bytes);
@@ -204,7 +229,7 @@ static void every_group_size(void **state) {
     test_random random = seeded();
     for (int32_t size = 1; size <= 130; size++) {
         setup s = box_of(size);
-        for (int op = 0; op < TEST_EXECUTED_OPS; op++)
+        for (int op = 0; op < PODSIM_COLLECTIVE_OPS; op++)
             check_every_algorithm(&s, (podsim_collective_op)op,
                                   test_random_int(&random, 1, PODSIM_MAX(1, 80 / size)), &random);
         check_every_algorithm(&s, PODSIM_ALL_REDUCE, test_random_int(&random, 2, 3 * size),
@@ -221,7 +246,7 @@ static void large_groups(void **state) {
         setup s = box_of(sizes[i]);
         check_every_algorithm(&s, PODSIM_ALL_REDUCE, 1, &random);
         check_every_algorithm(&s, PODSIM_ALL_REDUCE, 37, &random);
-        for (int op = 1; sizes[i] == 256 && op < TEST_EXECUTED_OPS; op++)
+        for (int op = 1; sizes[i] == 256 && op < PODSIM_COLLECTIVE_OPS; op++)
             check_every_algorithm(&s, (podsim_collective_op)op, 1, &random);
         release(s);
     }
@@ -233,7 +258,7 @@ static void every_short_length(void **state) {
     test_random random = seeded();
     for (size_t i = 0; i < PODSIM_COUNT_OF(sizes); i++) {
         setup s = box_of(sizes[i]);
-        for (int op = 0; op < (sizes[i] < 32 ? TEST_EXECUTED_OPS : 1); op++)
+        for (int op = 0; op < (sizes[i] < 32 ? PODSIM_COLLECTIVE_OPS : 1); op++)
             for (int64_t length = 0; length <= 40; length++)
                 check_every_algorithm(&s, (podsim_collective_op)op, length, &random);
         release(s);
@@ -245,7 +270,7 @@ static void every_choice_of_types(void **state) {
     test_random random = seeded();
     setup s = box_of(32);
     for (size_t algorithm = 0; podsim_algorithm_name(algorithm); algorithm++)
-        for (int op = 0; op < TEST_EXECUTED_OPS; op++)
+        for (int op = 0; op < PODSIM_COLLECTIVE_OPS; op++)
             for (int32_t types = 0; types < TYPE_CHOICES; types++)
                 if (is_sampled(&random))
                     check(&s, (podsim_collective_op)op, algorithm, op ? 1 : 100, types);
@@ -263,7 +288,7 @@ static void lengths_round_each_threshold(void **state) {
         for (int64_t length = thresholds[i] - 1; length <= thresholds[i] + 1; length++) {
             check_every_algorithm(length < 5000 ? &large : &small, PODSIM_ALL_REDUCE, length,
                                   &random);
-            for (int op = 1; thresholds[i] == 4096 && op < TEST_EXECUTED_OPS; op++)
+            for (int op = 1; thresholds[i] == 4096 && op < PODSIM_COLLECTIVE_OPS; op++)
                 check_every_algorithm(&small, (podsim_collective_op)op, length, &random);
         }
     release(small);
@@ -280,7 +305,7 @@ static void random_collectives_on_random_pods(void **state) {
         s.hosting = test_host_groups(world, &s.scene.groups, NULL);
         int32_t cores = s.hosting.replicas;
         for (int draw = 0; draw < 40; draw++) {
-            int32_t op = test_random_int(&random, -2, TEST_EXECUTED_OPS - 1);
+            int32_t op = test_random_int(&random, -6, PODSIM_COLLECTIVE_OPS - 1);
             op = PODSIM_MAX(op, PODSIM_ALL_REDUCE); /* The op with the most paths, most often. */
             size_t algorithm = (size_t)test_random_int(&random, 0, 31);
             if (!podsim_algorithm_does(algorithm, (podsim_collective_op)op)) continue;

@@ -49,7 +49,7 @@ static void draw_payload(trial *t, const podsim_plan *plan) {
     payload->count = lengths[draw(t, 0, 3)];
     payload->count =
         PODSIM_MIN(payload->count, MOST_ELEMENTS / podsim_groups_core_count(&plan->groups));
-    if (plan->op != PODSIM_ALL_REDUCE)
+    if (plan->op != PODSIM_ALL_REDUCE && plan->op != PODSIM_BROADCAST && plan->op != PODSIM_PERMUTE)
         payload->count = test_whole_blocks(&plan->groups, payload->count);
 }
 
@@ -177,9 +177,10 @@ static void every_algorithm_on_random_pods(void **state) {
         test_scene scene = test_scene_draw(&t.random, 36);
         host(&t, &scene.groups);
         for (size_t algorithm = 0; podsim_algorithm_name(algorithm); algorithm++)
-            for (int op = 0; op < TEST_EXECUTED_OPS; op++) {
+            for (int op = 0; op < PODSIM_COLLECTIVE_OPS; op++) {
                 podsim_collective wanted = {.op = (podsim_collective_op)op,
-                                            .bytes = draw(&t, 0, 1) ? 1e4 : 1e9};
+                                            .bytes = draw(&t, 0, 1) ? 1e4 : 1e9,
+                                            .shift = draw(&t, -9, 9)};
                 const podsim_plan *plan = test_scene_plan(&scene, wanted, algorithm);
                 if (plan && test_whole_blocks(&scene.groups, 1) < 400) check_plan(&t, plan);
             }
