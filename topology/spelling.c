@@ -8,13 +8,16 @@
 const char *const podsim_axis_names[PODSIM_COORDINATES] = {"x", "y", "z", "core"};
 const char *const podsim_port_names[PODSIM_PORTS] = {"+x", "-x", "+y", "-y", "+z", "-z"};
 
-/* Without printf, since a listing spells millions of these. Numbers that do not fit are left out.
- */
-static podsim_spelling join(const int32_t *values, int32_t count, const char *separator) {
+/* Without printf, since a listing spells millions of these. */
+podsim_spelling podsim_spell_integers(const int32_t *values, int32_t count, const char *separator) {
     podsim_spelling spelling = {""};
     char *end = spelling.text;
-    const char *last_start = spelling.text + sizeof spelling.text - sizeof ", -2147483648";
-    for (int32_t i = 0; i < count && end <= last_start; i++) {
+    const char *last_start = spelling.text + sizeof spelling.text - sizeof ", -2147483648...";
+    for (int32_t i = 0; i < count; i++) {
+        if (end > last_start) {
+            memcpy(end, "...", sizeof "...");
+            break;
+        }
         char digits[10];
         int length = 0;
         for (int64_t rest = llabs(values[i]); rest || !length; rest /= 10)
@@ -27,30 +30,31 @@ static podsim_spelling join(const int32_t *values, int32_t count, const char *se
 }
 
 podsim_spelling podsim_spell_coordinates(const int32_t *values, int32_t count) {
-    return join(values, count, ",");
+    return podsim_spell_integers(values, count, ",");
 }
 
 podsim_spelling podsim_spell_shape(const int32_t *dims, int32_t rank) {
     podsim_spelling spelling = {""};
-    PODSIM_APPEND_TEXT(spelling.text, "[%s]", join(dims, rank, ", ").text);
+    PODSIM_APPEND_TEXT(spelling.text, "[%s]", podsim_spell_integers(dims, rank, ", ").text);
     return spelling;
 }
 
 podsim_spelling podsim_spell_extent(const podsim_chip *chip, const int32_t extent[PODSIM_AXES]) {
-    return join(extent, chip->torus_rank == 2 && extent[2] == 1 ? 2 : PODSIM_AXES, "x");
+    return podsim_spell_integers(extent, chip->torus_rank == 2 && extent[2] == 1 ? 2 : PODSIM_AXES,
+                                 "x");
 }
 
 podsim_spelling podsim_spell_chip(const podsim_pod *pod, int32_t chip) {
     const int32_t *at = pod->sites[chip].at;
     const int32_t place[] = {at[0], at[1], at[2], podsim_pod_slice_of_chip(pod, chip)};
-    return join(place, PODSIM_AXES + (pod->spec.slices > 1), ",");
+    return podsim_spell_integers(place, PODSIM_AXES + (pod->spec.slices > 1), ",");
 }
 
 podsim_spelling podsim_spell_core(const podsim_pod *pod, int32_t core) {
     int32_t place[PODSIM_COORDINATES + 1];
     podsim_pod_core_coordinates(pod, core, place);
     place[PODSIM_COORDINATES] = podsim_pod_core_slice(pod, core);
-    return join(place, PODSIM_COORDINATES + (pod->spec.slices > 1), ",");
+    return podsim_spell_integers(place, PODSIM_COORDINATES + (pod->spec.slices > 1), ",");
 }
 
 podsim_spelling podsim_spell_fault(const podsim_fault *fault) {

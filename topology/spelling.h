@@ -11,7 +11,9 @@ typedef struct {
 extern const char *const podsim_axis_names[PODSIM_COORDINATES]; /* x, y, z, core */
 extern const char *const podsim_port_names[PODSIM_PORTS];       /* +x, -x, ... */
 
-/* "1,0,0,1", for a few values. */
+/* "4x4x8" for the separator "x", which has at most two letters. Cut short with "..." if need be. */
+podsim_spelling podsim_spell_integers(const int32_t *values, int32_t count, const char *separator);
+/* "1,0,0,1" */
 podsim_spelling podsim_spell_coordinates(const int32_t *values, int32_t count);
 /* "[28, 28, 1]" */
 podsim_spelling podsim_spell_shape(const int32_t *dims, int32_t rank);

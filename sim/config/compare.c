@@ -4,6 +4,7 @@
 #include "sim/config/field.h"
 #include "sim/config/table.h"
 #include "sim/text/arena_format.h"
+#include "topology/spelling.h"
 
 typedef struct {
     podsim_arena *arena;
@@ -33,7 +34,7 @@ static void compare_records(comparison *c, const podsim_setting *row, podsim_nod
     const podsim_settings *fields = &row->records->settings;
     for (int32_t i = 0; i < PODSIM_MAX(before.count, after.count); i++) {
         char key[128];
-        podsim_label index = podsim_format_integers(&i, 1, "");
+        podsim_spelling index = podsim_spell_integers(&i, 1, "");
         podsim_node a = part_of(before, index.text), b = part_of(after, index.text);
         snprintf(key, sizeof key, "%s.%d", row->key, i);
         if (a.kind != b.kind) compare_values(c, key, row, a, b);

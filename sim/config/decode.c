@@ -1,5 +1,6 @@
 /* From a node to a field: defaults, and settings that are lists. */
 #include "sim/config/field.h"
+#include "topology/spelling.h"
 
 #include <podsim/internal/list.h>
 
@@ -91,7 +92,7 @@ static podsim_status flatten_text(flattening *f, const podsim_node *node, podsim
     if (podsim_parse_integers(node->text, values, MAX_INTEGERS_IN_TEXT, &count, err))
         return podsim_node_blame_key(node, f->key, err);
     for (int32_t i = 0; i < count; i++) {
-        podsim_label digits = podsim_format_integers(&values[i], 1, "");
+        podsim_spelling digits = podsim_spell_integers(&values[i], 1, "");
         podsim_node number = *node;
         number.text = digits.text;
         PODSIM_TRY(flatten_number(f, &number, err));

@@ -18,7 +18,7 @@ podsim_status podsim_core_place_read(const podsim_pod_spec *spec, const char *se
     bool names_slice = has_slices && count == PODSIM_COORDINATES + 1;
     if (count != PODSIM_COORDINATES && (count != 3 || !is_flat) && !names_slice)
         return PODSIM_REFUSE(err, setting, "'%s' is not a core of this pod; write x,y,z,core%s%s",
-                             podsim_format_integers(given, count, ",").text,
+                             podsim_spell_coordinates(given, count).text,
                              is_flat ? " or x,y,core" : "",
                              has_slices ? " or x,y,z,core,slice" : "");
     podsim_vector_widen(given, count - names_slice, 0, at);
@@ -39,7 +39,7 @@ static podsim_status locate(const podsim_pod_spec *spec, const int32_t *given, i
         fault->slice = at[PODSIM_AXES];
     } else {
         return PODSIM_REFUSE(err, setting, "'%s' is not a chip of this pod; write x,y,z%s",
-                             podsim_format_integers(given, count, ",").text,
+                             podsim_spell_coordinates(given, count).text,
                              spec->slices > 1 ? " or x,y,z,slice" : "");
     }
     memcpy(fault->chip, at, sizeof fault->chip);

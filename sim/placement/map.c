@@ -6,6 +6,7 @@
 #include "sim/text/terminal.h"
 #include "topology/device_mesh/mesh.h"
 #include "topology/extent.h"
+#include "topology/spelling.h"
 
 enum {
     MOST_NUMBERED_ROWS = 32, /* Of chips, from top to bottom of the whole map. */
@@ -51,7 +52,7 @@ static void put(canvas *map, int color, const char *text) {
 
 static void put_number(canvas *map, int color, int32_t number, int width) {
     map->owed += width - digits_of(number);
-    put(map, color, podsim_format_integers(&number, 1, "").text);
+    put(map, color, podsim_spell_integers(&number, 1, "").text);
 }
 
 static void end_line(canvas *map) {

@@ -82,7 +82,7 @@ podsim_status podsim_mesh_print_jax(const podsim_machine *machine, FILE *out, po
         int32_t device[PODSIM_PLACE_FIELDS];
         podsim_core_place(mesh->pod, mesh->cores[i], device);
         fprintf(out, "%s(%s),", i % PLACES_A_LINE ? " " : "\n    ",
-                podsim_format_integers(device, PODSIM_PLACE_FIELDS, ", ").text);
+                podsim_spell_integers(device, PODSIM_PLACE_FIELDS, ", ").text);
     }
     fputs(
         "\n]\ndevices = {(*d.coords, d.core_on_chip, getattr(d, \"slice_index\", 0)): d for d in "

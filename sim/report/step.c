@@ -4,12 +4,9 @@
 #include "sim/report/lanes.h"
 #include "sim/timing/record.h"
 
-enum { MOST_ENTRIES = 3000 };
+#include <podsim/internal/compare.h>
 
-static int by_falling_value(const void *left, const void *right) {
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a < b) - (a > b);
-}
+enum { MOST_ENTRIES = 3000 };
 
 /* The time that an entry must take to be among those that the page has room for. */
 static podsim_status find_cutoff(const podsim_entries *entries, double *least_seconds,
@@ -19,8 +16,8 @@ static podsim_status find_cutoff(const podsim_entries *entries, double *least_se
     double *seconds = malloc((size_t)entries->count * sizeof *seconds);
     if (!seconds) return PODSIM_OUT_OF_MEMORY(err);
     for (int64_t i = 0; i < entries->count; i++) seconds[i] = entries->items[i].seconds;
-    qsort(seconds, (size_t)entries->count, sizeof *seconds, by_falling_value);
-    *least_seconds = nextafter(seconds[MOST_ENTRIES], INFINITY);
+    qsort(seconds, (size_t)entries->count, sizeof *seconds, podsim_compare_double);
+    *least_seconds = nextafter(seconds[entries->count - 1 - MOST_ENTRIES], INFINITY);
     free(seconds);
     return PODSIM_OK;
 }

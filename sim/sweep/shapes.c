@@ -5,6 +5,7 @@
 #include "sim/text/arena_format.h"
 #include "sim/transformer/meshes.h"
 #include "sim/transformer/transformer.h"
+#include "topology/spelling.h"
 
 bool podsim_key_describes_pod(const char *key) {
     return podsim_key_is_among(key, "pod chip");
@@ -99,7 +100,7 @@ static podsim_status add_computation_shapes(podsim_values *values, const podsim_
             podsim_values_add(
                 values, value,
                 podsim_arena_format(podsim_config_arena(pods->base), "%sx%d",
-                                    podsim_format_integers(box, seen.has_rank_4 ? 3 : 2, "x").text,
+                                    podsim_spell_integers(box, seen.has_rank_4 ? 3 : 2, "x").text,
                                     on_chip));
         }
     }
@@ -136,7 +137,7 @@ static podsim_status add_slices(podsim_values *values, const podsim_node *value,
             podsim_values_add(
                 values, value,
                 podsim_arena_format(podsim_config_arena(pods->base), "%s:%s", chip.name,
-                                    podsim_format_integers(box, chip.torus_rank, "x").text));
+                                    podsim_spell_integers(box, chip.torus_rank, "x").text));
     }
     return PODSIM_OK;
 }

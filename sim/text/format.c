@@ -101,14 +101,3 @@ podsim_label podsim_format_exact(double value) {
     }
     return label_of("%.17g", value);
 }
-
-podsim_label podsim_format_integers(const int32_t *values, int32_t count, const char *separator) {
-    podsim_label label = {""};
-    for (int32_t i = 0; i < count; i++) {
-        podsim_label longer = label_of("%s%s%d", label.text, i ? separator : "", values[i]);
-        if (strlen(longer.text) + sizeof "..." > sizeof label.text)
-            return label_of("%s...", label.text);
-        label = longer;
-    }
-    return label;
-}

@@ -46,5 +46,3 @@ podsim_label podsim_format_count(int64_t count);
 podsim_label podsim_format_percent(double fraction);
 /* The shortest text that reads back as the same double. */
 podsim_label podsim_format_exact(double value);
-/* "4x4x8" for the separator "x". Cut short with "..." if it does not fit. */
-podsim_label podsim_format_integers(const int32_t *values, int32_t count, const char *separator);

@@ -5,6 +5,8 @@
 #include "sim/host/host.h"
 #include "sim/train/progress.h"
 
+#include <podsim/internal/compare.h>
+
 enum { TIMED_STEPS = 1024, PATIENCE_SECONDS = 2 };
 
 /* When the first signal came, in whole seconds of the host's clock, plus one; or 0. */
@@ -52,15 +54,11 @@ typedef struct {
     podsim_error *err;
 } loop;
 
-static int by_value(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static double median_step_seconds(const loop *l) {
     double sorted[TIMED_STEPS];
     size_t count = (size_t)PODSIM_MIN(l->timed_steps, TIMED_STEPS);
     memcpy(sorted, l->step_seconds, sizeof sorted);
-    qsort(sorted, count, sizeof *sorted, by_value);
+    qsort(sorted, count, sizeof *sorted, podsim_compare_double);
     return count ? sorted[count / 2] : (double)NAN;
 }
 

@@ -7,6 +7,7 @@
 #include "sim/text/terminal.h"
 #include "sim/text/units.h"
 #include "tests/fuzz/pods.h"
+#include "topology/spelling.h"
 
 static void try_unit(const char *text, podsim_unit unit) {
     podsim_error err;
@@ -27,7 +28,7 @@ static void try_shape(const char *text) {
     podsim_error err;
     int32_t values[4], again[4], count, again_count;
     if (podsim_parse_integers(text, values, 4, &count, &err)) return;
-    podsim_label printed = podsim_format_integers(values, count, "x");
+    podsim_spelling printed = podsim_spell_integers(values, count, "x");
     fuzz_require(!podsim_parse_integers(printed.text, again, 4, &again_count, &err));
     fuzz_require(count == again_count && !memcmp(values, again, (size_t)count * sizeof *values));
 }

@@ -4,6 +4,7 @@
 
 #include "sim/text/units.h"
 #include "tests/support/random.h"
+#include "topology/spelling.h"
 
 #define NONE PODSIM_UNIT_NONE
 #define SIZE PODSIM_UNIT_BYTES
@@ -100,7 +101,7 @@ static void test_shapes(void **state) {
     int32_t values[3], count;
     for (size_t i = 0; i < PODSIM_COUNT_OF(spellings); i++) {
         assert_ok(podsim_parse_integers(spellings[i], values, 3, &count, &err));
-        assert_string_equal(podsim_format_integers(values, count, "x").text, "4x4x8");
+        assert_string_equal(podsim_spell_integers(values, count, "x").text, "4x4x8");
     }
     for (size_t i = 0; i < PODSIM_COUNT_OF(faulty); i++)
         assert_refused(podsim_parse_integers(faulty[i], values, 3, &count, &err), faulty[i]);
@@ -123,8 +124,8 @@ static void test_formats(void **state) {
     assert_string_equal(podsim_format_count(-123456).text, "-123,456");
     assert_string_equal(podsim_format_percent(0.875).text, "87.5%");
     assert_string_equal(podsim_format_exact(0.1).text, "0.1");
-    const int32_t many[40] = {0};
-    assert_non_null(strstr(podsim_format_integers(many, 40, ",").text, "0..."));
+    const int32_t many[60] = {0};
+    assert_non_null(strstr(podsim_spell_integers(many, 60, ",").text, "0..."));
 }
 
 static void test_printed_quantities_read_back(void **state) {

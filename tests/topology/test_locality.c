@@ -1,5 +1,6 @@
 /* The locality packer, and what every packer must keep to. */
 #include <podsim/collective.h>
+#include <podsim/internal/compare.h>
 
 #include "tests/support/check.h"
 #include "tests/support/placement.h"

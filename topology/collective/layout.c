@@ -1,5 +1,6 @@
 #include "topology/collective/layout.h"
 
+#include <podsim/internal/compare.h>
 #include <podsim/internal/list.h>
 
 #include "topology/factors.h"

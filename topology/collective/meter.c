@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include <podsim/internal/compare.h>
 #include <podsim/internal/fail.h>
 
 enum { LINKS_PER_LISTED_TRANSFER = 16 };

@@ -27,12 +27,6 @@ static inline int64_t podsim_round_up(int64_t count, int64_t unit) {
     return podsim_size_mul(podsim_ceil_div(count, unit), unit);
 }
 
-/* For qsort. */
-static inline int podsim_compare_int32(const void *left, const void *right) {
-    const int32_t a = *(const int32_t *)left, b = *(const int32_t *)right;
-    return (a > b) - (a < b);
-}
-
 typedef struct {
     int64_t begin, end; /* The end is excluded. */
 } podsim_range;
