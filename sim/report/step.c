@@ -1,10 +1,10 @@
 /* The step of a page: `entries`, their `lanes` of bars, and the exposed time of each kind of
  * transfer. */
+#include <podsim/internal/compare.h>
+
 #include "sim/report/content.h"
 #include "sim/report/lanes.h"
 #include "sim/timing/record.h"
-
-#include <podsim/internal/compare.h>
 
 enum { MOST_ENTRIES = 3000 };
 

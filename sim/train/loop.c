@@ -2,10 +2,10 @@
 
 #include <signal.h>
 
+#include <podsim/internal/compare.h>
+
 #include "sim/host/host.h"
 #include "sim/train/progress.h"
-
-#include <podsim/internal/compare.h>
 
 enum { TIMED_STEPS = 1024, PATIENCE_SECONDS = 2 };
 
