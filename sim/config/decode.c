@@ -1,8 +1,9 @@
 /* From a node to a field: defaults, and settings that are lists. */
 #include "sim/config/field.h"
-#include "topology/spelling.h"
 
 #include <podsim/internal/list.h>
+
+#include "topology/spelling.h"
 
 enum { MAX_RANK = 3, MAX_INTEGERS_IN_TEXT = 16 };
 

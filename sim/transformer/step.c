@@ -3,8 +3,7 @@
 #include "sim/transformer/stage.h"
 
 /* The layers in the order of a forward pass: the embedding, each variant of the decoder, and the
- * logits.
- */
+ * logits. */
 enum { EMBEDDING, FIRST_DECODER, LOGITS = FIRST_DECODER + PODSIM_LAYER_VARIANTS, PARTS };
 
 typedef struct {
