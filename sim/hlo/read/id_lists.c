@@ -67,16 +67,17 @@ static podsim_status scan_iota(podsim_hlo_scanner *s, podsim_hlo_id_lists *out) 
     PODSIM_TRY(podsim_hlo_scan_integers(s, "[]", PODSIM_HLO_MAX_DEVICES, dims, &rank));
     int64_t total = podsim_hlo_volume(dims, rank);
     PODSIM_TRY(check_devices(s, total));
-    strided_axes axes = {.count = rank};
+    int listed = rank;
     for (int i = 0; i < rank; i++) order[i] = i;
     if (podsim_hlo_accept(s, 'T'))
-        PODSIM_TRY(podsim_hlo_scan_integers(s, "()", rank - 1, order, &axes.count));
+        PODSIM_TRY(podsim_hlo_scan_integers(s, "()", rank - 1, order, &listed));
+    strided_axes axes = {0};
     uint64_t seen = 0;
-    for (int i = 0; i < axes.count; i++) {
-        int axis = (int)order[i];
+    for (; axes.count < listed; axes.count++) {
+        int axis = (int)order[axes.count];
         seen |= (uint64_t)1 << axis;
-        axes.sizes[i] = dims[axis];
-        axes.strides[i] = podsim_hlo_volume(dims + axis + 1, rank - axis - 1);
+        axes.sizes[axes.count] = dims[axis];
+        axes.strides[axes.count] = podsim_hlo_volume(dims + axis + 1, rank - axis - 1);
     }
     PODSIM_TRY(check(s, axes.count == rank && __builtin_popcountll(seen) == rank,
                      "T(...) must list each dimension once"));
