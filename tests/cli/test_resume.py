@@ -59,9 +59,11 @@ def test_a_signal_commits(podsim, number, ranks):
     with podsim.start("run", config, "-o", path, "--steps", ENDLESS, *rarely, ranks=ranks) as job:
         wait_for_steps(path, 0, job)
         time.sleep(0.1)
-        job.send_signal(number)
+        # As a batch system does. mpirun would kill them a second later, and so race with the disk.
+        for pid in ranks_of(job) if ranks else [job.pid]:
+            os.kill(pid, number)
         job.communicate()
-    assert job.returncode != 0 and steps_in(path) > 0
+    assert job.returncode == 1 and steps_in(path) > 0
     assert_resumes_as_unbroken(podsim, config)
 
 
