@@ -60,11 +60,11 @@ done:
 
 podsim_status podsim_page_add_sweep(podsim_page_content *content, podsim_error *err) {
     const podsim_ranking *ranking = &content->view->ranking;
-    podsim_provenance made_by;
-    PODSIM_TRY(podsim_provenance_read(content->view->result.file, &made_by, err));
-    if (podsim_release_is_other(made_by.last_release))
-        json_object_set_new(content->object, "other_release",
-                            podsim_json_text(made_by.last_release.text));
+    podsim_host_name release;
+    PODSIM_TRY(
+        podsim_host_read_name(content->view->result.file, "/host/podsim_version", &release, err));
+    if (podsim_release_is_other(release))
+        json_object_set_new(content->object, "other_release", podsim_json_text(release.text));
     podsim_table figures = {0};
     podsim_ranking_add_figures(ranking, MOST_ROWS, &figures);
     json_object_set_new(content->object, "figures",

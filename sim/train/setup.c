@@ -35,13 +35,18 @@ static podsim_status price_step(podsim_run *run, const podsim_run_options *optio
                                assignment->cores_per_replica, assignment->cores, err);
 }
 
-/* Of the trainer's bytes, the data and the history. */
-static podsim_status check_memory(const podsim_run *run, double bytes, podsim_error *err) {
+static podsim_status measure_data(const podsim_run *run, double *bytes, podsim_error *err) {
+    *bytes = 0;
     for (int use = 0; use < run->dataset_count; use++) {
         podsim_data_info info;
         PODSIM_TRY(podsim_data_probe(run->config, (podsim_data_use)use, &info, err));
-        bytes += podsim_data_bytes(run->config, &info, run->comm);
+        *bytes += podsim_data_bytes(run->config, &info, run->comm);
     }
+    return PODSIM_OK;
+}
+
+/* Of so many bytes and the history. */
+static podsim_status check_memory(const podsim_run *run, double bytes, podsim_error *err) {
     return podsim_host_check_memory(run->comm, bytes, run->history.arena.bytes,
                                     "use fewer replicas or steps, a smaller "
                                     "data.per_replica_batch, model or dataset, or ranks on more "
@@ -99,13 +104,15 @@ static podsim_status create_trainer(podsim_run *run, bool keep_tensors, podsim_e
  */
 static podsim_status allocate(podsim_run *run, bool keep_tensors, podsim_error *err) {
     const podsim_training *training = &run->training;
-    PODSIM_TRY(
-        check_memory(run, podsim_network_bytes(training->tasks, &run->hosting, keep_tensors), err));
+    double data_bytes;
+    PODSIM_TRY(measure_data(run, &data_bytes, err));
+    double tensor_bytes = podsim_network_bytes(training->tasks, &run->hosting, keep_tensors);
+    PODSIM_TRY(check_memory(run, tensor_bytes + data_bytes, err));
     podsim_status status = create_trainer(run, keep_tensors, err);
     if (!status)
         status =
             podsim_history_init(&run->history, training->model, run->comm, run->config->steps, err);
-    PODSIM_TRY(check_memory(run, podsim_trainer_bytes(run->trainer), err));
+    PODSIM_TRY(check_memory(run, podsim_trainer_bytes(run->trainer) + data_bytes, err));
     return status;
 }
 
