@@ -131,6 +131,14 @@ static inline bool podsim_pod_is_ring(const podsim_pod *pod, int32_t axis, int32
     return pod->spec.wrap[axis] && chips == extent[axis] && !is_twisted;
 }
 
+enum { PODSIM_PLACE_FIELDS = PODSIM_COORDINATES + 1 }; /* x, y, z, core and slice. */
+
+static inline void podsim_core_place(const podsim_pod *pod, int32_t core,
+                                     int32_t place[PODSIM_PLACE_FIELDS]) {
+    podsim_pod_core_coordinates(pod, core, place);
+    place[PODSIM_COORDINATES] = podsim_pod_core_slice(pod, core);
+}
+
 /* Whether a box of chips that lie `spacing` apart goes all round the pod along some axis. */
 static inline bool podsim_pod_box_has_ring(const podsim_pod *pod, const int32_t box[PODSIM_AXES],
                                            const int32_t spacing[PODSIM_AXES]) {

@@ -51,9 +51,8 @@ podsim_spelling podsim_spell_chip(const podsim_pod *pod, int32_t chip) {
 }
 
 podsim_spelling podsim_spell_core(const podsim_pod *pod, int32_t core) {
-    int32_t place[PODSIM_COORDINATES + 1];
-    podsim_pod_core_coordinates(pod, core, place);
-    place[PODSIM_COORDINATES] = podsim_pod_core_slice(pod, core);
+    int32_t place[PODSIM_PLACE_FIELDS];
+    podsim_core_place(pod, core, place);
     return podsim_spell_integers(place, PODSIM_COORDINATES + (pod->spec.slices > 1), ",");
 }
 

@@ -2,11 +2,6 @@
 
 #include "topology/assignment.h"
 
-void podsim_core_place(const podsim_pod *pod, int32_t core, int32_t place[PODSIM_PLACE_FIELDS]) {
-    podsim_pod_core_coordinates(pod, core, place);
-    place[PODSIM_COORDINATES] = podsim_pod_core_slice(pod, core);
-}
-
 bool podsim_core_table_fill(const podsim_assignment *assignment, podsim_arena *arena,
                             podsim_core_table *table) {
     int32_t width = assignment->cores_per_replica, count = assignment->replica_count * width;

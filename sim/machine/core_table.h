@@ -5,10 +5,6 @@
 
 #include <podsim/internal/arena.h>
 
-enum { PODSIM_PLACE_FIELDS = PODSIM_COORDINATES + 1 }; /* x, y, z, core and slice. */
-
-void podsim_core_place(const podsim_pod *pod, int32_t core, int32_t place[PODSIM_PLACE_FIELDS]);
-
 typedef struct {
     int32_t *coordinates;      /* [replica][logical core][axis] */
     int32_t *tasks, *ordinals; /* [replica][logical core] */

@@ -1,6 +1,5 @@
 #include "sim/placement/mesh_listing.h"
 
-#include "sim/machine/core_table.h"
 #include "sim/machine/facts.h"
 #include "sim/text/json.h"
 #include "topology/device_mesh/mesh.h"

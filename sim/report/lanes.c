@@ -1,5 +1,6 @@
 #include "sim/report/lanes.h"
 
+#include <podsim/internal/compare.h>
 #include <podsim/internal/text.h>
 
 #include "sim/timing/microbatches.h"
@@ -113,19 +114,17 @@ static bool add_bars(layout *l, bool with_detail) {
     return detail <= MOST_PIPELINED_BARS;
 }
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 static int by_stage_and_kind(const sorted_bar *a, const sorted_bar *b) {
-    return a->stage != b->stage ? COMPARE(a->stage, b->stage)
-                                : COMPARE(a->kind_order, b->kind_order);
+    return a->stage != b->stage ? PODSIM_COMPARE(a->stage, b->stage)
+                                : PODSIM_COMPARE(a->kind_order, b->kind_order);
 }
 
 static int by_stage_kind_and_start(const void *left, const void *right) {
     const sorted_bar *a = left, *b = right;
     if (by_stage_and_kind(a, b)) return by_stage_and_kind(a, b);
     if (a->bar.start_seconds != b->bar.start_seconds)
-        return COMPARE(a->bar.start_seconds, b->bar.start_seconds);
-    return COMPARE(a->bar.entry, b->bar.entry);
+        return PODSIM_COMPARE(a->bar.start_seconds, b->bar.start_seconds);
+    return PODSIM_COMPARE(a->bar.entry, b->bar.entry);
 }
 
 /* `number` counts the lanes of the bar's stage and kind. */

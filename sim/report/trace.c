@@ -1,5 +1,7 @@
 #include "sim/report/trace.h"
 
+#include <podsim/internal/compare.h>
+
 #include "sim/report/lanes.h"
 #include "sim/timing/record.h"
 
@@ -35,8 +37,8 @@ static json_t *bar_event(const podsim_bar *bar, const podsim_entry *entry) {
 
 static int by_entry(const void *left, const void *right) {
     const podsim_bar *a = left, *b = right;
-    if (a->entry != b->entry) return a->entry < b->entry ? -1 : 1;
-    return (a->start_seconds > b->start_seconds) - (a->start_seconds < b->start_seconds);
+    if (a->entry != b->entry) return PODSIM_COMPARE(a->entry, b->entry);
+    return PODSIM_COMPARE(a->start_seconds, b->start_seconds);
 }
 
 static json_t *list_events(const podsim_view *view, const podsim_entries *entries,

@@ -1,12 +1,14 @@
 #include "sim/timing/microbatches.h"
 
+#include <podsim/internal/compare.h>
+
 #include "topology/step/schedule.h"
 
 #define GROUP "/timeline/microbatches/"
 
 static int by_node(const void *node, const void *entry) {
     int64_t a = *(const int64_t *)node, b = ((const podsim_entry *)entry)->node;
-    return (a > b) - (a < b);
+    return PODSIM_COMPARE(a, b);
 }
 
 /* Keeps the runs of the nodes that have an entry, with its index in place of the node. */

@@ -1,10 +1,11 @@
 #include "sim/train/curve.h"
 
+#include <podsim/internal/compare.h>
 #include <podsim/internal/fail.h>
 
 static int by_step(const void *step, const void *point) {
     int64_t a = *(const int64_t *)step, b = ((const podsim_curve_point *)point)->step;
-    return (a > b) - (a < b);
+    return PODSIM_COMPARE(a, b);
 }
 
 const podsim_evaluation *podsim_curve_at(const podsim_curve *curve, int64_t step) {

@@ -15,7 +15,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from conftest import ENVIRONMENT
+from conftest import ENVIRONMENT, RUNS_SLOW_TESTS
 from paths import PROGRAM, ROOT
 
 PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
@@ -69,7 +69,7 @@ def with_true_output(page: Path, folder: Path) -> str:
 
     def run_block(match: re.Match[str]) -> str:
         remark, language, text = match[1] or "", match[2], match[3]
-        is_left_out = remark.startswith("slow") and not os.getenv("PODSIM_SLOW_TESTS")
+        is_left_out = remark.startswith("slow") and not RUNS_SLOW_TESTS
         if is_left_out or remark.startswith("not run"):
             return match[0]
         if language == "python":

@@ -1,5 +1,7 @@
 #include "tests/support/transfers.h"
 
+#include <podsim/internal/compare.h>
+
 #include "tests/support/check.h"
 
 /* One subgroup of one level of one lane. */
@@ -248,7 +250,7 @@ static void expand_direct(const podsim_plan *plan, int64_t count, test_transfers
 static int compare_times(const test_transfer *p, const test_transfer *q) {
     if (p->gathers != q->gathers) return p->gathers - q->gathers;
     if (p->level != q->level) return p->gathers ? q->level - p->level : p->level - q->level;
-    return (p->step > q->step) - (p->step < q->step);
+    return PODSIM_COMPARE(p->step, q->step);
 }
 
 /* Chains are numbered as they were made, which is the order in which they apply. */

@@ -1,5 +1,7 @@
 #include "topology/step/block.h"
 
+#include <podsim/internal/compare.h>
+
 #include "topology/factors.h"
 
 /* A steady pipeline repeats itself every few iterations. This is a multiple of 1, 2, 3 and 4. */
@@ -13,7 +15,7 @@ static const podsim_step_task *task_of(const podsim_events *events, int32_t run)
 
 static int by_falling_start(const void *left, const void *right) {
     const podsim_task_run *a = left, *b = right;
-    return (a->start_seconds < b->start_seconds) - (a->start_seconds > b->start_seconds);
+    return PODSIM_COMPARE(b->start_seconds, a->start_seconds);
 }
 
 /* Walks the critical path backward, beside the runs on the observed cores, latest first. */

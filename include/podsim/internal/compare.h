@@ -1,14 +1,15 @@
-/* Rising orders, for qsort. */
+/* Rising orders, for qsort and bsearch. */
 #pragma once
 
 #include <stdint.h>
 
+/* -1, 0 or 1. Each argument is evaluated twice. */
+#define PODSIM_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
 static inline int podsim_compare_int32(const void *left, const void *right) {
-    const int32_t a = *(const int32_t *)left, b = *(const int32_t *)right;
-    return (a > b) - (a < b);
+    return PODSIM_COMPARE(*(const int32_t *)left, *(const int32_t *)right);
 }
 
 static inline int podsim_compare_double(const void *left, const void *right) {
-    const double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
+    return PODSIM_COMPARE(*(const double *)left, *(const double *)right);
 }
