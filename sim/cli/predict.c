@@ -77,7 +77,7 @@ static podsim_status run(podsim_call *call, podsim_error *err) {
     if (stores_json)
         PODSIM_CHECK(podsim_output_commit_text(output, print_json, &priced, err));
     else if (output)
-        PODSIM_CHECK(podsim_prediction_commit(&prediction, call->config, output, err));
+        PODSIM_CHECK(podsim_prediction_commit(&prediction, output, err));
     bool all = podsim_call_option(call, "all") != NULL;
     if (call->json)
         status = print_json(stdout, &priced, err);

@@ -72,7 +72,7 @@ static podsim_status prepare(job *j, podsim_error *err) {
     PODSIM_TRY(podsim_sweep_output_claim(call, &j->output, err));
     if (takes_stored_settings) {
         PODSIM_TRY(podsim_call_configure_text(call, j->output.path, j->output.earlier.config, err));
-        PODSIM_TRY(podsim_call_load_hlo(call, NULL, err));
+        PODSIM_TRY(podsim_call_load_hlo(call, j->output.earlier.file, err));
     }
     return podsim_host_agree(call->comm, prepare_alone(j, err), err);
 }

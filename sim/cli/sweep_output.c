@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "sim/hlo/job.h"
 #include "sim/host/host.h"
 #include "sim/text/affix.h"
 
@@ -38,22 +39,28 @@ static podsim_status print_csv(FILE *out, void *ranking, podsim_error *err) {
     return podsim_ranking_print_csv(ranking, out, err);
 }
 
-static podsim_status write_ranking(podsim_h5_writer *writer, void *ranking, podsim_error *err) {
-    (void)err;
-    podsim_ranking_write(ranking, writer);
-    return PODSIM_OK;
+typedef struct {
+    const podsim_config *config;
+    const podsim_ranking *ranking;
+} content;
+
+static podsim_status write_content(podsim_h5_writer *writer, void *context, podsim_error *err) {
+    const content *own = context;
+    podsim_ranking_write(own->ranking, writer);
+    return podsim_hlo_write(own->config, writer, err);
 }
 
 static podsim_status commit_result(const podsim_sweep_output *output, podsim_ranking *ranking,
                                    podsim_error *err) {
+    const char *optional[PODSIM_MAX_SWEEP_COLUMNS];
     const podsim_commit commit = {.kind = PODSIM_RESULT_SWEEP,
                                   .complete = ranking->pending_count == 0,
                                   .config = output->call->config,
                                   .ranks = podsim_comm_size(output->call->comm),
-                                  .content = write_ranking,
-                                  .context = ranking,
+                                  .content = write_content,
+                                  .context = &(content){output->call->config, ranking},
                                   .earlier = output->earlier.file,
-                                  .outdated = podsim_ranking_optional_datasets()};
+                                  .outdated = podsim_ranking_optional_datasets(optional)};
     return podsim_output_commit(output->result, &commit, err);
 }
 

@@ -32,7 +32,8 @@ bool podsim_hlo_is_module(const char *path) {
            (length == 0 || memchr(head, 0, length));
 }
 
-const podsim_hlo_program *podsim_hlo_loaded(const podsim_config *config) {
+/* The module of workload.hlo if the command has loaded it; NULL if a sweep has named another. */
+static const podsim_hlo_program *loaded_program(const podsim_config *config) {
     const podsim_loaded_hlo *loaded = &config->workload.loaded_hlo;
     return loaded->path == config->workload.hlo ? loaded->program : NULL;
 }
@@ -62,7 +63,7 @@ podsim_status podsim_hlo_default_slice(const podsim_hlo_program *program, podsim
 podsim_status podsim_hlo_emit(const podsim_config *config, const podsim_machine *machine,
                               podsim_workload *out, podsim_error *err) {
     podsim_status status;
-    const podsim_hlo_program *program = podsim_hlo_loaded(config);
+    const podsim_hlo_program *program = loaded_program(config);
     podsim_hlo_program *own = NULL;
     podsim_hlo_graph graph;
     podsim_matmul_precision precision =
@@ -84,11 +85,18 @@ done:
     return status;
 }
 
-podsim_status podsim_hlo_write(const podsim_hlo_program *program, podsim_h5_writer *writer,
+podsim_status podsim_hlo_write(const podsim_config *config, podsim_h5_writer *writer,
                                podsim_error *err) {
+    if (!config->workload.hlo) return PODSIM_OK;
+    const podsim_hlo_program *program = loaded_program(config);
+    podsim_hlo_module *own = NULL;
+    if (!program) PODSIM_TRY(podsim_hlo_read(config->workload.hlo, &own, err));
     void *bytes;
     size_t length;
-    PODSIM_TRY(podsim_hlo_compress(program->module, &bytes, &length, err));
+    podsim_status status =
+        podsim_hlo_compress(program ? program->module : own, &bytes, &length, err);
+    podsim_hlo_destroy(own);
+    if (status) return status;
     podsim_h5_write(writer, DATASET, PODSIM_UINT8, PODSIM_H5_SHAPE((int64_t)length), bytes, NULL,
                     "The text of the HLO module, gzipped");
     free(bytes);

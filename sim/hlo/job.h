@@ -8,9 +8,6 @@
 /* Whether a command's operand is meant as a module, be it a sound one or not. */
 bool podsim_hlo_is_module(const char *path);
 
-/* The module of workload.hlo if the command has loaded it; NULL if a sweep has named another. */
-const podsim_hlo_program *podsim_hlo_loaded(const podsim_config *config);
-
 /* Gives a config that has no slice the v5e one, or else the v5p one, of the module's size. */
 podsim_status podsim_hlo_default_slice(const podsim_hlo_program *program, podsim_config *config,
                                        podsim_error *err);
@@ -21,8 +18,9 @@ podsim_status podsim_hlo_create_machine(const podsim_config *config, podsim_mach
 podsim_status podsim_hlo_emit(const podsim_config *config, const podsim_machine *machine,
                               podsim_workload *out, podsim_error *err);
 
-/* A result keeps the text, so that it can be priced again without the file. */
-podsim_status podsim_hlo_write(const podsim_hlo_program *program, podsim_h5_writer *writer,
+/* A result keeps the text, so that it can be priced again without the file. Writes nothing if the
+ * config has no module. */
+podsim_status podsim_hlo_write(const podsim_config *config, podsim_h5_writer *writer,
                                podsim_error *err);
 bool podsim_hlo_is_stored(podsim_h5_file *file);
 /* Errors in the module cite `path`. The caller owns *out, which is NULL on failure. */

@@ -66,14 +66,14 @@ static podsim_status price(const podsim_config *config, podsim_h5_file *stored,
 
 podsim_status podsim_prediction_make(const podsim_config *config, podsim_prediction *out,
                                      podsim_error *err) {
-    *out = (podsim_prediction){.hlo = podsim_hlo_loaded(config)};
+    *out = (podsim_prediction){.config = config};
     PODSIM_TRY(podsim_workload_create_machine(config, &out->machine, err));
     return price(config, NULL, out, err);
 }
 
 podsim_status podsim_prediction_restore(const podsim_config *config, podsim_h5_file *file,
                                         podsim_prediction *out, podsim_error *err) {
-    *out = (podsim_prediction){.hlo = podsim_hlo_loaded(config)};
+    *out = (podsim_prediction){.config = config};
     PODSIM_TRY(podsim_machine_read(file, &out->machine, err));
     PODSIM_TRY(price(config, file, out, err));
     return podsim_findings_read(file, &out->timeline->findings, err);
@@ -91,14 +91,14 @@ static podsim_status write_content(podsim_h5_writer *writer, void *context, pods
     podsim_machine_write(prediction->machine, writer);
     podsim_timeline_write(prediction->timeline, writer);
     if (prediction->workload.tokens > 0) podsim_outlook_write(prediction->timeline, writer);
-    return prediction->hlo ? podsim_hlo_write(prediction->hlo, writer, err) : PODSIM_OK;
+    return podsim_hlo_write(prediction->config, writer, err);
 }
 
-podsim_status podsim_prediction_commit(podsim_prediction *prediction, const podsim_config *config,
-                                       podsim_output *output, podsim_error *err) {
+podsim_status podsim_prediction_commit(podsim_prediction *prediction, podsim_output *output,
+                                       podsim_error *err) {
     const podsim_commit commit = {.kind = PODSIM_RESULT_PREDICT,
                                   .complete = true,
-                                  .config = config,
+                                  .config = prediction->config,
                                   .derived = &prediction->workload.derived,
                                   .ranks = 1,
                                   .content = write_content,

@@ -7,8 +7,8 @@
 typedef struct {
     podsim_machine *machine;
     podsim_workload workload;
-    podsim_timeline *timeline; /* Points to the two above, so do not move a prediction. */
-    const struct podsim_hlo_program *hlo; /* The module that the config has loaded, or NULL. */
+    podsim_timeline *timeline;   /* Points to the two above, so do not move a prediction. */
+    const podsim_config *config; /* Borrowed. */
 } podsim_prediction;
 
 /* Whether the step is written as figures, and so cannot be trained. */
@@ -33,5 +33,5 @@ podsim_status podsim_prediction_restore(const podsim_config *config, podsim_h5_f
 void podsim_prediction_release(podsim_prediction *prediction); /* Accepts a zeroed one. */
 
 /* Stores it as a result, with the config that it was made from. */
-podsim_status podsim_prediction_commit(podsim_prediction *prediction, const podsim_config *config,
-                                       podsim_output *output, podsim_error *err);
+podsim_status podsim_prediction_commit(podsim_prediction *prediction, podsim_output *output,
+                                       podsim_error *err);

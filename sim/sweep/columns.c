@@ -1,8 +1,8 @@
 #include "sim/sweep/columns.h"
 
 #define FIGURE(field, symbol, text)                                                                \
-    .name = #field, .offset = offsetof(podsim_sweep_row, field), .unit = (symbol),                 \
-    .description = (text)
+    .name = #field, .dataset = "/sweep/" #field, .offset = offsetof(podsim_sweep_row, field),      \
+    .unit = (symbol), .description = (text)
 #define DEVIATION_IN(field) .deviation = offsetof(podsim_sweep_row, field)
 #define DEVIATION(field, symbol)                                                                   \
     FIGURE(field, symbol, "Sample standard deviation over the points of the mean")
@@ -12,6 +12,7 @@ static const podsim_sweep_column columns[] = {
     {FIGURE(compute_seconds, "s", "Compute on a core at full speed")},
     {FIGURE(communication_seconds, "s", "Communication that compute does not hide")},
     {FIGURE(waiting_seconds, "s", "Waiting for the slowest core")},
+    {FIGURE(bubble_seconds, "s", "Idle in a pipeline"), .needs = PODSIM_NEEDS_BUBBLES},
     {FIGURE(examples_per_second, "1/s", "The global batch over the step time")},
     {FIGURE(examples_per_chip_second, "1/s", "The same for each chip of the slice")},
     {FIGURE(chips, NULL, "In the slice, used or not"), .is_count = true},
@@ -44,6 +45,7 @@ _Static_assert(PODSIM_COUNT_OF(columns) <= PODSIM_MAX_SWEEP_COLUMNS, "room for e
 podsim_sweep_columns podsim_ranking_columns(const podsim_ranking *ranking) {
     unsigned has = (ranking->is_trained ? PODSIM_NEEDS_TRAINING : 0) |
                    (ranking->has_tokens ? PODSIM_NEEDS_TOKENS : 0) |
+                   (ranking->has_bubbles ? PODSIM_NEEDS_BUBBLES : 0) |
                    (ranking->has_days ? PODSIM_NEEDS_DAYS : 0) |
                    (ranking->order == PODSIM_ORDER_UNIT_COST ? PODSIM_NEEDS_UNIT_COST : 0) |
                    (ranking->mean_over ? PODSIM_NEEDS_MEAN : 0);
@@ -51,6 +53,18 @@ podsim_sweep_columns podsim_ranking_columns(const podsim_ranking *ranking) {
     for (size_t i = 0; i < PODSIM_COUNT_OF(columns); i++)
         if (!(columns[i].needs & ~has)) present.items[present.count++] = &columns[i];
     return present;
+}
+
+podsim_names podsim_ranking_optional_datasets(const char *room[PODSIM_MAX_SWEEP_COLUMNS]) {
+    static const char *const texts[] = {"/sweep/settings/", "/sweep/infeasible/settings/",
+                                        "/sweep/mean_over", "/sweep/result"};
+    _Static_assert(PODSIM_COUNT_OF(texts) + PODSIM_COUNT_OF(columns) <= PODSIM_MAX_SWEEP_COLUMNS,
+                   "room for every name");
+    size_t count = PODSIM_COUNT_OF(texts);
+    memcpy(room, texts, sizeof texts);
+    for (size_t i = 0; i < PODSIM_COUNT_OF(columns); i++)
+        if (columns[i].needs) room[count++] = columns[i].dataset;
+    return (podsim_names){room, count, sizeof *room};
 }
 
 podsim_names podsim_sweep_order_names(void) {

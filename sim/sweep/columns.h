@@ -1,9 +1,9 @@
 /* The figures of a sweep's rows. Each is a column of the CSV, a key in JSON and a dataset. */
 #pragma once
 
-#include "sim/sweep/ranking.h"
+#include <math.h>
 
-enum { PODSIM_MAX_SWEEP_COLUMNS = 32 };
+#include "sim/sweep/ranking.h"
 
 /* What a ranking must have, for a column to apply. */
 enum {
@@ -11,11 +11,12 @@ enum {
     PODSIM_NEEDS_TOKENS = 1 << 1,
     PODSIM_NEEDS_DAYS = 1 << 2,
     PODSIM_NEEDS_UNIT_COST = 1 << 3,
-    PODSIM_NEEDS_MEAN = 1 << 4
+    PODSIM_NEEDS_MEAN = 1 << 4,
+    PODSIM_NEEDS_BUBBLES = 1 << 5
 };
 
 typedef struct {
-    const char *name;
+    const char *name, *dataset;
     size_t offset; /* In podsim_sweep_row. */
     const char *unit, *description;
     bool is_count;
@@ -34,6 +35,11 @@ podsim_sweep_columns podsim_ranking_columns(const podsim_ranking *ranking);
 podsim_names podsim_sweep_order_names(void);
 /* The name of the column that orders the rows. */
 const char *podsim_ranking_order(const podsim_ranking *ranking);
+
+/* A mean of counts need not be. */
+static inline bool podsim_sweep_is_whole(const podsim_sweep_column *column, double figure) {
+    return column->is_count && figure == rint(figure);
+}
 
 static inline double *podsim_sweep_figure(podsim_sweep_row *row, size_t offset) {
     return (double *)((char *)row + offset);

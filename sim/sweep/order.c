@@ -40,6 +40,7 @@ static podsim_sweep_row figures_of(const podsim_point *point) {
         .compute_seconds = totals->compute_seconds,
         .communication_seconds = totals->communication_seconds,
         .waiting_seconds = totals->waiting_seconds,
+        .bubble_seconds = totals->bubble_seconds,
         .examples_per_second = rate,
         .examples_per_chip_second = rate / outcome->chips,
         .chips = outcome->chips,
@@ -151,14 +152,16 @@ static int by_cost(const void *left, const void *right) {
     return first->point->index < second->point->index ? -1 : 1;
 }
 
+/* And with it the columns that the rows have. */
 static void choose_order(const ordering *o) {
     podsim_ranking *ranking = o->ranking;
     const podsim_outcome *first = NULL;
-    for (const podsim_sweep_candidate *own = o->candidates; own < o->candidates + o->count; own++) {
-        const podsim_outcome *outcome = &own->point->outcome;
-        if (!outcome->is_feasible) continue;
+    for (const podsim_point *point = o->points; point < o->points + o->grid->point_count; point++) {
+        const podsim_outcome *outcome = &point->outcome;
+        if (!point->is_finished || !outcome->is_feasible) continue;
         if (!first) first = outcome;
         ranking->has_tokens |= outcome->tokens > 0;
+        ranking->has_bubbles |= outcome->totals.bubble_seconds > 0;
         ranking->has_days |= outcome->outlook.days > 0;
         if (outcome->tokens != first->tokens)
             ranking->order = PODSIM_ORDER_TOKENS_PER_SECOND;
@@ -180,11 +183,19 @@ static double cost_of(const podsim_sweep_row *row, podsim_sweep_order order) {
 }
 
 static void sort_candidates(const ordering *o) {
-    choose_order(o);
     for (podsim_sweep_candidate *own = o->candidates; own < o->candidates + o->count; own++)
         own->cost =
             own->point->outcome.is_feasible ? cost_of(&own->row, o->ranking->order) : INFINITY;
     qsort(o->candidates, (size_t)o->count, sizeof *o->candidates, by_cost);
+}
+
+/* A mean has the reason of its first point. If the points' times differ, that point is named. */
+static void name_explained_point(const ordering *o, const podsim_sweep_candidate *own, char *text,
+                                 size_t size) {
+    if (!(own->row.step_seconds_std > 0)) return;
+    char *label = podsim_sweep_grid_label(o->grid, own->point->index, o->grid->mean_axis);
+    snprintf(text, size, "with %s=%.64s, ", o->ranking->mean_over, label ? label : "");
+    free(label);
 }
 
 static void fill_rows(const ordering *o) {
@@ -203,6 +214,7 @@ static void fill_rows(const ordering *o) {
         if (own->tie_count > 0)
             PODSIM_APPEND_TEXT(reason.text, "; ties with %d more", own->tie_count);
         char text[sizeof reason + sizeof own->point->findings] = "";
+        name_explained_point(o, own, text, sizeof text);
         PODSIM_APPEND_TEXT(text, "%s%s", reason.text,
                            outcome->is_feasible ? own->point->findings : "");
         if (i < (int64_t)PODSIM_COUNT_OF(ranking->leaders)) ranking->leaders[i] = own->point->index;
@@ -236,6 +248,7 @@ podsim_status podsim_order_points(const podsim_sweep_spec *spec, const podsim_po
         out->finished_count += points[index].is_finished;
     }
     out->pending_count = grid->point_count - out->finished_count;
+    choose_order(&o);
     if (is_averaged) add_means(&o, grid->mean_axis);
     sort_candidates(&o);
     if (grid->base->sweep.fold && !out->arena.failed)

@@ -51,7 +51,7 @@ static podsim_status keep_prediction(const evaluation *e, podsim_prediction *pre
                                      podsim_error *err) {
     podsim_output *output;
     PODSIM_TRY(claim(e, &output, err));
-    podsim_status status = podsim_prediction_commit(prediction, e->config, output, err);
+    podsim_status status = podsim_prediction_commit(prediction, output, err);
     podsim_output_release(output);
     return status;
 }

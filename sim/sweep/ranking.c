@@ -238,7 +238,7 @@ static void add_csv_row(podsim_table *table, const podsim_ranking *ranking, int6
         double figure = *podsim_sweep_figure(row, columns.items[i]->offset);
         if (!is_feasible)
             podsim_table_text(table, "%s", "");
-        else if (columns.items[i]->is_count)
+        else if (podsim_sweep_is_whole(columns.items[i], figure))
             podsim_table_integer(table, llround(figure));
         else
             podsim_table_quantity(table, figure, PODSIM_UNIT_NONE);

@@ -13,7 +13,7 @@ typedef struct {
     const char *pod;          /* In words; NULL in a result of format 1. */
     const char *result;       /* The file that was kept of it. */
     const char *evaluated_on; /* "training" or "evaluation" data; or "both" in a mean. */
-    double step_seconds, compute_seconds, communication_seconds, waiting_seconds;
+    double step_seconds, compute_seconds, communication_seconds, waiting_seconds, bubble_seconds;
     double examples_per_second, examples_per_chip_second;
     double chips, replicas, global_batch, hbm_bytes;
     double tokens_per_second, mfu, microbatches, days, cost, unit_cost;
@@ -46,6 +46,7 @@ typedef struct {
     podsim_sweep_order order;
     bool has_tokens;       /* The rows are of a transformer. */
     bool has_days;         /* And of a whole run of it. */
+    bool has_bubbles;      /* Some row has a pipeline. */
     bool is_trained;       /* The rows have a loss and an accuracy. */
     bool has_results;      /* The rows name their files. */
     const char *mean_over; /* The key over whose values each row is a mean; or NULL. */
@@ -80,5 +81,7 @@ void podsim_ranking_add_json(const podsim_ranking *ranking, json_t *object);
 void podsim_ranking_write(const podsim_ranking *ranking, podsim_h5_writer *writer);
 podsim_status podsim_ranking_read(podsim_h5_file *file, podsim_ranking *out, podsim_error *err);
 bool podsim_ranking_is_trained(podsim_h5_file *file);
-/* Those that a resumed sweep may no longer write. */
-podsim_names podsim_ranking_optional_datasets(void);
+
+enum { PODSIM_MAX_SWEEP_COLUMNS = 32 };
+/* Those that a resumed sweep may no longer write. The list lies in `room`. */
+podsim_names podsim_ranking_optional_datasets(const char *room[PODSIM_MAX_SWEEP_COLUMNS]);

@@ -66,8 +66,9 @@ static json_t *row_json(const podsim_ranking *ranking, int64_t index) {
     for (size_t i = 0; is_feasible && i < columns.count; i++) {
         double figure = *podsim_sweep_figure(row, columns.items[i]->offset);
         json_object_set_new(object, columns.items[i]->name,
-                            columns.items[i]->is_count ? json_integer(llround(figure))
-                                                       : podsim_json_number(figure));
+                            podsim_sweep_is_whole(columns.items[i], figure)
+                                ? json_integer(llround(figure))
+                                : podsim_json_number(figure));
     }
     json_object_set_new(object, is_feasible ? "reason" : "cause", podsim_json_text(row->reason));
     if (is_feasible && ranking->is_trained)

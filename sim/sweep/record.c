@@ -4,9 +4,9 @@ typedef struct {
     char text[512];
 } dataset_name;
 
-static dataset_name name_in(const char *group, const char *folder, const char *leaf) {
+static dataset_name setting_in(const char *group, const char *key) {
     dataset_name name;
-    snprintf(name.text, sizeof name.text, "%s/%s%s", group, folder, leaf);
+    snprintf(name.text, sizeof name.text, "%s/settings/%s", group, key);
     return name;
 }
 
@@ -37,7 +37,7 @@ static void write_texts(const podsim_ranking *ranking, section part, const char 
     if (!values) podsim_h5_writer_out_of_memory(writer);
     for (int64_t key = 0; values && key < ranking->key_count; key++) {
         for (int64_t i = 0; i < part.count; i++) values[i] = part.rows[i].settings[key];
-        podsim_h5_write_strings(writer, name_in(part.group, "settings/", ranking->keys[key]).text,
+        podsim_h5_write_strings(writer, setting_in(part.group, ranking->keys[key]).text,
                                 (podsim_names){values, (size_t)part.count, sizeof *values},
                                 "This setting's value at each point, as --set reads it");
     }
@@ -50,12 +50,14 @@ static void write_figures(const podsim_ranking *ranking, podsim_h5_writer *write
     if (!values) podsim_h5_writer_out_of_memory(writer);
     for (size_t c = 0; values && c < columns.count; c++) {
         const podsim_sweep_column *column = columns.items[c];
-        for (int64_t i = 0; i < ranking->feasible_count; i++)
+        bool is_whole = column->is_count;
+        for (int64_t i = 0; i < ranking->feasible_count; i++) {
             values[i] = *podsim_sweep_figure(&ranking->rows[i], column->offset);
-        podsim_h5_write_as(writer, name_in("/sweep", "", column->name).text, PODSIM_FLOAT64,
-                           column->is_count ? PODSIM_INT64 : PODSIM_FLOAT64,
-                           PODSIM_H5_SHAPE(ranking->feasible_count), values, column->unit,
-                           column->description);
+            is_whole &= podsim_sweep_is_whole(column, values[i]);
+        }
+        podsim_h5_write_as(
+            writer, column->dataset, PODSIM_FLOAT64, is_whole ? PODSIM_INT64 : PODSIM_FLOAT64,
+            PODSIM_H5_SHAPE(ranking->feasible_count), values, column->unit, column->description);
     }
     free(values);
 }
@@ -133,7 +135,7 @@ static podsim_status read_texts(podsim_h5_file *file, podsim_ranking *ranking, s
                                           .evaluated_on = ""}; /* Format 1 does not say. */
 
     for (int64_t key = 0; key < ranking->key_count; key++)
-        PODSIM_TRY(read_text_field(file, name_in(part.group, "settings/", ranking->keys[key]).text,
+        PODSIM_TRY(read_text_field(file, setting_in(part.group, ranking->keys[key]).text,
                                    &ranking->arena, settings + key, part.count,
                                    (size_t)ranking->key_count * sizeof *settings, err));
     return PODSIM_OK;
@@ -146,7 +148,7 @@ static podsim_status read_figures(podsim_h5_file *file, podsim_ranking *ranking,
     const podsim_sweep_columns columns = podsim_ranking_columns(ranking);
     for (size_t c = 0; c < columns.count; c++) {
         const podsim_sweep_column *column = columns.items[c];
-        PODSIM_TRY(podsim_h5_read(file, name_in("/sweep", "", column->name).text, PODSIM_FLOAT64,
+        PODSIM_TRY(podsim_h5_read(file, column->dataset, PODSIM_FLOAT64,
                                   PODSIM_H5_SHAPE(ranking->feasible_count), values, err));
         for (int64_t i = 0; i < ranking->feasible_count; i++)
             *podsim_sweep_figure(&ranking->rows[i], column->offset) = values[i];
@@ -218,6 +220,7 @@ podsim_status podsim_ranking_read(podsim_h5_file *file, podsim_ranking *out, pod
         return podsim_error_prefix(err, "%s: /sweep/ranked_by: ", podsim_h5_path(file));
     out->order = (podsim_sweep_order)order_index;
     out->has_tokens = podsim_h5_has(file, "/sweep/mfu");
+    out->has_bubbles = podsim_h5_has(file, "/sweep/bubble_seconds");
     out->has_days = podsim_h5_has(file, "/sweep/days");
     out->rows = PODSIM_NEW(&out->arena, podsim_sweep_row, reasons.count + causes.count);
     if (!out->rows) return PODSIM_OUT_OF_MEMORY(err);
@@ -229,22 +232,4 @@ podsim_status podsim_ranking_read(podsim_h5_file *file, podsim_ranking *out, pod
 
 bool podsim_ranking_is_trained(podsim_h5_file *file) {
     return podsim_h5_has(file, "/sweep/loss");
-}
-
-podsim_names podsim_ranking_optional_datasets(void) {
-    static const char *const names[] = {"/sweep/settings/",
-                                        "/sweep/infeasible/settings/",
-                                        "/sweep/mean_over",
-                                        "/sweep/points",
-                                        "/sweep/step_seconds_std",
-                                        "/sweep/loss_std",
-                                        "/sweep/accuracy_std",
-                                        "/sweep/result",
-                                        "/sweep/tokens_per_second",
-                                        "/sweep/mfu",
-                                        "/sweep/microbatches",
-                                        "/sweep/unit_cost",
-                                        "/sweep/days",
-                                        "/sweep/cost"};
-    return PODSIM_NAMES(names);
 }

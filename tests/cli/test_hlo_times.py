@@ -331,3 +331,20 @@ ARRAYS = {
 @pytest.mark.parametrize(("text", "arrays"), ARRAYS.values(), ids=ARRAYS)
 def test_hbm_is_the_peak_of_what_is_live(predict, text, arrays):
     assert predict(text)["memory"]["total"] == near(arrays * BIG_BYTES)
+
+
+def test_a_sweep_and_its_kept_results_hold_their_modules(podsim):
+    for name, limit in ("a.hlo", 3), ("b.hlo", 5):
+        (podsim.folder / name).write_text(loop(dot("next", "y", "v"), limit=limit))
+    varied = ["--vary", "workload.hlo=a.hlo,b.hlo", "--keep", "kept"]
+    kept = podsim.json("sweep", "a.hlo", *varied)["rows"]
+    rows = podsim.json("sweep", "b.hlo", "--vary", "slice=v5e-4,v6e-4", "-o", "out.h5")["rows"]
+    for name in "a.hlo", "b.hlo":
+        (podsim.folder / name).unlink()
+    assert kept[0]["step_seconds"] < kept[1]["step_seconds"]
+    for row in kept:
+        assert podsim.json("predict", row["result"])["step_seconds"] == row["step_seconds"]
+    assert podsim.json("sweep", "--resume", "-o", "out.h5", ranks=2)["rows"] == rows
+    for row in rows:
+        again = podsim.json("predict", "out.h5", "--slice", row["settings"]["pod.slice"])
+        assert again["step_seconds"] == row["step_seconds"]

@@ -147,3 +147,19 @@ def test_resuming_over_other_keys_keeps_the_time_and_drops_the_old_keys(podsim):
     with h5py.File(path) as file:
         assert list(file["sweep/settings"]) == list(file["sweep/infeasible/settings"]) == ["seed"]
         assert file["host/wall_seconds"][()] > 1000 and file["sweep/mine"][()] == 7
+
+
+@pytest.mark.parametrize("slices", ["v5p-16,v5p-32,v5p-128", "v5p-128,v5p-32,v5p-16"])
+def test_a_mean_covers_every_figure_of_a_transformer(podsim, slices):
+    words = ["sweep", "llama3-8b", "--vary", f"slice={slices}", "--mesh", "stage=2,fsdp=-1"]
+    words += ["--tokens", "1T", "--rank", "cost"]
+    points = podsim.json(*words)["rows"]
+    (mean,) = podsim.json(*words, "--mean-over", "slice", "-o", "out.h5")["rows"]
+    assert podsim.json("inspect", "out.h5")["rows"] == [mean]
+    figures = points[0].keys() - {"settings", "reason"}
+    assert figures > {"chips", "mfu", "cost", "bubble_seconds"} and len(points) == 3
+    for key in figures:
+        assert mean[key] == within_rounding(np.mean([point[key] for point in points])), key
+    parts = (mean[f"{part}_seconds"] for part in ("compute", "communication", "waiting", "bubble"))
+    assert sum(parts) == within_rounding(mean["step_seconds"])
+    assert mean["reason"].startswith(f"with pod.slice={slices.split(',')[0]}, best")

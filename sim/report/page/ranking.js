@@ -13,15 +13,8 @@ const rowName = ({ settings }) => Object.values(settings).join(", ");
 const settingColumns = ([{ settings }]) =>
   Object.keys(settings).map((key) => [key, "setting", (row) => row.settings[key]]);
 
-/** A row has no figure for its bubble, which is what the other parts leave of the step. */
-function rowParts(row) {
-  const rest =
-    row.step_seconds - row.compute_seconds - row.communication_seconds - row.waiting_seconds;
-  return timeParts({ ...row, bubble_seconds: rest > 1e-6 * row.step_seconds ? rest : 0 });
-}
-
 const rowFacts = (row) => [
-  ...rowParts(row).map(([name, amount]) => [name, seconds(amount)]),
+  ...timeParts(row).map(([name, amount]) => [name, seconds(amount)]),
   row.pod ? ["pod", row.pod] : ["chips", count(row.chips)],
   row.global_batch > 0 && ["global batch", count(row.global_batch)],
   ["HBM a core", bytes(row.hbm_bytes)],
@@ -79,7 +72,7 @@ function rankingCard(data) {
     (_, index) => figures[index][i],
   ]);
   const bar = (row) =>
-    explained(stackedBar(rowParts(row), longest), { title: rowName(row), facts: rowFacts(row) });
+    explained(stackedBar(timeParts(row), longest), { title: rowName(row), facts: rowFacts(row) });
   const columns = [
     ["#", "number", (_, index) => `${index + 1}`],
     ...settingColumns(rows),
@@ -97,7 +90,7 @@ function rankingCard(data) {
     pending && `Not yet evaluated: ${count(pending)}.`,
     rows.length < total && `These are the best ${count(rows.length)} of ${count(total)}.`,
   );
-  const parts = new Map(rows.flatMap(rowParts).map(([name, , color]) => [name, color]));
+  const parts = new Map(rows.flatMap((row) => timeParts(row)).map(([name, , color]) => [name, color]));
   const key = legend(...[...parts].map(([name, color]) => swatch(color, name)));
   return card("ranking", "Ranking", key, rule, table(columns, rows, 10, remarkOn));
 }
