@@ -25,23 +25,15 @@ static void warn_of_idle_cores(const podsim_call *call, const podsim_machine *ma
                     used, machine->pod->core_count);
 }
 
-static void warn_of_idle_replicas(const podsim_prediction *prediction) {
-    int64_t examples = prediction->timeline->totals.examples;
-    int32_t replicas = prediction->machine->assignment->replica_count;
-    if (examples > 0 && examples < replicas)
-        podsim_warn("a global batch of %s leaves %s of the %s replicas with no example",
-                    podsim_format_count(examples).text,
-                    podsim_format_count(replicas - examples).text,
-                    podsim_format_count(replicas).text);
-}
-
 static podsim_status predict(podsim_call *call, podsim_h5_file *stored,
                              podsim_prediction *prediction, podsim_error *err) {
     if (stored && !overrides_settings(call))
         return podsim_prediction_restore(call->config, stored, prediction, err);
     PODSIM_TRY(podsim_prediction_make(call->config, prediction, err));
     if (stored) warn_of_idle_cores(call, prediction->machine);
-    warn_of_idle_replicas(prediction);
+    const podsim_finding idle = podsim_describe_idle_replicas(
+        prediction->timeline->totals.examples, prediction->machine->assignment->replica_count);
+    if (*idle.text) podsim_warn("%s", idle.text);
     podsim_machine_warn_of_lost_shape(prediction->machine, call->config);
     return podsim_timeline_diagnose(prediction->timeline, call->config, err);
 }

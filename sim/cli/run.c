@@ -105,11 +105,7 @@ static podsim_status prepare(job *j, podsim_error *err) {
     podsim_status status = podsim_run_create(call->config, call->comm, &options, &j->run, err);
     if (status == PODSIM_EFAILED) status = err->status = PODSIM_EINPUT; /* The data has changed. */
     if (status || !j->resume) return status;
-    j->resumed.file = j->stored.file;
-    podsim_provenance *made_by = &j->resumed.provenance;
-    PODSIM_TRY(
-        podsim_comm_agree(call->comm, podsim_provenance_read(j->stored.file, made_by, err), err));
-    return podsim_replay_check_release(&j->stored, j->run, made_by, err);
+    return podsim_replay_check_resumption(&j->stored, j->run, &j->resumed, err);
 }
 
 /* On rank 0. */

@@ -59,9 +59,8 @@ static podsim_status price(const podsim_config *config, podsim_h5_file *stored,
                            podsim_prediction *out, podsim_error *err) {
     PODSIM_TRY(podsim_workload_emit(config, out->machine, stored, &out->workload, err));
     podsim_machine_derive_settings(out->machine, &out->workload.derived);
-    if (stored) PODSIM_TRY(podsim_workload_restore_algorithms(&out->workload, stored, err));
-    return podsim_timeline_create(out->machine, &out->workload, config->collectives.algorithm,
-                                  &out->timeline, err);
+    return podsim_timeline_restore(out->machine, &out->workload, config->collectives.algorithm,
+                                   stored, &out->timeline, err);
 }
 
 podsim_status podsim_prediction_make(const podsim_config *config, podsim_prediction *out,
@@ -75,8 +74,7 @@ podsim_status podsim_prediction_restore(const podsim_config *config, podsim_h5_f
                                         podsim_prediction *out, podsim_error *err) {
     *out = (podsim_prediction){.config = config};
     PODSIM_TRY(podsim_machine_read(file, &out->machine, err));
-    PODSIM_TRY(price(config, file, out, err));
-    return podsim_findings_read(file, &out->timeline->findings, err);
+    return price(config, file, out, err);
 }
 
 void podsim_prediction_release(podsim_prediction *prediction) {

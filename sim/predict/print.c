@@ -85,33 +85,22 @@ static void add_entry(podsim_table *table, const podsim_timeline *timeline,
     podsim_table_end_row(table);
 }
 
-/* The time of the longest entry that a listing has no room for; -1 if it has room for all. */
-static double longest_unlisted_seconds(const podsim_entries *entries) {
-    double longest[LISTED_ENTRIES + 2]; /* Falling. The last is scratch. */
-    for (size_t i = 0; i < PODSIM_COUNT_OF(longest); i++) longest[i] = -1;
-    for (int64_t i = 0; i < entries->count; i++) {
-        int at = LISTED_ENTRIES + 1;
-        for (; at > 0 && entries->items[i].seconds > longest[at - 1]; at--)
-            longest[at] = longest[at - 1];
-        longest[at] = entries->items[i].seconds;
-    }
-    return longest[LISTED_ENTRIES];
-}
-
 static podsim_status print_entries(const podsim_timeline *timeline, bool all, FILE *out,
                                    podsim_error *err) {
     static const char *const headings[] = {"entry",   "start",  "time", "exposed",
                                            "waiting", "repeat", "what"};
     podsim_status status = PODSIM_OK;
     podsim_entries entries;
+    double cutoff;
     PODSIM_CHECK(podsim_entries_list(timeline, &entries, err));
+    PODSIM_CHECK(
+        podsim_entries_find_cutoff(&entries, all ? INT64_MAX : LISTED_ENTRIES, &cutoff, err));
     podsim_table table = {0};
     for (size_t i = 0; i < PODSIM_COUNT_OF(headings); i++)
         if (timeline->totals.waiting_seconds > 0 || strcmp(headings[i], "waiting") != 0)
             podsim_table_text(&table, "%s", headings[i]);
     podsim_table_end_row(&table);
 
-    double cutoff = all ? -1 : longest_unlisted_seconds(&entries);
     int64_t unlisted = 0;
     for (int64_t i = 0; i < entries.count; i++) {
         if (entries.items[i].seconds > cutoff)

@@ -28,8 +28,12 @@ static podsim_status refuse_wrong_sums(const podsim_result *result, const char *
     return podsim_comm_agree(comm, status, err);
 }
 
-podsim_status podsim_replay_check_release(const podsim_result *result, const podsim_run *run,
-                                          const podsim_provenance *made_by, podsim_error *err) {
+podsim_status podsim_replay_check_resumption(const podsim_result *result, const podsim_run *run,
+                                             podsim_resumption *out, podsim_error *err) {
+    podsim_provenance *made_by = &out->provenance;
+    out->file = result->file;
+    PODSIM_TRY(
+        podsim_comm_agree(run->comm, podsim_provenance_read(result->file, made_by, err), err));
     podsim_suspect_sums suspect;
     podsim_status status =
         podsim_find_suspect_sums(result->file, made_by, &run->training, &suspect, err);

@@ -26,7 +26,7 @@ typedef struct {
 
 typedef struct {
     const podsim_entries *entries;
-    double least_seconds;
+    double cutoff_seconds;
     podsim_microbatches microbatches;
     outline *outlines; /* By entry. */
     PODSIM_LIST(sorted_bar) bars;
@@ -97,7 +97,7 @@ static bool add_bars(layout *l, bool with_detail) {
     l->bars.count = 0;
     for (int64_t i = 0; i < l->entries->count && detail <= MOST_PIPELINED_BARS; i++) {
         const podsim_entry *entry = &l->entries->items[i];
-        bool is_drawn = entry->seconds >= l->least_seconds;
+        bool is_drawn = entry->seconds > l->cutoff_seconds;
         int64_t first = l->bars.count;
         if (is_drawn && entry->block < 0)
             add_bar(l, i, (podsim_bar){.end_seconds = 1}, entry->start_seconds,
@@ -168,9 +168,9 @@ static bool lay_out(layout *l, podsim_arena *arena, podsim_lanes *out) {
 }
 
 podsim_status podsim_lanes_lay_out(podsim_h5_file *file, const podsim_entries *entries,
-                                   double least_seconds, podsim_lanes *out, podsim_error *err) {
+                                   double cutoff_seconds, podsim_lanes *out, podsim_error *err) {
     podsim_arena arena = {0};
-    layout l = {.entries = entries, .least_seconds = least_seconds};
+    layout l = {.entries = entries, .cutoff_seconds = cutoff_seconds};
     *out = (podsim_lanes){0};
     podsim_status status = podsim_microbatches_read(file, entries, &arena, &l.microbatches, err);
     if (!status && !lay_out(&l, &arena, out)) status = PODSIM_OUT_OF_MEMORY(err);

@@ -23,8 +23,8 @@ typedef struct {
     bool lacks_pipeline_detail;
 } podsim_lanes;
 
-/* `entries` are the file's. Only those that take at least `least_seconds` get bars. Release *out
+/* `entries` are the file's. Only those that take more than `cutoff_seconds` get bars. Release *out
  * whatever this returns. */
 podsim_status podsim_lanes_lay_out(podsim_h5_file *file, const podsim_entries *entries,
-                                   double least_seconds, podsim_lanes *out, podsim_error *err);
+                                   double cutoff_seconds, podsim_lanes *out, podsim_error *err);
 void podsim_lanes_release(podsim_lanes *lanes); /* Accepts a zeroed one. */

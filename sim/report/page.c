@@ -56,7 +56,6 @@ static json_t *job_json(const podsim_view *view) {
 static podsim_status gather(podsim_view *view, int64_t bytes, json_t *object, podsim_error *err) {
     podsim_page_content content = {view, object, bytes};
     PODSIM_TRY(podsim_overview_add_json(view, object, err));
-    json_object_del(object, "collectives");
     json_object_set_new(object, "job", podsim_page_afford(&content, job_json(view)));
     PODSIM_TRY(add_tables(&content, err));
     if (view->machine) {

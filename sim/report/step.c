@@ -1,26 +1,10 @@
 /* The step of a page: `entries`, their `lanes` of bars, and the exposed time of each kind of
  * transfer. */
-#include <podsim/internal/compare.h>
-
 #include "sim/report/content.h"
 #include "sim/report/lanes.h"
 #include "sim/timing/record.h"
 
 enum { MOST_ENTRIES = 3000 };
-
-/* The time that an entry must take to be among those that the page has room for. */
-static podsim_status find_cutoff(const podsim_entries *entries, double *least_seconds,
-                                 podsim_error *err) {
-    *least_seconds = 0;
-    if (entries->count <= MOST_ENTRIES) return PODSIM_OK;
-    double *seconds = malloc((size_t)entries->count * sizeof *seconds);
-    if (!seconds) return PODSIM_OUT_OF_MEMORY(err);
-    for (int64_t i = 0; i < entries->count; i++) seconds[i] = entries->items[i].seconds;
-    qsort(seconds, (size_t)entries->count, sizeof *seconds, podsim_compare_double);
-    *least_seconds = nextafter(seconds[entries->count - 1 - MOST_ENTRIES], INFINITY);
-    free(seconds);
-    return PODSIM_OK;
-}
 
 /* [name, seconds] for each. A result of format 1 has only their sum. */
 static podsim_status add_transfers(podsim_page_content *content, podsim_error *err) {
@@ -41,11 +25,11 @@ static podsim_status add_transfers(podsim_page_content *content, podsim_error *e
 }
 
 /* An object, keyed by each entry's index. */
-static json_t *entries_json(const podsim_entries *entries, double least_seconds) {
+static json_t *entries_json(const podsim_entries *entries, double cutoff_seconds) {
     json_t *listed = json_object();
     for (int64_t i = 0; i < entries->count; i++) {
         const podsim_entry *entry = &entries->items[i];
-        if (entry->seconds < least_seconds) continue;
+        if (entry->seconds <= cutoff_seconds) continue;
         json_t *object = podsim_entry_json(entry);
         json_object_set_new(object, "plan", json_integer(entry->plan));
         char key[24];
@@ -94,15 +78,15 @@ podsim_status podsim_page_add_step(podsim_page_content *content, podsim_error *e
     podsim_result *result = &content->view->result;
     podsim_entries entries;
     podsim_lanes lanes = {0};
-    double least_seconds;
+    double cutoff_seconds;
     PODSIM_CHECK(podsim_entries_read(result->file, &result->arena, &entries, err));
-    PODSIM_CHECK(find_cutoff(&entries, &least_seconds, err));
-    PODSIM_CHECK(podsim_lanes_lay_out(result->file, &entries, least_seconds, &lanes, err));
+    PODSIM_CHECK(podsim_entries_find_cutoff(&entries, MOST_ENTRIES, &cutoff_seconds, err));
+    PODSIM_CHECK(podsim_lanes_lay_out(result->file, &entries, cutoff_seconds, &lanes, err));
     json_t *object = content->object;
     json_object_set_new(object, "entry_count", json_integer(entries.count));
     PODSIM_CHECK(add_transfers(content, err));
     json_object_set_new(object, "entries",
-                        podsim_page_afford(content, entries_json(&entries, least_seconds)));
+                        podsim_page_afford(content, entries_json(&entries, cutoff_seconds)));
     json_object_set_new(object, "lanes", podsim_page_afford(content, lanes_json(&lanes)));
     json_object_set_new(object, "lacks_pipeline_detail", json_boolean(lanes.lacks_pipeline_detail));
     status = add_model_figures(content, err);

@@ -9,6 +9,7 @@
 
 #include "sim/predict/placing.h"
 #include "sim/predict/prediction.h"
+#include "sim/replay/continuation.h"
 #include "sim/train/stored.h"
 
 enum { MAX_NAME_BYTES = 160 }; /* Leaves room, within NAME_MAX, for the suffixes of a commit. */
@@ -91,12 +92,12 @@ static podsim_status take_steps(const evaluation *e, const podsim_watcher *watch
                                 podsim_error *err) {
     podsim_status status;
     podsim_run *run;
-    podsim_resumption resumed = {.file = stored->file};
+    podsim_resumption resumed = {0};
     podsim_ending ending;
     const podsim_run_options options = {
         .stored = stored->file, .resume = stored->file, .quiet = true};
     PODSIM_CHECK(podsim_run_create(e->config, podsim_comm_alone(), &options, &run, err));
-    if (stored->file) PODSIM_CHECK(podsim_provenance_read(stored->file, &resumed.provenance, err));
+    if (stored->file) PODSIM_CHECK(podsim_replay_check_resumption(stored, run, &resumed, err));
     PODSIM_CHECK(
         podsim_loop_run(run, output, &resumed, e->spec->start_seconds, watcher, &ending, err));
     e->point->is_finished = ending == PODSIM_ENDED_COMPLETE;

@@ -1,5 +1,7 @@
 #include "sim/timing/entries.h"
 
+#include <podsim/internal/compare.h>
+
 typedef PODSIM_LIST(const podsim_plan *) plan_list;
 
 bool podsim_step_lists(const podsim_step *step, int32_t node) {
@@ -69,4 +71,17 @@ podsim_status podsim_entries_list(const podsim_timeline *timeline, podsim_entrie
     }
     free(plans.items);
     return entries->failed || plans.failed ? PODSIM_OUT_OF_MEMORY(err) : PODSIM_OK;
+}
+
+podsim_status podsim_entries_find_cutoff(const podsim_entries *entries, int64_t room,
+                                         double *cutoff_seconds, podsim_error *err) {
+    *cutoff_seconds = -1;
+    if (entries->count <= room) return PODSIM_OK;
+    double *seconds = malloc((size_t)entries->count * sizeof *seconds);
+    if (!seconds) return PODSIM_OUT_OF_MEMORY(err);
+    for (int64_t i = 0; i < entries->count; i++) seconds[i] = entries->items[i].seconds;
+    qsort(seconds, (size_t)entries->count, sizeof *seconds, podsim_compare_double);
+    *cutoff_seconds = seconds[entries->count - 1 - room];
+    free(seconds);
+    return PODSIM_OK;
 }

@@ -29,6 +29,10 @@ typedef PODSIM_LIST(podsim_entry) podsim_entries;
 podsim_status podsim_entries_list(const podsim_timeline *timeline, podsim_entries *entries,
                                   podsim_error *err);
 
+/* The time that an entry must exceed for a place in a list of `room`; -1 if all fit. */
+podsim_status podsim_entries_find_cutoff(const podsim_entries *entries, int64_t room,
+                                         double *cutoff_seconds, podsim_error *err);
+
 static inline bool podsim_entry_is(const podsim_entry *entry, podsim_step_kind kind) {
     return strcmp(entry->kind, podsim_step_kind_name(kind)) == 0;
 }

@@ -53,24 +53,28 @@ static int64_t most_examples(const podsim_findings *findings) {
     return podsim_ceil_div(findings->own.examples, findings->uneven_replicas);
 }
 
-podsim_finding podsim_findings_batch(const podsim_findings *findings) {
-    const int64_t examples = findings->own.examples, replicas = findings->uneven_replicas;
+podsim_finding podsim_describe_idle_replicas(int64_t examples, int64_t replicas) {
     podsim_finding said = {""};
-    if (replicas == 0) return said;
-    const int64_t most = most_examples(findings);
-    if (idle_replicas(findings))
+    if (examples > 0 && examples < replicas)
         PODSIM_APPEND_TEXT(
             said.text, "a global batch of %s leaves %s of the %s replicas idle, with no example",
-            podsim_format_count(examples).text, podsim_format_count(idle_replicas(findings)).text,
+            podsim_format_count(examples).text, podsim_format_count(replicas - examples).text,
             podsim_format_count(replicas).text);
-    else
-        PODSIM_APPEND_TEXT(
-            said.text,
-            "uneven: of %s replicas, all wait for the %s with %s examples; a global "
-            "batch of %s or %s would divide evenly",
-            podsim_format_count(replicas).text, podsim_format_count(examples % replicas).text,
-            podsim_format_count(most).text, podsim_format_count((most - 1) * replicas).text,
-            podsim_format_count(most * replicas).text);
+    return said;
+}
+
+podsim_finding podsim_findings_batch(const podsim_findings *findings) {
+    const int64_t examples = findings->own.examples, replicas = findings->uneven_replicas;
+    podsim_finding said = podsim_describe_idle_replicas(examples, replicas);
+    if (replicas == 0 || *said.text) return said;
+    const int64_t most = most_examples(findings);
+    PODSIM_APPEND_TEXT(
+        said.text,
+        "uneven: of %s replicas, all wait for the %s with %s examples; a global "
+        "batch of %s or %s would divide evenly",
+        podsim_format_count(replicas).text, podsim_format_count(examples % replicas).text,
+        podsim_format_count(most).text, podsim_format_count((most - 1) * replicas).text,
+        podsim_format_count(most * replicas).text);
     return said;
 }
 

@@ -52,7 +52,9 @@ typedef struct {
 podsim_finding podsim_findings_placement(const podsim_findings *findings);
 /* "12.5% slower than on the healthy pod, which takes 41.2 us" */
 podsim_finding podsim_findings_faults(const podsim_findings *findings);
-/* "uneven: of 511 replicas, all wait for the 1 with 2 examples; ..." */
+/* "a global batch of 5 leaves 3 of the 8 replicas idle, with no example" */
+podsim_finding podsim_describe_idle_replicas(int64_t examples, int64_t replicas);
+/* That, or "uneven: of 511 replicas, all wait for the 1 with 2 examples; ..." */
 podsim_finding podsim_findings_batch(const podsim_findings *findings);
 
 /* Adds the faults and the batch. The placement belongs in the step's limit. */

@@ -17,7 +17,9 @@ podsim_status podsim_step_totals_read(podsim_h5_file *file, const podsim_pod *po
 podsim_status podsim_entries_read(podsim_h5_file *file, podsim_arena *arena,
                                   podsim_entries *entries, podsim_error *err);
 
-/* Gives each collective of the workload the algorithm that the result chose for it, so that its
- * timeline has the same plans. Refuses a result whose collectives are other ones. */
-podsim_status podsim_workload_restore_algorithms(podsim_workload *workload, podsim_h5_file *file,
-                                                 podsim_error *err);
+/* As podsim_timeline_create. But if `file` is not NULL, the timeline has that result's findings,
+ * and each collective the algorithm that the result chose, and so the same plan. Refuses a result
+ * whose collectives are other ones. Destroy *out, which starts as NULL, whatever this returns. */
+podsim_status podsim_timeline_restore(const podsim_machine *machine, podsim_workload *workload,
+                                      const char *algorithm, podsim_h5_file *file,
+                                      podsim_timeline **out, podsim_error *err);

@@ -1,4 +1,4 @@
-/* Giving a workload the algorithms of a stored result. */
+/* Pricing a workload as a stored result did. */
 #include "sim/timing/record.h"
 
 #include "topology/collective/algorithms/registry.h"
@@ -27,8 +27,8 @@ static bool restore(podsim_step *step, int32_t *node, const podsim_entry *stored
     return false;
 }
 
-podsim_status podsim_workload_restore_algorithms(podsim_workload *workload, podsim_h5_file *file,
-                                                 podsim_error *err) {
+static podsim_status restore_algorithms(podsim_workload *workload, podsim_h5_file *file,
+                                        podsim_error *err) {
     podsim_status status = PODSIM_OK;
     podsim_arena arena = {0};
     podsim_entries entries;
@@ -43,4 +43,13 @@ done:
     free(entries.items);
     podsim_arena_release(arena);
     return status;
+}
+
+podsim_status podsim_timeline_restore(const podsim_machine *machine, podsim_workload *workload,
+                                      const char *algorithm, podsim_h5_file *file,
+                                      podsim_timeline **out, podsim_error *err) {
+    if (!file) return podsim_timeline_create(machine, workload, algorithm, out, err);
+    PODSIM_TRY(restore_algorithms(workload, file, err));
+    PODSIM_TRY(podsim_timeline_create(machine, workload, algorithm, out, err));
+    return podsim_findings_read(file, &(*out)->findings, err);
 }

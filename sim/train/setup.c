@@ -22,14 +22,10 @@ static podsim_status price_step(podsim_run *run, const podsim_run_options *optio
     PODSIM_TRY(podsim_training_describe(run->config, run->machine, options->stored,
                                         warns(run, options) ? podsim_print_warning : NULL,
                                         &run->training, err));
-    if (options->stored)
-        PODSIM_TRY(
-            podsim_workload_restore_algorithms(&run->training.workload, options->stored, err));
-    PODSIM_TRY(podsim_timeline_create(run->machine, &run->training.workload,
-                                      run->config->collectives.algorithm, &run->timeline, err));
-    PODSIM_TRY(options->stored
-                   ? podsim_findings_read(options->stored, &run->timeline->findings, err)
-                   : podsim_timeline_diagnose(run->timeline, run->config, err));
+    PODSIM_TRY(podsim_timeline_restore(run->machine, &run->training.workload,
+                                       run->config->collectives.algorithm, options->stored,
+                                       &run->timeline, err));
+    if (!options->stored) PODSIM_TRY(podsim_timeline_diagnose(run->timeline, run->config, err));
     const podsim_assignment *assignment = run->machine->assignment;
     return podsim_hosting_init(&run->hosting, run->comm, assignment->replica_count,
                                assignment->cores_per_replica, assignment->cores, err);

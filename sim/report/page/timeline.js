@@ -14,7 +14,7 @@ const MOST_ZOOM = 256;
 const holdsOthers = ({ kind }) => kind === "block" || kind === "pipeline";
 const leafEntries = ({ entryList }) => entryList.filter((entry) => !holdsOthers(entry));
 /** What an entry adds to the step. */
-const addedSeconds = (entry) => entry.exposed_seconds + (entry.waiting_seconds ?? 0);
+const addedSeconds = (entry) => entry.exposed_seconds + entry.waiting_seconds;
 const entryKind = (entry) =>
   entry.op ? `${entry.op} of ${bytes(entry.bytes)}, by ${entry.algorithm}` : entry.kind;
 
