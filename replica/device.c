@@ -1,6 +1,7 @@
 #include "replica/device.h"
 
 #include "topology/assignment.h"
+#include "topology/collective/planner.h"
 #include "topology/spelling.h"
 
 static const char *const policy_names[] = {"silent", "warn", "explicit", "silent_for_int32"};
@@ -34,7 +35,7 @@ podsim_status podsim_device_policy_set(const char *name, podsim_error *err) {
 podsim_copy podsim_tensor_copy(const podsim_tensor *tensor, const podsim_assignment *assignment,
                                int32_t replica) {
     podsim_copy copy = {tensor->core, podsim_assignment_core(assignment, replica, 0), 0};
-    if (tensor->on_one_core && copy.from_core != copy.to_core)
+    if (tensor->on_one_core)
         copy.bytes = (double)podsim_tensor_share(tensor, assignment->replica_count, replica) *
                      (double)tensor->columns * (double)podsim_dtype_bytes(tensor->dtype);
     return copy;
@@ -43,9 +44,10 @@ podsim_copy podsim_tensor_copy(const podsim_tensor *tensor, const podsim_assignm
 void podsim_tensor_count_copies(const podsim_tensor *tensor, const podsim_assignment *assignment,
                                 podsim_copy_count *copies) {
     for (int32_t replica = 0; replica < assignment->replica_count; replica++) {
-        double bytes = podsim_tensor_copy(tensor, assignment, replica).bytes;
-        copies->count += bytes > 0;
-        copies->bytes = podsim_size_add(copies->bytes, (int64_t)bytes);
+        const podsim_copy copy = podsim_tensor_copy(tensor, assignment, replica);
+        if (!podsim_copy_is_needed(copy)) continue;
+        copies->count++;
+        copies->bytes = podsim_size_add(copies->bytes, (int64_t)copy.bytes);
     }
 }
 
@@ -57,9 +59,10 @@ podsim_status podsim_device_admit(const podsim_device_rules *rules,
         (policy == PODSIM_DEVICE_SILENT_FOR_INT32 && tensor->dtype == PODSIM_INT32))
         return PODSIM_OK;
     podsim_copy copy = {0};
-    for (int32_t replica = 0; replica < assignment->replica_count && copy.bytes == 0; replica++)
+    for (int32_t replica = 0; replica < assignment->replica_count && !podsim_copy_is_needed(copy);
+         replica++)
         copy = podsim_tensor_copy(tensor, assignment, replica);
-    if (copy.bytes == 0) return PODSIM_OK;
+    if (!podsim_copy_is_needed(copy)) return PODSIM_OK;
 
     char text[sizeof err->message / 2];
     snprintf(text, sizeof text, "%.100s runs on core %s, but its input '%.100s' (%s) is on core %s",

@@ -16,7 +16,7 @@ static inline int64_t podsim_tensor_share(const podsim_tensor *tensor, int32_t r
                : podsim_range_length(podsim_share(tensor->rows, replicas, replica));
 }
 
-/* The copy that takes a replica's share to its first core. It has no bytes if none is needed. */
+/* The copy that takes a replica's share to its first core. It may not be needed. */
 podsim_copy podsim_tensor_copy(const podsim_tensor *tensor, const podsim_assignment *assignment,
                                int32_t replica);
 /* Adds the copies of all replicas to *copies. By itself this is an explicit copy. */

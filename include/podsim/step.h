@@ -57,6 +57,7 @@ typedef struct {
         struct { /* These start together. */
             const podsim_copy *copies;
             int64_t copy_count;
+            bool has_fixed_sources; /* They stay put when a search moves the work. */
         };
         struct { /* Between each core's HBM and its host's memory. */
             double host_bytes;

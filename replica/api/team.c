@@ -2,6 +2,8 @@
 
 #include <assert.h>
 
+#include "topology/collective/planner.h"
+
 podsim_status podsim_team_agree(podsim_team *team, podsim_status status, const podsim_term *terms,
                                 size_t count, podsim_error *err) {
     assert(count <= PODSIM_MAX_TERMS);
@@ -51,7 +53,7 @@ podsim_status podsim_team_charge_copies(podsim_team *team, const podsim_tensor *
     int32_t count = 0;
     for (int32_t replica = 0; replica < assignment->replica_count; replica++) {
         team->copies[count] = podsim_tensor_copy(whole, assignment, replica);
-        count += team->copies[count].bytes > 0;
+        count += podsim_copy_is_needed(team->copies[count]);
     }
     if (count == 0) return PODSIM_OK;
     podsim_cost cost;

@@ -140,7 +140,7 @@ podsim_status podsim_workload_add_copies(podsim_workload *workload,
     for (int32_t replica = 0; replica < replicas; replica++)
         copies[replica] = podsim_tensor_copy(tensor, assignment, replica);
     const podsim_step_node node = {PODSIM_STEP_COPY, .action = action, .copies = copies,
-                                   .copy_count = replicas};
+                                   .copy_count = replicas, .has_fixed_sources = true};
     *id = podsim_step_add(workload->step, &node, name);
     free(copies);
     return PODSIM_OK;

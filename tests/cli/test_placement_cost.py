@@ -84,6 +84,16 @@ def test_a_run_takes_the_placement_that_predict_names(podsim):
     podsim("replay", "b.h5")
 
 
+@pytest.mark.parametrize("core", ["0,0,0,0", "3,2,0,0", "7,7,0,0", "1,5,0,0"])
+@pytest.mark.parametrize("group_size", [8, 16])
+def test_a_search_leaves_the_batches_on_their_core(podsim, core, group_size):
+    flags = ["predict", "--slice", "v5e-64", "--group-size", group_size]
+    flags += ["--set", f"data.on_core={core}", "--set", "data.per_replica_batch=8"]
+    plain, searched = podsim.json(*flags), podsim.json(*flags, "--packer", "locality")
+    assert searched["step_seconds"] < plain["step_seconds"]
+    assert plain["better_placement"]["seconds"] == searched["step_seconds"]
+
+
 @pytest.mark.parametrize("placement", [[], ["--mesh", "data=-1,model=2"], ["--packer", "locality"]])
 def test_faults_are_priced_against_the_pods_without_them(podsim, placement):
     flags = ["predict", "--slice", "v5e-16", *placement]

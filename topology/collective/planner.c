@@ -152,7 +152,7 @@ podsim_status podsim_planner_load_copies(podsim_planner *planner, const podsim_c
     int32_t most_hops = -1;
     for (int64_t i = 0; i < count; i++) {
         podsim_copy copy = copies[i];
-        if (copy.from_core == copy.to_core || copy.bytes == 0) continue;
+        if (!podsim_copy_is_needed(copy)) continue;
         int32_t hops = podsim_meter_add(meter, copy.from_core, copy.to_core, copy.bytes);
         most_hops = PODSIM_MAX(most_hops, hops);
     }

@@ -113,7 +113,7 @@ static void add_flows(survey *self, const podsim_search *search, uint32_t *axes_
     const podsim_span *spans = podsim_schedule_spans(search->schedule);
     for (int32_t id = 0; id < step->vertices.count; id++) {
         const podsim_step_node *node = &step->vertices.items[id].node;
-        if (node->kind == PODSIM_STEP_COPY && node->copy_count)
+        if (node->kind == PODSIM_STEP_COPY && node->copy_count && !node->has_fixed_sources)
             add_pair(self, node->copies->from_core, node->copies->to_core, node->copies->bytes,
                      &spans[id]);
         if (node->kind != PODSIM_STEP_COLLECTIVE) continue;

@@ -20,9 +20,9 @@ static int32_t *move_cores(move *to, const int32_t *cores, int32_t count) {
 static void move_copies(move *to, podsim_step_node *node) {
     podsim_copy *moved = PODSIM_NEW(&to->arena, podsim_copy, node->copy_count);
     for (int64_t i = 0; moved && i < node->copy_count; i++) {
-        const podsim_copy copy = node->copies[i];
-        moved[i] =
-            (podsim_copy){to->successors[copy.from_core], to->successors[copy.to_core], copy.bytes};
+        moved[i] = node->copies[i];
+        moved[i].to_core = to->successors[moved[i].to_core];
+        if (!node->has_fixed_sources) moved[i].from_core = to->successors[moved[i].from_core];
     }
     node->copies = moved;
 }
