@@ -24,14 +24,6 @@ podsim_status podsim_assignment_finish(podsim_assignment *draft, podsim_status s
     return PODSIM_OUT_OF_MEMORY(err);
 }
 
-/* The core at `length` coordinates, of which a fifth is the slice; or -1. */
-static int32_t find_core(const podsim_pod *pod, const int32_t *at, int32_t length) {
-    int32_t slice = length > PODSIM_COORDINATES ? at[PODSIM_COORDINATES] : 0;
-    int32_t core = podsim_pod_core_at_rank(pod, at, PODSIM_MIN(length, PODSIM_COORDINATES));
-    if (core < 0 || slice < 0 || slice >= pod->spec.slices) return -1;
-    return slice * podsim_pod_slice_cores(pod) + core;
-}
-
 /* `holders` is zeroed, and gets one more than the replica that has each core. */
 static podsim_status adopt_cores(podsim_assignment *draft, const int32_t *coordinates,
                                  int32_t length, int32_t *holders, podsim_error *err) {
@@ -39,7 +31,7 @@ static podsim_status adopt_cores(podsim_assignment *draft, const int32_t *coordi
     for (int32_t i = 0; i < draft->replica_count * draft->cores_per_replica; i++) {
         const int32_t *at = &coordinates[(ptrdiff_t)i * length];
         int32_t replica = i / draft->cores_per_replica;
-        int32_t core = find_core(draft->pod, at, length);
+        int32_t core = podsim_pod_core_at_rank(draft->pod, at, length);
         if (core < 0 || !podsim_pod_has_core(draft->pod, core))
             return PODSIM_REFUSE(err, setting, "replica %d is given the core %s, which %s the pod",
                                  replica, podsim_spell_coordinates(at, length).text,

@@ -94,7 +94,7 @@ podsim_status podsim_chip_check(const podsim_chip *chip, podsim_error *err) {
         {"chip.peak_flops", chip->peak_flops, 1, huge},
         {"chip.hbm_bytes", chip->hbm_bytes, 1, huge},
         {"chip.hbm_bandwidth", chip->hbm_bandwidth, 1, huge},
-        {"chip.mxu_side", chip->mxu_side, 1, INT32_MAX},
+        {"chip.mxu_side", chip->mxu_side, 1, PODSIM_MAX_MXU_SIDE},
         {"chip.link_bandwidth", chip->link_bandwidth, 1, huge},
         {"chip.link_efficiency", chip->link_efficiency, tiny, 1},
         {"chip.core_bandwidth", chip->core_bandwidth, 1, huge},
@@ -120,7 +120,7 @@ podsim_status podsim_chip_check(const podsim_chip *chip, podsim_error *err) {
         {"chip.weight_passes", chip->weight_passes, 0, huge},
         {"chip.collective_overlap", chip->collective_overlap, 0, 1},
         {"chip.slice_lag", chip->slice_lag, 0, 1},
-        {"chip.step_error", chip->step_error, 0, huge},
+        {"chip.step_error", chip->step_error, 0, PODSIM_MAX_STEP_ERROR},
     };
     for (size_t i = 0; i < PODSIM_COUNT_OF(figures); i++)
         if (!(figures[i].value >= figures[i].low && figures[i].value <= figures[i].high))

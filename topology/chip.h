@@ -8,6 +8,7 @@
 #include "topology/spelling.h"
 
 enum { PODSIM_CUBE_SIDE = 4 }; /* Pods of three axes are cabled from cubes of this many chips. */
+enum { PODSIM_MAX_MXU_SIDE = 65536, PODSIM_MAX_STEP_ERROR = 10 };
 
 /* As a chip file spells them, in the order of podsim_wrap_rule. */
 podsim_names podsim_wrap_rule_names(void);

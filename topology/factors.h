@@ -38,13 +38,6 @@ static inline int64_t podsim_divisor_up_to(int64_t n, int64_t most) {
     return n / podsim_divisor_from(n, podsim_ceil_div(n, most));
 }
 
-/* The least prime that divides n; 1 for 1. */
-static inline int32_t podsim_smallest_factor(int32_t n) {
-    for (int32_t d = 2; d <= n / d; d++)
-        if (n % d == 0) return d;
-    return n;
-}
-
 /* The divisor of n that is nearest to the target, by ratio. */
 static inline int32_t podsim_nearest_divisor(int32_t n, double target) {
     int32_t best = 1;

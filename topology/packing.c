@@ -32,12 +32,11 @@ int32_t podsim_ring_hops_add(podsim_ring_hops *hops, const podsim_pod *pod, pods
     return length;
 }
 
-int32_t podsim_widest_run(podsim_router *router, const int32_t *chips, int32_t count,
+int32_t podsim_widest_run(const podsim_pod *pod, const int32_t *chips, int32_t count,
                           int32_t length) {
     int32_t widest = 0;
     for (int32_t first = 0; first < count && length > 1; first += length) {
-        int32_t hops =
-            podsim_router_diameter(router, &chips[first], PODSIM_MIN(length, count - first));
+        int32_t hops = podsim_pod_diameter(pod, &chips[first], PODSIM_MIN(length, count - first));
         widest = PODSIM_MAX(widest, hops);
     }
     return widest;
@@ -49,8 +48,8 @@ static void measure(const podsim_assignment *assignment, podsim_router *router, 
     const int32_t replicas = assignment->replica_count, cores = assignment->cores_per_replica;
     const int32_t count = replicas * cores;
     for (int32_t i = 0; i < count; i++) chips[i] = podsim_pod_chip_of(pod, assignment->cores[i]);
-    packing->replica_diameter = podsim_widest_run(router, chips, count, cores);
-    packing->group_diameter = podsim_widest_run(router, chips, count, group_size * cores);
+    packing->replica_diameter = podsim_widest_run(pod, chips, count, cores);
+    packing->group_diameter = podsim_widest_run(pod, chips, count, group_size * cores);
 
     podsim_ring_hops hops = {0};
     for (ptrdiff_t replica = 0; replica < replicas; replica++)

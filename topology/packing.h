@@ -18,5 +18,5 @@ int32_t podsim_ring_hops_add(podsim_ring_hops *hops, const podsim_pod *pod, pods
                              const int32_t *chips, int32_t count);
 
 /* The greatest diameter among the runs of `length` entries that chips[count] is cut into. */
-int32_t podsim_widest_run(podsim_router *router, const int32_t *chips, int32_t count,
+int32_t podsim_widest_run(const podsim_pod *pod, const int32_t *chips, int32_t count,
                           int32_t length);

@@ -33,8 +33,11 @@ int32_t podsim_pod_core_at(const podsim_pod *pod, const int32_t coordinates[PODS
 
 int32_t podsim_pod_core_at_rank(const podsim_pod *pod, const int32_t *coordinates, int32_t rank) {
     int32_t full[PODSIM_COORDINATES];
-    podsim_vector_widen(coordinates, rank, 0, full);
-    return podsim_pod_core_at(pod, full);
+    podsim_vector_widen(coordinates, PODSIM_MIN(rank, PODSIM_COORDINATES), 0, full);
+    int32_t slice = rank > PODSIM_COORDINATES ? coordinates[PODSIM_COORDINATES] : 0;
+    int32_t core = podsim_pod_core_at(pod, full);
+    if (core < 0 || slice < 0 || slice >= pod->spec.slices) return -1;
+    return slice * podsim_pod_slice_cores(pod) + core;
 }
 
 void podsim_pod_core_coordinates(const podsim_pod *pod, int32_t core,

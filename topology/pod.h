@@ -96,7 +96,8 @@ static inline bool podsim_pod_takes_rank(const podsim_pod *pod, int32_t rank) {
     return rank == PODSIM_COORDINATES || (rank == 3 && pod->spec.extent[2] == 1);
 }
 
-/* As podsim_pod_core_at, for coordinates of rank 3 or 4. */
+/* As podsim_pod_core_at, for coordinates of rank 3 or 4; or of 5, of which the last is the slice.
+ */
 int32_t podsim_pod_core_at_rank(const podsim_pod *pod, const int32_t *coordinates, int32_t rank);
 
 static inline int32_t podsim_pod_chip_of(const podsim_pod *pod, int32_t core) {
@@ -173,4 +174,10 @@ static inline double podsim_chip_link_bytes_per_s(const podsim_chip *chip) {
 /* The same for one link, faults included. */
 static inline double podsim_pod_link_bytes_per_s(const podsim_pod *pod, int32_t link) {
     return podsim_chip_link_bytes_per_s(&pod->spec.chip) * pod->links[link].speed;
+}
+
+/* A resource that is idle may have no rate. */
+static inline double podsim_pod_busy_seconds(const podsim_pod *pod, int32_t resource,
+                                             double bytes) {
+    return bytes > 0 ? bytes / podsim_pod_resource_bytes_per_s(pod, resource) : 0;
 }

@@ -73,4 +73,4 @@ void podsim_router_settle(podsim_router *router);
 int32_t podsim_pod_distance(const podsim_pod *pod, int32_t from_chip, int32_t to_chip);
 
 /* The greatest podsim_pod_distance among chips[count]. */
-int32_t podsim_router_diameter(podsim_router *router, const int32_t *chips, int32_t count);
+int32_t podsim_pod_diameter(const podsim_pod *pod, const int32_t *chips, int32_t count);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "kernels/array.h"
+#include "topology/collective/groups.h"
 
 enum { MAX_VALUE_BYTES = 16 };
 
@@ -44,8 +45,7 @@ static podsim_status check_tensor(const podsim_op_call *op_call, int input, pods
                                    tensor->rows, tensor->columns);
     if (!tensor->data && tensor->rows > 0 && tensor->columns > 0)
         return PODSIM_REFUSE_INPUT(op_call, input, err, "has rows but no data");
-    if (tensor->on_one_core && (tensor->core < 0 || tensor->core >= pod->core_count ||
-                                !podsim_pod_has_core(pod, tensor->core)))
+    if (tensor->on_one_core && podsim_core_check(pod, tensor->core, err))
         return PODSIM_REFUSE_INPUT(op_call, input, err,
                                    "is on core %d, which the pod lacks; see podsim_pod_core_at",
                                    tensor->core);

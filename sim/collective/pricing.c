@@ -3,6 +3,7 @@
 #include "sim/collective/placing.h"
 #include "topology/chip.h"
 #include "topology/collective/plan.h"
+#include "topology/tie.h"
 
 /* Below this, fixed costs matter, and those of an all-reduce have not been measured. */
 static const double SMALL_BYTES = 16 << 20;
@@ -43,10 +44,9 @@ static void add_dcn_loads(const podsim_pod *pod, podsim_traffic traffic,
     for (int32_t task = 0; task < pod->task_count; task++)
         priced->dcn_bytes += podsim_traffic_bytes(traffic, podsim_pod_dcn_port(pod, task, true));
     for (int32_t id = pod->link_count; id < podsim_pod_resource_count(pod); id++) {
-        double bytes = podsim_traffic_bytes(traffic, id);
-        double seconds = bytes / podsim_pod_resource_bytes_per_s(pod, id);
-        if (seconds > priced->busiest_dcn.busy_seconds)
-            priced->busiest_dcn = (podsim_link_load){id, bytes, seconds};
+        const podsim_link_load load = podsim_traffic_load(pod, traffic, id);
+        if (podsim_is_faster(priced->busiest_dcn.busy_seconds, load.busy_seconds))
+            priced->busiest_dcn = load;
     }
     priced->is_limited_by_dcn = is_limited_by_dcn(&pod->spec, priced);
 }

@@ -12,8 +12,7 @@ enum { MAX_FAULT_BYTES = 128 };
 
 podsim_status podsim_core_place_read(const podsim_pod_spec *spec, const char *setting,
                                      const int32_t *given, int32_t count,
-                                     int32_t at[PODSIM_COORDINATES], int32_t *slice,
-                                     podsim_error *err) {
+                                     int32_t place[PODSIM_PLACE_FIELDS], podsim_error *err) {
     bool is_flat = spec->extent[2] == 1, has_slices = spec->slices > 1;
     bool names_slice = has_slices && count == PODSIM_COORDINATES + 1;
     if (count != PODSIM_COORDINATES && (count != 3 || !is_flat) && !names_slice)
@@ -21,17 +20,18 @@ podsim_status podsim_core_place_read(const podsim_pod_spec *spec, const char *se
                              podsim_spell_coordinates(given, count).text,
                              is_flat ? " or x,y,core" : "",
                              has_slices ? " or x,y,z,core,slice" : "");
-    podsim_vector_widen(given, count - names_slice, 0, at);
-    *slice = names_slice ? given[PODSIM_COORDINATES] : 0;
+    podsim_vector_widen(given, count - names_slice, 0, place);
+    place[PODSIM_COORDINATES] = names_slice ? given[PODSIM_COORDINATES] : 0;
     return PODSIM_OK;
 }
 
 static podsim_status locate(const podsim_pod_spec *spec, const int32_t *given, int32_t count,
                             podsim_fault *fault, podsim_error *err) {
     const char *setting = podsim_fault_setting(fault->kind);
-    int32_t at[PODSIM_COORDINATES] = {0};
+    int32_t at[PODSIM_PLACE_FIELDS] = {0};
     if (podsim_fault_is_on_core(fault->kind)) {
-        PODSIM_TRY(podsim_core_place_read(spec, setting, given, count, at, &fault->slice, err));
+        PODSIM_TRY(podsim_core_place_read(spec, setting, given, count, at, err));
+        fault->slice = at[PODSIM_COORDINATES];
         fault->part = at[PODSIM_CORE_AXIS];
     } else if (count == PODSIM_AXES || (count == 2 && spec->extent[2] == 1) ||
                (count == PODSIM_AXES + 1 && spec->slices > 1)) {

@@ -260,10 +260,9 @@ podsim_status podsim_machine_find_core(const podsim_machine *machine, const char
                                        const int32_t *coordinates, int32_t count, int32_t *core,
                                        podsim_error *err) {
     const podsim_pod *pod = machine->pod;
-    int32_t at[PODSIM_COORDINATES], slice;
-    PODSIM_TRY(podsim_core_place_read(&pod->spec, setting, coordinates, count, at, &slice, err));
-    *core = slice >= 0 && slice < pod->spec.slices ? podsim_pod_core_at(pod, at) : -1;
-    if (*core >= 0) *core += slice * podsim_pod_slice_cores(pod);
+    int32_t place[PODSIM_PLACE_FIELDS];
+    PODSIM_TRY(podsim_core_place_read(&pod->spec, setting, coordinates, count, place, err));
+    *core = podsim_pod_core_at_rank(pod, place, PODSIM_PLACE_FIELDS);
     if (*core >= 0 && podsim_pod_has_core(machine->pod, *core)) return PODSIM_OK;
     return PODSIM_REFUSE(err, setting, "the core %s %s %s, whose cores run from 0,0,0,0 to %s",
                          podsim_spell_coordinates(coordinates, count).text,

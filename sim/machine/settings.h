@@ -10,8 +10,7 @@ podsim_status podsim_faults_from_config(const podsim_pod_config *config, podsim_
 /* Reads x,y,z,core; or x,y,core if the pod is flat; or x,y,z,core,slice if it has several. */
 podsim_status podsim_core_place_read(const podsim_pod_spec *spec, const char *setting,
                                      const int32_t *given, int32_t count,
-                                     int32_t at[PODSIM_COORDINATES], int32_t *slice,
-                                     podsim_error *err);
+                                     int32_t place[PODSIM_PLACE_FIELDS], podsim_error *err);
 
 podsim_status podsim_placement_from_config(const podsim_config *config, podsim_placement *placement,
                                            podsim_error *err);

@@ -1,24 +1,21 @@
 #include "sim/timing/traffic.h"
 
-static podsim_link_load load_of(const podsim_pod *pod, podsim_traffic traffic, int32_t link) {
-    double bytes = podsim_traffic_bytes(traffic, link);
-    return (podsim_link_load){link, bytes,
-                              bytes > 0 ? bytes / podsim_pod_link_bytes_per_s(pod, link) : 0};
-}
+#include "topology/tie.h"
 
-/* Loads that differ by rounding alone are ties. */
-static bool is_busier(podsim_link_load a, podsim_link_load b) {
-    return a.busy_seconds > b.busy_seconds * (1 + 1e-12);
+podsim_link_load podsim_traffic_load(const podsim_pod *pod, podsim_traffic traffic,
+                                     int32_t resource) {
+    double bytes = podsim_traffic_bytes(traffic, resource);
+    return (podsim_link_load){resource, bytes, podsim_pod_busy_seconds(pod, resource, bytes)};
 }
 
 int32_t podsim_traffic_busiest(const podsim_pod *pod, podsim_traffic traffic,
                                podsim_link_load *busiest, int32_t capacity) {
     int32_t count = 0;
     for (int32_t link = 0; link < pod->link_count; link++) {
-        podsim_link_load load = load_of(pod, traffic, link);
+        podsim_link_load load = podsim_traffic_load(pod, traffic, link);
         if (load.bytes <= 0) continue;
         int32_t at = count;
-        for (; at > 0 && is_busier(load, busiest[at - 1]); at--)
+        for (; at > 0 && podsim_is_faster(busiest[at - 1].busy_seconds, load.busy_seconds); at--)
             if (at < capacity) busiest[at] = busiest[at - 1];
         if (at < capacity) busiest[at] = load;
         count = PODSIM_MIN(count + 1, capacity);

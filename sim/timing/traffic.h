@@ -18,6 +18,9 @@ typedef struct {
     double bytes, busy_seconds;
 } podsim_link_load;
 
+podsim_link_load podsim_traffic_load(const podsim_pod *pod, podsim_traffic traffic,
+                                     int32_t resource);
+
 /* Fills busiest[] with the links that are busy longest, in that order and then by id, and returns
  * how many. Idle links are left out. */
 int32_t podsim_traffic_busiest(const podsim_pod *pod, podsim_traffic traffic,

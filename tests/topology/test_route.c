@@ -121,7 +121,7 @@ static void assert_all_pairs_equal_each_pair(const podsim_pod *pod, podsim_route
         }
     assert_int_equal(podsim_router_add_all_pairs(router, chips, count, 3, fast), most);
     podsim_router_settle(router);
-    assert_int_equal(podsim_router_diameter(router, chips, count), diameter);
+    assert_int_equal(podsim_pod_diameter(pod, chips, count), diameter);
     for (int32_t link = 0; link < pod->link_count; link++)
         assert_true(fabs(fast[link] - plain[link]) <= rounding * plain[link]);
 }

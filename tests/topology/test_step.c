@@ -199,6 +199,12 @@ static void test_mistakes_are_reported(void **state) {
     ADD(start_step(s, 0), PODSIM_NO_NODE, COMPUTE_MS(1));
     podsim_step_depend_lagged(s->step, 0, 0, 0);
     assert_refused(try_schedule(s, &err), "with a lag of 0");
+    podsim_step_open_block(start_step(s, 0), 2, false, "loop");
+    ADD(s->step, PODSIM_NO_NODE, COMPUTE_MS(1));
+    podsim_step_depend_lagged(s->step, 1, 1, -1);
+    assert_refused(try_schedule(s, &err), "only in a pipelined block");
+    ADD(start_step(s, 0), PODSIM_NO_NODE, .compute = {.dtype = (podsim_dtype)99});
+    assert_refused(try_schedule(s, &err), "a type");
     podsim_step_open_block(start_step(s, 0), 2, true, "pipeline");
     ADD(s->step, PODSIM_NO_NODE, COMPUTE_MS(1));
     podsim_step_depend_lagged(s->step, 1, 1, -1);

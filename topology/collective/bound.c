@@ -181,9 +181,8 @@ static int32_t farthest_hops(const problem *p) {
     int32_t hops = 0;
     for (int32_t g = 0; g < p->groups->count; g++) {
         const members own = members_of(p, g);
-        int32_t far = p->op == PODSIM_BROADCAST
-                          ? 0
-                          : podsim_router_diameter(p->meter->router, own.chips, own.size);
+        int32_t far =
+            p->op == PODSIM_BROADCAST ? 0 : podsim_pod_diameter(p->meter->pod, own.chips, own.size);
         for (int32_t m = 0; p->op == PODSIM_BROADCAST && m < own.size; m++)
             far = PODSIM_MAX(far, podsim_pod_distance(p->pod, own.chips[0], own.chips[m]));
         hops = PODSIM_MAX(hops, far);

@@ -50,7 +50,7 @@ podsim_level podsim_draft_across_slices(const podsim_draft *draft, const podsim_
 /* Adds a level for the smallest factor of `left`, and leaves the rest of it there. */
 static void add_factor(podsim_lane *lane, podsim_level *left) {
     podsim_level level = *left;
-    level.size = podsim_smallest_factor(left->size);
+    level.size = (int32_t)podsim_divisor_from(left->size, 2);
     podsim_lane_add_level(lane, level);
     left->size /= level.size;
     left->stride *= level.size;

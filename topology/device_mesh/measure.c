@@ -15,7 +15,7 @@ static podsim_status measure_axis(const podsim_mesh *mesh, podsim_router *router
     for (int32_t first = 0, length; lines.size > 1 && first < mesh->core_count; first += length) {
         length = podsim_ring_hops_add(&rings, mesh->pod, router, &chips[first],
                                       lines.size - first % lines.size);
-        const int32_t widest = podsim_router_diameter(router, &chips[first], length);
+        const int32_t widest = podsim_pod_diameter(mesh->pod, &chips[first], length);
         diameter = PODSIM_MAX(diameter, widest);
     }
     podsim_groups_release(&lines);

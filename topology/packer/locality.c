@@ -44,8 +44,7 @@ static cost cost_of(choice *self, const int32_t *cores) {
     cost found = {0};
     for (int32_t i = 0; i < count; i++) chips[i] = podsim_pod_chip_of(pod, cores[i]);
     if (self->group_size < self->blocks.replicas)
-        found.group_diameter =
-            podsim_widest_run(self->router, chips, count, self->group_size * width);
+        found.group_diameter = podsim_widest_run(pod, chips, count, self->group_size * width);
     for (int32_t i = 0; i < count; i++) {
         int32_t next = i + width < count ? i + width : i + width - count;
         int32_t hops = podsim_router_add_flow(self->router, chips[i], chips[next], 1, self->loads);

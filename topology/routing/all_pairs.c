@@ -109,7 +109,7 @@ int32_t podsim_all_pairs_by_axes(const podsim_all_pairs *all) {
     for (int32_t axis = 0; axis < PODSIM_AXES; axis++)
         if (bounds.low[axis] < bounds.high[axis])
             add_axis(all, axis, bounds.low[axis], bounds.high[axis]);
-    return podsim_router_diameter(all->router, all->chips, all->count);
+    return podsim_pod_diameter(all->router->pod, all->chips, all->count);
 }
 
 /* Whether the pairs are few beside the box round them, all of whose rows a sweep may visit. */

@@ -33,8 +33,7 @@ static int32_t widest_twisted(const podsim_pod *pod, const podsim_chip_box *boun
     return widest;
 }
 
-int32_t podsim_router_diameter(podsim_router *router, const int32_t *chips, int32_t count) {
-    const podsim_pod *pod = router->pod;
+int32_t podsim_pod_diameter(const podsim_pod *pod, const int32_t *chips, int32_t count) {
     podsim_chip_box bounds = podsim_pod_box_round(pod, chips, count);
     int32_t most = 0, widest = pod->spec.twisted && count > 1 ? widest_twisted(pod, &bounds, count)
                                                               : INT32_MAX;

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include <podsim/internal/dtypes.h>
 #include <podsim/internal/fail.h>
 
 #include "topology/collective/groups.h"
@@ -89,7 +90,9 @@ static bool has_valid_figures(const podsim_step *step, const podsim_step_node *n
     switch (node->kind) {
     case PODSIM_STEP_COMPUTE:
         return is_amount(node->compute.flops) && is_amount(node->compute.bytes) &&
-               is_amount(node->compute.seconds);
+               is_amount(node->compute.seconds) &&
+               is_among(node->compute.dtype, PODSIM_COUNT_OF(podsim_dtypes)) &&
+               is_among(node->compute.attention.kernel, PODSIM_ATTENTION_DOT_PRODUCT + 1);
     case PODSIM_STEP_COLLECTIVE: return is_among(node->groups, step->groups.count);
     case PODSIM_STEP_COPY: return node->copy_count >= 0;
     case PODSIM_STEP_HOST_TRANSFER: return is_amount(node->host_bytes);
@@ -125,8 +128,8 @@ static int32_t add(podsim_step *step, const podsim_step_node *node, const char *
         !EXPECT(step,
                 node->repeat >= 0 && is_among(node->core_class, step->classes.count) &&
                     has_valid_figures(step, node),
-                "'%.100s' has a figure that is negative or not finite, or a kind, a class or "
-                "groups that the step does not have",
+                "'%.100s' has a figure that is negative or not finite, or a kind, a type, a class "
+                "or groups that the step does not have",
                 name))
         return PODSIM_NO_NODE;
 
@@ -176,12 +179,17 @@ void podsim_step_depend(podsim_step *step, int32_t node, int32_t earlier) {
 
 void podsim_step_depend_lagged(podsim_step *step, int32_t node, int32_t other, int32_t lag) {
     const podsim_step_vertex *vertices = step->vertices.items;
-    if (EXPECT(step,
-               is_among(node, step->vertices.count) && is_among(other, step->vertices.count) &&
-                   vertices[node].block == vertices[other].block && lag != 0,
-               "node %d cannot wait for node %d with a lag of %d; they must share a block, and the "
-               "lag not be 0",
-               node, other, lag))
+    if (!EXPECT(
+            step,
+            is_among(node, step->vertices.count) && is_among(other, step->vertices.count) &&
+                vertices[node].block == vertices[other].block && lag != 0,
+            "node %d cannot wait for node %d with a lag of %d; they must share a block, and the "
+            "lag not be 0",
+            node, other, lag))
+        return;
+    const int32_t block = vertices[node].block;
+    if (EXPECT(step, lag > 0 || (block != PODSIM_NO_NODE && vertices[block].node.is_pipelined),
+               "node %d can wait for a later iteration only in a pipelined block", node))
         PODSIM_APPEND(&step->edges, (podsim_step_edge){other, node, lag});
 }
 

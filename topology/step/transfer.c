@@ -120,8 +120,8 @@ double podsim_transfers_scale(const podsim_transfers *transfers, const podsim_sp
 
 double podsim_transfers_busy_seconds(const podsim_transfers *transfers, int32_t load,
                                      int32_t resource) {
-    double bytes = transfers->loads.items[load].unit_bytes[resource];
-    return bytes > 0 ? bytes / podsim_pod_resource_bytes_per_s(transfers->pod, resource) : 0;
+    return podsim_pod_busy_seconds(transfers->pod, resource,
+                                   transfers->loads.items[load].unit_bytes[resource]);
 }
 
 int32_t podsim_transfers_bottleneck(const podsim_transfers *transfers, int32_t node) {

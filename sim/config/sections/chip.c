@@ -36,7 +36,7 @@ static const podsim_setting rows[] = {
      .help = "The whole chip's memory."},
     {PODSIM_KEY(chip.hbm_bandwidth), .unit = PODSIM_UNIT_BYTES_PER_SECOND, PODSIM_POSITIVE,
      .help = "The whole chip's memory bandwidth."},
-    {PODSIM_KEY(chip.mxu_side), PODSIM_BETWEEN(1, 65536),
+    {PODSIM_KEY(chip.mxu_side), PODSIM_BETWEEN(1, PODSIM_MAX_MXU_SIDE),
      .help = "The side of the matrix unit, to which products are padded."},
     {PODSIM_KEY(chip.link_bandwidth), .unit = PODSIM_UNIT_BYTES_PER_SECOND, PODSIM_POSITIVE,
      .help = "One link in one direction, as the vendor gives it."},
@@ -93,7 +93,7 @@ static const podsim_setting rows[] = {
     {PODSIM_KEY(chip.slice_lag), PODSIM_BETWEEN(0, 1),
      .help = "The fraction of a transformer's compute time lost in waiting for the slowest slice, "
              "for each doubling of the slices."},
-    {PODSIM_KEY(chip.step_error), PODSIM_BETWEEN(0, 10),
+    {PODSIM_KEY(chip.step_error), PODSIM_BETWEEN(0, PODSIM_MAX_STEP_ERROR),
      .help = "The relative error within which 4 in 5 measured steps were predicted. It sets a "
              "prediction's range."},
     {PODSIM_KEY(chip.measured_steps), PODSIM_AT_LEAST(0),

@@ -45,12 +45,9 @@ podsim_status podsim_algorithms_allowed(const podsim_collective *collective, uin
     *allowed = 0;
     for (size_t i = 0; i < PODSIM_ALGORITHM_COUNT; i++)
         *allowed |= (uint32_t)podsim_algorithm_does(i, collective->op) << i;
-    if (choice == 0) return PODSIM_OK;
-
-    uint32_t named = 1U << (choice - 1);
-    if (*allowed & named)
-        *allowed = named;
-    else if (!collective->or_fastest)
-        return refuse_op(collective, err);
+    const uint32_t named = choice ? 1U << (choice - 1) : 0;
+    if (named && !(*allowed & named) && !collective->or_fastest) return refuse_op(collective, err);
+    /* A second name for an algorithm need not be tried. */
+    *allowed = *allowed & named ? named : *allowed & ~(1U << PODSIM_ALGORITHM_nested_rings);
     return PODSIM_OK;
 }
