@@ -52,6 +52,14 @@ static inline int32_t podsim_pod_slice_cores(const podsim_pod *pod) {
     return pod->slices[0]->core_count;
 }
 
+/* Of the slice that has fewest. */
+static inline int32_t podsim_pod_working_cores(const podsim_pod *pod) {
+    int32_t most_missing = 0;
+    for (int32_t slice = 0; slice < pod->spec.slices; slice++)
+        most_missing = PODSIM_MAX(most_missing, pod->slices[slice]->missing_core_count);
+    return podsim_pod_slice_cores(pod) - most_missing;
+}
+
 static inline int32_t podsim_pod_slice_of_chip(const podsim_pod *pod, int32_t chip) {
     return chip / pod->slices[0]->chip_count;
 }

@@ -27,6 +27,25 @@ bool podsim_job_may_have_findings(const podsim_job *job, const podsim_machine *m
     return machine->pod->spec.fault_count || may_find_better(job, machine);
 }
 
+/* What the flag itself gives: a full search, and the step built anew for the placement found. */
+static podsim_status price_searched(const podsim_job *job, const podsim_machine *machine,
+                                    podsim_search search, double *seconds, podsim_error *err) {
+    podsim_machine faster;
+    podsim_job_step step = {0};
+    search.least_gain = 0;
+    PODSIM_TRY(podsim_machine_search(machine, job->config, &search, &faster, seconds, err));
+    if (!faster.mesh) return PODSIM_OK;
+    const podsim_status status = podsim_job_schedule(job, &faster, &step, err);
+    if (!status) *seconds = podsim_schedule_time(step.schedule)->seconds;
+    podsim_job_step_release(&step);
+    podsim_machine_release_placement(&faster);
+    return status;
+}
+
+static bool is_notable(const podsim_findings *findings, double better_seconds) {
+    return findings->own.seconds > (1 + PODSIM_NOTABLE_LOSS) * better_seconds;
+}
+
 static podsim_status find_better(const podsim_job *job, const podsim_machine *machine,
                                  podsim_search search, podsim_findings *findings,
                                  podsim_error *err) {
@@ -39,7 +58,10 @@ static podsim_status find_better(const podsim_job *job, const podsim_machine *ma
                    ? podsim_mesh_estimate_best(machine->mesh, &search, &seconds, err)
                    : podsim_machine_search(machine, job->config, &search, &faster, &seconds, err));
     podsim_machine_release_placement(&faster);
-    if (findings->own.seconds <= (1 + PODSIM_NOTABLE_LOSS) * seconds) return PODSIM_OK;
+    /* The quick search ranks layouts as on a healthy pod, so with faults it may miss the best. */
+    if (is_notable(findings, seconds) && !estimates && machine->pod->spec.fault_count)
+        PODSIM_TRY(price_searched(job, machine, search, &seconds, err));
+    if (!is_notable(findings, seconds)) return PODSIM_OK;
 
     findings->better_seconds = seconds;
     findings->is_better_estimated = estimates;
@@ -94,8 +116,9 @@ static podsim_status price_anew(const podsim_job *job, const podsim_machine *mac
     podsim_machine mended = {
         .pod = pod, .planner = planner, .layout = machine->layout, .is_filled = machine->is_filled};
     podsim_job_step step = {0};
-    PODSIM_CHECK(podsim_machine_has_named_mesh(machine) ? lay_out_again(machine, &mended, err)
-                                                        : pack_again(job, machine, &mended, err));
+    PODSIM_CHECK(job->lay_out                             ? job->lay_out(job->config, &mended, err)
+                 : podsim_machine_has_named_mesh(machine) ? lay_out_again(machine, &mended, err)
+                                                          : pack_again(job, machine, &mended, err));
     PODSIM_CHECK(podsim_job_place(job, &mended, err));
     PODSIM_CHECK(podsim_job_schedule(job, &mended, &step, err));
     *pace = (podsim_pace){podsim_schedule_time(step.schedule)->seconds, step.workload.examples};

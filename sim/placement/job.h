@@ -14,6 +14,9 @@ typedef struct {
     const void *context;
     const char *algorithm;  /* As for podsim_schedule_create. */
     bool ignores_placement; /* The step takes its cores from the pod itself. */
+    /* For a step that chooses its mesh by the pod, and otherwise NULL. */
+    podsim_status (*lay_out)(const podsim_config *config, podsim_machine *machine,
+                             podsim_error *err);
 } podsim_job;
 
 /* A job's step, scheduled on one machine. */

@@ -2,6 +2,8 @@
 
 #include "sim/placement/diagnosis.h"
 #include "sim/predict/prediction.h"
+#include "sim/transformer/transformer.h"
+#include "sim/transformer/usual_mesh.h"
 
 static podsim_status emit(const void *config, const podsim_machine *machine, podsim_workload *out,
                           podsim_error *err) {
@@ -9,7 +11,9 @@ static podsim_status emit(const void *config, const podsim_machine *machine, pod
 }
 
 static podsim_job job_of(const podsim_config *config) {
-    return (podsim_job){config, emit, config, .algorithm = config->collectives.algorithm};
+    const bool chooses_mesh = podsim_config_has_transformer(config) && !config->mesh.axes;
+    return (podsim_job){config, emit, config, .algorithm = config->collectives.algorithm,
+                        .lay_out = chooses_mesh ? podsim_transformer_lay_out : NULL};
 }
 
 podsim_status podsim_machine_place_for_step(podsim_machine *machine, const podsim_config *config,

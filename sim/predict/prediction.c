@@ -7,6 +7,7 @@
 #include "sim/predict/placing.h"
 #include "sim/timing/record.h"
 #include "sim/transformer/transformer.h"
+#include "sim/transformer/usual_mesh.h"
 
 bool podsim_config_has_workload(const podsim_config *config) {
     return config->workload.entries.items || config->workload.memory.items ||

@@ -8,7 +8,7 @@
 /* Bars that follow each other may overlap by this part of the time, through rounding. */
 static const double SLACK = 1e-9;
 
-enum { MOST_PIPELINED_BARS = 100000, MOST_SEARCHED_LANES = 1000 };
+enum { MOST_SEARCHED_LANES = 1000 };
 
 /* What is known of one entry. */
 typedef struct {
@@ -26,7 +26,7 @@ typedef struct {
 
 typedef struct {
     const podsim_entries *entries;
-    double cutoff_seconds;
+    podsim_lanes_room room;
     podsim_microbatches microbatches;
     outline *outlines; /* By entry. */
     PODSIM_LIST(sorted_bar) bars;
@@ -95,9 +95,9 @@ static void add_bars_within(layout *l, int64_t index, podsim_bar outer) {
 static bool add_bars(layout *l, bool with_detail) {
     int64_t detail = 0;
     l->bars.count = 0;
-    for (int64_t i = 0; i < l->entries->count && detail <= MOST_PIPELINED_BARS; i++) {
+    for (int64_t i = 0; i < l->entries->count && detail <= l->room.pipelined_bars; i++) {
         const podsim_entry *entry = &l->entries->items[i];
-        bool is_drawn = entry->seconds > l->cutoff_seconds;
+        bool is_drawn = entry->seconds > l->room.cutoff_seconds;
         int64_t first = l->bars.count;
         if (is_drawn && entry->block < 0)
             add_bar(l, i, (podsim_bar){.end_seconds = 1}, entry->start_seconds,
@@ -111,7 +111,7 @@ static bool add_bars(layout *l, bool with_detail) {
         }
         l->outlines[i].bars = (podsim_range){first, l->bars.count};
     }
-    return detail <= MOST_PIPELINED_BARS;
+    return detail <= l->room.pipelined_bars;
 }
 
 static int by_stage_and_kind(const sorted_bar *a, const sorted_bar *b) {
@@ -168,9 +168,9 @@ static bool lay_out(layout *l, podsim_arena *arena, podsim_lanes *out) {
 }
 
 podsim_status podsim_lanes_lay_out(podsim_h5_file *file, const podsim_entries *entries,
-                                   double cutoff_seconds, podsim_lanes *out, podsim_error *err) {
+                                   podsim_lanes_room room, podsim_lanes *out, podsim_error *err) {
     podsim_arena arena = {0};
-    layout l = {.entries = entries, .cutoff_seconds = cutoff_seconds};
+    layout l = {.entries = entries, .room = room};
     *out = (podsim_lanes){0};
     podsim_status status = podsim_microbatches_read(file, entries, &arena, &l.microbatches, err);
     if (!status && !lay_out(&l, &arena, out)) status = PODSIM_OUT_OF_MEMORY(err);

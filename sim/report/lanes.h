@@ -23,8 +23,12 @@ typedef struct {
     bool lacks_pipeline_detail;
 } podsim_lanes;
 
-/* `entries` are the file's. Only those that take more than `cutoff_seconds` get bars. Release *out
- * whatever this returns. */
+typedef struct {
+    double cutoff_seconds;  /* Only entries that take longer get bars. */
+    int64_t pipelined_bars; /* The most for the entries within the blocks of pipelines. */
+} podsim_lanes_room;
+
+/* `entries` are the file's. Release *out whatever this returns. */
 podsim_status podsim_lanes_lay_out(podsim_h5_file *file, const podsim_entries *entries,
-                                   double cutoff_seconds, podsim_lanes *out, podsim_error *err);
+                                   podsim_lanes_room room, podsim_lanes *out, podsim_error *err);
 void podsim_lanes_release(podsim_lanes *lanes); /* Accepts a zeroed one. */

@@ -4,7 +4,7 @@
 #include "sim/report/lanes.h"
 #include "sim/timing/record.h"
 
-enum { MOST_ENTRIES = 3000 };
+enum { MOST_ENTRIES = 3000, MOST_PIPELINED_BARS = 100000 };
 
 /* [name, seconds] for each. A result of format 1 has only their sum. */
 static podsim_status add_transfers(podsim_page_content *content, podsim_error *err) {
@@ -78,15 +78,15 @@ podsim_status podsim_page_add_step(podsim_page_content *content, podsim_error *e
     podsim_result *result = &content->view->result;
     podsim_entries entries;
     podsim_lanes lanes = {0};
-    double cutoff_seconds;
+    podsim_lanes_room room = {.pipelined_bars = MOST_PIPELINED_BARS};
     PODSIM_CHECK(podsim_entries_read(result->file, &result->arena, &entries, err));
-    PODSIM_CHECK(podsim_entries_find_cutoff(&entries, MOST_ENTRIES, &cutoff_seconds, err));
-    PODSIM_CHECK(podsim_lanes_lay_out(result->file, &entries, cutoff_seconds, &lanes, err));
+    PODSIM_CHECK(podsim_entries_find_cutoff(&entries, MOST_ENTRIES, &room.cutoff_seconds, err));
+    PODSIM_CHECK(podsim_lanes_lay_out(result->file, &entries, room, &lanes, err));
     json_t *object = content->object;
     json_object_set_new(object, "entry_count", json_integer(entries.count));
     PODSIM_CHECK(add_transfers(content, err));
     json_object_set_new(object, "entries",
-                        podsim_page_afford(content, entries_json(&entries, cutoff_seconds)));
+                        podsim_page_afford(content, entries_json(&entries, room.cutoff_seconds)));
     json_object_set_new(object, "lanes", podsim_page_afford(content, lanes_json(&lanes)));
     json_object_set_new(object, "lacks_pipeline_detail", json_boolean(lanes.lacks_pipeline_detail));
     status = add_model_figures(content, err);

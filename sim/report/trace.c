@@ -3,9 +3,10 @@
 #include <podsim/internal/compare.h>
 
 #include "sim/report/lanes.h"
+#include "sim/text/terminal.h"
 #include "sim/timing/record.h"
 
-enum { PROCESS_ID = 1 };
+enum { PROCESS_ID = 1, MOST_PIPELINED_BARS = 1000000 };
 
 /* `what` is "process_name" or "thread_name". */
 static json_t *naming_event(const char *what, json_int_t thread, const char *name) {
@@ -41,19 +42,27 @@ static int by_entry(const void *left, const void *right) {
     return PODSIM_COMPARE(a->start_seconds, b->start_seconds);
 }
 
-static json_t *list_events(const podsim_view *view, const podsim_entries *entries,
-                           const podsim_lanes *lanes) {
-    json_t *events = json_array();
-    json_array_append_new(
-        events, naming_event("process_name", 0, podsim_machine_describe_pod(view->machine).text));
+static podsim_status print_next(json_t *event, FILE *out, podsim_error *err) {
+    fputc(',', out);
+    return podsim_json_print(event, out, err);
+}
+
+/* One at a time, since a long pipeline's would fill the memory. */
+static podsim_status print_events(const podsim_view *view, const podsim_entries *entries,
+                                  const podsim_lanes *lanes, FILE *out, podsim_error *err) {
+    fputs("{\"displayTimeUnit\": \"ns\", \"traceEvents\": [\n", out);
+    PODSIM_TRY(podsim_json_print(
+        naming_event("process_name", 0, podsim_machine_describe_pod(view->machine).text), out,
+        err));
     for (int64_t lane = 0; lane < lanes->names.count; lane++)
-        json_array_append_new(
-            events, naming_event("thread_name", thread_of(lane), lanes->names.items[lane].text));
+        PODSIM_TRY(print_next(
+            naming_event("thread_name", thread_of(lane), lanes->names.items[lane].text), out, err));
     for (int64_t i = 0; i < lanes->bars.count; i++) {
         const podsim_bar *bar = &lanes->bars.items[i];
-        json_array_append_new(events, bar_event(bar, &entries->items[bar->entry]));
+        PODSIM_TRY(print_next(bar_event(bar, &entries->items[bar->entry]), out, err));
     }
-    return events;
+    fputs("]}\n", out);
+    return PODSIM_OK;
 }
 
 podsim_status podsim_trace_write(podsim_view *view, FILE *out, podsim_error *err) {
@@ -61,12 +70,15 @@ podsim_status podsim_trace_write(podsim_view *view, FILE *out, podsim_error *err
     podsim_entries entries;
     podsim_lanes lanes = {0};
     PODSIM_CHECK(podsim_entries_read(view->result.file, &view->result.arena, &entries, err));
-    PODSIM_CHECK(podsim_lanes_lay_out(view->result.file, &entries, 0, &lanes, err));
+    const podsim_lanes_room room = {.cutoff_seconds = -1, .pipelined_bars = MOST_PIPELINED_BARS};
+    PODSIM_CHECK(podsim_lanes_lay_out(view->result.file, &entries, room, &lanes, err));
+    if (lanes.lacks_pipeline_detail)
+        podsim_warn("the trace has the pipeline's blocks but not the entries in them, which would "
+                    "be over %s spans; fewer microbatches would show them",
+                    podsim_format_count(MOST_PIPELINED_BARS).text);
     if (lanes.bars.count > 0)
         qsort(lanes.bars.items, (size_t)lanes.bars.count, sizeof *lanes.bars.items, by_entry);
-    status = podsim_json_print(json_pack("{ss so}", "displayTimeUnit", "ns", "traceEvents",
-                                         list_events(view, &entries, &lanes)),
-                               out, err);
+    status = print_events(view, &entries, &lanes, out, err);
 done:
     free(entries.items);
     podsim_lanes_release(&lanes);

@@ -105,6 +105,10 @@ static extras extras_of(const podsim_ranking *ranking) {
                     .data = data_differ(ranking)};
 }
 
+static podsim_label format_cost(double cost) {
+    return isnan(cost) ? (podsim_label){"unknown"} : podsim_format_rate(cost);
+}
+
 enum { HEADINGS = -1 };
 
 /* Adds the figures of the row at `index`, or else their HEADINGS. */
@@ -126,9 +130,9 @@ static void add_figures(podsim_table *table, const podsim_ranking *ranking, extr
                    {has_examples, "examples/s", podsim_format_rate, row->examples_per_second, 0},
                    {has_examples, "per chip", podsim_format_rate, row->examples_per_chip_second, 0},
                    {ranking->has_days, "days", podsim_format_rate, row->days, 0},
-                   {ranking->has_days, "cost", podsim_format_rate, row->cost, 0},
-                   {ranking->order == PODSIM_ORDER_UNIT_COST, "cost of a million",
-                    podsim_format_rate, row->unit_cost, 0},
+                   {ranking->has_days, "cost", format_cost, row->cost, 0},
+                   {ranking->order == PODSIM_ORDER_UNIT_COST, "cost of a million", format_cost,
+                    row->unit_cost, 0},
                    {ranking->is_trained, "loss", format_loss, row->loss, row->loss_std},
                    {ranking->is_trained, "accuracy",
                     ranking->mean_over ? format_fine_percent : podsim_format_percent, row->accuracy,

@@ -34,20 +34,28 @@ static const podsim_outcome_part *part_named(const podsim_outcome *outcome, cons
     return NULL;
 }
 
+/* Of the larger group to the smaller. */
+static double size_ratio(const podsim_outcome_part *a, const podsim_outcome_part *b) {
+    return fmax(a->group_size, b->group_size) / fmin(a->group_size, b->group_size);
+}
+
 /* The same part of another outcome, which is empty if that has none. Traffic may span more axes
- * in one of them, as weights do over fsdp and over fsdp,context. */
+ * in one of them, as weights do over fsdp and over fsdp,context. Of several such parts, it is the
+ * one whose groups are nearest in size. */
 static const podsim_outcome_part *counterpart(const podsim_outcome_part *part,
                                               const podsim_outcome *outcome,
                                               const podsim_outcome *other) {
     static const podsim_outcome_part none = {.seconds = 0};
     const podsim_outcome_part *same = part_named(other, part->name);
+    if (same) return same;
     size_t to_first_axis = strcspn(part->name, ",");
-    for (int i = 0; !same && i < other->part_count; i++) {
-        const char *name = other->parts[i].name;
-        if (strcspn(name, ",") == to_first_axis && strncmp(name, part->name, to_first_axis) == 0 &&
-            !part_named(outcome, name))
-            same = &other->parts[i];
-    }
+    for (const podsim_outcome_part *each = other->parts; each < other->parts + other->part_count;
+         each++)
+        if (strcspn(each->name, ",") == to_first_axis &&
+            strncmp(each->name, part->name, to_first_axis) == 0 &&
+            !part_named(outcome, each->name) &&
+            (!same || size_ratio(each, part) < size_ratio(same, part)))
+            same = each;
     return same ? same : &none;
 }
 
@@ -158,12 +166,16 @@ podsim_reason podsim_outcome_explain(const podsim_outcome *outcome, const podsim
 
 podsim_reason podsim_outcome_explain_cost(const podsim_outcome *outcome, const podsim_outcome *best,
                                           double ratio) {
-    if (outcome->price == best->price) return podsim_outcome_explain(outcome, best);
+    const double slowdown = seconds_for_work(outcome) / seconds_for_work(best);
+    /* The two differ if the rows train on other counts of tokens. */
+    const double time_ratio =
+        best->outlook.days > 0 ? outcome->outlook.days / best->outlook.days : slowdown;
+    if (outcome->price == best->price && !(fabs(time_ratio / slowdown - 1) > tie - 1))
+        return podsim_outcome_explain(outcome, best);
     podsim_reason reason = {""};
     if (outcome->price > 0)
         PODSIM_APPEND_TEXT(reason.text, "costs %s times as much, and takes %s times as long",
-                           format_ratio(ratio).text,
-                           format_ratio(seconds_for_work(outcome) / seconds_for_work(best)).text);
+                           format_ratio(ratio).text, format_ratio(time_ratio).text);
     else
         PODSIM_APPEND_TEXT(reason.text, "its chip has no price; set chip.price");
     return reason;

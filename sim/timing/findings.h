@@ -37,9 +37,10 @@ typedef struct {
 /* A loss of up to this part of the better time goes unmentioned. */
 #define PODSIM_NOTABLE_LOSS 0.05
 
-/* How many times as long as at the other pace an example takes. */
+/* How many times as long as at the other pace an example takes; or a step, if it has none. */
 static inline double podsim_slowdown(podsim_pace pace, podsim_pace other) {
-    return pace.seconds / other.seconds * ((double)other.examples / (double)pace.examples);
+    const double more_work = pace.examples ? (double)other.examples / (double)pace.examples : 1;
+    return pace.seconds / other.seconds * more_work;
 }
 
 typedef struct {

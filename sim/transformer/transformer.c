@@ -5,68 +5,9 @@
 #include "sim/transformer/step.h"
 #include "sim/transformer/summary.h"
 #include "sim/transformer/tuning.h"
-#include "topology/factors.h"
-
-/* A larger batch than this trains a language model no faster. */
-enum { LARGEST_USUAL_BATCH_TOKENS = 1 << 24 };
-/* Beyond this the tensor axis costs more than the context axis does. */
-enum { LARGEST_USUAL_TENSOR_AXIS = 8 };
-/* With fewer rows than this for each expert, a core mostly waits for the experts' weights. */
-enum { FEWEST_USUAL_TOKENS_AN_EXPERT = 2048 };
 
 bool podsim_config_has_transformer(const podsim_config *config) {
     return podsim_config_given(config, "workload.transformer") != NULL;
-}
-
-/* Doubles the expert axis until each expert of a core has enough tokens. `shards` are the cores of
- * a slice that it shares with FSDP. */
-static int32_t usual_expert_axis(const podsim_architecture *model, double tokens, int64_t shards) {
-    int32_t size = 1;
-    for (int32_t next = 2; model->experts > 0 && model->experts % next == 0; next *= 2) {
-        bool has_enough = tokens * size * model->experts_per_token >=
-                          (double)FEWEST_USUAL_TOKENS_AN_EXPERT * model->experts;
-        if (has_enough || shards % next * PODSIM_PARTS_TO_ONE_WASTED > shards) break;
-        size = next;
-    }
-    return size;
-}
-
-/* FSDP takes all the cores if each can have a sequence. Otherwise some cores share each one. */
-podsim_status podsim_transformer_create_machine(const podsim_config *config, podsim_machine **out,
-                                                podsim_error *err) {
-    podsim_architecture model;
-    podsim_mesh_axis axes[4] = {{"fsdp", -1}};
-    podsim_mesh_spec mesh = {.axes = axes, .axis_count = 1};
-    *out = NULL;
-    PODSIM_TRY(podsim_architecture_resolve(&config->workload.transformer, &model, err));
-    PODSIM_TRY(podsim_machine_create_with_mesh(config, &mesh, out, err));
-    if (config->mesh.axes) return PODSIM_OK;
-
-    int64_t batch = config->data.global_batch, cores = (*out)->assignment->cores_per_replica;
-    if (config->data.per_replica_batch != PODSIM_UNSET)
-        batch = config->data.per_replica_batch * cores;
-    int64_t microbatches = PODSIM_MAX(config->workload.transformer.microbatches, 1);
-    int64_t in_slice = cores / podsim_pod_slice_count((*out)->pod);
-    int64_t most = batch == PODSIM_UNSET ? LARGEST_USUAL_BATCH_TOKENS / model.seq_len : batch;
-    int32_t sharers = 1;
-    if (config->data.per_replica_batch == PODSIM_UNSET)
-        sharers =
-            (int32_t)podsim_divisor_from(in_slice, podsim_ceil_div(cores * microbatches, most));
-
-    double step_tokens =
-        batch == PODSIM_UNSET ? PODSIM_USUAL_BATCH_TOKENS : (double)batch * model.seq_len;
-    double tokens =
-        fmax(step_tokens / (double)(cores * microbatches), (double)model.seq_len / sharers);
-    int32_t expert = usual_expert_axis(&model, tokens, in_slice / sharers);
-    if (sharers == 1 && expert == 1) return PODSIM_OK;
-
-    int32_t tensor =
-        (int32_t)podsim_divisor_up_to(podsim_gcd(sharers, model.heads), LARGEST_USUAL_TENSOR_AXIS);
-    if (sharers > tensor) axes[mesh.axis_count++] = (podsim_mesh_axis){"context", sharers / tensor};
-    if (tensor > 1) axes[mesh.axis_count++] = (podsim_mesh_axis){"tensor", tensor};
-    if (expert > 1) axes[mesh.axis_count++] = (podsim_mesh_axis){"expert", expert};
-    podsim_machine_destroy(*out);
-    return podsim_machine_create_with_mesh(config, &mesh, out, err);
 }
 
 static podsim_status check_chip(const podsim_transformer_job *job, podsim_error *err) {

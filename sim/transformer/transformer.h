@@ -6,10 +6,6 @@
 
 bool podsim_config_has_transformer(const podsim_config *config);
 
-/* The machine of the settings, with a mesh that suits the model and the batch if they give none. */
-podsim_status podsim_transformer_create_machine(const podsim_config *config, podsim_machine **out,
-                                                podsim_error *err);
-
 /* Makes the choices that the settings leave open, and builds the step. Release *out whatever this
  * returns. */
 podsim_status podsim_transformer_emit(const podsim_config *config, const podsim_machine *machine,

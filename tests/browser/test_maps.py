@@ -4,8 +4,9 @@ import re
 
 import h5py
 import pytest
-from paths import CONFIGS
+from paths import CONFIGS, DATA
 from selenium.webdriver import Keys
+from selenium.webdriver.support.select import Select
 
 WORKLOAD = ("predict", CONFIGS / "transformer.yaml")
 RESNET = ("predict", CONFIGS / "resnet50.yaml")
@@ -126,6 +127,15 @@ def test_a_collective_shows_its_own_groups_and_links(open_page, result):
     page.tab_to("#timeline svg")
     page.keys(Keys.DOWN, Keys.ENTER)
     page.wait_for(lambda: "activations" in page.one("#chosen").text)
+
+
+def test_a_permute_has_pairs_and_no_groups_to_colour(open_page, result):
+    page = open_page(result("predict", DATA / "hlo" / "pipeline.spmd.hlo.gz", "--slice", "v5p-64"))
+    options = Select(page.one("#pod select"))
+    options.select_by_index(next(i for i, o in enumerate(options.options) if "ppermute" in o.text))
+    page.wait_for(lambda: "24 of 2 cores" in page.one("#chosen").text)
+    assert "pairs" in page.one("#chosen").text
+    assert "its groups" not in page.texts("#placement button")
 
 
 def test_mesh_axes_and_slices_are_on_the_map(open_page, result):

@@ -6,6 +6,7 @@ import random
 import h5py
 import pytest
 from conftest import RUNS_SLOW_TESTS
+from paths import DATA
 from prices import within_rounding
 
 SCATTERED = "collective all-gather --slice v5p-1024 --group-size 64 --bytes 1.7GB"
@@ -109,6 +110,26 @@ def test_faults_are_priced_against_the_pods_without_them(podsim, placement):
     }
     assert podsim.json("predict", "faulty.h5")["fault_cost"] == cost
     assert "on the healthy pod" in podsim("inspect", "faulty.h5").stdout
+
+
+def test_a_step_without_examples_has_a_slowdown(podsim):
+    flags = ["predict", DATA / "hlo" / "mlp.spmd.hlo.gz", "--slice", "v5e-8"]
+    healthy, faulty = podsim.json(*flags), podsim.json(*flags, "--slow-core", "0,0,0,0=0.5")
+    assert faulty["fault_cost"]["slowdown"] == faulty["step_seconds"] / healthy["step_seconds"]
+
+
+@pytest.mark.parametrize(
+    ("job", "flags"),
+    [
+        (DATA / "hlo" / "reshard.spmd.hlo.gz", "--slice v5e-256 --failed-link 9,13,0:-y"),
+        ("gptj-6b", "--slice v5e-16 --mesh stage=4,tensor=2,fsdp=-1 --across-slices stage=2"),
+    ],
+)
+def test_a_better_layout_on_a_faulty_pod_is_what_the_flag_gives(podsim, job, flags):
+    slow = "0,2,0,0:-y=0.05" if job == "gptj-6b" else "2,6,0:-x=0.05"
+    words = ["predict", job, *flags.split(), "--slow-link", slow]
+    promised = podsim.json(*words)["better_placement"]["seconds"]
+    assert promised == podsim.json(*words, "--layout", "best")["step_seconds"]
 
 
 def test_settings_that_suit_only_the_faulty_pod_keep_their_cores(podsim):

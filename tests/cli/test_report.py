@@ -214,3 +214,13 @@ def test_a_pipeline_without_its_microbatches_is_one_bar(podsim):
     with h5py.File(podsim.folder / "out.h5", "r+") as file:
         del file["timeline/microbatches"]
     assert [event["cat"] for event in trace_events(podsim) if event["ph"] == "X"] == ["pipeline"]
+
+
+def test_the_trace_of_a_long_pipeline_has_all_its_compute(podsim):
+    words = ["llama3-8b", "--slice", "v5p-32", "--mesh", "stage=16", "--microbatches", 256]
+    step = podsim.json("predict", *words, "-o", "out.h5")
+    spans = [event for event in trace_events(podsim) if event["ph"] == "X"]
+    assert len(spans) > 100_000  # More than a page draws.
+    computed = sum(span["dur"] for span in spans if span["cat"] == "compute") / 1e6
+    expected = sum(entry["seconds"] for entry in step["timeline"] if entry["kind"] == "compute")
+    assert computed == pytest.approx(expected, abs=len(spans) * 1e-9)  # Each is rounded.

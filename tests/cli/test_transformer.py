@@ -277,6 +277,22 @@ def test_a_lost_chip_barely_moves_the_default_batch(podsim):
     assert answer["global_batch"] == 2 * 255
 
 
+@pytest.mark.parametrize(
+    ("flags", "most_slowdown"),
+    [
+        ("--slice v5p-16384", 1.2),
+        ("--slice v6e-256 --slices 16", 1.2),
+        ("--slice v5p-256 --set data.global_batch=64", 2.2),  # 63 shards take two turns.
+        ("--slice v5p-16 --set data.global_batch=1", 2.2),  # The tensor axis no longer fits.
+    ],
+)
+def test_a_lost_chip_is_priced_against_the_healthy_pods_own_mesh(podsim, flags, most_slowdown):
+    words = ["predict", "llama3-70b", *flags.split()]
+    healthy, faulty = podsim.json(*words), podsim.json(*words, "--failed-chip", "1,1,0")
+    assert faulty["fault_cost"]["healthy_seconds"] == healthy["step_seconds"]
+    assert 1 < healthy["tokens_per_second"] / faulty["tokens_per_second"] < most_slowdown
+
+
 def test_true_may_be_spelt_as_for_any_setting(podsim):
     answer = podsim.json("predict", write(podsim, {"fsdp": 16}, tied="Yes"))
     assert answer["parameters"] == PARAMETERS - VOCAB * D
@@ -286,6 +302,14 @@ def test_a_sweep_blames_the_traffic_that_a_mesh_adds(podsim):
     meshes = "mesh=fsdp=256;fsdp=128,context=2"
     rows = podsim.json("sweep", "llama3-70b", "--slice", "v6e-256", "--vary", meshes)["rows"]
     assert rows[1]["reason"].startswith("communication over context takes")
+    meshes = "mesh=fsdp=8,expert=8;fsdp=4,context=2,expert=8"
+    words = ["sweep", "mixtral-8x7b", "--slice", "v5p-128", "--remat", "none", "--vary", meshes]
+    assert podsim.json(*words)["rows"][1]["reason"].startswith("communication over context takes")
+
+
+def test_twice_the_tokens_cost_twice_as_much(podsim):
+    rows = podsim.json("sweep", "llama3-8b", "--vary", "tokens=1T,2T", "--rank", "cost")["rows"]
+    assert rows[1]["reason"].startswith("costs 2 times as much, and takes 2 times as long")
 
 
 def test_a_preset_gives_what_is_left_out(podsim):
@@ -449,3 +473,4 @@ def test_cost_ranks_otherwise_than_time(podsim, tokens, column):
         "v3-512",
     ]
     assert "no price" in by_cost["rows"][2]["reason"]
+    assert "nan" not in podsim(*words, "--rank", "cost").stdout.split()

@@ -148,14 +148,6 @@ static podsim_status refuse_axes(const podsim_pod *pod, const axis_list *axes, i
         podsim_slice_name(&pod->spec.chip, pod->spec.extent).text, held, cores, spell(&fit).text);
 }
 
-/* Of the slice that has fewest. */
-static int32_t working_cores(const podsim_pod *pod) {
-    int32_t most_missing = 0;
-    for (int32_t slice = 0; slice < pod->spec.slices; slice++)
-        most_missing = PODSIM_MAX(most_missing, pod->slices[slice]->missing_core_count);
-    return podsim_pod_slice_cores(pod) - most_missing;
-}
-
 static podsim_status read_across(const podsim_pod *pod, const podsim_mesh_spec *spec,
                                  axis_list *across, podsim_error *err) {
     const int32_t slices = podsim_pod_slice_count(pod);
@@ -190,7 +182,7 @@ static podsim_status add_outer_axes(axis_list *axes, const axis_list *across, po
 
 podsim_status podsim_mesh_shape_resolve(const podsim_pod *pod, const podsim_mesh_spec *spec,
                                         podsim_mesh_shape *shape, podsim_error *err) {
-    const int32_t cores = podsim_pod_slice_cores(pod), working = working_cores(pod);
+    const int32_t cores = podsim_pod_slice_cores(pod), working = podsim_pod_working_cores(pod);
     axis_list axes, across;
     PODSIM_TRY(read_list(spec->axes, spec->axis_count, AXES, &axes, err));
     PODSIM_TRY(read_across(pod, spec, &across, err));

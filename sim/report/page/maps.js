@@ -87,7 +87,8 @@ class PodView {
     const loads = await unpack(plan?.loads, Float32Array);
     this.selection = plan && {
       entry,
-      groups: await unpackRunning(plan.groups),
+      // A permute's pairs may share cores, so only its links can show them.
+      groups: entry.op === "permute" ? null : await unpackRunning(plan.groups),
       traffic:
         loads &&
         new Traffic(this.pod, loads, entry.bytes * entry.repeat, entry.seconds, "its time"),

@@ -21,7 +21,7 @@ const entryKind = (entry) =>
 const entryFacts = (entry, stepSeconds) => [
   ["is", entryKind(entry)],
   entry.op && [
-    "groups",
+    entry.op === "permute" ? "pairs" : "groups",
     `${count(entry.groups)} of ${count(entry.group_size)} cores${entry.over && `, ${entry.over}`}`,
   ],
   ["takes", seconds(entry.seconds) + (entry.repeat > 1 ? ` in ${count(entry.repeat)} runs` : "")],
