@@ -58,7 +58,7 @@ static podsim_status find_better(const podsim_job *job, const podsim_machine *ma
                    ? podsim_mesh_estimate_best(machine->mesh, &search, &seconds, err)
                    : podsim_machine_search(machine, job->config, &search, &faster, &seconds, err));
     podsim_machine_release_placement(&faster);
-    /* The quick search ranks layouts as on a healthy pod, so with faults it may miss the best. */
+    /* The quick search tries few layouts, and with faults it may miss the best by far. */
     if (is_notable(findings, seconds) && !estimates && machine->pod->spec.fault_count)
         PODSIM_TRY(price_searched(job, machine, search, &seconds, err));
     if (!is_notable(findings, seconds)) return PODSIM_OK;
