@@ -4,6 +4,7 @@
 #include "tests/support/check.h"
 #include "tests/support/json_lines.h"
 #include "tests/support/placement.h"
+#include "topology/assignment.h"
 #include "topology/device_mesh/mesh.h"
 
 static const char *const NAMES[] = {"a", "b", "c", "d", "e", "f"};
@@ -229,6 +230,34 @@ static void test_a_slice_that_an_axis_returns_to_counts_once(void **state) {
     podsim_pod_destroy(pod);
 }
 
+static void test_a_replica_is_the_cores_at_one_index_of_an_axis(void **state) {
+    (void)state;
+    podsim_pod *pod = create_slices("v5e:2x4", 1);
+    const podsim_mesh_axis axes[] = {{"data", 2}, {"tensor", 3}};
+    podsim_mesh *mesh;
+    podsim_assignment *assignment;
+    podsim_error err;
+    assert_ok(podsim_mesh_create_from(pod, axes, 2, (int32_t[]){7, 0, 5, 2, 1, 4}, &mesh, &err));
+    const struct {
+        int32_t axis, replicas, cores[6];
+    } cases[] = {
+        {PODSIM_NO_AXIS, 1, {7, 0, 5, 2, 1, 4}},
+        {0, 2, {7, 0, 5, 2, 1, 4}},
+        {1, 3, {7, 2, 0, 1, 5, 4}},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        assert_ok(podsim_assignment_create_from_mesh(mesh, cases[i].axis, &assignment, &err));
+        assert_int_equal(assignment->replica_count, cases[i].replicas);
+        assert_memory_equal(assignment->cores, cases[i].cores, sizeof cases[i].cores);
+        podsim_assignment_destroy(assignment);
+    }
+    assert_refused(podsim_assignment_create_from_mesh(mesh, 2, &assignment, &err), "0 to 1");
+    assert_refused(podsim_assignment_create_from_mesh(mesh, -2, &assignment, &err), "not -2");
+    assert_null(assignment);
+    podsim_mesh_destroy(mesh);
+    podsim_pod_destroy(pod);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_layouts_are_those_of_jax),
@@ -237,6 +266,7 @@ int main(void) {
         cmocka_unit_test(test_a_failed_chip_costs_one_index_and_moves_no_other),
         cmocka_unit_test(test_hops_and_names),
         cmocka_unit_test(test_a_slice_that_an_axis_returns_to_counts_once),
+        cmocka_unit_test(test_a_replica_is_the_cores_at_one_index_of_an_axis),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
