@@ -27,7 +27,8 @@ bool podsim_job_may_have_findings(const podsim_job *job, const podsim_machine *m
     return machine->pod->spec.fault_count || may_find_better(job, machine);
 }
 
-/* What the flag itself gives: a full search, and the step built anew for the placement found. */
+/* What the flag itself gives: a full search, and the step built anew for the placement found.
+ * If the job cannot run there, as when the device policy forbids a copy, nothing is faster. */
 static podsim_status price_searched(const podsim_job *job, const podsim_machine *machine,
                                     podsim_search search, double *seconds, podsim_error *err) {
     podsim_machine faster;
@@ -36,10 +37,10 @@ static podsim_status price_searched(const podsim_job *job, const podsim_machine 
     PODSIM_TRY(podsim_machine_search(machine, job->config, &search, &faster, seconds, err));
     if (!faster.mesh) return PODSIM_OK;
     const podsim_status status = podsim_job_schedule(job, &faster, &step, err);
-    if (!status) *seconds = podsim_schedule_time(step.schedule)->seconds;
+    *seconds = status ? INFINITY : podsim_schedule_time(step.schedule)->seconds;
     podsim_job_step_release(&step);
     podsim_machine_release_placement(&faster);
-    return status;
+    return status == PODSIM_EINPUT ? PODSIM_OK : status;
 }
 
 static bool is_notable(const podsim_findings *findings, double better_seconds) {

@@ -167,3 +167,9 @@ def test_collective_predict_and_run_give_the_gradients_one_price(podsim, seed):
     assert gradients["seconds"] == within_rounding(alone["seconds"])
     run = podsim.json("run", *flags, *model, "--steps", 1, "-o", "run.h5")
     assert run["step_seconds"] == step["step_seconds"]
+
+
+def test_a_placement_that_the_device_policy_forbids_is_not_advised(podsim):
+    flags = ["predict", "--slice", "v5e-16", "--replicas", 1, "--slow-core", "0,0,0,0=0.1"]
+    flags += ["--set", "data.on_core=0,0,0,0", "--device-policy", "explicit"]
+    assert not podsim.json(*flags).get("better_placement")
