@@ -1,5 +1,9 @@
 #include "sim/sweep/scores.h"
 
+#include <errno.h>
+#include <unistd.h>
+
+#include "sim/config/table.h"
 #include "sim/result/settings.h"
 #include "sim/sweep/ranking.h"
 
@@ -87,6 +91,35 @@ static podsim_status check_data(const char *path, const podsim_sweep_grid *grid,
     return PODSIM_OK;
 }
 
+static podsim_status check_file(const char *path, const podsim_config *base,
+                                const podsim_setting *row, const podsim_node *value,
+                                podsim_error *err) {
+    podsim_status status;
+    podsim_config *config = NULL;
+    PODSIM_CHECK(podsim_config_copy(base, &config, err));
+    PODSIM_CHECK(podsim_config_set_node(config, row->key, value, err));
+    const char *file = podsim_config_path(config, row);
+    PODSIM_REQUIRE(!file || access(file, R_OK) == 0, err, PODSIM_EINPUT,
+                   "%s: cannot resume with %s=%.200s: %s; restore that file, or leave it out of "
+                   "--vary",
+                   path, row->key, file, strerror(errno));
+done:
+    podsim_config_destroy(config);
+    return status;
+}
+
+/* Every point is priced again, so one whose file is gone would lose its row. */
+static podsim_status check_varied_files(const char *path, const podsim_sweep_grid *grid,
+                                        podsim_error *err) {
+    for (const podsim_node *axis = grid->axes; axis < grid->axes + grid->axis_count; axis++) {
+        const podsim_setting *row = podsim_setting_find(axis->key);
+        if (!row || !row->is_path || row->is_inert) continue;
+        for (int32_t i = 0; i < axis->count; i++)
+            PODSIM_TRY(check_file(path, grid->base, row, &axis->items[i], err));
+    }
+    return PODSIM_OK;
+}
+
 podsim_status podsim_scores_read(podsim_h5_file *file, const podsim_sweep_grid *grid,
                                  podsim_point_score *scores, int64_t *finished_count,
                                  podsim_error *err) {
@@ -96,5 +129,6 @@ podsim_status podsim_scores_read(podsim_h5_file *file, const podsim_sweep_grid *
         status = podsim_error_prefix(err, "%s ", podsim_h5_path(file));
     *finished_count = earlier.finished_count;
     podsim_ranking_release(&earlier);
+    if (!status) status = check_varied_files(podsim_h5_path(file), grid, err);
     return status ? status : check_data(podsim_h5_path(file), grid, scores, err);
 }

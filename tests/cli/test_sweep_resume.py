@@ -163,3 +163,17 @@ def test_a_mean_covers_every_figure_of_a_transformer(podsim, slices):
     parts = (mean[f"{part}_seconds"] for part in ("compute", "communication", "waiting", "bubble"))
     assert sum(parts) == within_rounding(mean["step_seconds"])
     assert mean["reason"].startswith(f"with pod.slice={slices.split(',')[0]}, best")
+
+
+@pytest.mark.parametrize("ranks", [None, 2])
+def test_resuming_refuses_to_lose_the_row_of_a_file_that_is_gone(podsim, ranks):
+    for name in "a.json", "b.json":
+        (podsim.folder / name).write_text("[[[0,0,0,0]], [[1,1,0,0]]]")
+    rows = podsim.json("sweep", "--vary", "core-assignment=a.json,b.json", "-o", "out.h5")["rows"]
+    before = (podsim.folder / "out.h5").read_bytes()
+    resume = ["sweep", "--resume", "-o", "out.h5"]
+    (podsim.folder / "b.json").rename(podsim.folder / "moved")
+    assert "b.json: No such file" in podsim.error(*resume, ranks=ranks)
+    assert (podsim.folder / "out.h5").read_bytes() == before
+    (podsim.folder / "moved").rename(podsim.folder / "b.json")
+    assert podsim.json(*resume)["rows"] == rows
