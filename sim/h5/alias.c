@@ -34,6 +34,11 @@ bool podsim_h5_follow_alias(podsim_h5_file **file, const char **name) {
     return false;
 }
 
+const char *podsim_h5_path_of(podsim_h5_file *file, const char *name) {
+    podsim_h5_follow_alias(&file, &name);
+    return file->path;
+}
+
 const char *podsim_h5_unused_alias(const podsim_h5_file *file) {
     for (int64_t i = 0; i < file->aliases.count; i++)
         if (!file->aliases.items[i].is_used) return file->aliases.items[i].name;

@@ -20,6 +20,8 @@ podsim_status podsim_h5_enter(podsim_h5_file *file, const char *group, podsim_er
  * path, which may be the file itself. Both strings are borrowed. */
 podsim_status podsim_h5_alias(podsim_h5_file *file, const char *name, const char *target,
                               podsim_error *err);
+/* The path of the file that holds the dataset, which an alias may put in another. */
+const char *podsim_h5_path_of(podsim_h5_file *file, const char *name);
 /* A name with an alias that nothing has asked for, or NULL. */
 const char *podsim_h5_unused_alias(const podsim_h5_file *file);
 const char *podsim_h5_path(const podsim_h5_file *file);

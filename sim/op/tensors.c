@@ -7,7 +7,7 @@
 #include "sim/text/terminal.h"
 
 void podsim_op_blame(const podsim_op *op, const char *tensor, podsim_error *err) {
-    podsim_error_prefix(err, "%s: '%s' ", podsim_h5_path(op->file), tensor);
+    podsim_error_prefix(err, "%s: '%s' ", podsim_h5_path_of(op->file, tensor), tensor);
 }
 
 podsim_status podsim_op_describe(podsim_op *op, const char *name, podsim_h5_info *info,

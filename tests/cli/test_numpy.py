@@ -122,6 +122,7 @@ def test_an_op_names_its_inputs(podsim):
     write_arrays(podsim.folder / "b.h5", net__out=logits, logits=labels)
     np.save(podsim.folder / "out.npy", logits)
     np.save(podsim.folder / "y.npy", labels)
+    np.save(podsim.folder / "bad.npy", np.full(50, 9))
     podsim(*op, "expected.h5", "-i", "a.h5")
     for words in (
         ["-i", "b.h5", "--dataset", "logits=net/out", "--dataset", "labels=logits"],
@@ -131,6 +132,7 @@ def test_an_op_names_its_inputs(podsim):
         assert_same_bits(podsim.folder / "out.h5", podsim.folder / "expected.h5")
     for output, word, message in [
         ("out.h5", "lables=y.npy", "has no input 'lables'"),
+        ("out.h5", "labels=bad.npy", "bad.npy: 'labels' has the label 9"),
         ("out.h5", "labels=gone", "no dataset 'gone'"),
         ("out.h5", "labels", "INPUT=DATASET"),
         ("y.npy", "labels=y.npy", "also an input"),
