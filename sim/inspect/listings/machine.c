@@ -62,7 +62,7 @@ podsim_status podsim_list_cores(podsim_view *view, podsim_focus focus, podsim_ta
 static void add_link(const podsim_view *view, int32_t id, double bytes, podsim_table *table) {
     const podsim_machine *machine = view->machine;
     const podsim_link *link = &machine->pod->links[id];
-    double busy_seconds = bytes > 0 ? bytes / podsim_pod_link_bytes_per_s(machine->pod, id) : 0;
+    double busy_seconds = podsim_pod_busy_seconds(machine->pod, id, bytes);
     podsim_table_copy(table, podsim_pod_resource_name(machine->pod, id).text);
     podsim_table_copy(table, podsim_spell_chip(machine->pod, link->target).text);
     podsim_table_value(table, link->speed);
