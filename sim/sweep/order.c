@@ -198,6 +198,11 @@ static void name_explained_point(const ordering *o, const podsim_sweep_candidate
     free(label);
 }
 
+static double cost_of_point(const ordering *o, const podsim_point *point) {
+    const podsim_sweep_row row = figures_of(point);
+    return cost_of(&row, o->ranking->order);
+}
+
 static void fill_rows(const ordering *o) {
     podsim_ranking *ranking = o->ranking;
     for (int64_t i = 0; i < o->count; i++) {
@@ -207,8 +212,9 @@ static void fill_rows(const ordering *o) {
         if (!outcome->is_feasible)
             PODSIM_APPEND_TEXT(reason.text, "%s", outcome->text);
         else if (o->grid->base->sweep.rank == PODSIM_RANK_BY_COST)
-            reason =
-                podsim_outcome_explain_cost(outcome, &best->point->outcome, own->cost / best->cost);
+            reason = podsim_outcome_explain_cost(outcome, &best->point->outcome,
+                                                 cost_of_point(o, own->point) /
+                                                     cost_of_point(o, best->point));
         else
             reason = podsim_outcome_explain(outcome, &best->point->outcome);
         if (own->tie_count > 0)

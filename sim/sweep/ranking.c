@@ -105,8 +105,8 @@ static extras extras_of(const podsim_ranking *ranking) {
                     .data = data_differ(ranking)};
 }
 
-static podsim_label format_cost(double cost) {
-    return isnan(cost) ? (podsim_label){"unknown"} : podsim_format_rate(cost);
+static podsim_label format_if_known(double figure) {
+    return isnan(figure) ? (podsim_label){"unknown"} : podsim_format_rate(figure);
 }
 
 enum { HEADINGS = -1 };
@@ -129,9 +129,9 @@ static void add_figures(podsim_table *table, const podsim_ranking *ranking, extr
                    {has_tokens, "MFU", podsim_format_percent, row->mfu, 0},
                    {has_examples, "examples/s", podsim_format_rate, row->examples_per_second, 0},
                    {has_examples, "per chip", podsim_format_rate, row->examples_per_chip_second, 0},
-                   {ranking->has_days, "days", podsim_format_rate, row->days, 0},
-                   {ranking->has_days, "cost", format_cost, row->cost, 0},
-                   {ranking->order == PODSIM_ORDER_UNIT_COST, "cost of a million", format_cost,
+                   {ranking->has_days, "days", format_if_known, row->days, 0},
+                   {ranking->has_days, "cost", format_if_known, row->cost, 0},
+                   {ranking->order == PODSIM_ORDER_UNIT_COST, "cost of a million", format_if_known,
                     row->unit_cost, 0},
                    {ranking->is_trained, "loss", format_loss, row->loss, row->loss_std},
                    {ranking->is_trained, "accuracy",

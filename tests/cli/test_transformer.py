@@ -474,3 +474,16 @@ def test_cost_ranks_otherwise_than_time(podsim, tokens, column):
     ]
     assert "no price" in by_cost["rows"][2]["reason"]
     assert "nan" not in podsim(*words, "--rank", "cost").stdout.split()
+
+
+def test_days_without_a_count_of_tokens_are_unknown(podsim):
+    words = podsim("sweep", "llama3-8b", "--vary", "tokens=null,1T").stdout.split()
+    assert "nan" not in words and words.count("unknown") == 2
+
+
+def test_a_mean_quotes_the_cost_of_the_point_that_it_names(podsim):
+    words = ["sweep", "llama3-8b", "--vary", "slice=v5p-32,v6e-32", "--tokens", "1T"]
+    words += ["--rank", "cost"]
+    point = podsim.json(*words, "--seq-len", 1024)["rows"][1]
+    mean = podsim.json(*words, "--vary", "seq-len=1024,32768", "--mean-over", "seq-len")["rows"][1]
+    assert mean["reason"] == "with workload.transformer.seq_len=1024, " + point["reason"]
