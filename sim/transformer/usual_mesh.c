@@ -57,14 +57,25 @@ static int64_t cores_of(usual_axes axes) {
     return (int64_t)axes.context * axes.tensor * axes.expert;
 }
 
+/* Each axis goes down through its divisors, so the mesh still divides the healthy slice. */
+static usual_axes shrink_to_fit(usual_axes axes, int32_t cores) {
+    while (cores_of(axes) > cores) {
+        int32_t *size = axes.context > 1  ? &axes.context
+                        : axes.expert > 1 ? &axes.expert
+                                          : &axes.tensor;
+        *size = (int32_t)podsim_divisor_up_to(*size, *size - 1);
+    }
+    return axes;
+}
+
 /* A pod that has lost cores keeps the healthy one's axes if they fit, and only FSDP shrinks. */
 static podsim_status choose_for_pod(const podsim_config *config, const podsim_pod *pod,
                                     usual_axes *sizes, podsim_error *err) {
     podsim_architecture model;
     PODSIM_TRY(podsim_architecture_resolve(&config->workload.transformer, &model, err));
     const int32_t slices = podsim_pod_slice_count(pod), working = podsim_pod_working_cores(pod);
-    *sizes = choose_axes(config, &model, podsim_pod_slice_cores(pod), slices);
-    if (cores_of(*sizes) > working) *sizes = choose_axes(config, &model, working, slices);
+    *sizes =
+        shrink_to_fit(choose_axes(config, &model, podsim_pod_slice_cores(pod), slices), working);
     return PODSIM_OK;
 }
 

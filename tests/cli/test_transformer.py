@@ -487,3 +487,15 @@ def test_a_mean_quotes_the_cost_of_the_point_that_it_names(podsim):
     point = podsim.json(*words, "--seq-len", 1024)["rows"][1]
     mean = podsim.json(*words, "--vary", "seq-len=1024,32768", "--mean-over", "seq-len")["rows"][1]
     assert mean["reason"] == "with workload.transformer.seq_len=1024, " + point["reason"]
+
+
+@pytest.mark.parametrize(
+    ("pod", "mesh"),
+    [("v5p-16", "fsdp=-1,tensor=4"), ("v5p-128", "fsdp=-1,context=2,tensor=8,expert=2")],
+)
+def test_axes_that_a_lost_chip_leaves_no_room_for_shrink(podsim, pod, mesh):
+    words = ["predict", "mixtral-8x7b", "--slice", pod, "--failed-chip", "1,1,0"]
+    words += ["--set", "data.global_batch=2"]
+    assert (
+        podsim.json(*words)["step_seconds"] == podsim.json(*words, "--mesh", mesh)["step_seconds"]
+    )
