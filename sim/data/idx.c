@@ -14,7 +14,7 @@
 #include "sim/host/bytes.h"
 #include "sim/text/units.h"
 
-enum { MAX_DEFLATE_RATIO = 1032, BUFFER_BYTES = 128 << 10, MAX_READ_BYTES = 1 << 30 };
+enum { BUFFER_BYTES = 128 << 10, MAX_READ_BYTES = 1 << 30 };
 
 static const struct {
     uint8_t code;
@@ -92,7 +92,7 @@ static podsim_status read_header(const podsim_idx *file, podsim_h5_info *info, p
         PODSIM_TRY(read_bytes(file, &extent, sizeof extent, err));
         info->shape.dims[axis] = be32toh(extent);
     }
-    int64_t ratio = gzdirect(file->stream) ? 1 : MAX_DEFLATE_RATIO;
+    int64_t ratio = gzdirect(file->stream) ? 1 : PODSIM_MAX_DEFLATE_RATIO;
     if (value_bytes(info) > podsim_size_mul(file->file_bytes, ratio))
         return PODSIM_FAIL(err, PODSIM_EINPUT,
                            "%s: it is cut short: %s cannot hold the shape %s of its header",

@@ -61,7 +61,8 @@ static podsim_status check_chunks(const stored_dataset *dataset, podsim_error *e
         return PODSIM_OK;
     int64_t needed = 1;
     for (int axis = 0; axis < dataset->rank; axis++)
-        needed = podsim_size_mul(needed, (int64_t)((dataset->dims[axis] - 1) / chunk[axis] + 1));
+        needed = podsim_size_mul(
+            needed, podsim_ceil_div((int64_t)dataset->dims[axis], (int64_t)chunk[axis]));
     if (stored >= (hsize_t)needed) return PODSIM_OK;
     do {
         for (int axis = 0; axis < dataset->rank; axis++) last[axis] = start[axis] + chunk[axis] - 1;

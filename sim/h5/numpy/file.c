@@ -13,7 +13,7 @@
 #include "sim/host/bytes.h"
 #include "sim/text/units.h"
 
-enum { SKIP_BYTES = 64 << 10, MAX_DEFLATE_RATIO = 1032 };
+enum { SKIP_BYTES = 64 << 10 };
 
 typedef struct {
     const char *name;
@@ -168,7 +168,7 @@ static podsim_status check_size(const podsim_numpy *file, const npy_array *array
     int64_t needed = podsim_size_mul(podsim_h5_shape_count(&header->shape),
                                      (int64_t)podsim_dtype_bytes(header->dtype));
     int64_t present =
-        PODSIM_MIN(array->bytes, podsim_size_mul(file->file_bytes, MAX_DEFLATE_RATIO));
+        PODSIM_MIN(array->bytes, podsim_size_mul(file->file_bytes, PODSIM_MAX_DEFLATE_RATIO));
     present -= array->header_bytes;
     if (needed == present) return PODSIM_OK;
     return PODSIM_FAIL(err, PODSIM_EINPUT, "has %s bytes of values, and its shape %s takes %s; %s",
