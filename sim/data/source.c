@@ -124,6 +124,13 @@ static bool looks_channels_first(const podsim_h5_shape *shape) {
            shape->dims[IMAGES_RANK - 1] > shape->dims[1];
 }
 
+static bool looks_channels_last(const podsim_h5_shape *shape) {
+    if (shape->rank != IMAGES_RANK) return true;
+    const bool is_square = shape->dims[1] == shape->dims[2];
+    return !looks_channels_first(shape) &&
+           (is_square || shape->dims[IMAGES_RANK - 1] <= MAX_USUAL_CHANNELS);
+}
+
 static podsim_status require_layout(const podsim_data_array *features, const podsim_h5_shape *shape,
                                     podsim_error *err) {
     const podsim_h5_shape *stored = &features->info.shape;
@@ -143,7 +150,7 @@ static podsim_status require_layout(const podsim_data_array *features, const pod
 static int64_t move_channels_last(const podsim_h5_shape *stored, podsim_h5_shape *shape) {
     bool stored_as_images = stored->rank >= IMAGES_RANK;
     bool is_as_stored =
-        stored_as_images ? podsim_h5_shape_equal(stored, shape) : looks_channels_first(shape);
+        stored_as_images ? podsim_h5_shape_equal(stored, shape) : !looks_channels_last(shape);
     int last = shape->rank - 1;
     if (is_as_stored) {
         int64_t channels = shape->dims[1];

@@ -201,6 +201,22 @@ def test_images_with_their_channels_first(podsim):
             podsim("replay", "out.h5")
 
 
+@pytest.mark.parametrize(
+    ("planes", "shape"),
+    [((8, 6, 6), (8, 6, 6)), ((8, 6, 6), (6, 6, 8)), ((7, 5, 6), (7, 5, 6))],
+)
+def test_many_channels_first_need_no_axes_in_the_file(podsim, planes, shape):
+    x = np.random.default_rng(1).integers(0, 100, (50, *planes))
+    data = hdf5(podsim, x.transpose(0, 2, 3, 1)) | {"layout": "channels_last"}
+    expected = losses(podsim, data, layers=CNN)
+    seconds = podsim.json("predict", "out.h5")["step_seconds"]
+    data = hdf5(podsim, x.reshape(50, -1)) | {"layout": "channels_first", "shape": list(shape)}
+    assert losses(podsim, data, layers=CNN) == expected
+    (podsim.folder / "data.h5").unlink()
+    config = words(podsim, data, layers=CNN)[1]
+    assert podsim.json("predict", config)["step_seconds"] == seconds
+
+
 def test_images_whose_channels_may_be_first_need_a_layout(podsim):
     for x, shape in [(PLANES, None), (PLANES, [6, 5, 3]), (PLANES[:, :1], None), (X, [1, 2, 3])]:
         data = hdf5(podsim, x) | {"shape": shape}
