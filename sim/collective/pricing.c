@@ -8,19 +8,12 @@
 /* Below this, fixed costs matter, and those of an all-reduce have not been measured. */
 static const double SMALL_BYTES = 16 << 20;
 
-static bool has_changed_links(const podsim_chip *chip) {
-    const podsim_chip *stock;
-    podsim_error unknown;
-    return !podsim_chip_find(chip->name, &stock, &unknown) &&
-           !podsim_chips_have_same_links(chip, stock);
-}
-
 static const char *find_doubt(const podsim_pod *pod, const podsim_collective *collective) {
-    if (has_changed_links(&pod->spec.chip)) return "the link figures are not the built-in ones";
     const char *hypothetical = podsim_slice_why_hypothetical(&pod->spec);
     if (hypothetical) return hypothetical;
-    if (!pod->spec.chip.measured) return "no timing of this chip backs its link figures";
+    if (!pod->spec.chip.measured) return "no timing backs these link figures";
     if (pod->failed_link_count || pod->has_slow_links) return "no timing of faulty links exists";
+    if (pod->missing_core_count) return "no timing of a pod with missing cores exists";
     if (collective->op == PODSIM_ALL_TO_ALL) return "no timing of an all-to-all exists";
     if (collective->op == PODSIM_BROADCAST) return "no timing of a broadcast exists";
     if (collective->op == PODSIM_ALL_REDUCE && collective->bytes < SMALL_BYTES)

@@ -141,7 +141,6 @@ podsim_status podsim_chip_resolve(const podsim_config *config, const podsim_chip
                                  "generation by naming it, as in pod.slice=v4-8",
                                  chip->name, figure->name);
     }
-    if (base && config->chip.measured == PODSIM_UNSET)
-        chip->measured &= podsim_chips_have_same_links(chip, base);
+    if (base) chip->measured &= podsim_chips_have_same_links(chip, base);
     return podsim_chip_check(chip, err);
 }

@@ -58,8 +58,8 @@ static const podsim_setting rows[] = {
     {PODSIM_KEY(chip.dcn_latency), .unit = PODSIM_UNIT_SECONDS, PODSIM_AT_LEAST(0),
      .help = "The latency from a chip to one in another slice."},
     {PODSIM_KEY(chip.measured), .choices = podsim_truth_names,
-     .help = "Whether timings of real hardware back the link figures. Changing one of them makes "
-             "it false by default."},
+     .help = "Whether timings of real hardware back the link figures. It is always false "
+             "once you change one of a built-in generation's."},
     {PODSIM_KEY(chip.price), PODSIM_AT_LEAST(0),
      .help = "The price of a chip for an hour. The built-in ones are in US dollars, on demand."},
     {PODSIM_KEY(chip.int8_speedup), PODSIM_AT_LEAST(0),
