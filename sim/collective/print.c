@@ -92,17 +92,17 @@ static void add_priced(const podsim_pricing *pricing, const podsim_pricing_row *
     if (priced->is_limited_by_dcn)
         link = podsim_machine_link_name(pricing->machine, priced->busiest_dcn.link);
     podsim_table_quantity(table, (double)row->bytes, PODSIM_UNIT_BYTES);
-    podsim_table_text(table, "%s", priced->algorithm);
+    podsim_table_copy(table, priced->algorithm);
     podsim_table_quantity(table, priced->seconds, PODSIM_UNIT_SECONDS);
     podsim_table_quantity(table, row->lower_bound_seconds, PODSIM_UNIT_SECONDS);
     podsim_table_quantity(table, podsim_pricing_bytes_per_s(row, priced),
                           PODSIM_UNIT_BYTES_PER_SECOND);
-    podsim_table_text(table, "%s", link.text);
+    podsim_table_copy(table, link.text);
     podsim_table_quantity(
         table, priced->is_limited_by_dcn ? priced->busiest_dcn.bytes : priced->busiest_link_bytes,
         PODSIM_UNIT_BYTES);
     podsim_table_quantity(table, priced->total_link_bytes, PODSIM_UNIT_BYTES);
-    podsim_table_text(table, "%s", podsim_pricing_evidence(row));
+    podsim_table_copy(table, podsim_pricing_evidence(row));
     podsim_table_end_row(table);
 }
 
@@ -136,7 +136,7 @@ static void add_times(const podsim_pricing *pricing, podsim_table *table) {
                      podsim_format_seconds(at->seconds).text);
             podsim_table_number(table, at->seconds, shown);
         }
-        podsim_table_text(table, "%s", podsim_pricing_evidence(row));
+        podsim_table_copy(table, podsim_pricing_evidence(row));
         podsim_table_end_row(table);
     }
 }

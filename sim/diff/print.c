@@ -88,9 +88,9 @@ static podsim_status print_settings(const podsim_config_changes *settings, podsi
     PODSIM_HEADING_ROW(&table, {"setting", ""}, {"A", ""}, {"B", ""});
     for (int32_t i = 0; i < settings->count; i++) {
         const podsim_config_change *change = &settings->items[i];
-        podsim_table_text(&table, "%s", change->key);
-        podsim_table_text(&table, "%s", change->before);
-        podsim_table_text(&table, "%s", change->after);
+        podsim_table_copy(&table, change->key);
+        podsim_table_copy(&table, change->before);
+        podsim_table_copy(&table, change->after);
         podsim_table_end_row(&table);
     }
     puts("\nSettings that differ");
@@ -104,7 +104,7 @@ static podsim_status print_times(const podsim_comparison *found, podsim_error *e
     for (size_t i = 0; i < PODSIM_COUNT_OF(a_times.items); i++) {
         double a = a_times.items[i].seconds, b = b_times.items[i].seconds;
         if (isnan(a) || isnan(b)) continue;
-        podsim_table_text(&table, "%s", a_times.items[i].title);
+        podsim_table_copy(&table, a_times.items[i].title);
         podsim_table_quantity(&table, a, PODSIM_UNIT_SECONDS);
         podsim_table_quantity(&table, b, PODSIM_UNIT_SECONDS);
         if (a > 0) podsim_table_quantity(&table, b / a, PODSIM_UNIT_NONE);
@@ -120,11 +120,11 @@ static void add_gap_row(const podsim_dataset_change *change, podsim_table *table
     if (table->cells.count == 0)
         PODSIM_HEADING_ROW(table, {"dataset", ""}, {"differing", ""}, {"of", ""},
                            {"largest gap", ""}, {"at", ""}, {"A", ""}, {"B", ""});
-    podsim_table_text(table, "%s", change->name);
+    podsim_table_copy(table, change->name);
     podsim_table_integer(table, difference->differing);
     podsim_table_integer(table, difference->compared);
     podsim_table_quantity(table, at->gap, PODSIM_UNIT_NONE);
-    podsim_table_text(table, "%s", podsim_h5_shape_format_index(&change->shape, at->offset).text);
+    podsim_table_copy(table, podsim_h5_shape_format_index(&change->shape, at->offset).text);
     podsim_table_value(table, at->a);
     podsim_table_value(table, at->b);
     podsim_table_end_row(table);

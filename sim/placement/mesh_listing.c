@@ -18,7 +18,7 @@ static podsim_status print_hops(const podsim_mesh *mesh, FILE *out, podsim_error
     for (int32_t axis = 0; axis < mesh->sizes.rank; axis++) {
         podsim_label mean = {""};
         PODSIM_APPEND_TEXT(mean.text, "%.2f", hops[axis].hops_mean);
-        podsim_table_text(&table, "%s", mesh->axes[axis].name);
+        podsim_table_copy(&table, mesh->axes[axis].name);
         podsim_table_integer(&table, mesh->axes[axis].size);
         podsim_table_integer(&table, hops[axis].hops_max);
         podsim_table_number(&table, hops[axis].hops_mean, mean.text);

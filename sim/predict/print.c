@@ -80,7 +80,7 @@ static void add_entry(podsim_table *table, const podsim_timeline *timeline,
     case PODSIM_STEP_BLOCK:
         podsim_table_text(table, node->is_pipelined ? "pipeline" : "block");
         break;
-    default: podsim_table_text(table, "%s", describe_compute(timeline, entry));
+    default: podsim_table_copy(table, describe_compute(timeline, entry));
     }
     podsim_table_end_row(table);
 }
@@ -98,7 +98,7 @@ static podsim_status print_entries(const podsim_timeline *timeline, bool all, FI
     podsim_table table = {0};
     for (size_t i = 0; i < PODSIM_COUNT_OF(headings); i++)
         if (timeline->totals.waiting_seconds > 0 || strcmp(headings[i], "waiting") != 0)
-            podsim_table_text(&table, "%s", headings[i]);
+            podsim_table_copy(&table, headings[i]);
     podsim_table_end_row(&table);
 
     int64_t unlisted = 0;

@@ -15,7 +15,7 @@ void podsim_ranking_release(podsim_ranking *ranking) {
 }
 
 static void add_texts(podsim_table *table, const char *const *texts, int64_t count) {
-    for (int64_t i = 0; i < count; i++) podsim_table_text(table, "%s", texts[i]);
+    for (int64_t i = 0; i < count; i++) podsim_table_copy(table, texts[i]);
 }
 
 /* A key's last word, such as "packer", unless another key ends in it too. */
@@ -31,7 +31,7 @@ static const char *short_key(const podsim_ranking *ranking, int64_t index) {
 
 static void add_short_keys(podsim_table *table, const podsim_ranking *ranking) {
     for (int64_t i = 0; i < ranking->key_count; i++)
-        podsim_table_text(table, "%s", short_key(ranking, i));
+        podsim_table_copy(table, short_key(ranking, i));
 }
 
 const char *podsim_ranking_rule(const podsim_ranking *ranking) {
@@ -140,7 +140,7 @@ static void add_figures(podsim_table *table, const podsim_ranking *ranking, extr
     for (size_t i = 0; i < PODSIM_COUNT_OF(figures); i++) {
         if (!figures[i].is_shown) continue;
         if (index == HEADINGS) {
-            podsim_table_text(table, "%s", figures[i].heading);
+            podsim_table_copy(table, figures[i].heading);
             continue;
         }
         char text[2 * sizeof(podsim_label) + 8] = "";
@@ -149,7 +149,7 @@ static void add_figures(podsim_table *table, const podsim_ranking *ranking, extr
             PODSIM_APPEND_TEXT(text, " +/- %s", figures[i].format(figures[i].deviation).text);
         podsim_table_number(table, figures[i].value, text);
     }
-    if (shown.data) podsim_table_text(table, "%s", index == HEADINGS ? "data" : row->evaluated_on);
+    if (shown.data) podsim_table_copy(table, index == HEADINGS ? "data" : row->evaluated_on);
 }
 
 void podsim_ranking_add_figures(const podsim_ranking *ranking, int64_t top, podsim_table *table) {
@@ -196,7 +196,7 @@ static podsim_status print_feasible(const podsim_ranking *ranking, int64_t top, 
         podsim_table_integer(&table, i + 1);
         add_texts(&table, ranking->rows[i].settings, ranking->key_count);
         add_figures(&table, ranking, shown, i);
-        podsim_table_text(&table, "%s", ranking->rows[i].reason);
+        podsim_table_copy(&table, ranking->rows[i].reason);
         podsim_table_end_row(&table);
     }
     return print_some(&table, ranking->feasible_count, top, out, err);
@@ -213,7 +213,7 @@ static podsim_status print_infeasible(const podsim_ranking *ranking, int64_t top
     for (int64_t i = 0; i < PODSIM_MIN(top, ranking->infeasible_count); i++) {
         const podsim_sweep_row *row = &ranking->rows[ranking->feasible_count + i];
         add_texts(&table, row->settings, ranking->key_count);
-        podsim_table_text(&table, "%s", row->reason);
+        podsim_table_copy(&table, row->reason);
         podsim_table_end_row(&table);
     }
     return print_some(&table, ranking->infeasible_count, top, out, err);
@@ -236,21 +236,21 @@ static void add_csv_row(podsim_table *table, const podsim_ranking *ranking, int6
     if (is_feasible)
         podsim_table_integer(table, index + 1);
     else
-        podsim_table_text(table, "%s", "");
+        podsim_table_copy(table, "");
     add_texts(table, row->settings, ranking->key_count);
     for (size_t i = 0; i < columns.count; i++) {
         double figure = *podsim_sweep_figure(row, columns.items[i]->offset);
         if (!is_feasible)
-            podsim_table_text(table, "%s", "");
+            podsim_table_copy(table, "");
         else if (podsim_sweep_is_whole(columns.items[i], figure))
             podsim_table_integer(table, llround(figure));
         else
             podsim_table_quantity(table, figure, PODSIM_UNIT_NONE);
     }
-    podsim_table_text(table, "%s", is_feasible ? podsim_ranking_order(ranking) : "");
-    podsim_table_text(table, "%s", row->reason);
-    if (ranking->is_trained) podsim_table_text(table, "%s", is_feasible ? row->evaluated_on : "");
-    if (ranking->has_results) podsim_table_text(table, "%s", is_feasible ? row->result : "");
+    podsim_table_copy(table, is_feasible ? podsim_ranking_order(ranking) : "");
+    podsim_table_copy(table, row->reason);
+    if (ranking->is_trained) podsim_table_copy(table, is_feasible ? row->evaluated_on : "");
+    if (ranking->has_results) podsim_table_copy(table, is_feasible ? row->result : "");
     podsim_table_end_row(table);
 }
 
@@ -260,8 +260,7 @@ podsim_status podsim_ranking_print_csv(const podsim_ranking *ranking, FILE *out,
     podsim_table table = {.style = PODSIM_TABLE_CSV};
     podsim_table_text(&table, "rank");
     add_texts(&table, ranking->keys, ranking->key_count);
-    for (size_t i = 0; i < columns.count; i++)
-        podsim_table_text(&table, "%s", columns.items[i]->name);
+    for (size_t i = 0; i < columns.count; i++) podsim_table_copy(&table, columns.items[i]->name);
     add_texts(&table, (const char *[]){"ranked_by", "reason"}, 2);
     if (ranking->is_trained) podsim_table_text(&table, "evaluated_on");
     if (ranking->has_results) podsim_table_text(&table, "result");

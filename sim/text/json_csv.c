@@ -37,9 +37,9 @@ static void add_cell(podsim_table *table, const json_t *value) {
     else if (json_is_real(value))
         podsim_table_quantity(table, json_real_value(value), PODSIM_UNIT_NONE);
     else if (json_is_boolean(value))
-        podsim_table_text(table, "%s", json_is_true(value) ? "true" : "false");
+        podsim_table_copy(table, json_is_true(value) ? "true" : "false");
     else
-        podsim_table_text(table, "%s", json_is_string(value) ? json_string_value(value) : "");
+        podsim_table_copy(table, json_is_string(value) ? json_string_value(value) : "");
 }
 
 podsim_status podsim_json_print_csv(json_t *records, FILE *out, podsim_error *err) {
@@ -55,7 +55,7 @@ podsim_status podsim_json_print_csv(json_t *records, FILE *out, podsim_error *er
     }
 
     podsim_table table = {.style = PODSIM_TABLE_CSV};
-    json_object_foreach(columns, key, unused) podsim_table_text(&table, "%s", key);
+    json_object_foreach(columns, key, unused) podsim_table_copy(&table, key);
     podsim_table_end_row(&table);
     json_array_foreach(rows, index, record) {
         json_object_foreach(columns, key, unused) add_cell(&table, json_object_get(record, key));

@@ -109,7 +109,7 @@ void podsim_table_end_row(podsim_table *table) {
 void podsim_table_fact(podsim_table *table, const char *label, const char *format, ...) {
     va_list args;
     va_start(args, format);
-    podsim_table_text(table, "%s", label);
+    podsim_table_copy(table, label);
     add_formatted(table, format, args);
     podsim_table_end_row(table);
     va_end(args);
