@@ -54,15 +54,6 @@ def test_a_dump_is_what_gets_priced(lowered, tmp_path):
     assert podsim.predict(text, **flags) == podsim.predict(lowered, **flags)
 
 
-@pytest.mark.parametrize(
-    "settings",
-    [{"pod.slices": 4}, ["pod.slices=4"], {"mesh.across_slices": {"x": 4}}, "pod.slices=4"],
-)
-def test_slices_may_be_given_as_settings(lowered, settings):
-    expected = podsim.predict(lowered, slice="v5e-16", slices=4)["step_seconds"]
-    assert podsim.predict(lowered, slice="v5e-16", set=settings)["step_seconds"] == expected
-
-
 def test_the_wrong_stages_are_refused(lowered):
     with pytest.raises(podsim.PodsimError, match="StableHLO"):
         podsim.predict(lowered.as_text())

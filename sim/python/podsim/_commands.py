@@ -8,23 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from ._jax import Staged, arrange, module_and_mesh
-from ._program import PodsimError, PodsimWarning, call, plain, spell, to_json, values_of
+from ._program import PodsimError, PodsimWarning, call, plain, spell, to_json
 from ._result import Result
 
 Source = str | os.PathLike[str] | Mapping[str, Any] | Staged | None
 
 
-def given(flags: Mapping[str, Any], flag: str, key: str) -> Any:
-    """A setting's value, whether it came as its own flag or through `set`."""
-    settings = plain(flags.get("set") or {})
-    if not isinstance(settings, dict):
-        settings = dict(word.partition("=")[::2] for word in values_of("set", settings))
-    return plain(flags.get(flag)) or settings.get(key)
-
-
-def mesh_of_one_slice(mesh: Mapping[str, int], across_slices: Any) -> dict[str, int]:
+def mesh_of_one_slice(mesh: Mapping[str, int], flags: Mapping[str, Any]) -> dict[str, int]:
     """A function's mesh spans all slices, while `--mesh` is that of each."""
-    pairs = (pair.partition("=") for pair in spell(across_slices).split(","))
+    pairs = (pair.partition("=") for pair in spell(plain(flags["across_slices"])).split(","))
     factors = {name.strip(): size.strip() for name, _, size in pairs}
     for name, size in factors.items():
         if name not in mesh or not size.isdecimal() or not int(size) or mesh[name] % int(size):
@@ -37,16 +29,15 @@ def mesh_of_one_slice(mesh: Mapping[str, int], across_slices: Any) -> dict[str, 
 
 def default_to_mesh(mesh: Mapping[str, int], flags: dict[str, Any]) -> None:
     """Without `across_slices`, the slices divide `data`, or else the first axis that they can."""
-    if given(flags, "mesh", "mesh.axes"):
+    if flags.get("mesh") or "mesh.axes" in spell(plain(flags.get("set"))):
         return
-    slices = given(flags, "slices", "pod.slices")
-    across = given(flags, "across_slices", "mesh.across_slices")
-    if slices and not across:
-        axes = [name for name, size in mesh.items() if size % int(slices) == 0]
+    if flags.get("slices") and not flags.get("across_slices"):
+        slices = int(flags["slices"])
+        axes = [name for name, size in mesh.items() if size % slices == 0]
         if not axes:
             return
-        across = flags["across_slices"] = {"data" if "data" in axes else axes[0]: int(slices)}
-    flags["mesh"] = mesh_of_one_slice(mesh, across) if across else mesh
+        flags["across_slices"] = {"data" if "data" in axes else axes[0]: slices}
+    flags["mesh"] = mesh_of_one_slice(mesh, flags) if flags.get("across_slices") else mesh
 
 
 def operand_of(source: Source, folder: Path, flags: dict[str, Any]) -> tuple[list[str], str]:
