@@ -91,32 +91,50 @@ static podsim_status check_data(const char *path, const podsim_sweep_grid *grid,
     return PODSIM_OK;
 }
 
-static podsim_status check_file(const char *path, const podsim_config *base,
-                                const podsim_setting *row, const podsim_node *value,
-                                podsim_error *err) {
+/* Whether a ranked row has this value of the key. A mean's row lists its values. */
+static bool was_ranked(const podsim_ranking *earlier, const char *key, const char *label) {
+    const bool is_list = earlier->mean_over && strcmp(earlier->mean_over, key) == 0;
+    for (int64_t k = 0; k < earlier->key_count; k++) {
+        if (strcmp(earlier->keys[k], key) != 0) continue;
+        for (int64_t i = 0; i < earlier->feasible_count; i++) {
+            const char *own = earlier->rows[i].settings[k];
+            if (is_list ? strstr(own, label) != NULL : strcmp(own, label) == 0) return true;
+        }
+    }
+    return false;
+}
+
+/* The value may be a file's name, or a section that holds one. */
+static podsim_status check_files(const podsim_ranking *earlier, const podsim_config *base,
+                                 const char *key, const podsim_node *value, podsim_error *err) {
     podsim_status status;
     podsim_config *config = NULL;
+    const podsim_setting *row;
+    char *label = podsim_node_text(value);
+    if (!label) return PODSIM_OUT_OF_MEMORY(err);
     PODSIM_CHECK(podsim_config_copy(base, &config, err));
-    PODSIM_CHECK(podsim_config_set_node(config, row->key, value, err));
-    const char *file = podsim_config_path(config, row);
-    PODSIM_REQUIRE(!file || access(file, R_OK) == 0, err, PODSIM_EINPUT,
-                   "%s: cannot resume with %s=%.200s: %s; restore that file, or leave it out of "
-                   "--vary",
-                   path, row->key, file, strerror(errno));
+    PODSIM_CHECK(podsim_config_set_node(config, key, value, err));
+    for (size_t i = 0; (row = podsim_setting_at(i)); i++) {
+        if (!row->is_path || row->is_inert || !podsim_key_within(row->key, key)) continue;
+        const char *file = podsim_config_path(config, row);
+        PODSIM_REQUIRE(!file || access(file, R_OK) == 0 || !was_ranked(earlier, key, label), err,
+                       PODSIM_EINPUT,
+                       "has ranked a point with %s=%.200s: %s; restore that file, or start a new "
+                       "sweep",
+                       row->key, file, strerror(errno));
+    }
 done:
     podsim_config_destroy(config);
+    free(label);
     return status;
 }
 
 /* Every point is priced again, so one whose file is gone would lose its row. */
-static podsim_status check_varied_files(const char *path, const podsim_sweep_grid *grid,
-                                        podsim_error *err) {
-    for (const podsim_node *axis = grid->axes; axis < grid->axes + grid->axis_count; axis++) {
-        const podsim_setting *row = podsim_setting_find(axis->key);
-        if (!row || !row->is_path || row->is_inert) continue;
+static podsim_status check_varied_files(const podsim_ranking *earlier,
+                                        const podsim_sweep_grid *grid, podsim_error *err) {
+    for (const podsim_node *axis = grid->axes; axis < grid->axes + grid->axis_count; axis++)
         for (int32_t i = 0; i < axis->count; i++)
-            PODSIM_TRY(check_file(path, grid->base, row, &axis->items[i], err));
-    }
+            PODSIM_TRY(check_files(earlier, grid->base, axis->key, &axis->items[i], err));
     return PODSIM_OK;
 }
 
@@ -125,10 +143,9 @@ podsim_status podsim_scores_read(podsim_h5_file *file, const podsim_sweep_grid *
                                  podsim_error *err) {
     podsim_ranking earlier;
     podsim_status status = podsim_ranking_read(file, &earlier, err);
-    if (!status && match(&earlier, grid, scores, err))
+    if (!status && (match(&earlier, grid, scores, err) || check_varied_files(&earlier, grid, err)))
         status = podsim_error_prefix(err, "%s ", podsim_h5_path(file));
     *finished_count = earlier.finished_count;
     podsim_ranking_release(&earlier);
-    if (!status) status = check_varied_files(podsim_h5_path(file), grid, err);
     return status ? status : check_data(podsim_h5_path(file), grid, scores, err);
 }

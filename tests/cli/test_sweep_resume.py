@@ -165,11 +165,18 @@ def test_a_mean_covers_every_figure_of_a_transformer(podsim, slices):
     assert mean["reason"].startswith(f"with pod.slice={slices.split(',')[0]}, best")
 
 
-@pytest.mark.parametrize("ranks", [None, 2])
-def test_resuming_refuses_to_lose_the_row_of_a_file_that_is_gone(podsim, ranks):
+@pytest.mark.parametrize(
+    ("ranks", "words"),
+    [
+        (None, ["core-assignment=a.json,b.json,never.json"]),
+        (2, ["core-assignment=a.json,b.json", "--mean-over", "core-assignment"]),
+        (None, ["assignment={file: a.json};{file: b.json}", "--train", "--steps", 1]),
+    ],
+)
+def test_resuming_refuses_to_lose_the_row_of_a_file_that_is_gone(podsim, ranks, words):
     for name in "a.json", "b.json":
         (podsim.folder / name).write_text("[[[0,0,0,0]], [[1,1,0,0]]]")
-    rows = podsim.json("sweep", "--vary", "core-assignment=a.json,b.json", "-o", "out.h5")["rows"]
+    rows = podsim.json("sweep", "--vary", *words, "-o", "out.h5")["rows"]
     before = (podsim.folder / "out.h5").read_bytes()
     resume = ["sweep", "--resume", "-o", "out.h5"]
     (podsim.folder / "b.json").rename(podsim.folder / "moved")
