@@ -189,18 +189,24 @@ static void sort_candidates(const ordering *o) {
     qsort(o->candidates, (size_t)o->count, sizeof *o->candidates, by_cost);
 }
 
-/* A mean has the reason of its first point. If the points' times differ, that point is named. */
-static void name_explained_point(const ordering *o, const podsim_sweep_candidate *own, char *text,
-                                 size_t size) {
-    if (!(own->row.step_seconds_std > 0)) return;
-    char *label = podsim_sweep_grid_label(o->grid, own->point->index, o->grid->mean_axis);
-    snprintf(text, size, "with %s=%.64s, ", o->ranking->mean_over, label ? label : "");
-    free(label);
-}
-
 static double cost_of_point(const ordering *o, const podsim_point *point) {
     const podsim_sweep_row row = figures_of(point);
     return cost_of(&row, o->ranking->order);
+}
+
+static bool differs_from_first_point(const ordering *o, const podsim_sweep_candidate *own) {
+    return own->row.step_seconds_std > 0 || own->cost != cost_of_point(o, own->point);
+}
+
+/* A mean's reason compares its first point with the best mean's. That point is named unless both
+ * stand for their means. */
+static void name_explained_point(const ordering *o, const podsim_sweep_candidate *own, char *text,
+                                 size_t size) {
+    if (o->grid->mean_axis < 0 || !own->point->outcome.is_feasible) return;
+    if (!differs_from_first_point(o, own) && !differs_from_first_point(o, o->candidates)) return;
+    char *label = podsim_sweep_grid_label(o->grid, own->point->index, o->grid->mean_axis);
+    snprintf(text, size, "with %s=%.64s, ", o->ranking->mean_over, label ? label : "");
+    free(label);
 }
 
 static void fill_rows(const ordering *o) {

@@ -166,6 +166,8 @@ podsim_reason podsim_outcome_explain(const podsim_outcome *outcome, const podsim
 
 podsim_reason podsim_outcome_explain_cost(const podsim_outcome *outcome, const podsim_outcome *best,
                                           double ratio) {
+    if (best->outlook.days > 0 && !(outcome->outlook.days > 0))
+        return (podsim_reason){"its run has no length, and so no cost; set --tokens"};
     const double slowdown = seconds_for_work(outcome) / seconds_for_work(best);
     /* The two differ if the rows train on other counts of tokens. */
     const double time_ratio =

@@ -481,6 +481,18 @@ def test_days_without_a_count_of_tokens_are_unknown(podsim):
     assert "nan" not in words and words.count("unknown") == 2
 
 
+def test_a_run_without_a_count_of_tokens_has_no_cost_to_compare(podsim):
+    words = ["sweep", "llama3-8b", "--vary", "tokens=null,1T", "--vary", "slice=v5p-32,v6e-32"]
+    rows = podsim.json(*words, "--rank", "cost")["rows"]
+    assert ["set --tokens" in row["reason"] for row in rows] == [False, False, True, True]
+
+
+def test_a_mean_over_prices_names_the_point_whose_cost_it_quotes(podsim):
+    words = ["sweep", "llama3-8b", "--vary", "slice=v5p-32,v6e-32", "--tokens", "1T"]
+    words += ["--rank", "cost", "--vary", "chip.price=null,20", "--mean-over", "chip.price"]
+    assert podsim.json(*words)["rows"][1]["reason"].startswith("with chip.price=null, costs")
+
+
 def test_a_mean_quotes_the_cost_of_the_point_that_it_names(podsim):
     words = ["sweep", "llama3-8b", "--vary", "slice=v5p-32,v6e-32", "--tokens", "1T"]
     words += ["--rank", "cost"]
