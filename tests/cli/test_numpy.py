@@ -138,3 +138,10 @@ def test_an_op_names_its_inputs(podsim):
         ("y.npy", "labels=y.npy", "also an input"),
     ]:
         assert message in podsim.error(*op, output, "-i", "a.h5", "--dataset", word)
+
+
+def test_an_overflow_names_the_file_that_holds_the_values(podsim):
+    write_arrays(podsim.folder / "a.h5", t=X)
+    np.save(podsim.folder / "big.npy", np.full((8, 3), 2**40))
+    words = ["op", "l2_loss", "-i", "a.h5", "--dataset", "t=big.npy", "-o", "out.h5"]
+    assert "big.npy: the sum of the squares" in podsim.error(*words)

@@ -50,7 +50,7 @@ static podsim_status run(podsim_op *op, podsim_error *err) {
     }
     podsim_squares loss;
     if (podsim_squares_finish(&op->replicas, own->plan, op->sums, own->squares, "t", &loss, err))
-        return podsim_error_prefix(err, "%s: ", podsim_h5_path(op->file));
+        return podsim_error_prefix(err, "%s: ", podsim_h5_path_of(op->file, "t"));
     write_loss(op, own->t.dtype, &loss);
     return PODSIM_OK;
 }
