@@ -141,6 +141,10 @@ podsim_status podsim_chip_resolve(const podsim_config *config, const podsim_chip
                                  "generation by naming it, as in pod.slice=v4-8",
                                  chip->name, figure->name);
     }
-    if (base) chip->measured &= podsim_chips_have_same_links(chip, base);
+    /* The timings are of the generation that the chip is called, or else that it starts from. */
+    const podsim_chip *timed;
+    podsim_error unknown;
+    if (podsim_chip_find(chip->name, &timed, &unknown)) timed = base;
+    if (timed) chip->measured &= podsim_chips_have_same_links(chip, timed);
     return podsim_chip_check(chip, err);
 }

@@ -3,6 +3,7 @@
 import os
 
 import pytest
+from paths import ROOT
 from prices import IDEAL_LINKS, chip_flags
 
 MIB = 1 << 20
@@ -192,6 +193,12 @@ def test_compare_lists_every_algorithm_and_auto_is_the_fastest(podsim):
         (["all-gather", "v6e:32x32"], "1GiB", "unmeasured: the slice has more chips"),
         (["all-gather", "v5e-256", *IDEAL], "1GiB", "unmeasured"),
         (["all-gather", "v5e-256", *IDEAL, "--set", "chip.measured=true"], "1GiB", "unmeasured"),
+        (["all-gather", "v5p-128", "--set", "chip.name=v5e"], "1GiB", "unmeasured"),
+        (
+            ["all-gather", "v4:4x4x4", "--chip", ROOT / "configs/chips/v5p.yaml"],
+            "1GiB",
+            "calibrated",
+        ),
         (["all-reduce", "v5e-64", "--missing-core", "1,1,0,0"], "1GiB", "unmeasured"),
         (["all-gather", "tpu7x-8", "--set", "chip.core_bandwidth=1GB/s"], "1GiB", "unmeasured"),
     ],
