@@ -12,11 +12,12 @@ typedef enum { PODSIM_DATA_TRAINING, PODSIM_DATA_EVALUATION } podsim_data_use;
 
 typedef struct {
     int64_t examples;
-    podsim_shape shape;        /* Of one example, after data.layout and data.shape. */
-    int32_t planes;            /* Of an example as stored: its channels if they are first, or 1. */
-    int64_t feature_count;     /* The product of that shape. */
-    int64_t label_count;       /* Of one example: 1 for a class, more for a row. */
-    podsim_dtype feature_type; /* As stored. */
+    podsim_shape shape;         /* Of one example, after data.layout and data.shape. */
+    podsim_shape shape_setting; /* The data.shape that gives it without a file; rank 0 if none. */
+    int32_t planes;             /* Of an example as stored: its channels if they are first, or 1. */
+    int64_t feature_count;      /* The product of that shape. */
+    int64_t label_count;        /* Of one example: 1 for a class, more for a row. */
+    podsim_dtype feature_type;  /* As stored. */
     podsim_dtype label_type;
 } podsim_data_info;
 

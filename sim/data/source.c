@@ -125,10 +125,9 @@ static bool looks_channels_first(const podsim_h5_shape *shape) {
 }
 
 static bool looks_channels_last(const podsim_h5_shape *shape) {
-    if (shape->rank != IMAGES_RANK) return true;
-    const bool is_square = shape->dims[1] == shape->dims[2];
-    return !looks_channels_first(shape) &&
-           (is_square || shape->dims[IMAGES_RANK - 1] <= MAX_USUAL_CHANNELS);
+    for (int axis = 1; axis < shape->rank - 1; axis++)
+        if (shape->dims[axis] <= MAX_USUAL_CHANNELS) return false;
+    return shape->dims[shape->rank - 1] <= MAX_USUAL_CHANNELS;
 }
 
 static podsim_status require_layout(const podsim_data_array *features, const podsim_h5_shape *shape,
@@ -145,20 +144,35 @@ static podsim_status require_layout(const podsim_data_array *features, const pod
                                odd->dims[1], odd->dims[2], odd->dims[3]);
 }
 
-/* Makes `shape` the model's, and returns the channels. data.shape may be written in either order.
- */
-static int64_t move_channels_last(const podsim_h5_shape *stored, podsim_h5_shape *shape) {
-    bool stored_as_images = stored->rank >= IMAGES_RANK;
-    bool is_as_stored =
-        stored_as_images ? podsim_h5_shape_equal(stored, shape) : !looks_channels_last(shape);
-    int last = shape->rank - 1;
-    if (is_as_stored) {
+/* Makes `shape` the model's, and gives the planes of a stored example. The order of data.shape is
+ * read from that setting alone, so that the model is the same where the file is absent. */
+static podsim_status move_channels_last(const podsim_data_config *data,
+                                        const podsim_data_array *features, podsim_h5_shape *shape,
+                                        int64_t *planes, podsim_error *err) {
+    const podsim_h5_shape *stored = &features->info.shape;
+    const bool stored_as_images = stored->rank >= IMAGES_RANK;
+    const int last = shape->rank - 1;
+    if (stored_as_images) *planes = stored->dims[1];
+    if (shape->rank < IMAGES_RANK) return PODSIM_OK;
+    if (!data->shape.items || !looks_channels_last(shape)) {
         int64_t channels = shape->dims[1];
         memmove(&shape->dims[1], &shape->dims[2], (size_t)(last - 1) * sizeof *shape->dims);
         shape->dims[last] = channels;
     }
-    if (stored_as_images) return stored->dims[1];
-    return shape->rank >= IMAGES_RANK ? shape->dims[last] : 1;
+    if (!stored_as_images) *planes = shape->dims[last];
+    if (*planes == shape->dims[last]) return PODSIM_OK;
+    (void)PODSIM_REFUSE_ARRAY(err, features,
+                              "has %" PRId64 " channels, but data.shape reads as %" PRId64
+                              "; write the channels first there too, or leave it out",
+                              *planes, shape->dims[last]);
+    return podsim_error_blame(err, "data.shape");
+}
+
+static podsim_shape example_shape(const podsim_h5_shape *shape) {
+    podsim_shape example = {.rank = shape->rank - 1};
+    for (int axis = 1; axis < shape->rank; axis++)
+        example.dims[axis - 1] = (int32_t)shape->dims[axis];
+    return example;
 }
 
 static podsim_status check_count(const podsim_config *config, const podsim_data_array *features,
@@ -204,16 +218,19 @@ static podsim_status shape_examples(const podsim_config *config, podsim_dataset 
                                    podsim_h5_shape_format(&shape).text, PODSIM_MAX_TENSOR_ELEMENTS,
                                    PODSIM_MAX_EXAMPLE_RANK);
     int64_t planes = 1;
+    const bool would_be_misread = data->layout == PODSIM_CHANNELS_FIRST && !data->shape.items &&
+                                  shape.rank >= IMAGES_RANK && looks_channels_last(&shape);
+    const podsim_shape setting = would_be_misread ? (podsim_shape){0} : example_shape(&shape);
     if (data->layout == PODSIM_CHANNELS_FIRST)
-        planes = move_channels_last(&features->info.shape, &shape);
+        PODSIM_TRY(move_channels_last(data, features, &shape, &planes, err));
     else if (features->path && !podsim_config_given(config, "data.layout"))
         PODSIM_TRY(require_layout(features, &shape, err));
     podsim_data_info *info = &dataset->info;
-    *info = (podsim_data_info){
-        .shape.rank = shape.rank - 1, .planes = (int32_t)planes, .feature_count = count};
+    *info = (podsim_data_info){.shape = example_shape(&shape),
+                               .shape_setting = setting,
+                               .planes = (int32_t)planes,
+                               .feature_count = count};
     note_arrays(dataset);
-    for (int axis = 1; axis < shape.rank; axis++)
-        info->shape.dims[axis - 1] = (int32_t)shape.dims[axis];
     return podsim_transform_check(data, info, err);
 }
 

@@ -32,6 +32,12 @@ static podsim_status choose_loss(const podsim_model_config *model, podsim_model_
     return PODSIM_OK;
 }
 
+static void derive_shape(podsim_shape shape, podsim_derived_settings *derived) {
+    _Static_assert(sizeof shape.dims <= sizeof derived->data_shape, "a shape must fit");
+    derived->data_rank = shape.rank;
+    memcpy(derived->data_shape, shape.dims, sizeof shape.dims);
+}
+
 static podsim_status build_model(const podsim_config *config, const podsim_assignment *assignment,
                                  podsim_training *training, podsim_error *err) {
     if (config->model.layers.count == 0)
@@ -44,6 +50,7 @@ static podsim_status build_model(const podsim_config *config, const podsim_assig
                              "there is no file to find it in; give model.init.file too");
     podsim_data_info data;
     PODSIM_TRY(podsim_data_probe(config, PODSIM_DATA_TRAINING, &data, err));
+    derive_shape(data.shape_setting, &training->workload.derived);
     podsim_model_spec spec = {.frame = {.replicas = assignment->replica_count,
                                         .cores_per_replica = assignment->cores_per_replica,
                                         .seed = (uint64_t)config->seed},
@@ -56,12 +63,6 @@ static podsim_status build_model(const podsim_config *config, const podsim_assig
     PODSIM_TRY(podsim_config_find_policy(config, &spec.input_type, &spec.policy, err));
     training->workload.derived.policy = spec.policy.name;
     return podsim_model_create(&spec, &training->model, err);
-}
-
-static void derive_shape(podsim_shape shape, podsim_derived_settings *derived) {
-    _Static_assert(sizeof shape.dims <= sizeof derived->data_shape, "a shape must fit");
-    derived->data_rank = shape.rank;
-    memcpy(derived->data_shape, shape.dims, sizeof shape.dims);
 }
 
 static podsim_status choose_update(const podsim_config *config, podsim_training *training,
@@ -130,7 +131,6 @@ podsim_status podsim_training_describe(const podsim_config *config, const podsim
     PODSIM_TRY(podsim_workload_init(&training->workload, machine->assignment, err));
     PODSIM_TRY(build_model(config, machine->assignment, training, err));
     podsim_machine_derive_settings(machine, &training->workload.derived);
-    derive_shape(training->model->input.shape, &training->workload.derived);
     PODSIM_TRY(choose_update(config, training, &spec, err));
     PODSIM_TRY(admit_inputs(config, machine, warn, training, &spec, err));
     if (stored) PODSIM_TRY(keep_single_bucket(stored, &spec, err));

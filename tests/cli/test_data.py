@@ -201,20 +201,30 @@ def test_images_with_their_channels_first(podsim):
             podsim("replay", "out.h5")
 
 
-@pytest.mark.parametrize(
-    ("planes", "shape"),
-    [((8, 6, 6), (8, 6, 6)), ((8, 6, 6), (6, 6, 8)), ((7, 5, 6), (7, 5, 6))],
-)
-def test_many_channels_first_need_no_axes_in_the_file(podsim, planes, shape):
+@pytest.mark.parametrize("planes", [(8, 6, 6), (7, 5, 6), (8, 4, 4), (6, 6, 8)])
+def test_many_channels_first_need_no_axes_in_the_file(podsim, planes):
     x = np.random.default_rng(1).integers(0, 100, (50, *planes))
     data = hdf5(podsim, x.transpose(0, 2, 3, 1)) | {"layout": "channels_last"}
     expected = losses(podsim, data, layers=CNN)
     seconds = podsim.json("predict", "out.h5")["step_seconds"]
-    data = hdf5(podsim, x.reshape(50, -1)) | {"layout": "channels_first", "shape": list(shape)}
-    assert losses(podsim, data, layers=CNN) == expected
+    for stored, shape in (x, None), (x, list(planes)), (x.reshape(50, -1), list(planes)):
+        data = hdf5(podsim, stored) | {"layout": "channels_first", "shape": shape}
+        assert losses(podsim, data, layers=CNN) == expected
+        podsim("replay", "out.h5")
+        (podsim.folder / "data.h5").unlink()
+        assert podsim.json("predict", "out.h5")["step_seconds"] == seconds
+
+
+def test_a_shape_that_would_mix_the_files_channels_is_refused(podsim):
+    x = np.random.default_rng(1).integers(0, 100, (50, 8, 6, 3))
+    data = hdf5(podsim, x) | {"layout": "channels_first"}
+    for shape in [8, 6, 3], [6, 3, 8]:
+        message = podsim.error(*words(podsim, data | {"shape": shape}, layers=CNN))
+        assert "has 8 channels, but data.shape reads as" in message
+    losses(podsim, data, layers=CNN)
+    podsim("replay", "out.h5")
     (podsim.folder / "data.h5").unlink()
-    config = words(podsim, data, layers=CNN)[1]
-    assert podsim.json("predict", config)["step_seconds"] == seconds
+    assert "data.h5: No such file" in podsim.error("predict", "out.h5")
 
 
 def test_images_whose_channels_may_be_first_need_a_layout(podsim):
