@@ -82,8 +82,18 @@ static podsim_status price(const evaluation *e, podsim_arena *arena, podsim_erro
     return status;
 }
 
-static uint64_t add_to_hash(uint64_t hash, const podsim_dataset *dataset) {
-    return XXH3_64bits_withSeed(&dataset->hash, sizeof dataset->hash, hash);
+static uint64_t add_to_hash(uint64_t hash, uint64_t part) {
+    return XXH3_64bits_withSeed(&part, sizeof part, hash);
+}
+
+static uint64_t hash_data(const podsim_run *run) {
+    const podsim_model *model = run->training.model;
+    uint64_t hash = 0;
+    for (int use = 0; use < run->dataset_count; use++)
+        hash = add_to_hash(hash, run->datasets[use].hash);
+    for (int32_t i = 0; run->loaded.values && i < model->variable_count; i++)
+        hash = add_to_hash(hash, podsim_variable_digest(run->loaded, model->variables[i]));
+    return hash;
 }
 
 /* `stored` is the result to go on from, or zeroed. */
@@ -106,9 +116,8 @@ static podsim_status take_steps(const evaluation *e, const podsim_watcher *watch
         (podsim_point_score){.is_known = e->point->is_finished,
                              .on_evaluation_data = podsim_data_has_evaluation(e->config),
                              .loss = result->loss,
-                             .accuracy = result->accuracy};
-    for (int use = 0; use < run->dataset_count; use++)
-        e->point->score.data_hash = add_to_hash(e->point->score.data_hash, &run->datasets[use]);
+                             .accuracy = result->accuracy,
+                             .data_hash = hash_data(run)};
 done:
     podsim_run_destroy(run);
     return status;
@@ -157,16 +166,13 @@ podsim_status podsim_point_hash_data(const podsim_sweep_grid *grid, int64_t inde
                                      podsim_error *err) {
     podsim_status status;
     podsim_config *config = NULL;
-    *out = 0;
+    podsim_run *run = NULL;
+    const podsim_run_options options = {.quiet = true};
     PODSIM_CHECK(podsim_sweep_grid_configure(grid, index, &config, err));
-    for (int use = 0; use < 1 + podsim_data_has_evaluation(config); use++) {
-        podsim_dataset dataset;
-        PODSIM_CHECK(
-            podsim_dataset_load(config, podsim_comm_alone(), (podsim_data_use)use, &dataset, err));
-        *out = add_to_hash(*out, &dataset);
-        podsim_dataset_release(&dataset);
-    }
+    PODSIM_CHECK(podsim_run_create(config, podsim_comm_alone(), &options, &run, err));
+    *out = hash_data(run);
 done:
+    podsim_run_destroy(run);
     podsim_config_destroy(config);
     return status;
 }

@@ -12,7 +12,7 @@ typedef struct {
     bool is_known;
     bool on_evaluation_data; /* Otherwise on the training data. */
     double loss, accuracy;
-    uint64_t data_hash; /* Of the training and the evaluation data together. */
+    uint64_t data_hash; /* Of the training and evaluation data, and of model.init.file's values. */
 } podsim_point_score;
 
 /* Its only pointer is to the parts of its outcome, which follow it from rank to rank. */

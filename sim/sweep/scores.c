@@ -71,6 +71,10 @@ static bool shares_data_with_earlier(const podsim_point_score *scores, int64_t i
     return false;
 }
 
+static bool loads_values(const podsim_sweep_grid *grid) {
+    return grid->base->model.init.file || podsim_sweep_grid_find_axis(grid, "model.init.file") >= 0;
+}
+
 /* Reads the data once for all the points that were trained on the same. */
 static podsim_status check_data(const char *path, const podsim_sweep_grid *grid,
                                 const podsim_point_score *scores, podsim_error *err) {
@@ -82,9 +86,9 @@ static podsim_status check_data(const char *path, const podsim_sweep_grid *grid,
         char *name = podsim_sweep_grid_name(grid, index);
         if (!name) return PODSIM_OUT_OF_MEMORY(err);
         (void)PODSIM_FAIL(err, PODSIM_EINPUT,
-                          "%s: the data has changed since the point %.200s was trained; use the "
-                          "same data, or start a new sweep",
-                          path, name);
+                          "%s: the data%s has changed since the point %.200s was trained; use the "
+                          "same, or start a new sweep",
+                          path, loads_values(grid) ? " or model.init.file" : "", name);
         free(name);
         return err->status;
     }

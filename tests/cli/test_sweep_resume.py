@@ -184,3 +184,18 @@ def test_resuming_refuses_to_lose_the_row_of_a_file_that_is_gone(podsim, ranks, 
     assert (podsim.folder / "out.h5").read_bytes() == before
     (podsim.folder / "moved").rename(podsim.folder / "b.json")
     assert podsim.json(*resume)["rows"] == rows
+
+
+@pytest.mark.parametrize("keep", [[], ["--keep", "runs"]])
+def test_resuming_refuses_starting_values_that_have_changed(podsim, keep):
+    def train_start(steps):
+        podsim("run", "--steps", steps, "-o", "start.h5", "--force")
+
+    train_start(2)
+    words = ["--train", "--steps", 1, "--set", "model.init.file=start.h5", *keep]
+    podsim("sweep", *words, "--vary", "group-size=2", "-o", "out.h5")
+    resume = ["sweep", "--resume", "-o", "out.h5", "--vary", "group-size=2,8"]
+    train_start(3)
+    assert "model.init.file has changed" in podsim.error(*resume)
+    train_start(2)
+    assert len(podsim.json(*resume)["rows"]) == 2
