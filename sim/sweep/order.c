@@ -156,19 +156,21 @@ static int by_cost(const void *left, const void *right) {
 static void choose_order(const ordering *o) {
     podsim_ranking *ranking = o->ranking;
     const podsim_outcome *first = NULL;
+    bool has_prices = false;
     for (const podsim_point *point = o->points; point < o->points + o->grid->point_count; point++) {
         const podsim_outcome *outcome = &point->outcome;
         if (!point->is_finished || !outcome->is_feasible) continue;
         if (!first) first = outcome;
         ranking->has_tokens |= outcome->tokens > 0;
         ranking->has_bubbles |= outcome->totals.bubble_seconds > 0;
+        has_prices |= outcome->price > 0;
         ranking->has_days |= outcome->outlook.days > 0;
         if (outcome->tokens != first->tokens)
             ranking->order = PODSIM_ORDER_TOKENS_PER_SECOND;
         else if (outcome->totals.examples != first->totals.examples && outcome->tokens == 0)
             ranking->order = PODSIM_ORDER_EXAMPLES_PER_SECOND;
     }
-    if (o->grid->base->sweep.rank == PODSIM_RANK_BY_COST)
+    if (o->grid->base->sweep.rank == PODSIM_RANK_BY_COST && has_prices)
         ranking->order = ranking->has_days ? PODSIM_ORDER_COST : PODSIM_ORDER_UNIT_COST;
 }
 
@@ -211,18 +213,23 @@ static void name_explained_point(const ordering *o, const podsim_sweep_candidate
 
 static void fill_rows(const ordering *o) {
     podsim_ranking *ranking = o->ranking;
+    const bool is_by_cost =
+        ranking->order == PODSIM_ORDER_COST || ranking->order == PODSIM_ORDER_UNIT_COST;
+    const bool lacks_prices = o->grid->base->sweep.rank == PODSIM_RANK_BY_COST && !is_by_cost;
     for (int64_t i = 0; i < o->count; i++) {
         const podsim_sweep_candidate *own = &o->candidates[i], *best = o->candidates;
         const podsim_outcome *outcome = &own->point->outcome;
         podsim_reason reason = {""};
         if (!outcome->is_feasible)
             PODSIM_APPEND_TEXT(reason.text, "%s", outcome->text);
-        else if (o->grid->base->sweep.rank == PODSIM_RANK_BY_COST)
+        else if (is_by_cost)
             reason = podsim_outcome_explain_cost(outcome, &best->point->outcome,
                                                  cost_of_point(o, own->point) /
                                                      cost_of_point(o, best->point));
         else
             reason = podsim_outcome_explain(outcome, &best->point->outcome);
+        if (lacks_prices && i == 0 && outcome->is_feasible)
+            PODSIM_APPEND_TEXT(reason.text, "; to rank by cost, set chip.price");
         if (own->tie_count > 0)
             PODSIM_APPEND_TEXT(reason.text, "; ties with %d more", own->tie_count);
         char text[sizeof reason + sizeof own->point->findings] = "";

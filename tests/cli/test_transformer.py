@@ -493,6 +493,14 @@ def test_a_mean_over_prices_names_the_point_whose_cost_it_quotes(podsim):
     assert podsim.json(*words)["rows"][1]["reason"].startswith("with chip.price=null, costs")
 
 
+def test_without_any_price_speed_ranks_the_rows(podsim):
+    words = ["sweep", "--slice", "v3-32", "--vary", "group-size=32,2,8"]
+    by_time, by_cost = podsim.json(*words), podsim.json(*words, "--rank", "cost")
+    assert by_cost["ranked_by"] == by_time["ranked_by"]
+    assert by_cost["rows"][1:] == by_time["rows"][1:]
+    assert "to rank by cost, set chip.price" in by_cost["rows"][0]["reason"]
+
+
 def test_a_mean_quotes_the_cost_of_the_point_that_it_names(podsim):
     words = ["sweep", "llama3-8b", "--vary", "slice=v5p-32,v6e-32", "--tokens", "1T"]
     words += ["--rank", "cost"]
