@@ -41,7 +41,7 @@ podsim_finding podsim_findings_faults(const podsim_findings *findings) {
         PODSIM_APPEND_TEXT(said.text, " at a batch of %s",
                            podsim_format_count(healthy.examples).text);
     if (podsim_slowdown(healthy, own) > 1 + PODSIM_NOTABLE_LOSS)
-        PODSIM_APPEND_TEXT(said.text, ", since its placement or its routes happen to be worse");
+        PODSIM_APPEND_TEXT(said.text, ", since its mesh, placement or routes happen to be worse");
     return said;
 }
 

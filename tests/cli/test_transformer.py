@@ -519,3 +519,9 @@ def test_axes_that_a_lost_chip_leaves_no_room_for_shrink(podsim, pod, mesh):
     assert (
         podsim.json(*words)["step_seconds"] == podsim.json(*words, "--mesh", mesh)["step_seconds"]
     )
+
+
+@pytest.mark.parametrize("pod", ["v5e:3x3", "v6e:3x4", "v5p:3x3x3"])
+def test_a_lost_chip_does_not_widen_fsdp_beyond_the_batch(podsim, pod):
+    words = ["predict", "llama3-8b", "--slice", pod, "--failed-chip", "1,1,0"]
+    assert "mesh fsdp=1," in podsim(*words, "--set", "data.global_batch=1").stdout
