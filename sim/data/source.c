@@ -163,7 +163,7 @@ static podsim_status move_channels_last(const podsim_data_config *data,
     if (*planes == shape->dims[last]) return PODSIM_OK;
     (void)PODSIM_REFUSE_ARRAY(err, features,
                               "has %" PRId64 " channels, but data.shape reads as %" PRId64
-                              "; write the channels first there too, or leave it out",
+                              "; leave it out to take the file's axes",
                               *planes, shape->dims[last]);
     return podsim_error_blame(err, "data.shape");
 }

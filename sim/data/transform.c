@@ -38,9 +38,10 @@ podsim_status podsim_transform_check(const podsim_data_config *data, const podsi
     if (!are_images(info) || has_channels_for_width ||
         (info->planes > 1 && dims[2] != info->planes))
         return PODSIM_REFUSE(err, "data.augment",
-                             "needs images, but the examples have shape %s; give data.shape as "
-                             "[height, width, channels]",
-                             podsim_spell_shape(dims, info->shape.rank).text);
+                             "needs images, but the examples have shape %s; give data.shape as %s",
+                             podsim_spell_shape(dims, info->shape.rank).text,
+                             data->layout == PODSIM_CHANNELS_FIRST ? "[channels, height, width]"
+                                                                   : "[height, width, channels]");
     if (data->augment.crop >= PODSIM_MIN(dims[0], dims[1]))
         return PODSIM_REFUSE(err, "data.augment.crop",
                              "is the padding on each side, so %d could leave nothing of a %dx%d "

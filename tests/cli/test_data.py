@@ -215,6 +215,12 @@ def test_many_channels_first_need_no_axes_in_the_file(podsim, planes):
         assert podsim.json("predict", "out.h5")["step_seconds"] == seconds
 
 
+def test_the_advised_shape_follows_the_layout(podsim):
+    data = hdf5(podsim, PLANES.reshape(50, -1)) | {"layout": "channels_first"}
+    message = podsim.error(*words(podsim, data | {"augment": {"flip": True}}))
+    assert "give data.shape as [channels, height, width]" in message
+
+
 def test_a_shape_that_would_mix_the_files_channels_is_refused(podsim):
     x = np.random.default_rng(1).integers(0, 100, (50, 8, 6, 3))
     data = hdf5(podsim, x) | {"layout": "channels_first"}

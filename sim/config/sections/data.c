@@ -29,9 +29,9 @@ static const podsim_setting rows[] = {
     {PODSIM_KEY(data.eval.images), .is_path = true, .help = "A .npy or IDX file to evaluate on."},
     {PODSIM_KEY(data.eval.labels), .is_path = true, .help = "The file of its labels."},
     {PODSIM_KEY(data.shape), PODSIM_AT_LEAST(1),
-     .help = "Gives each example this shape. With it, predict needs no data file. If the layout is "
-             "channels_first they come first here too, unless only the last axis is at most 4 "
-             "long, as in [32, 32, 3]."},
+     .help = "Gives each example this shape. With it, predict needs no data file. With "
+             "channels_first write [channels, height, width]; but if only the last axis is at most "
+             "4 long, as in [32, 32, 3], that is taken for the channels."},
     {PODSIM_KEY(data.layout), .initial = "channels_last", .choices = layouts,
      .help = "The order of an image's axes in the file. It must be given if the first is at most 4 "
              "long and the last is longer."},
