@@ -96,6 +96,19 @@ static uint64_t hash_data(const podsim_run *run) {
     return hash;
 }
 
+/* A kept run has its own copy of the starting values, while new points read the file. */
+static podsim_status check_starting_values(const evaluation *e, const podsim_run *kept,
+                                           podsim_error *err) {
+    if (!kept->loaded.values) return PODSIM_OK;
+    uint64_t hash;
+    PODSIM_TRY(podsim_point_hash_data(e->spec->grid, e->point->index, &hash, err));
+    if (hash == hash_data(kept)) return PODSIM_OK;
+    return PODSIM_FAIL(
+        err, PODSIM_EINPUT,
+        "model.init.file has changed since %.300s began; restore it, or delete that result",
+        e->path.text);
+}
+
 /* `stored` is the result to go on from, or zeroed. */
 static podsim_status take_steps(const evaluation *e, const podsim_watcher *watcher,
                                 podsim_output *output, const podsim_result *stored,
@@ -107,7 +120,10 @@ static podsim_status take_steps(const evaluation *e, const podsim_watcher *watch
     const podsim_run_options options = {
         .stored = stored->file, .resume = stored->file, .quiet = true};
     PODSIM_CHECK(podsim_run_create(e->config, podsim_comm_alone(), &options, &run, err));
-    if (stored->file) PODSIM_CHECK(podsim_replay_check_resumption(stored, run, &resumed, err));
+    if (stored->file) {
+        PODSIM_CHECK(podsim_replay_check_resumption(stored, run, &resumed, err));
+        PODSIM_CHECK(check_starting_values(e, run, err));
+    }
     PODSIM_CHECK(
         podsim_loop_run(run, output, &resumed, e->spec->start_seconds, watcher, &ending, err));
     e->point->is_finished = ending == PODSIM_ENDED_COMPLETE;

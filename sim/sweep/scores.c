@@ -64,9 +64,28 @@ static podsim_status match(podsim_ranking *earlier, const podsim_sweep_grid *gri
     return PODSIM_OK;
 }
 
-static bool shares_data_with_earlier(const podsim_point_score *scores, int64_t index) {
+/* Whether the setting names an input file, and lies in `key`, which may be a section. */
+static bool is_file_within(const podsim_setting *row, const char *key) {
+    return row->is_path && !row->is_inert && podsim_key_within(row->key, key);
+}
+
+static bool have_same_files(const podsim_sweep_grid *grid, int64_t a, int64_t b) {
+    const podsim_setting *row;
+    for (int32_t axis = 0; axis < grid->axis_count; axis++) {
+        if (podsim_sweep_grid_index_along(grid, a, axis) ==
+            podsim_sweep_grid_index_along(grid, b, axis))
+            continue;
+        for (size_t i = 0; (row = podsim_setting_at(i)); i++)
+            if (is_file_within(row, grid->axes[axis].key)) return false;
+    }
+    return true;
+}
+
+static bool shares_data_with_earlier(const podsim_sweep_grid *grid,
+                                     const podsim_point_score *scores, int64_t index) {
     for (int64_t other = index - 1; other >= 0; other--)
-        if (scores[other].is_known && scores[other].data_hash == scores[index].data_hash)
+        if (scores[other].is_known && scores[other].data_hash == scores[index].data_hash &&
+            have_same_files(grid, index, other))
             return true;
     return false;
 }
@@ -79,7 +98,7 @@ static bool loads_values(const podsim_sweep_grid *grid) {
 static podsim_status check_data(const char *path, const podsim_sweep_grid *grid,
                                 const podsim_point_score *scores, podsim_error *err) {
     for (int64_t index = 0; index < grid->point_count; index++) {
-        if (!scores[index].is_known || shares_data_with_earlier(scores, index)) continue;
+        if (!scores[index].is_known || shares_data_with_earlier(grid, scores, index)) continue;
         uint64_t hash;
         PODSIM_TRY(podsim_point_hash_data(grid, index, &hash, err));
         if (hash == scores[index].data_hash) continue;
@@ -95,6 +114,13 @@ static podsim_status check_data(const char *path, const podsim_sweep_grid *grid,
     return PODSIM_OK;
 }
 
+/* `list` is as podsim_node_text writes it: "[a, b]". */
+static bool lists(const char *list, const char *label) {
+    for (const char *at = list; *at && (at = strstr(at + 1, label));)
+        if (strchr("[ ", at[-1]) && strchr(",]", at[strlen(label)])) return true;
+    return false;
+}
+
 /* Whether a ranked row has this value of the key. A mean's row lists its values. */
 static bool was_ranked(const podsim_ranking *earlier, const char *key, const char *label) {
     const bool is_list = earlier->mean_over && strcmp(earlier->mean_over, key) == 0;
@@ -102,7 +128,7 @@ static bool was_ranked(const podsim_ranking *earlier, const char *key, const cha
         if (strcmp(earlier->keys[k], key) != 0) continue;
         for (int64_t i = 0; i < earlier->feasible_count; i++) {
             const char *own = earlier->rows[i].settings[k];
-            if (is_list ? strstr(own, label) != NULL : strcmp(own, label) == 0) return true;
+            if (is_list ? lists(own, label) : strcmp(own, label) == 0) return true;
         }
     }
     return false;
@@ -119,7 +145,7 @@ static podsim_status check_files(const podsim_ranking *earlier, const podsim_con
     PODSIM_CHECK(podsim_config_copy(base, &config, err));
     PODSIM_CHECK(podsim_config_set_node(config, key, value, err));
     for (size_t i = 0; (row = podsim_setting_at(i)); i++) {
-        if (!row->is_path || row->is_inert || !podsim_key_within(row->key, key)) continue;
+        if (!is_file_within(row, key)) continue;
         const char *file = podsim_config_path(config, row);
         PODSIM_REQUIRE(!file || access(file, R_OK) == 0 || !was_ranked(earlier, key, label), err,
                        PODSIM_EINPUT,

@@ -169,7 +169,7 @@ def test_a_mean_covers_every_figure_of_a_transformer(podsim, slices):
     ("ranks", "words"),
     [
         (None, ["core-assignment=a.json,b.json,never.json"]),
-        (2, ["core-assignment=a.json,b.json", "--mean-over", "core-assignment"]),
+        (2, ["core-assignment=a.json,b.json,json", "--mean-over", "core-assignment"]),
         (None, ["assignment={file: a.json};{file: b.json}", "--train", "--steps", 1]),
     ],
 )
@@ -199,3 +199,20 @@ def test_resuming_refuses_starting_values_that_have_changed(podsim, keep):
     assert "model.init.file has changed" in podsim.error(*resume)
     train_start(2)
     assert len(podsim.json(*resume)["rows"]) == 2
+
+
+def test_a_kept_point_is_not_ranked_beside_others_that_start_elsewhere(podsim):
+    podsim("run", "--steps", 2, "-o", "start.h5")
+    sweep = ["sweep", "--train", "--steps", 1, "--set", "model.init.file=start.h5", "--keep", "k"]
+    podsim(*sweep, "--vary", "group-size=2")
+    podsim("run", "--steps", 3, "-o", "start.h5", "--force")
+    resumed = podsim(*sweep, "--vary", "group-size=2,8", "--resume").stdout
+    assert "1 infeasible" in resumed and "model.init.file has changed" in resumed
+
+
+def test_resuming_checks_each_of_two_files_that_were_equal(podsim):
+    for name in "a.h5", "b.h5":
+        podsim("run", "--steps", 2, "-o", name)
+    podsim("sweep", "--train", "--steps", 1, "--vary", "model.init.file=a.h5,b.h5", "-o", "out.h5")
+    podsim("run", "--steps", 3, "-o", "b.h5", "--force")
+    assert "has changed" in podsim.error("sweep", "--resume", "-o", "out.h5")
