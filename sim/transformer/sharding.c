@@ -89,7 +89,7 @@ static podsim_status divide_batch(podsim_sharding *sharding, const podsim_config
         int64_t tokens = least * seq_len;
         batch = PODSIM_MAX((PODSIM_USUAL_BATCH_TOKENS + tokens / 2) / tokens, 1) * least;
     }
-    if (batch < shards || podsim_ceil_div(batch, shards) < microbatches)
+    if (!podsim_batch_feeds(batch, shards, microbatches))
         return PODSIM_REFUSE(
             err, key,
             "a batch of %s sequences is too small: data x fsdp x expert%s is %s; use a batch of "

@@ -59,3 +59,8 @@ void podsim_sharding_note_batch(podsim_sharding *sharding, int64_t microbatches)
 
 /* The cores in a group that spans a set of axes. */
 int32_t podsim_sharding_size(const podsim_sharding *sharding, uint32_t axes);
+
+/* Whether every shard gets a sequence, and the fullest one for each microbatch. */
+static inline bool podsim_batch_feeds(int64_t batch, int64_t shards, int64_t microbatches) {
+    return batch >= shards && podsim_ceil_div(batch, shards) >= microbatches;
+}

@@ -74,11 +74,14 @@ static podsim_status choose_for_pod(const podsim_config *config, const podsim_po
     podsim_architecture model;
     PODSIM_TRY(podsim_architecture_resolve(&config->workload.transformer, &model, err));
     const int32_t slices = podsim_pod_slice_count(pod), working = podsim_pod_working_cores(pod);
-    const int32_t healthy_cores = podsim_pod_slice_cores(pod);
-    const usual_axes healthy = choose_axes(config, &model, healthy_cores, slices);
-    *sizes = shrink_to_fit(healthy, working);
-    /* An axis that shrinks by more than half would widen FSDP beyond what the batch can feed. */
-    if (working / cores_of(*sizes) > healthy_cores / cores_of(healthy))
+    *sizes =
+        shrink_to_fit(choose_axes(config, &model, podsim_pod_slice_cores(pod), slices), working);
+    /* An axis that shrinks by more than half widens FSDP, perhaps beyond what the batch can feed.
+     */
+    const int64_t batch = config->data.global_batch;
+    const int64_t shards = working / cores_of(*sizes) * sizes->expert * slices;
+    if (batch != PODSIM_UNSET &&
+        !podsim_batch_feeds(batch, shards, config->workload.transformer.microbatches))
         *sizes = choose_axes(config, &model, working, slices);
     return PODSIM_OK;
 }
