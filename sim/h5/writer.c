@@ -74,7 +74,7 @@ static void set_chunks(hid_t properties, const podsim_h5_shape *shape, int64_t v
     hsize_t chunk[PODSIM_H5_MAX_RANK];
     int64_t room = PODSIM_MAX(CHUNK_BYTES / value_bytes, 1);
     for (int axis = shape->rank - 1; axis >= 0; axis--) {
-        int64_t extent = shape->dims[axis], pieces = podsim_ceil_div(extent, room);
+        int64_t extent = shape->dims[axis], pieces = PODSIM_MAX(podsim_ceil_div(extent, room), 1);
         chunk[axis] = (hsize_t)podsim_ceil_div(extent, pieces);
         room = pieces > 1 ? 1 : room / extent;
     }

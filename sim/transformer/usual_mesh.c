@@ -59,12 +59,10 @@ static int64_t cores_of(usual_axes axes) {
 
 /* Each axis goes down through its divisors, so the mesh still divides the healthy slice. */
 static usual_axes shrink_to_fit(usual_axes axes, int32_t cores) {
-    while (cores_of(axes) > cores) {
-        int32_t *size = axes.context > 1  ? &axes.context
-                        : axes.expert > 1 ? &axes.expert
-                                          : &axes.tensor;
-        *size = (int32_t)podsim_divisor_up_to(*size, *size - 1);
-    }
+    int32_t *const sizes[] = {&axes.context, &axes.expert, &axes.tensor};
+    for (size_t i = 0; i < PODSIM_COUNT_OF(sizes); i++)
+        while (*sizes[i] > 1 && cores_of(axes) > cores)
+            *sizes[i] = (int32_t)podsim_divisor_up_to(*sizes[i], *sizes[i] - 1);
     return axes;
 }
 
