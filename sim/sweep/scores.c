@@ -69,15 +69,19 @@ static bool is_file_within(const podsim_setting *row, const char *key) {
     return row->is_path && !row->is_inert && podsim_key_within(row->key, key);
 }
 
-static bool have_same_files(const podsim_sweep_grid *grid, int64_t a, int64_t b) {
+static bool holds_file(const char *key) {
     const podsim_setting *row;
-    for (int32_t axis = 0; axis < grid->axis_count; axis++) {
-        if (podsim_sweep_grid_index_along(grid, a, axis) ==
-            podsim_sweep_grid_index_along(grid, b, axis))
-            continue;
-        for (size_t i = 0; (row = podsim_setting_at(i)); i++)
-            if (is_file_within(row, grid->axes[axis].key)) return false;
-    }
+    for (size_t i = 0; (row = podsim_setting_at(i)); i++)
+        if (is_file_within(row, key)) return true;
+    return false;
+}
+
+static bool have_same_files(const podsim_sweep_grid *grid, int64_t a, int64_t b) {
+    for (int32_t axis = 0; axis < grid->axis_count; axis++)
+        if (podsim_sweep_grid_index_along(grid, a, axis) !=
+                podsim_sweep_grid_index_along(grid, b, axis) &&
+            holds_file(grid->axes[axis].key))
+            return false;
     return true;
 }
 
@@ -162,9 +166,11 @@ done:
 /* Every point is priced again, so one whose file is gone would lose its row. */
 static podsim_status check_varied_files(const podsim_ranking *earlier,
                                         const podsim_sweep_grid *grid, podsim_error *err) {
-    for (const podsim_node *axis = grid->axes; axis < grid->axes + grid->axis_count; axis++)
+    for (const podsim_node *axis = grid->axes; axis < grid->axes + grid->axis_count; axis++) {
+        if (!holds_file(axis->key)) continue;
         for (int32_t i = 0; i < axis->count; i++)
             PODSIM_TRY(check_files(earlier, grid->base, axis->key, &axis->items[i], err));
+    }
     return PODSIM_OK;
 }
 
